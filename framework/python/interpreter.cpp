@@ -33,7 +33,7 @@ void raise_as(const char* type, const char* message) {
   nb::object original = nb::steal(kept.exception);
   if (kept.replaces_error) return set_error(original);
   try {
-    const nb::object error = call(nb::module_::import_("envrack.errors"), type, to_str(message));
+    const nb::object error = call(nb::module_::import_("envrack._errors"), type, to_str(message));
     if (original.is_valid()) PyException_SetCause(error.ptr(), original.release().ptr());
     set_error(error);
   } catch (nb::python_error& failure) {

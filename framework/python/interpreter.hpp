@@ -24,7 +24,7 @@ class ClosedError : public Error {
   using Error::Error;
 };
 
-/// Turns the host's errors into those of envrack.errors.
+/// Turns the host's errors into those of envrack._errors.
 void translate_errors();
 
 /// Takes the GIL back, then throws `error` or whatever a signal handler raised meanwhile.

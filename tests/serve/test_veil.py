@@ -1,7 +1,7 @@
 import envrack
 import pytest
 from envrack._composition import compose
-from envrack.serve._veil import Veil
+from envrack._serve._veil import Veil
 from support.cli import ROOT
 
 # Its view names the date, as a stranger's env might that knows nothing of hiding.

@@ -9,27 +9,27 @@ if TYPE_CHECKING:
     from ._environments import make as make
     from ._environments import make_vec as make_vec
     from ._environments import register as register
+    from ._errors import ActionError as ActionError
+    from ._errors import BusyError as BusyError
+    from ._errors import ClosedError as ClosedError
+    from ._errors import Error as Error
+    from ._errors import Failure as Failure
+    from ._errors import InputError as InputError
+    from ._errors import ResetNeeded as ResetNeeded
     from ._evaluation import evaluate as evaluate
     from ._folds import Fold as Fold
     from ._folds import walk_forward as walk_forward
     from ._history import History as History
     from ._native import __version__ as __version__
+    from ._rewards import CustomReward as CustomReward
+    from ._rewards import DifferentialSharpeReward as DifferentialSharpeReward
+    from ._rewards import DrawdownPenaltyReward as DrawdownPenaltyReward
+    from ._rewards import FormulaReward as FormulaReward
+    from ._rewards import LogReturnReward as LogReturnReward
+    from ._rewards import PnLReward as PnLReward
+    from ._rewards import SharpeReward as SharpeReward
+    from ._rewards import SortinoReward as SortinoReward
     from .components import Component as Component
-    from .errors import ActionError as ActionError
-    from .errors import BusyError as BusyError
-    from .errors import ClosedError as ClosedError
-    from .errors import Error as Error
-    from .errors import Failure as Failure
-    from .errors import InputError as InputError
-    from .errors import ResetNeeded as ResetNeeded
-    from .rewards import CustomReward as CustomReward
-    from .rewards import DifferentialSharpeReward as DifferentialSharpeReward
-    from .rewards import DrawdownPenaltyReward as DrawdownPenaltyReward
-    from .rewards import FormulaReward as FormulaReward
-    from .rewards import LogReturnReward as LogReturnReward
-    from .rewards import PnLReward as PnLReward
-    from .rewards import SharpeReward as SharpeReward
-    from .rewards import SortinoReward as SortinoReward
 
 # Names load on first use, so that the `envrack` command starts without NumPy and Gymnasium.
 _NAMES = {
@@ -39,11 +39,11 @@ _NAMES = {
     "_history": "History",
     "_native": "__version__",
     "components": "Component",
-    "errors": "ActionError BusyError ClosedError Error Failure InputError ResetNeeded",
-    "rewards": "CustomReward DifferentialSharpeReward DrawdownPenaltyReward FormulaReward "
+    "_errors": "ActionError BusyError ClosedError Error Failure InputError ResetNeeded",
+    "_rewards": "CustomReward DifferentialSharpeReward DrawdownPenaltyReward FormulaReward "
     "LogReturnReward PnLReward SharpeReward SortinoReward",
 }
-_SUBMODULES = ("components", "errors", "rewards", "rllib", "sb3", "torchrl")
+_SUBMODULES = ("components", "rllib", "sb3", "torchrl")
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 
 if not TYPE_CHECKING:
@@ -58,4 +58,4 @@ if not TYPE_CHECKING:
         return globals()[name]
 
     def __dir__() -> list[str]:
-        return [*_HOMES, *_SUBMODULES[:3]]  # The rest need extras, and `help` would import them.
+        return [*_HOMES, "components"]  # The rest need extras, and `help` would import them.

@@ -11,9 +11,9 @@ import numpy as np
 from . import _native, _spaces
 from ._bridge import keeping
 from ._composition import Composition
+from ._errors import BusyError, InputError
 from ._recipe import Recipe
 from ._values import Array, as_array, exact, text, to_time, unknown, whole_number
-from .errors import BusyError, InputError
 
 Autoreset = Literal["disabled", "next_step", "same_step"]
 Info = dict[str, Any]

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from . import _native
+from ._errors import InputError
 from ._frames import Frame, read_parquet
 from ._plugins import package_paths
 from ._recipe import FILE_SOURCES, Manifest, Recipe
 from ._values import text, whole_number
 from .components import Table
-from .errors import InputError
 
 _TIME_LIMIT = _native.time_limit()
 
@@ -79,7 +79,7 @@ class Composition:
 
     def table(self, name: str) -> Table:
         """A copy of a table that a source or the env has published."""
-        return Table.found(name, self.native.table(name), list(self.description["tables"]))
+        return Table._found(name, self.native.table(name), list(self.description["tables"]))
 
     def grown_to(self, native: _native.Composition) -> Self:
         """A rack on live data moves to new compositions by itself, with the same signals."""

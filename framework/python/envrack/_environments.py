@@ -12,11 +12,11 @@ from gymnasium.vector import AutoresetMode
 from ._batch import Autoreset, Batch, Info, Step
 from ._composition import Composition, compose
 from ._controls import Controls
+from ._errors import InputError
 from ._recipe import Manifest, absolute
 from ._render import Renderer
 from ._spaces import batched
 from ._values import Array, unknown
-from .errors import InputError
 
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": 30}
 _MODES: dict[AutoresetMode, Autoreset] = {

@@ -12,11 +12,11 @@ from ._baselines import RandomPolicy, holding, is_market
 from ._batch import Batch
 from ._composition import Composition, compose
 from ._environments import Options
+from ._errors import InputError
 from ._folds import Fold, Range, iso_time
 from ._recipe import Manifest, Recipe
 from ._trainers import ZeroBased
 from ._values import unknown, whole_number
-from .errors import InputError
 
 #: Training takes its streams from below this, so the two never meet.
 _FIRST_STREAM = 2**63

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ._errors import InputError
 from ._values import to_time
-from .errors import InputError
 
 Range = tuple[str, str]
 

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._errors import InputError
 from ._values import NO_TIME, TYPE_NUMBERS, Array, as_array, exact, nanoseconds, text
-from .errors import InputError
 
 BAR_COLUMNS = ("timestamp", "open", "high", "low", "close", "volume")
 

@@ -10,8 +10,8 @@ import pandas as pd
 from ._batch import Info, Step
 from ._composition import Composition
 from ._environments import Env
+from ._errors import InputError
 from ._values import text, unknown
-from .errors import InputError
 
 _LEADING = ("step", "reward", "terminated", "truncated")
 _FILL = ("episode", "step", "time", "bar", "symbol", "quantity", "price", "point_value", "fee")

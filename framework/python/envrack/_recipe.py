@@ -12,9 +12,9 @@ import numpy as np
 
 from . import _native
 from ._bridge import Definition, is_component
+from ._errors import InputError
 from ._frames import Frame
 from ._values import text
-from .errors import InputError
 
 Manifest = str | os.PathLike[str] | Mapping[str, Any]
 Steps = tuple[str, ...]

@@ -8,8 +8,8 @@ import numpy as np
 from gymnasium import Space, spaces
 from gymnasium.vector.utils import batch_space
 
+from ._errors import ActionError
 from ._values import DTYPES, Array, as_array, exact
-from .errors import ActionError
 
 Signal = Mapping[str, Any]
 

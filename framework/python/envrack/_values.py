@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import Error, InputError
+from ._errors import Error, InputError
 
 Array = NDArray[Any]
 
@@ -46,6 +46,18 @@ def unknown(what: str, name: object, known: list[str]) -> str:
     nearest = get_close_matches(str(name), known, 1)
     hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
     return f"unknown {what} {name!r}{hint}; allowed: {', '.join(known) or 'none'}"
+
+
+def type_name_of(dtype: Any) -> str:
+    if isinstance(dtype, str) and dtype in DTYPES:
+        return dtype
+    wanted = np.dtype(dtype)
+    if wanted.kind == "M":
+        return "time"
+    for name, known in DTYPES.items():
+        if known == wanted:
+            return name
+    raise InputError(f"there is no type {wanted}; use float64, float32, int64, int32 or bool")
 
 
 def as_array(values: Any, what: str, error: type[Error] = InputError) -> Array:

@@ -5,8 +5,8 @@ from typing import Any
 
 from ._batch import Info
 from ._environments import VectorEnv
+from ._errors import InputError
 from ._values import whole_number
-from .errors import InputError
 
 __all__ = ["Env"]
 

@@ -12,10 +12,10 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 from ._batch import Info
 from ._controls import Controls
 from ._environments import Options, VectorEnv
+from ._errors import ActionError, InputError
 from ._recipe import Manifest
 from ._trainers import ZeroBased
 from ._values import Array
-from .errors import ActionError, InputError
 
 __all__ = ["VecEnv"]
 

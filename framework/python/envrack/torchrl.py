@@ -11,10 +11,10 @@ from torchrl.envs import EnvBase
 
 from ._controls import Controls
 from ._environments import Options, VectorEnv
+from ._errors import ActionError, InputError
 from ._recipe import Manifest
 from ._trainers import ZeroBased
 from ._values import DTYPES, Array, whole_number
-from .errors import ActionError, InputError
 
 __all__ = ["Env"]
 

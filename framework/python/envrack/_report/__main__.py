@@ -6,7 +6,7 @@ import secrets
 import sys
 from pathlib import Path
 
-from ..errors import InputError
+from .._errors import InputError
 
 
 def main() -> None:

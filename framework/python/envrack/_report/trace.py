@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from .._errors import InputError
 
 COUNTERS = ["lane", "episode", "step"]
 _REQUIRED = [*COUNTERS, "reward", "terminated", "truncated"]

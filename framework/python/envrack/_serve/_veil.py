@@ -6,9 +6,9 @@ from typing import Any
 
 from .._batch import Batch
 from .._composition import Composition
+from .._errors import InputError
 from .._spaces import Signal
 from .._values import unknown
-from ..errors import InputError
 
 _SECRETS = ["dates", "symbols", "prices"]
 # What is not known to be free of price levels is taken to hold them.

@@ -9,8 +9,8 @@ from openenv.core.env_server import Action, Environment, Observation, State
 from openenv.core.env_server.types import EnvironmentMetadata, ResetRequest
 
 from .._batch import Batch, Info
+from .._errors import Failure, ResetNeeded
 from .._native import __version__
-from ..errors import Failure, ResetNeeded
 from ._offer import Offer
 
 

@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 from .._composition import compose
-from ..errors import Error, InputError
+from .._errors import Error, InputError
 from ._guard import Limits
 
 # Read by OpenEnv's dependencies when they are imported.

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, create_model
 
 from .._batch import Batch, Info
 from .._composition import Composition
-from ..errors import InputError
+from .._errors import InputError
 from . import _forms
 from ._veil import Veil
 

@@ -8,7 +8,7 @@ from openenv.core.env_server import ConcurrencyConfig, create_fastapi_app
 from pydantic import ValidationError
 
 from .._composition import Composition, compose
-from ..errors import InputError
+from .._errors import InputError
 from ._alpha import AlphaOffer, add_routes
 from ._guard import Application, Guard, Limits
 from ._offer import Offer

@@ -29,3 +29,8 @@ class BusyError(Error, RuntimeError):
 
 class ClosedError(Error, RuntimeError):
     """The environment was used after `close`."""
+
+
+# Tracebacks and pickles then give the public names.
+for _error in (Error, InputError, ActionError, ResetNeeded, Failure, BusyError, ClosedError):
+    _error.__module__ = "envrack"

@@ -11,8 +11,8 @@ from openenv.core.env_server import Action
 from pydantic import BaseModel, ConfigDict, Field
 
 from .._batch import Batch, Info
+from .._errors import InputError
 from .._values import unknown
-from ..errors import InputError
 from ._grading import NOTES, GradedStep, grade
 from ._offer import Offer
 

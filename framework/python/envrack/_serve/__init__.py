@@ -1,0 +1,1 @@
+"""`envrack serve`: any manifest over OpenEnv."""

@@ -1,0 +1,154 @@
+"""What a Python component may ask of the host while it is created."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import _native
+from .._errors import InputError
+from .._values import TYPE_NUMBERS, to_time, type_name_of, unknown
+from ._signal import FLAGS, Signal, described
+from ._table import Table
+
+_READ, _PREVIOUS, _INITIAL, _EDIT = range(4)
+
+Shape = int | Sequence[int]
+
+
+def _shape(shape: Shape) -> tuple[int, ...]:
+    return tuple(int(length) for length in np.atleast_1d(shape))
+
+
+class Setup:
+    """What `create` and `ready` receive. It works only during that call."""
+
+    def __init__(self, host: _native.HostCall, signals: list[Signal]) -> None:
+        self._host = host
+        self._signals = signals
+
+    def declare(
+        self,
+        name: str = "",
+        dtype: Any = float,
+        shape: Shape = (),
+        *,
+        flags: str | Iterable[str] = (),
+        low: float = -math.inf,
+        high: float = math.inf,
+        categories: Sequence[str] = (),
+        labels: Sequence[Sequence[str]] = (),
+        description: str = "",
+    ) -> Signal:
+        """A signal that this component writes. `flags` are those of signal.h, as "info result"."""
+        roles = frozenset(flags.split() if isinstance(flags, str) else flags)
+        if strays := sorted(roles - set(FLAGS)):
+            raise InputError(unknown("flag", strays[0], FLAGS))
+        kind = type_name_of(np.int64 if categories and dtype is float else dtype)
+        if categories:
+            low, high = 0, len(categories) - 1
+        handle = self._host.declare(
+            name,
+            description,
+            TYPE_NUMBERS[kind],
+            _shape(shape),
+            sum(1 << FLAGS.index(role) for role in roles),
+            low,
+            high,
+            tuple(categories),
+            tuple(labels),
+        )
+        writable = not roles & {"action", "setting"}
+        return self._keep(Signal(name, kind, _shape(shape), roles, low, high, handle, writable))
+
+    def state(self, name: str, dtype: Any = float, shape: Shape = ()) -> Signal:
+        """Private state, which is zero when `reset` runs."""
+        return self.declare(name, dtype, shape, flags="private")
+
+    def observation(
+        self, name: str = "", dtype: Any = np.float32, shape: Shape = (), **details: Any
+    ) -> Signal:
+        """Part of the observation, which `observe` fills."""
+        return self.declare(name, dtype, shape, flags="observed derived", **details)
+
+    def reward(self) -> Signal:
+        """A reward's value, which its `step` writes."""
+        return self.declare()
+
+    def input(self, name: str, dtype: Any = None, shape: Shape | None = None) -> Signal:
+        """Another component's signal. One that is declared later needs its type and shape, unless
+        it is a float64 scalar."""
+        return self._use(name, dtype, shape, _READ)
+
+    def previous(self, name: str, dtype: Any = None, shape: Shape | None = None) -> Signal:
+        return self._use(name, dtype, shape, _PREVIOUS)
+
+    def initial(self, name: str, dtype: Any = None, shape: Shape | None = None) -> Signal:
+        return self._use(name, dtype, shape, _INITIAL)
+
+    def edit(self, name: str, dtype: Any = None, shape: Shape | None = None) -> Signal:
+        """Another's signal, to read and write. Only for exchanges."""
+        return self._use(name, dtype, shape, _EDIT)
+
+    def signals(self) -> dict[str, Signal]:
+        """Descriptions of the public signals declared so far."""
+        found: dict[str, Signal] = {}
+        while parts := self._host.signal_at(len(found)):
+            found[parts[0]] = described(parts)
+        return found
+
+    def table(self, name: str) -> Table:
+        return Table._found(name, self._host.find_table(name), self._host.table_names())
+
+    def publish(self, table: Table, name: str = "") -> None:
+        """A source leaves the name out. With no `known_at`, a row is known when its period ends."""
+        self._host.publish_table(name, table._parts())
+
+    def constant(self, name: str) -> Any:
+        """None if there is none so far."""
+        return json.loads(self._host.find_constant(name) or "null")
+
+    def publish_constant(self, name: str, value: Any) -> None:
+        self._host.publish_constant(name, json.dumps(value, allow_nan=False))
+
+    def path(self, path: str) -> Path:
+        """Relative to the manifest."""
+        return Path(self._host.resolve_path(str(path)))
+
+    def warm_at(self, time: Any) -> None:
+        """States the first time at which this component has the history that it needs."""
+        self._host.warm_at(to_time(time, "warm_at"))
+
+    def warm_time(self) -> int:
+        """In `ready`, the latest time that any component has stated."""
+        return self._host.warm_time()
+
+    def allow_passes(self, passes: int) -> None:
+        self._host.allow_passes(passes)
+
+    def notice(self, text: str) -> None:
+        self._host.notice(text)
+
+    def _use(self, name: str, dtype: Any, shape: Shape | None, access: int) -> Signal:
+        parts = self._host.find_signal(name)
+        found = described(parts) if parts else Signal(name, "f64", (), frozenset())
+        kind = found.type if dtype is None else type_name_of(dtype)
+        axes = found.shape if shape is None else _shape(shape)
+        handle = self._host.use(name, TYPE_NUMBERS[kind], axes, access)
+        return self._keep(
+            Signal(name, kind, axes, frozenset(), found.low, found.high, handle, access == _EDIT)
+        )
+
+    def _finish(self) -> None:
+        """In the trading contract, `bar` is a row that native components read unchecked."""
+        for signal in self._signals:
+            is_row = signal.name == "bar" and signal._writable
+            if is_row and "execution_bars" in self._host.table_names():
+                signal.low, signal.high = 0, len(self.table("execution_bars")) - 1
+
+    def _keep(self, signal: Signal) -> Signal:
+        self._signals.append(signal)
+        return signal

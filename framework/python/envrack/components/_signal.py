@@ -1,0 +1,33 @@
+"""A signal, as a Python component knows it."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._values import TYPE_NAMES
+
+# In the order of their bits in signal.h.
+FLAGS = [
+    *("action", "observed", "info", "result", "private", "zeroed", "setting", "kept", "derived"),
+    *("finite", "terminates", "truncates", "pending"),
+]
+
+
+@dataclass(eq=False)
+class Signal:
+    """What `Setup` gives, and `Lanes` is indexed with."""
+
+    name: str
+    type: str
+    shape: tuple[int, ...]
+    flags: frozenset[str]
+    low: float = -math.inf
+    high: float = math.inf
+    _handle: int = field(default=-1, repr=False)
+    _writable: bool = field(default=False, repr=False)
+
+
+def described(parts: Any) -> Signal:
+    name, number, shape, bits, low, high = parts
+    flags = frozenset(flag for bit, flag in enumerate(FLAGS) if bits >> bit & 1)
+    return Signal(name, TYPE_NAMES[number], shape, flags, low, high)
