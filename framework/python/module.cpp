@@ -1,9 +1,13 @@
 // envrack._native. Its Python types are in envrack/_native.pyi.
+#include <algorithm>
+
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nlohmann/json.hpp>
 
 #include "manifest/json_text.hpp"
+#include "manifest/times.hpp"
 #include "python/components.hpp"
 #include "python/stepper.hpp"
 #include "python/tables.hpp"
@@ -58,12 +62,19 @@ void bind_manifest(nb::module_& module) {
       .def("reread", &Manifest::reread)
       .def("with_override",
            [](Manifest self, Text path, Text json) {
+             self.with_swap({path, json});  // It refuses what a swap would.
              self.overrides.push_back({path, json});
              return self;
            })
       .def("with_swap", [](const Manifest& self, Text path, Text json) {
         return self.with_swap({path, json});
       });
+  module.def("parse_assignment", [](Text assignment) {
+    const Edit edit = Edit::parse(assignment);
+    return nb::make_tuple(edit.path, edit.json);
+  });
+  module.def("parse_time", [](Text text) { return parse_time(text); });
+  module.def("parse_duration", [](Text text) { return parse_duration(text); });
 }
 
 Composed compose_from(const Manifest& manifest, const nb::list& plugin_paths,
@@ -103,6 +114,12 @@ void bind_composition(nb::module_& module) {
            [](const Composed& self) { return to_text(describe_composition(*self.composition)); })
       .def("is_external",
            [](const Composed& self) { return self.composition->has(ENVRACK_COMPONENT_EXTERNAL); })
+      .def("is_read",
+           [](const Composed& self, Text table) {
+             const auto& all = self.composition->instances;
+             return std::any_of(all.begin(), all.end(),
+                                [&](const auto& one) { return one->tables_read.contains(table); });
+           })
       .def("table", [](const Composed& self, Text name) {
         const auto found = self.composition->tables.find(name);
         return found != self.composition->tables.end() ? from_table(found->second->view())

@@ -33,7 +33,7 @@ def test_the_level_is_taken_up_at_a_reset_and_each_lane_has_its_own_sdf():
     assert set(info["molecule"]) == {0, 1}
     for lane, molecule in enumerate(info["molecule"]):
         records = Chem.SDMolSupplier()
-        records.SetData(envs.view("sdf", lane))
+        records.SetData(envs.view("sdf", lane=lane))
         found = [(Chem.MolToSmiles(r), float(r.GetProp("energy"))) for r in records]
         assert found == [(names[molecule], step["energy"][lane]) for step in infos]
 

@@ -48,10 +48,10 @@ def test_arrays_and_chosen_signals():
     env = envrack.History(envrack.make(ROOT / "examples/manifests/portfolio.json"))
     _, info = env.reset()
     assert env.frame().loc[0, "price[1]"] == info["price"][1]
-    env = envrack.History(envrack.make(market()), ["equity"])
+    env = envrack.History(envrack.make(market()), signals=["equity"])
     env.reset()
     assert list(env.frame())[-3:] == ["truncated", "action", "equity"]
     with pytest.raises(envrack.InputError, match="did you mean 'equity'"):
-        envrack.History(envrack.make(market()), ["equty"])
+        envrack.History(envrack.make(market()), signals=["equty"])
     with pytest.raises(envrack.InputError, match="not VectorEnv"):
         envrack.History(envrack.make_vec(market(), 2))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 
-from ._composition import Composition, compose
+from ._composition import Composition
 from ._spaces import batched
 from .components import Component, Lanes, Setup
 
@@ -70,4 +70,4 @@ def holding(composition: Composition) -> Composition:
     if venue["type"] == "simulated":
         # Prices move between the fills, so the last purchase may cost a little more than is left.
         edits |= {f"{place}.leverage": 1, f"{place}.unaffordable": "trim"}
-    return compose(composition, set=edits)
+    return composition.edited(edits)

@@ -3,7 +3,7 @@
 import json
 import secrets
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -13,13 +13,16 @@ from ._bridge import keeping
 from ._composition import Composition
 from ._errors import BusyError, InputError
 from ._recipe import Recipe
-from ._values import Array, as_array, exact, text, to_time, unknown, whole_number
+from ._times import to_times
+from ._values import MOST_LANES, Array, as_array, exact, require_known, text, truth, whole_number
 
 Autoreset = Literal["disabled", "next_step", "same_step"]
 Info = dict[str, Any]
 Step = tuple[Any, Any, Any, Any, Info]
 
 _SEEDS = 2**64
+_INFO_KEYS = ("results", "final_obs", "final_info")
+_RESULT_KEYS = ("return", "length")
 
 
 class Batch:
@@ -40,21 +43,22 @@ class Batch:
         copy: bool = True,
         info: bool | Sequence[str] = True,
     ) -> None:
-        self.lanes = whole_number(lanes, "num_envs", 1, 2**22)
-        if autoreset not in ("disabled", "next_step", "same_step"):
-            raise InputError(f"autoreset: there is no mode {autoreset!r}")
+        self.lanes = whole_number(lanes, "num_envs", 1, MOST_LANES)
         if not isinstance(info, bool | list | tuple):
             raise InputError(f"info: give True, False or a list of signals' names, not {info!r}")
         names = None if info is True else [text(name, "info") for name in info or ()]
-        self.single, self.flatten = bool(single), bool(flatten)
+        self.single, self.flatten, copy = single, truth(flatten, "flatten"), truth(copy, "copy")
+        threads = whole_number(0 if threads is None else threads, "threads", 0, 1024)
         self._options = {
-            "threads": whole_number(0 if threads is None else threads, "threads", 0, 1024),
+            "threads": threads,
             "autoreset": autoreset,
-            "single": self.single,
+            "single": single,
             "flatten": self.flatten,
-            "copy": bool(copy),
+            "copy": copy,
             "info": True if names is None else names,
         }
+        self._info = names
+        self._check_keys(composition)
         self._objects: set[object] = set()
         self._swapping = threading.Lock()
         self._recording = False
@@ -62,19 +66,19 @@ class Batch:
             self.rack = _native.Rack(
                 composition.native,
                 self.lanes,
-                whole_number(self._options["threads"], "threads", 0, 1024),
+                threads,
                 secrets.randbits(62),
                 autoreset,
                 self.single,
                 self.flatten,
-                bool(copy),
+                copy,
                 names,
             )
         self._adopt(composition)
 
     def reset(self, seed: Any = None, mask: Any = None) -> tuple[Any, Info]:
         """An int seeds lane i with seed + i. A list has an int or None for each lane."""
-        return self.rack.reset(self._mask(mask), self._seeds(seed))
+        return self.rack.reset(self._mask(mask), self.seeds(seed))
 
     def step(self, actions: Any, mask: Any = None) -> Step:
         """Lanes that `mask` leaves out stay as they are, and their reward is 0."""
@@ -92,24 +96,18 @@ class Batch:
 
     def set_setting(self, name: str, value: Any, mask: Any = None) -> None:
         settings = {n: s for n, s in self.composition.signals.items() if "setting" in s["flags"]}
-        if text(name, "name") not in settings:
-            raise InputError(unknown("setting", name, list(settings)))
+        require_known([name], settings, "setting")
         setting = settings[name]
-        values = as_array(value, name)
-        if setting["type"] == "time" or values.dtype.kind == "U":
-            cells = [_read_setting(setting, cell) for cell in values.flat]
-            values = np.array(cells).reshape(values.shape)
+        values = to_times(value, name) if setting["type"] == "time" else as_array(value, name)
+        if values.dtype.kind in "UO":
+            labels, cells = setting.get("categories", []), values.ravel().tolist()
+            require_known(cells, labels, "label", name)
+            values = np.array([labels.index(cell) for cell in cells]).reshape(values.shape)
         shape = (self.lanes, *setting["shape"])
         if values.shape not in ((), shape[1:], shape):
             raise InputError(f"{name}: give the shape {shape[1:]} or {shape}, not {values.shape}")
         values = exact(np.broadcast_to(values, shape), setting["type"], name)
         self.rack.set_setting(name, values, self._mask(mask))
-
-    def swap(self, edits: Iterable[tuple[str, Any]], *, space_change: bool, cold: bool) -> None:
-        self._move(lambda recipe: recipe.edited(edits, swap=True), False, space_change, cold)
-
-    def reload(self, *, space_change: bool, cold: bool) -> None:
-        self._move(Recipe.reread, True, space_change, cold)
 
     def restore(self, snapshot: bytes) -> None:
         if not isinstance(snapshot, bytes | bytearray | memoryview):
@@ -118,8 +116,9 @@ class Batch:
             self.rack.restore(bytes(snapshot))
 
     def record_events(self, recording: bool = True) -> None:
-        self.rack.record_events(bool(recording))
-        self._recording = bool(recording)
+        recording = truth(recording, "recording")
+        self.rack.record_events(recording)
+        self._recording = recording
 
     def take_events(self) -> list[dict[str, Any]]:
         return [
@@ -145,22 +144,43 @@ class Batch:
         revive, arguments = self.__reduce__()
         return revive(*arguments)  # type: ignore[no-any-return]
 
-    def _move(
-        self, edit: Callable[[Recipe], Recipe], look_again: bool, space_change: bool, cold: bool
+    def move(
+        self,
+        edit: Callable[[Recipe], Recipe],
+        check: Callable[[Composition], None],
+        *,
+        look_again: bool,
+        space_change: bool,
+        cold: bool,
     ) -> None:
+        """Swaps to the edited recipe, unless `check` raises. `look_again` finds rebuilt plugins."""
+        allowed = truth(space_change, "allow_space_change"), truth(cold, "allow_cold")
         if not self._swapping.acquire(blocking=False):
             raise BusyError("this environment is in the middle of another swap")
         swaps = self.rack.swaps()
         try:
             earlier = self.current()
             new = Composition(edit(earlier.recipe), earlier, look_again=look_again)
+            self._check_keys(new)
+            check(new)
             with keeping(self._objects):
-                self.rack.swap(new.native, bool(space_change), bool(cold))
+                self.rack.swap(new.native, *allowed)
         finally:
             # Ctrl-C can arrive just after the rack has moved.
             if self.rack.swaps() != swaps:
                 self._adopt(new)
             self._swapping.release()
+
+    def _check_keys(self, composition: Composition) -> None:
+        """A signal must not overwrite, or lose its value to, a key that `info` has anyway."""
+        for name in _INFO_KEYS + _RESULT_KEYS:
+            flags = set(composition.signals.get(name, {}).get("flags", ()))
+            if name in _RESULT_KEYS:
+                clashes = bool(flags & {"result", "terminates", "truncates"})
+            else:
+                clashes = "info" in flags if self._info is None else name in self._info
+            if clashes:
+                raise InputError(f"info has its own use for the key {name!r}; rename that signal")
 
     def _adopt(self, composition: Composition) -> None:
         self.composition = composition
@@ -192,7 +212,7 @@ class Batch:
             )
         return np.ascontiguousarray(flags)
 
-    def _seeds(self, seed: Any) -> list[int | None] | None:
+    def seeds(self, seed: Any) -> list[int | None] | None:
         if seed is None:
             return None
         if isinstance(seed, np.ndarray):
@@ -203,15 +223,6 @@ class Batch:
         if len(seed) != self.lanes:
             raise InputError(f"seed: there are {len(seed)} seeds for {self.lanes} lanes")
         return [one if one is None else whole_number(one, "seed", 0, _SEEDS - 1) for one in seed]
-
-
-def _read_setting(setting: dict[str, Any], cell: Any) -> int:
-    if setting["type"] == "time":
-        return to_time(cell, setting["name"])
-    labels: list[str] = setting.get("categories", [])
-    if cell not in labels:
-        raise InputError(f"{setting['name']}: {unknown('label', str(cell), labels)}")
-    return labels.index(cell)
 
 
 def _revive(

@@ -2,19 +2,31 @@
 
 import json
 import logging
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict, Unpack
 
 from . import _native
 from ._errors import InputError
 from ._frames import Frame, read_parquet
 from ._plugins import package_paths
 from ._recipe import FILE_SOURCES, Manifest, Recipe
-from ._values import text, whole_number
+from ._values import text
 from .components import Table
 
 _TIME_LIMIT = _native.time_limit()
+
+
+class Shaping(TypedDict, total=False):
+    """The options that shape the manifest. docs/python.md explains each."""
+
+    data: Mapping[str, Any] | None
+    reward: Any
+    set: Mapping[str, Any] | None
+    plugin_paths: Sequence[str | os.PathLike[str]] | None
+    allow: Sequence[str] | None
+    max_episode_steps: int | None
 
 
 def data_edits(data: Any) -> list[tuple[str, Any]]:
@@ -23,31 +35,24 @@ def data_edits(data: Any) -> list[tuple[str, Any]]:
     return [(f"data.{text(key, 'data')}", table) for key, table in (data or {}).items()]
 
 
-def compose(
-    manifest: "Manifest | Composition",
-    *,
-    data: Mapping[str, Any] | None = None,
-    reward: Any = None,
-    set: Mapping[str, Any] | None = None,
-    plugin_paths: Any = None,
-    allow: Any = None,
-    max_episode_steps: int | None = None,
-) -> "Composition":
-    """Takes the arguments of `make` that shape the manifest. `set` is applied last."""
-    if not isinstance(set, Mapping | None):
+def compose(manifest: Manifest, **options: Unpack[Shaping]) -> "Composition":
+    """`set` is applied last."""
+    data, reward, values = options.get("data"), options.get("reward"), options.get("set")
+    if not isinstance(values, Mapping | None):
         raise InputError('set: give a dict, such as {"exchange.fee": 0.001}')
     edits = data_edits(data)
     if reward is not None:
         edits.append(("reward", reward))
-    if max_episode_steps is not None:
-        steps = whole_number(max_episode_steps, "max_episode_steps", 1, 2**53)
-        edits.append(("features.time_limit", {"type": "time_limit", "steps": steps}))
-    edits += (set or {}).items()
-    if not isinstance(manifest, Composition):
-        return Composition(Recipe(manifest, plugin_paths, allow).edited(edits, swap=False))
-    if plugin_paths or allow:
-        raise InputError("plugin_paths and allow are fixed once a manifest is composed")
-    return Composition(manifest.recipe.edited(edits, swap=False), manifest) if edits else manifest
+    edits += (values or {}).items()
+    recipe = Recipe(
+        manifest,
+        options.get("plugin_paths"),
+        options.get("allow"),
+        options.get("max_episode_steps"),
+    )
+    composition = Composition(recipe.edited(edits, swap=False))
+    composition.warn_of_unread(data or ())
+    return composition
 
 
 class Composition:
@@ -58,11 +63,15 @@ class Composition:
         self.recipe = recipe
         self._parquet: dict[str, Frame] = {}
         manifest = self._with_parquet_as_frames(earlier._parquet if earlier else {})
+        codes = [code.native(name) for name, code in recipe.definitions.items()]
+        if recipe.max_episode_steps is not None:
+            manifest = _with_time_limit(manifest, recipe.max_episode_steps)
+            codes.append(_TIME_LIMIT)
         self.native: _native.Composition = _native.compose(
             manifest,
             recipe.plugin_paths,
             package_paths(),
-            [_TIME_LIMIT, *(code.native(name) for name, code in recipe.definitions.items())],
+            codes,
             {name: frame.native for name, frame in (recipe.frames | self._parquet).items()},
             recipe.allow,
             earlier.native if earlier else None,
@@ -76,6 +85,19 @@ class Composition:
         for notice in self.description["notices"]:
             if earlier is None or notice not in earlier.description["notices"]:
                 logging.getLogger("envrack").warning("%s", notice)
+
+    def edited(self, values: Mapping[str, Any]) -> "Composition":
+        """Another, with these values by key path, which shares the tables that stay the same."""
+        return Composition(self.recipe.edited(values.items(), swap=False), self) if values else self
+
+    def warn_of_unread(self, names: Iterable[str]) -> None:
+        """Under a misspelt name, a table would leave the manifest's own in use."""
+        tables = self.description["tables"]
+        for name in names:
+            if name in tables and not self.native.is_read(name):
+                read = ", ".join(filter(self.native.is_read, self.recipe.sources())) or "none"
+                words = "data.%s: no component reads this table; those that are read: %s"
+                logging.getLogger("envrack").warning(words, name, read)
 
     def table(self, name: str) -> Table:
         """A copy of a table that a source or the env has published."""
@@ -108,3 +130,14 @@ class Composition:
                 del entry["path"]
                 manifest = manifest.with_swap(f"data.{key}", json.dumps(entry))
         return manifest
+
+
+def _with_time_limit(manifest: _native.Manifest, steps: int) -> _native.Manifest:
+    """Added after every edit, so that none can drop it."""
+    document = json.loads(manifest.text())
+    if isinstance(document, dict) and "time_limit" in (document.get("features") or ()):
+        raise InputError(
+            "features.time_limit: max_episode_steps needs this key; rename the feature"
+        )
+    entry = {"type": "time_limit", "steps": steps}
+    return manifest.with_swap("features.time_limit", json.dumps(entry))

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._batch import Batch
-from ._composition import data_edits
+from ._composition import Composition, data_edits
+from ._recipe import Recipe
 from ._values import text
 
 
@@ -13,6 +14,9 @@ class Controls:
     """A mixin for a class that keeps its lanes in `_batch`."""
 
     _batch: Batch
+
+    def _check(self, composition: Composition) -> None:
+        """An adapter overrides it to refuse what it cannot present, before any swap to it."""
 
     def _refreshed(self) -> Any:
         """Follows a swap, a reload or a restore, and gives what they return. An adapter overrides
@@ -35,12 +39,24 @@ class Controls:
         adds tables in the same move. Returns the refreshed observation, or None before a reset.
         """
         edits = [*data_edits(data), (path, value)]
-        self._batch.swap(edits, space_change=allow_space_change, cold=allow_cold)
+        self._batch.move(
+            lambda recipe: recipe.edited(edits, swap=True),
+            self._check,
+            look_again=False,
+            space_change=allow_space_change,
+            cold=allow_cold,
+        )
         return self._refreshed()
 
     def reload(self, *, allow_space_change: bool = False, allow_cold: bool = False) -> Any:
         """Takes up rebuilt libraries and an edited manifest file, as `swap` would."""
-        self._batch.reload(space_change=allow_space_change, cold=allow_cold)
+        self._batch.move(
+            Recipe.reread,
+            self._check,
+            look_again=True,
+            space_change=allow_space_change,
+            cold=allow_cold,
+        )
         return self._refreshed()
 
     def snapshot(self) -> bytes:
@@ -60,14 +76,15 @@ class Controls:
         """A copy of any public signal, as it stands."""
         return self._batch.rack.read(text(name, "name"))
 
-    def set_setting(self, name: str, value: Any, mask: Any = None) -> None:
+    def set_setting(self, name: str, value: Any, *, mask: Any = None) -> None:
         """Sets one value for all lanes, or one for each. It holds from a lane's next reset on."""
         self._batch.set_setting(name, value, mask)
 
     def view_formats(self) -> list[str]:
+        """Those that `view` takes."""
         return self._batch.rack.view_formats()
 
-    def view(self, format: str, lane: int = 0) -> bytes:
+    def view(self, format: str, *, lane: int = 0) -> bytes:
         """One lane in a format that a component offers, such as "json" or "sdf"."""
         return self._batch.rack.view(self._batch.lane(lane), text(format, "format"))
 

@@ -1,22 +1,22 @@
 """Gymnasium's Env and VectorEnv."""
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, Self, Unpack
 
 import gymnasium
+import numpy as np
 from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode
 
 from ._batch import Autoreset, Batch, Info, Step
-from ._composition import Composition, compose
+from ._composition import Shaping, compose
 from ._controls import Controls
 from ._errors import InputError
 from ._recipe import Manifest, absolute
 from ._render import Renderer
 from ._spaces import batched
-from ._values import Array, unknown
+from ._values import Array, require_known, unknown
 
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": 30}
 _MODES: dict[AutoresetMode, Autoreset] = {
@@ -26,15 +26,9 @@ _MODES: dict[AutoresetMode, Autoreset] = {
 }
 
 
-class Options(TypedDict, total=False):
+class Options(Shaping, total=False):
     """What `make` and `make_vec` both take. docs/python.md explains each."""
 
-    data: Mapping[str, Any] | None
-    reward: Any
-    set: Mapping[str, Any] | None
-    plugin_paths: Sequence[str | os.PathLike[str]] | None
-    allow: Sequence[str] | None
-    max_episode_steps: int | None
     flatten: bool
     info: bool | Sequence[str]
     render_mode: str | None
@@ -44,10 +38,9 @@ class _Adapter(Controls):
     render_mode: str | None
     _renderer: Renderer | None
 
-    def _open(self, manifest: Manifest | Composition, options: Options, **lanes: Any) -> None:
+    def _open(self, manifest: Manifest, options: Options, **lanes: Any) -> None:
         rest: dict[str, Any] = dict(options)
-        if strays := [name for name in rest if name not in Options.__annotations__]:
-            raise InputError(unknown("argument", strays[0], list(Options.__annotations__)))
+        require_known(rest, Options.__annotations__, "argument")
         self.render_mode = rest.pop("render_mode", None)
         if self.render_mode not in (None, "rgb_array"):
             raise InputError(f"render_mode: give 'rgb_array' or None, not {self.render_mode!r}")
@@ -78,7 +71,7 @@ class Env(_Adapter, gymnasium.Env[Any, Any]):  # type: ignore[misc, unused-ignor
 
     metadata = _METADATA
 
-    def __init__(self, manifest: Manifest | Composition, **options: Unpack[Options]) -> None:
+    def __init__(self, manifest: Manifest, **options: Unpack[Options]) -> None:
         self._open(manifest, options, single=True)
         self.metadata = dict(_METADATA)
         self._refreshed()
@@ -115,7 +108,7 @@ class VectorEnv(_Adapter, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     def __init__(
         self,
-        manifest: Manifest | Composition,
+        manifest: Manifest,
         num_envs: int = 1,
         *,
         threads: int | None = None,
@@ -151,8 +144,8 @@ class VectorEnv(_Adapter, gymnasium.vector.VectorEnv[Any, Any, Any]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, Info]:
         result = self._reset(seed, options, "reset_mask")
-        if isinstance(seed, int):
-            self._np_random, self._np_random_seed = seeding.np_random(seed)
+        if isinstance(seed, int | np.integer):
+            self._np_random, self._np_random_seed = seeding.np_random(int(seed))
         return result
 
     def step(self, actions: Any) -> Step:
@@ -179,7 +172,10 @@ class VectorEnv(_Adapter, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
 
 def make(manifest: Manifest, **options: Unpack[Options]) -> Env:
-    """A gymnasium.Env, from a manifest's path or a dict."""
+    """A gymnasium.Env, from a manifest's path or a dict.
+
+    Options: data, reward, set, plugin_paths, allow, max_episode_steps, flatten, info, render_mode.
+    """
     return Env(manifest, **options)
 
 
@@ -192,7 +188,10 @@ def make_vec(
     copy: bool = True,
     **options: Unpack[Options],
 ) -> VectorEnv:
-    """A gymnasium.vector.VectorEnv. With `copy=False`, steps reuse the observation's memory."""
+    """A gymnasium.vector.VectorEnv, with the options of `make`.
+
+    With `copy=False`, each call overwrites the last observation.
+    """
     return VectorEnv(
         manifest, num_envs, threads=threads, autoreset_mode=autoreset_mode, copy=copy, **options
     )
@@ -200,6 +199,7 @@ def make_vec(
 
 def register(id: str, manifest: Manifest, **options: Unpack[Options]) -> None:
     """Makes a manifest known to gymnasium.make and gymnasium.make_vec."""
+    require_known(options, Options.__annotations__, "argument")
     if not isinstance(manifest, Mapping):
         manifest = str(absolute(manifest, "manifest"))
     try:

@@ -1,5 +1,6 @@
 """Plays a policy and its baselines over seeds and date ranges."""
 
+import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
@@ -10,18 +11,17 @@ from gymnasium import spaces
 
 from ._baselines import RandomPolicy, holding, is_market
 from ._batch import Batch
-from ._composition import Composition, compose
-from ._environments import Options
+from ._composition import Composition, Shaping, compose
 from ._errors import InputError
 from ._folds import Fold, Range, iso_time
 from ._recipe import Manifest, Recipe
 from ._trainers import ZeroBased
-from ._values import unknown, whole_number
+from ._values import MOST_LANES, require_known, truth, whole_number
 
 #: Training takes its streams from below this, so the two never meet.
 _FIRST_STREAM = 2**63
 _BASELINES = ["buy_and_hold", "random"]
-_SHAPING = ["data", "reward", "set", "plugin_paths", "allow", "max_episode_steps"]
+_SHAPING = list(Shaping.__annotations__)
 
 
 @dataclass(frozen=True)
@@ -40,23 +40,23 @@ def evaluate(
     ranges: Iterable[Fold | tuple[Any, Any]] | None = None,
     baselines: Sequence[str] | None = None,
     num_envs: int = 64,
+    flatten: bool | None = None,
     ray: bool = False,
-    **options: Unpack[Options],
+    **options: Unpack[Shaping],
 ) -> pd.DataFrame:
     """One episode for each policy, range and seed, as a row of its results.
 
     `policy` maps a batch of observations to a batch of actions, or is a Stable-Baselines3 model.
     A list gives one for each range. Up to `num_envs` seeds are played together, and with `ray`
-    each such batch is a task on the cluster that `ray.init` has joined.
+    each such batch is a task on the cluster that `ray.init` has joined. `flatten` defaults to
+    what a model was trained with, and to False for a function.
     """
-    shaping: dict[str, Any] = dict(options)
-    flatten = shaping.pop("flatten", None)
-    if strays := [name for name in shaping if name not in _SHAPING]:
-        raise InputError(unknown("argument", strays[0], [*_SHAPING, "flatten"]))
-    if ranges is not None and shaping.get("max_episode_steps") is not None:
+    require_known(options, [*inspect.signature(evaluate).parameters][:-1] + _SHAPING, "argument")
+    flatten = None if flatten is None else truth(flatten, "flatten")
+    if ranges is not None and options.get("max_episode_steps") is not None:
         raise InputError("max_episode_steps: a range is played whole, so leave this out")
-    numbers, width = _seeds(seeds), whole_number(num_envs, "num_envs", 1, 2**22)
-    base = _measured(compose(manifest, **shaping))
+    numbers, width = _seeds(seeds), whole_number(num_envs, "num_envs", 1, MOST_LANES)
+    base = _measured(compose(manifest, **options))
     spans = None if ranges is None else _ranges(ranges)
     compositions = [base] if spans is None else [_within(base, span) for span in spans]
     policies = _policies(policy, len(compositions))
@@ -67,10 +67,10 @@ def evaluate(
             player = policies[index] if name == "policy" else None
             played = holding(composition) if name == "buy_and_hold" else composition
             wants_flat = isinstance(getattr(player, "observation_space", None), spaces.Box)
-            flat = player is not None and (wants_flat if flatten is None else bool(flatten))
+            flat = player is not None and (wants_flat if flatten is None else flatten)
             for at in range(0, len(numbers), width):
                 work.append((player, played, _Job(name, index, numbers[at : at + width], flat)))
-    parts = _on_ray(work) if ray else [_play(*task) for task in work]
+    parts = _on_ray(work) if truth(ray, "ray") else [_play(*task) for task in work]
     return pd.DataFrame([row for part in parts for row in part])
 
 
@@ -96,12 +96,24 @@ def _ranges(ranges: Any) -> list[Range]:
     return spans
 
 
+def _is_model(policy: Any) -> bool:
+    """Other libraries' `predict` takes other arguments."""
+    try:
+        inspect.signature(policy.predict).bind(None, state=None, deterministic=True)
+    except (AttributeError, TypeError, ValueError):
+        return False
+    return True
+
+
 def _policies(policy: Any, count: int) -> list[Any]:
     policies = list(policy) if isinstance(policy, list | tuple) else [policy] * count
     if len(policies) != count:
         raise InputError(f"policy: there are {len(policies)} policies for {count} ranges")
-    if not all(callable(one) or hasattr(one, "predict") for one in policies):
-        raise InputError("policy: give a function of the observations, or a model with `predict`")
+    if not all(callable(one) or _is_model(one) for one in policies):
+        raise InputError(
+            "policy: give a Stable-Baselines3 model, or a function from a batch of observations "
+            "to a batch of actions"
+        )
     return policies
 
 
@@ -109,8 +121,7 @@ def _baselines(names: Any, composition: Composition) -> list[str]:
     known = _BASELINES if is_market(composition) else ["random"]
     if not isinstance(names, list | tuple | None):
         raise InputError(f"baselines: give a list of names, not {names!r}")
-    if strays := [name for name in names or () if name not in known]:
-        raise InputError(f"baselines: {unknown('baseline', strays[0], known)}")
+    require_known(names or (), known, "baseline", "baselines")
     return known if names is None else list(dict.fromkeys(names))
 
 
@@ -124,7 +135,7 @@ def _measured(composition: Composition) -> Composition:
     key = "perf"
     while key in features:
         key += "_"
-    return compose(composition, set={f"features.{key}": {"type": "performance"}})
+    return composition.edited({f"features.{key}": {"type": "performance"}})
 
 
 def _within(composition: Composition, span: Range) -> Composition:
@@ -134,7 +145,7 @@ def _within(composition: Composition, span: Range) -> Composition:
         raise InputError("ranges: a one_step episode cannot cover a range; set it to false")
     episode = {"start": "first", "from": span[0], "to": span[1]}
     try:
-        return compose(composition, set={"env.episode": episode})
+        return composition.edited({"env.episode": episode})
     except InputError as error:
         raise InputError(f"the range {span[0]} to {span[1]}: {error}") from error
 
@@ -144,7 +155,7 @@ def _actor(policy: Any, job: _Job, batch: Batch, streams: list[int]) -> Callable
         return RandomPolicy(batch.action_space, streams)
     if job.name == "buy_and_hold":
         return lambda _: np.zeros(batch.lanes, np.int64)
-    if not hasattr(policy, "predict"):
+    if not _is_model(policy):
         getattr(policy, "reset", lambda: None)()
         return policy  # type: ignore[no-any-return]
     choices, state = ZeroBased(batch.action_space), None

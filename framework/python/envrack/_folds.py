@@ -1,15 +1,17 @@
 """Date ranges for walk-forward testing."""
 
-import re
-from datetime import timedelta
+from numbers import Real
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ._errors import InputError
-from ._values import to_time
+from ._times import to_duration, to_time
+from ._values import truth
 
 Range = tuple[str, str]
+
+_MOST_FOLDS = 10_000
 
 
 class Fold(NamedTuple):
@@ -33,9 +35,15 @@ def walk_forward(
     """
     first, last = pd.Timestamp(_instant(start, "start")), pd.Timestamp(_instant(end, "end"))
     train, test = _duration(train, "train", first), _duration(test, "test", first)
+    anchored = truth(anchored, "anchored")
     folds: list[Fold] = []
     split = first + train
     while (stop := first + train + (len(folds) + 1) * test) <= last:
+        if len(folds) == _MOST_FOLDS:
+            raise InputError(
+                f'test: that makes more than {_MOST_FOLDS} folds; "6m" is six minutes, and six '
+                "months are pandas.DateOffset(months=6)"
+            )
         begin = first if anchored else max(first, split - train)
         a, b, c = (iso_time(time, "a fold") for time in (begin, split, stop))
         folds.append(Fold((a, b), (b, c)))
@@ -46,16 +54,19 @@ def walk_forward(
 
 
 def _instant(value: Any, what: str) -> int:
-    if isinstance(value, int | float) or value is None or value is pd.NaT:
+    if isinstance(value, Real | None):
         raise InputError(f'{what}: give a time, such as "2021-01-01", not {value!r}')
     return to_time(value, what)
 
 
 def _duration(value: Any, what: str, origin: pd.Timestamp) -> Any:
-    units = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-    span = value
-    if isinstance(value, str) and (match := re.fullmatch(r"(\d{1,9})([smhdw])", value)):
-        span = timedelta(**{units[match[2]]: int(match[1])})
-    if not isinstance(span, timedelta | pd.DateOffset) or origin + span <= origin:
-        raise InputError(f'{what}: give a positive duration, such as "90d", not {value!r}')
+    if isinstance(value, pd.DateOffset):
+        span = value
+    else:
+        try:
+            span = pd.Timedelta(to_duration(value, what))
+        except InputError as error:
+            raise InputError(f"{error}; for months or years give a pandas.DateOffset") from None
+    if origin + span <= origin:
+        raise InputError(f"{what}: give a positive duration, not {value!r}")
     return span

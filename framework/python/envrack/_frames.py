@@ -3,7 +3,7 @@ same rules as files."""
 
 import sys
 from collections.abc import Iterator, Mapping
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from importlib.util import find_spec
 from numbers import Real
@@ -14,7 +14,8 @@ import numpy as np
 
 from . import _native
 from ._errors import InputError
-from ._values import NO_TIME, TYPE_NUMBERS, Array, as_array, exact, nanoseconds, text
+from ._times import NO_TIME, nanoseconds
+from ._values import TYPE_NUMBERS, Array, as_array, exact, text
 
 BAR_COLUMNS = ("timestamp", "open", "high", "low", "close", "volume")
 
@@ -29,6 +30,7 @@ class Frame:
         columns = [_plain(*column, where) for column in _columns_of(data, where)]
         if not columns:
             raise InputError(f"{where}: the table has no columns")
+        self.has_periods = _is(getattr(data, "index", None), "pandas", "PeriodIndex")
         self.names = [name for name, _, _ in columns]
         utc = next((zoned for _, values, zoned in columns if values.dtype.kind == "M"), True)
         self.times = "utc" if utc else "local"
@@ -133,21 +135,39 @@ def _to_numpy(column: Any, where: str) -> tuple[Array, bool]:
         if isinstance(column.dtype, pandas.PeriodDtype):
             column = pandas.PeriodIndex(column).to_timestamp()
         if column.dtype.kind == "M":
-            times = pandas.DatetimeIndex(column)
-            zoned = times.tz is not None
-            return (times.tz_convert(None) if zoned else times).to_numpy(), zoned
+            return _from_times(pandas.DatetimeIndex(column))
         if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
             return column.to_numpy(), False
         values = np.array(column, dtype=object)
         values[np.asarray(column.isna())] = None
         return values, False
     if _is(column, "polars", "Series"):
-        return column.to_numpy(), getattr(column.dtype, "time_zone", None) is not None
+        return _in_zone(column.to_numpy(), getattr(column.dtype, "time_zone", None))
     if _is(column, "pyarrow", "Array", "ChunkedArray"):
         if sys.modules["pyarrow"].types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
-        return column.to_numpy(zero_copy_only=False), getattr(column.type, "tz", None) is not None
+        return _in_zone(column.to_numpy(zero_copy_only=False), getattr(column.type, "tz", None))
     return as_array(column, where), False
+
+
+def _in_zone(values: Array, zone: str | None) -> tuple[Array, bool]:
+    if zone is None:
+        return values, False
+    import pandas
+
+    return _from_times(pandas.DatetimeIndex(values, tz="UTC").tz_convert(zone))
+
+
+def _from_times(times: Any) -> tuple[Array, bool]:
+    """Midnights in a zone are dates, which UTC would hide. They go as text, as in a file."""
+    if times.tz is None:
+        return times.to_numpy(), False
+    local, utc = times.tz_localize(None).to_numpy(), times.tz_convert(None).to_numpy()
+    given = ~np.isnat(utc)
+    if (local != local.astype("datetime64[D]"))[given].any() or (local == utc)[given].all():
+        return utc, True
+    codes, distinct = times.factorize()
+    return np.array([*(day.isoformat() for day in distinct), ""])[codes], True
 
 
 def _from_objects(values: Array, where: str) -> tuple[Array, bool]:
@@ -158,6 +178,8 @@ def _from_objects(values: Array, where: str) -> tuple[Array, bool]:
         if len(zoned) > 1:
             raise InputError(f"{where}: only some of its times have a zone; give all or none one")
         if zoned == {True}:
+            if all(item.time() == time() for item in present):  # As in _from_times.
+                return np.array(["" if item is None else item.isoformat() for item in items]), True
             items = [item and item.astimezone(UTC).replace(tzinfo=None) for item in items]
         return np.array(items, dtype="datetime64[us]"), zoned == {True}
     if all(type(item) is int and abs(item) < 2**63 for item in items):

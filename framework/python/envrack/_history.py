@@ -11,29 +11,29 @@ from ._batch import Info, Step
 from ._composition import Composition
 from ._environments import Env
 from ._errors import InputError
-from ._values import text, unknown
+from ._values import require_known
 
 _LEADING = ("step", "reward", "terminated", "truncated")
 _FILL = ("episode", "step", "time", "bar", "symbol", "quantity", "price", "point_value", "fee")
 
 
-class History(gymnasium.Wrapper[Any, Any, Any, Any]):
+class History(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """Records each reset and step of an env from `make`. Its episodes count from 0.
 
     `signals` defaults to every public scalar, and the arrays that go in `info`.
     """
 
-    def __init__(self, env: gymnasium.Env[Any, Any], signals: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, env: gymnasium.Env[Any, Any], *, signals: Sequence[str] | None = None
+    ) -> None:
         if not isinstance(env, gymnasium.Env) or not isinstance(env.unwrapped, Env):
             raise InputError(f"History records an env from envrack.make, not {type(env).__name__}")
         if not isinstance(signals, list | tuple | None):
             raise InputError(f"signals: give a list of names, not {signals!r}")
+        gymnasium.utils.RecordConstructorArgs.__init__(self, signals=signals)
         super().__init__(env)
         self._batch = env.unwrapped._batch
-        known = list(self._batch.composition.signals)
-        for name in signals or ():
-            if text(name, "signals") not in known:
-                raise InputError(f"signals: {unknown('signal', name, known)}")
+        require_known(signals or (), self._batch.composition.signals, "signal", "signals")
         self._wanted = signals
         self._followed: Composition | None = None
         self._names: list[str] = []
@@ -47,14 +47,14 @@ class History(gymnasium.Wrapper[Any, Any, Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Info]:
         result = self.env.reset(seed=seed, options=options)
-        self._episode += 1
         self._record()
         return result
 
     def step(self, action: Any) -> Step:
         result = self.env.step(action)
-        self._episode = max(self._episode, 0)  # It may be wrapped in the middle of an episode.
         self._record()
+        # A wrapper below, such as Gymnasium's TimeLimit, may end what the env would go on with.
+        self._rows[-1].update(terminated=bool(result[2]), truncated=bool(result[3]))
         return result
 
     def frame(self) -> pd.DataFrame:
@@ -84,6 +84,9 @@ class History(gymnasium.Wrapper[Any, Any, Any, Any]):
     def _record(self) -> None:
         if self._followed is not self._batch.composition:
             self._follow(self._batch.composition)
+        # It may be wrapped in the middle of an episode, and a wrapper below may reset in `step`.
+        if self._episode < 0 or self._batch.rack.read("step") == 0:
+            self._episode += 1
         row = {"lane": 0, "episode": self._episode}
         for name in self._names:
             value = self._batch.rack.read(name)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sized
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any, Self
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from . import _native
 from ._bridge import Definition, is_component
 from ._errors import InputError
 from ._frames import Frame
-from ._values import text
+from ._times import to_duration, to_time
+from ._values import text, whole_number
 
 Manifest = str | os.PathLike[str] | Mapping[str, Any]
 Steps = tuple[str, ...]
@@ -63,7 +65,16 @@ def _is_table(value: Any) -> bool:
 class Recipe:
     """Never changes once made: edits give a new one. It pickles."""
 
-    def __init__(self, manifest: Manifest, plugin_paths: Any = None, allow: Any = None) -> None:
+    def __init__(
+        self,
+        manifest: Manifest,
+        plugin_paths: Any = None,
+        allow: Any = None,
+        max_episode_steps: Any = None,
+    ) -> None:
+        self.max_episode_steps = max_episode_steps
+        if max_episode_steps is not None:
+            self.max_episode_steps = whole_number(max_episode_steps, "max_episode_steps", 1, 2**53)
         self.frames: dict[str, Frame] = {}
         self.definitions: dict[str, Definition] = {}
         self.plugin_paths = [
@@ -99,6 +110,13 @@ class Recipe:
         new.definitions = {n: code for n, code in new.definitions.items() if f'"{n}"' in used}
         return new
 
+    def assigned(self, assignments: Iterable[str]) -> Self:
+        """With each KEY.PATH=VALUE read as `--set` reads it."""
+        new = copy.copy(self)
+        for words in assignments:
+            new.manifest = new.manifest.with_override(*_native.parse_assignment(text(words, "set")))
+        return new
+
     def reread(self) -> Self:
         new = copy.copy(self)
         new.manifest = self.manifest.reread()
@@ -119,9 +137,10 @@ class Recipe:
         steps = tuple(path.replace("[", ".").replace("]", "").split("."))
         plain = self._encode(steps, value)
         is_table = _kind_at(steps) == "source" and _is_table(value)
-        if is_table and self.sources().get(steps[1], {}).get("type") in FILE_SOURCES:
+        if is_table and (old := self.sources().get(steps[1], {})).get("type") in FILE_SOURCES:
             # New data for an entry keeps the entry's other parameters, such as its time zone.
-            return [(f"{path}.{key}", plain.get(key)) for key in ("path", "frame", "frame_times")]
+            keys = [key for key in ("path", "frame", "frame_times") if key in plain or key in old]
+            return [(f"{path}.{key}", plain.get(key)) for key in keys]
         return [(path, plain)]
 
     def _encode(self, steps: Steps, value: Any) -> Any:
@@ -138,21 +157,11 @@ class Recipe:
             if kind and is_component(value.get("type")):
                 value = self._python_entry(kind, steps, value)
             return {text(k, where): self._encode((*steps, k), v) for k, v in value.items()}
-        if isinstance(value, date | np.datetime64):
-            return value.isoformat() if isinstance(value, date) else str(value)
-        if isinstance(value, timedelta):
-            return f"{value // timedelta(milliseconds=1)}ms"
-        if isinstance(value, np.ndarray | np.generic):
-            value = value.tolist()
-        if isinstance(value, list | tuple | range):
+        if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0:
+            if hasattr(value, "columns"):  # Its items would be its columns' names.
+                raise InputError(f"{where}: a table cannot stand here; give it in `data`")
             return [self._encode((*steps, str(i)), item) for i, item in enumerate(value)]
-        if isinstance(value, os.PathLike):
-            return os.fspath(value)
-        if isinstance(value, float) and not np.isfinite(value):
-            raise InputError(f"{where}: give a finite number, not {value}")
-        if value is None or isinstance(value, str | int | float):
-            return value
-        raise InputError(f"{where}: a {type(value).__name__} cannot stand here in a manifest")
+        return _scalar(value, where)
 
     def _source_entry(self, where: str, data: Any) -> dict[str, Any]:
         if isinstance(data, str | os.PathLike):
@@ -162,6 +171,11 @@ class Recipe:
         name = _unused(where, self.frames)
         self.frames[name] = frame
         kind = "bars" if where == "data.bars" or frame.has_prices() else "table"
+        if frame.has_periods and kind == "table":
+            raise InputError(
+                f"{where}: a period does not say when its row became known; give those times, "
+                "as frame.to_timestamp(how='end') does for values known at a period's end"
+            )
         return {"type": kind, "frame": name, "frame_times": frame.times}
 
     def _python_entry(self, kind: str, steps: Steps, entry: Mapping[str, Any]) -> dict[str, Any]:
@@ -174,6 +188,32 @@ class Recipe:
             name = _unused(name, self.definitions)
         self.definitions[name] = definition
         return {**entry, "type": name, **label}
+
+
+def _scalar(value: Any, where: str) -> Any:
+    if isinstance(value, np.ndarray):
+        value = value[()]
+    if isinstance(value, date | np.datetime64):
+        to_time(value, where)
+        return value.isoformat() if isinstance(value, date) else str(value)
+    if isinstance(value, timedelta | np.timedelta64):
+        length = to_duration(value, where)
+        return f"{length}ns" if length % 10**6 else f"{length // 10**6}ms"
+    if isinstance(value, np.floating):
+        value = float(str(value))  # So float32(0.1) is the 0.1 that it was written as.
+    elif isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, os.PathLike):
+        return str(absolute(value, where))
+    if isinstance(value, ZoneInfo):
+        return str(value)
+    if isinstance(value, float) and not np.isfinite(value):
+        raise InputError(f"{where}: give a finite number, not {value}")
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, type):
+        raise InputError(f"{where}: give an instance, {value.__name__}(), and not the class")
+    raise InputError(f"{where}: a {type(value).__name__} cannot stand here in a manifest")
 
 
 def _unused(name: str, taken: Mapping[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """Gymnasium's spaces for a composition's signals, and actions in every form that they allow."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -85,6 +86,8 @@ def exact_actions(
 ) -> dict[str, Array]:
     """Each part with its declared type and shape, after the axes `lead`."""
     names = [signal["name"] for signal in signals]
+    if len(names) > 1 and _labels_of(actions, lead):
+        actions = dict(actions.items())
     if not isinstance(actions, Mapping):
         actions = {names[0]: actions} if len(names) == 1 else _split(actions, signals, lead)
     if set(actions) != set(names):
@@ -92,15 +95,41 @@ def exact_actions(
     parts = {}
     for signal in signals:
         name, shape = signal["name"], (*lead, *signal["shape"])
-        values = as_array(actions[name], name, ActionError)
+        values = as_array(_in_order(actions[name], signal, lead), name, ActionError)
         if values.shape != shape and (signal["shape"] or values.shape != (*lead, 1)):
             raise ActionError(f"{name}: give the shape {shape}, not {values.shape}")
         if values.dtype.kind in "UO" and all(isinstance(cell, str) for cell in values.flat):
             width = math.prod(signal["shape"])
             read = [parse(name, cell, i // width) for i, cell in enumerate(values.flat)]
             values = np.array(read).astype(DTYPES[signal["type"]])
+        if values.dtype.kind == "f" and not _is_float(signal):
+            # 1.0 is more likely a level or a weight than the index that it would be read as.
+            labels = ", ".join(signal.get("categories", [])[:8])
+            raise ActionError(
+                f"{name}: give integers, not {values.dtype.name}"
+                + (f"; a choice is its index from 0, or its label ({labels})" if labels else "")
+            )
         parts[name] = exact(values, signal["type"], name, ActionError).reshape(shape)
     return parts
+
+
+def _labels_of(values: Any, lead: tuple[int, ...]) -> list[str]:
+    """The names along one lane's axis of a pandas Series or DataFrame, if it has any."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(values, pandas.DataFrame if lead else pandas.Series):
+        return []
+    labels = list(values.axes[-1])
+    return labels if all(isinstance(label, str) for label in labels) else []
+
+
+def _in_order(values: Any, signal: Signal, lead: tuple[int, ...]) -> Any:
+    """Weights by symbol, say, go by their names and not by their places."""
+    given, wanted = _labels_of(values, lead), signal.get("labels", [[]])[-1]
+    if not given or not wanted:
+        return values
+    if sorted(given) != sorted(wanted):
+        raise ActionError(f"{signal['name']}: its labels are {given}; give {wanted}")
+    return values[wanted]
 
 
 def _split(actions: Any, signals: list[Signal], lead: tuple[int, ...]) -> dict[str, Array]:

@@ -1,7 +1,7 @@
 """The ABI's element types in NumPy, and checks on what callers pass for them."""
 
 import operator
-from datetime import UTC, date, datetime
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Any
 
@@ -24,7 +24,7 @@ DTYPES: dict[str, np.dtype[Any]] = {
 }
 TYPE_NUMBERS = {name: number for number, name in enumerate(DTYPES, 1)}
 TYPE_NAMES = {number: name for name, number in TYPE_NUMBERS.items()}
-NO_TIME = np.iinfo(np.int64).min
+MOST_LANES = 2**22
 
 
 def whole_number(value: Any, what: str, low: int, high: int) -> int:
@@ -34,6 +34,13 @@ def whole_number(value: Any, what: str, low: int, high: int) -> int:
     except TypeError:
         pass
     raise InputError(f"{what}: give a whole number from {low} to {high}, not {value!r}")
+
+
+def truth(value: Any, what: str) -> bool:
+    """Not `bool`, to which the text "false" is true."""
+    if not isinstance(value, int | np.bool_ | np.integer) or value not in (0, 1):
+        raise InputError(f"{what}: give True or False, not {value!r}")
+    return bool(value)
 
 
 def text(value: Any, what: str) -> str:
@@ -46,6 +53,12 @@ def unknown(what: str, name: object, known: list[str]) -> str:
     nearest = get_close_matches(str(name), known, 1)
     hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
     return f"unknown {what} {name!r}{hint}; allowed: {', '.join(known) or 'none'}"
+
+
+def require_known(names: Iterable[Any], known: Collection[str], what: str, where: str = "") -> None:
+    for name in names:
+        if not isinstance(name, str) or name not in known:
+            raise InputError((where and f"{where}: ") + unknown(what, name, list(known)))
 
 
 def type_name_of(dtype: Any) -> str:
@@ -80,25 +93,3 @@ def exact(values: Array, type_name: str, what: str, error: type[Error] = InputEr
     if dtype.kind != "f" and cast is not values and (changed := cast != values).any():
         raise error(f"{what}: {values[changed].flat[0]} is out of range")
     return cast
-
-
-def nanoseconds(times: Array, what: str) -> Array:
-    """From datetime64 of any unit, which NumPy would let overflow in silence."""
-    fine = times.astype("datetime64[ns]")
-    if (lost := (fine.astype(times.dtype) != times) & ~np.isnat(times)).any():
-        raise InputError(f"{what}: the time {times[lost].flat[0]} is outside 1678 to 2261")
-    return np.require(fine.view(np.int64), requirements=["C", "A"])
-
-
-def to_time(value: Any, what: str) -> int:
-    """From ISO 8601 text, a date, a datetime or nanoseconds. With no zone it is UTC."""
-    if isinstance(value, str):
-        try:
-            value = datetime.fromisoformat(value)
-        except ValueError:
-            raise InputError(f"{what}: {value!r} is not an ISO 8601 time") from None
-    if isinstance(value, datetime) and value.tzinfo is not None:
-        value = value.astimezone(UTC).replace(tzinfo=None)
-    if isinstance(value, date | np.datetime64):
-        return int(nanoseconds(np.array([np.datetime64(value)]), what)[0])
-    return whole_number(value, what, -(2**63), 2**63 - 1)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from ._batch import Info
 from ._environments import VectorEnv
 from ._errors import InputError
@@ -10,7 +12,8 @@ from ._values import whole_number
 
 __all__ = ["Env"]
 
-_MOST_LANES = 2**22
+# Of streams for each seed. Runs depend on it, so it stays even if the limit on lanes moves.
+_BLOCK = 2**22
 
 
 class Env(VectorEnv):
@@ -35,6 +38,6 @@ class Env(VectorEnv):
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, Info]:
         """RLlib gives its runners consecutive seeds, so each seed gets its own block of streams."""
-        if isinstance(seed, int):
-            seed = whole_number(seed, "seed", 0, 2**40) * _MOST_LANES
+        if isinstance(seed, int | np.integer):
+            seed = whole_number(seed, "seed", 0, 2**40) * _BLOCK
         return super().reset(seed=seed, options=options)

@@ -102,7 +102,8 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         """Only a setting can be set."""
-        self.set_setting(attr_name, value, np.isin(range(self.num_envs), self._lanes(indices)))
+        mask = np.isin(range(self.num_envs), self._lanes(indices))
+        self.set_setting(attr_name, value, mask=mask)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any

@@ -9,12 +9,13 @@ from tensordict import TensorDict, TensorDictBase
 from torchrl.data import Bounded, Categorical, Composite, MultiCategorical, TensorSpec, Unbounded
 from torchrl.envs import EnvBase
 
+from ._composition import Composition
 from ._controls import Controls
 from ._environments import Options, VectorEnv
 from ._errors import ActionError, InputError
 from ._recipe import Manifest
 from ._trainers import ZeroBased
-from ._values import DTYPES, Array, whole_number
+from ._values import DTYPES, Array
 
 __all__ = ["Env"]
 
@@ -49,6 +50,7 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
         self._wanted_info = options["info"]
         self._choices = ZeroBased(self._batch.action_space)
         self._held_seeds: list[int | None] | None = None
+        self._check(self._batch.composition)
         self._declare_observations()
         self.full_action_spec = self._group({"action": self._spec(self._choices.space)})
         column = (envs.num_envs, 1)
@@ -68,10 +70,7 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
 
     def _set_seed(self, seed: int | None) -> None:
         """Lane i takes seed + i at its next reset."""
-        self._held_seeds = None
-        if seed is not None:
-            first = whole_number(seed, "seed", 0, 2**64 - 1)
-            self._held_seeds = [(first + lane) % 2**64 for lane in range(self._batch.lanes)]
+        self._held_seeds = self._batch.seeds(seed)
 
     def _reset(self, tensordict: TensorDictBase | None = None, **kwargs: Any) -> TensorDictBase:
         mask, seeds = _mask(tensordict, "_reset"), self._held_seeds
@@ -92,6 +91,11 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
         entries = self._entries(observation, terminated, truncated, info)
         entries["reward"] = reward.astype(np.float32)[:, None]
         return self._tensors(entries)
+
+    def _check(self, composition: Composition) -> None:
+        for name in () if self._batch.flatten else composition.description["observation_space"]:
+            if name in _RESERVED:
+                raise InputError(f"TorchRL has its own use for {name!r}; rename that feature")
 
     def _refreshed(self) -> TensorDictBase | None:
         self._declare_observations()
@@ -126,8 +130,6 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
     def _declare_observations(self) -> None:
         space, signals = self._batch.observation_space, self._batch.composition.signals
         parts = dict(space.items()) if isinstance(space, spaces.Dict) else {"observation": space}
-        if taken := [name for name in parts if name in _RESERVED]:
-            raise InputError(f"TorchRL has its own use for {taken[0]!r}; rename that feature")
         specs = {name: self._spec(part) for name, part in parts.items()}
         wanted = self._wanted_info
         if wanted is True:

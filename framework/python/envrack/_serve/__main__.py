@@ -5,10 +5,10 @@ import json
 import os
 import socket
 import sys
-from typing import Any
 
-from .._composition import compose
+from .._composition import Composition
 from .._errors import Error, InputError
+from .._recipe import Recipe
 from ._guard import Limits
 
 # Read by OpenEnv's dependencies when they are imported.
@@ -41,16 +41,6 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _assignment(text: str) -> tuple[str, Any]:
-    path, equals, value = text.partition("=")
-    if not equals:
-        raise InputError(f"--set: {text!r} sets nothing; write KEY.PATH=VALUE")
-    try:
-        return path, json.loads(value)
-    except ValueError:
-        return path, value
-
-
 def _listen(host: str, port: int) -> socket.socket:
     if not host or not 0 <= port < 2**16:
         raise InputError("--host must name an address, and --port must be from 0 to 65535")
@@ -67,8 +57,7 @@ def _serve(given: argparse.Namespace) -> None:
     token = os.environ.get("ENVRACK_SERVE_TOKEN") if given.token is None else given.token
     if token == "":
         raise InputError("the token is empty; give one, or leave it out to serve without")
-    overrides = dict(map(_assignment, given.set))
-    composition = compose(given.manifest, set=overrides, plugin_paths=given.plugin_path)
+    composition = Composition(Recipe(given.manifest, given.plugin_path).assigned(given.set))
     if composition.external or composition.description["live"]:
         raise InputError("a live venue or source is never served; serve history instead")
     os.environ.update(_NO_TELEMETRY)

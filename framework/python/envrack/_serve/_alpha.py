@@ -48,7 +48,7 @@ class AlphaOffer(Offer):
 
     def settings_in(self, options: Mapping[str, Any]) -> dict[str, Any]:
         chosen = {"next_sector": options.get("sector"), "start_time": options.get("start")}
-        for key in ("term", "task", "task_id"):
+        for key in ("term", "task_id"):
             if (task := options.get(key)) is not None:
                 chosen["next_task"] = _term_of(task, key, self.catalogue["tasks"])
         return super().settings_in({**chosen, **options})

@@ -7,7 +7,7 @@ from fastapi.responses import JSONResponse
 from openenv.core.env_server import ConcurrencyConfig, create_fastapi_app
 from pydantic import ValidationError
 
-from .._composition import Composition, compose
+from .._composition import Composition
 from .._errors import InputError
 from ._alpha import AlphaOffer, add_routes
 from ._guard import Application, Guard, Limits
@@ -22,7 +22,7 @@ def _offer_of(composition: Composition) -> Offer:
     if env["type"] != "relative_alpha":
         return Offer(composition, Veil(composition, hidden, env_hides=False))
     hidden = sorted({*hidden, *env.get("hide", [])})
-    composition = compose(composition, set={"env.hide": hidden} if hidden else None)
+    composition = composition.edited({"env.hide": hidden} if hidden else {})
     return AlphaOffer(composition, Veil(composition, hidden, env_hides=True))
 
 

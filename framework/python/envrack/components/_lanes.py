@@ -8,10 +8,11 @@ import numpy as np
 
 from .. import _native
 from .._errors import Failure
-from .._values import DTYPES, Array, exact
+from .._values import DTYPES, Array, exact, whole_number
 from ._signal import Signal
 
 _CHANGING_STAGES = ("reset", "act", "advance", "step", "idle")
+_NORMAL_DRAWS = 2**63  # Those of `uniform` lie below.
 
 
 class Lanes:
@@ -69,14 +70,15 @@ class Lanes:
 
     def uniform(self, draw: int = 0) -> Array:
         """A number in [0, 1) for each lane, fixed by its seed, episode and step and by `draw`."""
-        return self._call.uniform(draw)
+        return self._call.uniform(_draw(draw))
 
     def normal(self, draw: int = 0) -> Array:
-        """Standard normal. It takes the uniform draws `draw` and `draw + 1`."""
-        radius = np.sqrt(-2 * np.log(1 - self.uniform(draw)))
-        return np.asarray(radius * np.cos(math.tau * self.uniform(draw + 1)))
+        """Standard normal. Each `draw` is independent of the others, and of `uniform`'s."""
+        first = _NORMAL_DRAWS + 2 * _draw(draw)
+        radius = np.sqrt(-2 * np.log(1 - self._call.uniform(first)))
+        return np.asarray(radius * np.cos(math.tau * self._call.uniform(first + 1)))
 
-    def emit(self, row: int, event: str, **fields: Any) -> None:
+    def emit(self, row: int, event: str, /, **fields: Any) -> None:
         """Sends a record of scalars, for the lane in that row, to whoever keeps events."""
         if self.recording:
             record = json.dumps(fields, allow_nan=False, default=np.generic.item)
@@ -98,6 +100,10 @@ class Lanes:
         if "derived" in signal.flags:
             return self._stage == "observe"
         return signal._writable and self._stage in _CHANGING_STAGES
+
+
+def _draw(draw: int) -> int:
+    return whole_number(draw, "draw", 0, 2**62 - 1)
 
 
 def _check_bounds(signal: Signal, values: Array) -> None:

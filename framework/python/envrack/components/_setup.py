@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .._errors import InputError
-from .._values import TYPE_NUMBERS, to_time, type_name_of, unknown
+from .._times import to_time
+from .._values import TYPE_NUMBERS, require_known, type_name_of
 from ._signal import FLAGS, Signal, described
 from ._table import Table
 
@@ -45,8 +45,7 @@ class Setup:
     ) -> Signal:
         """A signal that this component writes. `flags` are those of signal.h, as "info result"."""
         roles = frozenset(flags.split() if isinstance(flags, str) else flags)
-        if strays := sorted(roles - set(FLAGS)):
-            raise InputError(unknown("flag", strays[0], FLAGS))
+        require_known(sorted(roles), FLAGS, "flag")
         kind = type_name_of(np.int64 if categories and dtype is float else dtype)
         if categories:
             low, high = 0, len(categories) - 1
