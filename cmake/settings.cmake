@@ -26,13 +26,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)
 endif()
 
-# envrack_cold(SOURCE...) marks code that never runs in a step. It builds in half the time.
-function(envrack_cold)
-  if(NOT MSVC AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
-    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -Og)
-  endif()
-endfunction()
-
 # Adds each folder that matches a pattern and has a CMakeLists.txt.
 function(envrack_add_folders pattern)
   file(GLOB lists CONFIGURE_DEPENDS ${pattern}/CMakeLists.txt)

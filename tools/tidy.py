@@ -21,12 +21,19 @@ PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "envra
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 
+def members_of(compiled: Path) -> list[Path]:
+    """The sources behind a compiled file, which may be a unit from cmake/units.cmake."""
+    if not compiled.name.endswith(".unit.cpp"):
+        return [compiled]
+    return [(compiled.parent / name).resolve() for name in INCLUDE.findall(compiled.read_text())]
+
+
 def units_of(build: Path) -> list[tuple[list[Path], list[str]]]:
     """The sources of each target, with the flags that decide how they parse."""
     units: dict[str, tuple[list[Path], list[str]]] = {}
     seen = set()
-    for entry in json.loads((build / "compile_commands.json").read_text()):
-        source = Path(entry["file"])
+    entries = json.loads((build / "compile_commands.json").read_text())
+    for entry, source in [(e, s) for e in entries for s in members_of(Path(e["file"]))]:
         if (
             source in seen
             or ROOT not in source.parents

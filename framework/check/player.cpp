@@ -83,7 +83,7 @@ void Player::check_guards() const {
         std::equal(guard.begin(), guard.end(), buffer.end() - guard_size)) {
       continue;
     }
-    throw Failure(concat(describe_signal(rack_.composition(), output.signal),
+    throw Failure(concat(signal_in_words(rack_.composition(), output.signal),
                          " is written outside its declared shape, ",
                          rack_.composition().signals[output.signal].type_text()));
   }
@@ -118,7 +118,7 @@ std::vector<Run> Player::play(std::size_t steps) {
   return runs;
 }
 
-std::string describe_signal(const Composition& composition, SignalId id) {
+std::string signal_in_words(const Composition& composition, SignalId id) {
   const SignalInfo& signal = composition.signals[id];
   if (signal.owner == no_id) return concat("'", signal.name, "'");
   return concat("'", signal.name, "' of ", composition.instances[signal.owner]->label());
@@ -132,7 +132,7 @@ std::string difference(const Composition& composition, const Frame& expected, co
     if (expected[id] == found[id]) continue;
     const SignalInfo& signal = composition.signals[id];
     std::string text = concat("at step ", expected[own::step], " of episode ",
-                              expected[own::episode], ", ", describe_signal(composition, id));
+                              expected[own::episode], ", ", signal_in_words(composition, id));
     if (signal.count != 1) return text + " differs";
     const auto value = [&](std::uint64_t bits) {
       alignas(std::uint64_t) char bytes[sizeof bits];

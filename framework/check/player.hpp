@@ -49,7 +49,7 @@ class Player {
 };
 
 /// "'mood' of features.mood (sentiment)"
-std::string describe_signal(const Composition& composition, SignalId id);
+std::string signal_in_words(const Composition& composition, SignalId id);
 
 /// Where the first signal differs, and how; or "" if the frames are equal.
 std::string difference(const Composition& composition, const Frame& expected, const Frame& found);

@@ -6,8 +6,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(envrack ${sources})
 list(FILTER sources EXCLUDE REGEX "/(bench|player|trace)\\.cpp$")
 envrack_cold(${sources})
-set_property(SOURCE main.cpp run_record.cpp APPEND PROPERTY
-  COMPILE_DEFINITIONS ENVRACK_RELEASE="${PROJECT_VERSION}")
+envrack_together(bench.cpp player.cpp trace.cpp)
+target_compile_definitions(envrack PRIVATE ENVRACK_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(envrack PRIVATE
   envrack_check envrack_runtime Boost::program_options spdlog::spdlog)
 set_target_properties(envrack PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

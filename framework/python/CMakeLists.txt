@@ -32,8 +32,7 @@ list(FILTER sources EXCLUDE REGEX "/(arrays|interpreter|presenter|stepper)\\.cpp
 envrack_cold(${sources})
 target_include_directories(envrack_python SYSTEM PRIVATE ${numpy_folder})
 target_link_libraries(envrack_python PRIVATE envrack_runtime)
-set_property(SOURCE module.cpp APPEND PROPERTY
-  COMPILE_DEFINITIONS ENVRACK_RELEASE="${PROJECT_VERSION}")
+target_compile_definitions(envrack_python PRIVATE ENVRACK_RELEASE="${PROJECT_VERSION}")
 if(NOT MSVC)
   target_compile_options(nanobind-static PRIVATE -w -O1)  # Not ours to mend, and slow to build.
 endif()

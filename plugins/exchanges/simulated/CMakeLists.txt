@@ -1,5 +1,6 @@
 envrack_ship_plugin(simulated simulated.cpp settings.cpp market.cpp carry.cpp plain.cpp engine.cpp
   matching.cpp exits.cpp)
+envrack_together(carry.cpp engine.cpp exits.cpp matching.cpp)
 envrack_cold(settings.cpp market.cpp)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # These passes turn the loop's selects back into branches, and then it is not vectorised.

@@ -41,9 +41,9 @@ std::int64_t time_of(const Json& value) {
          (hours * 60 + minutes - offset) * detail::minute + seconds * detail::second + fraction;
 }
 
-class Api {
+class AlpacaApi {
  public:
-  Api(Client& client, bool with_keys) : client_(client) {
+  AlpacaApi(Client& client, bool with_keys) : client_(client) {
     if (!with_keys) return;
     headers_.push_back("APCA-API-KEY-ID: " + client.key("APCA_API_KEY_ID"));
     headers_.push_back("APCA-API-SECRET-KEY: " + client.key("APCA_API_SECRET_KEY"));
@@ -234,7 +234,7 @@ class AlpacaVenue : public Venue {
     report.progress.value += filled * leg["filled_avg_price"].amount();
   }
 
-  Api api_;
+  AlpacaApi api_;
   Site site_;
   Site data_;
   std::string symbol_;
@@ -301,7 +301,7 @@ class AlpacaData : public MarketData {
   std::string symbol_;
   Query query_;
   std::string path_;
-  Api api_;
+  AlpacaApi api_;
 };
 
 Profile profile_for(const Value& symbol) {

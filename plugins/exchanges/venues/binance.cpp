@@ -46,9 +46,9 @@ std::string signature_of(const std::string& text, const std::string& secret) {
   return hex;
 }
 
-class Api {
+class BinanceApi {
  public:
-  Api(Client& client, Site site) : client_(client), site_(std::move(site)) {}
+  BinanceApi(Client& client, Site site) : client_(client), site_(std::move(site)) {}
 
   std::int64_t weight_limit = 6000;
   VenueClock clock;
@@ -300,7 +300,7 @@ class BinanceVenue : public Venue {
     return api_.call(sign(method, path, query, api_.clock.now()), harmless);
   }
 
-  Api api_;
+  BinanceApi api_;
   std::string key_;
   std::string secret_;
   std::string symbol_;
@@ -342,7 +342,7 @@ class BinanceData : public MarketData {
   }
 
  private:
-  Api api_;
+  BinanceApi api_;
   std::string symbol_;
   std::string interval_;
 };
