@@ -129,7 +129,7 @@ void run(const char* manifest) {
           "macd_hist", "stoch_slow_k", "stoch_slow_d", "bb_upper", "bb_lower", "bb_percent_b",
           "atr_14", "adx_14", "plus_di_14", "minus_di_14", "obv", "vwap_20", "mfi_14", "cmf_20",
           "ad", "volume_ratio_20", "volatility_20"]})",
-      R"(data.mood={"type": "synthetic", "table": "sentiment", "start": "2015-01-01",
+      R"(data.mood={"type": "synthetic", "makes": "sentiment", "start": "2015-01-01",
           "rows": 100000})",
       R"(features.mood={"type": "sentiment", "table": "mood", "column": "value", "delay": "1h",
           "max_age": "1d"})"};

@@ -146,8 +146,8 @@ def test_an_episode_exports_as_sdf(cli):
     }
     assert starts == pytest.approx({i: row["energy"] for i, row in enumerate(rows[1:])}, abs=1e-3)
 
-    manifest["env"]["history"] = False
-    assert "history" in cli.refusal(manifest, None, "--export", "out.sdf")
+    manifest["env"]["keep_conformers"] = False
+    assert "keep_conformers" in cli.refusal(manifest, None, "--export", "out.sdf")
 
 
 BUTANE = mol_block("CCCC")
@@ -230,7 +230,7 @@ def test_a_bad_file_is_refused_by_name(cli, text, words):
         (conformer({"smiles": "CCCC", "alkane": 4}), "exactly one"),
         (conformer([{"smile": "CCCC"}]), "did you mean 'smiles'"),
         (conformer("CCCC", level=2), "number of molecules"),
-        (conformer({"alkane": 30}, steps=1_000_000), "history"),
+        (conformer({"alkane": 30}, steps=1_000_000), "keep_conformers"),
         (conformer("CCCC") | {"env": {"type": "conformer"}}, "smiles"),
         ({"envrack": 1, "env": conformer("CCCC")["env"]}, "torsion_bins"),
     ],

@@ -118,7 +118,7 @@ def test_turnover_is_a_budget_for_the_day(cli, zone, hour):
 @pytest.mark.parametrize(("closes", "held"), [(False, [100, 100, 47, 47]), (True, [100, 0, 0, 0])])
 def test_the_daily_loss_stop_lasts_until_midnight(cli, closes, held):
     cli.write_bars([100, 94, 94, 94, 94, 94], start="2024-01-01T19:00")
-    gate = limits(daily_loss=0.05, close_on_loss=closes)
+    gate = limits(max_daily_loss=0.05, close_on_loss=closes)
     rows = cli.play(gated(gate, CONTINUOUS), [0.5, 1, 0.235, 1, 0.3])
     assert column(rows, "position") == pytest.approx([*held, 60])
     assert column(rows, "loss_stopped") == [1, 1, 1, 0, 0]
@@ -127,24 +127,23 @@ def test_the_daily_loss_stop_lasts_until_midnight(cli, closes, held):
 
 def test_on_daily_bars_a_loss_stops_the_next_day(cli):
     cli.write_bars([100, 90, 90, 90], period=timedelta(days=1))
-    rows = cli.play(gated(limits(daily_loss=0.05), CONTINUOUS), [0.5, 1, 0.75])
+    rows = cli.play(gated(limits(max_daily_loss=0.05), CONTINUOUS), [0.5, 1, 0.75])
     assert column(rows, "position") == pytest.approx([100, 100, 150])
 
 
 def test_the_stop_cancels_an_entry_that_is_waiting(cli):
     cli.write_bars([100, 100, 90, 90, 60])
     actions = [order("buy", 10, "limit", 0.3), order("buy", 100), order("hold"), order("hold")]
-    assert cli.play(gated(limits(daily_loss=0.05), ORDER), actions)[-1]["position"] == 100
+    assert cli.play(gated(limits(max_daily_loss=0.05), ORDER), actions)[-1]["position"] == 100
 
 
-@pytest.mark.parametrize("across_resets", [False, True])
-def test_a_reset_lifts_the_stop_only_where_the_account_is_new(cli, across_resets):
+def test_a_reset_lifts_the_stop_where_the_account_is_new(cli):
     cli.write_bars([100, 90, 90, 90])
     episode = {"start": ["2024-01-01T00:00:00Z", "2024-01-01T02:00:00Z"], "steps": 1}
-    gate = limits(daily_loss=0.05, across_resets=across_resets)
-    manifest = gated(gate, CONTINUOUS, env={"type": "trading", "episode": episode})
-    last = cli.play(manifest, [0.5, 0.5])[-1]
-    assert (last["episode"], last["position"] == 0) == (1, across_resets)
+    env = {"type": "trading", "episode": episode}
+    rows = cli.play(gated(limits(max_daily_loss=0.05), CONTINUOUS, env=env), [0.5, 0.5])
+    assert [row["loss_stopped"] for row in rows] == [0, 1, 0, 0]
+    assert rows[-1]["position"] > 0
 
 
 def totals(values):
@@ -212,10 +211,10 @@ def test_no_resting_order_that_passes_breaks_a_limit(cli, bracket, long_only):
     ("exchange", "words"),
     [
         ([limits(), {"type": "simulated"}], "limits nothing"),
-        ([limits(close_on_loss=True), {"type": "simulated"}], "needs daily_loss"),
+        ([limits(close_on_loss=True), {"type": "simulated"}], "needs max_daily_loss"),
         ([limits(max_weight={"aset": 1}), {"type": "simulated"}], "did you mean 'asset'"),
         ([{"type": "simulated"}, limits(max_gross=1)], "needs a venue"),
-        ([{"type": "pattern_day_trader", "until": "1999-01-01"}, {"type": "simulated"}], "later"),
+        ([{"type": "pattern_day_trader", "to": "1999-01-01"}, {"type": "simulated"}], "later"),
     ],
 )
 def test_bad_gates_are_refused(cli, exchange, words):
@@ -250,7 +249,7 @@ def test_the_fourth_day_trade_is_refused_until_the_first_is_five_days_old(cli):
     [
         ("2024-01-01", {"cash": 25000}, 0),
         ("2026-06-08", {}, 0),
-        ("2026-06-08", {"until": "2027-10-20"}, 1),
+        ("2026-06-08", {"to": "2027-10-20"}, 1),
     ],
 )
 def test_the_rule_spares_large_accounts_and_later_dates(cli, start, settings, refused):
@@ -297,13 +296,13 @@ def test_the_fills_never_hold_a_fourth_day_trade(cli, action):
     assert most == 3
 
 
-def test_on_live_bars_the_stop_outlasts_a_reset_by_default(cli):
+def test_on_live_bars_the_stop_outlasts_a_reset(cli):
     cli.write_bars([100, 100, 90, 90, 90, 90])
     data = {
         "file": {"type": "bars", "path": "bars.csv"},
         "bars": {"type": "replay", "table": "file", "history": 2},
     }
     env = {"type": "trading", "episode": {"steps": 1}}
-    rows = cli.play(gated(limits(daily_loss=0.05), CONTINUOUS, data=data, env=env), [0.5, 0.5])
+    rows = cli.play(gated(limits(max_daily_loss=0.05), CONTINUOUS, data=data, env=env), [0.5, 0.5])
     assert [row["loss_stopped"] for row in rows] == [0, 1, 1, 1]
     assert (rows[-1]["episode"], rows[-1]["order_reason"]) == (1, LOSS)

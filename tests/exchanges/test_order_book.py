@@ -51,7 +51,7 @@ def market(cli, books=None, trades=(), action=None, **exchange):
     return trading(
         data={n: {"type": "bars" if n == "bars" else "table", "path": f"{n}.csv"} for n in tables},
         action=order | action if action and "type" not in action else action or order,
-        exchange={"type": "order_book", "book": "book", "trades": "trades", "max_age": "1h"}
+        exchange={"type": "order_book", "table": "book", "trades": "trades", "max_age": "1h"}
         | exchange,
     )
 
@@ -205,7 +205,7 @@ def test_a_trade_beyond_the_liquidation_price_closes_the_position(cli):
     ("settings", "words"),
     [
         ({"action": {"type": "bracket"}}, "'bracket'"),
-        ({"book": "trades"}, "no best level"),
+        ({"table": "trades"}, "no best level"),
         ({"trades": [(1100, 99, -1)]}, "negative"),
         ({"price_scale": 100}, "price_scale"),
         ({"books": {700: (BIDS[::-1], ASKS)}}, "sort them"),
@@ -230,10 +230,10 @@ def test_limit_orders_need_trades(cli):
 def test_equity_is_rebuilt_from_fills_and_charges_alone(cli, action, settings):
     source = {"type": "synthetic", "rows": 150, "volatility": 1}
     manifest = trading(
-        data={table: source | {"table": table} for table in ["bars", "book", "trades"]},
+        data={table: source | {"makes": table} for table in ["bars", "book", "trades"]},
         env={"type": "trading", "bankrupt_below": 0},
         action=action,
-        exchange={"type": "order_book", "book": "book", "trades": "trades"}
+        exchange={"type": "order_book", "table": "book", "trades": "trades"}
         | {"taker_fee": 0.0005, "maker_fee": -0.0001}
         | settings,
     )

@@ -29,7 +29,7 @@ def test_a_value_shows_from_its_delay_until_it_is_older_than_max_age(cli):
 
 def test_news_decays(cli):
     side(cli, "mood", "score", "02:00,1", "03:00,4")
-    outputs = ["mean", "count", "sum", "recent", "age"]
+    outputs = ["mean", "count", "sum", "recent", "age_days"]
     values = show(cli, sentiment(half_life="1h", max_age="1h", outputs=outputs), ["mood"], 5)
     worked = [[1, 1, 1, 1, 0], [3, 1.5, 4.5, 2, 0], [3, 0.75, 2.25, 1, 1 / 24]]
     assert_close(values, [[0] * 5, *worked, [0] * 5])
@@ -52,7 +52,7 @@ def test_news_goes_to_its_own_symbol(cli):
     [
         sentiment(),
         {"type": "window", "table": "mood", "length": 1},
-        {"type": "indicators", "table": "mood", "source": "score", "names": ["sma_1"]},
+        {"type": "indicators", "table": "mood", "close_column": "score", "names": ["sma_1"]},
         {"type": "order_book", "table": "mood"},
     ],
 )
@@ -92,7 +92,9 @@ def test_a_snapshot(cli, header):
 def test_crossed_empty_and_stale_books_are_flagged(cli):
     rows = ["01:00,101,1,99,1,,,,", "02:00,98,1,99,1,,,,", "03:00,9999999999,0,99,1,,,,"]
     side(cli, "book", TARDIS, *rows, "04:00,101,1,99,1,,,,")
-    values = show(cli, book("mid", "valid", "crossed", "empty", "age", max_age="1h"), ["book"])
+    values = show(
+        cli, book("mid", "valid", "crossed", "empty", "age_seconds", max_age="1h"), ["book"]
+    )
     sound, empty = [100, 1, 0, 0], [0, 0, 0, 1, 0]
     crossed = [98.5, 0, 1, 0, 0]
     assert values.tolist() == [[*sound, 0], crossed, empty, [*sound, 0], [*sound, 3600], empty]

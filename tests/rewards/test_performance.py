@@ -39,13 +39,13 @@ def test_wins_are_counted_by_trade_and_not_by_bar(cli):
     assert (last["p_trades"], last["p_win_rate"]) == (3, pytest.approx(2 / 3))
 
 
-def test_no_risk_scores_zero_or_the_cap(cli):
+def test_no_risk_scores_zero_or_a_thousand(cli):
     cli.write_bars([100, 101, 102, 103])
-    manifest = trading(exchange={"type": "simulated", "fill": "close"}, features=measured(cap=50))
+    manifest = trading(exchange={"type": "simulated", "fill": "close"}, features=measured())
     idle = cli.play(manifest, [0, 0, 0])[-1]
     assert [value for name, value in idle.items() if name.startswith("p_")] == [0] * 7
     riskless = cli.play(manifest, [1, 1, 1])[-1]
-    assert (riskless["p_sortino"], riskless["p_calmar"]) == (50, 50)
+    assert (riskless["p_sortino"], riskless["p_calmar"]) == (1000, 1000)
 
 
 def session(days, zone, first, last, freq):

@@ -37,22 +37,26 @@ def returns_of(curve):
     return [(e - p) / p if p > 0 else 0.0 for p, e in pairwise([100, *curve])]
 
 
-def ratio_deltas(curve, downside, window=50, cap=10, floor=1e-8, warm_up=1):
+def ratio_deltas(curve, downside, window=50, clip=10, deviation_floor=1e-8, warm_up=1):
     returns, levels = returns_of(curve), [0.0]
     for count in range(1, len(returns) + 1):
         last = np.array(returns[max(0, count - window) : count])
         risk = math.sqrt(np.mean(np.minimum(last, 0) ** 2)) if downside else last.std()
-        levels.append(np.clip(last.mean() / max(risk, floor), -cap, cap) * (count > warm_up))
+        levels.append(
+            np.clip(last.mean() / max(risk, deviation_floor), -clip, clip) * (count > warm_up)
+        )
     return np.diff(levels)
 
 
-def differential_sharpes(curve, eta=0.01, cap=10, variance_floor=1e-12, warm_up=None):
+def differential_sharpes(curve, eta=0.01, clip=10, variance_floor=1e-12, warm_up=None):
     a = b = 0.0
     warm_up = math.ceil(1 / eta) if warm_up is None else warm_up
     for seen, r in enumerate(returns_of(curve)):
         variance = b - a * a
         live = seen >= warm_up and variance > variance_floor
-        yield np.clip((b * (r - a) - a * (r * r - b) / 2) / variance**1.5, -cap, cap) if live else 0
+        yield (
+            np.clip((b * (r - a) - a * (r * r - b) / 2) / variance**1.5, -clip, clip) if live else 0
+        )
         a, b = a + eta * (r - a), b + eta * (r * r - b)
 
 
@@ -65,7 +69,8 @@ def rough_curve():
 
 @pytest.mark.parametrize("kind", ["sharpe", "sortino"])
 @pytest.mark.parametrize(
-    "settings", [{}, {"window": 2}, {"window": 7, "cap": 0.5, "floor": 0.004, "warm_up": 9}]
+    "settings",
+    [{}, {"window": 2}, {"window": 7, "clip": 0.5, "deviation_floor": 0.004, "warm_up": 9}],
 )
 def test_window_ratios_match_a_two_pass_recomputation(cli, kind, settings):
     expected = ratio_deltas(rough_curve(), kind == "sortino", **settings)
@@ -81,7 +86,7 @@ def test_a_return_leaves_no_trace_once_it_is_out_of_the_window(cli, kind):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"eta": 0.3}, {"eta": 0.1, "cap": 1, "variance_floor": 5e-5, "warm_up": 3}]
+    "settings", [{}, {"eta": 0.3}, {"eta": 0.1, "clip": 1, "variance_floor": 5e-5, "warm_up": 3}]
 )
 def test_differential_sharpe(cli, settings):
     expected = list(differential_sharpes(rough_curve(), **settings))
@@ -147,7 +152,7 @@ def test_no_guard_hides_an_equity_that_is_not_finite(cli, kind):
     "reward",
     [
         {"type": "sharpe", "window": 1},
-        {"type": "sortino", "cap": 0},
+        {"type": "sortino", "clip": 0},
         {"type": "differential_sharpe", "eta": 1},
         {"type": "log_return", "floor": 0},
         {"type": "drawdown_penalty", "penalty_coeff": -1},

@@ -59,8 +59,8 @@ def test_the_planted_column_predicts_and_its_control_does_not(cli):
 
 def test_trades_and_the_book_agree_with_the_bars(cli):
     bars = made(cli, seed=3)
-    trades = made(cli, seed=3, table="trades", ticks=7)
-    book = made(cli, seed=3, table="book", ticks=7, depth=2)
+    trades = made(cli, seed=3, makes="trades", ticks=7)
+    book = made(cli, seed=3, makes="book", ticks=7, depth=2)
     for row, bar in enumerate(bars):
         own = trades[7 * row : 7 * row + 7]
         prices = column(own, "price")
@@ -81,6 +81,6 @@ def test_trades_and_the_book_agree_with_the_bars(cli):
 def test_mood_tells_of_the_past_and_not_of_the_future(cli, table):
     settings = {"rows": 3000, "regime_length": 0, "every": 1}
     moves = returns(made(cli, **settings))
-    mood = [list(row.values())[1] for row in made(cli, table=table, **settings)]
+    mood = [list(row.values())[1] for row in made(cli, makes=table, **settings)]
     assert statistics.correlation(mood[1:], moves) > 0.15
     assert abs(statistics.correlation(mood[:-1], moves)) < 0.07

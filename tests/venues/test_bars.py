@@ -31,7 +31,7 @@ def test_history_is_paged_and_has_no_unfinished_bar(cli, stand_in, name):
     bars = venue(skip=0, bars_a_wait=0)["bars"]
     venue.fail("lines" if name == "binance" else "/bars", "garbage_after", after=2)
     assert save(cli, venue.source(history=2100)) == as_saved(bars[-2100:])
-    span = {"history": iso(bars[5][0]), "until": iso(bars[1500][0])}
+    span = {"history": iso(bars[5][0]), "to": iso(bars[1500][0])}
     assert save(cli, venue.source(**span)) == as_saved(bars[5:1500])
 
 

@@ -247,7 +247,7 @@ def test_a_certificate_is_verified(cli, stand_in):
 def test_a_daily_loss_stop_outlasts_a_restart_even_if_the_price_recovers(cli, binance):
     binance(skip=0)
     binance(closes=[100, 80, 100, 100, 100])
-    gated = [{"type": "limits", "daily_loss": 0.05}, binance.exchange()]
+    gated = [{"type": "limits", "max_daily_loss": 0.05}, binance.exchange()]
     manifest = binance.manifest(exchange=gated, action={"type": "levels", "levels": [0.5, 1]})
     assert [row["loss_stopped"] for row in cli.play(manifest, [0])] == [0, 1]
     rows = cli.play(manifest, [1])

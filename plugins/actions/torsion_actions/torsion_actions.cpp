@@ -21,10 +21,10 @@ class TorsionBins {
  public:
   static constexpr About about{.kind = Kind::action,
                                .name = "torsion_bins",
-                               .summary = "One of a few evenly spaced angles for each torsion",
+                               .summary = "One of a few evenly spaced angles for each torsion.",
                                .schema = R"({"type": "object", "properties": {
     "bins": {"type": "integer", "minimum": 2, "maximum": 3600, "default": 6,
-      "description": "Choice a gives the angle -180 + 360 a / bins degrees."}}})"};
+      "description": "How many angles are on offer. Choice a gives the angle -180 + 360 a / bins degrees."}}})"};
 
   explicit TorsionBins(Setup& setup)
       : torsions_(Molecules(setup).most_torsions()),
@@ -55,7 +55,7 @@ class TorsionAngles {
  public:
   static constexpr About about{.kind = Kind::action,
                                .name = "torsion_angles",
-                               .summary = "Any angle for each torsion, from -180 to 180 degrees"};
+                               .summary = "Any angle for each torsion, from -180 to 180 degrees."};
 
   explicit TorsionAngles(Setup& setup)
       : torsions_(Molecules(setup).most_torsions()),

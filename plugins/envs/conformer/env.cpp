@@ -18,7 +18,7 @@ class Env {
   static constexpr About about{
       .kind = Kind::env,
       .name = "conformer",
-      .summary = "Searches for a molecule's conformers by turning its torsions, under MMFF94",
+      .summary = "Searches for a molecule's conformers by turning its torsions, under MMFF94.",
       .schema = env_schema,
       .flags = ENVRACK_COMPONENT_HEAVY};
   static constexpr std::array views{"sdf"};
@@ -48,7 +48,7 @@ class Env {
     // State carries over only between equal declarations. This one keeps a reload or a snapshot
     // from giving one molecule's coordinates to another, after its file was edited.
     setup.state<Flag>(envrack::detail::concat("digest_of_molecules_", digest(catalogue_)));
-    if (setup.parameter("history").boolean()) history_.emplace(setup, steps_, atoms_);
+    if (setup.parameter("keep_conformers").boolean()) history_.emplace(setup, steps_, atoms_);
   }
 
   void ready(Setup& setup) {
@@ -94,7 +94,8 @@ class Env {
   }
 
   std::string view(const Lanes& lanes, std::string_view /*format*/) const {
-    if (!history_) throw Refusal(R"(no conformers are kept for SDF; set "history" to true)");
+    if (!history_)
+      throw Refusal(R"(no conformers are kept for SDF; set "keep_conformers" to true)");
     return history_->sdf(lanes, playing(lanes, lanes.first()));
   }
 
@@ -107,19 +108,21 @@ class Env {
          .flags = flags::setting,
          .low = 0,
          .high = count});
-    molecule_ = setup.declare<std::int64_t>({.name = "molecule",
-                                             .description = "Its place in the list, from 0",
-                                             .flags = flags::info | flags::result,
-                                             .low = 0,
-                                             .high = count - 1});
+    molecule_ =
+        setup.declare<std::int64_t>({.name = "molecule",
+                                     .description = "The molecule's place in the list, from 0",
+                                     .flags = flags::info | flags::result,
+                                     .low = 0,
+                                     .high = count - 1});
     coordinates_ = setup.declare<double>({.name = "coordinates",
-                                          .description = "Of every atom, in angstroms",
+                                          .description = "The position of every atom, in angstroms",
                                           .shape = {atoms_, 3}});
     energy_ = setup.declare<double>(
-        {.name = "energy", .description = "MMFF94, in kcal/mol", .flags = flags::info});
-    lowest_energy_ = setup.declare<double>({.name = "lowest_energy",
-                                            .description = "Of this episode's steps",
-                                            .flags = flags::result});
+        {.name = "energy", .description = "The MMFF94 energy, in kcal/mol", .flags = flags::info});
+    lowest_energy_ =
+        setup.declare<double>({.name = "lowest_energy",
+                               .description = "The lowest energy of this episode's steps",
+                               .flags = flags::result});
     converged_ = setup.declare<Flag>({.name = "converged",
                                       .description = "Minimisation finished within its iterations",
                                       .flags = flags::info});

@@ -28,7 +28,7 @@ History::History(Setup& setup, std::size_t steps, std::size_t atoms)
   if (steps_ * width_ * sizeof(float) > most_bytes) {
     throw Refusal("steps", concat("keeping ", steps, " conformers of ", atoms,
                                   " atoms takes over 256 MiB a lane; play fewer steps, or set "
-                                  "\"history\" to false"));
+                                  "\"keep_conformers\" to false"));
   }
   count_ = setup.state<std::int64_t>("history_count");
   notes_ = setup.state<Note>("history_notes", steps_);

@@ -14,9 +14,9 @@ inline constexpr const char* env_schema = R"({
     "branched_alkane": {"type": "integer", "minimum": 4, "maximum": 300,
       "description": "A randomly branched alkane with this many carbons."},
     "seed": {"type": "integer", "minimum": 0, "default": 0,
-      "description": "Decides the branching, the embedding and the survey."},
+      "description": "Seeds the branching, the embedding and the survey."},
     "name": {"type": "string", "minLength": 1,
-      "description": "For messages, SDF titles and values by molecule. Left out, it is the SMILES or the record's title."}
+      "description": "Its name in messages, SDF titles and values by molecule. Default: the SMILES or the record's title."}
   }}},
   "properties": {
     "molecule": {"$ref": "#/definitions/molecule",
@@ -37,7 +37,7 @@ inline constexpr const char* env_schema = R"({
       "description": "The most iterations of MMFF94 minimisation in a step; 0 for none."},
     "survey": {"type": "integer", "minimum": 0, "maximum": 100000, "default": 0, "x-harmless": true,
       "description": "Conformers of each molecule to sample at the start, from which rewards estimate E0 and Z0."},
-    "history": {"type": "boolean", "default": true,
+    "keep_conformers": {"type": "boolean", "default": true,
       "description": "Keep the episode's conformers, for the view sdf."}
   }
 })";

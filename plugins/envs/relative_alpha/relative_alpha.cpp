@@ -23,19 +23,19 @@ constexpr const char* schema = R"({
     "bars": {"type": "string", "default": "bars",
       "description": "The table of daily bars, with a symbol for each stock."},
     "task": {"enum": ["short", "medium", "long"], "default": "medium",
-      "description": "5, 10 or 15 steps of 1, 5 or 20 trading days."},
+      "description": "The horizon: 5, 10 or 15 steps of 1, 5 or 20 trading days."},
     "sectors": {"type": "object", "minProperties": 1,
       "additionalProperties": {"type": "array", "items": {"type": "string"}, "minItems": 3, "uniqueItems": true},
-      "description": "Each sector's name and symbols. By default one sector has every symbol but the index."},
+      "description": "Each sector's name and symbols. Default: one sector has every symbol but the index."},
     "index": {"type": "string", "description": "The symbol that gives the long task its macro context."},
     "episode": {"type": "object", "default": {}, "additionalProperties": false,
       "description": "Which episodes are played.",
       "properties": {
         "stocks": {"type": ["string", "array"], "default": "random", "items": {"type": "string"},
           "minItems": 3, "maxItems": 3, "uniqueItems": true,
-          "description": "random, or three symbols of one sector."},
+          "description": "The stocks on offer: random, or three symbols of one sector."},
         "start": {"type": "string", "default": "random",
-          "description": "random, or a date: the first decision falls on the first trading day from then."},
+          "description": "The day of the first decision: random, or the first trading day from a date."},
         "from": {"type": "string", "description": "No episode starts before this time."},
         "to": {"type": "string", "description": "No return uses a bar that ends after this time."}
       }},
@@ -77,7 +77,7 @@ struct Signals {
     };
     time = setup.declare<Time>(
         {"time", "The end of the newest bar in use", hidden.dates ? 0 : flags::info});
-    bar = setup.declare<std::int64_t>({"bar", "Its row in the execution bars"});
+    bar = setup.declare<std::int64_t>({"bar", "The newest bar's row in the execution bars"});
     task = choice("task", "This episode's task", flags::info, term_names());
     sector = choice("sector", "This episode's sector", if_named, sectors);
     symbols = setup.declare<std::int64_t>({.name = "symbols",

@@ -20,7 +20,7 @@ constexpr const char* schema = R"({
     "execute_on": {"type": "string",
       "description": "The time between decisions, such as 4h. Default: the table's period."},
     "timezone": {"type": "string", "default": "UTC",
-      "description": "The zone from whose midnight execute_on and the features' timeframes are counted."},
+      "description": "The zone in which days begin, for execute_on, the features, day orders and the limits gate: an IANA name, or an offset such as -05:00."},
     "episode": {"type": "object", "default": {}, "additionalProperties": false,
       "description": "Where episodes start and end.",
       "properties": {
@@ -65,8 +65,10 @@ class Trading {
       return signal;
     };
     time_ = setup.declare<Time>({"time", "The end of the newest closed bar", flags::info});
-    bar_ = setup.declare<std::int64_t>({"bar", "Its row in the execution bars"});
-    price_ = setup.declare<double>(by_asset({"price", "Its close", flags::info}));
+    bar_ =
+        setup.declare<std::int64_t>({"bar", "The newest closed bar's row in the execution bars"});
+    price_ = setup.declare<double>(
+        by_asset({"price", "The close of the newest closed bar", flags::info}));
     const envrack_column* traded = bars_.find_column("traded");
     if (traded != nullptr && traded->type == ENVRACK_FLAG && traded->width == assets_) {
       traded_rows_ = static_cast<const Flag*>(traded->values);

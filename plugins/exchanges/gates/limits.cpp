@@ -18,13 +18,12 @@ inline constexpr const char* limits_schema = R"({"type": "object", "properties":
     "description": "The most that may be bought plus sold in a day, over equity."},
   "long_only": {"type": "boolean", "default": false, "x-harmless": true,
     "description": "A sale may not go short."},
-  "daily_loss": {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1, "x-harmless": true,
+  "max_daily_loss": {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1, "x-harmless": true,
     "description": "Once this share of the day's first equity is lost, nothing may be opened until the next day."},
   "close_on_loss": {"type": "boolean", "default": false, "x-harmless": true,
     "description": "The daily loss stop also closes every position."},
   "timezone": {"type": "string", "default": "UTC",
-    "description": "A day begins at midnight here: an IANA name, or an offset such as -05:00."},
-  )" ACROSS_RESETS_PROPERTY "}}";
+    "description": "A day begins at midnight here: an IANA name, or an offset such as -05:00."}}})";
 
 class Limits {
  public:
@@ -41,19 +40,19 @@ class Limits {
         gross_(limit(setup.parameter("max_gross"))),
         net_(limit(setup.parameter("max_net"))),
         turnover_(limit(setup.parameter("max_turnover"))),
-        daily_loss_(limit(setup.parameter("daily_loss"))),
+        daily_loss_(limit(setup.parameter("max_daily_loss"))),
         long_only_(setup.parameter("long_only").boolean()),
         closes_(setup.parameter("close_on_loss").boolean()),
         filled_(setup.input<std::int64_t>("filled_orders")),
         day_(declare_day(setup)),
         working_(venue_.memory<Working>(setup, "working", venue_.assets())) {
     const bool stops = daily_loss_ != none;
-    if (closes_ && !stops) throw Refusal("close_on_loss", "it needs daily_loss; give that too");
+    if (closes_ && !stops) throw Refusal("close_on_loss", "it needs max_daily_loss; give that too");
     if (!stops && !long_only_ && !setup.parameter("max_weight").exists() &&
         std::min({gross_, net_, turnover_}) == none) {
       throw Refusal(
           "it limits nothing; give max_weight, max_gross, max_net, max_turnover, "
-          "long_only or daily_loss");
+          "long_only or max_daily_loss");
     }
     if (stops) {
       stopped_ =
@@ -127,7 +126,7 @@ class Limits {
   Output<Day> declare_day(Setup& setup) const {
     if (daily_loss_ == none || !venue_.outlives_restarts()) return venue_.memory<Day>(setup, "day");
     const Signal signal{
-        .name = ENVRACK_TRADING_LOSS_STOP "day",
+        .name = ENVRACK_TRADING_DURABLE_PREFIX "day",
         .description = "What the daily loss stop knows of today",
         .flags = flags::kept,
         .shape = {sizeof(Day) / sizeof(double)},

@@ -22,11 +22,10 @@ class PatternDayTrader {
     "description": "An account that had this much at the last day's close is exempt."},
   "from": {"type": "string", "default": "2001-09-28", "x-harmless": true,
     "description": "When the rule begins to apply."},
-  "until": {"type": "string", "default": "2026-06-04", "x-harmless": true,
-    "description": "When it ceases to. Brokers could keep it for longer than the default."},
+  "to": {"type": "string", "default": "2026-06-04", "x-harmless": true,
+    "description": "When the rule ceases to apply. Brokers could keep it for longer than the default."},
   "timezone": {"type": "string", "default": "-05:00",
-    "description": "A day begins at midnight here: an IANA name, or an offset."},
-  )" ACROSS_RESETS_PROPERTY "}}"};
+    "description": "A day begins at midnight here: an IANA name, or an offset. The default suits US sessions all year."}}})"};
 
   explicit PatternDayTrader(Setup& setup)
       : venue_(setup),
@@ -34,7 +33,7 @@ class PatternDayTrader {
         days_(setup.parameter("days").integer()),
         min_equity_(setup.parameter("min_equity").number()),
         from_(setup.parameter("from").time()),
-        until_(setup.parameter("until").time()),
+        to_(setup.parameter("to").time()),
         bar_(setup.input<std::int64_t>("bar")),
         closed_trades_(setup.input<std::int64_t>("closed_trades")),
         filled_(setup.input<std::int64_t>("filled_orders")),
@@ -43,7 +42,7 @@ class PatternDayTrader {
         account_(venue_.memory<Account>(setup, "account")),
         by_day_(venue_.memory<std::int64_t>(setup, "by_day", days_)),
         symbols_(venue_.memory<Symbol>(setup, "symbols", venue_.assets())) {
-    if (until_ <= from_) throw Refusal("until", "it must be later than \"from\"");
+    if (to_ <= from_) throw Refusal("to", "it must be later than \"from\"");
     const detail::Zone zone = detail::find_zone(setup.parameter("timezone").text());
     const auto ends = venue_.bars.known_at();
     const auto date = [&](std::size_t row) {
@@ -52,9 +51,9 @@ class PatternDayTrader {
     for (std::size_t row = 0; row < ends.size(); ++row) {
       sessions_.push_back(row == 0 ? 1 : sessions_.back() + (date(row) != date(row - 1) ? 1 : 0));
     }
-    if (!ends.empty() && (ends.front() >= until_ || (ends.back() < from_ && !venue_.bars.open()))) {
+    if (!ends.empty() && (ends.front() >= to_ || (ends.back() < from_ && !venue_.bars.open()))) {
       setup.notice(concat("the rule applies from ", detail::format_time(from_), " until ",
-                          detail::format_time(until_), ", so never to these bars"));
+                          detail::format_time(to_), ", so never to these bars"));
     }
   }
 
@@ -146,7 +145,7 @@ class PatternDayTrader {
   void judge(const Lanes& lanes, std::size_t lane) const {
     const std::int64_t now = lanes[venue_.time][lane];
     const bool applies =
-        now >= from_ && now < until_ && lanes[account_][lane].closing_equity < min_equity_;
+        now >= from_ && now < to_ && lanes[account_][lane].closing_equity < min_equity_;
     std::int64_t spare = allowed_ - lanes[day_trades_][lane];
     for (const Symbol& symbol : symbols(lanes, lane)) spare -= symbol.at_risk();
     std::size_t kept = 0;
@@ -221,7 +220,7 @@ class PatternDayTrader {
   std::int64_t days_;
   double min_equity_;
   std::int64_t from_;
-  std::int64_t until_;
+  std::int64_t to_;
   std::vector<std::int32_t> sessions_;  // By bar: its trading day, counted from 1.
   Input<std::int64_t> bar_;
   Input<std::int64_t> closed_trades_;

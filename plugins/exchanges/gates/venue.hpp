@@ -6,11 +6,6 @@
 #include <envrack/trading/detail/ledger.hpp>
 #include <envrack/trading/detail/zone.hpp>
 
-/// The property that each gate's schema ends with.
-#define ACROSS_RESETS_PROPERTY                                                               \
-  R"("across_resets": {"type": "boolean", "description": "Remember what happened before a )" \
-  R"(reset, as a real account does. Default: when the bars are live."})"
-
 namespace envrack::gates {
 
 using detail::concat;
@@ -23,12 +18,8 @@ class Venue {
       : symbols(trading::symbols_of(setup)),
         bars(setup.table(ENVRACK_TRADING_EXECUTION_BARS)),
         leverage_(leverage_of(setup)) {
-    const Value across_resets = setup.parameter("across_resets");
     real_ = setup.constant(ENVRACK_TRADING_CAPITAL).exists();
-    kept_ = across_resets.exists() ? across_resets.boolean() : real_ || bars.open();
-    if (real_ && !kept_) {
-      across_resets.refuse("a real account outlives a reset, so its limits must too; remove this");
-    }
+    kept_ = real_ || bars.open();
     reports = trading::OrderReports::edit(setup);
     time = setup.input<Time>("time");
     equity = setup.input<double>("equity");

@@ -8,12 +8,12 @@ namespace {
 
 using detail::concat;
 
-constexpr const char* schema = R"({"type": "object", "required": ["book"], "properties": {
-  "book": {"type": "string",
+constexpr const char* schema = R"({"type": "object", "required": ["table"], "properties": {
+  "table": {"type": "string",
     "description": "The table of snapshots, with columns such as asks[0].price and asks[0].amount."},
   "trades": {"type": "string",
     "description": "The table of trades, with `price` and `amount`. Every order but a market order needs it."},
-  "latency": {"type": ["string", "integer"], "default": "0s",
+  "latency": {"type": "string", "default": "0s",
     "description": "How long an order or a cancellation takes to arrive, such as 50ms."},
   "max_age": {"type": "string", "x-harmless": true,
     "description": "An order that finds the newest snapshot older than this waits for the next. Default: one execution bar."},
@@ -34,7 +34,7 @@ constexpr const char* schema = R"({"type": "object", "required": ["book"], "prop
     "description": "The fee on fills that take from the book. Default: fee."},
   "maker_fee": {"type": "number", "exclusiveMinimum": -1, "exclusiveMaximum": 1, "x-harmless": true,
     "description": "The fee on orders that rested; negative is a rebate. Default: fee."},
-  "max_open_orders": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 8,
+  "max_open_orders": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 4,
     "description": "How many orders may be on their way or working at once."}}})";
 
 double number_or(const Value& value, double otherwise) {
@@ -81,9 +81,9 @@ void check_against_bars(Setup& setup, const Model& model) {
   const double quote =
       std::max(model.tape.level(known - 1, 1, 0).price, model.tape.level(known - 1, -1, 0).price);
   if (quote > 0 && std::max(quote / model.closes[bar], model.closes[bar] / quote) > 5) {
-    throw Refusal("book", concat("at ", detail::format_time(ends[bar]), " it quotes ", quote,
-                                 " and the bars close at ", model.closes[bar],
-                                 "; use tables of one market, or set price_scale"));
+    throw Refusal("table", concat("at ", detail::format_time(ends[bar]), " it quotes ", quote,
+                                  " and the bars close at ", model.closes[bar],
+                                  "; use tables of one market, or set price_scale"));
   }
   if (ends.back() - snapshots.times.back() > model.max_age) {
     setup.notice(concat("the book ends at ", detail::format_time(snapshots.times.back()),

@@ -61,20 +61,20 @@ Tape::Tape(Setup& setup, const std::string& symbol)
 }
 
 void Tape::read_book(Setup& setup, const std::string& symbol) {
-  const Table table = timed_table(setup, "book");
+  const Table table = timed_table(setup, "table");
   const auto column = [&](const std::string& name) {
-    return numbers(table, table.column(name), "book");
+    return numbers(table, table.column(name), "table");
   };
-  for (const detail::BookLevel& level : detail::find_book_levels(table, "book")) {
+  for (const detail::BookLevel& level : detail::find_book_levels(table, "table")) {
     bids_.push_back({column(level.bid_price), column(level.bid_amount)});
     asks_.push_back({column(level.ask_price), column(level.ask_amount)});
   }
   std::size_t crossed = 0;
-  for (const std::size_t row : rows_of(table, symbol, "book")) {
+  for (const std::size_t row : rows_of(table, symbol, "table")) {
     if (!in_order(row)) {
-      throw Refusal("book", concat("in table '", table.name(), "' the levels at ",
-                                   detail::format_time(table.stamps()[row]),
-                                   " do not run from the best price outward; sort them"));
+      throw Refusal("table", concat("in table '", table.name(), "' the levels at ",
+                                    detail::format_time(table.stamps()[row]),
+                                    " do not run from the best price outward; sort them"));
     }
     const Quote ask = read(asks_[0], row);
     if (ask.amount > 0 && read(bids_[0], row).price >= ask.price) {
@@ -87,7 +87,7 @@ void Tape::read_book(Setup& setup, const std::string& symbol) {
   if (crossed > 0) setup.notice(concat("crossed or locked snapshots are passed over: ", crossed));
   if (snapshots.times.empty()) {
     throw Refusal(
-        "book", concat("table '", table.name(), "' has no snapshot with its bids below its asks"));
+        "table", concat("table '", table.name(), "' has no snapshot with its bids below its asks"));
   }
 }
 

@@ -22,7 +22,7 @@ struct BinanceBars : BarSource {
   static constexpr auto schema = source_schema(R"(
     "symbol": {"type": "string", "minLength": 1, "description": "A pair, such as BTCUSDT."},
     "base_url": {"type": "string", "default": "https://data-api.binance.vision",
-      "description": "The default serves the real market's public data."},
+      "description": "The address of the data API. The default serves the real market's public data."},
     "settle": {"type": "string", "default": "1s",
       "description": "How long after its end a bar is taken as final."},)");
   static constexpr About about{
@@ -51,9 +51,9 @@ struct AlpacaBars : BarSource {
     "symbol": {"type": "string", "minLength": 1,
       "description": "A stock such as AAPL, which needs keys, or a pair such as BTC/USD."},
     "base_url": {"type": "string", "default": "https://data.alpaca.markets",
-      "description": "The default serves paper and real accounts alike."},
+      "description": "The address of the data API. The default serves paper and real accounts alike."},
     "feed": {"enum": ["iex", "sip"], "default": "iex",
-      "description": "For stocks: one exchange, which is free, or all of them."},
+      "description": "For stocks: the trades of one exchange (iex), which is free, or of all of them (sip)."},
     "adjustment": {"enum": ["raw", "split", "dividend", "all"], "default": "raw",
       "description": "For stocks: what past prices are adjusted for."},
     "settle": {"type": "string", "default": "5s",

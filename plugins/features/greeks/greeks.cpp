@@ -15,9 +15,9 @@ class Greeks {
         "outputs": {"type": "array", "minItems": 1, "uniqueItems": true,
           "items": {"enum": ["delta", "gamma", "theta", "vega", "rho", "volatility", "years"]},
           "default": ["delta", "gamma", "theta", "vega", "rho"],
-          "description": "Theta is for a year, and vega and rho for a change of 1, that is of 100 points."},
+          "description": "The values to show, in this order. Theta is for a year, and vega and rho for a change of 1, that is of 100 points."},
         "held": {"type": "boolean", "default": false,
-          "description": "Sum each over the positions, times the multiplier, and leave out the symbol axis."}
+          "description": "Sum each output over the positions, times the multiplier, and leave out the symbol axis."}
       }})"};
 
   explicit Greeks(Setup& setup) : bar_(setup.input<std::int64_t>("bar")) {

@@ -21,8 +21,8 @@ enum Reading : std::size_t {
 };
 constexpr std::array reading_names{
   "mid", "spread", "microprice", "relative_spread", "relative_microprice", "imbalance", "bid_depth",
-  "ask_depth", "order_flow_imbalance", "trade_flow_imbalance", "valid", "crossed", "empty", "age",
-  "levels"};
+  "ask_depth", "order_flow_imbalance", "trade_flow_imbalance", "valid", "crossed", "empty",
+  "age_seconds", "levels"};
 // clang-format on
 
 /// All zero where a level is not there.

@@ -21,13 +21,13 @@ constexpr auto joined(const char (&... pieces)[sizes]) {
 /// What a Reader takes. It ends a schema's "properties", and the schema.
 inline constexpr char reader_parameters[] = R"json(
   "delay": {"type": ["string", "integer"],
-    "description": "How long after a row is complete it may be used. 0 unless given, but a table stamped only with dates needs it."},
+    "description": "How long after a row is complete it may be used. Default: 0, but a table stamped only with dates needs it."},
   "max_age": {"type": "string",
     "description": "Show zeros once the newest row has been knowable for longer than this. A side table needs it when live."},
   "symbols": {"type": "array", "items": {"type": "string"}, "minItems": 1, "uniqueItems": true,
-    "description": "The table's symbols to show, in this order. By default the env's."},
+    "description": "The table's symbols to show, in this order. Default: the env's."},
   "symbol_column": {"type": "string",
-    "description": "The text column that names each row's symbol. By default symbol, ticker or tic."}
+    "description": "The text column that names each row's symbol. Default: symbol, ticker or tic."}
 }})json";
 
 }  // namespace envrack::market

@@ -71,7 +71,8 @@ Sentiment::Sentiment(Setup& setup) {
   const auto half_life = read_duration(setup, "half_life");
   if (half_life == 0) throw Refusal("half_life", "it must be above zero; try 6h");
 
-  const std::vector<std::string> known{"value", "fresh", "age", "recent", "mean", "count", "sum"};
+  const std::vector<std::string> known{"value", "fresh", "age_days", "recent",
+                                       "mean",  "count", "sum"};
   std::vector<std::size_t> chosen = choose(setup.parameter("outputs"), known);
   if (chosen.empty()) chosen = {half_life ? mean : value, half_life ? count : fresh};
   std::vector<std::string> names;

@@ -11,11 +11,11 @@ namespace envrack::market {
 inline constexpr auto sentiment_schema = joined(R"json({
   "type": "object", "required": ["table", "column"], "properties": {
   "table": {"type": "string", "description": "The table to read."},
-  "column": {"type": "string", "description": "Its column of scores, rates or other numbers."},
+  "column": {"type": "string", "description": "The table's column of scores, rates or other numbers."},
   "half_life": {"type": "string",
     "description": "For irregular news: the time in which a row's weight in mean, count and sum halves."},
   "outputs": {"type": "array", "items": {"type": "string"}, "minItems": 1, "uniqueItems": true,
-    "description": "From value, fresh, age (in days), mean, count, sum and recent. By default value and fresh, or with a half_life mean and count."},
+    "description": "From value, fresh, age_days, mean, count, sum and recent. Default: value and fresh, or with a half_life mean and count."},
   )json",
                                                 reader_parameters);
 

@@ -50,7 +50,7 @@ Method read_method(const Value& value, bool has_rows) {
 class Recipe {
  public:
   Recipe(Setup& setup, const Reader& reader, const std::string& parameter, bool has_rows)
-      : reader_(reader), source_(setup.parameter("source").text()) {
+      : reader_(reader), close_column_(setup.parameter("close_column").text()) {
     const Value given = setup.parameter(parameter);
     names_ = given.exists() ? given.texts() : default_columns(reader);
     for (std::size_t i = 0; i < names_.size(); ++i) add(names_[i], concat(parameter, ".", i));
@@ -58,7 +58,8 @@ class Recipe {
     for (const Column& column : columns_) {
       const bool against_close =
           column.method == Method::relative || column.method == Method::log_return;
-      if (against_close && column.measure != Measure::amount) close_ = input(source_, "source");
+      if (against_close && column.measure != Measure::amount)
+        close_ = input(close_column_, "close_column");
     }
     warn_of_short_history(setup);
   }
@@ -115,7 +116,8 @@ class Recipe {
     if (reader_.find_column(name) != nullptr) {
       const std::string lower = detail::lower_case(name);
       const bool of_bar = lower == "open" || lower == "high" || lower == "low" || lower == "close";
-      const bool is_price = name == source_ || (of_bar && reader_.find_column(source_) != nullptr);
+      const bool is_price =
+          name == close_column_ || (of_bar && reader_.find_column(close_column_) != nullptr);
       origins_.push_back({std::nullopt, {input(name, parameter)}});
       columns_.push_back({name, Method::none, is_price ? Measure::price : Measure::amount});
       return;
@@ -129,7 +131,8 @@ class Recipe {
     Origin origin{indicator, {}};
     for (const char initial : indicator->formula->reads) {
       const char* other = initial == 'h' ? "high" : initial == 'l' ? "low" : "volume";
-      origin.inputs.push_back(initial == 'c' ? input(source_, "source") : input(other, parameter));
+      origin.inputs.push_back(initial == 'c' ? input(close_column_, "close_column")
+                                             : input(other, parameter));
     }
     origins_.push_back(origin);
     const ta::Unit unit = indicator->formula->unit;
@@ -205,7 +208,7 @@ class Recipe {
   }
 
   const Reader& reader_;
-  std::string source_;
+  std::string close_column_;
   std::vector<std::string> names_;
   std::vector<Column> columns_;
   std::vector<Origin> origins_;

@@ -9,21 +9,21 @@
 namespace envrack::market {
 
 inline constexpr char window_parameters[] = R"json(
-  "table": {"type": "string", "description": "The table to read. By default the env's bars."},
+  "table": {"type": "string", "description": "The table to read. Default: the env's bars."},
   "timeframe": {"type": "string",
-    "description": "Join rows into bars of this length. By default the env's `execute_on`; a table of coarser bars, or of instants, is read as it is."},
+    "description": "Join rows into bars of this length. Default: the env's `execute_on`; a table of coarser bars, or of instants, is read as it is."},
   "timezone": {"type": "string",
-    "description": "The zone from whose midnight a timeframe's bars are counted. By default the env's, or UTC."},
-  "source": {"type": "string", "default": "close",
+    "description": "The zone from whose midnight a timeframe's bars are counted. Default: the env's, or UTC."},
+  "close_column": {"type": "string", "default": "close",
     "description": "The column that indicators and normalisations take for the close."},
   "lookback": {"type": "integer", "minimum": 2, "maximum": 1000000, "default": 100,
     "description": "The rows over which rolling_zscore measures."},)json";
 
 inline constexpr auto window_schema = joined(R"json({
   "type": "object", "required": ["length"], "properties": {
-  "length": {"type": "integer", "minimum": 1, "maximum": 1000000, "description": "Rows to show."},
+  "length": {"type": "integer", "minimum": 1, "maximum": 1000000, "description": "How many rows to show."},
   "columns": {"type": "array", "items": {"type": "string"}, "minItems": 1, "uniqueItems": true,
-    "description": "Columns of the table, or indicators such as rsi_14. By default the five of a bar, or else every column of numbers."},
+    "description": "Columns of the table, or indicators such as rsi_14. Default: the five of a bar, or else every column of numbers."},
   "normalize": {"type": ["string", "object"], "default": "none",
     "additionalProperties": {"type": "string"},
     "description": "none, log_return, relative, zscore, minmax or rolling_zscore; or an object that gives one of these for some columns."},

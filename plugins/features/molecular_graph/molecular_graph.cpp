@@ -74,11 +74,11 @@ class MolecularGraph {
   static constexpr About about{
       .kind = Kind::feature,
       .name = "molecular_graph",
-      .summary = "A molecule's heavy atoms, bonds and torsions, padded and with masks",
+      .summary = "A molecule's heavy atoms, bonds and torsions, padded and with masks.",
       .schema = R"({"type": "object", "properties": {
     "elements": {"type": "array", "items": {"type": "string"}, "uniqueItems": true,
       "default": ["C", "O"],
-      "description": "Each node has a flag for each of these symbols."},
+      "description": "Each node has a flag for each of these chemical symbols."},
     "positions": {"type": "boolean", "default": true,
       "description": "Each node also has x, y and z, along the molecule's principal axes."}}})"};
 

@@ -18,6 +18,9 @@ using envrack::NumberInput;
 using envrack::Output;
 using envrack::Setup;
 
+/// What a gain with no risk scores, and the most that Calmar can be.
+constexpr double riskless = 1000;
+
 /// The curve since the reset, which after a swap is not the start of the episode.
 struct Curve {
   double first_equity;
@@ -63,13 +66,10 @@ class Performance {
       .summary = "Return, Sharpe, Sortino, drawdown, Calmar and trades, as episode results.",
       .schema = R"({"properties": {
     "periods_per_year": {"type": "number", "exclusiveMinimum": 0, "x-harmless": true,
-      "description": "Execution bars in a year. By default it is inferred from their times."},
-    "cap": {"type": "number", "exclusiveMinimum": 0, "default": 1000, "x-harmless": true,
-      "description": "What a gain with no risk scores, and the most that Calmar can be."}}})"};
+      "description": "Execution bars in a year. Default: inferred from their times."}}})"};
 
   explicit Performance(Setup& setup)
       : periods_per_year_(periods_per_year(setup)),
-        cap_(setup.parameter("cap").number()),
         equity_(setup.input<double>("equity")),
         previous_(setup.previous<double>("equity")),
         curve_(setup.state<Curve>("curve")) {
@@ -131,7 +131,7 @@ class Performance {
     lanes[sortino_][i] = ratio(yearly_mean, std::sqrt(curve.squared_losses / curve.steps));
     // Compounding a short episode's gain over a year can overflow.
     const double yearly_growth = std::pow(std::max(growth, 0.0), 1 / years) - 1;
-    lanes[calmar_][i] = std::min(ratio(yearly_growth, max_drawdown), cap_);
+    lanes[calmar_][i] = std::min(ratio(yearly_growth, max_drawdown), riskless);
   }
 
   void rate_trades(const Lanes& lanes, std::size_t i, const Curve& curve) const {
@@ -142,14 +142,13 @@ class Performance {
   }
 
   /// The floor keeps rounding noise in a flat curve from scoring.
-  double ratio(double gain, double risk) const {
+  static double ratio(double gain, double risk) {
     constexpr double noise = 1e-12;
     if (risk >= noise) return gain / risk;
-    return std::abs(gain) < noise ? 0 : std::copysign(cap_, gain);
+    return std::abs(gain) < noise ? 0 : std::copysign(riskless, gain);
   }
 
   double periods_per_year_;
-  double cap_;
   Input<double> equity_;
   Input<double> previous_;
   NumberInput bar_;

@@ -9,7 +9,7 @@ class Torsions {
  public:
   static constexpr About about{.kind = Kind::feature,
                                .name = "torsions",
-                               .summary = "The angle of each of a molecule's torsions",
+                               .summary = "The angle of each of a molecule's torsions.",
                                .schema = R"({"type": "object", "properties": {
     "encoding": {"enum": ["cos_sin", "degrees"], "default": "cos_sin",
       "description": "cos_sin gives two values a torsion, and has no jump at 180 degrees."},

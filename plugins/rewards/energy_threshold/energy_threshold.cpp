@@ -9,12 +9,12 @@ class EnergyThreshold {
  public:
   static constexpr About about{.kind = Kind::reward,
                                .name = "energy_threshold",
-                               .summary = "1 for a conformer below an energy, and 0 for any other",
+                               .summary = "1 for a conformer below an energy, and 0 for any other.",
                                .schema = R"({"type": "object", "required": ["energy_thresh"],
     "properties": {"energy_thresh": {
       "type": ["number", "array", "object"],
       "items": {"type": "number"}, "additionalProperties": {"type": "number"},
-      "description": "In kcal/mol: one number, a list with one for each molecule, or an object by name."
+      "description": "The energy to get below, in kcal/mol: one number, a list with one for each molecule, or an object by name."
     }}})"};
 
   explicit EnergyThreshold(Setup& setup)

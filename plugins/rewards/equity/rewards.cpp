@@ -91,16 +91,16 @@ class DifferentialSharpe {
       .schema = R"({"properties": {
     "eta": {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1, "default": 0.01,
       "description": "The weight of the newest return in the moving averages."},
-    "cap": {"type": "number", "exclusiveMinimum": 0, "default": 10, "x-harmless": true,
-      "description": "The reward is held between -cap and cap."},
+    "clip": {"type": "number", "exclusiveMinimum": 0, "default": 10, "x-harmless": true,
+      "description": "The reward is held between -clip and clip."},
     "variance_floor": {"type": "number", "minimum": 1e-100, "default": 1e-12, "x-harmless": true,
       "description": "A step pays 0 unless the moving variance is above this."},
     "warm_up": {"type": "integer", "minimum": 0,
-      "description": "This many first steps pay 0. By default 1/eta, rounded up."}}})"};
+      "description": "This many first steps pay 0. Default: 1/eta, rounded up."}}})"};
 
   explicit DifferentialSharpe(Setup& setup)
       : eta_(setup.parameter("eta").number()),
-        cap_(setup.parameter("cap").number()),
+        cap_(setup.parameter("clip").number()),
         floor_(setup.parameter("variance_floor").number()),
         warm_up_(setup.parameter("warm_up").exists() ? setup.parameter("warm_up").number()
                                                      : std::ceil(1 / eta_)),

@@ -18,9 +18,9 @@ namespace rewards {
 inline constexpr const char* window_ratio_schema = R"({"properties": {
   "window": {"type": "integer", "minimum": 2, "maximum": 100000, "default": 50,
     "description": "How many of the latest returns the ratio covers."},
-  "cap": {"type": "number", "exclusiveMinimum": 0, "default": 10, "x-harmless": true,
-    "description": "The ratio is held between -cap and cap."},
-  "floor": {"type": "number", "minimum": 1e-100, "default": 1e-8, "x-harmless": true,
+  "clip": {"type": "number", "exclusiveMinimum": 0, "default": 10, "x-harmless": true,
+    "description": "The ratio is held between -clip and clip."},
+  "deviation_floor": {"type": "number", "minimum": 1e-100, "default": 1e-8, "x-harmless": true,
     "description": "The least deviation that the mean return is divided by."},
   "warm_up": {"type": "integer", "minimum": 0, "default": 1,
     "description": "For this many first steps the ratio counts as 0."}}})";
@@ -39,8 +39,8 @@ class WindowRatio {
 
   explicit WindowRatio(envrack::Setup& setup)
       : window_(static_cast<std::size_t>(setup.parameter("window").integer())),
-        cap_(setup.parameter("cap").number()),
-        floor_(setup.parameter("floor").number()),
+        cap_(setup.parameter("clip").number()),
+        floor_(setup.parameter("deviation_floor").number()),
         warm_up_(setup.parameter("warm_up").number()),
         equity_(setup.input<double>("equity")),
         previous_(setup.previous<double>("equity")),

@@ -71,7 +71,7 @@ class Formula {
       .summary = "An expression over any signals.",
       .schema = R"json({"required": ["expression"], "properties": {
     "expression": {"type": "string", "minLength": 1, "maxLength": 4000,
-      "description": "Such as log(equity/prev_equity) - 0.1*abs(position)."}}})json"};
+      "description": "The reward, in terms of signals, such as log(equity/prev_equity) - 0.1*abs(position)."}}})json"};
 
   explicit Formula(envrack::Setup& setup)
       : text_(setup.parameter("expression").text()), reward_(setup.reward()) {}

@@ -10,10 +10,10 @@
 
 #define ENVRACK_WEIGHT_PROPERTIES                                                             \
   R"("E0": {)" ENVRACK_BY_MOLECULE                                                            \
-  R"("description": "The energy whose weight is 1 / Z0, in kcal/mol. Left out, it is )"       \
+  R"("description": "The energy whose weight is 1 / Z0, in kcal/mol. Default: )"              \
   R"(estimated if the env has a survey, and else 0."}, )"                                     \
   R"("Z0": {)" ENVRACK_BY_MOLECULE                                                            \
-  R"("description": "Divides every weight. Left out, it is estimated if the env has a )"      \
+  R"("description": "Divides every weight. Default: estimated if the env has a )"             \
   R"(survey, and else 1."}, )"                                                                \
   R"("tau": {"default": 300, )" ENVRACK_BY_MOLECULE                                           \
   R"("description": "The temperature in kelvin. Like E0 and Z0, it may be a number, a list )" \
@@ -63,7 +63,7 @@ class Gibbs : WeightedReward {
   static constexpr About about{
       .kind = Kind::reward,
       .name = "gibbs",
-      .summary = "A conformer's Gibbs weight, or 0 for an action that the episode has seen",
+      .summary = "A conformer's Gibbs weight, or 0 for an action that the episode has seen.",
       .schema = R"({"type": "object", "properties": {)" ENVRACK_WEIGHT_PROPERTIES "}}"};
 
   explicit Gibbs(Setup& setup)
@@ -115,7 +115,7 @@ class GibbsPruned : WeightedReward {
   static constexpr About about{
       .kind = Kind::reward,
       .name = "gibbs_pruned",
-      .summary = "The Gibbs weight of an episode's distinct conformers, told apart by torsions",
+      .summary = "The Gibbs weight of an episode's distinct conformers, told apart by torsions.",
       .schema = R"({"type": "object", "properties": {
     "mode": {"enum": ["incremental", "log", "end"], "default": "incremental",
       "description": "Pay the change in the total weight, or in its logarithm, or pay every weight and take back the duplicates' on the last step."},

@@ -14,7 +14,7 @@ class RelativeAlpha {
   "scale": {"type": "number", "exclusiveMinimum": 0, "default": 50,
     "description": "Multiplies the alpha earned, and not the switch cost."},
   "clip": {"type": "number", "exclusiveMinimum": 0, "default": 1.5,
-    "description": "The reward lies within this distance of 0."}}})"};
+    "description": "The reward is held between -clip and clip."}}})"};
 
   explicit RelativeAlpha(envrack::Setup& setup)
       : scale_(setup.parameter("scale").number()),

@@ -21,7 +21,7 @@ class Replay {
       "table": {"type": "string", "description": "An earlier entry of \"data\", such as a file."},
       "history": {"type": ["integer", "string"], "minimum": 0, "default": 200,
         "description": "What is there from the start: a number of rows, or those known by a time."},
-      "pace": {"type": ["string", "number"], "default": 0,
+      "pace": {"type": "string", "default": "0s",
         "description": "The least time from one row to the next, such as 500ms."}
     }})"};
 

@@ -12,9 +12,9 @@ namespace {
 constexpr const char* schema = R"({
   "type": "object",
   "properties": {
-    "table": {"enum": ["bars", "sentiment", "news", "book", "trades"], "default": "bars",
-      "description": "What to make. Tables whose other parameters agree describe one market."},
-    "seed": {"type": "integer", "minimum": 0, "default": 0, "description": "Chooses the market."},
+    "makes": {"enum": ["bars", "sentiment", "news", "book", "trades"], "default": "bars",
+      "description": "The table to make. Entries whose other parameters agree describe one market."},
+    "seed": {"type": "integer", "minimum": 0, "default": 0, "description": "Chooses the market: the same seed gives the same data."},
     "rows": {"type": "integer", "minimum": 1, "maximum": 100000000, "default": 5000,
       "description": "The number of bars."},
     "symbols": {"type": ["integer", "array"], "minimum": 1, "maximum": 10000, "minItems": 1,
@@ -31,7 +31,7 @@ constexpr const char* schema = R"({
     "volatility": {"type": "number", "minimum": 0, "maximum": 10, "default": 0.4,
       "description": "The standard deviation of a year's log return."},
     "correlation": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.4,
-      "description": "Between the returns of any two symbols."},
+      "description": "The correlation between the returns of any two symbols."},
     "regime_length": {"type": "number", "minimum": 0, "default": 200,
       "description": "The mean number of bars in a rise, range or fall. 0 gives a plain random walk."},
     "gaps": {"type": "number", "minimum": 0, "maximum": 0.9, "default": 0,
@@ -121,13 +121,13 @@ struct Synthetic {
   static constexpr About about{
       .kind = Kind::source,
       .name = "synthetic",
-      .summary = "Seeded bars, sentiment, news, an order book or trades of a made-up market",
+      .summary = "Seeded bars, sentiment, news, an order book or trades of a made-up market.",
       .schema = schema};
 
   explicit Synthetic(Setup& setup) {
     const Recipe recipe = read_recipe(setup);
     const Market market = make_market(recipe);
-    const std::string table = setup.parameter("table").text();
+    const std::string table = setup.parameter("makes").text();
     if (table == "bars") publish_bars(setup, recipe, market);
     if (table == "sentiment") publish_sentiment(setup, recipe, market);
     if (table == "news") publish_news(setup, recipe, market);

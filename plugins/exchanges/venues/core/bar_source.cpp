@@ -37,12 +37,12 @@ BarSource::BarSource(Setup& setup, Connect connect)
   const Attending attending(client_, {.cancelled = caller_of(setup).cancelled});
   const Value history = setup.parameter("history");
   const Value continues = setup.parameter("continues");
-  const Value until = setup.parameter("until");
+  const Value to = setup.parameter("to");
   if (settle_ < 0 || settle_ > detail::day) throw Refusal("settle", "give from 0s to 1d");
   if (continues.exists() && history.exists()) {
     history.refuse("the table in `continues` is the history; keep one of the two");
   }
-  if (until.exists()) until_ = until.time();
+  if (to.exists()) until_ = to.time();
   try {
     if (continues.exists()) {
       continue_table(setup, continues.text());
@@ -52,8 +52,8 @@ BarSource::BarSource(Setup& setup, Connect connect)
   } catch (const Declined& why) {
     throw Refusal(concat(why.what(), "; check `symbol` and `period`"));
   }
-  if (until.exists() && until_ > now_) until.refuse("that is still to come; drop it to run live");
-  if (!until.exists()) setup.publish_constant("trading.live", 1);
+  if (to.exists() && until_ > now_) to.refuse("that is still to come; drop it to run live");
+  if (!to.exists()) setup.publish_constant("trading.live", 1);
   publish(setup);
 }
 

@@ -92,7 +92,7 @@ void Exchange::ready(Setup& setup) {
   settings_.needs = setup.constant(ENVRACK_TRADING_NEEDS).texts();
   for (const envrack_signal* signal : setup.signals()) {
     const std::string name = signal->name;
-    if (name.starts_with(ENVRACK_TRADING_LOSS_STOP) && (signal->flags & flags::kept) != 0) {
+    if (name.starts_with(ENVRACK_TRADING_DURABLE_PREFIX) && (signal->flags & flags::kept) != 0) {
       const Output<double> kept = setup.edit<double>(name, count_of(*signal));
       for (std::size_t i = 0; i < count_of(*signal); ++i) {
         loss_stops_.push_back({concat(name, "[", i, "]"), kept, i});

@@ -12,23 +12,23 @@ inline constexpr char exchange_parameters[] = R"json(
   "capital": {"type": "number", "exclusiveMinimum": 0, "maximum": 1e12,
     "description": "The money that the strategy starts with. It never uses more of the account."},
   "base_url": {"type": "string",
-    "description": "Default: the venue's test or paper account, or with real_money its real one."},
+    "description": "The address of the venue's API. Default: its test or paper account's, or with real_money its real one's."},
   "real_money": {"type": "boolean", "default": false,
     "description": "Trade real money. The run must also allow real-money, and max_order_value be set."},
   "max_order_value": {"type": "number", "exclusiveMinimum": 0,
-    "description": "A larger order is trimmed to this. A bracket's exits always cover the position."},
+    "description": "The most money that one order may be worth; a larger one is trimmed. A bracket's exits always cover the position."},
   "adopt": {"type": "boolean", "default": false,
     "description": "A new journal takes the account's holding as its position, as part of the capital."},
   "journal": {"type": "string", "minLength": 1,
     "description": "The file that orders are written to. Default: VENUE-SYMBOL-test.journal, or -real."},
   "fee": {"type": "number", "minimum": 0, "maximum": 0.01,
-    "description": "The share to leave room for, and to book where the venue reports no fee. Default: its lowest tier's."},
+    "description": "The share of a fill's value to leave room for, and to book where the venue reports no fee. Default: the venue's basic rate."},
   "headroom": {"type": "number", "minimum": 0, "maximum": 0.2, "default": 0.002,
     "description": "A market purchase leaves room for the price to be this share above the ask."},
   "rebalance_band": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.02,
     "description": "A position within this share of its target is left alone."},
   "min_rebalance": {"type": "number", "minimum": 0, "default": 1,
-    "description": "So is one within this much money of it."},
+    "description": "A position within this much money of its target is left alone."},
   "max_delay": {"type": "string",
     "description": "No order goes out later than this after its bar's close. Default: one bar, and at least 10s."},)json";
 
@@ -38,7 +38,7 @@ inline constexpr char source_parameters[] = R"json(
     "description": "The closed bars to start with: a number, or a time to start from. Default: 1000."},
   "continues": {"type": "string",
     "description": "An earlier entry of \"data\", such as the training file, to start with instead."},
-  "until": {"type": "string",
+  "to": {"type": "string",
     "description": "Gives the bars that closed by this past time, and no live ones."},)json";
 
 inline constexpr char timing_parameters[] = R"json(

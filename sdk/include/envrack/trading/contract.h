@@ -61,8 +61,9 @@
  *             order_take_profit F64 [N]   favour of, the position that this order opens before it
  *                                         is closed, as positive shares of the fill price. 0: none.
  *
- * A gate keeps a loss stop in public, KEPT F64 signals whose names start with "loss_stop_". With a
- * real account it must not clear them in `reset`, and the venue restores them after a restart.
+ * With a real account, a gate keeps what must outlive the process in public, KEPT F64 signals whose
+ * names start with "durable_". It must not clear them in `reset`; the venue stores them, and puts
+ * them back before the gate's first `reset` after a restart.
  *
  * Abilities: "market", "limit", "stop", "stop_limit", "market_on_close", "cancel", "day",
  * "immediate_or_cancel", "iceberg", "bracket", "short". A sale that would go short at a venue
@@ -79,7 +80,7 @@
 #define ENVRACK_TRADING_LEVERAGE "trading.leverage"
 #define ENVRACK_TRADING_CAPITAL "trading.capital"
 #define ENVRACK_TRADING_RUIN_SHARE "trading.ruin_share"
-#define ENVRACK_TRADING_LOSS_STOP "loss_stop_"
+#define ENVRACK_TRADING_DURABLE_PREFIX "durable_"
 #define ENVRACK_TRADING_NEEDS "trading.needs"
 
 /* What an order's size counts. The venue turns it into a quantity at the price that it fills at.
