@@ -97,6 +97,9 @@ def test_bad_queries(envs):
         lambda: envs.set_setting("equity", 1),
         lambda: envs.set_setting("start_time", [1, 2]),
         lambda: envs.set_setting("start_time", "soon"),
+        lambda: envs.set_setting("start_time", np.datetime64("NaT")),
+        lambda: envs.set_setting("start_time", None),
+        lambda: envs.swap("features.market.length", 2, allow_space_change="no"),
         lambda: envs.swap(None, {}),
         lambda: envs.swap("", {}),
         lambda: envs.swap("reward", "pnl", data=[1]),
@@ -114,6 +117,13 @@ def test_bad_queries(envs):
         {"autoreset_mode": "often"},
         {"render_mode": "human"},
         {"flaten": True},
+        {"flatten": "false"},
+        {"copy": None},
+        {"data": {"BRK.B": {"time": [1]}}},
+        {"reward": envrack.SharpeReward},
+        {"set": {"env.episode.to": np.datetime64("NaT")}},
+        {"set": {"env.execute_on": np.timedelta64(1, "M")}},
+        {"max_episode_steps": 3, "set": {"features.time_limit": "account"}},
         {"info": "equity"},
         {"info": ["equty"]},
         {"set": ["a=1"]},
@@ -130,6 +140,16 @@ def test_bad_queries(envs):
 def test_bad_arguments(arguments):
     with pytest.raises(envrack.InputError):
         envrack.make_vec(market(), **arguments)
+
+
+def test_register_refuses_what_make_would_not_know():
+    with pytest.raises(envrack.InputError, match="did you mean 'flatten'"):
+        envrack.register("EnvrackTest-v0", market(), flaten=True)
+
+
+def test_a_level_is_not_taken_for_an_index(env):
+    with pytest.raises(envrack.ActionError, match=r"index.*short_1, flat, long_1"):
+        env.step(1.0)
 
 
 def test_bad_manifests(tmp_path):

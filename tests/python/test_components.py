@@ -1,35 +1,19 @@
-"""Components written in Python."""
+"""Components of each kind, written in Python."""
 
 import copy
-import gc
 import math
-import pickle
-import traceback
-import weakref
+from datetime import timedelta
 
 import envrack
 import numpy as np
+import pandas as pd
 import pytest
 from envrack.components import Table
 from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import SyncVectorEnv
-from support.gym import assert_same, market, play, run_python
-
-
-class Drawdown(envrack.CustomReward):
-    """The twin of the built-in drawdown_penalty."""
-
-    def __init__(self, penalty):
-        self.penalty = penalty
-
-    def reset(self):
-        self.peak = 0.0
-
-    def compute(self, prev_equity, curr_equity, info):
-        self.peak = max(self.peak, prev_equity, curr_equity)
-        lost = (self.peak - curr_equity) / self.peak
-        return curr_equity - prev_equity - self.penalty * lost * curr_equity
+from support.components import Drawdown, Steps, twins
+from support.gym import assert_same, market, play
 
 
 class Corridor(envrack.Component):
@@ -93,38 +77,8 @@ class Closes(envrack.Component):
         lanes[self.out] = self.bars["close"][rows, None]
 
 
-class Steps(envrack.Component):
-    """Observes the steps since it started, by `stride`."""
-
-    def __init__(self, stride=1):
-        self.stride = stride
-
-    def create(self, setup):
-        self.count, self.out = setup.state("count"), setup.observation()
-
-    def step(self, lanes):
-        lanes[self.count] += self.stride
-
-    def observe(self, lanes):
-        lanes[self.out] = lanes[self.count]
-
-
 def corridor():
     return {"envrack": 1, "env": Corridor(), "reward": Haste()}
-
-
-def twins(first, second, mode="next_step"):
-    pair = [envrack.make_vec(manifest, 4, autoreset_mode=mode) for manifest in (first, second)]
-    assert_same(*(envs.reset(seed=5) for envs in pair))
-    return [play(envs, 30) for envs in pair]
-
-
-@pytest.mark.parametrize("mode", ["next_step", "same_step"])
-def test_a_python_reward_equals_its_native_twin(mode):
-    native = envrack.DrawdownPenaltyReward(0.5)
-    ours, theirs = twins(market(reward=Drawdown(0.5)), market(reward=native), mode)
-    np.testing.assert_allclose([s[1] for s in ours], [s[1] for s in theirs], rtol=1e-12, atol=1e-9)
-    assert np.ptp([step[1] for step in ours]) > 10
 
 
 def test_a_python_feature_equals_its_native_twin():
@@ -185,26 +139,6 @@ def test_python_components_run_on_live_data():
     window = {"type": "window", "length": 3, "columns": ["close"]}
     replay = {"type": "replay", "table": "raw", "history": 50}
     assert_same(story(Feed(), Closes(3), Drawdown(0)), story(replay, window, "pnl"))
-
-
-def test_a_python_env_cannot_send_native_components_out_of_their_table():
-    class Runaway(envrack.Component):
-        def create(self, setup):
-            setup.publish(setup.table("bars"), "execution_bars")
-            self.bar = setup.declare("bar", int)
-            setup.declare("action", flags="action")
-
-        def step(self, lanes):
-            lanes[self.bar] += 399
-
-    env = envrack.make(
-        {"envrack": 1, "data": market()["data"], "env": Runaway()},
-        reward=envrack.FormulaReward("bar"),
-    )
-    env.reset()
-    assert env.step(0.0)[1] == 399
-    with pytest.raises(envrack.Failure, match="bar is 798, outside"):
-        env.step(0.0)
 
 
 def test_a_python_gate_edits_orders():
@@ -291,24 +225,6 @@ def test_named_actions_in_a_batch(flatten):
         assert_same(ours.step(actions), theirs.step(actions))
 
 
-def test_a_custom_rewards_info():
-    seen = []
-
-    def spy(prev_equity, curr_equity, info):
-        seen.append((prev_equity, curr_equity, info))
-        return 1
-
-    env = envrack.make(market(), reward=[{"type": spy, "weight": 0.5}])
-    env.reset(seed=0)
-    env.restore(env.snapshot())
-    _, reward, _, _, info = env.step(2)
-    ((before, now, given),) = seen
-    assert (reward, before, now) == (0.5, 10000, info["equity"])
-    assert info.items() <= given.items()
-    assert {"filled_orders", "unrealized_pnl", "position_value", "entry_price"} < given.keys()
-    assert (given["virtual_time"], given["step"]) == (info["time"] / 10**9, 1)
-
-
 def test_a_swap_keeps_the_state_of_an_equal_component_alone():
     env = envrack.make(market(steps=50, features={"a": Steps(), "b": Steps(10)}))
     env.reset(seed=0)
@@ -318,194 +234,36 @@ def test_a_swap_keeps_the_state_of_an_equal_component_alone():
     assert [part.item() for part in env.step(0)[0].values()] == [2, 40]
 
 
-def test_swapping_python_rewards():
-    env, twin = (envrack.make_vec(market(steps=50), 2, reward=Drawdown(1)) for _ in range(2))
-    for one in (env, twin):
-        one.reset(seed=0)
-        play(one, 9)
-    env.swap("reward", Drawdown(1))
-    assert_same(play(env, 5), play(twin, 5))
-    env.swap("reward", Drawdown(0))
-    twin.swap("reward", "pnl")
-    assert_same(play(env, 5), play(twin, 5))
-
-
-def test_python_state_survives_snapshots_copies_and_another_process(tmp_path):
-    class Local(Drawdown):
-        pass
-
-    class Count(envrack.CustomReward):
-        steps = 0
-
-        def compute(self, prev_equity, curr_equity, info):
-            self.steps += 1
-            return self.steps
-
-    env = envrack.make_vec(market(steps=50), 2, reward=Local(1))
-    env.reset(seed=0)
-    play(env, 9)
-    saved, copies = env.snapshot(), [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
-    future = play(env, 9)
-    env.restore(saved)
-    for one in (env, *copies):
-        assert_same(play(one, 9), future)
-
-    env = envrack.make_vec(market(), 2, reward=Count)
-    env.reset()
-    play(env, 2)
-    (tmp_path / "env").write_bytes(pickle.dumps(env))
-    script = "import pickle, sys; print(pickle.load(open(sys.argv[1], 'rb')).step([0, 0])[1])"
-    assert run_python(script, tmp_path / "env") == "[3. 3.]\n"
-
-
-def test_an_exception_arrives_with_its_traceback():
-    def fragile(prev_equity, curr_equity, info):
-        return 1 / (2 - info["step"])
-
-    env = envrack.make(market(), reward=fragile)
-    env.reset()
-    env.step(0)
-    with pytest.raises(envrack.Failure, match=r"reward.*step 2: ZeroDivisionError") as caught:
-        env.step(0)
-    assert "2 - info" in "".join(traceback.format_exception(caught.value.__cause__))
-    with pytest.raises(envrack.ResetNeeded):
-        env.step(0)
-    env.reset()
-    assert env.step(0)[1] == 1
-
-
-@pytest.mark.parametrize(
-    ("result", "error"),
-    [
-        (math.nan, envrack.Failure),
-        (None, envrack.Failure),
-        (KeyboardInterrupt(), KeyboardInterrupt),
-    ],
-)
-def test_a_reward_that_is_no_number(result, error):
-    def reward(*_):
-        if isinstance(result, BaseException):
-            raise result
-        return result
-
-    env = envrack.make(market(), reward=reward)
-    env.reset()
-    with pytest.raises(error):
-        env.step(0)
-
-
-@pytest.mark.parametrize(
-    ("stage", "misdeed", "words"),
-    [
-        ("create", lambda self, setup: setup.declare("equity", complex), "no type"),
-        ("create", lambda self, setup: setup.declare("x", shape=(2**31,) * 4), "too large"),
-        ("create", lambda self, setup: setup.declare("x", shape=0), "length 0"),
-        ("create", lambda self, setup: setup.input("equty"), "did you mean"),
-        ("create", lambda self, setup: setup.table("bar"), "did you mean"),
-        ("create", lambda self, setup: setup.publish(Table({"a": [1], "b": []}), "t"), "rows"),
-        ("step", lambda self, lanes: lanes[self.out], "only `observe`"),
-        ("step", lambda self, lanes: lanes["count"], "index lanes with"),
-        ("step", lambda self, lanes: lanes[self.count].resize(99, refcheck=False), "dense array"),
-        ("observe", lambda self, lanes: lanes.__setitem__(self.count, 1), "may not write"),
-        ("observe", lambda self, lanes: lanes.__setitem__(self.out, np.inf), "must be finite"),
-        ("observe", lambda self, lanes: lanes.__setitem__(self.out, [1, 2, 3]), "broadcast"),
-    ],
-)
-def test_a_faulty_component_is_reported(stage, misdeed, words):
-    stages = {"step": lambda *_: None, "observe": lambda *_: None, stage: misdeed}
-    with pytest.raises(envrack.Error, match=f"(?s)features.bad.*{words}"):
-        env = envrack.make(market(features={"bad": type("Bad", (Steps,), stages)()}))
-        env.reset()
-        env.step(0)
-
-
-def test_a_failed_swap_leaves_the_old_component():
-    class Broken(Steps):
-        def observe(self, lanes):
-            raise RuntimeError("not yet")
-
-    env = envrack.make(market(features={"a": Steps()}))
-    env.reset()
-    env.step(0)
-    with pytest.raises(envrack.Failure, match="not yet"):
-        env.swap("features.a", Broken())
-    assert env.step(0)[0]["a"] == 2
-
-
-@pytest.mark.parametrize(
-    "call",
-    [
-        lambda env: env.step(0),
-        lambda env: env.reset(),
-        lambda env: env.close(),
-        lambda env: env.swap("reward", "pnl"),
-        copy.deepcopy,
-    ],
-)
-def test_a_reward_cannot_call_its_own_env(call):
-    def reward(*_):
-        with pytest.raises(envrack.BusyError):
-            call(env)
-        return 7
-
-    env = envrack.make(market(), reward=reward)
-    env.reset()
-    assert env.step(0)[1] == 7
-
-
-def test_what_a_component_keeps_stays_harmless():
-    kept = []
-
-    class Hoarder(Steps):
+def test_draws_are_independent_of_each_other():
+    class Dice(envrack.Component):
         def create(self, setup):
-            super().create(setup)
-            kept.append(setup)
+            self.out = setup.observation(shape=3, labels=["first", "second", "uniform"])
 
-        def step(self, lanes):
-            super().step(lanes)
-            kept.append((lanes, lanes[self.count]))
+        def observe(self, lanes):
+            draws = [lanes.normal(0), lanes.normal(1), lanes.uniform(0)]
+            lanes[self.out] = np.column_stack(draws)
 
-    env = envrack.make(market(features={"a": Hoarder()}))
-    env.reset()
-    env.step(0)
-    setup, (lanes, array) = kept
-    array += 100
-    assert env.step(0)[0]["a"] == 2
-    env.close()
-    assert array == 101
-    for stale in (lambda: setup.state("late"), lanes.uniform, lambda: lanes.objects):
-        with pytest.raises(envrack.Error, match="only during"):
-            stale()
+    envs = envrack.make_vec(market(features={"dice": Dice()}), 20_000)
+    draws = envs.reset(seed=0)[0]["dice"]
+    assert envs.describe()["observation_space"]["dice"]["labels"] == [
+        ["first", "second", "uniform"]
+    ]
+    np.testing.assert_allclose(draws[:, :2].std(axis=0), 1, atol=0.03)
+    # Sharing a uniform draw would tie one's size to another's sign or size.
+    ties = np.corrcoef(np.column_stack([draws, draws[:, :2] ** 2]).T)
+    np.testing.assert_allclose(ties, np.eye(5), atol=0.04)
 
 
-def test_a_cycle_through_components_is_collected():
-    closed = []
-
-    class Clingy(Steps):
-        def open(self, lane):
-            return [self.owner]
-
-        def close(self, holder):
-            closed.append(len(holder))
-
-    feature = Clingy()
-    feature.owner = []
-    env = envrack.make_vec(market(features={"a": feature}), 2)
-    feature.owner.append(env)
-    env.reset()
-    alive = weakref.ref(env)
-    del env, feature
-    gc.collect()
-    assert alive() is None and closed == [1, 1]
-
-
-def test_swapped_out_components_are_freed():
-    env = envrack.make_vec(market(features={"a": Steps()}), 2, reward=Drawdown(0))
-    env.reset()
-    counts = []
-    for number in range(2, 6):
-        env.swap("features.a", Steps(number))
-        env.swap("reward", Drawdown(number))
-        gc.collect()
-        counts.append(sum(type(item) in (Steps, Drawdown) for item in gc.get_objects()))
-    assert len(set(counts)) == 1
+def test_a_table_never_gives_a_row_from_the_future():
+    days = pd.date_range("2024-01-01", periods=3, tz="UTC")
+    table = Table(pd.DataFrame({"value": [1.0, 2, 3]}), days, period="1d")
+    assert "value" in table and len(table) == 3
+    times = ["2024-01-02", "2024-01-03T23:00"]
+    assert table.newest(times).tolist() == [0, 1]
+    assert table.newest(times, delay=timedelta(hours=1), missing=-1).tolist() == [-1, 1]
+    with pytest.raises(envrack.Failure, match=r"no row is known by 2024-01-01T23:00:00Z.*warm_at"):
+        table.newest(times, delay="1h")
+    dated = Table(table.columns, days, dates_only=True)
+    with pytest.raises(envrack.InputError, match="delay"):
+        dated.newest(times)
+    assert dated.newest(times, delay="1d").tolist() == [0, 1]

@@ -3,10 +3,14 @@
 import copy
 import logging
 import pickle
+from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import envrack
 import numpy as np
+import pandas as pd
 import pytest
+from envrack._composition import compose
 from support.gym import assert_same, market, play
 
 WIDER = {"type": "window", "length": 3}
@@ -115,6 +119,48 @@ def test_set_and_reward_edit_the_manifest():
     env.reset(seed=0)
     _, reward, _, _, info = env.step(2)
     assert reward == pytest.approx(info["equity"] - 500 - 2 * info["fees"]) and info["fees"] > 0
+
+
+def test_numpy_and_pandas_values_stand_in_a_manifest():
+    days = pd.date_range("2020-01-03", periods=2).as_unit("ns")
+    values = {
+        "exchange.fee": np.float32(0.001),
+        "env.timezone": ZoneInfo("UTC"),
+        "env.execute_on": np.timedelta64(7200 * 10**9, "ns"),
+        "env.episode.start": days.to_numpy(),
+        "features.market.columns": pd.Index(["low", "high"]),
+    }
+    env = envrack.make(market(), set=values)
+    manifest = env.describe()["manifest"]
+    assert manifest["exchange"]["fee"] == 0.001
+    assert manifest["features"]["market"]["columns"] == ["low", "high"]
+    assert [env.reset()[1]["time"] for _ in days] == (days + pd.Timedelta("2h")).asi8.tolist()
+
+
+def test_a_path_object_means_what_it_does_in_python(cli, monkeypatch):
+    cli.write_bars(range(100, 130))
+    (cli.folder / "manifests").mkdir()
+    file = cli.write("manifests/m.json", market(data={"bars": {"type": "bars", "path": "no.csv"}}))
+    monkeypatch.chdir(cli.folder)
+    monkeypatch.setenv("HOME", str(cli.folder))
+    for options in (
+        {"set": {"data.bars.path": Path("bars.csv")}},
+        {"data": {"bars": "~/bars.csv"}},
+    ):
+        assert envrack.make(file, **options).describe()["tables"]["bars"]["rows"] == 30
+
+
+def test_removing_a_misspelt_entry_is_refused_for_a_composition_too():
+    with pytest.raises(envrack.InputError, match="did you mean 'market'"):
+        compose(market()).edited({"features.markt": None})
+
+
+def test_no_edit_drops_max_episode_steps():
+    features = market()["features"]
+    env = envrack.make(market(steps=50), max_episode_steps=2, set={"features": features})
+    env.reset()
+    env.swap("features", features)
+    assert [env.step(1)[3] for _ in range(2)] == [False, True]
 
 
 def test_every_named_reward_exists():

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import envrack
 import numpy as np
 import pandas as pd
@@ -66,7 +68,7 @@ def test_streams_of_training_evaluation_and_rllib_runners_do_not_overlap():
     manifest = market(data={"bars": {"type": "synthetic", "rows": 200_000}})
     results = envrack.evaluate(momentum, manifest, seeds=8, baselines=[])
     starts = [time.value for time in results["start"]]
-    for seed in (0, 1):
+    for seed in (0, np.int64(1)):
         runner = rllib.Env({"manifest": manifest, "num_envs": 8})
         runner.reset(seed=seed)
         starts += runner.signal("time").tolist()
@@ -87,6 +89,17 @@ def test_walk_forward_with_a_policy_for_each_fold():
     results = envrack.evaluate(policies, market(), ranges=folds, baselines=[])
     assert (results["closed_trades"] > 0).tolist() == [False, True]
     assert results["end"].dt.day.tolist() == [8, 11]
+
+
+def test_walk_forward_reads_durations_and_times_as_a_manifest_does(monkeypatch):
+    (fold,) = envrack.walk_forward("2020", "2020-01-03", train="1Day", test=np.timedelta64(24, "h"))
+    assert fold.test == ("2020-01-02T00:00:00Z", "2020-01-03T00:00:00Z")
+    monkeypatch.setattr("envrack._folds._MOST_FOLDS", 50)
+    for months in ("6m", "6M"):
+        with pytest.raises(envrack.InputError, match="DateOffset"):
+            envrack.walk_forward("2020", "2024", train="730d", test=months)
+    with pytest.raises(envrack.InputError, match="give a time"):
+        envrack.walk_forward(np.int64(2020), "2024", train="730d", test="90d")
 
 
 @pytest.mark.parametrize(
@@ -115,6 +128,8 @@ def test_other_actions_and_domains(name):
         ({"baselines": ["randon"]}, "did you mean"),
         ({"policy": [momentum] * 2}, "2 policies for 1"),
         ({"policy": 3}, "function"),
+        ({"policy": SimpleNamespace(predict=lambda features: 0)}, "function"),
+        ({"policy": lambda observation: 1}, "batch of 1 observations"),
         ({"sed": 3}, "unknown argument"),
     ],
 )

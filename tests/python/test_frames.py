@@ -57,6 +57,8 @@ FORMS = {
     "arrow": lambda f: pa.Table.from_pandas(f.rename_axis(None)),
     "records": lambda f: f.tz_localize(None).to_records(),
     "a dict": lambda f: {"time": list(f.index.to_pydatetime()), **f.to_dict("list")},
+    "an index that is also a column": lambda f: f.reset_index().set_index("timestamp", drop=False),
+    "shuffled": lambda f: f.sample(frac=1, random_state=0),
     "a matrix": lambda f: np.column_stack([epochs(f), f.to_numpy()]),
 }
 
@@ -108,6 +110,7 @@ def spoiled(column, value):
         (bars().drop(columns="close"), "close"),
         (bars().reset_index(drop=True), "time"),
         (bars()[:0], "empty"),
+        (bars().assign(timestamp=bars().index + timedelta(days=1)), "index and a column"),
         ({}, "no columns"),
         (pd.concat({"X": bars(), "Y": bars()}, axis=1), "stack"),
         ({"timestamp": np.array(["2300-01-01"], "M8[s]"), "close": [1.0]}, "outside"),
@@ -145,12 +148,55 @@ def test_a_swap_adds_a_table_which_shows_no_future():
     assert_same(play(twin, 3), play(env, 3))
 
 
-@pytest.mark.parametrize("zone", [None, "UTC"])
-def test_a_side_table_of_days_needs_a_delay(zone):
-    mood = pd.Series([1.0, 2, 3], pd.date_range("2024-03-08", periods=3, tz=zone))
+DAILY_FORMS = {
+    "pandas": lambda f: f,
+    "polars": lambda f: pl.from_pandas(f.reset_index()),
+    "arrow": pa.Table.from_pandas,
+    "a dict": lambda f: {"time": list(f.index.to_pydatetime()), **f.to_dict("list")},
+}
+
+
+@pytest.mark.parametrize("form", DAILY_FORMS)
+@pytest.mark.parametrize("zone", [None, "UTC", "America/New_York"])
+def test_a_side_table_of_days_needs_a_delay(zone, form):
+    days = pd.date_range("2024-03-07", periods=5, tz=zone, name="time")
+    data = {"bars": bars(), "mood": DAILY_FORMS[form](pd.DataFrame({"value": range(5)}, days))}
     entry = {"type": "sentiment", "table": "mood", "column": "value"}
     with pytest.raises(envrack.InputError, match="delay"):
-        envrack.make(MANIFEST, data={"bars": bars(), "mood": mood}, set={"features.mood": entry})
+        envrack.make(MANIFEST, data=data, set={"features.mood": entry})
+    env = envrack.make(MANIFEST, data=data, set={"features.mood": entry | {"delay": "1d"}})
+    table = env.describe()["tables"]["mood"]
+    assert pd.Timestamp(table["last"]).value == days[-1].value  # After the clocks went forward.
+
+
+def test_daily_bars_in_a_zone_equal_their_file(tmp_path):
+    days = pd.date_range("2024-02-20", periods=60, tz="America/New_York", name="timestamp")
+    frame = bars().set_axis(days)
+    frame.to_csv(tmp_path / "bars.csv")
+    assert_same(story([frame]), story([tmp_path / "bars.csv"]))
+
+
+def test_a_side_table_of_periods_is_refused():
+    monthly = pd.Series([1.0, 2], pd.period_range("2024-02", periods=2, freq="M"))
+    with pytest.raises(envrack.InputError, match=r"data\.mood.*became known"):
+        envrack.make(MANIFEST, data={"bars": bars(), "mood": monthly})
+
+
+@pytest.mark.parametrize("stamps", [bars().index, pd.date_range("2024", periods=60).date])
+def test_an_index_of_symbols_and_times_needs_no_names(stamps):
+    one = bars().set_axis(stamps).rename_axis(None)
+    both = pd.concat({"A": one, "B": one * 2})
+    for frame in (both, both.swaplevel()):
+        env = envrack.make(MANIFEST, data={"bars": frame}, set={"action": "weights"})
+        first, second = env.reset()[1]["price"]
+        assert second == 2 * first
+
+
+def test_a_table_that_nothing_reads_gets_a_warning(caplog):
+    envrack.make(market(), data={"bars": bars()})
+    assert not caplog.records
+    envrack.make(market(), data={"Bars": bars()})
+    assert "data.Bars: no component reads" in caplog.text
 
 
 def test_times_with_and_without_a_zone_may_share_a_frame(from_csv):

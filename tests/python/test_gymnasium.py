@@ -5,9 +5,11 @@ import gc
 import envrack
 import gymnasium
 import numpy as np
+import pandas as pd
 import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from support.cli import ROOT
 from support.gym import assert_same, market, play
 
 
@@ -192,3 +194,28 @@ def test_the_plot_follows_the_episode():
     assert_same(envs.render()[1], env.render())
     env.reset(seed=1)
     assert_same(env.render(), first)
+
+
+def test_weights_from_pandas_go_by_symbol():
+    bars = {"type": "synthetic", "rows": 99, "symbols": ["A", "B"]}
+    manifest = market(data={"bars": bars}, action={"type": "weights"})
+
+    def outcome(make, action):
+        env = make(manifest)
+        env.reset(seed=0)
+        return env.step(action)
+
+    weights = pd.Series({"B": 0.1, "A": 0.8})
+    assert_same(outcome(envrack.make, weights), outcome(envrack.make, [0.8, 0.1]))
+    rows = weights.to_frame().T
+    assert_same(outcome(envrack.make_vec, rows), outcome(envrack.make_vec, [[0.8, 0.1]]))
+    with pytest.raises(envrack.ActionError, match=r"give \['A', 'B'\]"):
+        outcome(envrack.make, weights.rename({"B": "C"}))
+
+
+def test_named_parts_from_pandas_go_by_name():
+    action = {"conviction": [0.5], "direction": ["Bearish"], "stock": [2]}
+    envs = envrack.make_vec(ROOT / "examples/manifests/relative_alpha.json")
+    envs.reset(seed=0)
+    envs.step(pd.DataFrame(action))
+    assert [envs.signal(name)[0] for name in action] == [0.5, 1, 2]

@@ -2,6 +2,7 @@ import envrack
 import numpy as np
 import pandas as pd
 import pytest
+from gymnasium.wrappers import Autoreset, TimeLimit
 from support.cli import ROOT
 from support.gym import market, play
 
@@ -55,3 +56,13 @@ def test_arrays_and_chosen_signals():
         envrack.History(envrack.make(market()), signals=["equty"])
     with pytest.raises(envrack.InputError, match="not VectorEnv"):
         envrack.History(envrack.make_vec(market(), 2))
+
+
+def test_the_frame_follows_the_wrappers_below_it():
+    env = envrack.History(Autoreset(TimeLimit(envrack.make(market()), 2)))
+    env.reset()
+    for _ in range(4):
+        env.step(1)
+    frame = env.frame()
+    assert frame["episode"].tolist() == [0, 0, 0, 1, 1]
+    assert frame["truncated"].tolist() == [False, False, True, False, False]

@@ -159,6 +159,22 @@ def test_tasks_grader_and_baseline(alpha):
     assert 0.1 < baseline["overall_mean"] < 0.6
 
 
+def test_every_promised_route_and_flag_holds(alpha, cli):
+    paths = alpha.http("/openapi.json")[1]["paths"]
+    routes = {f"{method} {path}" for path, methods in paths.items() for method in methods}
+    gets = ["/health", "/metadata", "/schema", "/state", "/tasks", "/baseline"]
+    assert {f"get {path}" for path in gets} | {
+        "post /reset",
+        "post /step",
+        "post /grader",
+    } <= routes
+    flags = "--host --port --token --max-connections --max-message-bytes --idle-seconds --set"
+    assert {*flags.split(), "--plugin-path", "--json"} <= set(cli("serve", "--help").stdout.split())
+    with alpha.socket() as socket:
+        info = say(socket, "reset", task_id="long_term_conviction", start="2021-01-04")["metadata"]
+    assert info["term"] == "long"
+
+
 def test_an_unknown_stock_or_direction_is_a_flagged_pass(alpha):
     with alpha.socket() as socket:
         stock = say(socket, "reset", seed=1)["observation"]["available_stocks"][0]
@@ -276,6 +292,13 @@ def test_what_cannot_be_served_is_refused(cli):
             "file": {"type": "bars", "path": "bars.csv"},
             "bars": {"type": "replay", "table": "file", "history": 5},
         }
+    )
+    # As on any command, each --set applies in its turn, and what is not JSON is text.
+    turns = ["serve.hide=NaN", 'serve={"hide": []}', "serve.hide=NaN"]
+    options = [word for turn in turns for word in ("--set", turn)]
+    assert (
+        "give a list"
+        in cli("serve", cli.write("m.json", MARKET), *options, "--port", 0, expect=2).stderr
     )
     for manifest, words in [
         (replayed, "never served"),

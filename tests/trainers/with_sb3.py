@@ -11,6 +11,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from support.gym import assert_same, market, uneven
+from support.surface import OPTIONS, breaks, controls
 
 
 @pytest.mark.filterwarnings("ignore:.*unconventional shape")
@@ -89,3 +90,11 @@ def test_ppo_trains_logs_episodes_and_is_evaluated(policy, flatten):
     model = PPO(policy, envs, n_steps=16, n_epochs=1, seed=0).learn(64)
     assert [episode["l"] for episode in model.ep_info_buffer] == [7] * 8
     assert envrack.evaluate(model, market(), seeds=2, baselines=[])["length"].tolist() == [7, 7]
+
+
+def test_every_promised_name_and_signature_holds():
+    assert not breaks(f"""
+        envrack.sb3.VecEnv < stable_baselines3.common.vec_env.VecEnv
+        envrack.sb3.VecEnv(manifest, num_envs=1, *, threads=None, {OPTIONS})
+        {controls("envrack.sb3.VecEnv")}
+    """)

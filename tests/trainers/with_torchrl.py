@@ -7,6 +7,7 @@ import torch
 from envrack.torchrl import Env
 from support.cli import ROOT
 from support.gym import market, uneven
+from support.surface import OPTIONS, breaks, controls
 from torchrl.collectors import Collector
 from torchrl.envs import StepCounter, TransformedEnv, check_env_specs
 
@@ -100,6 +101,20 @@ def test_bad_input():
             env.step(bad)
     with pytest.raises(envrack.InputError, match="rename"):
         Env(market(features={"done": {"type": "account"}}))
+    before = env.snapshot()
+    with pytest.raises(envrack.InputError, match="rename"):
+        env.swap("features.done", "account", allow_space_change=True)
+    assert env.snapshot() == before and "done" not in env.describe()["observation_space"]
     env.close()
     with pytest.raises(envrack.ClosedError):
         env.reset()
+
+
+def test_every_promised_name_and_signature_holds():
+    keywords = f"device='cpu', threads=None, {OPTIONS}"
+    assert not breaks(f"""
+        envrack.torchrl.Env < torchrl.envs.EnvBase
+        envrack.torchrl.Env.__init__(self, manifest, num_envs=1, *, {keywords})
+        envrack.torchrl.Env.render(self)
+        {controls("envrack.torchrl.Env")}
+    """)

@@ -21,7 +21,7 @@ from typing import Any
 import cloudpickle
 
 from . import _native
-from ._errors import Error, InputError
+from ._errors import Error, Failure, InputError
 from ._lane_reward import LaneReward
 from .components import Component, Lanes, Setup, Signal
 
@@ -48,9 +48,8 @@ def verdict(error: BaseException) -> tuple[int, str]:
     words = str(error).encode(errors="replace").decode()
     if isinstance(error, Error):
         return _REFUSED if isinstance(error, InputError) else _FAILED, words
-    return _FAILED if isinstance(
-        error, Exception
-    ) else _CANCELLED, f"{type(error).__name__}: {words}"
+    status = _FAILED if isinstance(error, Exception) else _CANCELLED
+    return status, f"{type(error).__name__}: {words}"
 
 
 def is_component(value: Any) -> bool:
@@ -148,6 +147,7 @@ class _Model:
         self.component = component
         self.signals: list[Signal] = []
         self._keeper = keeper
+        self._warned = False
 
     def release(self) -> None:
         self._keeper.discard(self)
@@ -164,8 +164,25 @@ class _Model:
 
     def run(self, call: _native.LanesCall, stage: str) -> None:
         lanes = Lanes(call, self.signals, stage)
-        self.call(stage, lanes)
+        before = dict(vars(self.component))
+        if self.call(stage, lanes) is not None:
+            raise Failure(
+                f"`{stage}` returned a value, which nothing reads; write lanes[signal] = values, "
+                "or raise envrack.InputError to refuse"
+            )
         lanes._write_back()
+        self._warn_of_changes(before, lanes)
+
+    def _warn_of_changes(self, before: dict[str, Any], lanes: Lanes) -> None:
+        if self._warned or self.component.external:
+            return
+        for name, value in vars(self.component).items():
+            if name not in before or before[name] is not value:
+                self._warned = True
+                return lanes.notice(
+                    f"a stage set self.{name}, which all lanes share and no reset or snapshot "
+                    "covers; keep what changes in setup.state(...)"
+                )
 
     def view(self, call: _native.LanesCall, format: str) -> bytes:
         shown = self.call("view", Lanes(call, self.signals, "view"), format)

@@ -32,7 +32,10 @@ class Shaping(TypedDict, total=False):
 def data_edits(data: Any) -> list[tuple[str, Any]]:
     if not isinstance(data, Mapping | None):
         raise InputError('data: give a dict from names to tables, such as {"bars": frame}')
-    return [(f"data.{text(key, 'data')}", table) for key, table in (data or {}).items()]
+    for key in data or ():
+        if set(text(key, "data")) & set(".[]"):  # It would read as a longer key path.
+            raise InputError(f"data: {key!r} cannot be a name; use letters, digits, _ and -")
+    return [(f"data.{key}", table) for key, table in (data or {}).items()]
 
 
 def compose(manifest: Manifest, **options: Unpack[Shaping]) -> "Composition":

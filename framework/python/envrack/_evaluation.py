@@ -12,7 +12,7 @@ from gymnasium import spaces
 from ._baselines import RandomPolicy, holding, is_market
 from ._batch import Batch
 from ._composition import Composition, Shaping, compose
-from ._errors import InputError
+from ._errors import ActionError, InputError
 from ._folds import Fold, Range, iso_time
 from ._recipe import Manifest, Recipe
 from ._trainers import ZeroBased
@@ -187,7 +187,12 @@ def _play(policy: Any, composition: Composition, job: _Job) -> list[dict[str, An
         running = np.ones(len(rows), bool)
         results: list[dict[str, Any]] = [{} for _ in rows]
         while running.any():
-            observation, _, _, _, info = batch.step(act(observation), running)
+            actions = act(observation)
+            try:
+                observation, _, _, _, info = batch.step(actions, running)
+            except ActionError as error:
+                lanes = f"it gets a batch of {batch.lanes} observations, and must act on each"
+                raise ActionError(f"policy: {error} ({lanes})") from error
             for lane in np.flatnonzero(info.get("_results", ())):
                 running[lane] = False
                 found = info["results"]

@@ -54,7 +54,7 @@ def walk_forward(
 
 
 def _instant(value: Any, what: str) -> int:
-    if isinstance(value, Real | None):
+    if isinstance(value, Real):
         raise InputError(f'{what}: give a time, such as "2021-01-01", not {value!r}')
     return to_time(value, what)
 

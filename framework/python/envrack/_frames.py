@@ -18,6 +18,7 @@ from ._times import NO_TIME, nanoseconds
 from ._values import TYPE_NUMBERS, Array, as_array, exact, text
 
 BAR_COLUMNS = ("timestamp", "open", "high", "low", "close", "volume")
+_TIME_KINDS = ("date", "datetime", "datetime64", "period")  # As pandas infers them.
 
 # A name, the values, and whether times among them are known to be UTC.
 Column = tuple[str, Array, bool]
@@ -121,12 +122,23 @@ def _pandas_columns(frame: Any, where: str) -> Iterator[tuple[Any, Any]]:
         name = index.name
         # Row numbers are no data, but epochs are.
         if name is None and (index.dtype.kind not in "iuf" or (index > 1e8).all()):
-            stamps = frame.index.nlevels == 1 or index.dtype.kind == "M"
+            stamps = frame.index.nlevels == 1 or index.inferred_type in _TIME_KINDS
             name = "timestamp" if stamps else "symbol"
-        if name is not None and name not in names:
+        if name is None:
+            continue
+        if name not in names:
             yield name, index
+        elif index.name is not None and not _repeats(index, frame, list(names).index(name)):
+            raise InputError(
+                f"{where}: its index and a column are both {name!r}, and differ; rename one"
+            )
     for position, name in enumerate(names):
         yield name, frame.iloc[:, position]
+
+
+def _repeats(index: Any, frame: Any, position: int) -> bool:
+    """As after set_index(drop=False)."""
+    return bool(index.equals(sys.modules["pandas"].Index(frame.iloc[:, position])))
 
 
 def _to_numpy(column: Any, where: str) -> tuple[Array, bool]:

@@ -29,7 +29,7 @@ _DEEPEST = 64
 def absolute(path: Any, what: str) -> Path:
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
         raise InputError(f"{what}: give a path, not {path!r}")
-    return Path(path).absolute()
+    return Path(os.path.expanduser(path)).absolute()
 
 
 def _several(values: Any, what: str) -> list[Any]:

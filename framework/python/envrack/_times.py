@@ -23,14 +23,12 @@ def nanoseconds(times: Array, what: str) -> Array:
 
 def to_time(value: Any, what: str) -> int:
     """From ISO 8601 text, a date, a datetime or nanoseconds. With no zone it is UTC."""
-    if isinstance(value, str):
-        if (time := _native.parse_time(text(value, what))) is None:
-            raise InputError(f'{what}: give a time, such as "2021-01-31T09:30Z", not {value!r}')
-        return time
-    if not isinstance(value, date | np.datetime64):
+    if isinstance(value, int | np.integer):
         return whole_number(value, what, -(2**63), 2**63 - 1)
-    if value != value:
-        raise InputError(f"{what}: give a time, not NaT")
+    if isinstance(value, str) and (time := _native.parse_time(text(value, what))) is not None:
+        return time
+    if not isinstance(value, date | np.datetime64) or value != value:
+        raise InputError(f'{what}: give a time, such as "2021-01-31T09:30Z", not {value!r}')
     if hasattr(value, "to_datetime64"):  # A pandas Timestamp, which may have nanoseconds.
         value = value.to_datetime64()
     elif isinstance(value, datetime) and value.tzinfo is not None:

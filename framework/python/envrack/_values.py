@@ -1,5 +1,6 @@
 """The ABI's element types in NumPy, and checks on what callers pass for them."""
 
+import json
 import operator
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
@@ -64,13 +65,26 @@ def require_known(names: Iterable[Any], known: Collection[str], what: str, where
 def type_name_of(dtype: Any) -> str:
     if isinstance(dtype, str) and dtype in DTYPES:
         return dtype
-    wanted = np.dtype(dtype)
+    advice = "use float64, float32, int64, int32 or bool"
+    try:
+        wanted = np.dtype(dtype)
+    except TypeError:
+        raise InputError(f"there is no type {dtype!r}; {advice}") from None
     if wanted.kind == "M":
         return "time"
     for name, known in DTYPES.items():
         if known == wanted:
             return name
-    raise InputError(f"there is no type {wanted}; use float64, float32, int64, int32 or bool")
+    raise InputError(f"there is no type {wanted}; {advice}")
+
+
+def to_json(value: Any) -> str:
+    def plain(item: Any) -> Any:
+        if not isinstance(item, np.generic | np.ndarray):
+            raise InputError(f"a {type(item).__name__} cannot be written as JSON")
+        return item.tolist()
+
+    return json.dumps(value, allow_nan=False, default=plain)
 
 
 def as_array(values: Any, what: str, error: type[Error] = InputError) -> Array:

@@ -1,6 +1,5 @@
 """What a Python component's stages read and write."""
 
-import json
 import math
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from .. import _native
 from .._errors import Failure
-from .._values import DTYPES, Array, exact, whole_number
+from .._values import DTYPES, Array, exact, to_json, whole_number
 from ._signal import Signal
 
 _CHANGING_STAGES = ("reset", "act", "advance", "step", "idle")
@@ -61,6 +60,7 @@ class Lanes:
 
     @property
     def episode(self) -> Array:
+        """It counts from 0, since the lane was last seeded."""
         return self._call.episodes()
 
     @property
@@ -81,11 +81,12 @@ class Lanes:
     def emit(self, row: int, event: str, /, **fields: Any) -> None:
         """Sends a record of scalars, for the lane in that row, to whoever keeps events."""
         if self.recording:
-            record = json.dumps(fields, allow_nan=False, default=np.generic.item)
+            record = to_json(fields)
             self._call.emit(self.begin + int(row), event, record)
 
-    def notice(self, text: str) -> None:
-        self._call.notice(text)
+    def notice(self, message: str) -> None:
+        """Tells the user of something that was assumed or dropped."""
+        self._call.notice(str(message))
 
     def _write_back(self) -> None:
         for signal in self._signals if self._stage == "observe" else ():

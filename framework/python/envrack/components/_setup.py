@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._errors import InputError
 from .._times import to_time
-from .._values import TYPE_NUMBERS, require_known, type_name_of
+from .._values import TYPE_NUMBERS, require_known, text, to_json, type_name_of, whole_number
 from ._signal import FLAGS, Signal, described
 from ._table import Table
 
@@ -20,7 +21,13 @@ Shape = int | Sequence[int]
 
 
 def _shape(shape: Shape) -> tuple[int, ...]:
-    return tuple(int(length) for length in np.atleast_1d(shape))
+    return tuple(whole_number(n, "shape", 0, 2**32 - 1) for n in np.atleast_1d(shape).tolist())
+
+
+def _names(names: Any, what: str) -> tuple[str, ...]:
+    if isinstance(names, str):
+        raise InputError(f"{what}: give a list of names, not {names!r}")
+    return tuple(text(name, what) for name in names)
 
 
 class Setup:
@@ -40,10 +47,15 @@ class Setup:
         low: float = -math.inf,
         high: float = math.inf,
         categories: Sequence[str] = (),
-        labels: Sequence[Sequence[str]] = (),
+        labels: Sequence[str] | Sequence[Sequence[str]] = (),
         description: str = "",
     ) -> Signal:
-        """A signal that this component writes. `flags` are those of signal.h, as "info result"."""
+        """A signal that this component writes. `flags` are those of signal.h, as "info result".
+
+        `labels` has a list of names for each axis, or is that list if there is one axis.
+        """
+        categories, axes = _names(categories, "categories"), _shape(shape)
+        one_axis = len(axes) == 1 and all(isinstance(label, str) for label in labels)
         roles = frozenset(flags.split() if isinstance(flags, str) else flags)
         require_known(sorted(roles), FLAGS, "flag")
         kind = type_name_of(np.int64 if categories and dtype is float else dtype)
@@ -53,15 +65,15 @@ class Setup:
             name,
             description,
             TYPE_NUMBERS[kind],
-            _shape(shape),
+            axes,
             sum(1 << FLAGS.index(role) for role in roles),
-            low,
-            high,
-            tuple(categories),
-            tuple(labels),
+            float(low),
+            float(high),
+            categories,
+            tuple(_names(axis, "labels") for axis in ([labels] if one_axis else labels)),
         )
         writable = not roles & {"action", "setting"}
-        return self._keep(Signal(name, kind, _shape(shape), roles, low, high, handle, writable))
+        return self._keep(Signal(name, kind, axes, roles, low, high, handle, writable))
 
     def state(self, name: str, dtype: Any = float, shape: Shape = ()) -> Signal:
         """Private state, which is zero when `reset` runs."""
@@ -83,9 +95,11 @@ class Setup:
         return self._use(name, dtype, shape, _READ)
 
     def previous(self, name: str, dtype: Any = None, shape: Shape | None = None) -> Signal:
+        """An input as it stood before this step."""
         return self._use(name, dtype, shape, _PREVIOUS)
 
     def initial(self, name: str, dtype: Any = None, shape: Shape | None = None) -> Signal:
+        """An input as it stood after the reset."""
         return self._use(name, dtype, shape, _INITIAL)
 
     def edit(self, name: str, dtype: Any = None, shape: Shape | None = None) -> Signal:
@@ -100,10 +114,13 @@ class Setup:
         return found
 
     def table(self, name: str) -> Table:
+        """A copy of every row, those in the future too. See `Table.newest`."""
         return Table._found(name, self._host.find_table(name), self._host.table_names())
 
     def publish(self, table: Table, name: str = "") -> None:
         """A source leaves the name out. With no `known_at`, a row is known when its period ends."""
+        if not isinstance(table, Table):
+            raise InputError(f"publish takes a Table(columns, stamps), not {type(table).__name__}")
         self._host.publish_table(name, table._parts())
 
     def constant(self, name: str) -> Any:
@@ -111,7 +128,8 @@ class Setup:
         return json.loads(self._host.find_constant(name) or "null")
 
     def publish_constant(self, name: str, value: Any) -> None:
-        self._host.publish_constant(name, json.dumps(value, allow_nan=False))
+        """A JSON value that holds for every lane."""
+        self._host.publish_constant(name, to_json(value))
 
     def path(self, path: str) -> Path:
         """Relative to the manifest."""
@@ -126,10 +144,12 @@ class Setup:
         return self._host.warm_time()
 
     def allow_passes(self, passes: int) -> None:
+        """The most passes that a step may take, for a component with a "pending" flag."""
         self._host.allow_passes(passes)
 
-    def notice(self, text: str) -> None:
-        self._host.notice(text)
+    def notice(self, message: str) -> None:
+        """Tells the user of something that was assumed or dropped."""
+        self._host.notice(str(message))
 
     def _use(self, name: str, dtype: Any, shape: Shape | None, access: int) -> Signal:
         parts = self._host.find_signal(name)

@@ -1,6 +1,6 @@
 """Tables, as Python components read and publish them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
@@ -41,6 +41,10 @@ class Table:
         if name not in self.columns:
             raise InputError(unknown("column", name, list(self.columns)))
         return self.columns[name]
+
+    def __iter__(self) -> Iterator[str]:
+        """The columns' names, as a DataFrame gives."""
+        return iter(self.columns)
 
     def __len__(self) -> int:
         first = next(iter(self.columns.values()), () if self.stamps is None else self.stamps)
