@@ -5,11 +5,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from envrack import rllib
+from gymnasium import spaces
 from support.cli import ROOT
 from support.gym import market, uneven
 
 RANGES = [("2020-01-03", "2020-01-06"), ("2020-01-06", "2020-01-11")]
 EXAMPLES = ROOT / "examples" / "manifests"
+
+
+def model(**trained_on):
+    return SimpleNamespace(predict=lambda _, state, deterministic: ([1], None), **trained_on)
 
 
 def momentum(observation):
@@ -130,6 +135,9 @@ def test_other_actions_and_domains(name):
         ({"policy": 3}, "function"),
         ({"policy": SimpleNamespace(predict=lambda features: 0)}, "function"),
         ({"policy": lambda observation: 1}, "batch of 1 observations"),
+        ({"policy": dict}, "function"),
+        ({"policy": model(action_space=spaces.Discrete(2))}, r"Discrete\(2\).*Discrete\(3\)"),
+        ({"policy": model(observation_space=spaces.Box(0, 1, (5,)))}, r"\(5,\).*\(26,\)"),
         ({"sed": 3}, "unknown argument"),
     ],
 )

@@ -74,6 +74,9 @@ def test_attributes_are_signals_and_settings():
         envs.env_method("reload", indices=0)
     with pytest.raises(envrack.ActionError):
         envs.step(np.array([0, 1, 3]))
+    for options in ({"copy": False}, {"info": ["episode"]}):
+        with pytest.raises(envrack.InputError, match=next(iter(options))):
+            VecEnv(market(), **options)
     with pytest.raises(envrack.InputError, match="named parts"):
         VecEnv(market(action={"type": "order"}))
 

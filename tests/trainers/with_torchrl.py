@@ -86,6 +86,12 @@ def test_a_collector_with_transforms():
     collector.shutdown()
 
 
+def test_a_reset_takes_a_seed():
+    env = Env(market(), 3)
+    expected = envrack.make_vec(market(), 3).reset(seed=4)[0]["market"]
+    np.testing.assert_array_equal(env.reset(seed=4)["market"], expected)
+
+
 def test_device():
     env = Env(market(), 2).to("meta")
     assert env._reset()["market"].is_meta and env.observation_spec.device.type == "meta"
@@ -101,6 +107,8 @@ def test_bad_input():
             env.step(bad)
     with pytest.raises(envrack.InputError, match="rename"):
         Env(market(features={"done": {"type": "account"}}))
+    with pytest.raises(envrack.InputError, match="unknown argument 'copy'"):
+        Env(market(), copy=False)
     before = env.snapshot()
     with pytest.raises(envrack.InputError, match="rename"):
         env.swap("features.done", "account", allow_space_change=True)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from gymnasium import spaces
+from gymnasium import Space, spaces
 
 from ._baselines import RandomPolicy, holding, is_market
 from ._batch import Batch
@@ -109,7 +109,7 @@ def _policies(policy: Any, count: int) -> list[Any]:
     policies = list(policy) if isinstance(policy, list | tuple) else [policy] * count
     if len(policies) != count:
         raise InputError(f"policy: there are {len(policies)} policies for {count} ranges")
-    if not all(callable(one) or _is_model(one) for one in policies):
+    if not all(_is_model(one) or (callable(one) and not inspect.isclass(one)) for one in policies):
         raise InputError(
             "policy: give a Stable-Baselines3 model, or a function from a batch of observations "
             "to a batch of actions"
@@ -150,6 +150,26 @@ def _within(composition: Composition, span: Range) -> Composition:
         raise InputError(f"the range {span[0]} to {span[1]}: {error}") from error
 
 
+def _shapes(space: Space[Any]) -> Any:
+    if isinstance(space, spaces.Dict):
+        return {name: part.shape for name, part in space.items()}
+    return space.shape
+
+
+def _check_fit(model: Any, observations: Space[Any], actions: Space[Any]) -> None:
+    """A model's three choices would play among five without complaint, and mean other things."""
+    seen = getattr(model, "observation_space", observations)
+    for what, trained, here in (
+        ("observations", _shapes(seen), _shapes(observations)),
+        ("actions", getattr(model, "action_space", actions), actions),
+    ):
+        if trained != here:
+            raise InputError(
+                f"policy: it was trained on the {what} {trained}, and this manifest has {here}; "
+                "if wrappers changed them, give a function that does the same"
+            )
+
+
 def _actor(policy: Any, job: _Job, batch: Batch, streams: list[int]) -> Callable[[Any], Any]:
     if job.name == "random":
         return RandomPolicy(batch.action_space, streams)
@@ -159,6 +179,7 @@ def _actor(policy: Any, job: _Job, batch: Batch, streams: list[int]) -> Callable
         getattr(policy, "reset", lambda: None)()
         return policy  # type: ignore[no-any-return]
     choices, state = ZeroBased(batch.action_space), None
+    _check_fit(policy, batch.observation_space, choices.space)
 
     def predict(observation: Any) -> Any:
         nonlocal state

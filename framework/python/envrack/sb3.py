@@ -15,7 +15,7 @@ from ._environments import Options, VectorEnv
 from ._errors import ActionError, InputError
 from ._recipe import Manifest
 from ._trainers import ZeroBased
-from ._values import Array
+from ._values import Array, require_known
 
 __all__ = ["VecEnv"]
 
@@ -33,6 +33,9 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
         threads: int | None = None,
         **options: Unpack[Options],
     ) -> None:
+        require_known(options, Options.__annotations__, "argument")
+        if isinstance(wanted := options.get("info"), list | tuple) and "episode" in wanted:
+            raise InputError("info: Stable-Baselines3 has its own use for 'episode'; leave it out")
         self._envs = VectorEnv(
             manifest, num_envs, threads=threads, autoreset_mode="same_step", copy=True, **options
         )

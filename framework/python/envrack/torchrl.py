@@ -15,7 +15,7 @@ from ._environments import Options, VectorEnv
 from ._errors import ActionError, InputError
 from ._recipe import Manifest
 from ._trainers import ZeroBased
-from ._values import DTYPES, Array
+from ._values import DTYPES, Array, require_known
 
 __all__ = ["Env"]
 
@@ -37,6 +37,7 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
         threads: int | None = None,
         **options: Unpack[Options],
     ) -> None:
+        require_known(options, Options.__annotations__, "argument")
         options.setdefault("info", False)
         try:
             torch.empty(0, device=device)
@@ -73,6 +74,8 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
         self._held_seeds = self._batch.seeds(seed)
 
     def _reset(self, tensordict: TensorDictBase | None = None, **kwargs: Any) -> TensorDictBase:
+        if kwargs.get("seed") is not None:  # As TorchRL's wrappers of Gymnasium take it.
+            self._set_seed(kwargs["seed"])
         mask, seeds = _mask(tensordict, "_reset"), self._held_seeds
         observation, _ = self._envs.reset(seed=seeds, options={"reset_mask": mask})
         self._held_seeds = None

@@ -1,4 +1,8 @@
-"""Relative alpha's graders, for steps that a client submits. The env grades its own episodes."""
+"""Relative alpha's graders, for steps that a client submits.
+
+The env grades the episodes that it plays, in game.hpp. The ABI cannot hand it other steps, so the
+rules are stated here too, and tests/serve keeps the two equal.
+"""
 
 from typing import Any
 
@@ -39,9 +43,8 @@ def _raw_score(term: str, picks: list[GradedStep], steps: int) -> float:
         return (sum(map(_credit, picks)) / len(picks) + 0.1) / 1.1
     weighted = term == "medium"
     weights = [1.5 if weighted and p.truth() in ("bearish", "neutral") else 1 for p in picks]
-    share = sum(w for w, pick in zip(weights, picks, strict=True) if pick.is_correct()) / sum(
-        weights
-    )
+    earned = sum(weight for weight, p in zip(weights, picks, strict=True) if p.is_correct())
+    share = earned / sum(weights)
     return share * (0.9 + 0.1 * len(picks) / steps) if weighted else share
 
 
