@@ -2,6 +2,7 @@ import envrack
 import numpy as np
 import pandas as pd
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.wrappers import Autoreset, TimeLimit
 from support.cli import ROOT
 from support.gym import market, play
@@ -56,6 +57,13 @@ def test_arrays_and_chosen_signals():
         envrack.History(envrack.make(market()), signals=["equty"])
     with pytest.raises(envrack.InputError, match="not VectorEnv"):
         envrack.History(envrack.make_vec(market(), 2))
+
+
+def test_its_spec_makes_it_again():
+    spec = EnvSpec("Unlisted-v0", "envrack:Env", kwargs={"manifest": market()})
+    again = envrack.History(spec.make(), signals=["cash"]).spec.make()
+    again.reset()
+    assert list(again.frame())[-1] == "cash"
 
 
 def test_the_frame_follows_the_wrappers_below_it():

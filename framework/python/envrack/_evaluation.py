@@ -1,35 +1,22 @@
-"""Plays a policy and its baselines over seeds and date ranges."""
+"""Plans the episodes of a policy and its baselines, over seeds and date ranges."""
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
-from gymnasium import Space, spaces
+from gymnasium import spaces
 
-from ._baselines import RandomPolicy, holding, is_market
-from ._batch import Batch
+from ._baselines import holding, is_market
 from ._composition import Composition, Shaping, compose
-from ._errors import ActionError, InputError
+from ._errors import InputError
 from ._folds import Fold, Range, iso_time
-from ._recipe import Manifest, Recipe
-from ._trainers import ZeroBased
+from ._playing import FIRST_STREAM, Job, is_model, on_ray, play
+from ._recipe import Manifest
 from ._values import MOST_LANES, require_known, truth, whole_number
 
-#: Training takes its streams from below this, so the two never meet.
-_FIRST_STREAM = 2**63
 _BASELINES = ["buy_and_hold", "random"]
 _SHAPING = list(Shaping.__annotations__)
-
-
-@dataclass(frozen=True)
-class _Job:
-    name: str
-    range: int
-    seeds: list[int]
-    flatten: bool
 
 
 def evaluate(
@@ -61,7 +48,7 @@ def evaluate(
     compositions = [base] if spans is None else [_within(base, span) for span in spans]
     policies = _policies(policy, len(compositions))
 
-    work: list[tuple[Any, Composition, _Job]] = []
+    work: list[tuple[Any, Composition, Job]] = []
     for name in ["policy", *_baselines(baselines, base)]:
         for index, composition in enumerate(compositions):
             player = policies[index] if name == "policy" else None
@@ -69,15 +56,15 @@ def evaluate(
             wants_flat = isinstance(getattr(player, "observation_space", None), spaces.Box)
             flat = player is not None and (wants_flat if flatten is None else flatten)
             for at in range(0, len(numbers), width):
-                work.append((player, played, _Job(name, index, numbers[at : at + width], flat)))
-    parts = _on_ray(work) if truth(ray, "ray") else [_play(*task) for task in work]
+                work.append((player, played, Job(name, index, numbers[at : at + width], flat)))
+    parts = on_ray(work) if truth(ray, "ray") else [play(*task) for task in work]
     return pd.DataFrame([row for part in parts for row in part])
 
 
 def _seeds(seeds: Any) -> list[int]:
     if not isinstance(seeds, Iterable):
         return list(range(whole_number(seeds, "seeds", 1, 2**24)))
-    numbers = [whole_number(seed, "seeds", 0, _FIRST_STREAM - 1) for seed in seeds]
+    numbers = [whole_number(seed, "seeds", 0, FIRST_STREAM - 1) for seed in seeds]
     if not numbers or len(set(numbers)) < len(numbers):
         raise InputError("seeds: give a count, or a list of different seeds")
     return numbers
@@ -96,20 +83,11 @@ def _ranges(ranges: Any) -> list[Range]:
     return spans
 
 
-def _is_model(policy: Any) -> bool:
-    """Other libraries' `predict` takes other arguments."""
-    try:
-        inspect.signature(policy.predict).bind(None, state=None, deterministic=True)
-    except (AttributeError, TypeError, ValueError):
-        return False
-    return True
-
-
 def _policies(policy: Any, count: int) -> list[Any]:
     policies = list(policy) if isinstance(policy, list | tuple) else [policy] * count
     if len(policies) != count:
         raise InputError(f"policy: there are {len(policies)} policies for {count} ranges")
-    if not all(_is_model(one) or (callable(one) and not inspect.isclass(one)) for one in policies):
+    if not all(is_model(one) or (callable(one) and not inspect.isclass(one)) for one in policies):
         raise InputError(
             "policy: give a Stable-Baselines3 model, or a function from a batch of observations "
             "to a batch of actions"
@@ -148,101 +126,3 @@ def _within(composition: Composition, span: Range) -> Composition:
         return composition.edited({"env.episode": episode})
     except InputError as error:
         raise InputError(f"the range {span[0]} to {span[1]}: {error}") from error
-
-
-def _shapes(space: Space[Any]) -> Any:
-    if isinstance(space, spaces.Dict):
-        return {name: part.shape for name, part in space.items()}
-    return space.shape
-
-
-def _check_fit(model: Any, observations: Space[Any], actions: Space[Any]) -> None:
-    """A model's three choices would play among five without complaint, and mean other things."""
-    seen = getattr(model, "observation_space", observations)
-    for what, trained, here in (
-        ("observations", _shapes(seen), _shapes(observations)),
-        ("actions", getattr(model, "action_space", actions), actions),
-    ):
-        if trained != here:
-            raise InputError(
-                f"policy: it was trained on the {what} {trained}, and this manifest has {here}; "
-                "if wrappers changed them, give a function that does the same"
-            )
-
-
-def _actor(policy: Any, job: _Job, batch: Batch, streams: list[int]) -> Callable[[Any], Any]:
-    if job.name == "random":
-        return RandomPolicy(batch.action_space, streams)
-    if job.name == "buy_and_hold":
-        return lambda _: np.zeros(batch.lanes, np.int64)
-    if not _is_model(policy):
-        getattr(policy, "reset", lambda: None)()
-        return policy  # type: ignore[no-any-return]
-    choices, state = ZeroBased(batch.action_space), None
-    _check_fit(policy, batch.observation_space, choices.space)
-
-    def predict(observation: Any) -> Any:
-        nonlocal state
-        actions, state = policy.predict(observation, state=state, deterministic=True)
-        return choices.native(actions)
-
-    return predict
-
-
-def _play(policy: Any, composition: Composition, job: _Job) -> list[dict[str, Any]]:
-    rows: list[dict[str, Any]] = [
-        {"policy": job.name, "range": job.range, "seed": seed} for seed in job.seeds
-    ]
-    streams = [_FIRST_STREAM + seed for seed in job.seeds]
-    batch = Batch(composition, len(rows), threads=1, flatten=job.flatten, info=False)
-
-    def note_time(column: str) -> None:
-        for row, time in zip(rows, batch.rack.read("time"), strict=True):
-            row[column] = pd.Timestamp(time, tz="UTC")
-
-    try:
-        act = _actor(policy, job, batch, streams)
-        observation, _ = batch.reset(streams)
-        if is_market(composition):
-            note_time("start")
-        running = np.ones(len(rows), bool)
-        results: list[dict[str, Any]] = [{} for _ in rows]
-        while running.any():
-            actions = act(observation)
-            try:
-                observation, _, _, _, info = batch.step(actions, running)
-            except ActionError as error:
-                lanes = f"it gets a batch of {batch.lanes} observations, and must act on each"
-                raise ActionError(f"policy: {error} ({lanes})") from error
-            for lane in np.flatnonzero(info.get("_results", ())):
-                running[lane] = False
-                found = info["results"]
-                results[lane] = {k: v[lane].tolist() for k, v in found.items() if f"_{k}" in found}
-        if is_market(composition):
-            note_time("end")
-    finally:
-        batch.close()
-    return [row | result | row for row, result in zip(rows, results, strict=True)]
-
-
-def _compose_and_play(policy: Any, recipe: Recipe, job: _Job) -> list[dict[str, Any]]:
-    """Composing here, and not while Ray unpickles, keeps the type of an error."""
-    return _play(policy, Composition(recipe), job)
-
-
-def _on_ray(work: list[tuple[Any, Composition, _Job]]) -> list[list[dict[str, Any]]]:
-    import ray
-
-    if not ray.is_initialized():
-        raise InputError("ray: call ray.init first, to choose the cluster")
-    # Each policy and recipe is sent once, however many tasks use it.
-    shared = {id(item): item for one, where, _ in work for item in (one, where.recipe)}
-    stored = {key: ray.put(item) for key, item in shared.items()}
-    play: Any = ray.remote(_compose_and_play)
-    tasks = [play.remote(stored[id(one)], stored[id(at.recipe)], job) for one, at, job in work]
-    try:
-        return list(ray.get(tasks))
-    except BaseException:
-        for task in tasks:
-            ray.cancel(task)
-        raise
