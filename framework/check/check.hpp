@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <filesystem>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,7 +16,6 @@ struct CheckOptions {
   std::vector<Edit> overrides{};
   /// How long composing, or one step, may take before it counts as a hang.
   std::chrono::milliseconds timeout{30'000};
-  std::function<bool()> cancelled{};
 };
 
 struct CheckLine {

@@ -28,7 +28,6 @@ ProcessResult start_at(std::size_t first, const std::filesystem::path& manifest,
   }
   ProcessResult result =
       run_process(words, {.timeout = options.timeout, .output_extends_timeout = true});
-  if (options.cancelled && options.cancelled()) throw Interrupted("interrupted");
   if (result.end == ProcessResult::End::not_started) {
     throw Failure(concat(words[0], " ", result.ending, "; install envrack again"));
   }

@@ -1,5 +1,7 @@
 // A policy from a CSV file: a header, and one row a step.
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include <envrack/detail/csv_split.hpp>
 #include <envrack/detail/decode.hpp>
@@ -7,43 +9,67 @@
 #include "cli/policy.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/interrupt.hpp"
 
 namespace envrack::host::cli {
 namespace {
 
 using detail::concat;
 
-constexpr std::size_t largest_actions_file = std::size_t{1} << 30U;
+constexpr std::size_t largest_actions_file = std::size_t{256} << 20U;
+constexpr std::size_t longest_line = std::size_t{4} << 20U;
 
 struct Row {
   std::size_t line;
   std::vector<std::string> cells;
 };
 
-/// Leaves out blank lines, comments and the fence of a pasted code block.
-std::vector<Row> read_rows(const std::filesystem::path& path) {
-  const std::string text = detail::decode_text(read_file(path, largest_actions_file));
-  // A label may hold blanks, so they never separate.
-  const char detected = detail::detect_separator(std::string_view(text).substr(0, 1U << 20U));
-  const char separator = detected == ' ' ? ',' : detected;
-  std::vector<Row> rows;
-  detail::CsvRecord record;
-  std::size_t line = 1;
-  for (std::string_view rest = text; !rest.empty(); line += record.lines) {
-    // pandas writes a missing value alone on its line as "". To skip it would shift every later
-    // step.
-    const bool missing = rest.starts_with("\"\"");
-    rest.remove_prefix(record.split(rest, separator));
-    if (record.open_quote) {
-      throw InputError(concat(to_utf8(path), ", line ", line, ": a quote never closes; remove it"));
-    }
-    const std::string_view first = record.cells[0];
-    if (record.blank() && !(missing && record.cells.size() == 1 && !rows.empty())) continue;
-    if (first.starts_with("# ") || first.starts_with("```")) continue;
-    rows.push_back({line, {record.cells.begin(), record.cells.end()}});
+/// A place in the text. It leaves out blank lines, comments and the fence of a pasted code block.
+class RowReader {
+ public:
+  RowReader(std::string_view name, std::string_view text) : name_(name), rest_(text) {
+    // A label may hold blanks, so they never separate.
+    const char detected = detail::detect_separator(text.substr(0, 1U << 20U));
+    separator_ = detected == ' ' ? ',' : detected;
   }
-  return rows;
-}
+
+  std::optional<Row> next() {
+    detail::CsvRecord record;
+    while (!rest_.empty()) {
+      // pandas writes a missing value alone on its line as "". To skip it would shift every later
+      // step.
+      const bool missing = rest_.starts_with("\"\"");
+      const std::size_t line = split_off(record);
+      const std::string_view first = record.cells[0];
+      if (record.blank() && !(missing && record.cells.size() == 1 && started_)) continue;
+      if (first.starts_with("# ") || first.starts_with("```")) continue;
+      started_ = true;
+      return Row{line, {record.cells.begin(), record.cells.end()}};
+    }
+    return std::nullopt;
+  }
+
+ private:
+  /// Gives the line on which the record starts.
+  std::size_t split_off(detail::CsvRecord& record) {
+    const std::size_t length = record.split(rest_.substr(0, longest_line + 3), separator_);
+    if (record.open_quote) {
+      throw InputError(concat(name_, ", line ", line_, ": a quote never closes; remove it"));
+    }
+    if (length > longest_line) {
+      throw InputError(concat(name_, ", line ", line_, ": it is longer than the limit of ",
+                              longest_line >> 20U, " MiB; write one row a step"));
+    }
+    rest_.remove_prefix(length);
+    return std::exchange(line_, line_ + record.lines);
+  }
+
+  std::string_view name_;
+  std::string_view rest_;
+  char separator_ = ',';
+  std::size_t line_ = 1;
+  bool started_ = false;
+};
 
 bool is_digits(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
@@ -80,83 +106,93 @@ std::vector<std::string> headings_of(const Composition& composition, const Actio
 class ActionsFile : public Policy {
  public:
   ActionsFile(const std::filesystem::path& path, Rack& rack)
-      : name_(to_utf8(path)), rows_(read_rows(path)) {
-    if (!rows_.empty()) read_header(rack.composition());
-    if (rows_.size() < 2) {
+      : name_(to_utf8(path)),
+        text_(detail::decode_text(read_file(path, largest_actions_file))),
+        rows_(name_, text_) {
+    if (RowReader(rows_).next()) read_header(rack.composition());
+    RowReader ahead = rows_;
+    for (; const auto row = ahead.next(); ++length_) {
+      throw_if_interrupted();
+      put_row(rack, *row, true);
+    }
+    if (length_ == 0) {
       throw InputError(name_ + ": it holds no actions; write a header, and then one row a step");
     }
-    for (std::size_t step = 0; step + 1 < rows_.size(); ++step) put_row(rack, step, true);
   }
 
-  std::optional<std::size_t> length() const override { return rows_.size() - 1; }
-  void choose(Rack& rack, std::size_t step) override { put_row(rack, step, false); }
+  std::optional<std::size_t> length() const override { return length_; }
+  void choose(Rack& rack) override {
+    if (const auto row = rows_.next()) put_row(rack, *row, false);
+  }
 
  private:
+  using Positions = std::map<std::string, std::size_t>;  // By heading, in lower case.
+
   [[noreturn]] void refuse(const Row& row, const std::string& why) const {
     throw ActionError(concat(name_, ", line ", row.line, ": ", why));
   }
 
-  /// Removes what stands above the header, unless a number there may be an action.
-  template <class IsHeading>
-  void drop_titles(IsHeading is_heading) {
-    for (auto row = rows_.begin(); row != rows_.end(); ++row) {
-      if (std::any_of(row->cells.begin(), row->cells.end(), is_heading)) {
-        rows_.erase(rows_.begin(), row);
+  /// Skips what stands above the header, unless a number there may be an action.
+  Row take_header(const Positions& positions) {
+    const auto is_heading = [&](const std::string& cell) {
+      return positions.contains(detail::lower_case(cell));
+    };
+    RowReader ahead = rows_;
+    for (int titles = 0; titles <= 21; ++titles) {
+      const RowReader before = ahead;
+      const auto row = ahead.next();
+      if (row && std::any_of(row->cells.begin(), row->cells.end(), is_heading)) {
+        rows_ = before;
         break;
       }
-      if (is_digits(row->cells[0]) || row - rows_.begin() > 20) break;
+      if (!row || is_digits(row->cells[0])) break;
     }
-    while (rows_[0].cells.back().empty()) rows_[0].cells.pop_back();
+    Row header = rows_.next().value_or(Row());
+    while (!header.cells.empty() && header.cells.back().empty()) header.cells.pop_back();
+    return header;
   }
 
   void read_header(const Composition& composition) {
     const std::vector<ActionElement> elements = action_elements(composition);
-    std::vector<std::vector<std::string>> headings;
+    Positions positions;
     std::vector<std::string> expected;
     for (const ActionElement& element : elements) {
-      headings.push_back(headings_of(composition, element, headings.size()));
-      expected.push_back(headings.back()[0]);
+      const std::vector<std::string> headings = headings_of(composition, element, expected.size());
+      for (const auto& name : headings)
+        positions.emplace(detail::lower_case(name), expected.size());
+      expected.push_back(headings[0]);
     }
-    const auto find_heading = [&](const std::string& cell) {
-      return std::find_if(headings.begin(), headings.end(), [&](const auto& names) {
-        return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
-          return detail::lower_case(name) == detail::lower_case(cell);
-        });
-      });
-    };
-    drop_titles([&](const std::string& cell) { return find_heading(cell) != headings.end(); });
+    const Row header = take_header(positions);
+    width_ = header.cells.size();
     std::vector<bool> seen(elements.size());
-    for (std::size_t place = 0; place < rows_[0].cells.size(); ++place) {
-      const std::string& cell = rows_[0].cells[place];
+    for (std::size_t place = 0; place < width_; ++place) {
+      const std::string& cell = header.cells[place];
       if (cell.empty() && place == 0) continue;  // pandas numbers the rows here.
-      const auto found = find_heading(cell);
-      if (found == headings.end()) {
-        refuse(rows_[0], "the header has an " + detail::unknown_name("column", cell, expected));
+      const auto found = positions.find(detail::lower_case(cell));
+      if (found == positions.end()) {
+        refuse(header, "the header has an " + detail::unknown_name("column", cell, expected));
       }
-      const auto position = static_cast<std::size_t>(found - headings.begin());
-      if (seen[position]) refuse(rows_[0], concat("two columns give ", expected[position]));
+      const std::size_t position = found->second;
+      if (seen[position]) refuse(header, concat("two columns give ", expected[position]));
       seen[position] = true;
       columns_.push_back({place, elements[position]});
     }
     for (std::size_t i = 0; i < seen.size(); ++i) {
-      if (!seen[i])
-        refuse(rows_[0], concat("the header lacks the column ", expected[i], "; add it"));
+      if (!seen[i]) refuse(header, concat("the header lacks the column ", expected[i], "; add it"));
     }
   }
 
-  void put_row(Rack& rack, std::size_t step, bool fixed_only) const {
-    const Row& row = rows_[step + 1];
-    const std::size_t width = rows_[0].cells.size();
+  void put_row(Rack& rack, const Row& row, bool fixed_only) const {
     std::vector<std::string> cells = row.cells;
-    while (cells.size() > width && cells.back().empty()) cells.pop_back();
+    while (cells.size() > width_ && cells.back().empty()) cells.pop_back();
     // In a file of one column, a spreadsheet does not quote a decimal comma.
     const Composition& composition = rack.composition();
-    if (width == 1 && cells.size() == 2 && is_digits(cells[1]) &&
+    if (width_ == 1 && cells.size() == 2 && is_digits(cells[1]) &&
         composition.signals[composition.actions[0]].is_float()) {
       cells = {concat(cells[0], ",", cells[1])};
     }
-    if (cells.size() != width) {
-      refuse(row, concat("it has ", cells.size(), " cells, and the header has ", width));
+    if (cells.size() != width_) {
+      refuse(row, concat("it has ", cells.size(), " cells, and the header has ", width_));
     }
     for (const auto& [place, element] : columns_) {
       if (fixed_only && !has_fixed_meaning(composition, element)) continue;
@@ -169,7 +205,10 @@ class ActionsFile : public Policy {
   }
 
   std::string name_;
-  std::vector<Row> rows_;
+  std::string text_;
+  RowReader rows_;  // At the next step.
+  std::size_t length_ = 0;
+  std::size_t width_ = 0;
   std::vector<std::pair<std::size_t, ActionElement>> columns_;  // With their places in a row.
 };
 

@@ -7,6 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "core/error.hpp"
+#include "core/interrupt.hpp"
 #include "runtime/machine.hpp"
 #include "runtime/rack.hpp"
 #include "runtime/random_policy.hpp"
@@ -28,7 +29,7 @@ Measurement measure(Rack& rack, ActionTape& tape, std::chrono::nanoseconds lengt
   // Reading the clock costs as much as a small step, so quick steps are timed in batches.
   std::uint64_t batch = 1;
   for (auto now = start; now - start < length || result.steps == 0;) {
-    if (interrupted()) throw Interrupted("interrupted");
+    throw_if_interrupted();
     for (std::uint64_t i = 0; i < batch; ++i) {
       tape.play(rack);
       rack.step();
@@ -45,7 +46,8 @@ int bench(const Arguments& arguments) {
   const RackOptions options{.lanes = arguments.count("lanes", 4096, 1, most_lanes),
                             .threads = arguments.count("threads", 0, 0, most_threads),
                             .seed = arguments.count("seed", 0),
-                            .autoreset = Autoreset::same_step};
+                            .autoreset = Autoreset::same_step,
+                            .listeners = {.cancelled = interrupted}};
   const std::chrono::nanoseconds length(arguments.duration("seconds", 2'000'000'000));
   if (length.count() == 0) throw InputError("--seconds: give a time above 0");
   const CompositionPtr composition = arguments.compose(arguments.manifest());

@@ -2,12 +2,15 @@
 #include "check/check.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "loader/private_copy.hpp"
 #include "manifest/json_text.hpp"
 
 namespace envrack::host::cli {
@@ -58,13 +61,14 @@ std::string as_text(const std::vector<CheckLine>& lines) {
 
 int check(const Arguments& arguments) {
   CheckOptions options{.plugin_paths = arguments.compose_options().plugin_paths,
-                       .overrides = arguments.overrides(),
-                       .cancelled = interrupted};
+                       .overrides = arguments.overrides()};
   if (arguments.has("timeout")) {
     const std::chrono::nanoseconds timeout(arguments.duration("timeout", 0));
     if (timeout < std::chrono::seconds(1)) throw InputError("--timeout: give at least 1 second");
     options.timeout = std::chrono::duration_cast<std::chrono::milliseconds>(timeout);
   }
+  // A trial that crashed or was stopped leaves its copies of the plugins.
+  std::atexit(PrivateCopy::sweep_abandoned);
   const std::vector<CheckLine> lines = run_checks(from_utf8(arguments.operands()[0]), options);
   print(arguments.json() ? as_json(lines) : as_text(lines));
   return count_of(lines, Status::failed) == 0 ? 0 : 1;

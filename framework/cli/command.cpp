@@ -9,6 +9,7 @@
 #include "cli/console.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/interrupt.hpp"
 #include "manifest/times.hpp"
 
 namespace envrack::host::cli {
@@ -133,6 +134,13 @@ ComposeOptions Arguments::compose_options() const {
   return options;
 }
 
+std::shared_ptr<const Registry> Arguments::discover() const {
+  if (has("set")) log_warning("--set is ignored, since no manifest is named");
+  auto registry = Registry::discover({.caller = compose_options().plugin_paths});
+  warn_of_skipped(*registry);
+  return registry;
+}
+
 Manifest Arguments::manifest() const {
   Manifest loaded = Manifest::load(from_utf8(operands_.at(0)));
   loaded.overrides = overrides();
@@ -141,6 +149,7 @@ Manifest Arguments::manifest() const {
 
 CompositionPtr Arguments::compose(const Manifest& manifest) const {
   CompositionPtr composition = host::compose(manifest, compose_options());
+  throw_if_interrupted();
   warn_of_skipped(*composition->registry);
   return composition;
 }

@@ -52,6 +52,8 @@ class Arguments {
   bool json() const { return has("json"); }
   std::vector<Edit> overrides() const;
   ComposeOptions compose_options() const;
+  /// The plugins, for a command that has no manifest. Warns of those that were skipped.
+  std::shared_ptr<const Registry> discover() const;
   /// The first operand, with --set applied.
   Manifest manifest() const;
   /// Also warns of the plugins that were skipped.

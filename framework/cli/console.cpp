@@ -1,10 +1,8 @@
 #include "cli/console.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <cmath>
-#include <csignal>
 #include <cstdio>
 #include <system_error>
 
@@ -23,24 +21,15 @@
 namespace envrack::host::cli {
 namespace {
 
-std::atomic<bool> stop_wanted = false;
 bool bar_showing = false;
-
-void on_interrupt(int number) {
-  stop_wanted = true;
-  std::signal(number, SIG_DFL);
-}
 
 void clear_bar() {
   if (bar_showing) std::fputs("\r\033[K", stderr);
   bar_showing = false;
 }
 
-/// Messages quote users' files, whose control characters must not drive the terminal.
-void log(spdlog::level::level_enum level, std::string text) {
-  std::replace_if(
-      text.begin(), text.end(),
-      [](char c) { return (static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t'); }, '?');
+void log(spdlog::level::level_enum level, const std::string& message) {
+  const std::string text = printable(message);
   clear_bar();
   spdlog::default_logger_raw()->log(level, spdlog::string_view_t(text));
 }
@@ -53,25 +42,23 @@ std::size_t width_of(const std::string& text) {
 
 }  // namespace
 
-void open_console() {
+void open_log() {
   spdlog::set_default_logger(spdlog::stderr_color_mt("envrack"));
   spdlog::set_pattern("%^%l%$: %v");
-  std::signal(SIGINT, on_interrupt);
-  std::signal(SIGTERM, on_interrupt);
-#ifndef _WIN32
-  // A closed pipe and a file past its size limit then are errors that clean up after themselves.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-#endif
 }
 
-bool interrupted() { return stop_wanted; }
-
-void print(std::string_view text) {
+void print(std::string_view result) {
+  const std::string text = printable(result);
   clear_bar();
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw Failure("standard output cannot be written: " + std::generic_category().message(errno));
   }
+}
+
+void print_summary(const std::string& text, bool output_is_taken) {
+  if (!output_is_taken) return print(text);
+  clear_bar();
+  std::fputs(printable(text).c_str(), stderr);
 }
 
 void log_info(const std::string& text) { log(spdlog::level::info, text); }
@@ -84,10 +71,14 @@ void warn_of_skipped(const Registry& registry) {
   }
 }
 
-std::string format_columns(const std::vector<std::vector<std::string>>& rows,
-                           std::string_view right, std::string_view indent) {
+std::string format_columns(std::vector<std::vector<std::string>> rows, std::string_view right,
+                           std::string_view indent) {
   std::vector<std::size_t> widths;
-  for (const auto& row : rows) {
+  for (auto& row : rows) {
+    for (std::string& cell : row) {
+      std::ranges::replace(cell, '\n', ' ');
+      cell = printable(cell);
+    }
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
   }

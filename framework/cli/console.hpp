@@ -10,12 +10,13 @@
 
 namespace envrack::host::cli {
 
-/// Sets up the log, and turns Ctrl-C into interrupted(). A second Ctrl-C ends the process.
-void open_console();
-bool interrupted();
+void open_log();
 
-/// Throws a Failure if standard output cannot be written.
-void print(std::string_view text);
+/// Throws a Failure if standard output cannot be written. Like the log, it shows control characters
+/// as escapes.
+void print(std::string_view result);
+/// On standard error if an output file has taken standard output, so that its rows stay clean.
+void print_summary(const std::string& text, bool output_is_taken);
 
 void log_info(const std::string& text);
 void log_warning(const std::string& text);
@@ -23,8 +24,8 @@ void log_error(const std::string& text);
 void warn_of_skipped(const Registry& registry);
 
 /// Aligns cells under each other. `right` has an 'r' for each column that is aligned right.
-std::string format_columns(const std::vector<std::vector<std::string>>& rows,
-                           std::string_view right = "", std::string_view indent = "");
+std::string format_columns(std::vector<std::vector<std::string>> rows, std::string_view right = "",
+                           std::string_view indent = "");
 /// About six significant digits, with thousands separated.
 std::string format_number(double value);
 

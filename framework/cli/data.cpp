@@ -9,9 +9,11 @@
 
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/files_in_use.hpp"
 #include "cli/table_export.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/interrupt.hpp"
 #include "manifest/json_text.hpp"
 
 namespace envrack::host::cli {
@@ -26,13 +28,16 @@ Entry source_of(const Arguments& arguments) {
   if (!arguments.operands().empty()) given["path"] = arguments.operands()[0];
   std::string text = to_text(given);
   for (const Edit& edit : arguments.overrides()) text = edit.applied_to(text);
-  Json parameters = parse_json(text, "--set");
+  Json parameters = parse_json(text, "--set", manifest_limits);
   if (!parameters["type"].is_string()) throw InputError("--set type: give the name of a source");
   Entry entry{.kind = ENVRACK_KIND_SOURCE,
               .place = table_name,
               .key = table_name,
               .id = table_name,
               .type = parameters["type"].get<std::string>()};
+  for (const Edit& edit : arguments.overrides()) {
+    if (edit.json == "null") entry.unset.push_back(edit.steps());
+  }
   parameters.erase("type");
   entry.parameters = to_text(parameters);
   return entry;
@@ -65,7 +70,7 @@ Json summary_of(const Composition& composition, const SharedTable& table) {
   }
   summary["period"] = view.period > 0 ? Json(detail::format_duration(view.period)) : Json();
   summary["dates_only"] = (view.flags & ENVRACK_TABLE_DATES_ONLY) != 0;
-  summary["open"] = (view.flags & ENVRACK_TABLE_OPEN) != 0;
+  summary["live"] = (view.flags & ENVRACK_TABLE_OPEN) != 0;
   summary["columns"] = Json::array();
   for (const envrack_column& column : table.columns()) {
     summary["columns"].push_back({{"name", column.name},
@@ -83,69 +88,56 @@ Json summary_of(const Composition& composition, const SharedTable& table) {
   return summary;
 }
 
-/// A file's text must not steer the terminal.
-std::string printable(const Json& value) {
-  std::string text = value.get<std::string>();
-  std::replace_if(
-      text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  return text;
-}
+std::string text_in(const Json& value) { return value.get<std::string>(); }
 
 std::string as_text(const Json& summary) {
   std::vector<std::vector<std::string>> rows;
   for (const auto& [name, value] : summary["facts"].items()) {
-    rows.push_back({printable(name), printable(value)});
+    rows.push_back({name, text_in(value)});
   }
   if (!summary["period"].is_null() && !summary["facts"].contains("period")) {
-    rows.push_back({"period", printable(summary["period"])});
+    rows.push_back({"period", text_in(summary["period"])});
   }
   rows.push_back({"rows", concat(summary["rows"].get<std::uint64_t>(),
-                                 summary["open"] == true ? ", and more may come" : "")});
+                                 summary["live"] == true ? ", and more may come" : "")});
   if (summary.contains("first")) {
-    rows.push_back({"span", concat(printable(summary["first"]), " to ", printable(summary["last"]),
+    rows.push_back({"span", concat(text_in(summary["first"]), " to ", text_in(summary["last"]),
                                    summary["dates_only"] == true
                                        ? "; dates only, so a reader must state a delay"
                                        : "")});
   }
   std::vector<std::string> columns;
   for (const Json& column : summary["columns"]) {
-    columns.push_back(printable(column["name"]));
+    columns.push_back(text_in(column["name"]));
     if (column["width"] > 1) columns.back() += concat("[", column["width"].get<std::size_t>(), "]");
-    if (column["holds"] != "number")
-      columns.back() += concat(" (", printable(column["holds"]), ")");
+    if (column["holds"] != "number") columns.back() += concat(" (", text_in(column["holds"]), ")");
     if (column["has_gaps"] == true) columns.back() += " (with gaps)";
   }
   rows.push_back({"columns", detail::join(columns)});
-  for (const Json& notice : summary["notices"]) rows.push_back({"notice", printable(notice)});
+  for (const Json& notice : summary["notices"]) rows.push_back({"notice", text_in(notice)});
   return format_columns(rows);
 }
 
 int data(const Arguments& arguments) {
   std::optional<OutputFile> out;
+  FilesInUse inputs;
   if (arguments.has("out")) {
-    const auto target = from_utf8(arguments.text("out"));
-    std::error_code absent;
-    const auto is_read = [&](const std::filesystem::path& path) {
-      return !arguments.operands().empty() &&
-             std::filesystem::equivalent(path, from_utf8(arguments.operands()[0]), absent);
-    };
-    if (is_read(target))
-      throw InputError("--out: that is the file being read; choose another name");
-    if (std::filesystem::exists(target, absent) &&
-        is_read(std::filesystem::absolute(target).parent_path())) {
-      throw InputError("--out: that file exists in the folder being read; write it elsewhere");
-    }
-    out.emplace(target);
+    out.emplace(output_path(arguments.text("out")));
+    if (!arguments.operands().empty()) inputs.add(from_utf8(arguments.operands()[0]));
+    inputs.require_free(arguments.text("out"), *out);
   }
   ComposeOptions options = arguments.compose_options();
   options.constants[ENVRACK_DATA_ASKED] = "true";
   const CompositionPtr composition = compose_source(source_of(arguments), {}, options);
+  throw_if_interrupted();
   warn_of_skipped(*composition->registry);
   if (!composition->tables.contains(table_name)) {
     throw InputError("this source publishes no table under its own key, so there is none to show");
   }
   const SharedTable& table = *composition->tables.at(table_name);
   if (out) {
+    inputs.add(*composition);
+    inputs.require_free(arguments.text("out"), *out);
     const auto text_of = [&](const char* name) {
       return detail::join(texts_of(*composition, name));
     };
@@ -156,12 +148,7 @@ int data(const Arguments& arguments) {
   }
   const Json summary = summary_of(*composition, table);
   const std::string text = arguments.json() ? to_text(summary, 2) + "\n" : as_text(summary);
-  // With --out /dev/stdout, the rows are the result.
-  if (out && !out->is_file()) {
-    log_info(text);
-  } else {
-    print(text);
-  }
+  print_summary(text, out && out->is_standard_output());
   return 0;
 }
 

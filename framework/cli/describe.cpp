@@ -67,8 +67,7 @@ std::string component_text(const ComponentInfo& component) {
 
 /// `wanted` is NAME or KIND:NAME.
 void describe_components(const std::string& wanted, const Arguments& arguments) {
-  const auto registry = Registry::discover({.caller = arguments.compose_options().plugin_paths});
-  warn_of_skipped(*registry);
+  const auto registry = arguments.discover();
   std::vector<std::string> names;
   std::vector<std::string> texts;
   Json found = Json::array();
@@ -82,8 +81,12 @@ void describe_components(const std::string& wanted, const Arguments& arguments) 
     found.push_back(describe_component(component));
   }
   if (found.empty()) throw InputError(detail::unknown_name("component or file", wanted, names));
-  print(arguments.json() ? to_text(found.size() == 1 ? found[0] : found, 2) + "\n"
-                         : detail::join(texts, "\n"));
+  if (arguments.json() && found.size() > 1) {
+    throw InputError(concat(found.size(), " kinds have a component '", wanted,
+                            "', and --json gives one; choose it, as in ",
+                            found[0]["kind"].get<std::string>(), ":", wanted));
+  }
+  print(arguments.json() ? to_text(found[0], 2) + "\n" : detail::join(texts, "\n"));
 }
 
 Rows space_rows(const Composition& composition, const std::vector<SignalId>& ids) {

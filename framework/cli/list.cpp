@@ -40,11 +40,16 @@ std::string as_text(const Registry& registry) {
   return format_columns(rows);
 }
 
-int list(const Arguments& arguments) {
-  SearchPaths paths{.caller = arguments.compose_options().plugin_paths};
-  if (!arguments.operands().empty()) paths.manifest = arguments.manifest().plugin_paths();
-  const auto registry = Registry::discover(paths);
+std::shared_ptr<const Registry> discover_for_manifest(const Arguments& arguments) {
+  auto registry = Registry::discover(
+      {arguments.compose_options().plugin_paths, arguments.manifest().plugin_paths()});
   warn_of_skipped(*registry);
+  return registry;
+}
+
+int list(const Arguments& arguments) {
+  const auto registry =
+      arguments.operands().empty() ? arguments.discover() : discover_for_manifest(arguments);
   print(arguments.json() ? as_json(*registry) : as_text(*registry));
   return 0;
 }

@@ -6,7 +6,11 @@
 #include "cli/console.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/interrupt.hpp"
+#include "core/memory.hpp"
 #include "loader/process.hpp"
+#include "runtime/machine.hpp"
+#include "runtime/rack.hpp"
 
 namespace envrack::host::cli {
 namespace {
@@ -44,12 +48,40 @@ void hand_over(const std::string& name, std::vector<std::string> words) {
   become_process(words);
 }
 
+int run_own(const Command& command, std::vector<std::string> words) {
+  catch_signals();
+  std::replace(words.begin(), words.end(), std::string("-h"), std::string("--help"));
+  const Arguments arguments(command, words);
+  if (arguments.has("help")) {
+    print(help_text(command));
+    return 0;
+  }
+  cap_memory(std::max<std::size_t>(usable_cores(), arguments.count("threads", 0, 0, most_threads)));
+  return command.run(arguments);
+}
+
+/// For the exception that is being handled. Gives the exit code.
+int report_error() {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    log_error("out of memory; use fewer lanes or less data");
+  } catch (const std::exception& error) {
+    // Ctrl-C breaks off a read or a write, which is then no fault of the input.
+    const std::string message = error.what();
+    log_error(interrupted() && !message.starts_with("interrupted") ? "interrupted: " + message
+                                                                   : message);
+    if (dynamic_cast<const InputError*>(&error) != nullptr && !interrupted()) return 2;
+  }
+  return 1;
+}
+
 int dispatch(std::vector<std::string> words) {
   if (words.empty()) throw InputError("no command is given\n\n" + overview());
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   const std::string name = words.front();
   words.erase(words.begin());
-  std::replace(words.begin(), words.end(), std::string("-h"), std::string("--help"));
+  if (name.starts_with('-') || name == "help") catch_signals();
   if (name == "--help" || name == "-h" || name == "help") {
     print(overview());
     return 0;
@@ -65,12 +97,8 @@ int dispatch(std::vector<std::string> words) {
   }
   std::vector<std::string> names;
   for (const Command& command : commands()) {
+    if (name == command.name) return run_own(command, words);
     names.emplace_back(command.name);
-    if (name != command.name) continue;
-    const Arguments arguments(command, words);
-    if (!arguments.has("help")) return command.run(arguments);
-    print(help_text(command));
-    return 0;
   }
   hand_over(name, words);
   if (name == "report" || name == "serve") {
@@ -90,17 +118,11 @@ int main(int argc, char** argv) {
 #endif
   namespace cli = envrack::host::cli;
   try {
-    cli::open_console();
+    cli::open_log();
     std::vector<std::string> words;
     for (int i = 1; i < argc; ++i) words.push_back(envrack::host::to_utf8(argv[i]));
     return cli::dispatch(words);
-  } catch (const envrack::host::InputError& error) {
-    cli::log_error(error.what());
-    return 2;
-  } catch (const std::bad_alloc&) {
-    cli::log_error("out of memory; use fewer lanes or less data");
-  } catch (const std::exception& error) {
-    cli::log_error(error.what());
+  } catch (...) {
+    return cli::report_error();
   }
-  return 1;
 }

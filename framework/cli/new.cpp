@@ -71,6 +71,9 @@ void write_folder(const fs::path& folder, const Texts& files) {
   std::error_code error;
   const bool taken = fs::exists(fs::symlink_status(folder, error));
   if (taken || !fs::create_directory(folder, error)) {
+    if (error == std::errc::no_space_on_device) {
+      throw Failure(concat(to_utf8(folder), ": it cannot be made (", error.message(), ")"));
+    }
     throw InputError(to_utf8(folder) +
                      (taken || !error ? ": it already exists; choose another name, or move it away"
                                       : concat(": it cannot be made (", error.message(),
@@ -99,7 +102,7 @@ int create(const Arguments& arguments) {
   const std::string name = to_utf8(folder.filename());
   check_name(name);
   const Texts files = scaffold(kind, name, arguments.text("lang", "cpp"));
-  const auto registry = Registry::discover({.caller = arguments.compose_options().plugin_paths});
+  const auto registry = arguments.discover();
   write_folder(folder, files);
 
   for (const ComponentInfo& other : registry->components()) {

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/error.hpp"
+#include "core/interrupt.hpp"
 
 namespace envrack::host::cli {
 
@@ -55,7 +56,7 @@ void Player::play() {
 
 void Player::step() {
   const Mask playing = lanes_playing_ == rack_.lanes() ? Mask() : Mask(playing_);
-  policy_.choose(rack_, result_.steps);
+  policy_.choose(rack_);
   rack_.step(playing, {.current = outputs_});
   recorder_.lanes_moved(playing);
   ++result_.steps;
@@ -101,8 +102,7 @@ void Player::wait_for_turn() {
 void Player::make_planned_swaps() {
   while (next_swap_ < plan_.swaps.size() && plan_.swaps[next_swap_].step <= result_.steps) {
     const CompositionPtr before = rack_.shared_composition();
-    Manifest manifest = before->manifest;
-    for (const Edit& edit : plan_.swaps[next_swap_++].edits) manifest = manifest.with_swap(edit);
+    const Manifest manifest = plan_.swaps[next_swap_++].applied_to(before->manifest);
     const CompositionPtr next = recompose(*before, manifest, before->options);
     if (options_.replay != nullptr) options_.replay->verify(*next, next_swap_);
     note_swap(*before, rack_.swap(next, options_.swap));

@@ -13,7 +13,7 @@ using detail::concat;
 
 class RandomPolicy : public Policy {
  public:
-  void choose(Rack& rack, std::size_t /*step*/) override { draw_random_actions(rack); }
+  void choose(Rack& rack) override { draw_random_actions(rack); }
 };
 
 class ConstantPolicy : public Policy {
@@ -38,7 +38,7 @@ class ConstantPolicy : public Policy {
     }
   }
 
-  void choose(Rack& rack, std::size_t /*step*/) override {
+  void choose(Rack& rack) override {
     for (std::size_t i = 0; i < elements_.size(); ++i) {
       const bool fixed = has_fixed_meaning(rack.composition(), elements_[i]);
       const SignalId id = rack.composition().actions[elements_[i].part];

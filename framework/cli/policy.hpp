@@ -19,8 +19,8 @@ class Policy {
 
   /// How many steps it can play, if that is limited.
   virtual std::optional<std::size_t> length() const { return std::nullopt; }
-  /// Fills the rack's action buffers for the run's step number `step`, from 0.
-  virtual void choose(Rack& rack, std::size_t step) = 0;
+  /// Fills the rack's action buffers for the next step.
+  virtual void choose(Rack& rack) = 0;
 };
 
 /// "random" or "constant:A[,B...]".

@@ -18,27 +18,25 @@ std::string extension_of(const std::string& path) {
   return detail::lower_case(extension.empty() ? extension : extension.substr(1));
 }
 
-fs::path place_of(const fs::path& path) {
-  std::error_code ignored;
-  const fs::path place = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  return place.has_filename() ? place : place.parent_path();
-}
-
-fs::path partial_name(fs::path path) {
-  const fs::path extension = path.extension();
-  return path.replace_extension(".partial") += extension;
+/// NAME.EXT if it is free, and else NAME.partial.EXT, NAME.partial-2.EXT and so on.
+fs::path free_name(const fs::path& wanted, bool has_record) {
+  fs::path path = wanted;
+  for (int tries = 1;
+       fs::exists(path) || (has_record && fs::exists(fs::path(path) += record_suffix)); ++tries) {
+    path = wanted;
+    path.replace_extension(tries == 1 ? ".partial" : concat(".partial-", tries));
+    path += wanted.extension();
+  }
+  return path;
 }
 
 }  // namespace
 
 Recorder::Recorder(const Arguments& arguments, const RunPlan& plan, Rack& rack) : rack_(&rack) {
   const Composition& composition = rack.composition();
-  for (const fs::path& input : {plan.manifest.file, plan.actions}) {
-    if (!input.empty()) in_use_.push_back(place_of(input));
-  }
-  for (const auto& instance : composition.instances) {
-    for (const fs::path& input : instance->paths) in_use_.push_back(place_of(input));
-  }
+  in_use_.add(composition);
+  in_use_.add(plan.actions);
+  in_use_.add(from_utf8(arguments.text("replay")));
   if (arguments.has("trace")) {
     OutputFile& file = open(arguments.text("trace"));
     trace_.emplace(
@@ -67,23 +65,21 @@ Recorder::Recorder(const Arguments& arguments, const RunPlan& plan, Rack& rack) 
 }
 
 OutputFile& Recorder::open(const std::string& path) {
-  if (path.empty()) throw InputError("an output file's name is empty; give one");
-  if (path == "-") throw InputError("'-' is not an output file's name; give one, or /dev/stdout");
-  OutputFile& file = files_.emplace_back(from_utf8(path));
-  const fs::path place = place_of(file.target());
-  const auto is_in_use = [&](const fs::path& other) {
-    return std::find(in_use_.begin(), in_use_.end(), other) != in_use_.end();
-  };
-  if (file.is_file() && is_in_use(place)) {
-    throw InputError(path + ": this run already reads or writes that file; choose another name");
-  }
-  const fs::path folder = place_of(fs::absolute(from_utf8(path)).parent_path());
-  if (file.is_file() && fs::exists(place) &&
-      (is_in_use(folder) || is_in_use(place.parent_path()))) {
-    throw InputError(path + ": it exists in a folder that this run reads; write it elsewhere");
-  }
-  in_use_.push_back(place);
+  OutputFile& file = files_.emplace_back(output_path(path));
+  in_use_.require_free(path, file);
+  in_use_.add(file.target());
   return file;
+}
+
+bool Recorder::takes_standard_output() const {
+  return std::any_of(files_.begin(), files_.end(),
+                     [](const OutputFile& file) { return file.is_standard_output(); });
+}
+
+void Recorder::expect(const Composition& composition) const {
+  FilesInUse inputs;
+  inputs.add(composition);
+  for (const OutputFile& file : files_) inputs.require_free(to_utf8(file.target()), file);
 }
 
 std::vector<SignalId> Recorder::signals() const {
@@ -119,10 +115,12 @@ void Recorder::finish(std::uint64_t steps_played, bool cut_short) {
     fs::path target = file.target();
     if (&file == record_file_ && cut_short) {
       target = previous += record_suffix;
-    } else if (cut_short && file.is_file() && fs::exists(target)) {
-      target = partial_name(target);
-      log_warning(
-          concat(to_utf8(file.target()), " is unchanged; this run is in ", to_utf8(target)));
+    } else if (cut_short && file.is_file()) {
+      target = free_name(target, record_ && &file == &files_.front());
+      if (target != file.target()) {
+        log_warning(
+            concat(to_utf8(file.target()), " is unchanged; this run is in ", to_utf8(target)));
+      }
     }
     file.commit(target);
     previous = target;

@@ -8,6 +8,7 @@
 
 #include "cli/command.hpp"
 #include "cli/event_log.hpp"
+#include "cli/files_in_use.hpp"
 #include "cli/run_record.hpp"
 #include "cli/trace.hpp"
 
@@ -19,6 +20,9 @@ class Recorder {
 
   /// The signals that it reads from the rack's columns.
   std::vector<SignalId> signals() const;
+  bool takes_standard_output() const;
+  /// Refuses a composition that a swap would bring, if it reads one of these files.
+  void expect(const Composition& composition) const;
 
   /// After a reset or a step of these lanes.
   void lanes_moved(Mask lanes);
@@ -32,7 +36,7 @@ class Recorder {
   OutputFile& open(const std::string& path);
 
   Rack* rack_;
-  std::vector<std::filesystem::path> in_use_;
+  FilesInUse in_use_;
   std::deque<OutputFile> files_;
   std::optional<Trace> trace_;
   std::optional<RunRecord> record_;

@@ -4,8 +4,10 @@
 
 #include "cli/command.hpp"
 #include "cli/player.hpp"
+#include "cli/rehearsal.hpp"
 #include "cli/summary.hpp"
 #include "core/error.hpp"
+#include "core/interrupt.hpp"
 #include "manifest/times.hpp"
 #include "runtime/values.hpp"
 
@@ -126,6 +128,7 @@ int run(const Arguments& arguments) {
   const auto policy =
       plan.actions.empty() ? named_policy(plan.policy, rack) : actions_file(plan.actions, rack);
   Recorder recorder(arguments, plan, rack);
+  if (!replay) rehearse_swaps(plan.swaps, composition, options.swap, recorder);
   Player player(plan, options, rack, *policy, recorder);
   try {
     player.play();
@@ -139,8 +142,9 @@ int run(const Arguments& arguments) {
   }
   const RunResult& result = player.result();
   recorder.finish(result.steps, result.interrupted);
-  print(
-      (arguments.json() ? summary_json : summary_text)(plan, result, rack.composition().notices()));
+  print_summary(
+      (arguments.json() ? summary_json : summary_text)(plan, result, rack.composition().notices()),
+      recorder.takes_standard_output());
   if (result.interrupted) throw Interrupted(concat("interrupted after ", result.steps, " steps"));
   return 0;
 }
@@ -152,13 +156,14 @@ Command run_command() {
           "Play episodes of a manifest, and print a summary",
           {"[MANIFEST]"},
           {{"episodes", "N", "Episodes a lane (default 1, or no limit with --steps or --actions)"},
-           {"steps", "N", "Stop after this many steps"},
+           {"steps", "N", "Stop after this many steps of each lane"},
            {"policy", "P", "random (default), or constant:A with one value for all or A,B,..."},
            {"actions", "FILE", "Play the rows of a CSV file on one lane"},
            {"lanes", "N", "Copies of the environment (default 1)"},
            {"threads", "N", "Threads (default: one a core)"},
            {"seed", "S", "Lane i gets seed S+i (default 0)"},
-           {"setting", "NAME=VALUE", "Give a setting signal its value", true},
+           {"setting", "NAME=VALUE", "Give a value to a signal that `describe` marks as a setting",
+            true},
            {"trace", "FILE", "Write every step as CSV, and FILE.run.json beside it"},
            {"signals", "A,B", "The signals to trace (default: every scalar)"},
            {"events", "FILE", "Write events as JSON lines, or as CSV to a .csv"},

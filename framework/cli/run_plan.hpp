@@ -13,6 +13,11 @@ namespace envrack::host::cli {
 struct PlannedSwap {
   std::uint64_t step;  // Made once this many steps of the run have been played.
   std::vector<Edit> edits;
+
+  Manifest applied_to(Manifest manifest) const {
+    for (const Edit& edit : edits) manifest = manifest.with_swap(edit);
+    return manifest;
+  }
 };
 
 struct RunPlan {

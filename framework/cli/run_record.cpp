@@ -47,7 +47,7 @@ Json read_record(const std::filesystem::path& path) {
 }
 
 Manifest resolved(const Composition& composition) {
-  return Manifest::from_text(to_text(resolved_manifest(composition)));
+  return {.written = to_text(resolved_manifest(composition))};
 }
 
 RunPlan plan_in(const Json& record) {

@@ -5,9 +5,9 @@
 
 #include <envrack/detail/time.hpp>
 
-#include "cli/console.hpp"
 #include "cli/csv.hpp"
 #include "core/error.hpp"
+#include "core/interrupt.hpp"
 #include "runtime/values.hpp"
 
 namespace envrack::host::cli {
@@ -105,7 +105,7 @@ void export_table(const SharedTable& table, const ExportLayout& layout, OutputFi
       text.back() = '\n';
     }
     if (text.size() < 1U << 16U) continue;
-    if (interrupted()) throw Interrupted("interrupted");
+    throw_if_interrupted();
     out.write(text);
     text.clear();
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/csv.hpp"
+#include "core/error.hpp"
 #include "runtime/values.hpp"
 
 namespace envrack::host::cli {
@@ -22,6 +23,19 @@ std::vector<std::string> names_in(const std::string& list) {
   return names;
 }
 
+void check_columns(const Composition& composition, const std::vector<SignalId>& ids) {
+  constexpr std::size_t most_columns = 1'000'000;
+  std::size_t columns = 1;
+  for (const SignalId id : ids) {
+    columns += composition.signals[id].count;
+    if (composition.signals[id].name != "lane") continue;
+    throw InputError("--trace: a signal is called 'lane', as the first column is; rename it");
+  }
+  if (columns <= most_columns) return;
+  throw InputError(detail::concat("--signals: the trace would have ", columns,
+                                  " columns, and the limit is ", most_columns, "; choose fewer"));
+}
+
 }  // namespace
 
 Trace::Trace(OutputFile& file, const Composition& composition,
@@ -38,6 +52,7 @@ Trace::Trace(OutputFile& file, const Composition& composition,
   for (SignalId id = 0; !chosen && id < composition.signals.size(); ++id) {
     if (composition.signals[id].is_public() && composition.signals[id].shape.empty()) add(id);
   }
+  check_columns(composition, ids);
   std::string header = "lane";
   for (const SignalId id : ids) {
     const SignalInfo& signal = composition.signals[id];

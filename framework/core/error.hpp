@@ -3,14 +3,16 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include <envrack/base.h>
 
 namespace envrack::host {
 
+/// Messages quote users' files, so each is made printable, and a very long one loses its middle.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(std::string_view message);
 };
 
 /// The user's arguments, manifest, data or actions are at fault.
@@ -42,6 +44,10 @@ class Interrupted : public Error {
  public:
   using Error::Error;
 };
+
+/// Writes control characters, but for line feeds and tabs, as \u001b and so on, so that the text
+/// cannot drive a terminal. JSON keeps its meaning.
+std::string printable(std::string_view text);
 
 /// Throws the error that matches a component's status.
 [[noreturn]] void throw_status(envrack_status status, const std::string& message);

@@ -1,6 +1,7 @@
 #include "core/files.hpp"
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <memory>
 #include <random>
@@ -12,6 +13,13 @@
 #include "core/error.hpp"
 #include "core/hash.hpp"
 
+#ifdef _WIN32
+#include <io.h>
+#else
+#include <sys/stat.h>
+#include <unistd.h>
+#endif
+
 namespace envrack::host {
 namespace {
 
@@ -20,12 +28,64 @@ using detail::concat;
 
 std::string last_system_error() { return std::generic_category().message(errno); }
 
-std::FILE* open_file(const fs::path& path, const std::string& mode) {
 #ifdef _WIN32
+
+std::FILE* open_file(const fs::path& path, const std::string& mode) {
   return _wfopen(path.c_str(), std::wstring(mode.begin(), mode.end()).c_str());
+}
+bool may_write(const fs::path& path) { return _waccess(path.c_str(), 2) == 0; }
+bool reach_disk(std::FILE* file) { return _commit(_fileno(file)) == 0; }
+void remove_from_handler(const fs::path& path) { _wunlink(path.c_str()); }
+bool leads_to_standard_output(std::FILE* /*file*/) { return false; }
+
 #else
+
+std::FILE* open_file(const fs::path& path, const std::string& mode) {
   return std::fopen(path.c_str(), mode.c_str());
+}
+bool may_write(const fs::path& path) { return access(path.c_str(), W_OK) == 0; }
+bool reach_disk(std::FILE* file) { return fsync(fileno(file)) == 0 || errno == EINVAL; }
+void remove_from_handler(const fs::path& path) { unlink(path.c_str()); }
+
+bool leads_to_standard_output(std::FILE* file) {
+  struct stat ours {};
+  struct stat standard {};
+  return fstat(fileno(file), &ours) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+         ours.st_dev == standard.st_dev && ours.st_ino == standard.st_ino;
+}
+
 #endif
+
+/// /dev/stdout may lead to a regular file that the shell has open, which must not be replaced.
+bool names_descriptor(const fs::path& path) {
+  const fs::path folder = path.parent_path();
+  return folder == "/dev" || folder == "/dev/fd" || folder == "/proc/self/fd";
+}
+
+/// Even for an administrator, whom the system would let write.
+bool is_read_only(const fs::path& path, const fs::file_status& status) {
+  constexpr auto write = fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
+  return (status.permissions() & write) == fs::perms::none || !may_write(path);
+}
+
+/// What a link points to is replaced or made, and not the link.
+fs::path behind_links(fs::path path) {
+  std::error_code ignored;
+  for (int hops = 0; fs::is_symlink(path, ignored); ++hops) {
+    if (hops == 40) throw InputError(to_utf8(path) + ": its links form a loop; name another file");
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return path;
+}
+
+/// The unfinished files, where a signal handler can find them. A run has at most four.
+std::array<std::atomic<const fs::path*>, 16> drafts{};
+
+void exchange_draft(const fs::path* old, const fs::path* next) {
+  for (auto& slot : drafts) {
+    const fs::path* expected = old;
+    if (slot.compare_exchange_strong(expected, next)) return;
+  }
 }
 
 }  // namespace
@@ -38,15 +98,25 @@ std::string to_utf8(const fs::path& path) {
 fs::path from_utf8(std::string_view text) { return std::u8string(text.begin(), text.end()); }
 
 std::string read_file(const fs::path& path, std::size_t limit) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(open_file(path, "rb"), std::fclose);
+  const auto require_within_limit = [&](std::uintmax_t size) {
+    if (size <= limit) return;
+    throw InputError(
+        concat(to_utf8(path), ": the file is larger than the limit of ",
+               limit < 1U << 20U ? concat(limit, " bytes") : concat(limit >> 20U, " MiB"),
+               "; check that it is the right one"));
+  };
   std::string bytes;
+  std::error_code no_size;
+  if (const std::uintmax_t size = fs::file_size(path, no_size); !no_size) {
+    require_within_limit(size);
+    bytes.reserve(size);
+  }
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(open_file(path, "rb"), std::fclose);
   std::array<char, 1 << 16> chunk{};
   while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
-    bytes.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file.get()));
-    if (bytes.size() > limit) {
-      throw InputError(concat(to_utf8(path), ": the file is larger than the limit of ", limit,
-                              " bytes; check that it is the right one"));
-    }
+    const std::size_t size = std::fread(chunk.data(), 1, chunk.size(), file.get());
+    require_within_limit(bytes.size() + size);
+    bytes.append(chunk.data(), size);
   }
   if (!file || std::ferror(file.get()) != 0) {
     const std::string reason = last_system_error();
@@ -58,31 +128,42 @@ std::string read_file(const fs::path& path, std::size_t limit) {
 OutputFile::OutputFile(fs::path target) : target_(std::move(target)) {
   std::error_code ignored;
   const fs::file_status status = fs::status(target_, ignored);
-  // /dev/stdout may lead to a regular file that the shell has open, which must not be replaced.
-  const bool is_stream = target_.parent_path() == "/dev" || target_.parent_path() == "/dev/fd";
-  if (fs::exists(status) && (is_stream || !fs::is_regular_file(status))) {
+  if (fs::exists(status) && (!fs::is_regular_file(status) || names_descriptor(target_))) {
     file_ = open_file(target_, "ab");
+    is_standard_output_ = file_ != nullptr && leads_to_standard_output(file_);
   } else {
-    // Replace what a link points to, and not the link.
-    if (fs::exists(status)) target_ = fs::canonical(target_);
+    target_ = behind_links(target_);
+    replaces_ = fs::exists(status);
+    // A rename asks only for the folder's permission.
+    if (replaces_ && is_read_only(target_, status)) {
+      throw InputError(to_utf8(target_) + ": it is read-only; choose another name");
+    }
     draft_ = target_;
     draft_ += "." + to_hex(std::random_device{}()).substr(8) + ".part";
+    exchange_draft(nullptr, &draft_);
     file_ = open_file(draft_, "wb");
-    if (file_ != nullptr && fs::exists(status)) {
-      fs::permissions(draft_, status.permissions(), ignored);
-    }
+    if (file_ != nullptr && replaces_) fs::permissions(draft_, status.permissions(), ignored);
   }
-  if (file_ == nullptr) {
-    const std::string reason = last_system_error();
-    throw InputError(concat(to_utf8(target_), ": cannot be written (", reason,
-                            "); name a file in a folder that exists and is writable"));
-  }
+  if (file_ != nullptr) return;
+  const bool is_full = errno == ENOSPC;
+  const std::string reason = last_system_error();
+  exchange_draft(&draft_, nullptr);
+  if (is_full) fail(reason);
+  throw InputError(concat(to_utf8(target_), ": cannot be written (", reason,
+                          "); name a file in a folder that exists and is writable"));
 }
 
 OutputFile::~OutputFile() {
   if (file_ != nullptr) std::fclose(file_);
   std::error_code ignored;
   if (!draft_.empty()) fs::remove(draft_, ignored);
+  exchange_draft(&draft_, nullptr);
+}
+
+void OutputFile::remove_drafts() {
+  for (const auto& slot : drafts) {
+    if (const fs::path* draft = slot) remove_from_handler(*draft);
+  }
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -90,8 +171,12 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::close() {
-  if (file_ != nullptr && std::fclose(std::exchange(file_, nullptr)) != 0)
+  if (file_ == nullptr) return;
+  // The earlier file goes only once the new one is on the disk.
+  if (std::fflush(file_) != 0 || (replaces_ && !reach_disk(file_)) ||
+      std::fclose(std::exchange(file_, nullptr)) != 0) {
     fail(last_system_error());
+  }
 }
 
 void OutputFile::commit(const fs::path& target) {

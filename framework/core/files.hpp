@@ -18,7 +18,7 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit);
 /// A target that is no regular file, such as a pipe, is written directly.
 class OutputFile {
  public:
-  /// Throws an InputError if the place cannot be written.
+  /// Throws an InputError if the place cannot be written, or the target is read-only.
   explicit OutputFile(std::filesystem::path target);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -33,6 +33,10 @@ class OutputFile {
   const std::filesystem::path& target() const { return target_; }
   /// False if the bytes go straight to a pipe or a device.
   bool is_file() const { return !draft_.empty(); }
+  bool is_standard_output() const { return is_standard_output_; }
+
+  /// For a signal handler that is about to end the process.
+  static void remove_drafts();
 
  private:
   [[noreturn]] void fail(const std::string& reason) const;
@@ -40,6 +44,8 @@ class OutputFile {
   std::filesystem::path target_;
   std::filesystem::path draft_;
   std::FILE* file_ = nullptr;
+  bool replaces_ = false;
+  bool is_standard_output_ = false;
 };
 
 }  // namespace envrack::host

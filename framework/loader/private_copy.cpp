@@ -287,4 +287,10 @@ PrivateCopy::PrivateCopy(const fs::path& original, std::string_view bytes) {
 
 PrivateCopy::~PrivateCopy() = default;
 
+void PrivateCopy::sweep_abandoned() {
+  std::error_code unusable;
+  const fs::path temporary = fs::temp_directory_path(unusable);
+  if (!unusable) sweep(temporary);
+}
+
 }  // namespace envrack::host

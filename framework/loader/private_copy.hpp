@@ -21,6 +21,9 @@ class PrivateCopy {
 
   const std::filesystem::path& file() const { return file_; }
 
+  /// Removes the copies of processes that were killed.
+  static void sweep_abandoned();
+
   class Folder;
 
  private:

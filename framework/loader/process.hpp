@@ -29,7 +29,7 @@ struct ProcessResult {
 };
 
 /// Runs a program to its end. The words are UTF-8, and the first names the program, which is looked
-/// for on the PATH if it has no folder.
+/// for on the PATH if it has no folder. On Ctrl-C it ends the program, and throws Interrupted.
 ProcessResult run_process(const std::vector<std::string>& words,
                           const ProcessOptions& options = {});
 

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/interrupt.hpp"
 #include "loader/process.hpp"
 
 extern char** environ;
@@ -154,7 +155,7 @@ ProcessResult run_process(const std::vector<std::string>& words, const ProcessOp
     if (result.errors.size() > errors_kept) {
       result.errors.erase(0, result.errors.size() - errors_kept);
     }
-    if (options.timeout.count() > 0 && Clock::now() > deadline) {
+    if (interrupted() || (options.timeout.count() > 0 && Clock::now() > deadline)) {
       kill(child, SIGKILL);
       while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
       result.end = End::timed_out;
@@ -162,6 +163,7 @@ ProcessResult run_process(const std::vector<std::string>& words, const ProcessOp
       break;
     }
   }
+  throw_if_interrupted();
   // Sixteen reads empty the largest pipe.
   for (int reads = 0; reads < 16; ++reads) {
     output.read_into(result.output);

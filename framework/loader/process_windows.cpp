@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/hash.hpp"
+#include "core/interrupt.hpp"
 #include "loader/process.hpp"
 
 namespace envrack::host {
@@ -119,7 +120,7 @@ ProcessResult run_process(const std::vector<std::string>& words, const ProcessOp
     }
     if (ended) {
       record_end(child.hProcess, result);
-    } else if (options.timeout.count() > 0 && Clock::now() > deadline) {
+    } else if (interrupted() || (options.timeout.count() > 0 && Clock::now() > deadline)) {
       TerminateProcess(child.hProcess, 1);
       WaitForSingleObject(child.hProcess, INFINITE);
       result.end = End::timed_out;
@@ -129,6 +130,7 @@ ProcessResult run_process(const std::vector<std::string>& words, const ProcessOp
   }
   CloseHandle(child.hThread);
   CloseHandle(child.hProcess);
+  throw_if_interrupted();
   return result;
 }
 

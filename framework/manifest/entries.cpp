@@ -16,6 +16,8 @@ namespace {
 using detail::concat;
 using Placed = std::pair<std::string, const Json*>;
 
+constexpr std::size_t most_components = 500;
+
 [[noreturn]] void refuse(const std::string& place, const std::string& why) {
   throw InputError(place + ": " + why);
 }
@@ -138,9 +140,7 @@ void check_outline(const Json& document) {
     refuse("envrack", concat("this release reads manifest format ", manifest_format, ", not ",
                              excerpt(document["envrack"]), "; correct it, or upgrade envrack"));
   }
-  const std::vector<std::string> sections{"envrack", "description", "plugin_paths", "data",
-                                          "env",     "action",      "exchange",     "features",
-                                          "reward",  "serve"};
+  const std::vector<std::string>& sections = section_names();
   for (const auto& [key, value] : document.items()) {
     if (std::find(sections.begin(), sections.end(), key) == sections.end()) {
       refuse(key, detail::unknown_name("key", key, sections));
@@ -160,7 +160,26 @@ void check_outline(const Json& document) {
   }
 }
 
+void check_count(const Json& document) {
+  std::size_t count = 0;
+  for (const auto& [key, section] : document.items()) {
+    if (key == "env" || key == "action") ++count;
+    if (key == "data" || key == "features") count += section.size();
+    if (key == "exchange" || key == "reward") count += section.is_array() ? section.size() : 1;
+  }
+  if (count <= most_components) return;
+  refuse("the manifest", concat("it names ", count, " components, and the limit is ",
+                                most_components, "; use fewer, each with more outputs"));
+}
+
 }  // namespace
+
+const std::vector<std::string>& section_names() {
+  static const std::vector<std::string> names{"envrack", "description", "plugin_paths", "data",
+                                              "env",     "action",      "exchange",     "features",
+                                              "reward",  "serve"};
+  return names;
+}
 
 bool is_plain_name(const std::string& name) {
   return !name.empty() && name.size() <= 100 && std::all_of(name.begin(), name.end(), [](char c) {
@@ -171,6 +190,7 @@ bool is_plain_name(const std::string& name) {
 
 std::vector<Entry> read_entries(const Json& document) {
   check_outline(document);
+  check_count(document);
   std::vector<Entry> entries;
   read_keyed(document, "data", ENVRACK_KIND_SOURCE, entries);
   entries.push_back(read_entry(ENVRACK_KIND_ENV, "env", document["env"]));

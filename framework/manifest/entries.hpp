@@ -25,11 +25,16 @@ struct Entry {
   std::string version{};  // Empty unless pinned.
   bool observe = true;
   double weight = 1;
+  /// The paths of parameters that an edit removed although they were not given.
+  std::vector<std::vector<std::string>> unset{};
 };
 
 /// Checks all that needs no plugin. The entries come in the order in which they are created:
 /// sources, the env, the venue, gates from last to first, the action, features and rewards.
 std::vector<Entry> read_entries(const Json& document);
+
+/// The top-level keys.
+const std::vector<std::string>& section_names();
 
 /// Letters, digits, '_' and '-', and anything beyond ASCII: safe in a key path, a list and a
 /// header.

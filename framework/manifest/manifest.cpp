@@ -16,63 +16,12 @@ namespace {
 namespace fs = std::filesystem;
 using detail::concat;
 
-constexpr std::size_t largest_manifest = std::size_t{16} << 20U;
-constexpr std::size_t longest_path = 32;
-
-/// "a.b[1].c" reads as "a.b.1.c".
-std::vector<std::string> steps_of(const std::string& path) {
-  std::vector<std::string> steps(1);
-  for (const char letter : path) {
-    if (letter == '.' || letter == '[') {
-      steps.emplace_back();
-    } else if (letter != ']') {
-      steps.back() += letter;
-    }
-  }
-  if (steps.size() > longest_path || std::find(steps.begin(), steps.end(), "") != steps.end()) {
-    throw InputError(concat("'", path, "' is not a key path; write it like env.episode.steps"));
-  }
-  return steps;
-}
-
-std::size_t index_in(const Json& list, const std::string& step, const std::string& path) {
-  const bool numeric = step.size() < 9 && step.find_first_not_of("0123456789") == std::string::npos;
-  if (!numeric || std::stoul(step) > list.size()) {
-    throw InputError(concat(path, ": '", step, "' is not a position in this list of ", list.size(),
-                            "; count from 0"));
-  }
-  return std::stoul(step);
-}
-
-void apply(const Edit& edit, Json& document) {
-  const std::vector<std::string> steps = steps_of(edit.path);
-  const Json value = parse_json(edit.json, edit.path);
-  Json* at = &document;
-  for (const std::string& step : steps) {
-    const bool removing = value.is_null() && &step == &steps.back();
-    if (at->is_null()) *at = Json::object();
-    if (at->is_array()) {
-      const std::size_t index = index_in(*at, step, edit.path);
-      if (removing && index < at->size()) at->erase(index);
-      if (removing) return;
-      at = &(*at)[index];
-    } else if (at->is_object()) {
-      if (removing) at->erase(step);
-      if (removing || (value.is_null() && !at->contains(step))) return;
-      at = &(*at)[step];
-    } else {
-      throw InputError(concat(edit.path, ": cannot set '", step, "' inside ", excerpt(*at),
-                              "; set the whole value"));
-    }
-  }
-  *at = value;
-}
-
 Json document_of(const Manifest& manifest) {
   Json document = parse_json(manifest.written, "the manifest");
-  for (const Edit& edit : manifest.overrides) apply(edit, document);
-  for (const Edit& edit : manifest.swaps) apply(edit, document);
-  return document;
+  if (manifest.overrides.empty() && manifest.swaps.empty()) return document;
+  for (const Edit& edit : manifest.overrides) edit.apply(document);
+  for (const Edit& edit : manifest.swaps) edit.apply(document);
+  return parse_json(to_text(document), "the manifest, with its edits", manifest_limits);
 }
 
 bool is_keyed(const std::string& section) { return section == "data" || section == "features"; }
@@ -81,27 +30,46 @@ Json member(const Json& object, const std::string& key) {
   return object.is_object() && object.contains(key) ? object[key] : Json();
 }
 
-/// The whole entry that a path leads into, or null.
-Json entry_around(const Json& document, const std::string& path) {
-  const std::vector<std::string> steps = steps_of(path);
+/// The whole entry that an edit leads into, or null.
+Json entry_around(const Json& document, const Edit& edit) {
+  const Steps steps = edit.steps();
   const Json section = member(document, steps[0]);
   return is_keyed(steps[0]) && steps.size() > 1 ? member(section, steps[1]) : section;
 }
 
-/// A misspelt name would otherwise leave in the entry that was meant to go.
-void refuse_removing_nothing(const Manifest& manifest, const Edit& edit) {
-  const std::vector<std::string> steps = steps_of(edit.path);
-  if (steps.size() != 2 || !parse_json(edit.json, edit.path).is_null()) return;
-  const Json section = member(document_of(manifest), steps[0]);
-  if (section.is_array() && index_in(section, steps[1], edit.path) == section.size()) {
-    throw InputError(concat(edit.path, ": this list of ", section.size(),
-                            " has no such position to remove; count from 0"));
+/// For a removal that found nothing.
+void refuse_unless_entry_exists(const Json& document, const Steps& steps, const std::string& path) {
+  const auto refuse = [&](const std::string& why) {
+    throw InputError(concat(path, ": nothing to remove: ", why));
+  };
+  if (std::count(section_names().begin(), section_names().end(), steps[0]) == 0) {
+    refuse(detail::unknown_name("key", steps[0], section_names()));
+  }
+  if (steps.size() == 1) return;
+  const Json section = member(document, steps[0]);
+  if (section.is_array() && steps[1] == concat(section.size())) {
+    refuse(concat("this list of ", section.size(), " has no such position; count from 0"));
   }
   if (!is_keyed(steps[0]) || section.contains(steps[1])) return;
   std::vector<std::string> keys;
   for (const auto& [key, value] : section.items()) keys.push_back(key);
-  throw InputError(
-      concat(edit.path, ": nothing to remove: ", detail::unknown_name("entry", steps[1], keys)));
+  refuse(detail::unknown_name("entry", steps[1], keys));
+}
+
+/// Applies a new edit, and brings `unset` up to date.
+void try_edit(const Edit& edit, Json& document, std::vector<Steps>& unset) {
+  Steps steps = edit.steps_in(document);
+  if (!edit.apply(document)) {
+    refuse_unless_entry_exists(document, steps, edit.path);
+    if (std::find(unset.begin(), unset.end(), steps) == unset.end()) unset.push_back(steps);
+    return;
+  }
+  // Another component may now stand in that place, or the entries of a list may have moved.
+  const bool in_list = steps.size() == 2 && member(document, steps[0]).is_array();
+  if (in_list || steps.back() == "type") steps.pop_back();
+  std::erase_if(unset, [&](const Steps& path) {
+    return std::mismatch(steps.begin(), steps.end(), path.begin(), path.end()).first == steps.end();
+  });
 }
 
 void add_differences(const Json& from, const Json& to, const std::string& prefix,
@@ -118,7 +86,7 @@ void add_differences(const Json& from, const Json& to, const std::string& prefix
     }
     // Edits of single entries cannot say that their order changed.
     Json trial = {{key, old}};
-    for (const Edit& edit : inner) apply(edit, trial);
+    for (const Edit& edit : inner) edit.apply(trial);
     if (trial[key] != value) inner = {{prefix + key, to_text(value)}};
     edits.insert(edits.end(), inner.begin(), inner.end());
   }
@@ -126,39 +94,31 @@ void add_differences(const Json& from, const Json& to, const std::string& prefix
 
 }  // namespace
 
-Edit Edit::parse(const std::string& assignment) {
-  const std::size_t equals = assignment.find('=');
-  if (equals == std::string::npos) {
-    throw InputError(concat("'", assignment, "' sets nothing; write KEY.PATH=VALUE"));
-  }
-  const std::string value = assignment.substr(equals + 1);
-  return {assignment.substr(0, equals), Json::accept(value) ? value : to_text(Json(value))};
-}
-
-std::string Edit::applied_to(const std::string& document) const {
-  Json parsed = parse_json(document, path);
-  apply(*this, parsed);
-  return to_text(parsed);
-}
-
 Manifest Manifest::load(const fs::path& file) {
-  const std::string text = detail::decode_text(read_file(file, largest_manifest));
+  const std::string text = detail::decode_text(read_file(file, manifest_limits.bytes));
   const fs::path absolute = fs::absolute(file);
-  return {absolute, absolute.parent_path(), to_text(parse_json(text, to_utf8(file)))};
+  return {absolute, absolute.parent_path(),
+          to_text(parse_json(text, to_utf8(file), manifest_limits))};
 }
 
 Manifest Manifest::from_text(const std::string& json, const fs::path& folder) {
-  if (json.size() > largest_manifest) {
-    throw InputError(
-        concat("the manifest is larger than the limit of ", largest_manifest, " bytes"));
-  }
   return {.folder = folder.empty() ? fs::current_path() : fs::absolute(folder),
-          .written = to_text(parse_json(json, "the manifest"))};
+          .written = to_text(parse_json(json, "the manifest", manifest_limits))};
 }
 
 std::string Manifest::text() const { return to_text(document_of(*this)); }
 
-std::vector<Entry> Manifest::entries() const { return read_entries(document_of(*this)); }
+std::vector<Entry> Manifest::entries() const {
+  std::vector<Entry> all = read_entries(document_of(*this));
+  for (const Steps& steps : unset) {
+    for (Entry& entry : all) {
+      if (!detail::join(steps, ".").starts_with(entry.place + ".")) continue;
+      const auto depth = std::count(entry.place.begin(), entry.place.end(), '.') + 1;
+      entry.unset.emplace_back(steps.begin() + depth, steps.end());
+    }
+  }
+  return all;
+}
 
 std::vector<fs::path> Manifest::plugin_paths() const {
   const Json document = document_of(*this);
@@ -171,8 +131,9 @@ std::vector<fs::path> Manifest::plugin_paths() const {
 }
 
 Manifest Manifest::with_swap(const Edit& swap) const {
-  refuse_removing_nothing(*this, swap);
   Manifest edited = *this;
+  Json document = document_of(*this);
+  try_edit(swap, document, edited.unset);
   edited.swaps.push_back(swap);
   const std::string wanted = edited.text();
   // Forget the swaps that this one makes pointless, so that the list stays short.
@@ -190,6 +151,16 @@ Manifest Manifest::with_swap(const Edit& swap) const {
   return edited;
 }
 
+Manifest Manifest::with_checked_overrides() const {
+  Manifest checked = *this;
+  checked.unset.clear();
+  Json document = parse_json(written, "the manifest");
+  for (const Edit& edit : overrides) try_edit(edit, document, checked.unset);
+  // Swaps passed when they were made, and may have changed any entry since.
+  if (!swaps.empty()) checked.unset = unset;
+  return checked;
+}
+
 Manifest Manifest::reread() const {
   if (file.empty()) return *this;
   Manifest fresh = load(file);
@@ -197,7 +168,7 @@ Manifest Manifest::reread() const {
   const Json before = parse_json(written, "the manifest");
   const Json after = parse_json(fresh.written, "the manifest");
   for (const Edit& swap : swaps) {
-    if (entry_around(before, swap.path) == entry_around(after, swap.path)) {
+    if (entry_around(before, swap) == entry_around(after, swap)) {
       fresh.swaps.push_back(swap);
     }
   }

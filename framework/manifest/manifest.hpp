@@ -5,21 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "manifest/edit.hpp"
 #include "manifest/entries.hpp"
 
 namespace envrack::host {
-
-/// Sets the value at a dotted path, such as "exchange.fee" or "reward.1.weight". A missing object
-/// on the way is created, the index after a list's last appends, and null removes.
-struct Edit {
-  std::string path;
-  std::string json;
-
-  /// From "KEY.PATH=VALUE", where VALUE is JSON, or else text.
-  static Edit parse(const std::string& assignment);
-  /// Applies it to any JSON object.
-  std::string applied_to(const std::string& document) const;
-};
 
 /// A plain value: copy it to edit it. Its contents are checked by entries().
 struct Manifest {
@@ -28,6 +17,8 @@ struct Manifest {
   std::string written{};           // JSON.
   std::vector<Edit> overrides{};   // Always apply.
   std::vector<Edit> swaps{};       // Apply until the entry that they change is edited in the file.
+  /// Where an edit removed a parameter that was not given. Only a schema can tell that from a typo.
+  std::vector<Steps> unset{};
 
   static Manifest load(const std::filesystem::path& file);
   /// An empty `folder` is the working directory.
@@ -38,7 +29,10 @@ struct Manifest {
   std::vector<Entry> entries() const;
   std::vector<std::filesystem::path> plugin_paths() const;
 
+  /// Refuses to remove an entry that is not there, since the one that was meant would stay.
   Manifest with_swap(const Edit& swap) const;
+  /// Puts the overrides to the same test.
+  Manifest with_checked_overrides() const;
   /// Reads the file again, if there is one.
   Manifest reread() const;
   /// The edits that turn this manifest's text into that of `other`, whole entries at a time.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include <envrack/detail/text.hpp>
@@ -66,6 +68,13 @@ std::string describe_type(const std::string& type, const Json& schema) {
   return text;
 }
 
+std::vector<std::string> host_keys(envrack_kind kind) {
+  std::vector<std::string> keys{"type", "version", "inputs"};
+  if (kind == ENVRACK_KIND_FEATURE) keys.emplace_back("observe");
+  if (kind == ENVRACK_KIND_REWARD) keys.insert(keys.end(), {"name", "weight"});
+  return keys;
+}
+
 /// Walks a value beside its schema. The validator decides what is valid; this adds what it lacks:
 /// defaults, closed objects, and the exact place of a fault.
 class Walker {
@@ -73,7 +82,7 @@ class Walker {
   explicit Walker(const Json& root) : root_(root) {}
 
   void complete(Json& value, const Json& written, const std::string& place,
-                std::vector<std::string> host_keys = {}) const {
+                std::vector<std::string> other_keys = {}) const {
     const Json& schema = schema_for(value, written);
     if (value.is_number_float() && allows_type(schema, "integer")) {
       const auto number = value.get<double>();
@@ -82,14 +91,32 @@ class Walker {
       }
     }
     if (value.is_object() && schema.contains("properties")) {
-      refuse_unknown_keys(value, schema, place, std::move(host_keys));
+      refuse_unknown_keys(value, schema, place, std::move(other_keys));
       for (const auto& [key, property] : schema["properties"].items()) {
         if (!value.contains(key) && property.contains("default")) value[key] = property["default"];
       }
     }
+    if (value.is_array() && at(schema, "uniqueItems") == true) refuse_repeats(value, place);
     if (!value.is_structured()) return;
     for (const auto& [key, child] : value.items()) {
       complete(child, child_schema(value, schema, key), concat(place, ".", key));
+    }
+  }
+
+  /// Removing a key that could not have been given is a typo.
+  void refuse_unknown_path(const std::vector<std::string>& steps, const Entry& entry) const {
+    std::vector<std::string> others = host_keys(entry.kind);
+    if (std::find(others.begin(), others.end(), steps[0]) != others.end()) return;
+    const Json* written = &root_;
+    std::string place = entry.place;
+    for (const std::string& step : steps) {
+      const Json given = {{step, nullptr}};
+      const Json& schema = schema_for(given, *written);
+      if (schema.contains("properties")) {
+        refuse_unknown_keys(given, schema, place, std::exchange(others, {}));
+      }
+      written = &child_schema(allows_type(schema, "array") ? Json::array() : given, schema, step);
+      place += "." + step;
     }
   }
 
@@ -168,6 +195,15 @@ class Walker {
     }
   }
 
+  static void refuse_repeats(const Json& list, const std::string& place) {
+    std::set<std::string> seen;
+    for (const Json& item : list) {
+      if (seen.insert(to_text(item)).second) continue;
+      throw InputError(
+          concat(place, ": ", excerpt(item), " is given twice; this list takes no repeats"));
+    }
+  }
+
   static void refuse_missing_keys(const Json& value, const Json& schema, const std::string& place) {
     for (const Json& required : at(schema, "required")) {
       const auto key = required.get<std::string>();
@@ -199,13 +235,6 @@ class Walker {
   const Json& root_;
 };
 
-std::vector<std::string> host_keys(envrack_kind kind) {
-  std::vector<std::string> keys{"type", "version", "inputs"};
-  if (kind == ENVRACK_KIND_FEATURE) keys.emplace_back("observe");
-  if (kind == ENVRACK_KIND_REWARD) keys.insert(keys.end(), {"name", "weight"});
-  return keys;
-}
-
 }  // namespace
 
 std::string describe_schema(const Json& schema) {
@@ -229,10 +258,13 @@ Parameters check_parameters(const Entry& entry, const std::string& schema) {
     if (!root.contains("properties")) root["properties"] = Json::object();
     Json value = Json::parse(entry.parameters);
     const Walker walker(root);
+    for (const auto& steps : entry.unset) walker.refuse_unknown_path(steps, entry);
     walker.complete(value, root, entry.place, host_keys(entry.kind));
     walker.refuse_if_invalid(value, root, entry.place);
     return {to_text(value), to_text(walker.without_defaults(value, root))};
   } catch (const Error&) {
+    throw;
+  } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
     throw Failure(concat(entry.place, ": the schema of '", entry.type, "' is faulty (",

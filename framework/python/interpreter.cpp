@@ -103,7 +103,7 @@ void log_notice(const std::string& text) noexcept {
   const Gil gil;
   try {
     const nb::object logger = call(nb::module_::import_("logging"), "getLogger", to_str("envrack"));
-    call(logger, "warning", to_str("%s"), to_str(text));
+    call(logger, "warning", to_str("%s"), to_str(printable(text)));
   } catch (const nb::python_error& error) {
     keep(error, true);
   }

@@ -28,12 +28,6 @@ void refuse_broken_libraries(const Composition& earlier, const Manifest& manifes
   }
 }
 
-/// An override must pass the tests that it would face as a swap.
-void check_overrides(const Manifest& manifest) {
-  Manifest trial{.folder = manifest.folder, .written = manifest.written};
-  for (const Edit& edit : manifest.overrides) trial = trial.with_swap(edit);
-}
-
 bool names_unknown_type(const Manifest& manifest, const ComposeOptions& options,
                         const Registry& registry) {
   const std::vector<Entry> entries = manifest.entries();
@@ -98,9 +92,9 @@ std::vector<std::string> Composition::notices() const {
 
 CompositionPtr compose(const Manifest& manifest, const ComposeOptions& options,
                        std::shared_ptr<const Registry> registry) {
-  check_overrides(manifest);
+  const Manifest checked = manifest.with_checked_overrides();
   if (!registry) registry = Registry::discover(search_paths(manifest, options));
-  return Composer(manifest, options, std::move(registry), nullptr).compose();
+  return Composer(checked, options, std::move(registry), nullptr).compose();
 }
 
 CompositionPtr recompose(const Composition& earlier, const Manifest& manifest,

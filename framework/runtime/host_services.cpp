@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/interrupt.hpp"
 #include "manifest/times.hpp"
 #include "runtime/composer.hpp"
 
@@ -55,6 +56,7 @@ class Services {
   /// Throws the first fault that a service met or the component reported.
   template <class Call>
   void run(const Call& call) {
+    throw_if_interrupted();
     const envrack_host host = table();
     envrack_status status = ENVRACK_FAILED;
     try {
@@ -188,6 +190,8 @@ class Services {
       return (self.*member)(arguments...);
     } catch (const InputError& error) {
       self.fail(ENVRACK_REFUSED, nullptr, error.what());
+    } catch (const std::bad_alloc&) {
+      self.fail(ENVRACK_REFUSED, nullptr, "out of memory; choose smaller sizes or less data");
     } catch (const std::exception& error) {
       self.fail(ENVRACK_FAILED, nullptr, error.what());
     }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/memory.hpp"
 #include "runtime/machine.hpp"
 
 namespace envrack::host {
@@ -25,6 +26,18 @@ bool is_staged(const SignalInfo& signal) {
 /// An odd number of cache lines, so that the columns of one tile do not fight over cache sets.
 std::size_t padded(std::size_t bytes) {
   return (((bytes + cache_line - 1) / cache_line + 4) | 1U) * cache_line;
+}
+
+/// Observations count twice, since a caller holds the last while the next are written.
+void require_rack_memory(const Composition& composition, std::size_t lanes, std::size_t total) {
+  const SignalInfo* largest = composition.signals.data();
+  for (const SignalInfo& signal : composition.signals) {
+    if (signal.has(ENVRACK_SIGNAL_OBSERVED)) total += signal.bytes * lanes;
+    if (signal.bytes > largest->bytes) largest = &signal;
+  }
+  require_memory(total, concat("lanes: ", lanes, lanes == 1 ? " lane" : " lanes"),
+                 concat("use fewer lanes, or smaller signals: the largest is '", largest->name,
+                        "', with ", largest->bytes, " bytes a lane"));
 }
 
 const envrack_ext_scratch* scratch_calls(const Instance& instance) {
@@ -98,12 +111,9 @@ void LaneStore::allocate() {
   total = (total / alignment + 2) * alignment;
   // Pages that are never touched cost nothing, such as those of an observation that always goes to
   // the caller's arrays.
-  if (total <= physical_memory()) memory_.reset(std::calloc(total, 1));
-  if (!memory_) {
-    throw InputError(concat("lanes: ", lanes_, " lanes of ", bytes_per_lane_, " bytes each need ",
-                            total >> 20U, " MiB, which is more memory than there is; use fewer ",
-                            "lanes or smaller observations"));
-  }
+  require_rack_memory(*composition_, lanes_, total);
+  memory_.reset(std::calloc(total, 1));
+  if (!memory_) throw std::bad_alloc();
   prefer_large_pages(memory_.get(), total);
   void* aligned = memory_.get();
   auto* next = static_cast<std::byte*>(std::align(alignment, 1, aligned, total));

@@ -4,7 +4,6 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
-#include <limits>
 #include <memory>
 #include <thread>
 
@@ -47,14 +46,6 @@ std::size_t usable_cores() {
   }
 #endif
   return std::max(1U, std::thread::hardware_concurrency());
-}
-
-std::size_t physical_memory() {
-#ifndef _WIN32
-  const long pages = sysconf(_SC_PHYS_PAGES);
-  if (pages > 0) return static_cast<std::size_t>(pages * sysconf(_SC_PAGESIZE));
-#endif
-  return std::numeric_limits<std::size_t>::max();
 }
 
 void prefer_large_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t size) {

@@ -10,9 +10,6 @@ namespace envrack::host {
 /// The cores that this process may run on.
 std::size_t usable_cores();
 
-/// In bytes; the largest size_t if it cannot be told.
-std::size_t physical_memory();
-
 inline constexpr std::size_t large_page = std::size_t{2} << 20U;
 
 /// Asks for large pages in memory that is not yet touched. A step visits more small pages than the

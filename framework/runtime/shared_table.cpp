@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
+#include "core/memory.hpp"
 #include "runtime/values.hpp"
 
 namespace envrack::host {
@@ -118,6 +119,7 @@ const void* SharedTable::keep(const void* values, std::size_t bytes,
   }
   const std::string_view given(static_cast<const char*>(values), bytes);
   if (!kept) {
+    require_memory(bytes, "the next column of its table", "use fewer rows or columns");
     std::unique_ptr<char[]> copy(new char[bytes]);
     std::copy(given.begin(), given.end(), copy.get());
     kept = std::make_shared<Array>(Array{std::move(copy), bytes, hash_bytes(given)});

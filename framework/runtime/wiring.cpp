@@ -113,6 +113,10 @@ SignalId add_signal(Composition& composition, InstanceId owner, SignalInfo signa
   if (instance.is_watcher() && signal.has(ENVRACK_SIGNAL_ACTION | ENVRACK_SIGNAL_PENDING)) {
     throw Failure("a feature or a reward cannot declare an action, or leave a lane pending");
   }
+  if (constexpr std::size_t most = 10'000; composition.signals.size() >= most) {
+    throw InputError(concat("the components declare more than ", most,
+                            " signals, which is the limit; use fewer, or ones that give arrays"));
+  }
   if (!instance.entry.observe) signal.flags &= ~std::uint32_t{ENVRACK_SIGNAL_OBSERVED};
   signal.owner = owner;
   signal.name = full_name(composition, instance.entry, signal);

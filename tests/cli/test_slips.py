@@ -35,8 +35,8 @@ def test_no_output_replaces_a_file_of_a_data_folder(cli, folder):
     before = bars.read_bytes()
     manifest = trading(data={"bars": {"type": "bars", "path": folder}})
     for option in ("--trace", "--events"):
-        assert "a folder that this run reads" in cli.refusal(manifest, None, option, bars)
-    assert "folder being read" in cli("data", folder, "--out", bars, expect=2).stderr
+        assert "a folder that this command reads" in cli.refusal(manifest, None, option, bars)
+    assert "this command reads" in cli("data", folder, "--out", bars, expect=2).stderr
     assert bars.read_bytes() == before
     assert list(bars.parent.iterdir()) == [bars]
 

@@ -1,37 +1,53 @@
 """The program envrack-report."""
 
 import argparse
-import os
-import secrets
+import json
 import sys
 from pathlib import Path
 
 from .._errors import InputError
+from .output import check_writable, is_stream, write_whole
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="envrack report",
+        description="Turns a trace into one self-contained HTML page.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("trace", type=Path, help="a CSV file from `envrack run --trace`")
+    add("--out", type=Path, required=True, metavar="FILE.html")
+    add("--lane", type=int, help="report on this lane alone")
+    add("--episode", type=int, help="report on episodes of this number alone")
+    add("--json", action="store_true", help="print the page's path as JSON")
+    for flag in ("--set", "--plugin-path"):
+        add(flag, action="append", metavar="VALUE", help="ignored: a report needs only the trace")
+    return parser
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        prog="envrack report", description="Turns a trace into one self-contained HTML page."
-    )
-    parser.add_argument("trace", type=Path, help="a CSV file from `envrack run --trace`")
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE.html")
-    parser.add_argument("--lane", type=int, help="report on this lane alone")
-    parser.add_argument("--episode", type=int, help="report on episodes of this number alone")
-    arguments = parser.parse_args()
+    arguments = _parser().parse_args()
     try:
         _report(arguments.trace, arguments.out, arguments.lane, arguments.episode)
+        if arguments.json:
+            where = sys.stderr if is_stream(arguments.out) else sys.stdout
+            print(json.dumps({"out": str(arguments.out)}), file=where, flush=True)
     except ModuleNotFoundError as error:
         _stop(1, f"it needs {error.name}; run: pip install 'envrack[report]'")
     except InputError as error:
         _stop(2, str(error))
     except OSError as error:
-        _stop(1, f"cannot write {arguments.out}: {error.strerror}")
+        _stop(1, f"{arguments.out}: writing failed ({error.strerror})")
+    except MemoryError:
+        _stop(1, "out of memory; trace fewer lanes or signals")
     except KeyboardInterrupt:
         _stop(1, "interrupted")
 
 
 def _stop(code: int, message: str) -> None:
-    print(f"envrack report: {message}", file=sys.stderr)
+    shown = "".join(c if c.isprintable() else f"\\u{ord(c):04x}" for c in message.strip())
+    print(f"envrack report: {shown}", file=sys.stderr)
     sys.exit(code)
 
 
@@ -39,8 +55,7 @@ def _report(source: Path, out: Path, lane: int | None, episode: int | None) -> N
     from .page import page
     from .trace import read_trace
 
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(f"--out: {out} is not a file in a folder that exists")
+    check_writable(out)
     trace = read_trace(source)
     if out.exists() and out.samefile(source):
         raise InputError("--out: that is the trace itself; name another file")
@@ -48,25 +63,7 @@ def _report(source: Path, out: Path, lane: int | None, episode: int | None) -> N
         trace = trace if number is None else trace[trace[name] == number]
         if trace.empty:
             raise InputError(f"--{name}: {source} has no {name} {number}")
-    _write_whole(out, page(source.name, trace).encode(errors="replace"))
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
-        path.write_bytes(content)
-        return
-    path = path.resolve()
-    draft = path.with_name(f".envrack-{secrets.token_hex(6)}")
-    try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_whole(out, page(source.name, trace).encode(errors="replace"))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,23 @@
+// How much memory this process may use. The system grants more than it has, and kills the process
+// that touches it, so large needs are weighed beforehand.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+
+namespace envrack::host {
+
+/// Throws an InputError, "`what` would take ...; `advice`", unless `bytes` more fit within the
+/// machine's memory, the limit of the process's cgroup, `ulimit -v` and `ulimit -d`.
+void require_memory(std::size_t bytes, const std::string& what, const std::string& advice);
+
+/// Makes any allocation past those limits fail, a plugin's too, leaving room for that many threads.
+/// It sets `ulimit -d` on Linux unless the user has, so it is for a program that owns its process.
+void cap_memory(std::size_t threads);
+
+/// The tightest limit on the process's cgroups and those above them, or the largest size_t.
+std::size_t cgroup_memory_limit(const std::filesystem::path& membership = "/proc/self/cgroup",
+                                const std::filesystem::path& mount = "/sys/fs/cgroup");
+
+}  // namespace envrack::host

@@ -1,0 +1,127 @@
+#include "manifest/edit.hpp"
+
+#include <algorithm>
+
+#include <envrack/detail/text.hpp>
+#include <nlohmann/json.hpp>
+
+#include "core/error.hpp"
+#include "manifest/json_text.hpp"
+
+namespace envrack::host {
+namespace {
+
+using detail::concat;
+
+constexpr std::size_t longest_path = 32;
+
+/// Empty for what is no entry.
+std::string name_of(const Json& item) {
+  for (const char* key : {"name", "type"}) {
+    if (item.contains(key) && item[key].is_string()) return item[key].get<std::string>();
+  }
+  return "";
+}
+
+/// Up to the list's size, which is where a new item goes.
+std::size_t position_in(const Json& list, const std::string& step, const std::string& path) {
+  const bool numeric = step.size() < 9 && step.find_first_not_of("0123456789") == std::string::npos;
+  if (numeric && std::stoul(step) <= list.size()) return std::stoul(step);
+  std::vector<std::string> names;
+  for (const Json& item : list) names.push_back(name_of(item));
+  const auto matches = std::count(names.begin(), names.end(), step);
+  if (matches == 1) return std::find(names.begin(), names.end(), step) - names.begin();
+  if (matches > 1) {
+    throw InputError(concat(path, ": ", matches, " entries of this list are called '", step,
+                            "'; give a position, counting from 0"));
+  }
+  std::erase(names, "");
+  if (numeric || names.empty()) {
+    throw InputError(concat(path, ": '", step, "' is not a position in this list of ", list.size(),
+                            "; count from 0"));
+  }
+  throw InputError(concat(path, ": ", detail::unknown_name("entry", step, names),
+                          ", or a position from 0; position ", list.size(), " adds an entry"));
+}
+
+}  // namespace
+
+Edit Edit::parse(const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string::npos) {
+    throw InputError(concat("'", assignment, "' sets nothing; write KEY.PATH=VALUE"));
+  }
+  const std::string value = assignment.substr(equals + 1);
+  return {assignment.substr(0, equals), Json::accept(value) ? value : to_text(Json(value))};
+}
+
+Steps Edit::steps() const {
+  Steps all(1);
+  for (const char letter : path) {
+    if (letter == '.' || letter == '[') {
+      all.emplace_back();
+    } else if (letter != ']') {
+      all.back() += letter;
+    }
+    if (all.size() > longest_path) {
+      throw InputError(concat("'", path.substr(0, 80), "': a key path has at most ", longest_path,
+                              " steps; write it like env.episode.steps"));
+    }
+  }
+  if (std::find(all.begin(), all.end(), "") != all.end()) {
+    throw InputError(concat("'", path, "' is not a key path; write it like env.episode.steps"));
+  }
+  return all;
+}
+
+Steps Edit::steps_in(const Json& document) const {
+  Steps all = steps();
+  const Json* at = &document;
+  for (std::string& step : all) {
+    if (at->is_array()) {
+      const std::size_t position = position_in(*at, step, path);
+      step = concat(position);
+      if (position == at->size()) break;
+      at = &(*at)[position];
+    } else if (at->contains(step)) {
+      at = &(*at)[step];
+    } else {
+      break;
+    }
+  }
+  return all;
+}
+
+bool Edit::apply(Json& document) const {
+  const Steps all = steps();
+  const Json value = parse_json(json, path, manifest_limits);
+  Json* at = &document;
+  for (const std::string& step : all) {
+    const bool removing = value.is_null() && &step == &all.back();
+    if (at->is_null()) *at = Json::object();
+    if (at->is_array()) {
+      const std::size_t position = position_in(*at, step, path);
+      if (value.is_null() && position == at->size()) return false;
+      if (removing) at->erase(position);
+      if (removing) return true;
+      at = &(*at)[position];
+    } else if (at->is_object()) {
+      if (value.is_null() && !at->contains(step)) return false;
+      if (removing) return at->erase(step) > 0;
+      at = &(*at)[step];
+    } else {
+      throw InputError(
+          concat(path, ": cannot set '", step, "' inside ", excerpt(*at), "; set the whole value"));
+    }
+  }
+  *at = value;
+  return true;
+}
+
+std::string Edit::applied_to(const std::string& document) const {
+  Json parsed = parse_json(document, path);
+  apply(parsed);
+  return to_text(parsed);
+}
+
+}  // namespace envrack::host

@@ -1,0 +1,57 @@
+"""Writes the page so that no file is ever left half written."""
+
+import errno
+import os
+import secrets
+import signal
+from pathlib import Path
+
+from .._errors import InputError
+
+_DESCRIPTORS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
+
+
+def is_stream(path: Path) -> bool:
+    """A pipe or a device must not be replaced, and nor must the file behind /dev/stdout."""
+    return path.exists() and (not path.is_file() or path.parent in _DESCRIPTORS)
+
+
+def check_writable(path: Path) -> None:
+    try:
+        if path.is_dir() or not path.parent.is_dir():
+            raise InputError(f"--out: {path} is not a file in a folder that exists")
+        # A rename asks only for the folder's permission.
+        if path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise InputError(f"--out: {path} is read-only; choose another name")
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    if is_stream(path):
+        with path.open("ab") as stream:
+            stream.write(content)
+        return
+    path = Path(os.path.realpath(path))
+    draft = path.with_name(f".envrack-{secrets.token_hex(6)}")
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    except OSError as error:
+        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOENT):
+            raise _unwritable(path, error) from None
+        raise
+    finally:
+        if os.path.lexists(draft):
+            draft.unlink()
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"--out: {path} cannot be written ({error.strerror}); choose another place")
