@@ -21,7 +21,10 @@ Player::Player(const RunPlan& plan, const PlayOptions& options, Rack& rack, Poli
       playing_(rack.lanes(), 1),
       ended_(rack.lanes()),
       lanes_playing_(rack.lanes()) {
-  if (options.watch) watcher_.emplace(rack.composition());
+  if (options.watch) {
+    watcher_.emplace(rack.composition());
+    log_info("watching the manifest and its libraries");
+  }
   want_outputs();
 }
 

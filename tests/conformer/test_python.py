@@ -1,15 +1,10 @@
-"""The conformer env from Python, and its tutorial."""
+"""The conformer env from Python."""
 
-import re
-import shutil
-import subprocess
-import sys
 
 import envrack
 import numpy as np
 import pytest
 from rdkit import Chem
-from support.cli import ROOT
 from support.molecules import conformer, mol_block
 
 FEATURES = {"angles": {"type": "torsions", "mask": True}, "graph": {"type": "molecular_graph"}}
@@ -59,20 +54,3 @@ def test_state_is_not_carried_over_to_an_isomer(cli):
         envrack.make(manifest).restore(saved)
     with pytest.raises(envrack.Error, match="digest_of_molecules"):
         env.reload()
-
-
-def test_the_tutorial_quotes_its_files_and_prints_what_it_says(tmp_path):
-    page = (ROOT / "docs/tutorials/conformer-reward.md").read_text()
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
-    folder = tmp_path / "tutorial"
-    example = ROOT / "examples/plugins/threshold_reward"
-    shutil.copytree(example, folder, ignore=shutil.ignore_patterns("build"))
-    files = ["threshold_reward.cpp", "CMakeLists.txt", "manifest.json", "play.py"]
-    for language, name in zip(["cpp", "cmake", "json", "python"], files, strict=True):
-        assert blocks[language] == (folder / name).read_text()
-
-    (folder / "build").mkdir()
-    flags = ["-std=c++20", "-shared", "-fPIC", "-I", ROOT / "sdk/include"]
-    subprocess.run(["c++", *flags, files[0], "-o", "build/reward.so"], cwd=folder, check=True)
-    printed = subprocess.check_output([sys.executable, "play.py"], cwd=folder, text=True)
-    assert printed == blocks["text"]

@@ -1,22 +1,23 @@
-"""Scaffolds and examples, built as a stranger would build them: against a moved installation."""
+"""Examples and C scaffolds, built as a stranger would build them: against a moved installation.
+
+The C++ scaffolds are built and played by the tutorials' test.
+"""
 
 import json
 import os
 import shutil
 import subprocess
-from itertools import pairwise
 
 import pytest
-from support.cli import BUILD, ROOT, read_csv
+from support.accounts import equity_changes
+from support.cli import BUILD, ROOT, STRICT_FLAGS, read_csv
 
-KINDS = ["source", "env", "action", "exchange", "feature", "reward"]
-SCAFFOLDS = {f"my_{kind}": [kind] for kind in KINDS} | {
+SCAFFOLDS = {
     "c-reward": ["reward", "--lang", "c"],
     "c-feature": ["feature", "--lang", "c"],
 }
 EXAMPLES = ROOT / "examples" / "plugins"
 CMAKE_EXAMPLES = sorted(path.parent.name for path in EXAMPLES.glob("*/CMakeLists.txt"))
-STRICT = "-Wall -Wextra -Wpedantic -Wshadow -Werror"
 
 
 def run(*words, cwd=None, env=None):
@@ -40,7 +41,7 @@ class Workshop:
         lines += [f"add_subdirectory({name} {name}/build)" for name in names]
         (self.folder / "CMakeLists.txt").write_text("\n".join(lines))
         options = [f"-DCMAKE_PREFIX_PATH={run(self.envrack, '--cmake-dir')}"]
-        options += [f"-DCMAKE_{language}_FLAGS={STRICT}" for language in ("C", "CXX")]
+        options += [f"-DCMAKE_{language}_FLAGS={STRICT_FLAGS}" for language in ("C", "CXX")]
         if shutil.which("ccache"):
             options.append("-DCMAKE_CXX_COMPILER_LAUNCHER=ccache")
         run("cmake", "-GNinja", "-DCMAKE_BUILD_TYPE=None", *options, ".", cwd=self.folder)
@@ -66,14 +67,6 @@ def shop(tmp_path_factory):
     return shop
 
 
-def changes(rows):
-    """Each step's row, with its change in equity."""
-    pairs = pairwise(rows)
-    steps = [(row, row["equity"] - before["equity"]) for before, row in pairs if row["step"] > 0]
-    assert any(change < 0 for _, change in steps) and any(change > 0 for _, change in steps)
-    return steps
-
-
 @pytest.mark.parametrize("name", [*SCAFFOLDS, *CMAKE_EXAMPLES])
 def test_it_passes_the_checks_and_exports_only_the_entry(shop, name):
     shop.check(name)
@@ -81,39 +74,14 @@ def test_it_passes_the_checks_and_exports_only_the_entry(shop, name):
     assert [line.split()[-1] for line in exports.splitlines()] == ["envrack_entry"]
 
 
-@pytest.mark.parametrize("name", ["my_reward", "c-reward"])
-def test_the_reward_scaffold_pays_the_change_in_equity(shop, name):
-    for row, change in changes(shop.play(name)):
-        assert row[f"reward.{name}"] == row["reward"] == change
+def test_the_c_reward_scaffold_pays_the_change_in_equity(shop):
+    for row, change in equity_changes(shop.play("c-reward")):
+        assert row["reward.c-reward"] == row["reward"] == change
 
 
-def test_the_feature_scaffolds_give_returns(shop):
-    rows = shop.play("my_feature", "--signals", "price,mine", "--set", "env.episode.start=first")
-    assert rows[0]["mine[0]"] != 0
-    for earlier, row in zip(rows, rows[10:], strict=False):
-        assert row["mine[0]"] == pytest.approx(row["price"] / earlier["price"] - 1, rel=1e-6)
+def test_the_c_feature_scaffold_gives_the_return(shop):
     for row in shop.play("c-feature", "--signals", "equity,mine"):
         assert row["mine[0]"] == pytest.approx(row["equity"] / 10000 - 1, rel=1e-6)
-
-
-def test_the_source_scaffold_is_traded_on(shop):
-    prices = [row["price"] for row in shop.play("my_source")]
-    assert (min(prices), max(prices)) == pytest.approx((90, 110), abs=0.1)
-
-
-def test_the_env_scaffold_ends_both_ways(shop):
-    left = shop.play("my_env", "--policy", "constant:left")
-    assert (left[-1]["terminated"], left[-1]["step"]) == (1, left[0]["distance"])
-    assert sum(row["reward"] for row in left) == left[0]["distance"]
-    right = shop.play("my_env", "--policy", "constant:right")[-1]
-    assert (right["truncated"], right["step"], right["distance"]) == (1, 100, 8)
-
-
-@pytest.mark.parametrize("name", ["my_action", "my_exchange"])
-def test_the_order_scaffolds_hold_half(shop, name):
-    row = shop.play(name, "--policy", "constant:1", "--set", "data.bars.volatility=0")[1]
-    assert row["position_value"] / row["equity"] == pytest.approx(0.5, rel=1e-2)
-    assert row["trimmed_orders"] == (name == "my_exchange")
 
 
 def test_the_drawdown_example_charges_for_the_deepest_drawdown(shop):
@@ -158,7 +126,7 @@ def test_the_c_example_builds_with_a_bare_compiler(shop, cli):
 def test_the_rust_example_doubles_losses(shop):
     run("cargo", "build", "--release", "--offline", cwd=shop.folder / "rust_reward")
     shop.check("rust_reward")
-    for row, change in changes(shop.play("rust_reward")):
+    for row, change in equity_changes(shop.play("rust_reward")):
         assert row["reward"] == (change if change > 0 else 2 * change)
 
 

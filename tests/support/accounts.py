@@ -4,6 +4,7 @@ import json
 import random
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 
 import pytest
 from support.cli import trading
@@ -132,3 +133,11 @@ def audit(played, symbols=("asset",)):
         for mine, venue in zip(ours, theirs, strict=True):
             assert abs(mine - venue) <= 1e-6 + 1e-9 * abs(venue), (ours, row)
     assert not events, "some events belong to no step of the trace"
+
+
+def equity_changes(rows):
+    """Each step's row, with its change in equity."""
+    pairs = pairwise(rows)
+    steps = [(row, row["equity"] - before["equity"]) for before, row in pairs if row["step"] > 0]
+    assert any(change < 0 for _, change in steps) and any(change > 0 for _, change in steps)
+    return steps

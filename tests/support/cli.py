@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ENVRACK_BUILD", ROOT / "build" / "dev")).resolve()
 ENVRACK = BUILD / "bin" / "envrack"
+STRICT_FLAGS = "-Wall -Wextra -Wpedantic -Wshadow -Werror"
 
 
 def trading(**entries):

@@ -5,12 +5,16 @@
 #include "sources.hpp"
 
 // The two schemas share most of their text, and only the preprocessor joins literals.
-#define COLUMN_CHOICE R"({"type": ["string", "integer"], "minimum": 1})"
+#define COLUMN_CHOICE(what) \
+  R"({"type": ["string", "integer"], "minimum": 1, "description": "The column of )" what R"(."})"
 
+// clang-format off
 #define TIME_AND_SYMBOL_COLUMNS                                                           \
   R"("timestamp": {"type": ["string", "integer", "array"], "minimum": 1, "minItems": 1,)" \
-  R"(  "maxItems": 2, "items": )" COLUMN_CHOICE                                           \
-  R"(, "description": "One column, or a date's and a time's."}, "symbol": )" COLUMN_CHOICE
+  R"(  "maxItems": 2, "items": )" COLUMN_CHOICE("a date or a time")                       \
+  R"(, "description": "One column, or a date's and a time's."},)"                         \
+  R"("symbol": )" COLUMN_CHOICE("symbols")
+// clang-format on
 
 #define READING_PARAMETERS                                                                                                                                                                           \
   R"("path": {"type": ["string", "array"], "minLength": 1, "minItems": 1,)"                                                                                                                          \
@@ -50,9 +54,10 @@ constexpr const char* bars_schema = R"({"type": "object", "properties": {)" READ
   "columns": {"type": "object", "additionalProperties": false,
     "description": "The file's name or number, from 1, for any column that is not found by itself.",
     "properties": {)" TIME_AND_SYMBOL_COLUMNS R"(,
-      "open": )" COLUMN_CHOICE R"(, "high": )" COLUMN_CHOICE R"(, "low": )" COLUMN_CHOICE R"(,
-      "close": )" COLUMN_CHOICE R"(, "volume": )" COLUMN_CHOICE R"(,
-      "adjusted_close": )" COLUMN_CHOICE R"(}},
+      "open": )" COLUMN_CHOICE("opens") R"(, "high": )" COLUMN_CHOICE("highs") R"(,
+      "low": )" COLUMN_CHOICE("lows") R"(, "close": )" COLUMN_CHOICE("closes") R"(,
+      "volume": )" COLUMN_CHOICE("volumes") R"(,
+      "adjusted_close": )" COLUMN_CHOICE("closes adjusted for splits and dividends") R"(}},
   "period": {"type": "string",
     "description": "The length of a bar, like 5m, 1d or 1mo. Inferred from the whole file if absent."},
   "stamps": {"enum": ["start", "end"],
