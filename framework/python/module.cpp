@@ -59,10 +59,15 @@ void bind_manifest(nb::module_& module) {
       .def_static("load", Manifest::load)
       .def_static("from_text", [](Text json) { return Manifest::from_text(json); })
       .def("text", &Manifest::text)
+      .def("steps",
+           [](const Manifest& self, Text path) {
+             const Steps steps = Edit{path, ""}.steps_in(Json::parse(self.text()));
+             return from_names(detail::NameList(steps).get());
+           })
       .def("reread", &Manifest::reread)
       .def("with_override",
            [](Manifest self, Text path, Text json) {
-             self.with_swap({path, json});  // It refuses what a swap would.
+             self.unset = self.with_swap({path, json}).unset;  // It faces the tests of a swap.
              self.overrides.push_back({path, json});
              return self;
            })

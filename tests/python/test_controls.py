@@ -153,6 +153,15 @@ def test_a_path_object_means_what_it_does_in_python(cli, monkeypatch):
 def test_removing_a_misspelt_entry_is_refused_for_a_composition_too():
     with pytest.raises(envrack.InputError, match="did you mean 'market'"):
         compose(market()).edited({"features.markt": None})
+    with pytest.raises(envrack.InputError, match="did you mean 'fee'"):
+        compose(market()).edited({"exchange.fe": None})
+
+
+def test_a_term_in_a_list_is_swapped_by_its_name():
+    env = started(lanes=None, reward=["log_return", "sharpe"])
+    env.swap("reward.sharpe", lambda *_: 7)
+    env.swap("reward.log_return", "pnl")
+    assert env.step(1)[1] == 7 + env.signal("reward.pnl")
 
 
 def test_no_edit_drops_max_episode_steps():

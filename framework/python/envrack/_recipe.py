@@ -134,7 +134,7 @@ class Recipe:
         vars(self).update(state, manifest=_native.Manifest(*state["manifest"]))
 
     def _plain_edits(self, path: str, value: Any) -> list[tuple[str, Any]]:
-        steps = tuple(path.replace("[", ".").replace("]", "").split("."))
+        steps = tuple(self.manifest.steps(path))
         plain = self._encode(steps, value)
         is_table = _kind_at(steps) == "source" and _is_table(value)
         if is_table and (old := self.sources().get(steps[1], {})).get("type") in FILE_SOURCES:
