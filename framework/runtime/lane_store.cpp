@@ -18,6 +18,9 @@ constexpr std::size_t cache_line = 64;
 // A tile's signals should stay in a core's second-level cache from the first stage to the last.
 constexpr std::size_t tile_bytes = std::size_t{384} << 10U;
 constexpr std::size_t widest_tile = 256;
+// Wider tiles spread the cost of a call further, where they still leave each thread a few.
+constexpr std::size_t widening = 4;
+constexpr std::size_t tiles_a_thread = 4;
 
 bool is_staged(const SignalInfo& signal) {
   return signal.has(ENVRACK_SIGNAL_ACTION | ENVRACK_SIGNAL_SETTING);
@@ -83,6 +86,7 @@ LaneStore::LaneStore(CompositionPtr composition, std::size_t lanes, std::size_t 
     tile_ = lanes;
   } else if (!composition_->has(ENVRACK_COMPONENT_HEAVY)) {
     tile_ = std::bit_floor(std::clamp<std::size_t>(tile_bytes / bytes_per_lane_, 1, widest_tile));
+    tile_ = std::clamp(std::bit_floor(lanes / (threads * tiles_a_thread)), tile_, widening * tile_);
   }
   open_scratch(std::min(threads, (lanes + tile_ - 1) / tile_));
 }

@@ -2,12 +2,24 @@
 
 #include <algorithm>
 
+#include <envrack/detail/vectors.hpp>
+
 #include "core/error.hpp"
 #include "runtime/values.hpp"
 
 namespace envrack::host {
 
 using detail::concat;
+
+template <class Body>
+void Pipeline::for_each_lane(Range range, const Body& body) const {
+  detail::run_vectorised(worker_.vectors(), [range, body] {
+    const Body local = body;
+    const std::size_t stop = range.end;
+    ENVRACK_DETAIL_INDEPENDENT
+    for (std::size_t i = range.begin; i < stop; ++i) local(i);
+  });
+}
 
 void Pipeline::reset(Range range) {
   store_.zero(plan_.cleared, range);
@@ -72,7 +84,7 @@ void Pipeline::begin_step(Range range) {
   }
   store_.zero(plan_.zeroed_each_step, range);
   auto* step = store_.column<std::int64_t>(own::step);
-  for (std::size_t i = range.begin; i < range.end; ++i) ++step[i];
+  for_each_lane(range, [=](std::size_t i) { ++step[i]; });
 }
 
 void Pipeline::finish_step(Range range) {
@@ -87,9 +99,12 @@ void Pipeline::finish_step(Range range) {
   const auto* terminated = store_.column<std::uint8_t>(own::terminated);
   const auto* truncated = store_.column<std::uint8_t>(own::truncated);
   LaneStatus* status = store_.status();
-  for (std::size_t i = range.begin; i < range.end; ++i) {
+  const auto* reward = store_.column<double>(own::reward);
+  auto* total = store_.column<double>(own::episode_return);
+  for_each_lane(range, [=](std::size_t i) {
+    total[i] += reward[i];
     status[i] = (terminated[i] | truncated[i]) != 0 ? LaneStatus::ended : LaneStatus::running;
-  }
+  });
 }
 
 void Pipeline::run_pass(Range range) {
@@ -137,7 +152,7 @@ void Pipeline::note_endings(InstanceId id, Range range) const {
     const bool terminates = store_.composition().signals[ending].has(ENVRACK_SIGNAL_TERMINATES);
     const auto* raised = store_.column<std::uint8_t>(ending);
     auto* ended = store_.column<std::uint8_t>(terminates ? own::terminated : own::truncated);
-    for (std::size_t i = range.begin; i < range.end; ++i) ended[i] |= raised[i] != 0 ? 1 : 0;
+    for_each_lane(range, [=](std::size_t i) { ended[i] |= raised[i] != 0 ? 1 : 0; });
   }
 }
 
@@ -147,7 +162,7 @@ void Pipeline::add_up_rewards(Range range) const {
   for (const Plan::Term& term : plan_.terms) {
     const auto* value = store_.column<double>(term.signal);
     const double weight = term.weight;
-    for (std::size_t i = range.begin; i < range.end; ++i) reward[i] += weight * value[i];
+    for_each_lane(range, [=](std::size_t i) { reward[i] += weight * value[i]; });
   }
   // A term that is not finite makes the sum so, whatever its weight.
   if (first_not_finite(ENVRACK_F64, reward, range.begin, range.end) != no_id) {
@@ -156,8 +171,6 @@ void Pipeline::add_up_rewards(Range range) const {
     }
     require_finite(own::reward, reward, range);
   }
-  auto* total = store_.column<double>(own::episode_return);
-  for (std::size_t i = range.begin; i < range.end; ++i) total[i] += reward[i];
 }
 
 void Pipeline::fill_views(const std::vector<SignalId>& views, Range range) const {

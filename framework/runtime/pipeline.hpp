@@ -62,6 +62,8 @@ class Pipeline {
   const Instance& instance(InstanceId id) const { return *store_.composition().instances[id]; }
   const envrack_ext_lane_object* object_calls(InstanceId id) const;
 
+  template <class Body>
+  void for_each_lane(Range range, const Body& body) const;
   void run_pass(Range range);
   void run_pending_passes(Range range);
   void note_endings(InstanceId id, Range range) const;

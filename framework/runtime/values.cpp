@@ -7,6 +7,9 @@
 
 #include <envrack/detail/text.hpp>
 #include <envrack/detail/time.hpp>
+#include <envrack/detail/vectors.hpp>
+
+#include "runtime/machine.hpp"
 
 namespace envrack::host {
 namespace {
@@ -35,22 +38,17 @@ T clamped(double bound) {
 /// Faults are rare, so a loop that vectorises first asks whether there is any.
 template <class T>
 std::size_t first_outside(const T* values, std::size_t from, std::size_t to, T low, T high) {
-  if constexpr (std::is_same_v<T, std::int64_t>) {
-    // Baseline x86 cannot compare 64-bit integers in vectors, but it can subtract them.
-    const auto bits = [](T value) { return static_cast<std::uint64_t>(value); };
-    std::uint64_t signs = 0;
+  static const std::uint32_t vectors = widest_vectors();
+  using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+  bool any = false;
+  detail::run_vectorised(vectors, [=, &any] {
+    Word found = 0;
     for (std::size_t i = from; i < to; ++i) {
-      signs |= (bits(values[i]) - bits(low)) | (bits(high) - bits(values[i]));
+      found |= ((values[i] >= low) & (values[i] <= high)) ? Word{0} : ~Word{0};
     }
-    if (signs >> 63U == 0) return no_id;
-  } else {
-    T found = 0;
-    for (std::size_t i = from; i < to; ++i) {
-      found = ((values[i] >= low) & (values[i] <= high)) ? found : T{1};
-    }
-    if (found == 0) return no_id;
-  }
-  for (std::size_t i = from; i < to; ++i) {
+    any = found != 0;
+  });
+  for (std::size_t i = from; any && i < to; ++i) {
     if (!(values[i] >= low && values[i] <= high)) return i;
   }
   return no_id;

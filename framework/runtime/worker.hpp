@@ -61,6 +61,7 @@ class alignas(64) Worker {
     if (status != ENVRACK_OK || status_ != ENVRACK_OK) throw_failure(status);
   }
 
+  std::uint32_t vectors() const { return lanes_.vectors; }
   void set_pass(std::uint32_t pass) { lanes_.pass = pass; }
   void set_recording(bool recording) { lanes_.recording = recording ? 1 : 0; }
 
