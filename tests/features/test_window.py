@@ -29,6 +29,21 @@ def test_every_size_is_copied_whole(cli, vectors):
         assert_close(values[f"w{n}"], tails(known.close, times, n))
 
 
+@pytest.mark.parametrize("vectors", ["baseline", "avx2", "avx512"])
+def test_every_shape_is_scaled_whole(cli, vectors):
+    bars = random_bars(30)
+    for extra in range(12):
+        bars[f"x{extra}"] = np.random.default_rng(extra).normal(size=30)
+    save(cli, "bars.csv", bars)
+    shapes = {f"w{n}_{k}": (n, list(bars)[:k]) for n in (2, 3, 11) for k in (1, 3, 4, 5, 8, 9, 17)}
+    features = {key: window(n, columns=c, normalize="minmax") for key, (n, c) in shapes.items()}
+    times, values = observe(cli, with_features(features), env={"ENVRACK_VECTORS": vectors})
+    for key, (n, columns) in shapes.items():
+        rows = np.reshape(tails(bars[columns].shift(freq="1h"), times, n), (len(times), n, -1))
+        scaled = (rows - rows.min(1, keepdims=True)) / np.ptp(rows, 1, keepdims=True)
+        np.testing.assert_allclose(values[key], scaled.reshape(len(times), -1), atol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("timeframe", "delay"), [("4h", "0s"), ("1d", "90m"), ("5h", "0s"), ("2d", "0s")]
 )

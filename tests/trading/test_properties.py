@@ -131,13 +131,13 @@ def test_the_vectorised_path_gives_the_engines_numbers(cli, action, settings, fi
     """Recording events sends every lane through the engine."""
     cli.write_bars(BARS)
     manifest = simulated(action, env=EPISODES, fill=fill, **settings)
-    words = [*cli.run_words(manifest), "--lanes", 19, "--threads", 1, "--episodes", 2]
+    words = [*cli.run_words(manifest), "--lanes", 67, "--threads", 1, "--episodes", 2]
     words += ["--signals", ",".join([*ACCOUNT, "position_value", "unrealized_pnl"])]
-    cli(*words, "--trace", "vectorised.csv")
     cli(*words, "--trace", "engine.csv", "--events", "events.jsonl")
-    vectorised, engine = (
-        (cli.folder / name).read_text().splitlines() for name in ("vectorised.csv", "engine.csv")
-    )
+    engine = (cli.folder / "engine.csv").read_text().splitlines()
     assert len(engine) > 500
-    for ours, theirs in zip(vectorised, engine, strict=True):
-        assert ours == theirs
+    for vectors in ("baseline", "avx2", "avx512"):
+        cli(*words, "--trace", "vectorised.csv", env={"ENVRACK_VECTORS": vectors})
+        vectorised = (cli.folder / "vectorised.csv").read_text().splitlines()
+        for ours, theirs in zip(vectorised, engine, strict=True):
+            assert ours == theirs

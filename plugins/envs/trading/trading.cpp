@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <envrack/envrack.hpp>
+#include <envrack/trading/detail/gather.hpp>
+#include <envrack/trading/detail/prefetch.hpp>
 #include <optional>
 
 #include "bars.hpp"
@@ -42,6 +44,27 @@ constexpr const char* schema = R"({
 /// An account with this share of its first equity left is empty but for rounding.
 constexpr double dust = 1e-9;
 
+/// Side by side, so that a lane misses the cache once for the two.
+struct Close {
+  std::int64_t time;
+  double price;
+};
+
+template <std::size_t vector_bytes>
+void read_closes(const Close* closes, const std::int64_t* rows, std::size_t count,
+                 std::int64_t* times, double* prices) {
+  constexpr std::size_t width = vector_bytes / sizeof(double);
+  constexpr std::size_t ahead = 64;
+  for (std::size_t i = 0; i < std::min(ahead, count); ++i) detail::prefetch(closes + rows[i]);
+  std::size_t i = 0;
+  for (; i + width <= count; i += width) {
+    const std::int64_t* later = rows + std::min(i + ahead, count - width);
+    for (std::size_t k = 0; k < width; ++k) detail::prefetch(closes + later[k]);
+    detail::gather_pairs<vector_bytes, 0>(closes, rows + i, times + i, prices + i);
+  }
+  for (; i < count; ++i) detail::gather_pairs<8, 0>(closes, rows + i, times + i, prices + i);
+}
+
 class Trading {
  public:
   static constexpr About about{
@@ -74,6 +97,12 @@ class Trading {
       traded_rows_ = static_cast<const Flag*>(traded->values);
       traded_ = setup.declare<Flag>(by_asset(
           {"traded", "Whether the symbol has a bar: 0 if halted or unlisted", flags::info}));
+    }
+    if (assets_ == 1 && !traded_) {
+      single_closes_.resize(bars_.rows());
+      for (std::size_t row = 0; row < bars_.rows(); ++row) {
+        single_closes_[row] = {bars_.known_at()[row], closes_[row]};
+      }
     }
     start_time_ = setup.declare<Time>({"start_time",
                                        "If set, the next episodes start on the first bar from then",
@@ -173,10 +202,10 @@ class Trading {
     std::int64_t* time = lanes[time_];
     double* price = lanes[price_];
     if (assets_ == 1 && !traded_) {
-      lanes.for_each([=](std::size_t lane) {
-        const std::int64_t row = bar[lane];
-        time[lane] = ends[row];
-        price[lane] = closes[row];
+      const std::size_t first = lanes.first();
+      detail::run_at_width(lanes.raw().vectors, [&](auto vector_bytes) {
+        read_closes<vector_bytes>(single_closes_.data(), bar + first, lanes.size(), time + first,
+                                  price + first);
       });
       return;
     }
@@ -191,6 +220,7 @@ class Trading {
   Table bars_;
   std::size_t assets_;
   const double* closes_;
+  std::vector<Close> single_closes_;  // For one asset that is never halted.
   const Flag* traded_rows_ = nullptr;
   double ruin_share_;
   double capital_ = 0;  // Of a real account, which a reset does not refill.

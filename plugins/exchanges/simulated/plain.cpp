@@ -2,6 +2,8 @@
 
 #include <array>
 #include <bit>
+#include <cstddef>
+#include <envrack/trading/detail/gather.hpp>
 #include <envrack/trading/detail/prefetch.hpp>
 
 namespace envrack::simulated {
@@ -19,17 +21,18 @@ std::int64_t count(bool happened) { return happened ? 1 : 0; }
 
 /// Plays lanes a few at a time, in short loops: one long loop is a single chain of dependent
 /// operations, which leaves most of a CPU idle. Each line mirrors one of the engine's.
+template <std::size_t capacity, std::size_t vector_bytes>
 class Batch {
  public:
-  static constexpr std::size_t capacity = 16;
-
-  Batch(const Model& model, const Lanes& lanes)
+  Batch(const Model& model, const PlainPath::Bar* bars, const Lanes& lanes)
       : ledger_(model.settings.ledger),
         band_(model.settings.band),
         fee_rate_(model.settings.taker_fee),
         power_(detail::buying_power(model.settings.leverage, fee_rate_)),
         friction_(model.settings.slippage + model.settings.half_spread),
         least_position_(model.settings.shorts ? -std::numeric_limits<double>::infinity() : 0),
+        bars_(bars),
+        rows_(lanes[model.account.bar]),
         counts_(lanes[model.orders.counts]),
         units_(lanes[model.orders.units]),
         sizes_(lanes[model.orders.sizes]),
@@ -48,25 +51,35 @@ class Batch {
         gain_(lanes[model.account.unrealized_pnl]),
         liquidation_(lanes[model.account.liquidation_price]) {}
 
-  void play(const PlainPath::Bar* bars, const std::int64_t* rows, std::size_t first,
-            std::size_t size) {
+  /// Plays `capacity` lanes from `first`. Lanes stand on scattered bars, so meanwhile it fetches
+  /// those of as many from `later`: a few between one loop and the next, as a burst would stall.
+  void play(std::size_t first, std::size_t later) {
+    constexpr std::size_t share = capacity / 4;
     first_ = first;
-    size_ = size;
-    for (std::size_t i = 0; i < size; ++i) {
-      const PlainPath::Bar& bar = bars[rows[first + i]];
-      reference_[i] = bar.reference;
-      low_[i] = bar.low;
-      high_[i] = bar.high;
-      close_[i] = bar.close;
-    }
+    read_bars();
+    fetch_bars(later, share);
     if (friction_ > 0) {
       size_orders<true>();
     } else {
       size_orders<false>();
     }
+    fetch_bars(later + share, share);
     close_positions();
+    fetch_bars(later + 2 * share, share);
     open_positions();
+    fetch_bars(later + 3 * share, share);
     book();
+  }
+
+  void fetch_bars(std::size_t first, std::size_t count) const {
+    for (std::size_t i = 0; i < count; ++i) detail::prefetch(bars_ + rows_[first + i]);
+  }
+
+  /// Whether any lane that it has played is left to the engine.
+  bool any_involved() const {
+    std::int64_t any = 0;
+    for (const std::int64_t raised : raised_) any |= raised;
+    return any != 0;
   }
 
  private:
@@ -77,9 +90,18 @@ class Batch {
   template <class Body>
   void each(const Body& body) const {
     const std::size_t first = first_;
-    const std::size_t size = size_;
     ENVRACK_DETAIL_INDEPENDENT
-    for (std::size_t i = 0; i < size; ++i) body(i, first + i);
+    for (std::size_t i = 0; i < capacity; ++i) body(i, first + i);
+  }
+
+  void read_bars() {
+    using Bar = PlainPath::Bar;
+    for (std::size_t i = 0; i < capacity; i += vector_bytes / sizeof(double)) {
+      const std::int64_t* rows = rows_ + first_ + i;
+      detail::gather_pairs<vector_bytes, offsetof(Bar, reference)>(bars_, rows, &reference_[i],
+                                                                   &low_[i]);
+      detail::gather_pairs<vector_bytes, offsetof(Bar, high)>(bars_, rows, &high_[i], &close_[i]);
+    }
   }
 
   detail::Position before(std::size_t lane) const { return {quantity_[lane], entry_[lane]}; }
@@ -173,6 +195,7 @@ class Batch {
       const detail::Position held{new_quantity_[i], new_entry_[i]};
       const std::int64_t keep = -(involved_[lane] |= count(is_liquidated(held, low_[i], high_[i])));
       const std::int64_t round_trip = round_trip_[i];
+      raised_[i] |= keep;
       store_unless(keep, cash_[lane], new_cash_[i]);
       store_unless(keep, quantity_[lane], held.quantity);
       store_unless(keep, entry_[lane], held.entry);
@@ -195,18 +218,20 @@ class Batch {
   detail::Band band_;
   double fee_rate_, power_, friction_, least_position_;
 
+  const PlainPath::Bar* bars_;
+
   // The signals, by lane.
-  const std::int64_t *counts_, *units_;
+  const std::int64_t *rows_, *counts_, *units_;
   const double* sizes_;
   std::int64_t *involved_, *filled_, *holding_, *closed_, *won_;
   double *cash_, *quantity_, *entry_, *profit_, *fees_, *equity_, *value_, *gain_, *liquidation_;
 
   // What one loop hands to the next.
   std::size_t first_ = 0;
-  std::size_t size_ = 0;
   alignas(64) Column<double> reference_, low_, high_, close_, side_, price_, change_, added_,
       realised_, fee_, entry_fee_, new_cash_, new_quantity_, new_entry_;
   Column<std::int64_t> round_trip_;
+  Column<std::int64_t> raised_{};
 };
 
 }  // namespace
@@ -236,21 +261,34 @@ PlainPath::PlainPath(const Model& model) : bars_(model.market.bars.rows()) {
   }
 }
 
-void PlainPath::play(const Model& model, const Lanes& lanes) const {
-  lanes.vectorised([&] {
-    const std::int64_t* rows = lanes[model.account.bar];
-    const std::size_t stop = lanes.first() + lanes.size();
-    Batch batch(model, lanes);
-    for (std::size_t first = lanes.first(); first < stop; first += Batch::capacity) {
-      const std::size_t next = std::min(first + Batch::capacity, stop);
-      // Lanes stand on scattered bars, so the next batch's are fetched while this one is worked
-      // out.
-      for (std::size_t lane = next; lane < std::min(next + Batch::capacity, stop); ++lane) {
-        detail::prefetch(bars_.data() + rows[lane]);
+PlainPath::Left PlainPath::play(const Model& model, const Lanes& lanes) const {
+  constexpr std::size_t wide = 32;
+  constexpr std::size_t ahead = 2 * wide;
+  const std::size_t begin = lanes.first();
+  const std::size_t end = begin + lanes.size();
+  const std::size_t rest = end - lanes.size() % wide;
+  const std::int64_t* rows = lanes[model.account.bar];
+  if (!detail::rows_within(rows + rest, end - rest, 1, bars_.size())) return Left::all;
+
+  Left left = Left::none;
+  if (rest > begin) {
+    detail::run_at_width(lanes.raw().vectors, [&](auto vector_bytes) {
+      if (!detail::rows_within(rows + begin, rest - begin, 1, bars_.size())) {
+        left = Left::all;
+        return;
       }
-      batch.play(bars_.data(), rows, first, next - first);
-    }
-  });
+      Batch<wide, vector_bytes> batch(model, bars_.data(), lanes);
+      batch.fetch_bars(begin, std::min(ahead, rest - begin));
+      for (std::size_t first = begin; first < rest; first += wide) {
+        batch.play(first, std::min(first + ahead, rest - wide));
+      }
+      if (batch.any_involved()) left = Left::involved;
+    });
+  }
+  if (rest == end || left == Left::all) return left;
+  Batch<1, sizeof(double)> single(model, bars_.data(), lanes);
+  for (std::size_t lane = rest; lane < end; ++lane) single.play(lane, lane);
+  return single.any_involved() ? Left::involved : left;
 }
 
 }  // namespace envrack::simulated

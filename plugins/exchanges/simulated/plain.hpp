@@ -15,13 +15,16 @@ class PlainPath {
     double close;
   };
 
+  /// The lanes whose pass the engine has still to play.
+  enum class Left { none, involved, all };
+
   static bool suits(const Setup& setup, const Model& model);
   explicit PlainPath(const Model& model);
 
   /// Plays one pass for the lanes in which no more happens than an order that fills at once. In the
   /// others, such as one that is liquidated, it raises `involved` and leaves the pass to the
-  /// engine. Its numbers are the engine's to the last bit.
-  void play(const Model& model, const Lanes& lanes) const;
+  /// engine. Its numbers are the engine's to the last bit. It plays none if a lane is off the bars.
+  Left play(const Model& model, const Lanes& lanes) const;
 
  private:
   std::vector<Bar> bars_;

@@ -57,22 +57,16 @@ class Simulated {
 
   /// All happens here, after the env has moved on to the bar that the orders meet.
   void step(const Lanes& lanes) const {
-    const bool plain = plain_ && !lanes.recording();
-    if (plain) plain_->play(model_, lanes);
+    using Left = PlainPath::Left;
+    const Left left = plain_ && !lanes.recording() ? plain_->play(model_, lanes) : Left::all;
+    if (left == Left::none) return;
     const std::int64_t* involved = lanes[model_.involved];
-    if (plain && !any_raised(lanes, involved)) return;
     for (const std::size_t lane : lanes) {
-      if (!plain || involved[lane] != 0) Engine(model_, lanes, lane).play();
+      if (left == Left::all || involved[lane] != 0) Engine(model_, lanes, lane).play();
     }
   }
 
  private:
-  static bool any_raised(const Lanes& lanes, const std::int64_t* flags) {
-    std::int64_t any = 0;
-    for (const std::size_t lane : lanes) any |= flags[lane];
-    return any != 0;
-  }
-
   Model model_;
   std::optional<PlainPath> plain_;
 };

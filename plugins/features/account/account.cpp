@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <envrack/envrack.hpp>
 #include <string>
 #include <vector>
@@ -25,11 +27,19 @@ struct Holdings {
   const std::int64_t* bars_held;
 };
 
+/// Compilers vectorise three interleaved stores, but not six.
+inline void store_pair(float* to, float first, float second) {
+  static_assert(std::endian::native == std::endian::little);
+  const std::uint64_t pair = std::bit_cast<std::uint32_t>(first) |
+                             std::uint64_t{std::bit_cast<std::uint32_t>(second)} << 32U;
+  std::memcpy(to, &pair, sizeof pair);
+}
+
 /// Fills `out` for up to `block` holdings from `first`. `share` starts there too.
 inline void describe(const Holdings& held, std::size_t first, std::size_t count,
                      const double* share, float leverage, float* out) {
-  // Compilers do not vectorise six interleaved stores, so the values are interleaved afterwards.
-  std::array<std::array<float, block>, 5> values;
+  out += first * value_count;
+  ENVRACK_DETAIL_INDEPENDENT
   for (std::size_t i = 0; i < count; ++i) {
     const double quantity = held.quantity[first + i];
     const double price = held.price[first + i];
@@ -39,17 +49,12 @@ inline void describe(const Holdings& held, std::size_t first, std::size_t count,
     const double gain = direction * (price - entry) / entry;
     const double room = direction * (price - liquidation) / price;
     const double distance = room > 0 ? room : 0;
-    values[0][i] = static_cast<float>(share[i]);
-    values[1][i] = static_cast<float>(direction);
-    values[2][i] = static_cast<float>(direction * entry != 0 ? gain : 0);
-    values[3][i] = static_cast<float>(static_cast<std::int32_t>(held.bars_held[first + i]));
-    values[4][i] = static_cast<float>(std::abs(direction) * liquidation > 0 ? distance : 1);
-  }
-  out += first * value_count;
-  for (std::size_t i = 0; i < count; ++i, out += value_count) {
-    for (std::size_t k = 0; k < 4; ++k) out[k] = values[k][i];
-    out[4] = leverage;
-    out[5] = values[4][i];
+    float* values = out + i * value_count;
+    store_pair(values, static_cast<float>(share[i]), static_cast<float>(direction));
+    store_pair(values + 2, static_cast<float>(direction * entry != 0 ? gain : 0),
+               static_cast<float>(static_cast<std::int32_t>(held.bars_held[first + i])));
+    store_pair(values + 4, leverage,
+               static_cast<float>(std::abs(direction) * liquidation > 0 ? distance : 1));
   }
 }
 

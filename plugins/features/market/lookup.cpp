@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstring>
 #include <envrack/detail/time.hpp>
+#include <envrack/trading/detail/bar_row.hpp>
+#include <envrack/trading/detail/gather.hpp>
 #include <envrack/trading/detail/prefetch.hpp>
 #include <limits>
 #include <utility>
@@ -14,9 +16,9 @@ namespace {
 
 using detail::prefetch;
 
-constexpr std::size_t lanes_at_once = 256;
-constexpr std::size_t lanes_ahead = 4;
-constexpr std::size_t scaled_at_once = 8;
+constexpr std::size_t lanes_at_once = 1024;
+constexpr std::size_t lines_ahead = 64;
+constexpr std::size_t most_scaled_at_once = 8;
 
 /// The windows of one symbol for some lanes.
 struct Batch {
@@ -28,11 +30,19 @@ struct Batch {
   std::size_t out_stride;
 };
 
+#ifdef __GNUC__
+template <class T, std::size_t width>
+struct VectorOf {
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attributes of a dependent alias.
+  typedef T Type __attribute__((vector_size(width * sizeof(T)), aligned(sizeof(T))));
+};
+#endif
+
 template <std::size_t width>
 void copy_vector(const float* from, float* to) {
 #ifdef __GNUC__
   // GCC splits a memcpy into 16-byte moves, whatever the CPU has.
-  using Vector [[gnu::vector_size(width * sizeof(float)), gnu::aligned(4)]] = float;
+  using Vector = typename VectorOf<float, width>::Type;
   *reinterpret_cast<Vector*>(to) = *reinterpret_cast<const Vector*>(from);
 #else
   std::memcpy(to, from, width * sizeof(float));
@@ -48,6 +58,7 @@ void copy_windows(const float* table, const Batch batch) {
   }
   constexpr std::size_t line = 64 / sizeof(float);
   const std::size_t last = batch.window - width;
+  const std::size_t lanes_ahead = std::max<std::size_t>(lines_ahead / (batch.window / line + 1), 2);
   for (std::size_t lane = 0; lane < batch.lanes; ++lane) {
     const float* from = table + batch.rows[lane] * batch.columns;
     const float* later =
@@ -69,35 +80,54 @@ void copy_windows(const float* table, const Batch batch) {
   }
 }
 
-void scale_values(const double* __restrict from, const double* __restrict centre,
-                  const double* __restrict scale, std::size_t count, float* __restrict to) {
-#pragma GCC unroll 1
-  for (std::size_t i = 0; i < count; ++i) {
+template <std::size_t width>
+void scale_vector(const double* from, const double* centre, const double* scale, float* to) {
+#ifdef __GNUC__
+  if constexpr (width > 1) {
+    using Wide = typename VectorOf<double, width>::Type;
+    using Narrow = typename VectorOf<float, width>::Type;
+    const Narrow value = __builtin_convertvector(
+        (*reinterpret_cast<const Wide*>(from) - *reinterpret_cast<const Wide*>(centre)) *
+            *reinterpret_cast<const Wide*>(scale),
+        Narrow);
+    *reinterpret_cast<Narrow*>(to) = value == value ? value : Narrow{};  // NOLINT: NaN differs.
+    return;
+  }
+#endif
+  for (std::size_t i = 0; i < width; ++i) {
     const double value = (from[i] - centre[i]) * scale[i];
     to[i] = static_cast<float>(std::isnan(value) ? 0 : value);
   }
 }
 
-/// Rows are scaled in whole vectors, and the next row overwrites what spills into it.
+/// Rows are scaled in whole vectors, from the last columns to the first and from the first row on,
+/// so that what spills over the end of a row is overwritten.
+template <std::size_t width>
 void scale_windows(const Frames& frames, const Batch batch) {
   const std::size_t columns = batch.columns;
+  const std::size_t vectors = (columns + width - 1) / width;
+  std::size_t whole = batch.window;  // The rows from here on have no room to spill into.
+  while (whole > 0 && whole - columns + vectors * width > batch.window) whole -= columns;
   for (std::size_t lane = 0; lane < batch.lanes; ++lane) {
     const double* from = frames.values.data() + batch.rows[lane] * columns;
     const double* centre = frames.scalings.data() + batch.rows[lane] * columns * 2;
     const double* scale = centre + columns;
     float* to = batch.out + lane * batch.out_stride;
-    const std::size_t later = batch.rows[std::min(lane + 1, batch.lanes - 1)] * columns;
+    const std::size_t later = batch.rows[std::min(lane + 2, batch.lanes - 1)] * columns;
+    const double* later_values = frames.values.data() + later;
     prefetch(&frames.scalings[later * 2]);
     prefetch(&frames.scalings[later * 2 + 2 * columns - 1]);
-    std::size_t row = 0;
-    for (; row + columns + scaled_at_once <= batch.window; row += columns) {
-      for (std::size_t i = 0; i < columns; i += scaled_at_once) {
-        prefetch(&frames.values[later + row + i]);
-        scale_values(from + row + i, centre + i, scale + i, scaled_at_once, to + row + i);
+    for (std::size_t vector = vectors; vector-- > 0;) {
+      const std::size_t first = vector * width;
+      for (std::size_t i = first; i < whole; i += columns) {
+        prefetch(later_values + i);
+        scale_vector<width>(from + i, centre + first, scale + first, to + i);
       }
     }
-    for (; row < batch.window; row += columns) {
-      scale_values(from + row, centre, scale, columns, to + row);
+    for (std::size_t row = whole; row < batch.window; row += columns) {
+      for (std::size_t i = 0; i < columns; ++i) {
+        scale_vector<1>(from + row + i, centre + i, scale + i, to + row + i);
+      }
     }
   }
 }
@@ -135,7 +165,8 @@ void Lookup::add(Frames frames, RowCounts counts) {
   const std::size_t shift = counts[0];
   if (counts_up(counts)) counts = RowCounts();
   if (maps_.empty() || maps_.back() != counts) maps_.push_back(std::move(counts));
-  if (!frames.scalings.empty()) frames.scalings.resize(frames.scalings.size() + scaled_at_once);
+  if (!frames.scalings.empty())
+    frames.scalings.resize(frames.scalings.size() + most_scaled_at_once);
   parts_.push_back({std::move(frames), maps_.size() - 1, shift});
 }
 
@@ -149,12 +180,9 @@ void Lookup::add_by_bar(std::vector<float> rows, std::size_t symbols) {
 
 void Lookup::find_rows(const Part& part, const std::int64_t* bars, std::size_t count,
                        std::uint32_t* rows) const {
-  const auto last = static_cast<std::uint32_t>(bars_ - 1);
   const RowCounts& map = maps_[part.map];
   const auto shift = static_cast<std::uint32_t>(map.empty() ? part.shift : 0);
-  for (std::size_t i = 0; i < count; ++i) {
-    rows[i] = std::min(static_cast<std::uint32_t>(bars[i]), last) + shift;
-  }
+  for (std::size_t i = 0; i < count; ++i) rows[i] = static_cast<std::uint32_t>(bars[i]) + shift;
   if (map.empty()) return;
   for (std::size_t i = 0; i < count; ++i) rows[i] = map[rows[i]];
 }
@@ -162,28 +190,27 @@ void Lookup::find_rows(const Part& part, const std::int64_t* bars, std::size_t c
 void Lookup::observe(const Lanes& lanes) const {
   const std::size_t stride = window_ * parts_.size();
   const std::size_t stop = lanes.first() + lanes.size();
-  [[maybe_unused]] const std::uint32_t vectors = lanes.raw().vectors;
-  std::array<std::uint32_t, lanes_at_once> rows;
-  for (std::size_t first = lanes.first(); first < stop; first += lanes_at_once) {
-    Batch batch{rows.data(), std::min(lanes_at_once, stop - first), columns_,
-                window_,     lanes[out_] + first * stride,          stride};
-    for (const Part& part : parts_) {
-      find_rows(part, lanes[bar_] + first, batch.lanes, rows.data());
-      const float* table = part.frames.plain.data();
-      if (part.frames.plain.empty()) {
-        lanes.vectorised([&] { scale_windows(part.frames, batch); });
-#ifdef ENVRACK_DETAIL_WIDE_VECTORS
-      } else if (vectors >= ENVRACK_VECTORS_AVX512) {
-        detail::run_avx512([&] { copy_windows<16>(table, batch); });
-      } else if (vectors == ENVRACK_VECTORS_AVX2) {
-        detail::run_avx2([&] { copy_windows<8>(table, batch); });
-#endif
-      } else {
-        copy_windows<4>(table, batch);
+  const std::int64_t* bars = lanes[bar_];
+  bool within = false;
+  detail::run_at_width(lanes.raw().vectors, [&](auto vector_bytes) {
+    within = detail::rows_within(bars + lanes.first(), lanes.size(), 0, bars_);
+    std::array<std::uint32_t, lanes_at_once> rows;
+    for (std::size_t first = lanes.first(); within && first < stop; first += lanes_at_once) {
+      Batch batch{rows.data(), std::min(lanes_at_once, stop - first), columns_,
+                  window_,     lanes[out_] + first * stride,          stride};
+      for (const Part& part : parts_) {
+        find_rows(part, bars + first, batch.lanes, rows.data());
+        if (part.frames.plain.empty()) {
+          scale_windows<vector_bytes / sizeof(double)>(part.frames, batch);
+        } else {
+          copy_windows<vector_bytes / sizeof(float)>(part.frames.plain.data(), batch);
+        }
+        batch.out += window_;
       }
-      batch.out += window_;
     }
-  }
+  });
+  if (within) return;
+  for (const std::size_t lane : lanes) detail::bar_row(lanes, bar_, lane, bars_);
 }
 
 float narrow(double value, const std::string& column, std::int64_t time) {
