@@ -54,7 +54,7 @@ template <std::size_t vector_bytes>
 void read_closes(const Close* closes, const std::int64_t* rows, std::size_t count,
                  std::int64_t* times, double* prices) {
   constexpr std::size_t width = vector_bytes / sizeof(double);
-  constexpr std::size_t ahead = 64;
+  constexpr std::size_t ahead = 128;
   for (std::size_t i = 0; i < std::min(ahead, count); ++i) detail::prefetch(closes + rows[i]);
   std::size_t i = 0;
   for (; i + width <= count; i += width) {
