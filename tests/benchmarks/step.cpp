@@ -1,10 +1,12 @@
-// Measures a trading manifest and some variants of it beside the copy floor: bench_step MANIFEST
+// Measures a trading manifest and some variants of it beside the copy floor:
+// bench_step MANIFEST [RATES.csv]
 //
 // The cases take turns over many short rounds, so that a drift in the machine's speed meets all of
-// them alike. Each figure is the median over the rounds.
+// them alike. A ratio is taken within each round, and each figure is the median over the rounds.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <fstream>
 #include <functional>
 
 #include "benchmarks/copy_floor.hpp"
@@ -19,7 +21,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t quoted_lanes = 4096;
-constexpr std::size_t rounds = 7;
+constexpr std::size_t rounds = 21;
 constexpr std::size_t episode_steps = 512;
 
 struct Case {
@@ -87,20 +89,34 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-void report(const std::vector<Case>& cases) {
-  const auto cost_of = [&](const std::string& name) {
-    // The floor is the quicker of two ways to copy.
-    if (name == "floor")
-      return std::min(median(cases[0].nanoseconds), median(cases[1].nanoseconds));
-    const auto named = [&](const Case& other) { return other.name == name; };
-    return median(std::find_if(cases.begin(), cases.end(), named)->nanoseconds);
-  };
-  std::printf("%-28s %10s %12s   %s\n", "", "ns a step", "M steps/s", "cost, as a ratio");
-  for (const Case& measured : cases) {
-    const double cost = median(measured.nanoseconds);
-    std::printf("%-28s %10.1f %12.2f   %.2f x %s\n", measured.name.c_str(), cost, 1e3 / cost,
-                cost / cost_of(measured.baseline), measured.baseline.c_str());
+const Case& named(const std::vector<Case>& cases, const std::string& name) {
+  // The floor is the quicker of two ways to copy.
+  if (name == "floor") {
+    return median(cases[0].nanoseconds) < median(cases[1].nanoseconds) ? cases[0] : cases[1];
   }
+  return *std::find_if(cases.begin(), cases.end(),
+                       [&](const Case& other) { return other.name == name; });
+}
+
+void report(const std::vector<Case>& cases) {
+  std::printf("%-28s %10s %12s   %s\n", "", "ns a step", "M steps/s", "cost (quartiles)");
+  for (const Case& measured : cases) {
+    std::vector<double> ratios = named(cases, measured.baseline).nanoseconds;
+    for (std::size_t i = 0; i < rounds; ++i) ratios[i] = measured.nanoseconds[i] / ratios[i];
+    std::sort(ratios.begin(), ratios.end());
+    const double cost = median(measured.nanoseconds);
+    std::printf("%-28s %10.1f %12.2f   %.2f (%.2f to %.2f) x %s\n", measured.name.c_str(), cost,
+                1e3 / cost, ratios[rounds / 2], ratios[rounds / 4], ratios[rounds * 3 / 4],
+                measured.baseline.c_str());
+  }
+}
+
+void write_rates(const std::vector<Case>& cases, const char* path) {
+  std::ofstream file(path);
+  for (const char* name : {"floor", "one thread", "two threads"}) {
+    file << name << ',' << 1e9 / median(named(cases, name).nanoseconds) << '\n';
+  }
+  if (!file.flush()) throw std::runtime_error(detail::concat("cannot write ", path));
 }
 
 /// What a lane adds to the memory in use, measured and not merely counted.
@@ -116,7 +132,7 @@ void report_memory(const CompositionPtr& composition) {
   }
 }
 
-void run(const char* manifest) {
+void run(const char* manifest, const char* rates) {
   const CompositionPtr base = compose(Manifest::load(manifest));
   const std::size_t rows = base->tables.at("bars")->view().rows;
   const auto generated = [](std::size_t count) {
@@ -159,6 +175,7 @@ void run(const char* manifest) {
               vectors_name(widest_vectors()).c_str(), Rack(base).bytes_per_lane());
   report(cases);
   report_memory(base);
+  if (rates != nullptr) write_rates(cases, rates);
 }
 
 }  // namespace
@@ -166,8 +183,8 @@ void run(const char* manifest) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc != 2) throw std::runtime_error("usage: bench_step MANIFEST");
-    envrack::host::run(argv[1]);
+    if (argc < 2 || argc > 3) throw std::runtime_error("usage: bench_step MANIFEST [RATES.csv]");
+    envrack::host::run(argv[1], argv[2]);
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -1,12 +1,9 @@
 """envrack beside TorchTrade and gym-anytrading, in one process, on the same bars.
 
-Usage: ./dev bench-python [MANIFEST]
-
 Actions are random and drawn beforehand. Resets are included, and each result is held during the
 next step, as a trainer holds it. Cases take short turns, so that drift meets them all alike.
 """
 
-import argparse
 import itertools
 import statistics
 import sys
@@ -123,7 +120,7 @@ def single(env):
 
 
 def compare(title, cases, lanes, steps, passes):
-    """The first case is the peer. Each figure is the median of the passes."""
+    """The first case is the peer. Each figure is the median of the passes. Returns the rates."""
     turn = -(-steps // TURNS)
     seconds = {name: [0.0] * passes for name in cases}
     for play in cases.values():
@@ -135,37 +132,38 @@ def compare(title, cases, lanes, steps, passes):
         seconds[name][index] += time.perf_counter() - start
     print(f"\n{title:38}{'steps a second':>16}   times the peer (range)")
     peer = next(iter(seconds.values()))
+    rates = {name: lanes * turn * TURNS / statistics.median(own) for name, own in seconds.items()}
     for name, own in seconds.items():
         ratios = [theirs / ours for theirs, ours in zip(peer, own, strict=True)]
         print(
-            f"  {name:36}{lanes * turn * TURNS / statistics.median(own):16,.0f}"
+            f"  {name:36}{rates[name]:16,.0f}"
             f"{statistics.median(ratios):8.2f}  ({min(ratios):.2f} to {max(ratios):.2f})",
             flush=True,
         )
+    return rates
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("manifest")
-    parser.add_argument("--passes", type=int, default=3)
-    arguments = parser.parse_args()
-    workload = Workload(arguments.manifest)
+def versions():
     packages = ("torchtrade", "gym-anytrading", "torchrl", "torch", "gymnasium")
-    print(", ".join(f"{name} {version(name)}" for name in packages))
-    for threads in (1, 2):
-        peer = workload.torchtrade()
-        ours = envrack.torchrl.Env(workload.path, LANES, threads=threads)
-        if observed(peer) != observed(ours):
-            sys.exit(f"The observations differ: {observed(peer)} against {observed(ours)}.")
-        cases = {
-            "TorchTrade, vectorised": through_torchrl(peer, workload.tape, threads),
-            "envrack.torchrl.Env": through_torchrl(ours, workload.tape, threads),
-            "envrack.make_vec": vector(workload, threads=threads),
-            "envrack.make_vec, copy=False": vector(workload, threads=threads, copy=False),
-        }
-        title = f"{LANES} lanes, {threads} thread{'s' * (threads > 1)} on both sides"
-        compare(title, cases, LANES, workload.steps, arguments.passes)
+    return ", ".join(f"{name} {version(name)}" for name in packages)
 
+
+def batched(workload, threads, passes):
+    peer = workload.torchtrade()
+    ours = envrack.torchrl.Env(workload.path, LANES, threads=threads)
+    if observed(peer) != observed(ours):
+        sys.exit(f"The observations differ: {observed(peer)} against {observed(ours)}.")
+    cases = {
+        "TorchTrade, vectorised": through_torchrl(peer, workload.tape, threads),
+        "envrack.torchrl.Env": through_torchrl(ours, workload.tape, threads),
+        "envrack.make_vec": vector(workload, threads=threads),
+        "envrack.make_vec, copy=False": vector(workload, threads=threads, copy=False),
+    }
+    title = f"{LANES} lanes, {threads} thread{'s' * (threads > 1)} on both sides"
+    return compare(title, cases, LANES, workload.steps, passes)
+
+
+def alone(workload, passes):
     bars = workload.bars.rename(columns=str.title)
     cases = {
         "gym-anytrading (2 columns, no margin)": single(
@@ -173,12 +171,8 @@ def main():
         ),
         "envrack.make": single(envrack.make(workload.path)),
     }
-    compare("One environment", cases, 1, SINGLE_STEPS, arguments.passes)
+    return compare("One environment", cases, 1, SINGLE_STEPS, passes)
 
 
 def observed(env):
     return sorted((tuple(spec.shape), str(spec.dtype)) for spec in env.observation_spec.values())
-
-
-if __name__ == "__main__":
-    main()
