@@ -105,7 +105,10 @@ void Presenter::keep_at_end(Field& field) {
 
 nb::object Presenter::reset(Rack& rack, Mask mask,
                             std::span<const std::optional<std::uint64_t>> seeds) {
-  run(rack, [&] { rack.reset(mask, seeds, current_); });
+  run(rack, [&] {
+    rack.reset(mask, seeds, current_);
+    flatten(rack, {0, lanes_});
+  });
   const nb::object observation = take_observation(rack);
   if (form_.single) return tuple_of(observation, lane_info(rack));
   if (mask.empty()) return tuple_of(observation, take_info());
@@ -138,7 +141,7 @@ nb::object Presenter::step(Rack& rack, Mask mask) {
     stepped_[i].data = outcomes_[i].array.data;
   }
   run(rack, [&] {
-    rack.step(mask, {current_, stepped_});
+    rack.step(mask, {current_, stepped_, [&](Range tile) { flatten(rack, tile); }});
     find_ended(mask);
   });
   const nb::object info = take_info();
@@ -148,7 +151,10 @@ nb::object Presenter::step(Rack& rack, Mask mask) {
 }
 
 nb::object Presenter::observe(Rack& rack) {
-  run(rack, [&] { rack.observe(current_); });
+  run(rack, [&] {
+    rack.observe(current_);
+    flatten(rack, {0, lanes_});
+  });
   return take_observation(rack);
 }
 
@@ -176,7 +182,6 @@ void Presenter::run(Rack& rack, const Call& call) {
   }
   without_gil([&] {
     call();
-    if (form_.flatten) flatten(rack);
     for (const auto& [first, value] : repeats) {
       std::memcpy(value->array.data, first.data != nullptr ? first.data : rack.column(first.signal),
                   lanes_ * value->bytes);
@@ -199,9 +204,10 @@ void Presenter::prepare_observation(Field& field) {
   field.array = array_on(field.type, field.shape, field.array.data, field.reused);
 }
 
-void Presenter::flatten(const Rack& rack) {
-  auto* to = reinterpret_cast<float*>(flat_.array.data);
-  for (std::size_t lane = 0; lane < lanes_; ++lane) {
+void Presenter::flatten(const Rack& rack, Range lanes) const {
+  if (!form_.flatten || form_.single) return;
+  auto* to = reinterpret_cast<float*>(flat_.array.data + lanes.begin * flat_.bytes);
+  for (std::size_t lane = lanes.begin; lane < lanes.end; ++lane) {
     for (const Field& part : observations_) {
       const std::byte* values = rack.column<std::byte>(part.id) + lane * part.bytes;
       to = append_floats(to, part.type, values, part.bytes);

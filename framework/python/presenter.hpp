@@ -52,7 +52,7 @@ class Presenter {
   template <class Call>
   void run(Rack& rack, const Call& call);
   void prepare_observation(Field& field);
-  void flatten(const Rack& rack);
+  void flatten(const Rack& rack, Range lanes) const;
   void find_ended(Mask mask);
 
   template <class Source>

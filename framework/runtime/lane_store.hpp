@@ -19,6 +19,9 @@ struct Range {
   std::size_t end;
 };
 
+/// One byte a lane, nonzero for those that take part. Empty means all.
+using Mask = std::span<const std::uint8_t>;
+
 /// Asks for a signal's values for all lanes. With no `data`, they stay in the rack's own column.
 struct Output {
   SignalId signal;

@@ -11,6 +11,7 @@
 #include "runtime/composer.hpp"
 #include "runtime/feed.hpp"
 #include "runtime/pipeline.hpp"
+#include "runtime/runs.hpp"
 
 namespace envrack::host {
 namespace {

@@ -5,6 +5,7 @@
 #include <envrack/detail/vectors.hpp>
 
 #include "core/error.hpp"
+#include "runtime/runs.hpp"
 #include "runtime/values.hpp"
 
 namespace envrack::host {
@@ -181,14 +182,20 @@ void Pipeline::fill_views(const std::vector<SignalId>& views, Range range) const
 }
 
 void Pipeline::copy_out(const LaneStore::Target& target, Range range) const {
-  if (target.copies.empty()) return;
-  const bool none_ended =
-      std::memchr(store_.status() + range.begin, static_cast<int>(LaneStatus::ended),
-                  range.end - range.begin) == nullptr;
+  bool some_ended_only = false;
   for (const Output& output : target.copies) {
-    if (output.ended_only && none_ended) continue;
-    store_.copy(output.signal, store_.column(output.signal), output.data, range);
+    some_ended_only = some_ended_only || output.ended_only;
+    if (!output.ended_only)
+      store_.copy(output.signal, store_.column(output.signal), output.data, range);
   }
+  if (!some_ended_only) return;
+  const auto copy_ended = [&](Range ended) {
+    for (const Output& output : target.copies) {
+      if (output.ended_only)
+        store_.copy(output.signal, store_.column(output.signal), output.data, ended);
+    }
+  };
+  split_by_status(store_, range, {}, skip, copy_ended);
 }
 
 void Pipeline::observe(const LaneStore::Target& target, Range range) {

@@ -10,18 +10,6 @@
 
 namespace envrack::host {
 
-/// Calls `work(run)` for each longest run of lanes in `range` for which `test(lane)` holds.
-template <class Test, class Work>
-void for_each_run(Range range, const Test& test, const Work& work) {
-  for (std::size_t begin = range.begin; begin < range.end; ++begin) {
-    if (!test(begin)) continue;
-    std::size_t end = begin + 1;
-    while (end < range.end && test(end)) ++end;
-    work(Range{begin, end});
-    begin = end;
-  }
-}
-
 class Pipeline {
  public:
   Pipeline(LaneStore& store, Worker& worker)

@@ -1,13 +1,13 @@
 #include "runtime/rack.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "core/error.hpp"
 #include "runtime/live.hpp"
 #include "runtime/machine.hpp"
 #include "runtime/pipeline.hpp"
+#include "runtime/runs.hpp"
 #include "runtime/values.hpp"
 
 namespace envrack::host {
@@ -16,37 +16,6 @@ namespace {
 using detail::concat;
 
 bool takes_part(Mask mask, std::size_t lane) { return mask.empty() || mask[lane] != 0; }
-
-/// The first lane of the range with that status, or its end.
-std::size_t find_status(const LaneStore& store, Range range, LaneStatus status) {
-  const void* found =
-      std::memchr(store.status() + range.begin, static_cast<int>(status), range.end - range.begin);
-  if (found == nullptr) return range.end;
-  return static_cast<std::size_t>(static_cast<const LaneStatus*>(found) - store.status());
-}
-
-/// Splits a range into runs of running lanes and runs of ended ones, leaving out masked lanes.
-template <class Running, class Ended>
-void split_by_status(const LaneStore& store, Range range, Mask mask, const Running& running,
-                     const Ended& ended) {
-  const auto split = [&](Range rest) {
-    while (rest.begin < rest.end) {
-      const std::size_t first_ended = find_status(store, rest, LaneStatus::ended);
-      const std::size_t next = find_status(store, {first_ended, rest.end}, LaneStatus::running);
-      if (first_ended > rest.begin) running(Range{rest.begin, first_ended});
-      if (next > first_ended) ended(Range{first_ended, next});
-      rest.begin = next;
-    }
-  };
-  if (mask.empty()) {
-    split(range);
-  } else {
-    for_each_run(
-        range, [&](std::size_t lane) { return mask[lane] != 0; }, split);
-  }
-}
-
-void skip(Range /*range*/) {}
 
 }  // namespace
 
@@ -204,8 +173,13 @@ void Rack::step(Mask mask, const Outputs& outputs) {
   validate_actions(mask);
   store_->aim(store_->current, outputs.current, true);
   store_->aim(store_->stepped, outputs.stepped, false);
-  if (composition().live) return step_live(mask);
-  change_lanes([&](Worker& worker, Range tile) { step_tile(worker, tile, mask); });
+  const bool live = composition().live;
+  if (live) step_live(mask);
+  change_lanes([&](Worker& worker, Range tile) {
+    if (!live) step_tile(worker, tile, mask);
+    show_tile(worker, tile, mask);
+    if (outputs.then) outputs.then(tile);
+  });
 }
 
 void Rack::step_live(Mask mask) {
@@ -219,7 +193,6 @@ void Rack::step_live(Mask mask) {
     workers_[0].events.clear();
     throw;
   }
-  change_lanes([&](Worker& worker, Range tile) { show_tile(worker, tile, mask); });
 }
 
 void Rack::step_tile(Worker& worker, Range tile, Mask mask) {
@@ -227,7 +200,6 @@ void Rack::step_tile(Worker& worker, Range tile, Mask mask) {
   const auto reset = [&](Range run) { pipeline.reset(run); };
   split_by_status(
       *store_, tile, mask, [&](Range run) { pipeline.step(run); }, reset);
-  show_tile(worker, tile, mask);
 }
 
 void Rack::show_tile(Worker& worker, Range tile, Mask mask) {

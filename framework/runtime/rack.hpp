@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -35,9 +36,6 @@ struct RackOptions {
   Listeners listeners{};
 };
 
-/// One byte a lane, nonzero for those that take part. Empty means all.
-using Mask = std::span<const std::uint8_t>;
-
 /// Outputs are written for every lane, masked or not, and the rack never reads them back.
 struct Outputs {
   /// As the call leaves them. An observation that is not listed goes to the rack's own column.
@@ -45,6 +43,8 @@ struct Outputs {
   /// As the step left them, before a same-step reset. Derived signals are written only for lanes
   /// whose episode has ended.
   std::span<const Output> stepped{};
+  /// Called for each tile once those are written, on the thread whose cache holds them.
+  std::function<void(Range)> then{};
 };
 
 struct SwapOptions {

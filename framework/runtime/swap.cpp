@@ -9,6 +9,7 @@
 #include "runtime/pipeline.hpp"
 #include "runtime/provenance.hpp"
 #include "runtime/rack.hpp"
+#include "runtime/runs.hpp"
 
 namespace envrack::host {
 namespace {

@@ -40,39 +40,40 @@ template <class T>
 std::size_t first_outside(const T* values, std::size_t from, std::size_t to, T low, T high) {
   static const std::uint32_t vectors = widest_vectors();
   using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-  bool any = false;
-  detail::run_vectorised(vectors, [=, &any] {
-    Word found = 0;
-    for (std::size_t i = from; i < to; ++i) {
-      found |= ((values[i] >= low) & (values[i] <= high)) ? Word{0} : ~Word{0};
-    }
-    any = found != 0;
-  });
+  bool any = true;
+  if (to - from > 8)
+    detail::run_vectorised(vectors, [=, &any] {
+      Word found = 0;
+      for (std::size_t i = from; i < to; ++i) {
+        found |= ((values[i] >= low) & (values[i] <= high)) ? Word{0} : ~Word{0};
+      }
+      any = found != 0;
+    });
   for (std::size_t i = from; any && i < to; ++i) {
     if (!(values[i] >= low && values[i] <= high)) return i;
   }
   return no_id;
 }
 
-std::size_t first_outside(envrack_type type, const void* values, std::size_t from, std::size_t to,
-                          double low, double high) {
-  return with_elements(type, values, [=]<class T>(const T* elements) {
-    return first_outside(elements, from, to, clamped<T>(low), clamped<T>(high));
-  });
+template <class T>
+std::size_t first_not_finite(const void* values, std::size_t from, std::size_t to) {
+  using Limits = std::numeric_limits<T>;
+  return first_outside(static_cast<const T*>(values), from, to, Limits::lowest(), Limits::max());
 }
 
 }  // namespace
 
 std::size_t first_not_finite(envrack_type type, const void* values, std::size_t from,
                              std::size_t to) {
-  if (type != ENVRACK_F64 && type != ENVRACK_F32) return no_id;
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  return first_outside(type, values, from, to, -infinity, infinity);
+  if (type == ENVRACK_F64) return first_not_finite<double>(values, from, to);
+  return type == ENVRACK_F32 ? first_not_finite<float>(values, from, to) : no_id;
 }
 
 std::size_t first_out_of_bounds(const SignalInfo& signal, const void* values, std::size_t from,
                                 std::size_t to) {
-  return first_outside(signal.type, values, from, to, signal.low, signal.high);
+  return with_elements(signal.type, values, [&]<class T>(const T* elements) {
+    return first_outside(elements, from, to, clamped<T>(signal.low), clamped<T>(signal.high));
+  });
 }
 
 std::string allowed_values(const SignalInfo& signal) {

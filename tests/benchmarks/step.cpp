@@ -37,6 +37,7 @@ struct Variant {
   std::size_t lanes = quoted_lanes;
   std::size_t threads = 1;
   bool staggered = false;
+  Autoreset autoreset = Autoreset::same_step;
 };
 
 /// Leaves the lanes spread evenly over their episodes.
@@ -59,7 +60,7 @@ Case rack_case(std::string name, std::string baseline, const Composition& base,
   const auto rack = std::make_shared<Rack>(
       recompose(base, manifest, base.options),
       RackOptions{
-          .lanes = variant.lanes, .threads = variant.threads, .autoreset = Autoreset::same_step});
+          .lanes = variant.lanes, .threads = variant.threads, .autoreset = variant.autoreset});
   rack->reset();
   const auto tape = std::make_shared<ActionTape>(*rack);
   if (variant.staggered) stagger(*rack, *tape);
@@ -156,6 +157,8 @@ void run(const char* manifest, const char* rates) {
       rack_case("two threads", "one thread", *base, {.threads = 2}),
       rack_case("next-open fills", "one thread", *base, {.edits = {"exchange.fill=next_open"}}),
       rack_case("staggered episodes", "one thread", *base, {.staggered = true}),
+      rack_case("the same, next-step resets", "one thread", *base,
+                {.staggered = true, .autoreset = Autoreset::next_step}),
       rack_case("sharpe", "one thread", *base, {.edits = {"reward.type=sharpe"}}),
       rack_case("sortino", "one thread", *base, {.edits = {"reward.type=sortino"}}),
       rack_case("25 indicators and sentiment", "one thread", *base, {.edits = more_features}),

@@ -131,7 +131,7 @@ def test_the_vectorised_path_gives_the_engines_numbers(cli, action, settings, fi
     """Recording events sends every lane through the engine."""
     cli.write_bars(BARS)
     manifest = simulated(action, env=EPISODES, fill=fill, **settings)
-    words = [*cli.run_words(manifest), "--lanes", 67, "--threads", 1, "--episodes", 2]
+    words = [*cli.run_words(manifest), "--lanes", 75, "--threads", 1, "--episodes", 2]
     words += ["--signals", ",".join([*ACCOUNT, "position_value", "unrealized_pnl"])]
     cli(*words, "--trace", "engine.csv", "--events", "events.jsonl")
     engine = (cli.folder / "engine.csv").read_text().splitlines()

@@ -19,6 +19,8 @@ void store_unless(std::int64_t keep, T& place, T value) {
 
 std::int64_t count(bool happened) { return happened ? 1 : 0; }
 
+constexpr std::size_t lanes_ahead = 64;
+
 /// Plays lanes a few at a time, in short loops: one long loop is a single chain of dependent
 /// operations, which leaves most of a CPU idle. Each line mirrors one of the engine's.
 template <std::size_t capacity, std::size_t vector_bytes>
@@ -71,10 +73,6 @@ class Batch {
     book();
   }
 
-  void fetch_bars(std::size_t first, std::size_t count) const {
-    for (std::size_t i = 0; i < count; ++i) detail::prefetch(bars_ + rows_[first + i]);
-  }
-
   /// Whether any lane that it has played is left to the engine.
   bool any_involved() const {
     std::int64_t any = 0;
@@ -91,7 +89,12 @@ class Batch {
   void each(const Body& body) const {
     const std::size_t first = first_;
     ENVRACK_DETAIL_INDEPENDENT
+#pragma GCC unroll 1
     for (std::size_t i = 0; i < capacity; ++i) body(i, first + i);
+  }
+
+  void fetch_bars(std::size_t first, std::size_t count) const {
+    for (std::size_t i = 0; i < count; ++i) detail::prefetch(bars_ + rows_[first + i]);
   }
 
   void read_bars() {
@@ -234,6 +237,20 @@ class Batch {
   Column<std::int64_t> raised_{};
 };
 
+/// Plays as many whole batches as there are lanes for, and moves `first` past them. Returns whether
+/// it left any to the engine.
+template <std::size_t capacity, std::size_t vector_bytes>
+bool play_batches(const Model& model, const PlainPath::Bar* bars, const Lanes& lanes,
+                  std::size_t& first) {
+  const std::size_t end = lanes.first() + lanes.size();
+  if (end - first < capacity) return false;
+  Batch<capacity, vector_bytes> batch(model, bars, lanes);
+  for (; end - first >= capacity; first += capacity) {
+    batch.play(first, std::min(first + lanes_ahead, end - capacity));
+  }
+  return batch.any_involved();
+}
+
 }  // namespace
 
 bool PlainPath::suits(const Setup& setup, const Model& model) {
@@ -262,33 +279,22 @@ PlainPath::PlainPath(const Model& model) : bars_(model.market.bars.rows()) {
 }
 
 PlainPath::Left PlainPath::play(const Model& model, const Lanes& lanes) const {
-  constexpr std::size_t wide = 32;
-  constexpr std::size_t ahead = 2 * wide;
-  const std::size_t begin = lanes.first();
-  const std::size_t end = begin + lanes.size();
-  const std::size_t rest = end - lanes.size() % wide;
-  const std::int64_t* rows = lanes[model.account.bar];
-  if (!detail::rows_within(rows + rest, end - rest, 1, bars_.size())) return Left::all;
-
-  Left left = Left::none;
-  if (rest > begin) {
-    detail::run_at_width(lanes.raw().vectors, [&](auto vector_bytes) {
-      if (!detail::rows_within(rows + begin, rest - begin, 1, bars_.size())) {
-        left = Left::all;
-        return;
-      }
-      Batch<wide, vector_bytes> batch(model, bars_.data(), lanes);
-      batch.fetch_bars(begin, std::min(ahead, rest - begin));
-      for (std::size_t first = begin; first < rest; first += wide) {
-        batch.play(first, std::min(first + ahead, rest - wide));
-      }
-      if (batch.any_involved()) left = Left::involved;
-    });
-  }
-  if (rest == end || left == Left::all) return left;
-  Batch<1, sizeof(double)> single(model, bars_.data(), lanes);
-  for (std::size_t lane = rest; lane < end; ++lane) single.play(lane, lane);
-  return single.any_involved() ? Left::involved : left;
+  const std::int64_t* rows = lanes[model.account.bar] + lanes.first();
+  const Bar* bars = bars_.data();
+  std::size_t first = lanes.first();
+  bool within = false;
+  bool involved = false;
+  detail::run_at_width(lanes.raw().vectors, [&](auto vector_bytes) {
+    within = detail::rows_within(rows, lanes.size(), 1, bars_.size());
+    if (!within) return;
+    for (std::size_t i = 0; i < std::min(lanes_ahead, lanes.size()); ++i)
+      detail::prefetch(bars + rows[i]);
+    involved |= play_batches<32, vector_bytes>(model, bars, lanes, first);
+    involved |= play_batches<8, vector_bytes>(model, bars, lanes, first);
+  });
+  if (!within) return Left::all;
+  involved |= play_batches<1, sizeof(double)>(model, bars, lanes, first);
+  return involved ? Left::involved : Left::none;
 }
 
 }  // namespace envrack::simulated
