@@ -18,9 +18,22 @@ constexpr std::size_t cache_line = 64;
 // A tile's signals should stay in a core's second-level cache from the first stage to the last.
 constexpr std::size_t tile_bytes = std::size_t{384} << 10U;
 constexpr std::size_t widest_tile = 256;
-// Wider tiles spread the cost of a call further, where they still leave each thread a few.
-constexpr std::size_t widening = 4;
-constexpr std::size_t tiles_a_thread = 4;
+
+/// A call costs about as much as twenty lanes, so a large rack gains more from wider tiles than it
+/// loses in that cache. Each thread still gets two, and an observation that is never read again
+/// takes no room.
+std::size_t tile_width(const Composition& composition, std::size_t lanes, std::size_t threads) {
+  std::size_t all = 0;
+  std::size_t read_again = 0;
+  for (const SignalInfo& signal : composition.signals) {
+    all += signal.bytes;
+    if (!signal.has(ENVRACK_SIGNAL_DERIVED) || !signal.has(ENVRACK_SIGNAL_FINITE))
+      read_again += signal.bytes;
+  }
+  const std::size_t narrow = std::clamp<std::size_t>(tile_bytes / all, 1, widest_tile);
+  return std::bit_floor(
+      std::max(narrow, std::min(4 * tile_bytes / read_again, lanes / (2 * threads))));
+}
 
 bool is_staged(const SignalInfo& signal) {
   return signal.has(ENVRACK_SIGNAL_ACTION | ENVRACK_SIGNAL_SETTING);
@@ -85,8 +98,7 @@ LaneStore::LaneStore(CompositionPtr composition, std::size_t lanes, std::size_t 
   if (composition_->has(ENVRACK_COMPONENT_CALLER_THREAD | ENVRACK_COMPONENT_EXTERNAL)) {
     tile_ = lanes;
   } else if (!composition_->has(ENVRACK_COMPONENT_HEAVY)) {
-    tile_ = std::bit_floor(std::clamp<std::size_t>(tile_bytes / bytes_per_lane_, 1, widest_tile));
-    tile_ = std::clamp(std::bit_floor(lanes / (threads * tiles_a_thread)), tile_, widening * tile_);
+    tile_ = tile_width(*composition_, lanes, threads);
   }
   open_scratch(std::min(threads, (lanes + tile_ - 1) / tile_));
 }

@@ -75,6 +75,19 @@ void plan_signal(const Composition& composition, SignalId id, Plan& plan) {
   }
 }
 
+/// `observe` is pure, so any order will do. A large observation pushes out of the cache the state
+/// that a small one is about to read.
+void order_observers(const Composition& composition, Plan& plan) {
+  const auto bytes_of = [&](InstanceId id) {
+    std::size_t bytes = 0;
+    for (const SignalId signal : plan.duties[id].derived)
+      bytes += composition.signals[signal].bytes;
+    return bytes;
+  };
+  std::stable_sort(plan.observers.begin(), plan.observers.end(),
+                   [&](InstanceId a, InstanceId b) { return bytes_of(a) < bytes_of(b); });
+}
+
 }  // namespace
 
 Plan Plan::of(const Composition& composition) {
@@ -99,6 +112,7 @@ Plan Plan::of(const Composition& composition) {
       plan_signal(composition, id, plan);
     }
   }
+  order_observers(composition, plan);
   return plan;
 }
 
