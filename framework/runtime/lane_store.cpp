@@ -93,6 +93,7 @@ LaneStore::LaneStore(CompositionPtr composition, std::size_t lanes, std::size_t 
     *target = {columns_, addresses_, {}, {}};
     target->observers.reserve(addresses_.size());
     target->copies.reserve(columns_.size());
+    target->asked.reserve(columns_.size());
   }
 
   if (composition_->has(ENVRACK_COMPONENT_CALLER_THREAD | ENVRACK_COMPONENT_EXTERNAL)) {
@@ -176,6 +177,9 @@ void LaneStore::close_scratch() {
 }
 
 void LaneStore::aim(Target& target, std::span<const Output> outputs, bool observe) const {
+  // Writing the same again would take it out of the other threads' caches.
+  if (target.observes == observe && std::ranges::equal(outputs, target.asked)) return;
+  target.observes.reset();
   const Composition& composed = *composition_;
   target.observers.clear();
   target.copies.clear();
@@ -203,6 +207,8 @@ void LaneStore::aim(Target& target, std::span<const Output> outputs, bool observ
     }
     if (wanted) target.observers.push_back(id);
   }
+  target.asked.assign(outputs.begin(), outputs.end());
+  target.observes = observe;
 }
 
 }  // namespace envrack::host

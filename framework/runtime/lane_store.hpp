@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct Output {
   SignalId signal;
   void* data = nullptr;
   bool ended_only = false;  // Lanes whose episode goes on need not be written.
+
+  bool operator==(const Output&) const = default;
 };
 
 /// One component's objects, by lane. Stores share them when a swap carries them over.
@@ -53,6 +56,8 @@ class LaneStore {
     Addresses addresses;
     std::vector<InstanceId> observers;  // Those whose derived signals are wanted.
     std::vector<Output> copies;
+    std::vector<Output> asked{};  // What it was last aimed at.
+    std::optional<bool> observes{};
   };
 
   /// All signals start at zero. Lane objects are not opened yet.

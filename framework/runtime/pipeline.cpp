@@ -51,11 +51,23 @@ void Pipeline::refresh(InstanceId id, Range range) {
   if (duties.is_read) observe_into(id, nullptr, range);
 }
 
+std::size_t Pipeline::first_bad_element(SignalId action, Range range) const {
+  const SignalInfo& signal = store_.composition().signals[action];
+  return first_out_of_bounds(signal, store_.staged(action), range.begin * signal.count,
+                             range.end * signal.count);
+}
+
+bool Pipeline::accepts_all(Range range) const {
+  const std::vector<SignalId>& actions = store_.composition().actions;
+  return plan_.validators.empty() && std::all_of(actions.begin(), actions.end(), [&](SignalId id) {
+           return first_bad_element(id, range) == no_id;
+         });
+}
+
 void Pipeline::validate(Range range) {
   for (const SignalId id : store_.composition().actions) {
     const SignalInfo& action = store_.composition().signals[id];
-    const std::size_t bad = first_out_of_bounds(
-        action, store_.staged(id), range.begin * action.count, range.end * action.count);
+    const std::size_t bad = first_bad_element(id, range);
     if (bad == no_id) continue;
     std::string value;
     append_element(value, action.type, store_.staged(id), bad);

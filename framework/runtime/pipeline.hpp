@@ -19,6 +19,8 @@ class Pipeline {
   void reset(Range range);
   /// Throws an ActionError if the staged actions are refused. Changes nothing.
   void validate(Range range);
+  /// Whether `validate` is sure to pass, whichever of the lanes take part.
+  bool accepts_all(Range range) const;
   /// Plays the staged actions.
   void step(Range range);
 
@@ -52,6 +54,7 @@ class Pipeline {
 
   template <class Body>
   void for_each_lane(Range range, const Body& body) const;
+  std::size_t first_bad_element(SignalId action, Range range) const;
   void run_pass(Range range);
   void run_pending_passes(Range range);
   void note_endings(InstanceId id, Range range) const;

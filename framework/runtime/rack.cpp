@@ -71,22 +71,25 @@ void Rack::adopt(std::unique_ptr<LaneStore> store) {
 template <class Work>
 void Rack::for_each_tile(const Work& work) {
   const std::size_t width = store_->tile();
-  stopping_.store(false, std::memory_order_relaxed);
-  pool_->run((lanes() + width - 1) / width, [&](std::size_t index, std::size_t tile) {
-    Worker& worker = workers_[index];
-    if (worker.error && worker.error_tile < tile) return;
-    try {
-      work(worker, Range{tile * width, std::min(lanes(), (tile + 1) * width)});
-    } catch (...) {
-      worker.error = std::current_exception();
-      worker.error_tile = tile;
-      worker.set_pass(0);
-    }
-  });
+  // Nothing that other threads have cached is written without need, here or below.
+  if (stopping_) stopping_ = false;
+  pool_->run((lanes() + width - 1) / width,
+             [this, width, work](std::size_t index, std::size_t tile) {
+               Worker& worker = workers_[index];
+               if (worker.error && worker.error_tile < tile) return;
+               try {
+                 work(worker, Range{tile * width, std::min(lanes(), (tile + 1) * width)});
+               } catch (...) {
+                 worker.error = std::current_exception();
+                 worker.error_tile = tile;
+                 worker.set_pass(0);
+               }
+             });
   // The lowest tile's error is the one that a single thread would have met.
   std::exception_ptr error;
   std::size_t error_tile = no_id;
   for (Worker& worker : workers_) {
+    if (worker.notices.empty() && worker.events.empty() && !worker.error) continue;
     for (const std::string& text : worker.notices) options_.listeners.notice(text);
     worker.notices.clear();
     std::move(worker.events.begin(), worker.events.end(), std::back_inserter(events_));
@@ -119,10 +122,11 @@ void Rack::check_call(Mask mask) const {
 }
 
 void Rack::require_started(Mask mask, bool may_have_ended) const {
-  const std::size_t idle = find_status(*store_, {0, lanes()}, LaneStatus::idle);
-  if (idle < lanes()) {
-    throw ResetNeeded(concat("lane ", idle, " has not been reset since it was made, or since an ",
-                             "error; reset every lane first"));
+  // The lanes start together, and an error stops them all.
+  if (status(0) == LaneStatus::idle) {
+    throw ResetNeeded(
+        "the lanes have not been reset since they were made, or since an error; reset every lane "
+        "first");
   }
   if (may_have_ended) return;
   split_by_status(*store_, {0, lanes()}, mask, skip, [](Range ended) {
@@ -163,6 +167,7 @@ void Rack::reset(Mask mask, std::span<const std::optional<std::uint64_t>> seeds,
 
 void Rack::validate_actions(Mask mask) {
   Pipeline pipeline(*store_, workers_[0]);
+  if (pipeline.accepts_all({0, lanes()})) return;
   split_by_status(
       *store_, {0, lanes()}, mask, [&](Range run) { pipeline.validate(run); }, skip);
 }
@@ -175,10 +180,11 @@ void Rack::step(Mask mask, const Outputs& outputs) {
   store_->aim(store_->stepped, outputs.stepped, false);
   const bool live = composition().live;
   if (live) step_live(mask);
-  change_lanes([&](Worker& worker, Range tile) {
+  const auto* then = outputs.then ? &outputs.then : nullptr;
+  change_lanes([this, mask, live, then](Worker& worker, Range tile) {
     if (!live) step_tile(worker, tile, mask);
     show_tile(worker, tile, mask);
-    if (outputs.then) outputs.then(tile);
+    if (then != nullptr) (*then)(tile);
   });
 }
 

@@ -18,10 +18,9 @@ namespace {
 class Gate {
  public:
   std::uint64_t value() const { return value_; }
-  void raise() { ++value_; }
-  void lower() { --value_; }
 
-  void wake() {
+  void add(std::uint64_t amount) {
+    value_ += amount;
     if (sleepers_ == 0) return;
     const std::lock_guard lock(mutex_);
     changed_.notify_all();
@@ -71,31 +70,32 @@ class ThreadPool::Crew {
 
   ~Crew() {
     stopping_ = true;
-    jobs_.raise();
-    jobs_.wake();
+    jobs_.add(1);
     for (std::thread& thread : threads_) thread.join();
   }
 
   void run(std::size_t count, const void* task, Invoke invoke) {
-    task_ = task;
-    invoke_ = invoke;
+    const std::uint64_t goal = given_ += count;
     for (std::size_t worker = 0; worker < shares_.size(); ++worker) {
-      shares_[worker].next.store(count * worker / shares_.size(), std::memory_order_relaxed);
-      shares_[worker].end = count * (worker + 1) / shares_.size();
+      Share& share = shares_[worker];
+      share.task = task;
+      share.invoke = invoke;
+      const std::uint64_t first = count * worker / shares_.size();
+      const std::uint64_t end = count * (worker + 1) / shares_.size();
+      share.left.store(end << 32U | first, std::memory_order_release);
     }
-    open_ = true;
-    jobs_.raise();
-    jobs_.wake();
+    jobs_.add(1);
     work(0);
-    // A worker counts itself busy before it looks at `open_`, so none can slip in after this.
-    open_ = false;
-    busy_.wait_until([](std::uint64_t busy) { return busy == 0; });
+    done_.wait_until([goal](std::uint64_t done) { return done == goal; });
   }
 
  private:
+  /// One cache line, since each that passes between cores can cost as much as ten lanes. Only a
+  /// worker that has taken an index reads the task, and the job cannot end before it is done.
   struct alignas(64) Share {
-    std::atomic<std::size_t> next = 0;
-    std::size_t end = 0;
+    std::atomic<std::uint64_t> left = 0;  // The end in the high half, the next index in the low.
+    const void* task = nullptr;
+    Invoke invoke = nullptr;
   };
 
   void serve(std::size_t worker) {
@@ -103,29 +103,31 @@ class ThreadPool::Crew {
       jobs_.wait_until([seen](std::uint64_t jobs) { return jobs != seen; });
       seen = jobs_.value();
       if (stopping_) return;
-      busy_.raise();
-      if (open_) work(worker);
-      busy_.lower();
-      busy_.wake();
+      work(worker);
     }
   }
 
   void work(std::size_t worker) {
     for (std::size_t offset = 0; offset < shares_.size(); ++offset) {
       Share& share = shares_[(worker + offset) % shares_.size()];
-      for (std::size_t index = share.next++; index < share.end; index = share.next++) {
-        invoke_(task_, worker, index);
+      std::uint64_t done = 0;
+      for (bool more = true; more;) {
+        const std::uint64_t left = share.left++;
+        const std::uint64_t index = left & UINT32_MAX;
+        if (index >= left >> 32U) break;
+        share.invoke(share.task, worker, index);
+        ++done;
+        more = index + 1 < left >> 32U;
       }
+      if (done > 0) done_.add(done);
     }
   }
 
   Gate jobs_;
-  Gate busy_;
-  std::vector<Share> shares_;
-  const void* task_ = nullptr;
-  Invoke invoke_ = nullptr;
+  Gate done_;
+  alignas(64) std::uint64_t given_ = 0;  // Tasks, over all jobs.
+  alignas(64) std::vector<Share> shares_;
   std::vector<std::thread> threads_;
-  std::atomic<bool> open_ = false;
   std::atomic<bool> stopping_ = false;
 };
 

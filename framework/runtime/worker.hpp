@@ -77,7 +77,8 @@ class alignas(64) Worker {
   bool cancelled() noexcept;
   [[noreturn]] void throw_failure(envrack_status returned);
 
-  std::size_t index_;
+  // Apart from what the calling thread reads after each job.
+  alignas(64) std::size_t index_;
   const Listeners* listeners_;
   std::atomic<bool>* stopping_;
   envrack_lanes lanes_{};
