@@ -1,4 +1,4 @@
-set(trial_sources look_ahead.cpp player.cpp repeats.cpp survey.cpp trial_main.cpp)
+set(trial_sources frames.cpp look_ahead.cpp player.cpp repeats.cpp survey.cpp trial_main.cpp)
 add_executable(envrack_trial ${trial_sources} altered_table.cpp)
 target_link_libraries(envrack_trial PRIVATE envrack_runtime)
 set_target_properties(envrack_trial PROPERTIES

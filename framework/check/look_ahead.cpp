@@ -41,7 +41,7 @@ CompositionPtr with_other_future(const Composition& original, std::int64_t cut, 
        {Alteration{true, scale, turn}, Alteration{false, scale, turn}, Alteration{true, 1, turn}}) {
     ComposeOptions options = original.options;
     for (const auto& instance : original.instances) {
-      if (instance->entry.kind != ENVRACK_KIND_SOURCE) continue;
+      if (!instance->is_source()) continue;
       for (const auto& [name, table] : instance->tables) {
         if (auto altered = alter_after(table, cut, alteration))
           options.replaced_tables[name] = altered;

@@ -4,16 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
+#include "check/frames.hpp"
 #include "runtime/rack.hpp"
 
 namespace envrack::host {
-
-/// One lane at one moment, by signal: a scalar's bits, an array's hash, or 0 if it is not public.
-using Frame = std::vector<std::uint64_t>;
-using Run = std::vector<Frame>;
 
 /// Tells the supervisor that nothing has hung.
 void show_life();
@@ -47,15 +43,5 @@ class Player {
   std::vector<std::vector<unsigned char>> buffers_;  // By signal; empty unless it is derived.
   std::vector<Output> outputs_;
 };
-
-/// "'mood' of features.mood (sentiment)"
-std::string signal_in_words(const Composition& composition, SignalId id);
-
-/// Where the first signal differs, and how; or "" if the frames are equal.
-std::string difference(const Composition& composition, const Frame& expected, const Frame& found);
-/// The same, over as many frames as both have.
-std::string difference(const Composition& composition, const Run& expected, const Run& found);
-std::string difference(const Composition& composition, const std::vector<Run>& expected,
-                       const std::vector<Run>& found);
 
 }  // namespace envrack::host

@@ -24,21 +24,6 @@ std::string hash_of_file(const std::filesystem::path& path) {
   return to_hex(hash_bytes(read_file(path, largest_file)));
 }
 
-/// With {"files": {PLACE: {PATH: hash}}}, for components that read a file themselves.
-Json fingerprints_with_files(const Composition& composition) {
-  Json all = fingerprints(composition);
-  for (const auto& instance : composition.instances) {
-    const bool external = (instance->calls().flags & ENVRACK_COMPONENT_EXTERNAL) != 0;
-    if (external || instance->entry.kind == ENVRACK_KIND_SOURCE) continue;
-    for (const std::filesystem::path& path : instance->paths) {
-      std::error_code no_file;
-      if (std::filesystem::file_size(path, no_file) > largest_file || no_file) continue;
-      all["files"][instance->entry.place][to_utf8(path)] = hash_of_file(path);
-    }
-  }
-  return all;
-}
-
 Json read_record(const std::filesystem::path& path) {
   const std::string text = read_file(path, largest_file);
   // Most likely the trace itself, which is refused as any other file that is no record.
@@ -46,12 +31,22 @@ Json read_record(const std::filesystem::path& path) {
                                                             : parse_json(text, to_utf8(path));
 }
 
+/// A record pins the versions that played, but must replay after they have been raised too.
+Json unpinned(Json value) {
+  if (value.is_object() && value.contains("type") && value["type"].is_string()) {
+    value.erase("version");
+  } else if (value.is_structured()) {
+    for (Json& member : value) member = unpinned(member);
+  }
+  return value;
+}
+
 Manifest resolved(const Composition& composition) {
-  return {.written = to_text(resolved_manifest(composition))};
+  return {.written = to_text(unpinned(resolved_manifest(composition)))};
 }
 
 RunPlan plan_in(const Json& record) {
-  RunPlan plan{.manifest = Manifest::from_text(to_text(record.at("manifest")),
+  RunPlan plan{.manifest = Manifest::from_text(to_text(unpinned(record.at("manifest"))),
                                                from_utf8(record.at("folder").get<std::string>())),
                .lanes = record.at("lanes").get<std::size_t>(),
                .seed = record.at("seed").get<std::uint64_t>(),
@@ -91,7 +86,7 @@ RunRecord::RunRecord(const RunPlan& plan, const Composition& composition)
   record["settings"] = plan.settings;
   record["folder"] = to_utf8(composition.manifest.folder);
   record["manifest"] = resolved_manifest(composition);
-  record.update(fingerprints_with_files(composition));
+  record.update(fingerprints(composition));
   record["swaps"] = Json::array();
 }
 
@@ -100,7 +95,7 @@ void RunRecord::add_swap(std::uint64_t step, const Composition& before, const Co
   for (const Edit& edit : resolved(before).edits_to(resolved(after))) {
     swap["set"][edit.path] = Json::parse(edit.json);
   }
-  swap.update(fingerprints_with_files(after));
+  swap.update(fingerprints(after));
   (*record_)["swaps"].push_back(swap);
 }
 
@@ -130,14 +125,13 @@ Replay::Replay(const std::filesystem::path& record)
 
 void Replay::verify(const Composition& composition, std::size_t swaps_made) const {
   Json then = swaps_made == 0 ? *record_ : (*record_)["swaps"][swaps_made - 1];
-  const Json now = fingerprints_with_files(composition);
+  const Json now = fingerprints(composition);
   for (const auto& [table, found] : now["data"].items()) {
     if (then["data"][table] == found) continue;
     throw InputError(concat(name_, ": the table '", table,
                             "' holds other data than it did in the run; put the original back"));
   }
-  const Json files = now.value("files", Json::object());
-  for (const auto& [place, hashes] : files.items()) {
+  for (const auto& [place, hashes] : now["files"].items()) {
     for (const auto& [path, hash] : hashes.items()) {
       const Json& recorded = then["files"][place][path];
       if (recorded.is_null() || recorded == hash) continue;

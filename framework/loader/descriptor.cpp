@@ -90,6 +90,9 @@ LoadedComponent read_component(const envrack_component& descriptor) {
                             "; set its `kind` to one of ", detail::join(kind_names())));
   }
   const std::string who = concat(kind_name(info.kind), " '", info.name, "'");
+  if (calls.flags >= ENVRACK_COMPONENT_EXTERNAL << 1U) {
+    throw InputError(concat(who, " has a flag that this host does not know"));
+  }
   if (calls.create == nullptr) throw InputError(concat(who, " has no `create` function"));
   if (!is_utf8(info.version) || !is_utf8(info.summary)) {
     throw InputError(concat("the version or summary of ", who, " is not UTF-8"));

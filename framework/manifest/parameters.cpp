@@ -75,6 +75,19 @@ std::vector<std::string> host_keys(envrack_kind kind) {
   return keys;
 }
 
+/// Makes 2.0 read as 2 does.
+Json with_whole_numbers(Json value) {
+  if (value.is_structured()) {
+    for (Json& item : value) item = with_whole_numbers(item);
+  } else if (value.is_number_float()) {
+    const auto number = value.get<double>();
+    if (number == std::floor(number) && std::abs(number) < 0x1p53) {
+      return static_cast<std::int64_t>(number);
+    }
+  }
+  return value;
+}
+
 /// Walks a value beside its schema. The validator decides what is valid; this adds what it lacks:
 /// defaults, closed objects, and the exact place of a fault.
 class Walker {
@@ -84,12 +97,8 @@ class Walker {
   void complete(Json& value, const Json& written, const std::string& place,
                 std::vector<std::string> other_keys = {}) const {
     const Json& schema = schema_for(value, written);
-    if (value.is_number_float() && allows_type(schema, "integer")) {
-      const auto number = value.get<double>();
-      if (number == std::floor(number) && std::abs(number) < 0x1p53) {
-        value = static_cast<std::int64_t>(number);
-      }
-    }
+    if (value.is_number_float() && allows_type(schema, "integer"))
+      value = with_whole_numbers(value);
     if (value.is_object() && schema.contains("properties")) {
       refuse_unknown_keys(value, schema, place, std::move(other_keys));
       for (const auto& [key, property] : schema["properties"].items()) {
@@ -140,7 +149,7 @@ class Walker {
   }
 
   Json without_defaults(const Json& value, const Json& written) const {
-    if (!value.is_object()) return value;
+    if (!value.is_object()) return with_whole_numbers(value);
     const Json& schema = schema_for(value, written);
     std::vector<std::string> keys = keys_of(value);
     // The order of a map with free keys may matter to its component.

@@ -12,7 +12,7 @@ namespace envrack::host {
 struct Parameters {
   std::string complete;  // With defaults filled in.
   /// What saved state depends on: no harmless key and nothing that equals its default, with keys
-  /// sorted. A later release can so add a parameter without making old snapshots foreign.
+  /// sorted. Two entries that mean the same give the same text.
   std::string essential;
 };
 

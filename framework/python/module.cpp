@@ -98,7 +98,7 @@ Composed compose_from(const Manifest& manifest, const nb::list& plugin_paths,
   for (const auto [name, frame] : frames) {
     options.frames[nb::cast<std::string>(name)] = nb::cast<const Frame&>(frame).table;
   }
-  for (Text name : to_names(allowed)) options.constants["allow." + name] = "true";
+  for (Text name : to_names(allowed)) options.constants[ENVRACK_ALLOW_PREFIX + name] = "true";
   Composed made;
   without_gil([&] {
     made.composition = earlier == nullptr

@@ -23,6 +23,27 @@ void check_pin(const Entry& entry, const std::string& version) {
                           "; install the pinned one, or change the pin"));
 }
 
+/// The table behind an id never changes, so a shorter one is malformed and no older version.
+template <class Table, class... Field>
+void check_extension(const Instance& instance, const char* id, Field Table::*... required) {
+  const auto* table = instance.extension<Table>(id);
+  if (table == nullptr) return;
+  if (table->struct_size >= sizeof(Table) && (... && (table->*required != nullptr))) return;
+  throw Failure(concat(instance.label(), ": its table for '", id,
+                       "' lacks a function, or its struct_size is too small"));
+}
+
+void check_extensions(const Instance& instance) {
+  check_extension(instance, ENVRACK_EXT_ACTION_TEXT, &envrack_ext_action_text::parse);
+  check_extension(instance, ENVRACK_EXT_LANE_OBJECT, &envrack_ext_lane_object::open,
+                  &envrack_ext_lane_object::close);
+  check_extension<envrack_ext_live>(instance, ENVRACK_EXT_LIVE);
+  check_extension(instance, ENVRACK_EXT_MIGRATE, &envrack_ext_migrate::migrate);
+  check_extension(instance, ENVRACK_EXT_SCRATCH, &envrack_ext_scratch::open,
+                  &envrack_ext_scratch::close);
+  check_extension(instance, ENVRACK_EXT_VIEW, &envrack_ext_view::write);
+}
+
 void check_outputs(const Composition& composition, const Instance& instance) {
   const auto declares = [&](const auto& test) {
     return std::any_of(instance.ports.begin(), instance.ports.end(), [&](const Port& port) {
@@ -63,8 +84,10 @@ Composer::Composer(const Manifest& manifest, const ComposeOptions& options,
 CompositionPtr Composer::compose() {
   const std::vector<Entry> entries = built_->manifest.entries();
   // A typo anywhere is reported before a large file is read.
-  for (const Entry& entry : entries) check_parameters(entry, load(entry)->info.schema);
-  for (const Entry& entry : entries) add(entry);
+  std::vector<std::shared_ptr<Instance>> prepared;
+  prepared.reserve(entries.size());
+  for (const Entry& entry : entries) prepared.push_back(prepare(entry));
+  for (auto& instance : prepared) add(std::exchange(instance, nullptr));
   if (entries.back().kind != ENVRACK_KIND_REWARD) add_default_reward();
   for (InstanceId id = 0; id < editable_.size(); ++id) {
     if (editable_[id] != nullptr) call_ready(*built_, id, *editable_[id]);
@@ -83,17 +106,22 @@ CompositionPtr Composer::compose_grown(const std::map<std::string, TablePtr>& ta
 }
 
 CompositionPtr Composer::compose_source(const Entry& source) {
-  add(source);
+  add(prepare(source));
   call_ready(*built_, 0, *editable_[0]);
   return built_;
 }
 
-void Composer::add(const Entry& entry) {
+std::shared_ptr<Instance> Composer::prepare(const Entry& entry) const {
   auto instance = std::make_shared<Instance>();
   instance->entry = entry;
   instance->code = load(entry);
   instance->parameters = check_parameters(entry, instance->code->info.schema);
   instance->stream = hash_bytes(entry.id);
+  check_extensions(*instance);
+  return instance;
+}
+
+void Composer::add(const std::shared_ptr<Instance>& instance) {
   built_->flags |= instance->calls().flags;
   if (const auto source = reusable_source(*instance)) {
     built_->instances.push_back(source);
@@ -109,17 +137,17 @@ void Composer::add(const Entry& entry) {
 }
 
 void Composer::add_default_reward() {
-  const auto named = built_->constants.find("default.reward");
+  const auto named = built_->constants.find(ENVRACK_DEFAULT_REWARD);
   if (named == built_->constants.end() || named->second->root().text == nullptr) {
     throw InputError(
         R"(reward: missing, and this env has no default; add "reward": {"type": ...})");
   }
   const std::string type = named->second->root().text;
-  add({.kind = ENVRACK_KIND_REWARD,
-       .place = "reward",
-       .key = type,
-       .id = "reward." + type,
-       .type = type});
+  add(prepare({.kind = ENVRACK_KIND_REWARD,
+               .place = "reward",
+               .key = type,
+               .id = "reward." + type,
+               .type = type}));
 }
 
 std::shared_ptr<const LoadedComponent> Composer::load(const Entry& entry) const {
@@ -137,7 +165,7 @@ std::shared_ptr<const LoadedComponent> Composer::load(const Entry& entry) const 
 }
 
 std::shared_ptr<const Instance> Composer::reusable_source(const Instance& wanted) const {
-  if (wanted.entry.kind != ENVRACK_KIND_SOURCE || earlier_ == nullptr ||
+  if (!wanted.is_source() || earlier_ == nullptr ||
       earlier_->manifest.folder != built_->manifest.folder) {
     return nullptr;
   }
@@ -159,7 +187,7 @@ std::shared_ptr<const Instance> Composer::reusable_source(const Instance& wanted
 
 TablePtr Composer::present_table(const Instance& instance, const std::string& name) const {
   const auto& replaced = built_->options.replaced_tables;
-  if (instance.entry.kind == ENVRACK_KIND_SOURCE && replaced.contains(name)) {
+  if (instance.is_source() && replaced.contains(name)) {
     return replaced.at(name);
   }
   if (!instance.feed || editable_.back() != nullptr) return instance.tables.at(name);

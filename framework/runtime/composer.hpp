@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -22,7 +21,9 @@ class Composer {
   CompositionPtr compose_source(const Entry& source);
 
  private:
-  void add(const Entry& entry);
+  /// Loads the component and checks its parameters, without creating it.
+  std::shared_ptr<Instance> prepare(const Entry& entry) const;
+  void add(const std::shared_ptr<Instance>& instance);
   void add_default_reward();
   std::shared_ptr<const LoadedComponent> load(const Entry& entry) const;
   std::shared_ptr<const Instance> reusable_source(const Instance& wanted) const;

@@ -19,10 +19,11 @@ void refuse_broken_libraries(const Composition& earlier, const Manifest& manifes
                              const Registry& registry) {
   for (const PluginProblem& problem : registry.problems()) {
     for (const Entry& entry : manifest.entries()) {
-      const Instance* was = earlier.find_instance(entry.id);
-      if (was == nullptr || was->entry.type != entry.type) continue;
-      if (was->code->info.path != problem.path) continue;
-      throw InputError(detail::concat(was->label(), ": its library ", to_utf8(problem.path),
+      const auto found = earlier.find_instance(entry.id);
+      if (!found) continue;
+      const Instance& was = *earlier.instances[*found];
+      if (was.entry.type != entry.type || was.code->info.path != problem.path) continue;
+      throw InputError(detail::concat(was.label(), ": its library ", to_utf8(problem.path),
                                       " cannot be loaded now: ", problem.reason));
     }
   }
@@ -73,11 +74,11 @@ std::optional<SignalId> Composition::clock() const {
   return id && signals[*id].type == ENVRACK_TIME && signals[*id].count == 1 ? id : std::nullopt;
 }
 
-const Instance* Composition::find_instance(const std::string& id) const {
-  for (const auto& instance : instances) {
-    if (instance->entry.id == id) return instance.get();
+std::optional<InstanceId> Composition::find_instance(const std::string& id) const {
+  for (InstanceId index = 0; index < instances.size(); ++index) {
+    if (instances[index]->entry.id == id) return index;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 std::vector<std::string> Composition::notices() const {

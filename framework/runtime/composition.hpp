@@ -60,8 +60,8 @@ struct Composition {
   std::vector<SignalId> signals_with(std::uint32_t signal_flags) const;
   /// The signal `time`, if there is one: the moment of decision.
   std::optional<SignalId> clock() const;
-  /// Null if no entry has this id.
-  const Instance* find_instance(const std::string& id) const;
+  /// By its entry's id.
+  std::optional<InstanceId> find_instance(const std::string& id) const;
   /// Each starts with the place of the component that gave it.
   std::vector<std::string> notices() const;
 };

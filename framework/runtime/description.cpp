@@ -13,7 +13,7 @@
 namespace envrack::host {
 namespace {
 
-constexpr std::array<std::pair<std::uint32_t, const char*>, 7> flag_names{{
+constexpr std::array<std::pair<std::uint32_t, const char*>, 9> flag_names{{
     {ENVRACK_SIGNAL_ACTION, "action"},
     {ENVRACK_SIGNAL_OBSERVED, "observed"},
     {ENVRACK_SIGNAL_INFO, "info"},
@@ -21,6 +21,8 @@ constexpr std::array<std::pair<std::uint32_t, const char*>, 7> flag_names{{
     {ENVRACK_SIGNAL_SETTING, "setting"},
     {ENVRACK_SIGNAL_TERMINATES, "terminates"},
     {ENVRACK_SIGNAL_TRUNCATES, "truncates"},
+    {ENVRACK_SIGNAL_LEVEL_FREE, "level_free"},
+    {ENVRACK_SIGNAL_TELLS_DATE, "tells_date"},
 }};
 
 Json describe_space(const Composition& composition, const std::vector<SignalId>& ids) {

@@ -13,7 +13,7 @@ using detail::concat;
 
 std::shared_ptr<Feed> Feed::of(const Instance& instance) {
   const auto* calls = instance.extension<envrack_ext_live>(ENVRACK_EXT_LIVE);
-  if (instance.entry.kind != ENVRACK_KIND_SOURCE || calls == nullptr || calls->grow == nullptr ||
+  if (!instance.is_source() || calls == nullptr || calls->grow == nullptr ||
       std::none_of(instance.tables.begin(), instance.tables.end(),
                    [](const auto& named) { return is_open(*named.second); })) {
     return nullptr;

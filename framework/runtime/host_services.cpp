@@ -2,12 +2,13 @@
 #include <algorithm>
 #include <array>
 #include <exception>
-#include <limits>
+#include <fstream>
 
 #include <envrack/ext/live.h>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/hash.hpp"
 #include "core/interrupt.hpp"
 #include "manifest/times.hpp"
 #include "runtime/composer.hpp"
@@ -18,6 +19,30 @@ namespace {
 using detail::concat;
 
 std::string text_of(const char* text) { return text != nullptr ? text : ""; }
+
+/// Block by block, since a file may be large. Snapshots hold the result, so the size is fixed.
+std::string hash_of_file(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string block(std::size_t{1} << 16U, '\0');
+  std::uint64_t hash = 0;
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+    hash = hash_bytes({block.data(), static_cast<std::size_t>(file.gcount())}, hash);
+  }
+  return to_hex(hash);
+}
+
+bool is_well_formed(const envrack_value& value, int depth = 0) {
+  constexpr int deepest = 64;
+  if (value.struct_size < offsetof(envrack_value, items) + sizeof(void*) || depth > deepest ||
+      value.kind < ENVRACK_VALUE_NULL || value.kind > ENVRACK_VALUE_OBJECT) {
+    return false;
+  }
+  if (value.kind != ENVRACK_VALUE_LIST && value.kind != ENVRACK_VALUE_OBJECT) return true;
+  for (const auto* const* item = value.items; item != nullptr && *item != nullptr; ++item) {
+    if (!is_well_formed(**item, depth + 1)) return false;
+  }
+  return true;
+}
 
 /// A signal's declaration in the form that C reads.
 struct LentSignal {
@@ -75,6 +100,12 @@ class Services {
   const char* resolve_path(const char* path) {
     const auto resolved = composition_.manifest.folder / from_utf8(text_of(path));
     instance_.paths.push_back(resolved);
+    std::error_code no_file;
+    if (!is_source() && !instance_.is_external() &&
+        !instance_.file_hashes.contains(text_of(path)) &&
+        std::filesystem::is_regular_file(resolved, no_file)) {
+      instance_.file_hashes[text_of(path)] = hash_of_file(resolved);
+    }
     return instance_.lent_texts.emplace_back(to_utf8(resolved)).c_str();
   }
 
@@ -91,6 +122,7 @@ class Services {
     require(access >= ENVRACK_READ && access <= ENVRACK_EDIT, "`use` was given an unknown access");
     require(access != ENVRACK_EDIT || instance_.entry.kind == ENVRACK_KIND_EXCHANGE,
             "only a component of the exchange kind may edit another's signal");
+    require(size_of(type) != 0, "`use` was given a type that this host does not know");
     return add_port({.asked = text_of(name), .type = type, .count = count, .access = access});
   }
 
@@ -145,6 +177,9 @@ class Services {
   void publish_constant(const char* name, const envrack_value* value) {
     require(creating_ && name != nullptr && value != nullptr,
             "constants are published in `create`");
+    require(is_well_formed(*value),
+            "each value of a constant needs a struct_size and a kind that this host knows, and "
+            "they nest at most 64 deep");
     instance_.constants[name] = std::make_shared<ValueTree>(ValueTree::json_of(*value));
   }
 
@@ -238,7 +273,7 @@ class Services {
     if (!holds) throw Failure(rule);
   }
 
-  bool is_source() const { return instance_.entry.kind == ENVRACK_KIND_SOURCE; }
+  bool is_source() const { return instance_.is_source(); }
 
   bool is_visible(SignalId id) const {
     return !is_source() && !composition_.signals[id].has(ENVRACK_SIGNAL_PRIVATE);

@@ -40,6 +40,9 @@ struct Instance {
   std::map<std::string, std::shared_ptr<const ValueTree>> constants;
   std::vector<std::string> notices;
   std::vector<std::filesystem::path> paths;  // Those that it had resolved.
+  /// Of the files among those, by the path as it was given. Empty for a source, whose tables stand
+  /// for them, and for an external component, which may write to them.
+  std::map<std::string, std::string> file_hashes;
   std::int64_t warm_time = std::numeric_limits<std::int64_t>::min();
   std::shared_ptr<Feed> feed;  // Of a source whose tables can grow.
 
@@ -58,6 +61,8 @@ struct Instance {
   }
 
   const envrack_component& calls() const { return code->calls; }
+  bool is_source() const { return entry.kind == ENVRACK_KIND_SOURCE; }
+  bool is_external() const { return (calls().flags & ENVRACK_COMPONENT_EXTERNAL) != 0; }
   /// Features and rewards only watch: they run after the passes, and can be swapped.
   bool is_watcher() const { return entry.kind >= ENVRACK_KIND_FEATURE; }
   /// "features.market (window)"

@@ -70,8 +70,7 @@ LaneObjects::LaneObjects(CompositionPtr composition, InstanceId instance, std::s
 
 LaneObjects::~LaneObjects() {
   const Instance& instance = *closer->instances[closer_id];
-  const bool external = (instance.calls().flags & ENVRACK_COMPONENT_EXTERNAL) != 0;
-  if (external && generation != fork_generation()) return;
+  if (instance.is_external() && generation != fork_generation()) return;
   const auto* calls = instance.extension<envrack_ext_lane_object>(ENVRACK_EXT_LANE_OBJECT);
   for (void* object : objects) {
     if (object != nullptr) calls->close(instance.model, object);

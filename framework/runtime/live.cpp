@@ -179,7 +179,7 @@ class LiveStep {
     for (InstanceId id = 0; id < instances.size(); ++id) {
       const auto* calls = instances[id]->extension<envrack_ext_live>(ENVRACK_EXT_LIVE);
       if (calls == nullptr || calls->idle == nullptr) continue;
-      if (instances[id]->entry.kind == ENVRACK_KIND_SOURCE) continue;
+      if (instances[id]->is_source()) continue;
       for (const Range run : lanes) worker_.call(store_, id, store_.addresses(), run, calls->idle);
     }
   }
@@ -198,7 +198,7 @@ void catch_up(LaneStore& store, const Listeners& listeners) {
 CompositionPtr with_rows_of(const Composition& present, const CompositionPtr& next) {
   Feed::Tables grown;
   for (const auto& source : next->instances) {
-    if (!source->feed || present.find_instance(source->entry.id) != source.get()) continue;
+    if (!source->feed || std::ranges::count(present.instances, source) == 0) continue;
     for (const auto& [name, published] : source->tables) {
       if (next->tables.at(name) != present.tables.at(name)) grown[name] = present.tables.at(name);
     }

@@ -49,7 +49,7 @@ Rack::~Rack() = default;
 
 std::unique_ptr<LaneStore> Rack::new_store(CompositionPtr composition) const {
   for (const auto& instance : composition->instances) {
-    if ((instance->calls().flags & ENVRACK_COMPONENT_EXTERNAL) != 0 && options_.lanes != 1) {
+    if (instance->is_external() && options_.lanes != 1) {
       throw InputError(instance->label() + ": it acts on the world outside, so use one lane");
     }
   }

@@ -67,6 +67,8 @@ void check_values(const envrack_column& column, std::size_t rows) {
 SharedTable::SharedTable(const envrack_table& table, const std::vector<TablePtr>& lenders) {
   require(table.struct_size >= offsetof(envrack_table, columns) + sizeof(void*),
           "set its struct_size to sizeof(envrack_table)");
+  require((table.flags & ~std::uint32_t{ENVRACK_TABLE_DATES_ONLY | ENVRACK_TABLE_OPEN}) == 0,
+          "it has a flag that this host does not know");
   check_times(table);
   view_ = {sizeof view_, table.flags, table.rows, nullptr, nullptr, table.period, nullptr};
   hash_ = hash_bytes(concat(table.flags, " ", table.rows, " ", table.period));
@@ -94,6 +96,8 @@ void SharedTable::add_column(const envrack_column& given, const std::vector<Tabl
               given.name != nullptr && size_of(given.type) != 0 &&
               (given.values != nullptr || view_.rows == 0),
           "each column needs a struct_size, a name, a type and values");
+  require((given.flags & ~std::uint32_t{ENVRACK_COLUMN_HAS_GAPS}) == 0,
+          concat("column '", given.name, "' has a flag that this host does not know"));
   envrack_column column = given;
   column.struct_size = sizeof column;
   column.width = std::max(given.width, 1U);

@@ -29,7 +29,7 @@ class SharedTable {
   /// Every column's width is at least 1, and `known_at` is set if `stamps` is.
   const envrack_table& view() const { return view_; }
   const std::vector<envrack_column>& columns() const { return columns_; }
-  /// Of all that it holds.
+  /// Of all that it holds. Snapshots and run records keep it, so its recipe must not change.
   std::uint64_t hash() const { return hash_; }
 
  private:

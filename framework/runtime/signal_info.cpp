@@ -14,7 +14,7 @@ namespace {
 using detail::concat;
 
 constexpr std::size_t largest_signal = std::size_t{1} << 28U;
-constexpr std::uint32_t known_flags = (ENVRACK_SIGNAL_PENDING << 1) - 1;
+constexpr std::uint32_t known_flags = (ENVRACK_SIGNAL_TELLS_DATE << 1) - 1;
 constexpr std::uint32_t control_flags =
     ENVRACK_SIGNAL_TERMINATES | ENVRACK_SIGNAL_TRUNCATES | ENVRACK_SIGNAL_PENDING;
 constexpr std::uint32_t caller_flags = ENVRACK_SIGNAL_ACTION | ENVRACK_SIGNAL_SETTING;
@@ -105,7 +105,7 @@ SignalInfo SignalInfo::from(const envrack_signal& declared) {
   signal.description = declared.description != nullptr ? declared.description : "";
   signal.type = declared.type;
   signal.flags = declared.flags;
-  require(size_of(signal.type) != 0, signal, "it has no type");
+  require(size_of(signal.type) != 0, signal, "it has no type that this host knows");
   read_shape(declared, signal);
   read_bounds(declared, signal);
   check_flags(signal);

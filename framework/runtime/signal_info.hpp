@@ -43,6 +43,11 @@ struct SignalInfo {
   bool is_public() const {
     return !has(ENVRACK_SIGNAL_PRIVATE) && type != ENVRACK_BYTES && view_of == no_id;
   }
+  /// Whether later steps depend on what it holds between two steps.
+  bool is_state() const {
+    return !has(ENVRACK_SIGNAL_DERIVED | ENVRACK_SIGNAL_ZEROED | ENVRACK_SIGNAL_TERMINATES |
+                ENVRACK_SIGNAL_TRUNCATES | ENVRACK_SIGNAL_PENDING);
+  }
   /// "f32[32,5]"
   std::string type_text() const;
   /// "name", or "name[3]" for an element of an array.

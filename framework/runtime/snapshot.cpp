@@ -1,214 +1,262 @@
-// Snapshot format 1. Integers are little-endian, and a block is a u64 length and its bytes.
-//
-//   "ENVRSNAP"  u64 format
-//   block       JSON: lanes, manifest, data, components {id: signature}, columns, objects
-//   block...    one for each name in "columns"
-//   block...    for each id in "objects", one a lane
-//   u64         XXH3 of all that comes before
-#include <bit>
+// Saves a rack's state, and restores it into a new store that replaces the old one if all fits.
 #include <cstring>
-#include <map>
+#include <deque>
+#include <new>
 #include <utility>
 
-#include <nlohmann/json.hpp>
-
 #include "core/error.hpp"
-#include "core/hash.hpp"
-#include "manifest/json_text.hpp"
-#include "runtime/pipeline.hpp"
-#include "runtime/provenance.hpp"
 #include "runtime/rack.hpp"
+#include "runtime/snapshot_format.hpp"
+#include "runtime/takeover.hpp"
 
 namespace envrack::host {
 namespace {
 
 using detail::concat;
 
-static_assert(std::endian::native == std::endian::little);
-constexpr std::string_view magic = "ENVRSNAP";
-constexpr std::uint64_t snapshot_format = 1;
-constexpr std::size_t word = sizeof(std::uint64_t);
-
-[[noreturn]] void refuse(const std::string& why) { throw InputError("snapshot: " + why); }
-
-[[noreturn]] void refuse_damaged() { refuse("it is damaged or cut short; use another copy"); }
-
-void put_word(std::string& bytes, std::uint64_t value) {
-  bytes.append(reinterpret_cast<const char*>(&value), word);
-}
-
-void put_block(std::string& bytes, std::string_view block) {
-  put_word(bytes, block.size());
-  bytes += block;
-}
-
-class Reader {
- public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
-
-  std::uint64_t take_word() {
-    std::uint64_t value = 0;
-    std::memcpy(&value, take(word).data(), word);
-    return value;
+/// "OWNER/NAME", by the names that a component and its entry have of their own. So it stays the
+/// same when a signal is made public, or other components come to declare more.
+std::string column_name(const Composition& composition, SignalId id) {
+  const SignalInfo& signal = composition.signals[id];
+  if (signal.view_of != no_id) {
+    return (signal.view == ENVRACK_READ_PREVIOUS ? "previous:" : "initial:") +
+           column_name(composition, signal.view_of);
   }
-  std::string_view take_block() { return take(take_word()); }
+  const std::string& name = signal.declared_name;
+  if (signal.owner == no_id) return name.starts_with("host/") ? name : "host/" + name;
+  return concat(composition.instances[signal.owner]->entry.id, "/", name);
+}
+
+std::string staged_name(const std::string& column) { return "next:" + column; }
+
+void require_savable(const Pipeline& pipeline, const Composition& composition) {
+  for (InstanceId id = 0; id < composition.instances.size(); ++id) {
+    const Instance& instance = *composition.instances[id];
+    if (instance.is_external()) {
+      refuse_snapshot(instance.label() +
+                      " acts on the world outside, which cannot be saved, copied or restored");
+    }
+    if (!pipeline.can_save_objects(id)) {
+      refuse_snapshot(instance.label() + " cannot save its state; swap it for one that can");
+    }
+  }
+}
+
+/// One component's saved signals, as ext/migrate.h shows them.
+class OldColumns {
+ public:
+  OldColumns(const Snapshot& saved, std::string id) : saved_(saved), id_(std::move(id)) {}
+
+  envrack_old_state state() {
+    return {sizeof(envrack_old_state), saved_.components.at(id_).state_revision, this,
+            [](const envrack_old_state* old, const char* name, envrack_type type,
+               std::uint32_t count) noexcept -> const void* {
+              try {
+                return static_cast<OldColumns*>(old->context)->find(name, type, count);
+              } catch (const std::bad_alloc&) {
+                return nullptr;
+              }
+            }};
+  }
 
  private:
-  std::string_view take(std::uint64_t size) {
-    if (size > rest_.size()) refuse_damaged();
-    const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(size);
-    return taken;
+  /// A snapshot's own bytes may lie anywhere, and a signal may need this much alignment.
+  struct alignas(64) Line {
+    char bytes[64];
+  };
+
+  const void* find(const char* name, envrack_type type, std::uint32_t count) {
+    const auto found = saved_.columns.find(concat(id_, "/", name != nullptr ? name : ""));
+    if (found == saved_.columns.end()) return nullptr;
+    const auto& [saved_type, bytes] = found->second;
+    if (!saved_type.starts_with(type_name(type)) ||
+        bytes.size() != saved_.lanes * count * size_of(type)) {
+      return nullptr;
+    }
+    std::vector<Line>& copy = copies_[found->first];
+    if (copy.empty()) {
+      copy.resize(bytes.size() / sizeof(Line) + 1);
+      std::memcpy(copy.data(), bytes.data(), bytes.size());
+    }
+    return copy.data();
   }
 
-  std::string_view rest_;
+  const Snapshot& saved_;
+  std::string id_;
+  std::map<std::string, std::vector<Line>> copies_;
 };
 
-/// Checks the frame, and returns what is inside it.
-Reader open_snapshot(std::string_view bytes) {
-  if (!bytes.starts_with(magic)) refuse("these bytes are not an envrack snapshot");
-  if (bytes.size() < magic.size() + 2 * word) refuse_damaged();
-  const std::string_view body = bytes.substr(0, bytes.size() - word);
-  if (Reader(bytes.substr(body.size())).take_word() != hash_bytes(body)) refuse_damaged();
-  Reader reader(body.substr(magic.size()));
-  if (const std::uint64_t format = reader.take_word(); format != snapshot_format) {
-    refuse(concat("it has format ", format, ", and this release reads format ", snapshot_format,
-                  "; upgrade envrack"));
-  }
-  return reader;
-}
+class Restorer {
+ public:
+  Restorer(const Snapshot& saved, LaneStore& store, Worker& worker)
+      : saved_(saved),
+        store_(store),
+        worker_(worker),
+        composition_(store.composition()),
+        pipeline_(store, worker),
+        migrations_(composition_.instances.size()),
+        stale_(composition_.instances.size()) {}
 
-struct Column {
-  std::byte* values;
-  std::size_t size;
+  void run() {
+    if (saved_.lanes != store_.lanes()) {
+      refuse_snapshot(
+          concat("it holds ", saved_.lanes, " lanes, and this rack has ", store_.lanes()));
+    }
+    match_components();
+    read_columns();
+    for (InstanceId id = 0; id < composition_.instances.size(); ++id) read_objects(id);
+    start_views_of(no_id);
+    for (const auto* order : {&composition_.plan.movers, &composition_.plan.watchers}) {
+      for (const InstanceId id : *order) migrate(id);
+      for (const InstanceId id : *order) {
+        if (stale_[id]) for_started_lanes(store_, [&](Range run) { pipeline_.refresh(id, run); });
+        start_views_of(id);
+      }
+    }
+  }
+
+ private:
+  void match_components() {
+    const std::string advice = "; restore it with the manifest and data that it was made with";
+    for (InstanceId id = 0; id < composition_.instances.size(); ++id) {
+      const Instance& instance = *composition_.instances[id];
+      const std::string& name = instance.entry.id;
+      if (instance.is_source()) continue;
+      const auto found = saved_.components.find(name);
+      if (found == saved_.components.end()) refuse_snapshot("it was made without " + name + advice);
+      const Signature now = signature_of(composition_, instance);
+      const std::string change = change_of_setup(found->second, now, instance);
+      if (!change.empty()) refuse_snapshot(concat("it does not fit ", name, ": ", change, advice));
+      migrations_[id] = migration_for(instance, found->second, now);
+    }
+    for (const auto& [name, signature] : saved_.components) {
+      if (composition_.find_instance(name)) continue;
+      refuse_snapshot(concat("it was made with ", name, ", now missing", advice));
+    }
+  }
+
+  /// Null if the state fits as it is.
+  static const envrack_ext_migrate* migration_for(const Instance& instance, const Signature& before,
+                                                  const Signature& now) {
+    const std::string change = change_of_state(before, now);
+    if (change.empty()) return nullptr;
+    const auto* migration = instance.extension<envrack_ext_migrate>(ENVRACK_EXT_MIGRATE);
+    const bool older = before.state_revision < now.state_revision;
+    if (older && migration != nullptr) return migration;
+    refuse_snapshot(concat("it does not fit ", instance.entry.id, ": ", change,
+                           older ? ", and it offers no migration" : "",
+                           "; restore it with the manifest and plugins that it was made with"));
+  }
+
+  /// False if the snapshot has no such column of this signal's type.
+  bool read_column(const std::string& name, const SignalInfo& signal, void* values) const {
+    const auto found = saved_.columns.find(name);
+    if (found == saved_.columns.end() || found->second.type != signal.type_text()) return false;
+    const std::string_view bytes = found->second.bytes;
+    if (bytes.size() != signal.bytes * store_.lanes()) refuse_damaged_snapshot();
+    std::memcpy(values, bytes.data(), bytes.size());
+    return true;
+  }
+
+  void read_columns() {
+    for (const SignalId id : composition_.plan.stored) {
+      const SignalInfo& signal = composition_.signals[id];
+      const std::string name = column_name(composition_, id);
+      if (signal.has(ENVRACK_SIGNAL_SETTING))
+        read_column(staged_name(name), signal, store_.staged(id));
+      if (read_column(name, signal, store_.column(id))) continue;
+      if (signal.view_of != no_id) {
+        new_views_.push_back(id);
+      } else if (signal.has(ENVRACK_SIGNAL_DERIVED)) {
+        stale_[signal.owner] = true;
+      } else if (signal.owner == no_id ||
+                 (signal.is_state() && migrations_[signal.owner] == nullptr)) {
+        refuse_damaged_snapshot();
+      }
+    }
+    for (std::size_t lane = 0; lane < store_.lanes(); ++lane) {
+      if (store_.status()[lane] > LaneStatus::ended) refuse_damaged_snapshot();
+    }
+  }
+
+  void read_objects(InstanceId id) {
+    pipeline_.open_objects(id);
+    const Instance& instance = *composition_.instances[id];
+    const auto found = saved_.objects.find(instance.entry.id);
+    const bool were_saved = found != saved_.objects.end();
+    if (were_saved != (store_.objects[id] != nullptr) && migrations_[id] == nullptr) {
+      refuse_snapshot(concat("it does not fit ", instance.entry.id, ", which ",
+                             were_saved ? "no longer keeps" : "now keeps",
+                             " lane objects; restore it with the plugins that it was made with"));
+    }
+    for (std::size_t lane = 0; were_saved && lane < store_.lanes(); ++lane) {
+      pipeline_.load_object(id, lane, found->second[lane]);
+    }
+  }
+
+  void migrate(InstanceId id) {
+    if (migrations_[id] == nullptr) return;
+    OldColumns columns(saved_, composition_.instances[id]->entry.id);
+    const envrack_old_state old = columns.state();
+    for_started_lanes(store_, [&](Range run) {
+      worker_.call(store_, id, store_.addresses(), run,
+                   [&](const void* model, const envrack_lanes* lanes) {
+                     return migrations_[id]->migrate(model, lanes, &old);
+                   });
+    });
+    stale_[id] = true;
+  }
+
+  void start_views_of(InstanceId owner) const {
+    start_views(store_, new_views_, owner, {0, store_.lanes()});
+  }
+
+  const Snapshot& saved_;
+  LaneStore& store_;
+  Worker& worker_;
+  const Composition& composition_;
+  Pipeline pipeline_;
+  std::vector<const envrack_ext_migrate*> migrations_;  // By instance.
+  std::vector<bool> stale_;  // By instance: the derived signals that others read are out of date.
+  std::vector<SignalId> new_views_;
 };
-
-std::map<std::string, Column> columns_of(const LaneStore& store) {
-  std::map<std::string, Column> columns;
-  for (const SignalId id : store.composition().plan.stored) {
-    const SignalInfo& signal = store.composition().signals[id];
-    const std::size_t size = signal.bytes * store.lanes();
-    columns[signal.name] = {store.column(id), size};
-    if (signal.has(ENVRACK_SIGNAL_SETTING))
-      columns["next:" + signal.name] = {store.staged(id), size};
-  }
-  return columns;
-}
-
-void require_internal(const Composition& composition) {
-  for (const auto& instance : composition.instances) {
-    if ((instance->calls().flags & ENVRACK_COMPONENT_EXTERNAL) == 0) continue;
-    refuse(instance->label() +
-           " acts on the world outside, which cannot be saved, copied or restored");
-  }
-}
-
-void require_savable(const Pipeline& pipeline, const Composition& composition, InstanceId id) {
-  if (pipeline.can_save_objects(id)) return;
-  refuse(composition.instances[id]->label() + " cannot save its state; swap it for one that can");
-}
-
-Json signatures_of(const Composition& composition) {
-  Json all = Json::object();
-  for (const auto& instance : composition.instances) {
-    if (instance->entry.kind == ENVRACK_KIND_SOURCE) continue;
-    all[instance->entry.id] = signature_of(composition, *instance);
-  }
-  return all;
-}
-
-void check_belongs(const Json& header, const LaneStore& store) {
-  const std::string advice = "; restore it with the manifest and data that it was made with";
-  if (header.at("lanes") != store.lanes()) {
-    refuse(
-        concat("it holds ", to_text(header["lanes"]), " lanes, and this rack has ", store.lanes()));
-  }
-  const Json& saved = header.at("components");
-  const Json present = signatures_of(store.composition());
-  for (const auto& [id, signature] : present.items()) {
-    if (!saved.contains(id)) refuse(concat("it was made without ", id, advice));
-    const std::string difference =
-        first_difference(saved[id].get<Signature>(), signature.get<Signature>());
-    if (!difference.empty()) refuse(concat("it does not fit ", id, ": ", difference, advice));
-  }
-  for (const auto& [id, signature] : saved.items()) {
-    if (!present.contains(id)) refuse(concat("it was made with ", id, ", now missing", advice));
-  }
-}
-
-void read_columns(const Json& header, Reader& reader, const LaneStore& store) {
-  std::map<std::string, Column> wanted = columns_of(store);
-  for (const Json& name : header.at("columns")) {
-    const std::string_view block = reader.take_block();
-    const auto found = wanted.find(name.get<std::string>());
-    if (found == wanted.end()) continue;
-    if (found->second.size != block.size()) refuse_damaged();
-    std::memcpy(found->second.values, block.data(), block.size());
-    wanted.erase(found);
-  }
-  if (!wanted.empty()) refuse(concat("it lacks the signal '", wanted.begin()->first, "'"));
-  for (std::size_t lane = 0; lane < store.lanes(); ++lane) {
-    if (store.status()[lane] > LaneStatus::ended) refuse_damaged();
-  }
-}
 
 }  // namespace
 
 std::string Rack::snapshot() {
-  require_internal(composition());
+  const Composition& composed = composition();
   Pipeline pipeline(*store_, workers_[0]);
-  Json header = {{"lanes", lanes()},
-                 {"manifest", resolved_manifest(composition())},
-                 {"data", fingerprints(composition())["data"]},
-                 {"components", signatures_of(composition())},
-                 {"columns", Json::array()},
-                 {"objects", Json::array()}};
-  std::string blocks;
-  for (const auto& [name, column] : columns_of(*store_)) {
-    header["columns"].push_back(name);
-    put_block(blocks, {reinterpret_cast<const char*>(column.values), column.size});
+  require_savable(pipeline, composed);
+  Snapshot saved;
+  saved.lanes = lanes();
+  for (const SignalId id : composed.plan.stored) {
+    const SignalInfo& signal = composed.signals[id];
+    const auto column = [&](const void* values) -> Snapshot::Column {
+      return {signal.type_text(), {static_cast<const char*>(values), signal.bytes * lanes()}};
+    };
+    const std::string name = column_name(composed, id);
+    saved.columns[name] = column(store_->column(id));
+    if (signal.has(ENVRACK_SIGNAL_SETTING))
+      saved.columns[staged_name(name)] = column(store_->staged(id));
   }
-  for (InstanceId id = 0; id < store_->objects.size(); ++id) {
-    if (!store_->objects[id]) continue;
-    require_savable(pipeline, composition(), id);
-    header["objects"].push_back(composition().instances[id]->entry.id);
-    for (std::size_t lane = 0; lane < lanes(); ++lane)
-      put_block(blocks, pipeline.save_object(id, lane));
+  std::deque<std::string> objects;
+  for (InstanceId id = 0; id < composed.instances.size(); ++id) {
+    const Instance& instance = *composed.instances[id];
+    if (!instance.is_source())
+      saved.components[instance.entry.id] = signature_of(composed, instance);
+    for (std::size_t lane = 0; store_->objects[id] && lane < lanes(); ++lane) {
+      saved.objects[instance.entry.id].push_back(
+          objects.emplace_back(pipeline.save_object(id, lane)));
+    }
   }
-  std::string bytes(magic);
-  put_word(bytes, snapshot_format);
-  put_block(bytes, to_text(header));
-  bytes += blocks;
-  put_word(bytes, hash_bytes(bytes));
-  return bytes;
+  return encode_snapshot(saved, composed);
 }
 
 void Rack::restore(std::string_view snapshot) {
-  require_internal(composition());
-  Reader reader = open_snapshot(snapshot);
+  require_savable(Pipeline(*store_, workers_[0]), composition());
+  const Snapshot saved = decode_snapshot(snapshot);
   auto store = new_store(shared_composition());
-  Pipeline pipeline(*store, workers_[0]);
-  try {
-    const Json header = parse_json(reader.take_block(), "snapshot");
-    check_belongs(header, *store);
-    read_columns(header, reader, *store);
-    std::map<std::string, std::vector<std::string_view>> objects;
-    for (const Json& id : header.at("objects")) {
-      auto& by_lane = objects[id.get<std::string>()];
-      for (std::size_t lane = 0; lane < lanes(); ++lane) by_lane.push_back(reader.take_block());
-    }
-    for (InstanceId id = 0; id < store->objects.size(); ++id) {
-      require_savable(pipeline, composition(), id);
-      pipeline.open_objects(id);
-      if (!store->objects[id]) continue;
-      const auto& saved = objects[composition().instances[id]->entry.id];
-      if (saved.empty()) refuse("it lacks the objects of " + composition().instances[id]->label());
-      for (std::size_t lane = 0; lane < lanes(); ++lane)
-        pipeline.load_object(id, lane, saved[lane]);
-    }
-  } catch (const Json::exception&) {
-    refuse_damaged();
-  }
+  Restorer(saved, *store, workers_[0]).run();
   adopt(std::move(store));
 }
 

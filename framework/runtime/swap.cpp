@@ -6,22 +6,14 @@
 
 #include "core/error.hpp"
 #include "runtime/live.hpp"
-#include "runtime/pipeline.hpp"
-#include "runtime/provenance.hpp"
 #include "runtime/rack.hpp"
-#include "runtime/runs.hpp"
+#include "runtime/signature.hpp"
+#include "runtime/takeover.hpp"
 
 namespace envrack::host {
 namespace {
 
 using detail::concat;
-
-InstanceId index_of(const Composition& composition, const std::string& id) {
-  for (InstanceId index = 0; index < composition.instances.size(); ++index) {
-    if (composition.instances[index]->entry.id == id) return index;
-  }
-  return no_id;
-}
 
 std::string spaces_of(const Composition& composition) {
   std::vector<std::string> parts;
@@ -35,6 +27,24 @@ std::string spaces_of(const Composition& composition) {
     }
   }
   return detail::join(parts, "; ");
+}
+
+/// For spaces of the same shapes: what a position or a choice is called, where that differs.
+std::string change_of_labels(const Composition& before, const Composition& after) {
+  for (const auto* ids : {&after.observations, &after.actions}) {
+    for (const SignalId id : *ids) {
+      const SignalInfo& now = after.signals[id];
+      const SignalInfo& was = before.signals[before.signal(now.name, "swap")];
+      for (std::size_t axis = 0; axis <= now.labels.size(); ++axis) {
+        const auto& from = axis < now.labels.size() ? was.labels[axis] : was.categories;
+        const auto& to = axis < now.labels.size() ? now.labels[axis] : now.categories;
+        if (from.empty() || to.empty() || from == to) continue;
+        return concat("what '", now.name, "' holds from {", detail::join(from), "} to {",
+                      detail::join(to), "}");
+      }
+    }
+  }
+  return "";
 }
 
 [[noreturn]] void refuse_mover(const Instance& instance, const std::string& why) {
@@ -60,8 +70,7 @@ class Transfer {
     copy_signals();
     for (InstanceId id = 0; id < origins_.size(); ++id) move_objects(id);
     to_.aim(to_.current, {}, true);
-    const auto started = [&](std::size_t lane) { return to_.status()[lane] != LaneStatus::idle; };
-    for_each_run({0, to_.lanes()}, started, [&](Range run) { bring_up_to_date(run); });
+    for_started_lanes(to_, [&](Range run) { bring_up_to_date(run); });
     return report_;
   }
 
@@ -71,7 +80,10 @@ class Transfer {
     if (before == no_id) return "it is new";
     const Instance& was = *old_.instances[before];
     const Instance& now = *new_.instances[after];
-    std::string difference = first_difference(signature_of(old_, was), signature_of(new_, now));
+    const Signature from = signature_of(old_, was);
+    const Signature to = signature_of(new_, now);
+    std::string difference = change_of_setup(from, to, now);
+    if (difference.empty()) difference = change_of_state(from, to);
     if (!difference.empty() || was.code->original == now.code->original) return difference;
     const bool had_objects = from_.objects[before] != nullptr;
     const bool has_objects = now.extension<void>(ENVRACK_EXT_LANE_OBJECT) != nullptr;
@@ -86,7 +98,7 @@ class Transfer {
     origins_.assign(new_.instances.size(), no_id);
     for (InstanceId id = 0; id < origins_.size(); ++id) {
       const Instance& instance = *new_.instances[id];
-      const InstanceId before = index_of(old_, instance.entry.id);
+      const InstanceId before = old_.find_instance(instance.entry.id).value_or(no_id);
       const std::string why = obstacle(before, id);
       if (why.empty()) {
         origins_[id] = before;
@@ -95,15 +107,12 @@ class Transfer {
         }
       } else if (instance.is_watcher()) {
         report_.started.push_back(instance.entry.id);
-      } else if (instance.entry.kind != ENVRACK_KIND_SOURCE) {
+      } else if (!instance.is_source()) {
         refuse_mover(instance, why);
       }
     }
     for (const auto& instance : old_.instances) {
-      if (instance->entry.kind == ENVRACK_KIND_SOURCE ||
-          index_of(new_, instance->entry.id) != no_id) {
-        continue;
-      }
+      if (instance->is_source() || new_.find_instance(instance->entry.id)) continue;
       if (!instance->is_watcher()) refuse_mover(*instance, "it would be removed");
       report_.removed.push_back(instance->entry.id);
     }
@@ -112,10 +121,13 @@ class Transfer {
   void check_spaces(const SwapOptions& options) {
     const std::string before = spaces_of(old_);
     const std::string after = spaces_of(new_);
-    report_.spaces_changed = before != after;
+    const std::string change = before != after
+                                   ? concat("the spaces from {", before, "} to {", after, "}")
+                                   : change_of_labels(old_, new_);
+    report_.spaces_changed = !change.empty();
     if (!report_.spaces_changed || options.allow_space_change) return;
-    throw InputError(concat("the swap would change the spaces from {", before, "} to {", after,
-                            "}; keep the shapes, or allow it with allow_space_change ",
+    throw InputError(concat("the swap would change ", change,
+                            "; keep that as it is, or allow it with allow_space_change ",
                             "(--allow-space-change on the command line)"));
   }
 
@@ -150,8 +162,7 @@ class Transfer {
       const SignalInfo& other = old_.signals[candidate];
       if (is_view) return other.view == signal.view && other.view_of == origin_of(signal.view_of);
       return other.view_of == no_id && other.owner == origins_[signal.owner] &&
-             other.declared_name == signal.declared_name && other.bytes == signal.bytes &&
-             other.has(ENVRACK_SIGNAL_PRIVATE) == signal.has(ENVRACK_SIGNAL_PRIVATE);
+             other.declared_name == signal.declared_name && other.type_text() == signal.type_text();
     });
     return found != stored.end() ? *found : no_id;
   }
@@ -184,24 +195,15 @@ class Transfer {
     }
   }
 
-  /// A view that nobody kept until now starts from the present value.
-  void start_views_of(InstanceId owner, Range range) const {
-    for (const SignalId id : new_views_) {
-      const SignalId viewed = new_.signals[id].view_of;
-      if (new_.signals[viewed].owner != owner) continue;
-      to_.copy(id, to_.column(viewed), to_.column(id), range);
-    }
-  }
-
   void bring_up_to_date(Range range) {
-    start_views_of(no_id, range);
+    start_views(to_, new_views_, no_id, range);
     for (const auto* order : {&new_.plan.movers, &new_.plan.watchers}) {
       for (const InstanceId id : *order) {
         if (origins_[id] == no_id) {
           pipeline_.reset_instance(id, range);
         } else {
           pipeline_.refresh(id, range);
-          start_views_of(id, range);
+          start_views(to_, new_views_, id, range);
         }
       }
     }

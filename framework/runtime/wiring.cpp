@@ -117,6 +117,11 @@ SignalId add_signal(Composition& composition, InstanceId owner, SignalInfo signa
     throw InputError(concat("the components declare more than ", most,
                             " signals, which is the limit; use fewer, or ones that give arrays"));
   }
+  for (const Port& port : instance.ports) {
+    if (port.declared && composition.signals[port.signal].declared_name == signal.declared_name) {
+      throw Failure(concat("it declares the signal '", signal.declared_name, "' twice"));
+    }
+  }
   if (!instance.entry.observe) signal.flags &= ~std::uint32_t{ENVRACK_SIGNAL_OBSERVED};
   signal.owner = owner;
   signal.name = full_name(composition, instance.entry, signal);

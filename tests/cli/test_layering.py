@@ -1,11 +1,13 @@
 """The host knows no domain and links no plugin, and plugins use the SDK alone."""
 
+import json
 import re
 import subprocess
+from pathlib import Path
 
+import pytest
 from support.cli import BUILD, ENVRACK, ROOT
 
-HOST_FOLDERS = [path.name for path in (ROOT / "framework").iterdir() if path.is_dir()]
 DOMAIN = re.compile(
     r"\b(trading|trades?|prices?|equity|pnl|sharpe|leverage|portfolio|ohlcv?|molecules?|torsions?)\b",
     re.IGNORECASE,
@@ -34,9 +36,70 @@ def test_the_host_links_no_plugin():
     assert str(BUILD) not in needed
 
 
-def test_plugins_and_the_sdk_include_nothing_of_the_host():
-    for path in sources("plugins") + sources("sdk/include"):
-        for name in re.findall(r'#include ["<](.+?)[">]', path.read_text()):
-            local = (path.parent / name).resolve()
-            assert ROOT / "framework" not in local.parents, path
-            assert local.exists() or name.split("/")[0] not in HOST_FOLDERS, path
+def is_allowed(target, source, root):
+    """Anything outside the tree is a third party's."""
+    parts = source.relative_to(root).parts
+    homes = [root / "sdk" / "include", *[root.joinpath(*parts[:3])] * (parts[0] != "sdk")]
+    return root not in target.parents or any(target.is_relative_to(home) for home in homes)
+
+
+def stray_includes(source, root=ROOT):
+    """Those that could reach a file of this tree beyond the SDK and the plugin's own folder."""
+    for line in re.findall(r"^\s*#\s*include\w*\s*(.*)", source.read_text(), re.MULTILINE):
+        name = re.match(r'["<](.+?)[">]', line)
+        if not name:
+            yield line  # A macro could name anything.
+            continue
+        folders = [source.parent, root / "sdk" / "include", root, *root.glob("[!.]*/")]
+        found = [(folder / name[1]).resolve() for folder in folders if (folder / name[1]).is_file()]
+        if found and not is_allowed(found[0], source, root):
+            yield name[1]
+
+
+def test_plugins_include_only_the_sdk_and_their_own_files():
+    files = sources("plugins") + sources("examples") + sources("sdk")
+    assert [(path, name) for path in files for name in stray_includes(path)] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "strays"),
+    [
+        ("#include <envrack/envrack.h>", 0),
+        ("#include <vector>", 0),
+        ('#include "own.hpp"', 0),
+        ('#include "runtime/rack.hpp"', 1),
+        ("  #  include <runtime/rack.hpp>", 1),
+        ('#include "../../../framework/runtime/rack.hpp"', 1),
+        ("#include <envrack/../../../framework/runtime/rack.hpp>", 1),
+        ('#include "../other/theirs.hpp"', 1),
+        ('#include "support/helper.hpp"', 1),
+        ("#include SOME_MACRO", 1),
+    ],
+)
+def test_a_stray_include_is_noticed(cli, line, strays):
+    for name in (
+        "sdk/include/envrack/envrack.h",
+        "framework/runtime/rack.hpp",
+        "tests/support/helper.hpp",
+        "plugins/envs/other/theirs.hpp",
+        "plugins/envs/mine/own.hpp",
+    ):
+        cli.write(name, "")
+    source = cli.write("plugins/envs/mine/mine.cpp", line + "\n")
+    assert len(list(stray_includes(source, cli.folder))) == strays
+
+
+def test_plugins_are_built_with_nothing_of_the_host():
+    """A plugin that linked one of the host's targets would get its include folder."""
+    commands = json.loads((BUILD / "compile_commands.json").read_text())
+    ours = [one for one in commands if ROOT / "plugins" in Path(one["file"]).parents]
+    assert ours
+    for one in ours:
+        for folder in re.findall(r" -(?:I|isystem|iquote|include) ?(\S+)", one["command"]):
+            assert is_allowed(Path(folder).resolve(), Path(one["file"]), ROOT), one["file"]
+
+
+def test_what_strangers_copy_uses_no_detail():
+    files = sources("examples") + sources("sdk/templates") + sources("tests/compatibility")
+    detail = re.compile(r"detail(::|/)|ENVRACK_DETAIL")
+    assert [path for path in files if detail.search(path.read_text())] == []

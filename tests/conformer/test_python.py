@@ -50,7 +50,7 @@ def test_state_is_not_carried_over_to_an_isomer(cli):
     envrack.make(manifest).restore(saved)
 
     cli.write("molecule.mol", mol_block("CCCOC"))
-    with pytest.raises(envrack.Error, match="digest_of_molecules"):
+    with pytest.raises(envrack.Error, match=r"molecule\.mol' has changed"):
         envrack.make(manifest).restore(saved)
-    with pytest.raises(envrack.Error, match="digest_of_molecules"):
+    with pytest.raises(envrack.Error, match=r"molecule\.mol' has changed"):
         env.reload()

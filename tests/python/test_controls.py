@@ -14,7 +14,7 @@ from envrack._composition import compose
 from support.gym import assert_same, market, play
 
 WIDER = {"type": "window", "length": 3}
-SCALED = {"type": "window", "length": 4, "columns": ["volume", "close", "low", "high", "open"]}
+REVERSED = {"type": "window", "length": 4, "columns": ["volume", "close", "low", "high", "open"]}
 
 
 def started(manifest=None, lanes=3, **options):
@@ -31,7 +31,7 @@ def started(manifest=None, lanes=3, **options):
 def test_a_swap_returns_the_new_observation_and_leaves_the_account(lanes):
     env, twin = started(lanes=lanes), started(lanes=lanes)
     space = env.observation_space
-    observation = env.swap("features.market", SCALED)
+    observation = env.swap("features.market", REVERSED, allow_space_change=True)
     assert_same(observation["market"], twin.signal("market")[..., ::-1])
     assert env.observation_space is space
     assert_same(play(env, 5)[-1][1:], play(twin, 5)[-1][1:])
@@ -78,10 +78,10 @@ def test_reload_keeps_a_swap_until_its_entry_is_edited(cli):
     manifest = market(steps=50)
     env = started(cli.write("m.json", manifest))
     env.swap("reward", envrack.SortinoReward(window=9))
-    manifest["features"]["market"] = SCALED
+    manifest["features"]["market"] = REVERSED
     cli.write("m.json", manifest)
     before = env.signal("market")
-    assert_same(env.reload()["market"], before[..., ::-1].copy())
+    assert_same(env.reload(allow_space_change=True)["market"], before[..., ::-1].copy())
     assert reward() == "sortino"
     cli.write("m.json", manifest | {"reward": {"type": "pnl"}})
     env.reload()

@@ -28,7 +28,7 @@ class Walk {
         tired_(setup.declare<Flag>({.name = "tired", .flags = flags::truncates})),
         moving_(setup.declare<Flag>({.name = "moving", .flags = flags::pending})) {
     setup.allow_passes(static_cast<std::size_t>(setup.parameter("repeat").integer()));
-    setup.publish_constant("default.reward", "moved");
+    setup.publish_constant(ENVRACK_DEFAULT_REWARD, "moved");
   }
 
   void reset(const Lanes& lanes) const {
@@ -184,11 +184,12 @@ std::shared_ptr<const Registry> shipped_plugins() {
 
 }  // namespace
 
-CompositionPtr compose_toys(const std::string& members) {
-  const ComposeOptions options{
+CompositionPtr compose_toys(const std::string& members, const envrack_component* extra) {
+  ComposeOptions options{
       .components = {adopt_component(component_of<Walk>), adopt_component(component_of<Echo>),
                      adopt_component(component_of<Total>), adopt_component(component_of<Moved>),
                      adopt_component(component_of<Diary>)}};
+  if (extra != nullptr) options.components.push_back(adopt_component(*extra));
   return compose(Manifest::from_text(R"({"envrack": 1, )" + members + "}"), options,
                  shipped_plugins());
 }

@@ -13,14 +13,14 @@ namespace envrack::host::test {
 
 /// Composes the members of a manifest, with the shipped plugins and these toys:
 ///   env     walk     `place` moves by action - 1, plus a draw with `noisy`. It terminates at
-///   `goal`
-///                    and truncates after `limit` steps; `repeat` passes make a step. It refuses
-///                    action 2 from place 7, starts at its setting `origin`, and counts `resets`.
+///                    `goal` and truncates after `limit` steps; `repeat` passes make a step. It
+///                    refuses action 2 from place 7, starts at its setting `origin`, and counts
+///                    `resets`.
 ///   feature echo     `size` copies of its input x `scale`, which is harmless.
 ///   reward  total    The running sum of `place` x `factor`. It throws at the place `trap`.
 ///   reward  moved    place - previous place; it also publishes `gain`, place - initial place.
 ///   reward  diary    The length of a string that a lane object grows by one each step.
-CompositionPtr compose_toys(const std::string& members);
+CompositionPtr compose_toys(const std::string& members, const envrack_component* extra = nullptr);
 
 /// A synthetic market with these members, which replace the defaults of the same name.
 CompositionPtr compose_market(const std::vector<std::string>& assignments = {});

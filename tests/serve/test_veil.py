@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import envrack
 import pytest
 from envrack._composition import compose
@@ -23,3 +25,31 @@ def test_a_calendar_may_not_tell_the_month_when_dates_are_hidden():
     veil(["hour", "day_of_week"])
     with pytest.raises(envrack.Error, match=r"features\.when"):
         veil(["hour", "month_sin"])
+
+
+class Change(envrack.Component):
+    def __init__(self, flags):
+        self.flags = flags
+
+    def create(self, setup):
+        self.shown = setup.declare("", flags=f"observed {self.flags}")
+
+
+@pytest.mark.parametrize(
+    ("feature", "shows_levels"),
+    [
+        ({"type": "window", "length": 2}, True),
+        ({"type": "window", "length": 2, "normalize": "relative"}, False),
+        ({"type": "window", "length": 2, "normalize": {"close": "zscore"}}, True),
+        ({"type": "indicators", "names": ["rsi_14"]}, False),
+        ({"type": "indicators", "names": ["rsi_14", "atr_14"]}, True),
+        ({"type": "sentiment", "table": "bars", "column": "close"}, True),
+        (Change(""), True),
+        (Change("level_free"), False),
+    ],
+)
+def test_a_component_says_for_itself_whether_it_shows_levels(feature, shows_levels):
+    composition = compose(VIEWED.with_name("trading.json"), set={"features.market": feature})
+    refusal = pytest.raises(envrack.Error, match="market may show price levels")
+    with refusal if shows_levels else nullcontext():
+        Veil(composition, ["prices"], False)

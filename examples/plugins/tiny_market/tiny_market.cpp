@@ -24,7 +24,7 @@ class TinyMarket {
             {.name = "position", .flags = flags::observed, .low = -1, .high = 1})),
         equity_(setup.declare<double>({.name = "equity", .flags = flags::result})),
         timeout_(setup.declare<envrack::Flag>({.name = "timeout", .flags = flags::truncates})) {
-    setup.publish_constant("default.reward", std::string("pnl"));
+    setup.publish_constant(ENVRACK_DEFAULT_REWARD, "pnl");
   }
 
   // The host has zeroed every signal.

@@ -27,7 +27,7 @@ class Cadence {
                     "with episode.one_step a decision is made once; remove one of the two");
     }
     setup.allow_passes(repeat_);
-    again_ = setup.declare<Flag>({.name = "repeating", .flags = flags::pending | flags::hidden});
+    again_ = setup.declare<Flag>({.name = "repeating", .flags = flags::pending | flags::private_});
   }
 
   /// Whether to send orders on this pass. If not, it clears them.

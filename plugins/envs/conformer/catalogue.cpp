@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <exception>
 #include <functional>
 #include <map>
@@ -142,23 +141,6 @@ std::size_t most_atoms(const Catalogue& catalogue) {
   std::size_t most = 0;
   for (const auto& entry : catalogue) most = std::max(most, entry->molecule.field.atoms);
   return most;
-}
-
-std::uint64_t digest(const Catalogue& catalogue) {
-  std::uint64_t hash = 0;
-  const auto add = [&](const auto& words) {
-    for (const auto word : words) hash = envrack_mix(hash, word);
-  };
-  for (const auto& entry : catalogue) {
-    const Molecule& molecule = entry->molecule;
-    add(molecule.topology.elements);
-    for (const detail::Bond& bond : molecule.topology.bonds) {
-      add(bond.atoms);
-      add(bond.kind);
-    }
-    for (const double x : molecule.start) hash = envrack_mix(hash, std::bit_cast<std::uint64_t>(x));
-  }
-  return hash;
 }
 
 std::size_t most_torsions(const Catalogue& catalogue) {

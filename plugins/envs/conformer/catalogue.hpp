@@ -27,8 +27,6 @@ Catalogue make_catalogue(Setup& setup);
 
 std::size_t most_atoms(const Catalogue& catalogue);
 std::size_t most_torsions(const Catalogue& catalogue);
-/// Differs if any atom, bond or starting coordinate does.
-std::uint64_t digest(const Catalogue& catalogue);
 
 /// In tables.cpp.
 void publish(const Catalogue& catalogue, Setup& setup);

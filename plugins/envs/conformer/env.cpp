@@ -43,11 +43,8 @@ class Env {
     }
     publish(catalogue_, setup);
     setup.publish_constant(ENVRACK_CONFORMER_STEPS, static_cast<double>(steps_));
-    setup.publish_constant("default.reward", std::string("gibbs"));
+    setup.publish_constant(ENVRACK_DEFAULT_REWARD, "gibbs");
     declare_signals(setup);
-    // State carries over only between equal declarations. This one keeps a reload or a snapshot
-    // from giving one molecule's coordinates to another, after its file was edited.
-    setup.state<Flag>(envrack::detail::concat("digest_of_molecules_", digest(catalogue_)));
     if (setup.parameter("keep_conformers").boolean()) history_.emplace(setup, steps_, atoms_);
   }
 

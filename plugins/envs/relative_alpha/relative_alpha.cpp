@@ -133,7 +133,7 @@ class RelativeAlpha {
 
   explicit RelativeAlpha(Setup& setup)
       : universe_(setup), signals_(setup, universe_, sector_names()), tensors_(setup, universe_) {
-    setup.publish_constant("default.reward", "relative_alpha");
+    setup.publish_constant(ENVRACK_DEFAULT_REWARD, "relative_alpha");
     while (setup.parameter("task").text() != tasks[term_].term) ++term_;
     const auto choice = [&](const char* name, const char* description, std::uint32_t role,
                             const std::vector<std::string>& categories) {

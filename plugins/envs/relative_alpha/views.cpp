@@ -153,9 +153,9 @@ Hidden::Hidden(const Value& list) {
 
 Views::Views(const Setup& setup, const Universe& universe, std::uint32_t term)
     : universe_(&universe), hidden_(setup.parameter("hide")), term_(term) {
-  if (!setup.constant("relative_alpha.scale").exists()) return;
-  reward_scale_ = setup.constant("relative_alpha.scale").number();
-  reward_clip_ = setup.constant("relative_alpha.clip").number();
+  if (!setup.constant("detail.relative_alpha.scale").exists()) return;
+  reward_scale_ = setup.constant("detail.relative_alpha.scale").number();
+  reward_clip_ = setup.constant("detail.relative_alpha.clip").number();
 }
 
 std::string Views::stock_name(const Episode& episode, std::uint32_t place) const {

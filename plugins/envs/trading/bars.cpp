@@ -124,7 +124,7 @@ Table publish_execution_bars(Setup& setup) {
   setup.publish_constant(ENVRACK_TRADING_SYMBOLS, symbols);
 
   const detail::Zone zone = detail::find_zone(setup.parameter("timezone").text());
-  setup.publish_constant("trading.timezone", zone.name());
+  setup.publish_constant(ENVRACK_TRADING_TIMEZONE, zone.name());
   const Value period = setup.parameter("execute_on");
   const detail::Resampled execution(bars, period.exists() ? period.duration() : bars.period(),
                                     "execute_on",

@@ -78,7 +78,7 @@ class Trading {
         assets_(bars_.column("close").width),
         closes_(bars_.values("close").data()),
         ruin_share_(std::max(setup.parameter("bankrupt_below").number(), dust)) {
-    setup.publish_constant("default.reward", "pnl");
+    setup.publish_constant(ENVRACK_DEFAULT_REWARD, "pnl");
     setup.publish_constant(ENVRACK_TRADING_RUIN_SHARE, ruin_share_);
     const auto by_asset = [&](Signal signal) {
       if (assets_ > 1) {
@@ -115,7 +115,8 @@ class Trading {
       setup.publish_constant(ENVRACK_TRADING_ONE_STEP, 1);
       exited_ =
           setup.declare<Flag>({"exited", "The decision has run its course", flags::terminates});
-      running_ = setup.declare<Flag>({.name = "running", .flags = flags::pending | flags::hidden});
+      running_ =
+          setup.declare<Flag>({.name = "running", .flags = flags::pending | flags::private_});
       setup.allow_passes(bars_.open() ? SIZE_MAX : bars_.rows());
     }
   }

@@ -42,7 +42,7 @@ class Venue {
   template <class T>
   Output<T> memory(Setup& setup, const std::string& name, std::size_t count = 1) const {
     return setup.declare<T>(
-        {.name = name, .flags = flags::hidden | (kept_ ? flags::kept : 0), .shape = {count}});
+        {.name = name, .flags = flags::private_ | (kept_ ? flags::kept : 0), .shape = {count}});
   }
 
   bool outlives_restarts() const { return real_; }

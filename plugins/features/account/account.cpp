@@ -94,6 +94,7 @@ class Account {
     holding_time_ = setup.input<std::int64_t>("holding_time", assets_);
 
     envrack::Signal signal{.description = "The position and its risk",
+                           .flags = envrack::flags::level_free,
                            .shape = {value_count},
                            .labels = {{"exposure", "direction", "unrealized_return", "holding_time",
                                        "leverage", "liquidation_distance"}}};

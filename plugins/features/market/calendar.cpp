@@ -1,5 +1,7 @@
 #include "calendar.hpp"
 
+#include <envrack/trading/contract.h>
+
 #include <array>
 #include <cmath>
 #include <envrack/trading/detail/zone.hpp>
@@ -54,7 +56,7 @@ constexpr std::array<std::pair<const char*, double (*)(std::int64_t)>, 12> outpu
 // It is here because zone.hpp is slow to compile.
 detail::UtcOffset read_zone(const Setup& setup) {
   Value name = setup.parameter("timezone");
-  if (!name.exists()) name = setup.constant("trading.timezone");
+  if (!name.exists()) name = setup.constant(ENVRACK_TRADING_TIMEZONE);
   if (!name.exists()) return {};
   const detail::Zone zone = detail::find_zone(name.text());
   if (zone.is_utc()) return {};
@@ -68,7 +70,11 @@ Calendar::Calendar(Setup& setup) {
   known.reserve(outputs.size());
   for (const auto& output : outputs) known.emplace_back(output.first);
   const std::vector<std::size_t> chosen = choose(setup.parameter("outputs"), known);
-  declare(setup, "The clock and the calendar", {}, 0, setup.parameter("outputs").texts());
+  std::uint32_t shows = flags::level_free;
+  for (const std::size_t i : chosen) {
+    if (known[i].find("month") != std::string::npos) shows |= flags::tells_date;
+  }
+  declare(setup, "The clock and the calendar", {}, 0, setup.parameter("outputs").texts(), shows);
   std::vector<float> rows;
   rows.reserve(bars.rows() * chosen.size());
   for (const std::int64_t time : bars.known_at()) {

@@ -143,8 +143,8 @@ bool counts_up(const RowCounts& counts) {
 
 void Lookup::declare(Setup& setup, const std::string& description,
                      const std::vector<std::string>& symbols, std::size_t length,
-                     const std::vector<std::string>& columns) {
-  Signal signal{.description = description, .flags = flags::finite};
+                     const std::vector<std::string>& columns, std::uint32_t more_flags) {
+  Signal signal{.description = description, .flags = flags::finite | more_flags};
   const auto add_axis = [&](std::size_t size, const std::vector<std::string>& labels) {
     if (size == 0) return;
     signal.shape.push_back(size);

@@ -31,7 +31,7 @@ class Lookup {
   /// `length` 0 leaves the axis of rows out, and no symbols that of symbols.
   void declare(Setup& setup, const std::string& description,
                const std::vector<std::string>& symbols, std::size_t length,
-               const std::vector<std::string>& columns);
+               const std::vector<std::string>& columns, std::uint32_t more_flags = 0);
   /// Adds the next symbol.
   void add(Frames frames, RowCounts counts);
   /// Instead gives the whole observation for each execution bar.

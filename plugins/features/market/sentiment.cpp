@@ -88,7 +88,7 @@ Sentiment::Sentiment(Setup& setup) {
   }
   declare(setup,
           detail::concat("Column '", column.name, "' of table '", reader.table().name(), "'"),
-          reader.axis(), 0, names);
+          reader.axis(), 0, names, reader.find_column("close") == nullptr ? flags::level_free : 0);
 
   const auto clock = reader.clock();
   const std::size_t width = reader.symbol_count() * chosen.size();

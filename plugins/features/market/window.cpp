@@ -1,5 +1,7 @@
 #include "window.hpp"
 
+#include <envrack/trading/contract.h>
+
 #include <algorithm>
 #include <cmath>
 #include <envrack/trading/detail/indicator_names.hpp>
@@ -67,6 +69,18 @@ class Recipe {
   const std::vector<std::string>& names() const { return names_; }
   const std::vector<Column>& columns() const { return columns_; }
   const std::vector<const envrack_column*>& inputs() const { return inputs_; }
+
+  /// Any column of the table may hold prices, but for flags and the volume.
+  bool shows_levels() const {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (columns_[i].method != Method::none) continue;
+      if (columns_[i].measure != Measure::amount) return true;
+      const Origin& origin = origins_[i];
+      if (origin.indicator || names_[i] == "volume") continue;
+      if (inputs_[origin.inputs[0]]->type != ENVRACK_FLAG) return true;
+    }
+    return false;
+  }
 
   Sheet sheet_of(Track track) const {
     // Before a listing the table holds zeros, which are no prices.
@@ -166,7 +180,7 @@ class Recipe {
   }
 
   void warn_of_short_history(Setup& setup) const {
-    const Value continues = setup.constant("trading.continues_history");
+    const Value continues = setup.constant(ENVRACK_TRADING_CONTINUES_HISTORY);
     if (!reader_.table().open() || (continues.is_number() && continues.number() == 1)) return;
     for (std::size_t i = 0; i < origins_.size(); ++i) {
       const auto& indicator = origins_[i].indicator;
@@ -248,7 +262,7 @@ Window::Window(Setup& setup, const std::string& names_parameter, std::size_t len
   declare(setup,
           concat(length > 0 ? "The last rows, oldest first," : "Indicators", " of table '",
                  reader.table().name(), "'"),
-          reader.axis(), length, recipe.names());
+          reader.axis(), length, recipe.names(), recipe.shows_levels() ? 0 : flags::level_free);
   const std::size_t rows = std::max<std::size_t>(length, 1);
   // A late listing does not hold up the others: it shows zeros until it has its own history.
   std::int64_t warm = never;

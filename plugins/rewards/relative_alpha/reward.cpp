@@ -24,9 +24,9 @@ class RelativeAlpha {
         cost_(setup.input<double>("switch_cost")),
         reward_(setup.reward()) {
     // The env shows past rewards in its JSON view.
-    if (setup.constant("relative_alpha.scale").exists()) return;
-    setup.publish_constant("relative_alpha.scale", scale_);
-    setup.publish_constant("relative_alpha.clip", clip_);
+    if (setup.constant("detail.relative_alpha.scale").exists()) return;
+    setup.publish_constant("detail.relative_alpha.scale", scale_);
+    setup.publish_constant("detail.relative_alpha.clip", clip_);
   }
 
   void step(const envrack::Lanes& lanes) const {

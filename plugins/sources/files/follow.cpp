@@ -1,5 +1,7 @@
 #include "follow.hpp"
 
+#include <envrack/trading/contract.h>
+
 #include <envrack/setup.hpp>
 #include <filesystem>
 
@@ -13,7 +15,7 @@ bool follows(const Setup& setup) {
     given.refuse("only files can be followed; give `path`");
   }
   if (given.exists()) return given.boolean();
-  return setup.parameter("path").exists() && setup.constant("trading.live").exists();
+  return setup.parameter("path").exists() && setup.constant(ENVRACK_TRADING_LIVE).exists();
 }
 
 void keep_whole_lines(Input& input, Report& report) {

@@ -1,4 +1,6 @@
 // Source `replay`: hands out a finished table as a live source would, one moment at a time.
+#include <envrack/trading/contract.h>
+
 #include <algorithm>
 #include <chrono>
 #include <envrack/envrack.hpp>
@@ -41,8 +43,8 @@ class Replay {
                                     " rows, so none would be left to replay; give less history"));
     }
     // Only the whole history is the same as what a policy trained on that table saw.
-    setup.publish_constant("trading.continues_history", 1);
-    setup.publish_constant("trading.live", 1);
+    setup.publish_constant(ENVRACK_TRADING_CONTINUES_HISTORY, 1);
+    setup.publish_constant(ENVRACK_TRADING_LIVE, 1);
     publish(setup, rows);
   }
 

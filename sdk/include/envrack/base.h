@@ -3,6 +3,8 @@
  * Rules for the whole ABI:
  * - A struct starts with `struct_size`, grows only at its end and travels by pointer. A zero or
  *   NULL field always means "not used", so zero a struct before you fill it in.
+ * - The host refuses a flag, type or kind that its headers do not define. A later host may show a
+ *   plugin newer ones, from other components: ignore such flags, and read no value of such a type.
  * - Text is UTF-8 and ends with a NUL. A list of names or structs ends with a NULL entry.
  * - A pointer is lent for the call that receives it, unless its comment says otherwise.
  * - No exception, longjmp or allocation crosses the boundary.

@@ -6,8 +6,8 @@
  *
  * One step, for a range of lanes:
  *   validate   every component, for every lane, before any lane moves
- *   act        the action, the gates, the venue             \
- *   advance    the env                                       > one pass, repeated while pending
+ *   act        the env, the action, the gates, the venue    \
+ *   advance    the same; it is where an env moves time on    > one pass, repeated while pending
  *   step       the venue, the gates, the action, the env    /
  *   step       features, then rewards
  *   observe    every component that has derived signals
@@ -51,12 +51,13 @@ struct envrack_component {
   const char* version; /* Of its behaviour, such as "1.0.0". */
   const char* summary; /* One line. */
   /* A JSON Schema (draft 7) for its parameters, or NULL for none. Keys that it does not list are
-   * refused, unless it sets "additionalProperties". A top-level property marked "x-harmless": true
-   * may change in a swap without resetting the state. */
+   * refused, unless it sets "additionalProperties". A property marked "x-harmless": true, at the
+   * top or within objects, may change in a swap or a restore and leave the state as it is. */
   const char* schema;
   uint32_t flags; /* ENVRACK_COMPONENT_* */
-  /* Raise it when the meaning of the state changes: state carries over a swap or out of a snapshot
-   * only between equal revisions. */
+  /* The state is every signal of its own that is not derived, zeroed, an ending or pending. Raise
+   * this when such a signal comes, goes or changes its form or meaning. State carries over a swap
+   * only between equal revisions, and out of an older snapshot only through ext/migrate.h. */
   uint32_t state_revision;
   void* user; /* The host never reads it. */
 
@@ -76,8 +77,8 @@ struct envrack_component {
   envrack_stage step;
   envrack_stage observe; /* Pure and repeatable: fills every derived signal, and nothing else. */
 
-  /* [any thread] The table of an optional ability in ext/, which outlives the component, or NULL.
-   */
+  /* [any thread] The table of an optional ability in ext/, or NULL, as for any id that it does not
+   * know. The table lives as long as this descriptor. */
   const void* (*extension)(const envrack_component* self, const char* id);
 };
 

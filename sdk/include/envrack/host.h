@@ -11,6 +11,11 @@
 #include "table.h"
 #include "value.h"
 
+/* An env may publish this constant: the type of reward to use when the manifest names none. */
+#define ENVRACK_DEFAULT_REWARD "default.reward"
+/* Followed by NAME, a constant that is true if the user gave `--allow NAME`. */
+#define ENVRACK_ALLOW_PREFIX "allow."
+
 typedef struct envrack_host envrack_host;
 struct envrack_host {
   uint32_t struct_size;
@@ -22,7 +27,9 @@ struct envrack_host {
   /* Read text as manifests do. They return 1 on success and 0 otherwise, and record no failure. */
   int32_t (*parse_time)(const envrack_host* host, const char* text, int64_t* time);
   int32_t (*parse_duration)(const envrack_host* host, const char* text, int64_t* duration);
-  /* Makes a path that the manifest gave absolute. */
+  /* Makes a path that the manifest gave absolute. Unless the component is external, a file there
+   * counts as its input, and state does not carry over a change to it. To write a file, resolve its
+   * folder. */
   const char* (*resolve_path)(const envrack_host* host, const char* path);
 
   /* [create] Declares a signal that this component writes. */
@@ -44,8 +51,8 @@ struct envrack_host {
   const envrack_table* (*publish_table)(const envrack_host* host, const char* name,
                                         const envrack_table* table);
 
-  /* Constants are facts that hold for every lane. NULL if there is none so far. An env may publish
-   * "default.reward", the type of reward to use when the manifest names none. */
+  /* Constants are facts that hold for every lane. NULL if there is none so far. One whose name
+   * starts with "detail." is private to the components that share it. */
   const envrack_value* (*find_constant)(const envrack_host* host, const char* name);
   /* [create] Publishes a copy. */
   void (*publish_constant)(const envrack_host* host, const char* name, const envrack_value* value);

@@ -4,7 +4,8 @@
 
 #include "signal.h"
 
-/* The widest instructions that a component may use. They must not change its results. */
+/* The widest instructions that a component may use. They must not change its results. A later host
+ * may pass a larger number, which allows all that the smaller ones do. */
 enum { ENVRACK_VECTORS_BASELINE = 0, ENVRACK_VECTORS_AVX2 = 1, ENVRACK_VECTORS_AVX512 = 2 };
 
 #define ENVRACK_NO_LANE UINT32_MAX

@@ -3,7 +3,8 @@
 //   static constexpr envrack::About about{...};
 //   explicit Name(envrack::Setup&);
 //
-// and whichever of these public members it needs (component.h says when each runs):
+// and whichever of these public members it needs, its own or inherited. component.h says when each
+// runs.
 //
 //   void ready(envrack::Setup&);
 //   void reset(const envrack::Lanes&) const;      likewise validate, act, advance, step, observe
@@ -15,6 +16,7 @@
 //   double parse_action(const envrack::Lanes&, envrack_handle, std::string_view) const;
 //   void grow(envrack::Setup&, std::int64_t time, std::int64_t timeout);   ext/live.h
 //   void idle(const envrack::Lanes&) const;
+//   void migrate(const envrack::Lanes&, const envrack::OldState&) const;   ext/migrate.h
 //
 // ENVRACK_PLUGIN(First, Second) then defines the library's entry.
 #pragma once
@@ -26,6 +28,7 @@
 #include "detail/extensions.hpp"
 #include "envrack.h"
 #include "lanes.hpp"
+#include "old_state.hpp"
 #include "setup.hpp"
 
 namespace envrack {
@@ -52,13 +55,17 @@ struct About {
 
 namespace detail {
 
-template <class T, auto member>
-envrack_status run_stage(const void* model, const envrack_lanes* lanes) {
-  static_assert(
-      requires(const T& shared, const Lanes& range) { (shared.*member)(range); },
-      "a stage must be const, since threads share the model: keep state in signals");
-  return guarded(lanes, [&] { (model_of<T>(model).*member)(Lanes(*lanes)); });
-}
+// It calls by name, since GCC takes a pointer to an inherited member for an aliasing fault.
+#define ENVRACK_DETAIL_STAGE(name)                                                       \
+  if constexpr (requires(const T& shared, const Lanes& range) { shared.name(range); }) { \
+    component.name = [](const void* model, const envrack_lanes* lanes) {                 \
+      return guarded(lanes, [&] { model_of<T>(model).name(Lanes(*lanes)); });            \
+    };                                                                                   \
+  } else {                                                                               \
+    static_assert(                                                                       \
+        !requires { &T::name; },                                                         \
+        "a stage must be const, since threads share the model: keep state in signals");  \
+  }
 
 template <class T>
 constexpr envrack_component describe() {
@@ -82,15 +89,17 @@ constexpr envrack_component describe() {
       return guarded(host, [&] { static_cast<T*>(model)->ready(setup); });
     };
   }
-  if constexpr (requires { &T::reset; }) component.reset = run_stage<T, &T::reset>;
-  if constexpr (requires { &T::validate; }) component.validate = run_stage<T, &T::validate>;
-  if constexpr (requires { &T::act; }) component.act = run_stage<T, &T::act>;
-  if constexpr (requires { &T::advance; }) component.advance = run_stage<T, &T::advance>;
-  if constexpr (requires { &T::step; }) component.step = run_stage<T, &T::step>;
-  if constexpr (requires { &T::observe; }) component.observe = run_stage<T, &T::observe>;
+  ENVRACK_DETAIL_STAGE(reset)
+  ENVRACK_DETAIL_STAGE(validate)
+  ENVRACK_DETAIL_STAGE(act)
+  ENVRACK_DETAIL_STAGE(advance)
+  ENVRACK_DETAIL_STAGE(step)
+  ENVRACK_DETAIL_STAGE(observe)
   component.extension = find_extension<T>;
   return component;
 }
+
+#undef ENVRACK_DETAIL_STAGE
 
 }  // namespace detail
 

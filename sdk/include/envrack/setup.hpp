@@ -46,7 +46,7 @@ class Setup {
   /// Private state: `count` values a lane.
   template <class T>
   Output<T> state(const std::string& name, std::size_t count = 1) {
-    Signal signal{.name = name, .flags = flags::hidden};
+    Signal signal{.name = name, .flags = flags::private_};
     if (count != 1) signal.shape = {count};
     return declare<T>(signal);
   }
@@ -81,7 +81,7 @@ class Setup {
   /// A scalar of whatever numeric type it was declared with, if it has been declared so far.
   NumberInput number(const std::string& name, envrack_access access = ENVRACK_READ) {
     const envrack_signal* signal = find_signal(name);
-    const bool numeric = signal != nullptr && signal->type != ENVRACK_BYTES;
+    const bool numeric = signal != nullptr && is_numeric(signal->type);
     const envrack_type type = numeric ? signal->type : envrack_type{ENVRACK_F64};
     return {checked(host_->use(host_, name.c_str(), type, 1, access)), type};
   }

@@ -34,15 +34,21 @@ enum {
   ENVRACK_SIGNAL_TERMINATES = 1 << 10,
   ENVRACK_SIGNAL_TRUNCATES = 1 << 11,
   /* A scalar flag, zeroed before each pass. Raising it asks for another pass in this step. */
-  ENVRACK_SIGNAL_PENDING = 1 << 12
+  ENVRACK_SIGNAL_PENDING = 1 << 12,
+  /* The last two are for a server that keeps clients from recognising the data.
+   * The component vouches that the values give away no level of the series that the env plays on:
+   * they are ratios, changes, or amounts of the agent's own. */
+  ENVRACK_SIGNAL_LEVEL_FREE = 1 << 13,
+  /* The values tell the date, or a part of it such as the month. A TIME signal needs no flag. */
+  ENVRACK_SIGNAL_TELLS_DATE = 1 << 14
 };
 
 typedef struct envrack_signal {
   uint32_t struct_size;
   envrack_type type;
-  /* Letters, digits and underscores. NULL or "" names the component's main output: a feature's
-   * key in the manifest, or a reward term's F64 scalar. A feature's other public signals become
-   * KEY_NAME. */
+  /* Letters, digits and underscores, unique in its component. NULL or "" names the component's main
+   * output: a feature's key in the manifest, or a reward term's F64 scalar. A feature's other
+   * public signals become KEY_NAME. */
   const char* name;
   const char* description; /* One line. */
   uint32_t flags;          /* ENVRACK_SIGNAL_* */

@@ -22,7 +22,7 @@ inline constexpr std::uint32_t action = ENVRACK_SIGNAL_ACTION;
 inline constexpr std::uint32_t observed = ENVRACK_SIGNAL_OBSERVED;
 inline constexpr std::uint32_t info = ENVRACK_SIGNAL_INFO;
 inline constexpr std::uint32_t result = ENVRACK_SIGNAL_RESULT;
-inline constexpr std::uint32_t hidden = ENVRACK_SIGNAL_PRIVATE;
+inline constexpr std::uint32_t private_ = ENVRACK_SIGNAL_PRIVATE;
 inline constexpr std::uint32_t zeroed = ENVRACK_SIGNAL_ZEROED;
 inline constexpr std::uint32_t setting = ENVRACK_SIGNAL_SETTING;
 inline constexpr std::uint32_t kept = ENVRACK_SIGNAL_KEPT;
@@ -31,6 +31,8 @@ inline constexpr std::uint32_t finite = ENVRACK_SIGNAL_FINITE;
 inline constexpr std::uint32_t terminates = ENVRACK_SIGNAL_TERMINATES;
 inline constexpr std::uint32_t truncates = ENVRACK_SIGNAL_TRUNCATES;
 inline constexpr std::uint32_t pending = ENVRACK_SIGNAL_PENDING;
+inline constexpr std::uint32_t level_free = ENVRACK_SIGNAL_LEVEL_FREE;
+inline constexpr std::uint32_t tells_date = ENVRACK_SIGNAL_TELLS_DATE;
 }  // namespace flags
 
 /// A declaration, meant for designated initialisers. An empty name is the main output.
@@ -89,6 +91,9 @@ inline std::size_t count_of(const envrack_signal& signal) {
   for (std::uint32_t axis = 0; axis < signal.rank; ++axis) count *= signal.shape[axis];
   return count;
 }
+
+/// Whether `number_at` can read it. Opaque bytes and the types of later versions are no numbers.
+inline bool is_numeric(envrack_type type) { return type >= ENVRACK_F64 && type <= ENVRACK_TIME; }
 
 /// Element `index` of an array of any numeric type, as NumberInput reads it.
 inline double number_at(const void* values, envrack_type type, std::size_t index) {

@@ -11,9 +11,6 @@ from .._spaces import Signal
 from .._values import unknown
 
 _SECRETS = ["dates", "symbols", "prices"]
-# What is not known to be free of price levels is taken to hold them.
-_PRICELESS_FEATURES = {"account", "calendar", "sentiment"}
-_PRICELESS_SIGNALS = {"equity", "cash", "position_value", "unrealized_pnl", "fees", "order_reason"}
 
 
 def _names(section: Mapping[str, Any], key: str, allowed: list[str]) -> list[str]:
@@ -34,20 +31,8 @@ def hidden_by(composition: Composition) -> list[str]:
     return _names(section, "hide", _SECRETS)
 
 
-def _tells_date(feature: Mapping[str, Any] | None) -> bool:
-    if feature is None or feature["type"] != "calendar":
-        return False
-    return any("month" in output for output in feature["outputs"])
-
-
-def _is_priceless(feature: Mapping[str, Any]) -> bool:
-    if feature["type"] not in ("window", "indicators"):
-        return feature["type"] in _PRICELESS_FEATURES
-    methods = feature["normalize"]
-    if isinstance(methods, str):
-        return methods != "none"
-    columns = feature.get("names") or feature.get("columns") or ["open", "high", "low", "close"]
-    return all(methods.get(column, "none") != "none" for column in columns)
+def _tells_date(signal: Signal) -> bool:
+    return signal["type"] == "time" or "tells_date" in signal["flags"]
 
 
 def _has_json_view(composition: Composition) -> bool:
@@ -74,11 +59,11 @@ class Veil:
             key = writer.removeprefix("features.")
             if key in trusted or (writer == "env" and env_hides):
                 continue
-            if "dates" in hidden and (signal["type"] == "time" or _tells_date(features.get(key))):
+            if "dates" in hidden and _tells_date(signal):
                 raise InputError(
                     f"serve.hide: {writer} observes the date or the month; remove that"
                 )
-            if "prices" in hidden and not (key in features and _is_priceless(features[key])):
+            if "prices" in hidden and "level_free" not in signal["flags"]:
                 raise InputError(
                     f'serve.hide: {writer} may show price levels; give it "normalize": "relative", '
                     f"remove it, or if it shows none, list {key!r} in serve.trust"
@@ -88,10 +73,10 @@ class Veil:
         """Whether a setting or a value of `info` may be known to clients."""
         if self._env_hides and signal["writer"] == "env":
             return True
-        if signal["type"] == "time":
-            return "dates" not in self._hidden
+        if "dates" in self._hidden and _tells_date(signal):
+            return False
         is_amount = signal["type"] in ("f32", "f64") and not signal["name"].startswith("reward")
-        return "prices" not in self._hidden or not is_amount or signal["name"] in _PRICELESS_SIGNALS
+        return "prices" not in self._hidden or not is_amount or "level_free" in signal["flags"]
 
     def masked(self, signal: Signal) -> dict[str, Any]:
         """The declaration, with other names for symbols."""

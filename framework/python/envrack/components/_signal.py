@@ -9,7 +9,7 @@ from .._values import TYPE_NAMES
 # In the order of their bits in signal.h.
 FLAGS = [
     *("action", "observed", "info", "result", "private", "zeroed", "setting", "kept", "derived"),
-    *("finite", "terminates", "truncates", "pending"),
+    *("finite", "terminates", "truncates", "pending", "level_free", "tells_date"),
 ]
 
 

@@ -1,5 +1,7 @@
 #include "bar_source.hpp"
 
+#include <envrack/trading/contract.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -53,7 +55,7 @@ BarSource::BarSource(Setup& setup, Connect connect)
     throw Refusal(concat(why.what(), "; check `symbol` and `period`"));
   }
   if (to.exists() && until_ > now_) to.refuse("that is still to come; drop it to run live");
-  if (!to.exists()) setup.publish_constant("trading.live", 1);
+  if (!to.exists()) setup.publish_constant(ENVRACK_TRADING_LIVE, 1);
   publish(setup);
 }
 
@@ -116,7 +118,7 @@ void BarSource::continue_table(Setup& setup, const std::string& name) {
   }
   last_revised_ = last.stamp;
   append(fetched);
-  setup.publish_constant("trading.continues_history", 1);
+  setup.publish_constant(ENVRACK_TRADING_CONTINUES_HISTORY, 1);
 }
 
 void BarSource::read_clock() {

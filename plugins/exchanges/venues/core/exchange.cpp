@@ -9,7 +9,7 @@ namespace {
 using detail::concat;
 
 bool is_allowed(const Setup& setup, const std::string& name) {
-  const Value permission = setup.constant("allow." + name);
+  const Value permission = setup.constant(ENVRACK_ALLOW_PREFIX + name);
   return permission.exists() && permission.boolean();
 }
 

@@ -14,12 +14,15 @@
  * and these tables. Each has an I64 column `molecule`, by which it is sorted.
  *   conformer_atoms      element  I32       The atomic number, with the symbols as categories.
  *   conformer_bonds      atoms    I64 [2]
- *                        kind     FLAG [6]  Single, double, triple, aromatic, conjugated, in a
- * ring. conformer_dihedrals  torsion  I64       Counts chain torsions first, and then rings. ring
- * FLAG atoms    I64 [4]   A chain torsion has several rows where its ends are symmetric, and the
- * first is the one that actions set. A ring has a row for each of its bonds. conformer_survey
- * energy       F64          Optional: minimised conformers that were sampled coordinates  F64 [A x
- * 3]  beforehand, at least one for each molecule.
+ *                        kind     FLAG [6]  Single, double, triple, aromatic, conjugated, in
+ *                                           a ring.
+ *   conformer_dihedrals  torsion  I64       Counts chain torsions first, and then rings.
+ *                        ring     FLAG
+ *                        atoms    I64 [4]   A chain torsion has several rows where its ends are
+ *                                           symmetric, and the first is the one that actions set.
+ *                                           A ring has a row for each of its bonds.
+ *   conformer_survey     energy       F64          Optional: minimised conformers, sampled
+ *                        coordinates  F64 [A x 3]  beforehand. Each molecule has at least one.
  *
  * The action publishes, and rewrites on every step
  *   signal    torsion_targets  F64 [T]  The angle to give each chain torsion. Padding is ignored.

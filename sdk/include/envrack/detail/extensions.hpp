@@ -8,6 +8,7 @@
 
 #include "../envrack.h"
 #include "../lanes.hpp"
+#include "../old_state.hpp"
 #include "../setup.hpp"
 #include "boundary.hpp"
 
@@ -106,6 +107,15 @@ constexpr envrack_ext_live live_table() {
 }
 
 template <class T>
+constexpr envrack_ext_migrate migrate_table() {
+  return {sizeof(envrack_ext_migrate),
+          [](const void* model, const envrack_lanes* lanes, const envrack_old_state* old) {
+            return guarded(lanes,
+                           [&] { model_of<T>(model).migrate(Lanes(*lanes), OldState(*old)); });
+          }};
+}
+
+template <class T>
 const void* find_extension(const envrack_component* /*self*/, const char* id) {
   [[maybe_unused]] const std::string_view wanted = id;
   if constexpr (requires { &T::open_lane; }) {
@@ -128,6 +138,10 @@ const void* find_extension(const envrack_component* /*self*/, const char* id) {
       requires { &T::grow; } || requires { &T::idle; }) {
     static constexpr auto table = live_table<T>();
     if (wanted == ENVRACK_EXT_LIVE) return &table;
+  }
+  if constexpr (requires { &T::migrate; }) {
+    static constexpr auto table = migrate_table<T>();
+    if (wanted == ENVRACK_EXT_MIGRATE) return &table;
   }
   return nullptr;
 }

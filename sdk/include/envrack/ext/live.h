@@ -8,7 +8,11 @@
  * has a row known after the lanes' `time`. It does not wait for other tables, and asks their
  * sources for what has come by then. A reset asks every source, and waits for none. When a table
  * has grown, the other components are created again. They must declare the same signals as before,
- * and keep their state and their lane objects. */
+ * and keep their state and their lane objects.
+ *
+ * After the wait, the env's `idle` is called once more. A lane in which that raises an ending skips
+ * the rest of the pass, so an env can decline a row that it could not foresee. Features and rewards
+ * then run as usual. */
 #ifndef ENVRACK_EXT_LIVE_H
 #define ENVRACK_EXT_LIVE_H
 

@@ -79,7 +79,7 @@ class OrderReports {
   Output<std::int64_t> rejected_, total_rejected_, trimmed_, reason_;
 };
 
-/// Declares all that the contract asks of a venue. detail/bookkeeper.hpp can keep it up to date.
+/// Declares all that the contract asks of a venue, which then keeps it up to date.
 struct Account {
   Account(Setup& setup, const std::vector<std::string>& supports, double leverage,
           bool with_point_value = false);
@@ -91,8 +91,9 @@ struct Account {
   Output<std::int64_t> filled_orders, open_orders, closed_trades, winning_trades, liquidations;
   // One value an asset.
   Output<double> position, entry_price, liquidation_price, point_value;
-  Output<double> trade_profit;  // Private: what the open round trip has realised, net of costs.
   Output<std::int64_t> holding_time;
+  // Private state, for telling winning trades: what the open round trip has realised, net of costs.
+  Output<double> trade_profit;
 };
 
 inline Account::Account(Setup& setup, const std::vector<std::string>& supports, double leverage,
@@ -109,9 +110,10 @@ inline Account::Account(Setup& setup, const std::vector<std::string>& supports, 
     }
     return signal;
   };
-  using flags::info, flags::result, flags::zeroed;
-  equity = money({"equity", "What the account is worth at the newest close", info | result});
-  cash = money({"cash", "Money that no position ties up", info});
+  using flags::info, flags::level_free, flags::result, flags::zeroed;
+  equity = money(
+      {"equity", "What the account is worth at the newest close", info | result | level_free});
+  cash = money({"cash", "Money that no position ties up", info | level_free});
   position = money(by_asset({"position", "Units held; negative is short", info}));
   entry_price = money(by_asset({"entry_price", "The position's average price, or 0"}));
   liquidation_price = money(by_asset({"liquidation_price", "Where it is closed by force, or 0"}));
@@ -119,10 +121,12 @@ inline Account::Account(Setup& setup, const std::vector<std::string>& supports, 
     point_value = money(by_asset({"point_value", "What a unit gains when its price rises by 1"}));
   }
   holding_time = count(by_asset({"holding_time", "Bars for which the position has been held"}));
-  position_value = money({"position_value", "The gross value of all positions", info});
-  unrealized_pnl = money({"unrealized_pnl", "The gain on open positions, before fees", info});
-  fees = money({"fees", "Fees paid in this step", info | zeroed});
-  charges = money({"charges", "Interest, funding and the like paid in this step", zeroed});
+  position_value = money({"position_value", "The gross value of all positions", info | level_free});
+  unrealized_pnl =
+      money({"unrealized_pnl", "The gain on open positions, before fees", info | level_free});
+  fees = money({"fees", "Fees paid in this step", info | zeroed | level_free});
+  charges =
+      money({"charges", "Interest, funding and the like paid in this step", zeroed | level_free});
   filled_orders = count({"filled_orders", "Orders that traded in this step", info | zeroed});
   open_orders = count({"open_orders", "Orders that are still working"});
   reports.rejected_ = count({"rejected_orders", "Orders refused in this step", info | zeroed});

@@ -4,7 +4,14 @@
  * [A] is the asset axis, labelled with the symbols. With one asset it is left out, so that those
  * signals are scalars. [N] is the action's capacity for orders, and is left out likewise.
  *
- * A live source may publish
+ * A source of bars publishes a table that has a period, is stamped with each bar's start, and holds
+ *   F64 open, high, low, close, volume [A]
+ *   FLAG traded [A]             With several assets: 0 where one has no bar.
+ *   F64 roll_from [A]           Futures that roll: on a new contract's first bar, the old one's
+ *                               open. 0 on every other bar.
+ *   F64 bid, ask, right (1 a call, -1 a put), strike, underlying [A], and FLAG expires [A]
+ *                               Options. `expires` is 1 on the bar with which one ends.
+ * A live source may also publish
  *   constant  trading.live      1, so that side tables after it follow their files.
  *   constant  trading.continues_history  1 if its bars start where those of training did.
  *
@@ -15,6 +22,8 @@
  *                               its last close, or 0 before its first, and its volume is 0.
  *   constant  trading.bars      The name of the table that they were made from.
  *   constant  trading.symbols   The A symbols. One unnamed asset is "asset".
+ *   constant  trading.timezone  Where its days begin: an IANA name, "UTC", or an offset such as
+ *                               "-05:00". Left out, it is UTC.
  *   constant  trading.one_step  Present if a step lasts until the position is closed. The action
  *                               then sends orders on the first pass alone.
  *   constant  trading.ruin_share  The share of its first equity below which an account is ruined.
@@ -25,7 +34,7 @@
  *
  * The venue publishes
  *   constant  trading.supports  The abilities below that it has.
- *   constant  trading.leverage
+ *   constant  trading.leverage  The most that its positions may be worth, as a multiple of equity.
  *   constant  trading.capital   Present if the account is a real one, which outlives episodes: its
  *                               first equity. Every episode then starts on the newest bar.
  *   signals   equity, cash, position_value (gross), unrealized_pnl    F64
@@ -68,13 +77,19 @@
  * Abilities: "market", "limit", "stop", "stop_limit", "market_on_close", "cancel", "day",
  * "immediate_or_cancel", "iceberg", "bracket", "short". A sale that would go short at a venue
  * without "short" is trimmed to what is held.
+ *
+ * Later versions may add names, abilities and numbers. A venue rejects an order whose unit, type or
+ * lifetime it does not know as ENVRACK_REASON_INVALID.
  */
 #ifndef ENVRACK_TRADING_CONTRACT_H
 #define ENVRACK_TRADING_CONTRACT_H
 
+#define ENVRACK_TRADING_LIVE "trading.live"
+#define ENVRACK_TRADING_CONTINUES_HISTORY "trading.continues_history"
 #define ENVRACK_TRADING_EXECUTION_BARS "execution_bars"
 #define ENVRACK_TRADING_BARS "trading.bars"
 #define ENVRACK_TRADING_SYMBOLS "trading.symbols"
+#define ENVRACK_TRADING_TIMEZONE "trading.timezone"
 #define ENVRACK_TRADING_ONE_STEP "trading.one_step"
 #define ENVRACK_TRADING_SUPPORTS "trading.supports"
 #define ENVRACK_TRADING_LEVERAGE "trading.leverage"

@@ -68,7 +68,7 @@ class Info {
                                                            : envrack_type{ENVRACK_BYTES};
       };
       const auto if_published = [&](const char* name) {
-        return scalar_type(name) != ENVRACK_BYTES ? setup.number(name) : NumberInput{};
+        return is_numeric(scalar_type(name)) ? setup.number(name) : NumberInput{};
       };
       filled_orders = if_published("filled_orders");
       unrealized_pnl = if_published("unrealized_pnl");
@@ -128,8 +128,9 @@ class Reward {
     } else {
       clear_padding(*new (fresh_.data()) Rule());
     }
-    // A lane's copy holds parameters too. Naming the state after the fresh copy keeps the host from
-    // carrying old ones over a swap.
+    // A lane's copy holds parameters and handles too. Naming the state after the fresh copy keeps
+    // the host from carrying old ones over a swap. Snapshots hold this name, so an input that this
+    // wrapper gains must be asked for after the rule's own.
     if constexpr (stateful) rules_ = setup.state<Rule>("rule_" + std::to_string(fingerprint()));
   }
 

@@ -11,6 +11,7 @@
 #define SIZE(size) PIN(sizeof(S) == (size))
 
 PIN(ENVRACK_ABI_MAJOR == 1);
+PIN(ENVRACK_MAX_RANK == 4);
 PIN(ENVRACK_NO_HANDLE == -1);
 PIN(ENVRACK_NO_LANE == 4294967295U);
 PIN(SAME(envrack_stage, int32_t (*)(const void*, const envrack_lanes*)));
@@ -179,6 +180,20 @@ FIELD(16, idle, int32_t (*)(const void*, const envrack_lanes*));
 SIZE(24);
 #undef S
 
+#define S envrack_old_state
+FIELD(0, struct_size, uint32_t);
+FIELD(4, revision, uint32_t);
+FIELD(8, context, void*);
+FIELD(16, column, const void* (*)(const envrack_old_state*, const char*, int32_t, uint32_t));
+SIZE(24);
+#undef S
+
+#define S envrack_ext_migrate
+FIELD(0, struct_size, uint32_t);
+FIELD(8, migrate, int32_t (*)(const void*, const envrack_lanes*, const envrack_old_state*));
+SIZE(16);
+#undef S
+
 #define S envrack_ext_view
 FIELD(0, struct_size, uint32_t);
 FIELD(8, formats, const char* const*);
@@ -212,6 +227,8 @@ PIN(ENVRACK_SIGNAL_FINITE == 512);
 PIN(ENVRACK_SIGNAL_TERMINATES == 1024);
 PIN(ENVRACK_SIGNAL_TRUNCATES == 2048);
 PIN(ENVRACK_SIGNAL_PENDING == 4096);
+PIN(ENVRACK_SIGNAL_LEVEL_FREE == 8192);
+PIN(ENVRACK_SIGNAL_TELLS_DATE == 16384);
 
 PIN(ENVRACK_READ == 0);
 PIN(ENVRACK_READ_PREVIOUS == 1);

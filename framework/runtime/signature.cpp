@@ -1,0 +1,98 @@
+#include "runtime/signature.hpp"
+
+#include "core/error.hpp"
+#include "core/hash.hpp"
+
+namespace envrack::host {
+namespace {
+
+using detail::concat;
+
+std::string changed(const char* what, const std::string& before, const std::string& after) {
+  constexpr std::size_t longest = 300;
+  return concat("its ", what, " changed from '", before.substr(0, longest), "' to '",
+                after.substr(0, longest), "'");
+}
+
+/// The members of `texts` that `other` lacks or has otherwise.
+std::string beyond(const Signature::Texts& texts, const Signature::Texts& other,
+                   const char* joint) {
+  std::vector<std::string> parts;
+  for (const auto& [name, text] : texts) {
+    if (!other.contains(name) || other.at(name) != text) parts.push_back(concat(name, joint, text));
+  }
+  return detail::join(parts);
+}
+
+/// Only what both read is compared, so that a component may come to read more or less.
+std::string change_of_data(const char* what, const Signature::Texts& before,
+                           const Signature::Texts& after) {
+  for (const auto& [name, hash] : after) {
+    if (!before.contains(name) || before.at(name) == hash) continue;
+    return concat("the data in the ", what, " '", name, "' has changed");
+  }
+  return "";
+}
+
+/// Today's schema judges both sides, so it may have gained parameters and harmless marks.
+std::string essential_of(const std::string& parameters, const Instance& now) {
+  if (parameters == now.parameters.complete) return now.parameters.essential;
+  Entry entry = now.entry;
+  entry.parameters = parameters;
+  try {
+    return check_parameters(entry, now.code->info.schema).essential;
+  } catch (const InputError&) {
+    return parameters;
+  }
+}
+
+}  // namespace
+
+Signature signature_of(const Composition& composition, const Instance& instance) {
+  // The inputs are those that the user chose, and not every port: a component that reads whatever
+  // exists would otherwise lose its state when another one comes or goes.
+  Signature signature{.type = instance.entry.type,
+                      .parameters = instance.parameters.complete,
+                      .inputs = instance.entry.inputs,
+                      .tables = {},
+                      .files = instance.file_hashes,
+                      .state_revision = instance.calls().state_revision,
+                      .state = {}};
+  for (const auto& source : composition.instances) {
+    for (const auto& [name, table] : instance.tables_read) {
+      if (!source->is_source() || !source->tables.contains(name)) continue;
+      signature.tables[name] = to_hex(table->hash());
+    }
+  }
+  for (const Port& port : instance.ports) {
+    const SignalInfo& signal = composition.signals[port.signal];
+    if (port.declared && signal.is_state())
+      signature.state[signal.declared_name] = signal.type_text();
+  }
+  return signature;
+}
+
+std::string change_of_setup(const Signature& before, const Signature& after, const Instance& now) {
+  if (before.type != after.type) return changed("type", before.type, after.type);
+  if (const std::string was = essential_of(before.parameters, now);
+      was != now.parameters.essential) {
+    return changed("parameters", was, now.parameters.essential);
+  }
+  if (before.inputs != after.inputs) {
+    return changed("inputs", beyond(before.inputs, after.inputs, "="),
+                   beyond(after.inputs, before.inputs, "="));
+  }
+  const std::string table = change_of_data("table", before.tables, after.tables);
+  return table.empty() ? change_of_data("file", before.files, after.files) : table;
+}
+
+std::string change_of_state(const Signature& before, const Signature& after) {
+  if (before.state_revision != after.state_revision) {
+    return changed("state revision", concat(before.state_revision), concat(after.state_revision));
+  }
+  if (before.state == after.state) return "";
+  return changed("state", beyond(before.state, after.state, " "),
+                 beyond(after.state, before.state, " "));
+}
+
+}  // namespace envrack::host
