@@ -5,7 +5,6 @@
 #include "cli/console.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
-#include "core/hash.hpp"
 #include "manifest/json_text.hpp"
 #include "runtime/provenance.hpp"
 
@@ -16,13 +15,6 @@ using detail::concat;
 
 constexpr int record_format = 1;
 constexpr std::size_t largest_file = std::size_t{1} << 30U;
-
-/// Empty for a pipe, which cannot be read twice.
-std::string hash_of_file(const std::filesystem::path& path) {
-  std::error_code ignored;
-  if (std::filesystem::is_other(path, ignored)) return "";
-  return to_hex(hash_bytes(read_file(path, largest_file)));
-}
 
 Json read_record(const std::filesystem::path& path) {
   const std::string text = read_file(path, largest_file);

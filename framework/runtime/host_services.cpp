@@ -2,16 +2,15 @@
 #include <algorithm>
 #include <array>
 #include <exception>
-#include <fstream>
 
 #include <envrack/ext/live.h>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
-#include "core/hash.hpp"
 #include "core/interrupt.hpp"
 #include "manifest/times.hpp"
 #include "runtime/composer.hpp"
+#include "runtime/provenance.hpp"
 
 namespace envrack::host {
 namespace {
@@ -19,17 +18,6 @@ namespace {
 using detail::concat;
 
 std::string text_of(const char* text) { return text != nullptr ? text : ""; }
-
-/// Block by block, since a file may be large. Snapshots hold the result, so the size is fixed.
-std::string hash_of_file(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string block(std::size_t{1} << 16U, '\0');
-  std::uint64_t hash = 0;
-  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
-    hash = hash_bytes({block.data(), static_cast<std::size_t>(file.gcount())}, hash);
-  }
-  return to_hex(hash);
-}
 
 bool is_well_formed(const envrack_value& value, int depth = 0) {
   constexpr int deepest = 64;

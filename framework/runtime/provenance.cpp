@@ -1,7 +1,10 @@
 #include "runtime/provenance.hpp"
 
+#include <fstream>
+
 #include <nlohmann/json.hpp>
 
+#include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/hash.hpp"
 
@@ -22,6 +25,19 @@ Json resolved_entry(const Instance& instance) {
 }
 
 }  // namespace
+
+std::string hash_of_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_other(path, ignored)) return "";
+  std::ifstream file(path, std::ios::binary);
+  std::string block(std::size_t{1} << 16U, '\0');
+  std::uint64_t hash = 0;
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+    hash = hash_bytes({block.data(), static_cast<std::size_t>(file.gcount())}, hash);
+  }
+  if (file.eof()) return to_hex(hash);
+  throw InputError(to_utf8(path) + ": it cannot be read; check its name and its permissions");
+}
 
 Json resolved_manifest(const Composition& composition) {
   Json document = Json::parse(composition.manifest.text());

@@ -1,10 +1,17 @@
 // What a composition was made from, for reproducing runs.
 #pragma once
 
+#include <filesystem>
+#include <string>
+
 #include "core/json.hpp"
 #include "runtime/composition.hpp"
 
 namespace envrack::host {
+
+/// Empty for a pipe, which cannot be read twice. Snapshots and run records keep the result, so its
+/// recipe must not change. Throws an InputError if the file cannot be read.
+std::string hash_of_file(const std::filesystem::path& path);
 
 /// The manifest with every default filled in and every version pinned.
 Json resolved_manifest(const Composition& composition);

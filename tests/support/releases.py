@@ -13,7 +13,7 @@ from support.cli import BUILD, ROOT
 FOLDER = ROOT / "tests" / "compatibility"
 INCLUDE = ROOT / "sdk" / "include"
 RELEASES = sorted(path.parent for path in FOLDER.glob("v*/frozen"))
-LANES = 2
+LANES = 3
 
 
 def compile_c(source, include, library, *options):
