@@ -1,0 +1,121 @@
+"""What each release stored opens in this one. Never mend a failure here by changing a fixture:
+docs/compatibility.md says what to do."""
+
+import json
+import re
+import subprocess
+import sys
+from contextlib import closing
+
+import numpy as np
+import pytest
+from envrack._report.trace import read_trace
+from support import releases
+from support.cli import BUILD, read_csv
+from support.releases import RELEASES
+from support.venues import KEYS, StandIn
+
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+SNAPSHOTS = sorted(releases.FOLDER.glob("v*/frozen/snapshots/*.snapshot"))
+OPTIONAL = {"env:conformer"} | {
+    name
+    for venue in ("alpaca", "binance")
+    for name in (f"exchange:{venue}", f"source:{venue}_bars")
+}
+
+
+@each_release
+def test_nothing_of_a_release_has_been_edited(release):
+    assert releases.checksums(release) == (release / "frozen" / "SHA256SUMS").read_text()
+
+
+def test_a_release_is_not_frozen_twice():
+    words = [sys.executable, releases.FOLDER / "freeze.py", "v1"]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert done.returncode == 1 and "never written again" in done.stderr
+
+
+@each_release
+def test_components_keep_their_parameters_and_defaults(cli, release):
+    today = releases.shipped_components(cli)
+    for name, defaults in json.loads((release / "frozen" / "components.json").read_text()).items():
+        if name in today or name not in OPTIONAL:
+            assert {path: today[name].get(path, "gone") for path in defaults} == defaults, name
+
+
+def test_every_component_that_can_be_saved_is_in_a_snapshot(cli):
+    def types_in(snapshot):
+        data = snapshot.read_bytes()
+        header = json.loads(data[24 : 24 + int.from_bytes(data[16:24], "little")])
+        for place, saved in header["components"].items():
+            kind = re.sub("^gate$", "exchange", place.split(".")[0]).removesuffix("s")
+            yield f"{kind}:{saved['type']}"
+
+    shipped = {f"{one['kind']}:{one['name']}" for one in json.loads(cli("list", "--json").stdout)}
+    missing = shipped - {name for snapshot in SNAPSHOTS for name in types_in(snapshot)}
+    # Greeks have no state, and their bars depend on the system's mathematics library.
+    missing -= {"exchange:alpaca", "exchange:binance", "feature:greeks"}
+    assert [name for name in missing if not name.startswith("source:")] == []
+
+
+@pytest.mark.parametrize("snapshot", SNAPSHOTS, ids=lambda path: f"{path.parts[-4]}-{path.stem}")
+def test_a_snapshot_goes_on_as_it_did(old_cli, snapshot):
+    minimises = snapshot.stem.startswith("conformer")
+    if minimises and not (BUILD / "lib/envrack/plugins/conformer.so").exists():
+        pytest.skip("built without RDKit")
+
+    def assert_same(found, expected, what):
+        if np.asarray(expected).dtype.kind == "U":
+            assert found == expected, what
+        else:
+            # Libraries differ in their last bits, which a minimiser makes much of.
+            tolerance = 0.02 if minimises else 1e-6 if what in observed else 1e-9
+            found, expected = np.array(found, float), np.array(expected, float)
+            np.testing.assert_allclose(found, expected, tolerance, tolerance, err_msg=what)
+
+    future = json.loads(snapshot.with_suffix(".json").read_text())
+    with releases.open_lanes(old_cli(snapshot.parents[2]).folder / f"{snapshot.stem}.json") as envs:
+        observed = envs.describe()["observation_space"]
+        envs.restore(snapshot.read_bytes())
+        for part in ("", "later_"):
+            today = releases.signals_of(envs)
+            for name, expected in future[f"{part}signals"].items():
+                assert_same(today[name], expected, name)
+            for number, (action, expected) in enumerate(future[f"{part}steps"]):
+                assert_same(releases.outcome_of(envs, action), expected, f"{part}steps {number}")
+
+
+@each_release
+@pytest.mark.parametrize("versions", ["as recorded", "since raised"])
+def test_a_run_replays_to_the_same_trace(old_cli, release, versions):
+    cli = old_cli(release)
+    record = (release / "frozen" / "trace.csv.run.json").read_text()
+    if versions == "since raised":
+        record, count = re.subn(r'"version": "[^"]*"', '"version": "0.0.1"', record)
+        assert count > 0
+    cli("run", "--replay", cli.write("old.run.json", record), "--trace", "again.csv")
+    rows = read_csv(release / "frozen" / "trace.csv")
+    for again, row in zip(read_csv(cli.folder / "again.csv"), rows, strict=True):
+        assert again["time"] == row.pop("time")
+        assert {name: again[name] for name in row} == pytest.approx(row, 1e-9, 1e-9)
+
+
+@each_release
+def test_the_report_reads_a_trace(release):
+    path = release / "frozen" / "trace.csv"
+    rewards = read_trace(path)["reward"].sum()
+    assert rewards == pytest.approx(sum(row["reward"] for row in read_csv(path)))
+
+
+@each_release
+def test_a_journal_gives_the_account_back(cli, release):
+    if not (BUILD / "lib/envrack/plugins/venues.so").exists():
+        pytest.skip("built without libcurl or OpenSSL")
+    text = (release / "frozen" / "binance.journal").read_text()
+    cli.write("journal", text)
+    book = json.loads(text.splitlines()[-1])
+    with closing(StandIn("binance", cli.folder)) as binance:
+        binance(holding=float(book["position"]) + float(book["untouched"]))
+        first = cli.play(binance.manifest(), [0], env=KEYS)[0]
+    assert [first["cash"], first["position"]] == [float(book["cash"]), float(book["position"])]
+    assert first["entry_price"] == book["entry_price"] > 0

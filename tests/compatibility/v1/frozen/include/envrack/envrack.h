@@ -1,0 +1,15 @@
+/* The whole C ABI, without the domains' contracts. Start reading at component.h. */
+#ifndef ENVRACK_ENVRACK_H
+#define ENVRACK_ENVRACK_H
+
+#include "entry.h"
+#include "ext/action_text.h"
+#include "ext/data_report.h"
+#include "ext/lane_object.h"
+#include "ext/live.h"
+#include "ext/migrate.h"
+#include "ext/scratch.h"
+#include "ext/view.h"
+#include "random.h"
+
+#endif
