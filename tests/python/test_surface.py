@@ -1,8 +1,11 @@
 """What the package has promised. Add to it, and never change or remove a line."""
 
+import re
+
 import envrack
 import pytest
 from envrack.components import Table
+from envrack.components._signal import FLAGS
 from support.cli import ROOT
 from support.gym import market
 from support.surface import OPTIONS, SHAPING, breaks, controls, signature_breaks
@@ -105,6 +108,12 @@ def test_no_module_is_public_by_accident():
     names = [str(module).removesuffix("/__init__") for module in modules]
     public = {name for name in names if "/_" not in f"/{name}"}
     assert public == {"components", "rllib", "sb3", "torchrl"}
+
+
+def test_the_flags_of_signals_are_those_of_the_abi():
+    header = (ROOT / "sdk/include/envrack/signal.h").read_text()
+    bits = re.findall(r"ENVRACK_SIGNAL_(\w+) = 1 << (\d+)", header)
+    assert {int(bit): name.lower() for name, bit in bits} == dict(enumerate(FLAGS))
 
 
 def test_the_keys_of_an_env():

@@ -3,6 +3,7 @@ from contextlib import nullcontext
 import envrack
 import pytest
 from envrack._composition import compose
+from envrack._serve.__main__ import _NO_TELEMETRY
 from envrack._serve._veil import Veil
 from support.cli import ROOT
 
@@ -10,11 +11,19 @@ from support.cli import ROOT
 VIEWED = ROOT / "examples/manifests/relative_alpha.json"
 
 
-def test_a_json_view_must_be_trusted_before_anything_counts_as_hidden():
+def test_a_json_view_must_be_trusted_before_anything_counts_as_hidden(monkeypatch):
+    for name, value in _NO_TELEMETRY.items():
+        monkeypatch.setenv(name, value)
+    from envrack._serve._offer import Offer  # It loads OpenEnv, which is slow.
+
+    def offer(hidden, trusted):
+        composition = compose(VIEWED, set={"serve.trust": trusted})
+        return Offer(composition, Veil(composition, hidden, env_hides=False))
+
     with pytest.raises(envrack.Error, match="JSON view"):
-        Veil(compose(VIEWED), ["dates"], env_hides=False)
-    Veil(compose(VIEWED), [], env_hides=False)
-    Veil(compose(VIEWED, set={"serve.trust": ["env"]}), ["dates"], env_hides=False)
+        offer(["dates"], [])
+    offer([], [])
+    offer(["dates"], ["env"])
 
 
 def test_a_calendar_may_not_tell_the_month_when_dates_are_hidden():

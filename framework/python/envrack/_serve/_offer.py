@@ -38,6 +38,8 @@ class Offer:
         sample = self.new_batch()
         sample.reset(0)
         self._has_view = "json" in sample.rack.view_formats()
+        if self._has_view:
+            veil.check_view()
         # An env's JSON view stands in for its tensors.
         self._observed = {
             name: veil.masked(signal)

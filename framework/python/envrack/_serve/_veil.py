@@ -1,10 +1,8 @@
 """Keeps dates, symbols and price levels from a model that might remember them."""
 
 from collections.abc import Mapping
-from contextlib import closing
 from typing import Any
 
-from .._batch import Batch
 from .._composition import Composition
 from .._errors import InputError
 from .._spaces import Signal
@@ -35,11 +33,6 @@ def _tells_date(signal: Signal) -> bool:
     return signal["type"] == "time" or "tells_date" in signal["flags"]
 
 
-def _has_json_view(composition: Composition) -> bool:
-    with closing(Batch(composition, threads=1)) as batch:
-        return "json" in batch.rack.view_formats()
-
-
 class Veil:
     """With `env_hides`, the env has been told what to hide, and its own signals are left alone."""
 
@@ -48,11 +41,7 @@ class Veil:
         manifest = composition.description["manifest"]
         features = manifest.get("features", {})
         trusted = _names(manifest.get("serve", {}), "trust", [*features, "env"])
-        if hidden and not env_hides and "env" not in trusted and _has_json_view(composition):
-            raise InputError(
-                "serve.hide: the JSON view is sent as it is, and may show what should be hidden; "
-                "if it does not, list 'env' in serve.trust"
-            )
+        self._trusts_view = not hidden or env_hides or "env" in trusted
         self._aliases = self._aliases_of(composition) if "symbols" in hidden else {}
         for signal in composition.description["observation_space"].values():
             writer = signal["writer"]
@@ -68,6 +57,14 @@ class Veil:
                     f'serve.hide: {writer} may show price levels; give it "normalize": "relative", '
                     f"remove it, or if it shows none, list {key!r} in serve.trust"
                 )
+
+    def check_view(self) -> None:
+        """For a composition that has a JSON view."""
+        if not self._trusts_view:
+            raise InputError(
+                "serve.hide: the JSON view is sent as it is, and may show what should be hidden; "
+                "if it does not, list 'env' in serve.trust"
+            )
 
     def lets_through(self, signal: Signal) -> bool:
         """Whether a setting or a value of `info` may be known to clients."""
