@@ -123,7 +123,8 @@ class Restorer {
       const std::string& name = instance.entry.id;
       if (instance.is_source()) continue;
       const auto found = saved_.components.find(name);
-      if (found == saved_.components.end()) refuse_snapshot("it was made without " + name + advice);
+      if (found == saved_.components.end())
+        refuse_snapshot(concat("it was made without ", name, advice));
       const Signature now = signature_of(composition_, instance);
       const std::string change = change_of_setup(found->second, now, instance);
       if (!change.empty()) refuse_snapshot(concat("it does not fit ", name, ": ", change, advice));

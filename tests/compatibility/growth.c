@@ -46,6 +46,7 @@ static envrack_status create(const envrack_component* self, const envrack_host* 
   const envrack_table* kept = host->publish_table(host, "sevens", &table.known);
   host->publish_constant(host, "seven", &value.known);
   host->declare(host, &signal.known);
+  if (strcmp(as, "twice") == 0) host->declare(host, &signal.known);
   host->use(host, "price", IF("input type", 8, ENVRACK_F64), 1, IF("access", 4, ENVRACK_READ));
   (void)self;
   *made = kept != NULL ? (void*)kept->columns[0]->values : NULL;

@@ -36,6 +36,7 @@ def test_what_lies_beyond_a_shorter_descriptor_counts_as_unused(cli):
         ("input type", "a type that this host does not know"),
         ("value kind", "a kind that this host knows"),
         ("access", "unknown access"),
+        ("twice", "declares the signal '' twice"),
         ("status", "it failed"),
     ],
 )

@@ -1,6 +1,5 @@
 """The conformer env from Python."""
 
-
 import envrack
 import numpy as np
 import pytest
