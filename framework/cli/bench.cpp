@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/layout.hpp"
 #include "core/error.hpp"
 #include "core/interrupt.hpp"
 #include "runtime/machine.hpp"

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "loader/registry.hpp"
 
@@ -22,12 +21,6 @@ void log_info(const std::string& text);
 void log_warning(const std::string& text);
 void log_error(const std::string& text);
 void warn_of_skipped(const Registry& registry);
-
-/// Aligns cells under each other. `right` has an 'r' for each column that is aligned right.
-std::string format_columns(std::vector<std::vector<std::string>> rows, std::string_view right = "",
-                           std::string_view indent = "");
-/// About six significant digits, with thousands separated.
-std::string format_number(double value);
 
 /// Shows only on a terminal, and only once the work has taken a while.
 class ProgressBar {

@@ -10,6 +10,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/files_in_use.hpp"
+#include "cli/layout.hpp"
 #include "cli/table_export.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"

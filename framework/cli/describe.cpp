@@ -6,10 +6,12 @@
 
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/layout.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/kind.hpp"
 #include "manifest/json_text.hpp"
+#include "manifest/schema_words.hpp"
 #include "runtime/description.hpp"
 #include "runtime/values.hpp"
 

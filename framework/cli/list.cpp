@@ -3,6 +3,7 @@
 
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/layout.hpp"
 #include "core/files.hpp"
 #include "core/kind.hpp"
 #include "manifest/json_text.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "cli/layout.hpp"
 #include "core/error.hpp"
 #include "core/interrupt.hpp"
 

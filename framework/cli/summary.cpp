@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/layout.hpp"
 #include "manifest/json_text.hpp"
 
 namespace envrack::host::cli {

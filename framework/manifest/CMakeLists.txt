@@ -1,7 +1,7 @@
 find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
 
 set(sources edit.cpp entries.cpp json_text.cpp manifest.cpp parameters.cpp schema_check.cpp
-  times.cpp value_tree.cpp)
+  schema_words.cpp times.cpp value_tree.cpp)
 add_library(envrack_manifest STATIC ${sources})
 envrack_cold(${sources})
 target_link_libraries(envrack_manifest PUBLIC envrack_core)

@@ -13,9 +13,6 @@ namespace {
 
 using detail::concat;
 
-// An ordered object finds a key by scanning, so very many keys would take quadratic time.
-constexpr std::size_t most_keys = 10'000;
-
 /// Builds a document in linear time, and refuses what the library would accept in silence.
 class Builder : public Json::json_sax_t {
  public:
@@ -37,8 +34,9 @@ class Builder : public Json::json_sax_t {
   bool key(string_t& text) override {
     Container& object = open_.back();
     object.key = checked(text);
-    if (object.keys.size() == most_keys) {
-      refuse(concat("an object has more than ", most_keys, " keys, which is the limit; use fewer"));
+    if (object.keys.size() == limits_.keys) {
+      refuse(
+          concat("an object has more than ", limits_.keys, " keys, which is the limit; use fewer"));
     }
     if (!object.keys.insert(text).second) refuse(place() + " is given twice; keep one");
     return true;
@@ -137,6 +135,17 @@ Json parse_json(std::string_view text, const std::string& where, const JsonLimit
 
 std::string to_text(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+const Json& member(const Json& object, const std::string& key) {
+  static const Json absent;
+  return object.contains(key) ? object[key] : absent;
+}
+
+std::vector<std::string> keys_of(const Json& object) {
+  std::vector<std::string> keys;
+  for (const auto& [key, value] : object.items()) keys.push_back(key);
+  return keys;
 }
 
 std::string excerpt(const Json& value) {

@@ -26,14 +26,10 @@ Json document_of(const Manifest& manifest) {
 
 bool is_keyed(const std::string& section) { return section == "data" || section == "features"; }
 
-Json member(const Json& object, const std::string& key) {
-  return object.is_object() && object.contains(key) ? object[key] : Json();
-}
-
 /// The whole entry that an edit leads into, or null.
 Json entry_around(const Json& document, const Edit& edit) {
   const Steps steps = edit.steps();
-  const Json section = member(document, steps[0]);
+  const Json& section = member(document, steps[0]);
   return is_keyed(steps[0]) && steps.size() > 1 ? member(section, steps[1]) : section;
 }
 
@@ -46,14 +42,12 @@ void refuse_unless_entry_exists(const Json& document, const Steps& steps, const 
     refuse(detail::unknown_name("key", steps[0], section_names()));
   }
   if (steps.size() == 1) return;
-  const Json section = member(document, steps[0]);
+  const Json& section = member(document, steps[0]);
   if (section.is_array() && steps[1] == concat(section.size())) {
     refuse(concat("this list of ", section.size(), " has no such position; count from 0"));
   }
   if (!is_keyed(steps[0]) || section.contains(steps[1])) return;
-  std::vector<std::string> keys;
-  for (const auto& [key, value] : section.items()) keys.push_back(key);
-  refuse(detail::unknown_name("entry", steps[1], keys));
+  refuse(detail::unknown_name("entry", steps[1], keys_of(section)));
 }
 
 /// Applies a new edit, and brings `unset` up to date.
@@ -78,7 +72,7 @@ void add_differences(const Json& from, const Json& to, const std::string& prefix
     if (!to.contains(key)) edits.push_back({prefix + key, "null"});
   }
   for (const auto& [key, value] : to.items()) {
-    Json old = member(from, key);
+    const Json& old = member(from, key);
     if (old == value) continue;
     std::vector<Edit> inner;
     if (prefix.empty() && is_keyed(key) && old.is_object() && value.is_object()) {

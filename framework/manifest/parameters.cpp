@@ -12,60 +12,16 @@
 #include "core/error.hpp"
 #include "manifest/json_text.hpp"
 #include "manifest/schema_check.hpp"
+#include "manifest/schema_words.hpp"
 
 namespace envrack::host {
 namespace {
 
 using detail::concat;
 
-const Json& at(const Json& schema, const std::string& key) {
-  static const Json absent;
-  return schema.is_object() && schema.contains(key) ? schema[key] : absent;
-}
-
-const Json& branches_of(const Json& schema) {
-  return at(schema, schema.contains("anyOf") ? "anyOf" : "oneOf");
-}
-
 bool allows_type(const Json& schema, const std::string& type) {
-  const Json& types = at(schema, "type");
+  const Json& types = member(schema, "type");
   return std::find(types.begin(), types.end(), type) != types.end();
-}
-
-std::vector<std::string> keys_of(const Json& object) {
-  std::vector<std::string> keys;
-  for (const auto& [key, value] : object.items()) keys.push_back(key);
-  return keys;
-}
-
-std::string describe_range(const Json& schema) {
-  const auto bound = [&](const char* key) { return concat(schema[key].get<double>()); };
-  if (schema.contains("minimum") && schema.contains("maximum")) {
-    return concat(" from ", bound("minimum"), " to ", bound("maximum"));
-  }
-  std::vector<std::string> limits;
-  if (schema.contains("minimum")) limits.push_back(" of at least " + bound("minimum"));
-  if (schema.contains("exclusiveMinimum")) limits.push_back(" above " + bound("exclusiveMinimum"));
-  if (schema.contains("maximum")) limits.push_back(" up to " + bound("maximum"));
-  if (schema.contains("exclusiveMaximum")) limits.push_back(" below " + bound("exclusiveMaximum"));
-  return detail::join(limits, " and");
-}
-
-std::string describe_type(const std::string& type, const Json& schema) {
-  if (type == "integer") return "a whole number" + describe_range(schema);
-  if (type == "number") return "a number" + describe_range(schema);
-  if (type == "boolean") return "true or false";
-  if (type == "object") return "an object";
-  if (type == "string") {
-    return schema.contains("pattern") ? "text that matches " + to_text(schema["pattern"]) : "text";
-  }
-  if (type != "array") return type;
-  std::string text = "a list";
-  if (schema.contains("minItems")) text += " of at least " + to_text(schema["minItems"]);
-  if (schema.contains("maxItems")) text += " (at most " + to_text(schema["maxItems"]) + ")";
-  if (at(schema, "uniqueItems") == true) text += " with no repeats";
-  if (at(schema, "items").is_object()) text += ", each " + describe_schema(schema["items"]);
-  return text;
 }
 
 std::vector<std::string> host_keys(envrack_kind kind) {
@@ -105,7 +61,7 @@ class Walker {
         if (!value.contains(key) && property.contains("default")) value[key] = property["default"];
       }
     }
-    if (value.is_array() && at(schema, "uniqueItems") == true) refuse_repeats(value, place);
+    if (value.is_array() && member(schema, "uniqueItems") == true) refuse_repeats(value, place);
     if (!value.is_structured()) return;
     for (const auto& [key, child] : value.items()) {
       complete(child, child_schema(value, schema, key), concat(place, ".", key));
@@ -151,22 +107,23 @@ class Walker {
   Json without_defaults(const Json& value, const Json& written) const {
     if (!value.is_object()) return with_whole_numbers(value);
     const Json& schema = schema_for(value, written);
-    std::vector<std::string> keys = keys_of(value);
+    std::vector<std::pair<std::string, const Json*>> members;
+    for (const auto& [key, child] : value.items()) members.emplace_back(key, &child);
     // The order of a map with free keys may matter to its component.
-    if (schema.contains("properties")) std::sort(keys.begin(), keys.end());
-    Json kept = Json::object();
-    for (const std::string& key : keys) {
+    if (schema.contains("properties")) std::sort(members.begin(), members.end());
+    Json::object_t kept;
+    for (const auto& [key, child] : members) {
       const Json& property = child_schema(value, schema, key);
-      const Json rest = without_defaults(value[key], property);
+      const Json rest = without_defaults(*child, property);
       const bool is_default = property.contains("default") && rest == property["default"];
-      if (!is_default && at(property, "x-harmless") != true) kept[key] = rest;
+      if (!is_default && member(property, "x-harmless") != true) kept.emplace_back(key, rest);
     }
     return kept;
   }
 
  private:
   const Json& resolved(const Json& schema) const {
-    const Json& reference = at(schema, "$ref");
+    const Json& reference = member(schema, "$ref");
     if (!reference.is_string()) return schema;
     return root_.at(Json::json_pointer(reference.get<std::string>().substr(1)));
   }
@@ -186,15 +143,15 @@ class Walker {
   }
 
   static const Json& child_schema(const Json& parent, const Json& schema, const std::string& key) {
-    const Json& items = at(schema, "items");
-    if (parent.is_array()) return items.is_object() ? items : at(items, key);
-    const Json& listed = at(at(schema, "properties"), key);
-    return listed.is_null() ? at(schema, "additionalProperties") : listed;
+    const Json& items = member(schema, "items");
+    if (parent.is_array()) return items.is_object() ? items : member(items, key);
+    const Json& listed = member(member(schema, "properties"), key);
+    return listed.is_null() ? member(schema, "additionalProperties") : listed;
   }
 
   static void refuse_unknown_keys(const Json& value, const Json& schema, const std::string& place,
                                   std::vector<std::string> allowed) {
-    const Json& others = at(schema, "additionalProperties");
+    const Json& others = member(schema, "additionalProperties");
     if ((!others.is_null() && others != false) || schema.contains("patternProperties")) return;
     const std::vector<std::string> listed = keys_of(schema["properties"]);
     allowed.insert(allowed.begin(), listed.begin(), listed.end());
@@ -214,17 +171,17 @@ class Walker {
   }
 
   static void refuse_missing_keys(const Json& value, const Json& schema, const std::string& place) {
-    for (const Json& required : at(schema, "required")) {
+    for (const Json& required : member(schema, "required")) {
       const auto key = required.get<std::string>();
       if (value.contains(key)) continue;
-      const Json& property = at(at(schema, "properties"), key);
+      const Json& property = member(member(schema, "properties"), key);
       throw InputError(concat(place, ".", key, ": missing; give ", describe_schema(property),
                               meaning(property)));
     }
   }
 
   static std::string meaning(const Json& schema) {
-    const Json& description = at(schema, "description");
+    const Json& description = member(schema, "description");
     return description.is_string() ? " (" + description.get<std::string>() + ")" : "";
   }
 
@@ -246,26 +203,11 @@ class Walker {
 
 }  // namespace
 
-std::string describe_schema(const Json& schema) {
-  std::vector<std::string> options;
-  for (const Json& option : at(schema, "enum")) options.push_back(to_text(option));
-  if (schema.contains("const")) options.push_back(to_text(schema["const"]));
-  if (options.empty()) {
-    for (const Json& type : at(schema, "type")) {
-      options.push_back(describe_type(type.get<std::string>(), schema));
-    }
-  }
-  if (options.empty()) {
-    for (const Json& branch : branches_of(schema)) options.push_back(describe_schema(branch));
-  }
-  return options.empty() ? "a value" : detail::join(options, " or ");
-}
-
 Parameters check_parameters(const Entry& entry, const std::string& schema) {
   try {
     Json root = schema.empty() ? Json::object() : Json::parse(schema);
     if (!root.contains("properties")) root["properties"] = Json::object();
-    Json value = Json::parse(entry.parameters);
+    Json value = parse_json(entry.parameters, entry.place);
     const Walker walker(root);
     for (const auto& steps : entry.unset) walker.refuse_unknown_path(steps, entry);
     walker.complete(value, root, entry.place, host_keys(entry.kind));

@@ -3,7 +3,6 @@
 
 #include <string>
 
-#include "core/json.hpp"
 #include "manifest/entries.hpp"
 
 namespace envrack::host {
@@ -18,8 +17,5 @@ struct Parameters {
 
 /// An empty schema allows no parameter. Throws an InputError that gives the place.
 Parameters check_parameters(const Entry& entry, const std::string& schema);
-
-/// What a schema allows, in words: "a whole number from 1 to 100".
-std::string describe_schema(const Json& schema);
 
 }  // namespace envrack::host

@@ -44,7 +44,9 @@ const envrack_value* child_of(const envrack_value& parent, std::string_view step
 
 }  // namespace
 
-ValueTree::ValueTree(std::string json) : json_(std::move(json)) { add(Json::parse(json_)); }
+ValueTree::ValueTree(std::string json) : json_(std::move(json)) {
+  add(parse_json(json_, "a value"));
+}
 
 std::string ValueTree::json_of(const envrack_value& value) { return to_text(document_of(value)); }
 

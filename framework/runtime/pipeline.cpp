@@ -149,6 +149,10 @@ void Pipeline::run_pending_passes(Range range) {
   const auto goes_on = [this](std::size_t lane) { return is_pending(lane); };
   for (std::uint32_t pass = 1; pass < store_.composition().passes && range.begin < range.end;
        ++pass) {
+    if (pass % 4096 == 0 && worker_.cancelled()) {
+      worker_.set_pass(0);
+      throw Interrupted("interrupted");
+    }
     worker_.set_pass(pass);
     Range active{range.end, range.begin};
     for_each_run(range, goes_on, [&](Range run) {

@@ -33,8 +33,10 @@ void read_shape(const envrack_signal& declared, SignalInfo& signal) {
     require(length > 0, signal, "an axis has length 0");
     signal.count *= length;
     if (signal.count * size_of(signal.type) > largest_signal) {
-      throw InputError(concat("signal '", signal.name, "' would take more than the limit of ",
-                              largest_signal >> 20U, " MiB a lane; choose smaller sizes"));
+      throw InputError(
+          concat(signal.name.empty() ? "its output" : concat("signal '", signal.name, "'"),
+                 " would take more than the limit of ", largest_signal >> 20U,
+                 " MiB a lane; choose smaller sizes"));
     }
     signal.shape.push_back(length);
     signal.labels.push_back(detail::names_of(declared.labels[axis]));

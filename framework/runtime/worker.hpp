@@ -64,6 +64,8 @@ class alignas(64) Worker {
   std::uint32_t vectors() const { return lanes_.vectors; }
   void set_pass(std::uint32_t pass) { lanes_.pass = pass; }
   void set_recording(bool recording) { lanes_.recording = recording ? 1 : 0; }
+  /// Whether the caller wants to stop.
+  bool cancelled() noexcept;
 
   std::vector<Event> events;
   std::vector<std::string> notices;  // Waiting for the calling thread.
@@ -74,7 +76,6 @@ class alignas(64) Worker {
   envrack_status fail(envrack_status status, std::uint32_t lane, const char* message) noexcept;
   void emit(std::uint32_t lane, const char* name, const char* json) noexcept;
   void notice(const char* text) noexcept;
-  bool cancelled() noexcept;
   [[noreturn]] void throw_failure(envrack_status returned);
 
   // Apart from what the calling thread reads after each job.

@@ -73,3 +73,51 @@ def test_messages_say_what_to_type(cli):
     assert "--allow-space-change" in cli.refusal(MARKET, None, "--swap", "1:features.account=null")
     assert "/dev/stdout" in cli.refusal(MARKET, None, "--trace", "-")
     assert cli("help", "run").stdout == cli("run", "--help").stdout
+
+
+@pytest.mark.parametrize("option", [["--set", "{}"], ["--swap", "1:{}"]])
+@pytest.mark.parametrize(
+    ("path", "advice"),
+    [
+        ("exchange.fe", "did you mean 'fee'"),
+        ("env.episode.step", "did you mean 'steps'"),
+        ("env.episod.steps", "did you mean 'episode'"),
+        ("reward.pnl.wieght", "did you mean 'weight'"),
+        ("reward.log_retrun", "did you mean 'log_return'"),
+        ("features.acount.observe", "did you mean 'account'"),
+        ("rewards", "did you mean 'reward'"),
+    ],
+)
+def test_removing_a_misspelt_key_is_refused(cli, option, path, advice):
+    words = [option[0], option[1].format(f"{path}=null"), "--set", "exchange.cash=5"]
+    assert advice in cli.refusal(MARKET, None, *words)
+
+
+def test_a_removal_is_not_held_against_the_next_component_in_that_place(cli):
+    edits = ["reward.0.type=sharpe", "reward.0.window=null", "reward.0.type=pnl"]
+    assert "reward.pnl" in cli.play(MARKET, None, *(f"--set={edit}" for edit in edits))[0]
+
+
+def test_an_entry_of_a_list_goes_by_its_name(cli):
+    edits = ["--set", "reward.log_return.name=own", "--set", "reward.own.weight=3"]
+    rows = cli.play(MARKET, [1, 1, 1], *edits, "--swap", "2:reward.pnl=null")
+    assert rows[2]["reward"] == rows[2]["reward.pnl"] + 3 * rows[2]["reward.own"]
+    assert rows[3]["reward"] == 3 * rows[3]["reward.own"] != 0
+
+
+@pytest.mark.parametrize(
+    ("swap", "advice"),
+    [
+        ("reward.0.type=sortno", "did you mean 'sortino'"),
+        ('reward={"type": "sharpe", "windw": 9}', "did you mean 'window'"),
+        ('reward={"type": "pnl", "inputs": {"equity": "equty"}}', "did you mean 'equity'"),
+        ('features.account={"type": "window", "length": 2, "columns": ["clse"]}', "'close'"),
+        ("features.account=null", "--allow-space-change"),
+        ("exchange.leverage=5", "start a new run"),
+    ],
+)
+def test_a_bad_swap_is_refused_before_the_first_step(cli, swap, advice):
+    words = ["--swap", "1:description=", "--swap", f"30:{swap}", "--trace", "/dev/stdout"]
+    done = cli(*cli.run_words(MARKET), *words, expect=2)
+    assert "--swap at step 30" in done.stderr and advice in done.stderr
+    assert "\n0," not in done.stdout

@@ -3,9 +3,11 @@
 #include <gtest/gtest.h>
 
 #include <envrack/detail/time.hpp>
+#include <fstream>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "core/memory.hpp"
 #include "manifest/parameters.hpp"
 #include "manifest/times.hpp"
 
@@ -61,6 +63,10 @@ TEST(Edits, SetCreateAppendAndRemove) {
   EXPECT_EQ(edited(R"({"a":[1]})", "a.1=2"), R"({"a":[1,2]})");
   EXPECT_EQ(edited(R"({"a":[1,2],"b":3})", "a.0=null"), R"({"a":[2],"b":3})");
   EXPECT_EQ(edited(R"({"a":1})", "b.c=null"), R"({"a":1})");
+  const std::string list = R"({"a":[{"type":"x","name":"n"},{"type":"x"}]})";
+  EXPECT_EQ(edited(list, "a.n=null"), R"({"a":[{"type":"x"}]})");
+  EXPECT_EQ(edited(list, "a.x=null"), R"({"a":[{"type":"x","name":"n"}]})");
+  EXPECT_THROW(edited(R"({"a":[{"type":"x"},{"type":"x"}]})", "a.x.w=1"), InputError);
   for (const char* bad : {"a.5=1", "a.x=1", "b.c=1", "a..b=1", "=1", "a"}) {
     EXPECT_THROW(edited(R"({"a":[1],"b":2})", bad), InputError) << bad;
   }
@@ -92,6 +98,25 @@ TEST(Swaps, SurviveARereadUnlessTheirEntryChanged) {
   save(R"({"features":{"a":{"n":1},"b":{"n":3}},"x":5})");
   EXPECT_EQ(manifest.reread().text(), R"({"features":{"a":{"n":2},"b":{"n":3}},"x":9})");
   std::filesystem::remove(path);
+}
+
+TEST(Memory, IsLimitedByTheTightestCgroupAbove) {
+  const auto root = std::filesystem::path(testing::TempDir()) / "envrack-cgroups";
+  const auto save = [&](const char* name, const char* text) {
+    std::filesystem::create_directories((root / name).parent_path());
+    std::ofstream(root / name) << text;
+  };
+  const auto limit_for = [&](const char* membership) {
+    save("membership", membership);
+    return cgroup_memory_limit(root / "membership", root);
+  };
+  save("job/memory.max", "5000\n");
+  save("job/task/memory.max", "max\n");
+  save("memory/memory.limit_in_bytes", "7000\n");
+  EXPECT_EQ(limit_for("0::/job/task\n"), 5000U);
+  EXPECT_EQ(limit_for("5:cpu:/job\n4:blkio,memory:/docker/unseen\n0::/\n"), 7000U);
+  EXPECT_EQ(limit_for("0::/other\n"), SIZE_MAX);
+  std::filesystem::remove_all(root);
 }
 
 const std::string schema = R"({"type": "object", "required": ["size"],

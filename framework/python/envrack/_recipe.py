@@ -1,9 +1,10 @@
 """A manifest, with the tables and Python components that it names: all that composing needs."""
 
 import copy
+import itertools
 import json
 import os
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any, Self
@@ -23,7 +24,7 @@ Steps = tuple[str, ...]
 
 FILE_SOURCES = ("bars", "table")
 _KINDS = {"data": "source", "features": "feature"}
-_DEEPEST = 64
+_DEEPEST, _MOST_VALUES = 64, 100_000  # As the host has them, which sees only finished JSON.
 
 
 def absolute(path: Any, what: str) -> Path:
@@ -143,12 +144,18 @@ class Recipe:
             return [(f"{path}.{key}", plain.get(key)) for key in keys]
         return [(path, plain)]
 
-    def _encode(self, steps: Steps, value: Any) -> Any:
+    def _encode(self, steps: Steps, value: Any, count: Iterator[int] | None = None) -> Any:
         """JSON for a value, with names in place of tables and Python components."""
         where = ".".join(steps) or "manifest"
         kind = _kind_at(steps)
         if len(steps) > _DEEPEST:
             raise InputError(f"{'.'.join(steps[:4])}: it is nested too deeply, or holds itself")
+        count = count or itertools.count(1)
+        if next(count) > _MOST_VALUES:
+            raise InputError(
+                f"{'.'.join(steps[:4])}: a manifest holds at most {_MOST_VALUES} values; "
+                "give data as a table"
+            )
         if kind == "source" and _is_table(value):
             return self._source_entry(where, value)
         if kind and (is_component(value) or isinstance(value, str)):
@@ -156,11 +163,11 @@ class Recipe:
         if isinstance(value, Mapping):
             if kind and is_component(value.get("type")):
                 value = self._python_entry(kind, steps, value)
-            return {text(k, where): self._encode((*steps, k), v) for k, v in value.items()}
+            return {text(k, where): self._encode((*steps, k), v, count) for k, v in value.items()}
         if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0:
             if hasattr(value, "columns"):  # Its items would be its columns' names.
                 raise InputError(f"{where}: a table cannot stand here; give it in `data`")
-            return [self._encode((*steps, str(i)), item) for i, item in enumerate(value)]
+            return [self._encode((*steps, str(i)), item, count) for i, item in enumerate(value)]
         return _scalar(value, where)
 
     def _source_entry(self, where: str, data: Any) -> dict[str, Any]:
@@ -209,6 +216,8 @@ def _scalar(value: Any, where: str) -> Any:
         return str(value)
     if isinstance(value, float) and not np.isfinite(value):
         raise InputError(f"{where}: give a finite number, not {value}")
+    if isinstance(value, int) and value.bit_length() > 1023:
+        raise InputError(f"{where}: this number is too large; give one below 1e307")
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, type):

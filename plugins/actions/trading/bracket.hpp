@@ -14,10 +14,10 @@ class Bracket {
       .name = "bracket",
       .summary = "Enters long or short with one of a few stop and target pairs.",
       .schema = R"({"type": "object", "properties": {
-        "stops": {"type": "array", "minItems": 1, "uniqueItems": true, "default": [-0.025, -0.05, -0.1],
+        "stops": {"type": "array", "minItems": 1, "maxItems": 300, "uniqueItems": true, "default": [-0.025, -0.05, -0.1],
           "items": {"type": "number", "exclusiveMinimum": -1, "exclusiveMaximum": 0},
           "description": "The losses at which to leave, as negative shares of the fill price."},
-        "targets": {"type": "array", "minItems": 1, "uniqueItems": true, "default": [0.05, 0.1, 0.2],
+        "targets": {"type": "array", "minItems": 1, "maxItems": 300, "uniqueItems": true, "default": [0.05, 0.1, 0.2],
           "items": {"type": "number", "exclusiveMinimum": 0},
           "description": "The gains at which to leave, as shares of the fill price."},
         "hold": {"type": "boolean", "default": true, "description": "Offer a choice that does nothing."},

@@ -113,6 +113,9 @@ Catalogue make_catalogue(Setup& setup) {
   static Cache cache;
   const std::vector<Recipe> recipes = read_recipes(setup);
   const auto samples = static_cast<std::size_t>(setup.parameter("survey").integer());
+  if (recipes.size() * samples > 10'000'000) {
+    throw Refusal("survey", "survey x molecules is over 10 million; ask for fewer of either");
+  }
 
   Catalogue catalogue;
   std::vector<std::string> keys;

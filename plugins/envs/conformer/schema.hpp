@@ -6,7 +6,7 @@ namespace envrack::conformer {
 inline constexpr const char* env_schema = R"({
   "type": "object",
   "definitions": {"molecule": {"type": "object", "properties": {
-    "smiles": {"type": "string", "description": "The molecule as SMILES."},
+    "smiles": {"type": "string", "maxLength": 5000, "description": "The molecule as SMILES."},
     "path": {"type": "string",
       "description": "A MOL or SDF file. Each record is a molecule, and keeps its coordinates."},
     "alkane": {"type": "integer", "minimum": 4, "maximum": 300,

@@ -91,6 +91,7 @@ Universe::Universe(Setup& setup)
   read_sectors(setup.parameter("sectors"), index);
   for (const Sector& sector : sectors_) {
     for (const std::uint32_t stock : sector.stocks) {
+      if (setup.cancelled()) throw Cancelled();
       if (counts_[stock].empty()) study_stock(stock, setup.parameter("vwap_length").integer());
     }
   }

@@ -267,6 +267,7 @@ Window::Window(Setup& setup, const std::string& names_parameter, std::size_t len
   // A late listing does not hold up the others: it shows zeros until it has its own history.
   std::int64_t warm = never;
   for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
+    if (setup.cancelled()) throw Cancelled();
     Sheet sheet = recipe.sheet_of(reader.track(symbol, recipe.inputs(), timeframe, zone));
     warm = std::min(warm, recipe.warm_at(sheet, rows, lookback));
     RowCounts counts = reader.rows_by_bar(sheet.known_at);

@@ -22,7 +22,8 @@ inline constexpr char window_parameters[] = R"json(
 inline constexpr auto window_schema = joined(R"json({
   "type": "object", "required": ["length"], "properties": {
   "length": {"type": "integer", "minimum": 1, "maximum": 1000000, "description": "How many rows to show."},
-  "columns": {"type": "array", "items": {"type": "string"}, "minItems": 1, "uniqueItems": true,
+  "columns": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 10000,
+    "uniqueItems": true,
     "description": "Columns of the table, or indicators such as rsi_14. Default: the five of a bar, or else every column of numbers."},
   "normalize": {"type": ["string", "object"], "default": "none",
     "additionalProperties": {"type": "string"},
@@ -32,7 +33,8 @@ inline constexpr auto window_schema = joined(R"json({
 
 inline constexpr auto indicators_schema = joined(R"json({
   "type": "object", "required": ["names"], "properties": {
-  "names": {"type": "array", "items": {"type": "string"}, "minItems": 1, "uniqueItems": true,
+  "names": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 10000,
+    "uniqueItems": true,
     "description": "Indicators with their periods, such as rsi_14, macd_hist or bb_upper_20_2, or columns of the table."},
   "normalize": {"type": ["string", "object"], "default": "none",
     "additionalProperties": {"type": "string"},

@@ -68,8 +68,8 @@ double reflect(double log_price) {
   return std::copysign(std::max(2 * wall - std::abs(log_price), 0.0), log_price);
 }
 
-void make_prices(const Recipe& recipe, const std::vector<Weather>& weather, std::size_t symbol,
-                 Market& market) {
+void make_prices(const Setup& setup, const Recipe& recipe, const std::vector<Weather>& weather,
+                 std::size_t symbol, Market& market) {
   const double years = static_cast<double>(recipe.period) / static_cast<double>(detail::day) /
                        (recipe.weekdays ? 261 : 365);
   const double usual = recipe.volatility * std::sqrt(years);
@@ -79,6 +79,7 @@ void make_prices(const Recipe& recipe, const std::vector<Weather>& weather, std:
   double level = 0;
   double hint = 0;
   for (std::size_t row = 0; row < recipe.rows; ++row) {
+    if (row % 65536 == 0 && setup.cancelled()) throw Cancelled();
     const Weather& now = weather[row];
     const double sigma = usual * now.scale;
     const bool after_gap = row > 0 && market.starts[row] != market.ends[row - 1];
@@ -141,7 +142,7 @@ Random Recipe::random(Stream stream, std::size_t symbol) const {
   return Random(key);
 }
 
-Market make_market(const Recipe& recipe) {
+Market make_market(const Setup& setup, const Recipe& recipe) {
   Market market;
   make_clock(recipe, market);
   const std::size_t cells = recipe.rows * recipe.width();
@@ -153,7 +154,7 @@ Market make_market(const Recipe& recipe) {
   market.traded.assign(cells, 1);
   const std::vector<Weather> weather = make_weather(recipe);
   for (std::size_t symbol = 0; symbol < recipe.width(); ++symbol) {
-    make_prices(recipe, weather, symbol, market);
+    make_prices(setup, recipe, weather, symbol, market);
     if (symbol > 0) halt(recipe, symbol, market);
   }
   return market;

@@ -44,7 +44,7 @@ struct Market {
   std::vector<std::uint8_t> traded;
 };
 
-Market make_market(const Recipe& recipe);
+Market make_market(const Setup& setup, const Recipe& recipe);
 
 void publish_sentiment(Setup& setup, const Recipe& recipe, const Market& market);
 void publish_news(Setup& setup, const Recipe& recipe, const Market& market);

@@ -143,6 +143,7 @@ void publish_book(Setup& setup, const Recipe& recipe, const Market& market) {
   Random random = recipe.random(Stream::tape);
   std::vector<double> values;
   for (const Trade& trade : make_tape(setup, recipe, market, names.size())) {
+    if (setup.cancelled()) throw Cancelled();
     // The trade took place at the best price on its side.
     const double step = trade.price * 1e-4;
     const double spread = step * static_cast<double>(1 + random.below(3));

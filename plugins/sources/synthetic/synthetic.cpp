@@ -18,7 +18,7 @@ constexpr const char* schema = R"({
     "rows": {"type": "integer", "minimum": 1, "maximum": 100000000, "default": 5000,
       "description": "The number of bars."},
     "symbols": {"type": ["integer", "array"], "minimum": 1, "maximum": 10000, "minItems": 1,
-      "uniqueItems": true, "items": {"type": "string", "minLength": 1}, "default": 1,
+      "maxItems": 10000, "uniqueItems": true, "items": {"type": "string", "minLength": 1}, "default": 1,
       "description": "Names, or a count: 3 gives S1, S2 and S3, and 1 gives one with no name."},
     "start": {"type": "string", "default": "2020-01-01", "description": "The first bar's start."},
     "period": {"type": "string", "default": "1h", "description": "The length of a bar."},
@@ -126,7 +126,7 @@ struct Synthetic {
 
   explicit Synthetic(Setup& setup) {
     const Recipe recipe = read_recipe(setup);
-    const Market market = make_market(recipe);
+    const Market market = make_market(setup, recipe);
     const std::string table = setup.parameter("makes").text();
     if (table == "bars") publish_bars(setup, recipe, market);
     if (table == "sentiment") publish_sentiment(setup, recipe, market);

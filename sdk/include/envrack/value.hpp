@@ -88,8 +88,9 @@ class Value {
   std::string key() const { return value_ != nullptr && value_->key != nullptr ? value_->key : ""; }
 
   Value operator[](std::string_view member) const {
-    for (const Value& item : items()) {
-      if (item.key() == member) return item;
+    const envrack_value* const* item = value_ != nullptr ? value_->items : nullptr;
+    for (; item != nullptr && *item != nullptr; ++item) {
+      if ((*item)->key != nullptr && (*item)->key == member) return {*host_, *item, below(member)};
     }
     return {*host_, nullptr, below(member)};
   }

@@ -1,0 +1,136 @@
+"""What docs/cli.md and docs/manifest.md promise. These lists may grow, and never lose a word."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from support.cli import ENVRACK, ROOT, trading
+
+COMMON = "--set= --plugin-path= --json --help"
+OPTIONS = {
+    "run": """--episodes= --steps= --policy= --actions= --lanes= --threads= --seed= --setting=
+        --trace= --signals= --events= --export= --watch --pace= --swap= --allow=
+        --allow-space-change --allow-cold --replay=""",
+    "bench": "--lanes= --threads= --seconds= --seed=",
+    "list": "",
+    "describe": "",
+    "data": "--out=",
+    "check": "--timeout=",
+    "new": "--lang=",
+    "report": "--out= --lane= --episode=",
+}
+
+SIGNAL = "name:str type:str shape:list flags:list writer:str description:str"
+COMPONENT = "kind:str name:str version:str path:str summary:str"
+# By command, and then by the path to an object: its keys and their types.
+RESULTS = {
+    "run m.json": {
+        "": """episodes:int steps:int lanes:int seed:int policy:str swaps:int seconds:float
+            interrupted:bool notices:list end_reasons:dict results:dict""",
+        "results": "return:dict length:dict",
+        "results.return": "mean:float std:float min:float max:float",
+    },
+    "bench m.json --lanes 1 --seconds 0.001": {
+        "": """steps_per_second:float steps:int seconds:float lanes:int threads:int vectors:str
+            bytes_per_lane:int"""
+    },
+    "list": {"0": f"{COMPONENT} hides:list"},
+    "describe window": {"": f"{COMPONENT} parameters:dict"},
+    "describe m.json": {
+        "": """manifest:dict live:bool notices:list tables:dict observation_space:dict
+            action_space:dict signals:list""",
+        "tables.bars": "rows:int columns:list first:str last:str period:str",
+        "observation_space.account": f"{SIGNAL} labels:list",
+        "action_space.action": f"{SIGNAL} low:float high:float categories:list",
+        "signals.0": SIGNAL,
+    },
+    "data bars.csv": {
+        "": """rows:int period:str dates_only:bool live:bool notices:list first:str last:str
+            columns:list""",
+        "columns.0": "name:str holds:str width:int labels:list has_gaps:bool",
+    },
+    "check m.json": {
+        "": "passed:bool checks:list",
+        "checks.0": "subject:str check:str status:str detail:str",
+    },
+    "new reward r": {"": "kind:str name:str folder:str files:list"},
+    "report t.csv --out t.html": {"": "out:str"},
+}
+TYPES = {kind.__name__: kind for kind in (str, int, bool, list, dict)} | {"float": int | float}
+PAGE = (ROOT / "docs/cli.md").read_text()
+
+
+def call(cli, command, *words):
+    program = (
+        [sys.executable, "-m", "envrack._report"] if command == "report" else [ENVRACK, command]
+    )
+    return subprocess.run([*program, *words], cwd=cli.folder, capture_output=True, text=True)
+
+
+def options_in(text, opening):
+    """With "=" after one that takes a value."""
+    found = re.findall(rf"^{opening}(--[a-z-]+)( [A-Z])?", text, re.MULTILINE)
+    return {name + "=" * bool(value) for name, value in found}
+
+
+def section(heading):
+    return PAGE.partition(f"# {heading}\n")[2].partition("\n#")[0]
+
+
+@pytest.mark.parametrize("command", OPTIONS)
+def test_the_help_and_the_page_have_the_promised_options(cli, command):
+    offered = options_in(call(cli, command, "--help").stdout, "  (?:-h, )?")
+    assert offered == set(f"{OPTIONS[command]} {COMMON}".split())
+    assert offered == options_in(section(command) + section("Every command"), r"\| `")
+
+
+@pytest.mark.parametrize("words", ["list --js", "run m.json --epis 1", "report t --out x --lan 1"])
+def test_no_abbreviation_is_taken(cli, words):
+    done = call(cli, *words.split())
+    assert done.returncode == 2 and re.search("unknown option|unrecognized", done.stderr)
+
+
+@pytest.mark.parametrize("words", RESULTS)
+def test_the_json_and_the_page_have_the_promised_keys(cli, words):
+    cli.write_bars(range(100, 140))
+    cli("run", cli.write("m.json", trading()), "--trace", "t.csv")
+    result = json.loads(call(cli, *words.split(), "--json").stdout)
+    rows = re.findall(rf"^\| `{words.split()[0]}\b.*", section("JSON"), re.MULTILINE)
+    for path, promised in RESULTS[words].items():
+        found = result
+        for step in filter(None, path.split(".")):
+            found = found[int(step) if step.isdigit() else step]
+        for key, kind in (word.split(":") for word in promised.split()):
+            assert isinstance(found[key], TYPES[kind]), key
+            assert f"`{key}`" in "".join(rows)
+
+
+def test_json_describes_one_component(cli):
+    assert "env:relative_alpha" in cli("describe", "relative_alpha", "--json", expect=2).stderr
+    assert json.loads(cli("describe", "reward:relative_alpha", "--json").stdout)["kind"] == "reward"
+
+
+def test_the_manifest_and_its_page_have_the_promised_keys(cli):
+    sections = "envrack description plugin_paths data env action exchange features reward serve"
+    page = (ROOT / "docs/manifest.md").read_text()
+    listed = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
+    assert listed == f"{sections} version inputs observe name weight".split()
+    for place, keys in {
+        "": sections,
+        "reward.": "type version inputs name weight",
+        "features.account.": "type version inputs observe",
+    }.items():
+        refusal = cli.refusal(trading(reward={"type": "pnl"}), None, "--set", f"{place}x=1")
+        assert set(keys.split()) <= set(refusal.partition("Allowed: ")[2].strip().split(", "))
+
+
+def test_the_page_has_every_variable_that_is_read():
+    read = {
+        name
+        for pattern in ("*.cpp", "*.py")
+        for path in (ROOT / "framework").rglob(pattern)
+        for name in re.findall(r'(?:getenv|environ\.get)\(L?"(ENVRACK_\w+)', path.read_text())
+    }
+    assert read == set(re.findall(r"`(ENVRACK_\w+)`", section("Variables")))
