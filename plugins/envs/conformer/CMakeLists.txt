@@ -1,6 +1,6 @@
 option(ENVRACK_CONFORMER "Build the conformer env if RDKit is found" ON)
 envrack_absent_plugin(conformer COMPONENTS env:conformer ADVICE
-  "It needs RDKit's C++ library: install it (on Debian, apt install librdkit-dev libboost-dev), and build envrack again.")
+  "It needs RDKit's C++ library: install it (on Debian, apt install librdkit-dev libboost-dev), and build envrack again. ./dev build does both.")
 
 # Debian's RDKit comes with no CMake or pkg-config file.
 set(rdkit_found ${ENVRACK_CONFORMER})

@@ -1,6 +1,6 @@
 envrack_absent_plugin(venues
   COMPONENTS exchange:alpaca exchange:binance source:alpaca_bars source:binance_bars
-  ADVICE "install libcurl and OpenSSL (libcurl4-openssl-dev and libssl-dev on Debian), and build envrack again; Windows is not supported")
+  ADVICE "Install libcurl and OpenSSL (libcurl4-openssl-dev and libssl-dev on Debian), and build envrack again. ./dev build does both. Windows is not supported.")
 find_package(CURL 7.68 QUIET)
 find_package(OpenSSL QUIET COMPONENTS Crypto)
 if(WIN32 OR NOT CURL_FOUND OR NOT OpenSSL_FOUND)
