@@ -61,6 +61,7 @@ class Walker {
         if (!value.contains(key) && property.contains("default")) value[key] = property["default"];
       }
     }
+    if (value.is_string() && schema.contains("pattern")) refuse_long_text(value, place);
     if (value.is_array() && member(schema, "uniqueItems") == true) refuse_repeats(value, place);
     if (!value.is_structured()) return;
     for (const auto& [key, child] : value.items()) {
@@ -159,6 +160,14 @@ class Walker {
       if (schema["properties"].contains(key)) continue;
       throw InputError(concat(place, ".", key, ": ", detail::unknown_name("key", key, allowed)));
     }
+  }
+
+  /// std::regex takes stack for every character that it matches.
+  static void refuse_long_text(const Json& text, const std::string& place) {
+    constexpr std::size_t longest = 1000;
+    if (text.get_ref<const std::string&>().size() <= longest) return;
+    throw InputError(concat(place, ": text that must match a pattern has at most ", longest,
+                            " bytes; shorten it"));
   }
 
   static void refuse_repeats(const Json& list, const std::string& place) {

@@ -138,6 +138,15 @@ TEST(Parameters, GetTheirDefaults) {
   EXPECT_EQ(parameters.essential, R"({"size":2})");
 }
 
+TEST(Parameters, DoNotLetAPatternOverflowTheStack) {
+  const auto check = [](std::size_t length) {
+    check_parameters({.parameters = R"({"a": ")" + std::string(length, 'x') + R"("})"},
+                     R"({"properties": {"a": {"type": "string", "pattern": "^(x|y)*$"}}})");
+  };
+  EXPECT_NO_THROW(check(1000));
+  EXPECT_THROW(check(100'000), InputError);
+}
+
 TEST(Parameters, AreRefusedAtTheInnermostFault) {
   for (const auto& [given, message] : std::vector<std::pair<const char*, const char*>>{
            {"{}", "x.size: missing; give a whole number of at least 1 (How many)"},
