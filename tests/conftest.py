@@ -4,6 +4,8 @@ import sys
 import pytest
 from support.cli import BUILD, Cli
 
+pytest_plugins = ["sanitizers.reports"]
+
 # The package imports from the build tree, here and in child processes.
 PACKAGES = str(BUILD / "python")
 sys.path.insert(0, PACKAGES)

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "bar_reader.hpp"
+#include "limits.hpp"
 #include "names.hpp"
 
 namespace envrack::files {
@@ -73,17 +74,14 @@ std::size_t first_difference(const Sheet& bars, std::size_t a, std::size_t b) {
 
 /// The sorted union of every symbol's starts.
 std::vector<std::int64_t> make_clock(const Sheet& bars, const std::vector<Series>& series) {
+  const std::string what = concat(series.size(), " symbols on one clock");
   std::vector<std::int64_t> clock;
   for (const Series& one : series) {
     const auto first = bars.stamps.begin() + one.first;
     std::vector<std::int64_t> merged;
     std::set_union(clock.begin(), clock.end(), first, first + one.size, std::back_inserter(merged));
     clock = std::move(merged);
-    if (clock.size() * series.size() * (bars.columns.size() - 1) > 1'000'000'000) {
-      throw Refusal("symbols", concat(series.size(),
-                                      " symbols on one clock would take over the "
-                                      "limit of a billion values; choose fewer"));
-    }
+    require_room(what, clock.size(), series.size() * (bars.columns.size() - 1));
   }
   return clock;
 }

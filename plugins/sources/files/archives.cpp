@@ -3,6 +3,7 @@
 #include <array>
 #include <envrack/detail/decode.hpp>
 #include <envrack/error.hpp>
+#include <filesystem>
 
 #ifdef ENVRACK_GZIP
 #include <zlib.h>
@@ -12,6 +13,7 @@
 #endif
 
 #include "inputs.hpp"
+#include "limits.hpp"
 
 namespace envrack::files {
 namespace {
@@ -21,6 +23,15 @@ namespace {
 }
 
 [[maybe_unused]] constexpr const char* damaged = "is damaged or cut short; download it again";
+
+/// A small file must not take minutes to read.
+[[maybe_unused]] void check_packing(const std::string& name, std::uint64_t packed,
+                                    std::uint64_t unpacked) {
+  if (unpacked <= std::max(always_unpacked, packed * most_packing)) return;
+  throw Refusal("path",
+                detail::concat(name, " unpacks to over the limit of ", most_packing,
+                               " times its size; if it really holds a table, unpack it first"));
+}
 
 }  // namespace
 
@@ -34,6 +45,7 @@ ReadBytes open_gzip(const std::string& path) {
     int status = Z_OK;
     gzerror(file.get(), &status);
     if (got < 0 || status != Z_OK) refuse(path, damaged);
+    check_packing(path, gzoffset(file.get()), gztell(file.get()));
     return static_cast<std::size_t>(got);
   };
 }
@@ -78,6 +90,9 @@ ReadBytes open_member(const std::string& path, unz64_file_pos position, const st
 std::vector<Input> list_zip(const std::string& path) {
   const std::shared_ptr<void> zip = open_zip(path);
   std::vector<Input> inputs;
+  std::error_code unknown;
+  const std::uint64_t packed = std::filesystem::file_size(path, unknown);
+  std::uint64_t unpacked = 0;
   int status = unzGoToFirstFile(zip.get());
   for (; status == UNZ_OK; status = unzGoToNextFile(zip.get())) {
     unz_file_info64 info{};
@@ -95,6 +110,9 @@ std::vector<Input> list_zip(const std::string& path) {
     if (!is_data_file(member)) continue;
     const std::string name = detail::concat(path, "/", member);
     if ((info.flag & 1U) != 0) refuse(name, "needs a password; unpack it first");
+    // No more is ever read than a member declares.
+    check_packing(path, packed, info.uncompressed_size);
+    check_packing(path, packed, unpacked += info.uncompressed_size);
     inputs.push_back(
         {name, stem_of(member), false, [=] { return open_member(path, position, name); }});
   }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "bar_reader.hpp"
+#include "limits.hpp"
 #include "names.hpp"
 
 namespace envrack::files {
@@ -92,6 +93,12 @@ class LayoutFinder {
     }
     const std::vector<std::size_t> shared = groups[""];
     if (groups.size() > 1) groups.erase("");
+    if (groups.size() * shared.size() > most_shared_columns) {
+      throw Refusal(
+          concat(rows_.origin.name, ": ", groups.size(), " symbols each get the ", shared.size(),
+                 " columns that name no symbol, which is over the limit of ", most_shared_columns,
+                 " in all; move those to a file for the source `table`"));
+    }
     for (auto& [symbol, columns] : groups) {
       const std::string side = plain_name(symbol);
       if (groups.size() > 1 &&

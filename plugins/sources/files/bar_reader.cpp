@@ -5,6 +5,7 @@
 #include <envrack/error.hpp>
 
 #include "bar_layout.hpp"
+#include "limits.hpp"
 #include "names.hpp"
 
 namespace envrack::files {
@@ -167,7 +168,7 @@ class BarMaker {
     for (const std::string& symbol : bars.columns.back().categories) {
       const auto& wanted = options_.symbols;
       unwanted_.push_back(!wanted.empty() && options_.files != "symbols" &&
-                          std::find(wanted.begin(), wanted.end(), symbol) == wanted.end());
+                          !wanted.contains(symbol));
     }
   }
 
@@ -177,12 +178,8 @@ class BarMaker {
       return bars.columns[column].numbers[row];
     };
     const auto reject = [&](const char* kind, const std::string& why) {
-      if (options_.drop_bad_rows) {
-        report_.drop(kind, rows_.origin, bars.lines[row]);
-        return false;
-      }
-      throw Refusal(concat(bars.place_of(row), ": ", why,
-                           ", or set `bad_rows` to drop to leave such rows out"));
+      reject_row(rows_.origin, bars.lines[row], kind, why, options_, report_);
+      return false;
     };
     const auto price = [&](std::size_t i) {
       return concat("the ", bar_names[i], " ", at(i), " (", describe(group_.prices[i]), ")");
@@ -226,10 +223,14 @@ class BarMaker {
                     concat("the volume ", at(volume_at), " (", describe(volume_),
                            ") is negative; correct it"));
     }
-    if (adjusting && group_.adjusted_close.planned != no_column && !(at(bar_columns) > 0)) {
-      return reject(
-          "with no adjusted close",
-          concat(describe(group_.adjusted_close), " is missing, or at or below zero; correct it"));
+    if (adjusting && group_.adjusted_close.planned != no_column) {
+      const double factor = at(bar_columns) / at(close_at);
+      if (!(at(low_at) * factor > 0) || std::isinf(at(high_at) * factor)) {
+        return reject(
+            "with no adjusted close",
+            concat(describe(group_.adjusted_close),
+                   " is missing, at or below zero, or out of all proportion; correct it"));
+      }
     }
     if (std::isnan(at(volume_at))) {
       at(volume_at) = 0;
@@ -305,6 +306,9 @@ Sheet read_bars(Rows& rows, const Options& options, BarReading& reading, Report&
       });
   Sheet bars;
   if (read.rows() == 0) return bars;
+  std::size_t columns = 0;
+  for (const BarGroup& group : layout.groups) columns += bar_columns + group.extras.size();
+  require_room(rows.origin.name, read.rows(), columns);
   if (layout.groups.size() > 1) count_empty_rows(read, layout, report);
   for (const BarGroup& group : layout.groups) {
     bars.append(BarMaker(rows, layout, group, read, options, report).make(reading.adjust));

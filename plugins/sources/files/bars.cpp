@@ -1,13 +1,13 @@
 // The source `bars`: read, put in order, place in time, align, publish.
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <envrack/trading/detail/bars_report.hpp>
 
 #include "align.hpp"
 #include "bar_reader.hpp"
 #include "bar_times.hpp"
 #include "gather.hpp"
+#include "limits.hpp"
 #include "names.hpp"
 #include "sources.hpp"
 
@@ -70,6 +70,11 @@ bool stamps_are_ends(const Value& given, const BarReading& reading, Report& repo
 std::vector<std::string> name_symbols(Sheet& bars) {
   if (bars.symbol == no_column) return {};
   std::vector<std::string> names = bars.columns[bars.symbol].categories;
+  if (names.size() > most_symbols) {
+    throw Refusal("symbols",
+                  concat("the data has ", names.size(), " symbols, over the limit of ",
+                         most_symbols, "; choose some here, or correct `columns.symbol`"));
+  }
   if (!names[0].empty()) return names;
   if (names.size() > 2) {
     const std::vector<std::int32_t>& codes = bars.columns[bars.symbol].codes;
@@ -84,9 +89,7 @@ std::vector<std::string> name_symbols(Sheet& bars) {
 
 void drop_empty_columns(Sheet& bars) {
   for (std::size_t i = bars.columns.size(); i-- > bar_columns;) {
-    const std::vector<double>& values = bars.columns[i].numbers;
-    const auto missing = [](double value) { return std::isnan(value); };
-    if (i == bars.symbol || !std::all_of(values.begin(), values.end(), missing)) continue;
+    if (!bars.columns[i].is_blank()) continue;
     bars.columns.erase(bars.columns.begin() + i);
     if (bars.symbol != no_column && bars.symbol > i) --bars.symbol;
   }

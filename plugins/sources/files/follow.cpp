@@ -5,6 +5,8 @@
 #include <envrack/setup.hpp>
 #include <filesystem>
 
+#include "options.hpp"
+
 namespace envrack::files {
 
 namespace fs = std::filesystem;
@@ -30,10 +32,9 @@ void keep_whole_lines(Input& input, Report& report) {
 }
 
 std::string state_of_files(const Setup& setup) {
-  const Value path = setup.parameter("path");
   std::string state;
   std::error_code missing;
-  for (const Value& one : path.is_list() ? path.items() : std::vector{path}) {
+  for (const Value& one : one_or_more(setup.parameter("path"))) {
     const std::string name = one.path();
     const fs::path place(std::u8string(name.begin(), name.end()));
     std::vector<fs::path> files(fs::directory_iterator(place, missing), {});

@@ -1,6 +1,7 @@
 #include "gather.hpp"
 
 #include <algorithm>
+#include <envrack/detail/decode.hpp>
 #include <envrack/setup.hpp>
 #include <set>
 
@@ -73,13 +74,15 @@ void label(Sheet& sheet, const std::string& symbol) {
 
 std::vector<Input> find_inputs(const Value& path, const Options& options, Report& report) {
   std::vector<Input> inputs;
-  for (const Value& one : path.is_list() ? path.items() : std::vector{path}) {
+  for (const Value& one : one_or_more(path)) {
     for (Input& input : list_inputs(one.path(), report)) inputs.push_back(std::move(input));
   }
+  // A file's name may be in any encoding, and a symbol is UTF-8.
+  for (Input& input : inputs) input.stem = detail::decode_text(input.stem);
   // Files that nobody asks for need not be read, or even be sound.
   std::set<std::string> stems;
   for (const Input& input : inputs) stems.insert(input.stem);
-  const std::set<std::string> wanted(options.symbols.begin(), options.symbols.end());
+  const std::set<std::string>& wanted = options.symbols;
   if (!wanted.empty() && std::includes(stems.begin(), stems.end(), wanted.begin(), wanted.end())) {
     std::erase_if(inputs, [&](const Input& input) {
       return !wanted.contains(undated(input.stem)) && !wanted.contains(input.stem);
@@ -128,20 +131,21 @@ Sheet read_files(const Value& path, const Options& options, Report& report,
 void note_look_alikes(const std::vector<std::string>& symbols, Report& report) {
   std::map<std::string, std::string> seen;
   for (const std::string& symbol : symbols) {
-    const auto [earlier, fresh] = seen.emplace(plain_name(symbol), symbol);
+    const auto [earlier, fresh] = seen.emplace(plain_name(narrowed(symbol)), symbol);
     if (fresh) continue;
     report.notice(concat(in_quotes(earlier->second), " and ", in_quotes(symbol),
                          " are read as two symbols; if they are one, spell them alike"));
   }
 }
 
-void choose_symbols(Sheet& sheet, const std::vector<std::string>& wanted) {
+/// The sheet's symbols are sorted.
+void choose_symbols(Sheet& sheet, const std::set<std::string>& wanted) {
   const std::vector<std::string> none;
   const auto& known = sheet.symbol == no_column ? none : sheet.columns[sheet.symbol].categories;
   std::vector<bool> kept(known.size());
   for (const std::string& symbol : wanted) {
-    const auto found = std::find(known.begin(), known.end(), symbol);
-    if (found == known.end())
+    const auto found = std::lower_bound(known.begin(), known.end(), symbol);
+    if (found == known.end() || *found != symbol)
       throw Refusal("symbols", detail::unknown_name("symbol", symbol, known));
     kept[found - known.begin()] = true;
   }

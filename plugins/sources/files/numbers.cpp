@@ -45,7 +45,7 @@ bool parse_plain(std::string_view text, double& value) {
   return error == std::errc{} && stop == end && std::isfinite(value);
 }
 
-/// Puts ASCII in place of typographic spaces, signs and digits, and '$' in place of any currency.
+/// Puts ASCII in place of typographic spaces and signs, and '$' in place of any currency.
 std::string to_ascii(std::string_view cell) {
   std::string text;
   const auto swap = [&](Words forms, char ascii) {
@@ -59,15 +59,12 @@ std::string to_ascii(std::string_view cell) {
   };
   while (!cell.empty()) {
     const bool plain = cell[0] < 'A' && cell[0] >= ' ';
-    if (cell.starts_with("\xEF\xBC") && cell.size() > 2) {  // The full-width forms.
-      text += static_cast<char>(static_cast<unsigned char>(cell[2]) - 0x60);
-      cell.remove_prefix(3);
-    } else if (plain || (!swap({"\u00A0", "\u202F", "\u2009"}, ' ') &&
-                         !swap({"\u2212", "\u2013"}, '-') && !swap({"\u2019"}, '\'') &&
-                         !swap({"€",   "£",   "¥",   "₹",   "₩",   "₽", "₺",   "₿",  "R$",
-                                "US$", "C$",  "A$",  "HK$", "Rs.", "zł",  "kr",  "USDT", "USD",
-                                "EUR", "GBP", "JPY", "CHF", "CAD", "AUD", "INR", "CNY",  "BRL"},
-                               '$'))) {
+    if (plain || (!swap({"\u00A0", "\u202F", "\u2009"}, ' ') && !swap({"\u2212", "\u2013"}, '-') &&
+                  !swap({"\u2019"}, '\'') &&
+                  !swap({"€",   "£",   "¥",   "₹",   "₩",   "₽", "₺",   "₿",  "R$",
+                         "US$", "C$",  "A$",  "HK$", "Rs.", "zł",  "kr",  "USDT", "USD",
+                         "EUR", "GBP", "JPY", "CHF", "CAD", "AUD", "INR", "CNY",  "BRL"},
+                        '$'))) {
       text += cell[0];
       cell.remove_prefix(1);
     }
@@ -95,7 +92,7 @@ bool ungroup(std::string_view whole, char mark, std::string& digits) {
 }
 
 bool parse_dressed(std::string_view cell, char mark, double& value) {
-  const std::string ascii = to_ascii(cell);
+  const std::string ascii = to_ascii(narrowed(cell));
   std::string_view text = ascii;
   const auto take = [&](std::string_view before, std::string_view after) {
     if (!text.starts_with(before) || !text.substr(before.size()).ends_with(after)) return false;
@@ -133,6 +130,19 @@ bool parse_dressed(std::string_view cell, char mark, double& value) {
 }
 
 }  // namespace
+
+std::string narrowed(std::string_view text) {
+  std::string narrow;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    narrow += text[at];
+    if (text[at] != '\xEF' || at + 2 >= text.size()) continue;
+    const int code = (text[at + 1] & 0x3F) << 6 | (text[at + 2] & 0x3F);  // Above U+F000.
+    if (code < 0xF01 || code > 0xF5E) continue;
+    narrow.back() = static_cast<char>(code - 0xF01 + '!');
+    at += 2;
+  }
+  return narrow;
+}
 
 bool is_missing(std::string_view cell) {
   return cell.empty() ||

@@ -1,6 +1,7 @@
 // Numbers as people and spreadsheets write them.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace envrack::files {
@@ -12,6 +13,9 @@ constexpr bool is_letter(char letter) {
 constexpr bool has_digit(std::string_view text) {
   return text.find_first_of("0123456789") != std::string_view::npos;
 }
+
+/// With ASCII in place of the full-width forms that East Asian keyboards type.
+std::string narrowed(std::string_view text);
 
 /// Blank, or a word for no value: null, NaN, n/a, a dash.
 bool is_missing(std::string_view cell);

@@ -9,6 +9,10 @@ detail::Zone zone_named(const std::string& name, const std::string& parameter) {
   return detail::find_zone(name, parameter);
 }
 
+std::vector<Value> one_or_more(const Value& given) {
+  return given.is_list() ? given.items() : std::vector{given};
+}
+
 Options::Options(const Setup& setup) {
   const auto text = [&](const char* name) {
     const Value value = setup.parameter(name);
@@ -16,14 +20,14 @@ Options::Options(const Setup& setup) {
   };
   zone = zone_named(text("timezone"), "timezone");
   for (const Value& role : setup.parameter("columns").items()) {
-    for (const Value& one : role.is_list() ? role.items() : std::vector{role}) {
+    for (const Value& one : one_or_more(role)) {
       columns[role.key()].push_back(
           one.is_text() ? ColumnChoice{one.text()}
                         : ColumnChoice{"", static_cast<std::size_t>(one.integer())});
     }
   }
   names = setup.parameter("names").texts();
-  symbols = setup.parameter("symbols").texts();
+  for (const std::string& symbol : setup.parameter("symbols").texts()) symbols.insert(symbol);
   files = text("files");
   encoding = text("encoding");
   time_unit = text("time_unit");

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,8 @@
 
 namespace envrack {
 class Setup;
-}
+class Value;
+}  // namespace envrack
 
 namespace envrack::files {
 
@@ -29,7 +31,7 @@ struct Options {
   detail::Zone zone;
   std::map<std::string, std::vector<ColumnChoice>> columns;  // By role. Only a time has two.
   std::vector<std::string> names;
-  std::vector<std::string> symbols;
+  std::set<std::string> symbols;
   std::string files;
   std::string encoding;
   std::string time_unit;
@@ -42,6 +44,8 @@ struct Options {
   bool follow = false;
   std::function<void()> throw_if_cancelled;
 };
+
+std::vector<Value> one_or_more(const Value& given);
 
 /// As detail::find_zone, whose header is slow to compile.
 detail::Zone zone_named(const std::string& name, const std::string& parameter);

@@ -5,6 +5,7 @@
 #include <envrack/setup.hpp>
 #include <optional>
 
+#include "limits.hpp"
 #include "names.hpp"
 #include "text_stream.hpp"
 
@@ -87,9 +88,12 @@ class TextRows final : public Rows {
     if (record.open_quote || (size > longest_line && record.lines > 1)) {
       refuse("a quote opens and never closes, so the line may be cut short; close or remove it");
     }
-    if (size > longest_line) refuse("the line is longer than the limit of 1 MiB");
+    if (size > longest_line) {
+      refuse("the line is longer than the limit of 1 MiB; check that the file has line breaks");
+    }
     if (record.cells.size() > most_columns) {
-      refuse(concat("the line has more than the limit of ", most_columns, " columns"));
+      refuse(concat("the line has more than the limit of ", most_columns,
+                    " columns; give each symbol rows or a file of its own"));
     }
     if (line >= UINT32_MAX) refuse("the file has more than the limit of 2^32 lines");
     stream_->use(size);
@@ -179,8 +183,9 @@ class FrameRows final : public Rows {
           record.cells[i] = code < 0 ? "" : detail::trim_cell(column.categories[code]);
           filled = filled || !record.cells[i].empty();
         } else if (!filled) {
-          filled = column.type == ENVRACK_TIME ? integer_in(i) != no_stamp
-                                               : !std::isnan(number_in(column, row));
+          filled = column.type == ENVRACK_TIME
+                       ? integer_in(i) != no_stamp
+                       : !std::isnan(number_at(column.values, column.type, row));
         }
       }
       if (filled) return true;
@@ -198,7 +203,8 @@ class FrameRows final : public Rows {
     } else if (values->type == ENVRACK_TIME) {
       if (integer_in(column) != no_stamp) cell = detail::format_time(integer_in(column));
       if (local_times && !cell.empty()) cell.pop_back();
-    } else if (const double value = number_in(*values, line - 1); !std::isnan(value)) {
+    } else if (const double value = number_at(values->values, values->type, line - 1);
+               !std::isnan(value)) {
       // An epoch that has become a float must not take an exponent.
       const bool whole = value == std::trunc(value) && std::abs(value) < 9e18;
       cell = whole ? concat(static_cast<std::int64_t>(value)) : concat(value);
@@ -224,16 +230,6 @@ std::string Rows::describe(std::size_t column) const {
   const bool grouped = !header.groups.empty() && !header.groups[column].empty();
   return concat("column ", in_quotes(name),
                 grouped ? " of " + in_quotes(header.groups[column]) : "");
-}
-
-double number_in(const envrack_column& column, std::size_t row) {
-  switch (column.type) {
-    case ENVRACK_F64: return static_cast<const double*>(column.values)[row];
-    case ENVRACK_F32: return static_cast<const float*>(column.values)[row];
-    case ENVRACK_I32: return static_cast<const std::int32_t*>(column.values)[row];
-    case ENVRACK_FLAG: return static_cast<const std::uint8_t*>(column.values)[row];
-    default: return static_cast<double>(static_cast<const std::int64_t*>(column.values)[row]);
-  }
 }
 
 std::unique_ptr<Rows> open_text(const Input& input, const Options& options, Report& report) {

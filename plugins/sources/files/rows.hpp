@@ -20,8 +20,6 @@ namespace envrack::files {
 
 inline constexpr std::size_t no_column = std::numeric_limits<std::size_t>::max();
 inline constexpr std::int64_t no_stamp = std::numeric_limits<std::int64_t>::min();
-inline constexpr std::size_t most_columns = 16384;
-inline constexpr std::size_t longest_line = 1U << 20U;
 
 struct Header {
   /// As written. With no header they are column_1, column_2 and so on.
@@ -80,8 +78,5 @@ class Rows {
 
 std::unique_ptr<Rows> open_text(const Input& input, const Options& options, Report& report);
 std::unique_ptr<Rows> open_frame(const Setup& setup, const Options& options);
-
-/// A typed cell that is not a time. NaN if it is missing.
-double number_in(const envrack_column& column, std::size_t row);
 
 }  // namespace envrack::files

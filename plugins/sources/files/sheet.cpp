@@ -6,10 +6,13 @@
 #include <limits>
 #include <numeric>
 
+#include "limits.hpp"
 #include "names.hpp"
 
 namespace envrack::files {
 namespace {
+
+constexpr auto is_gap = [](double value) { return std::isnan(value); };
 
 template <class T>
 void gather(std::vector<T>& values, const RowList& chosen) {
@@ -21,12 +24,8 @@ void gather(std::vector<T>& values, const RowList& chosen) {
 
 /// A column with no values at all was taken for numbers, and can be of any kind.
 bool adapt(Column& column, Holds holds) {
-  const auto missing = [](double value) { return std::isnan(value); };
   if (column.holds == holds) return true;
-  if (column.holds != Holds::numbers ||
-      !std::all_of(column.numbers.begin(), column.numbers.end(), missing)) {
-    return false;
-  }
+  if (!column.is_blank()) return false;
   const std::size_t rows = column.numbers.size();
   column = {column.name, holds};
   column.resize(rows);
@@ -64,9 +63,10 @@ void Column::resize(std::size_t rows) {
   if (holds == Holds::text) codes.resize(rows, rows > codes.size() ? code_of("") : 0);
 }
 
-bool Column::has_gaps() const {
-  return std::any_of(numbers.begin(), numbers.end(),
-                     [](double value) { return std::isnan(value); });
+bool Column::has_gaps() const { return std::any_of(numbers.begin(), numbers.end(), is_gap); }
+
+bool Column::is_blank() const {
+  return holds == Holds::numbers && std::all_of(numbers.begin(), numbers.end(), is_gap);
 }
 
 const Sheet::Source& Sheet::source_of(std::size_t row) const {
@@ -100,6 +100,16 @@ void Sheet::append(Sheet&& other) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (i != symbol) known[detail::lower_case(columns[i].name)] = i;
   }
+  std::size_t width = known.size();
+  for (std::size_t i = 0; i < other.columns.size(); ++i) {
+    if (i != other.symbol && !known.contains(detail::lower_case(other.columns[i].name))) ++width;
+  }
+  if (width > most_columns) {
+    throw Refusal(
+        detail::concat(origin.name, ": the files together have over the limit of ", most_columns,
+                       " columns; name their columns alike, or read them as separate tables"));
+  }
+  require_room(origin.name + " and what came before it", rows() + other.rows(), width);
   for (std::size_t i = 0; i < other.columns.size(); ++i) {
     Column more = std::move(other.columns[i]);
     std::size_t& at =

@@ -29,6 +29,8 @@ struct Column {
   /// Cuts it, or pads it with missing values.
   void resize(std::size_t rows);
   bool has_gaps() const;
+  /// Whether it is one of numbers, and has none.
+  bool is_blank() const;
 };
 
 using RowList = std::vector<std::uint32_t>;

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <envrack/error.hpp>
+#include <envrack/signal.hpp>
 #include <limits>
+#include <utility>
 
+#include "limits.hpp"
 #include "names.hpp"
 #include "numbers.hpp"
 #include "stamper.hpp"
@@ -13,8 +16,6 @@ namespace envrack::files {
 namespace {
 
 using detail::concat;
-
-constexpr const char* or_drop = ", or set `bad_rows` to drop to leave such rows out";
 
 /// One try at reading all rows.
 class Pass {
@@ -57,8 +58,7 @@ class Pass {
   }
 
   void reject(std::size_t line, const char* kind, const std::string& why) {
-    if (!options_.drop_bad_rows) throw Refusal(concat(rows_.origin.at(line), ": ", why, or_drop));
-    report_.drop(kind, rows_.origin, line);
+    reject_row(rows_.origin, line, kind, why, options_, report_);
   }
 
   std::string cell_in(std::size_t column) {
@@ -74,6 +74,7 @@ class Pass {
     }
     footer_.clear();
     if (!has_its_cells()) return;
+    require_room(rows_.origin.name, sheet.rows() + 1, sheet.columns.size());
     for (std::size_t i = 0; i < plan_.columns.size(); ++i) {
       if (read_cell(i)) continue;
       for (Column& column : sheet.columns) column.resize(sheet.rows());
@@ -192,7 +193,7 @@ class Pass {
     if (planned.holds == Holds::numbers) {
       double& value = column.numbers.emplace_back();
       if (const envrack_column* typed = rows_.typed(planned.column)) {
-        value = number_in(*typed, rows_.line - 1);
+        value = number_at(typed->values, typed->type, rows_.line - 1);
         if (!std::isinf(value)) return true;
       } else if (parse_number(rows_.text(planned.column), marks_[i], value)) {
         return true;
@@ -237,7 +238,14 @@ class Pass {
                     "; complete or remove it"));
       return false;
     }
-    if (is_missing(cell) || (!planned.strict && is_failed_value(cell))) return true;
+    if (is_missing(cell)) return true;
+    if (!planned.strict && is_failed_value(cell)) {
+      if (std::exchange(last_failed_line_, rows_.line) != rows_.line) {
+        report_.remark("had an infinity or a spreadsheet's error, which is read as missing",
+                       rows_.origin, rows_.line);
+      }
+      return true;
+    }
     const bool by_other_mark = is_number(cell);
     if ((by_other_mark || !planned.strict) && ask_for_longer_survey()) return false;
     if (by_other_mark && mark == 0) {
@@ -262,6 +270,7 @@ class Pass {
   Stamper stamper_;
   std::vector<char> marks_;
   std::vector<std::size_t> footer_;  // Lines with no time: a fault if more data follows.
+  std::size_t last_failed_line_ = 0;
   bool survey_too_short_ = false;
 };
 
@@ -321,6 +330,15 @@ Sheet read_sheet(Rows& rows, const Options& options, Report& report, const MakeP
     if (pass.run()) return std::move(pass.sheet);
     report = before;
   }
+}
+
+void reject_row(const Origin& origin, std::size_t line, const char* kind, const std::string& why,
+                const Options& options, Report& report) {
+  if (!options.drop_bad_rows) {
+    throw Refusal(
+        concat(origin.at(line), ": ", why, ", or set `bad_rows` to drop to leave such rows out"));
+  }
+  report.drop(kind, origin, line);
 }
 
 PlannedColumn plan_column(const Rows& rows, const Survey& survey, const Options& options,

@@ -27,6 +27,10 @@ using MakePlan = std::function<Plan(const Survey& survey, const TimeColumn& stam
 
 Sheet read_sheet(Rows& rows, const Options& options, Report& report, const MakePlan& make_plan);
 
+/// Refuses a bad row for `why`, or with `bad_rows` counts it as dropped under `kind`.
+void reject_row(const Origin& origin, std::size_t line, const char* kind, const std::string& why,
+                const Options& options, Report& report);
+
 /// What a column that is not strict holds. Gives a notice if one word keeps it from being numbers.
 PlannedColumn plan_column(const Rows& rows, const Survey& survey, const Options& options,
                           std::size_t column, Report& report);

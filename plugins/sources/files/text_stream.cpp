@@ -52,6 +52,17 @@ void refuse_other_text(const std::string& name, std::string_view head) {
   }
 }
 
+/// A zero byte would cut a name short in C, so that two became one. It reads as any other damage.
+void mark_zeros(std::string& text, std::size_t from) {
+  if (text.find('\0', from) == text.npos) return;
+  const std::string damaged = text.substr(from);
+  text.resize(from);
+  for (const char letter : damaged) {
+    if (letter == '\0') detail::append_utf8(text, 0xFFFD);
+    if (letter != '\0') text += letter;
+  }
+}
+
 }  // namespace
 
 TextStream::TextStream(const Input& input, const Options& options) : read_(input.open()) {
@@ -72,14 +83,17 @@ TextStream::TextStream(const Input& input, const Options& options) : read_(input
   decode_pending();
   if (rest().starts_with(detail::byte_order_mark)) use(detail::byte_order_mark.size());
   refuse_other_text(input.name, rest());
+  mark_zeros(text_, 0);
 }
 
 bool TextStream::read_more() {
   if (ended_) return false;
   text_.erase(0, used_);
   used_ = 0;
+  const std::size_t checked = text_.size();
   fill();
   decode_pending();
+  mark_zeros(text_, checked);
   return true;
 }
 

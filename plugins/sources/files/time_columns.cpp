@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <envrack/error.hpp>
+#include <set>
 #include <tuple>
 
 #include "names.hpp"
@@ -72,25 +73,44 @@ bool has_clock(const TimeColumn& time, const Profile& profile) {
   return time.form != TimeForm::serial;
 }
 
-std::size_t find_clock(const Rows& rows, const Survey& survey, std::size_t date) {
-  const Header& header = rows.header;
-  std::size_t best = no_column;
-  int best_rank = 0;
-  for (std::size_t column = 0; column < header.names.size(); ++column) {
-    const Profile& profile = survey[column];
+/// Finds the column with the time of day for a column of dates.
+class ClockFinder {
+ public:
+  ClockFinder(const Rows& rows, const Survey& survey) : names_(rows.header.names), survey_(survey) {
+    // Of those that are not beside the date only the first can win, unless it is the date itself.
+    for (std::size_t column = 0; column < names_.size() && far_.size() < 2; ++column) {
+      if (rank(column, names_.size() + 1) > 0) far_.push_back(column);
+    }
+  }
+
+  std::size_t find(std::size_t date) const {
+    std::set<std::size_t> candidates{date - 1, date + 1};
+    candidates.insert(far_.begin(), far_.end());
+    std::size_t best = no_column;
+    int best_rank = 0;
+    for (const std::size_t column : candidates) {
+      const int fit = column < names_.size() && column != date ? rank(column, date) : 0;
+      if (fit > best_rank) std::tie(best, best_rank) = std::tie(column, fit);
+    }
+    return best;
+  }
+
+ private:
+  int rank(std::size_t column, std::size_t date) const {
+    const Profile& profile = survey_[column];
     const bool beside = column == date + 1 || column + 1 == date;
-    const bool hours =
-        beside && plain_name(header.names[column]) == "hour" && profile.largest_count > 0;
-    const TimeRank named = hours ? plain_time : time_rank(header.names[column]);
+    const bool hours = beside && plain_name(names_[column]) == "hour" && profile.largest_count > 0;
+    const TimeRank named = hours ? plain_time : time_rank(names_[column]);
     const bool digits = profile.mostly(profile.digit_clocks) &&
                         (named >= plain_time || (column == date + 1 && profile.leading_zero));
-    if (column == date || named == other_time || !(digits || profile.mostly(profile.clocks)))
-      continue;
-    const int rank = (named >= plain_time ? 2 : 0) + (beside ? 1 : 0);
-    if (rank > best_rank) std::tie(best, best_rank) = std::tie(column, rank);
+    if (named == other_time || !(digits || profile.mostly(profile.clocks))) return 0;
+    return (named >= plain_time ? 2 : 0) + (beside ? 1 : 0);
   }
-  return best;
-}
+
+  const std::vector<std::string>& names_;
+  const Survey& survey_;
+  std::vector<std::size_t> far_;
+};
 
 [[noreturn]] void refuse_no_time(const Rows& rows, const Survey& survey, std::size_t suspect) {
   const std::vector<std::string>& names = rows.header.names;
@@ -119,6 +139,7 @@ std::size_t find_clock(const Rows& rows, const Survey& survey, std::size_t date)
 /// The best by name, and then the most exact.
 TimeColumn best_stamps(const Rows& rows, const Survey& survey, const Options& options) {
   const Header& header = rows.header;
+  const ClockFinder clocks(rows, survey);
   TimeColumn best;
   std::tuple<int, bool, bool> best_rank;
   std::size_t rival = no_column;
@@ -138,8 +159,7 @@ TimeColumn best_stamps(const Rows& rows, const Survey& survey, const Options& op
     // An epoch from before 1989 may be some other number, so a date beside it comes first.
     const bool doubtful =
         time.form == TimeForm::epoch && !time.mixed_units && options.time_unit.empty();
-    const bool exact =
-        !doubtful && (has_clock(time, profile) || find_clock(rows, survey, column) != no_column);
+    const bool exact = !doubtful && (has_clock(time, profile) || clocks.find(column) != no_column);
     const int fit = is_index_name(header.names[column]) ? int{some_time} : int{named};
     // A date with no time of day, such as a contract's start, does not win by that name alone.
     const bool zoned = !doubtful && (time.form == TimeForm::epoch || profile.with_zone > 0);
@@ -281,7 +301,7 @@ TimeColumn find_stamps(const Rows& rows, const Survey& survey, const Options& op
   if (chosen.size() > 1) {
     time.clock = chosen[1];
   } else if (!has_clock(time, survey[time.column])) {
-    time.clock = find_clock(rows, survey, time.column);
+    time.clock = ClockFinder(rows, survey).find(time.column);
   }
   if (time.clock != no_column) time.clock_digits = survey[time.clock].clock_digits;
   return time;
