@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <envrack/detail/decode.hpp>
 #include <envrack/detail/text.hpp>
 
 #include "core/error.hpp"
@@ -13,8 +14,7 @@ namespace envrack::host {
 AbsenceNote AbsenceNote::read(const std::filesystem::path& path) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) throw InputError("it is not a file");
-  std::string text = read_file(path, 1 << 16);
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);  // A byte order mark.
+  std::string text = detail::decode_text(read_file(path, 1 << 16));
   std::erase(text, '\r');
   const std::size_t split = std::min(text.find('\n'), text.size());
   std::replace(text.begin(), text.end(), '\n', ' ');

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include <envrack/detail/decode.hpp>
 #include <envrack/detail/text.hpp>
 #include <nlohmann/json.hpp>
 
@@ -15,6 +16,7 @@ namespace envrack::host {
 namespace {
 
 using detail::concat;
+using detail::is_utf8;
 
 std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
@@ -23,14 +25,6 @@ bool is_name(const std::string& name) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
            c == '-' || c == '.';
   });
-}
-
-bool is_utf8(const std::string& text) {
-  try {
-    return !Json(text).dump().empty();
-  } catch (const Json::exception&) {
-    return false;
-  }
 }
 
 /// The text itself if it is fit for a message.

@@ -4,9 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#ifdef _WIN32
-#include <windows.h>
-#elif defined(__ELF__)
+#ifdef __ELF__
 #include <link.h>
 #endif
 
@@ -22,8 +20,7 @@ namespace {
                                   " bytes); let its build or copy finish, or rebuild it"));
 }
 
-[[maybe_unused]] std::string_view slice(std::string_view bytes, std::uint64_t offset,
-                                        std::uint64_t size) {
+std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
   if (size == 0) return {};
   if (offset > bytes.size() || size > bytes.size() - offset) refuse_incomplete(bytes);
   return bytes.substr(offset, size);
@@ -37,12 +34,26 @@ std::vector<Record> records(std::string_view bytes, std::uint64_t offset, std::s
   return copies;
 }
 
-[[maybe_unused]] void require_magic(std::string_view bytes, std::string_view magic) {
+void require_magic(std::string_view bytes, std::string_view magic) {
   if (magic.starts_with(bytes)) refuse_incomplete(bytes);
   if (!bytes.starts_with(magic)) {
     throw InputError("it is not a shared library for this system; remove it, or rebuild it here");
   }
 }
+
+// The Portable Executable format, as far as it tells where the file ends.
+struct PeHeader {
+  std::uint32_t signature;
+  std::uint16_t machine, sections;
+  std::uint32_t time, symbols_at, symbols;
+  std::uint16_t optional_header_size, flags;
+};
+
+struct PeSection {
+  std::uint64_t name;
+  std::uint32_t mapped_size, address, size, at;
+  std::uint64_t relocations_and_lines, counts_and_flags;
+};
 
 #if defined(__ELF__)
 
@@ -83,9 +94,30 @@ std::string_view mapped_at(std::string_view bytes, const std::vector<Segment>& s
   return {};
 }
 
+/// The text that starts at `offset` in a table of strings.
+std::string_view text_at(std::string_view strings, std::size_t offset) {
+  return strings.substr(offset, strings.find('\0', offset) - offset);
+}
+
 #endif
 
 }  // namespace
+
+void check_windows_image(std::string_view bytes) {
+  constexpr std::uint64_t header_pointer_at = 0x3C;
+  constexpr std::uint32_t signature = 'P' | 'E' << 8U;
+  constexpr std::uint64_t symbol_size = 18;
+  require_magic(bytes, "MZ");
+  const std::uint64_t start = records<std::uint32_t>(bytes, header_pointer_at, 1)[0];
+  const PeHeader header = records<PeHeader>(bytes, start, 1)[0];
+  if (header.signature != signature) refuse_incomplete(bytes);
+  slice(bytes, start + sizeof header, header.optional_header_size);
+  const std::uint64_t table = start + sizeof header + header.optional_header_size;
+  for (const PeSection& section : records<PeSection>(bytes, table, header.sections)) {
+    slice(bytes, section.at, section.size);
+  }
+  slice(bytes, header.symbols_at, header.symbols * symbol_size);
+}
 
 #if defined(__ELF__)
 
@@ -120,8 +152,7 @@ Dependencies dependencies_of(std::string_view bytes) {
   for (const Dynamic& entry : entries) {
     const bool is_path = entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH;
     if ((!is_path && entry.d_tag != DT_NEEDED) || entry.d_un.d_val >= strings.size()) continue;
-    std::string_view text = strings.substr(entry.d_un.d_val);
-    text = text.substr(0, text.find('\0'));
+    std::string_view text = text_at(strings, entry.d_un.d_val);
     if (!is_path) dependencies.libraries.emplace_back(text);
     while (is_path && !text.empty()) {
       const std::string& folder = dependencies.folders.emplace_back(text.substr(0, text.find(':')));
@@ -145,8 +176,7 @@ std::vector<std::string> exports_of(std::string_view bytes) {
           ELF64_ST_BIND(symbol.st_info) == STB_LOCAL || symbol.st_name >= strings.size()) {
         continue;
       }
-      const std::string_view name = strings.substr(symbol.st_name);
-      names.emplace_back(name.substr(0, name.find('\0')));
+      names.emplace_back(text_at(strings, symbol.st_name));
     }
   }
   return names;
@@ -157,18 +187,7 @@ std::vector<std::string> exports_of(std::string_view bytes) {
 void check_image(std::string_view bytes) {
   if (bytes.empty()) refuse_incomplete(bytes);
 #ifdef _WIN32
-  require_magic(bytes, "MZ");
-  const auto start = static_cast<std::uint32_t>(records<IMAGE_DOS_HEADER>(bytes, 0, 1)[0].e_lfanew);
-  const IMAGE_NT_HEADERS headers = records<IMAGE_NT_HEADERS>(bytes, start, 1)[0];
-  if (headers.Signature != IMAGE_NT_SIGNATURE) refuse_incomplete(bytes);
-  const IMAGE_FILE_HEADER& file = headers.FileHeader;
-  const std::uint64_t table =
-      start + offsetof(IMAGE_NT_HEADERS, OptionalHeader) + file.SizeOfOptionalHeader;
-  for (const auto& section : records<IMAGE_SECTION_HEADER>(bytes, table, file.NumberOfSections)) {
-    slice(bytes, section.PointerToRawData, section.SizeOfRawData);
-  }
-  slice(bytes, file.PointerToSymbolTable,
-        std::uint64_t{file.NumberOfSymbols} * IMAGE_SIZEOF_SYMBOL);
+  check_windows_image(bytes);
 #endif
 }
 

@@ -10,6 +10,8 @@ namespace envrack::host {
 /// Throws an InputError unless the bytes are a whole library for this system. The system's loader
 /// trusts the headers, and crashes on a file that is cut short.
 void check_image(std::string_view bytes);
+/// What check_image does on Windows. It works anywhere, so that it can be tested anywhere.
+void check_windows_image(std::string_view bytes);
 
 struct Dependencies {
   std::vector<std::string> libraries;

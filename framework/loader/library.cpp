@@ -33,13 +33,6 @@ std::string read_library(const fs::path& path) {
   return bytes;
 }
 
-/// $ORIGIN is the folder of the file itself, and not that of a link to it.
-fs::path real_path(const fs::path& path) {
-  std::error_code error;
-  const fs::path real = fs::canonical(path, error);
-  return error ? path : real;
-}
-
 }  // namespace
 
 struct Library::Code {

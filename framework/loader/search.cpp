@@ -93,6 +93,12 @@ FileStamp stamp_of(const fs::path& file) {
   return stamp;
 }
 
+fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  return error ? path : real;
+}
+
 std::vector<fs::path> entries_of(const fs::path& folder, std::error_code& error) {
   std::vector<fs::path> entries;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
@@ -137,10 +143,7 @@ Listing list_plugins(const std::vector<fs::path>& roots) {
   Listing listing;
   std::set<fs::path> seen;
   const auto add = [&](const fs::path& file) {
-    std::error_code error;
-    const fs::path real = fs::canonical(file, error);
-    if (seen.insert(error ? file : real).second)
-      listing.libraries.push_back({file, stamp_of(file)});
+    if (seen.insert(real_path(file)).second) listing.libraries.push_back({file, stamp_of(file)});
   };
   for (const fs::path& root : roots) {
     std::error_code error;

@@ -16,6 +16,9 @@ constexpr std::size_t largest_library = std::size_t{1} << 31U;
 using FileStamp = std::array<std::int64_t, 4>;
 FileStamp stamp_of(const std::filesystem::path& file);
 
+/// With links followed, where they can be. A library's $ORIGIN is the folder of this path.
+std::filesystem::path real_path(const std::filesystem::path& path);
+
 /// What a folder holds, in order of name.
 std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder,
                                               std::error_code& error);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <envrack/detail/decode.hpp>
 #include <envrack/detail/text.hpp>
 #include <nlohmann/json.hpp>
 
@@ -14,6 +15,13 @@ namespace {
 using detail::concat;
 
 constexpr std::size_t longest_path = 32;
+
+/// JSON could hold it only with some letters replaced, which may make two keys or names one.
+void require_text(const std::string& text) {
+  if (detail::is_utf8(text) && text.find('\0') == std::string::npos) return;
+  throw InputError(
+      concat(excerpt(text), " is not UTF-8 text; set the terminal's encoding to UTF-8"));
+}
 
 /// Empty for what is no entry.
 std::string name_of(const Json& item) {
@@ -47,6 +55,7 @@ std::size_t position_in(const Json& list, const std::string& step, const std::st
 }  // namespace
 
 Edit Edit::parse(const std::string& assignment) {
+  require_text(assignment);
   const std::size_t equals = assignment.find('=');
   if (equals == std::string::npos) {
     throw InputError(concat("'", assignment, "' sets nothing; write KEY.PATH=VALUE"));
@@ -56,6 +65,7 @@ Edit Edit::parse(const std::string& assignment) {
 }
 
 Steps Edit::steps() const {
+  require_text(path);
   Steps all(1);
   for (const char letter : path) {
     if (letter == '.' || letter == '[') {
@@ -94,7 +104,9 @@ Steps Edit::steps_in(const Json& document) const {
 
 bool Edit::apply(Json& document) const {
   const Steps all = steps();
-  const Json value = parse_json(json, path, manifest_limits);
+  JsonLimits limits = manifest_limits;
+  limits.depth -= all.size();  // The edited document must open again.
+  const Json value = parse_json(json, path, limits);
   Json* at = &document;
   for (const std::string& step : all) {
     const bool removing = value.is_null() && &step == &all.back();

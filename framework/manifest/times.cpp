@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <chrono>
 #include <limits>
 #include <string>
@@ -133,17 +134,18 @@ std::optional<std::int64_t> parse_duration(std::string_view text) {
   Scanner scanner(text);
   std::int64_t total = 0;
   do {
-    const std::string whole(scanner.run_of(digits));
+    const std::string_view whole = scanner.run_of(digits);
     const bool has_fraction = scanner.accept(".");
     Scanner fraction(has_fraction ? scanner.run_of(digits) : "0");
     scanner.run_of(" ");
     const std::int64_t unit = length_of_unit(scanner.run_of(letters));
     scanner.run_of(" ");
-    if (whole.empty() || whole.size() > 18 || unit == 0) return std::nullopt;
-    const std::int64_t count = std::stoll(whole);
-    if (count >= (longest - total) / unit) return std::nullopt;
+    std::int64_t count = 0;
+    const auto read = std::from_chars(whole.data(), whole.data() + whole.size(), count);
+    if (read.ec != std::errc() || unit == 0 || count > (longest - total) / unit)
+      return std::nullopt;
     total += count * unit + fraction.fraction_of(unit);
-    if (!fraction.finished()) return std::nullopt;
+    if (!fraction.finished() || total > longest) return std::nullopt;
   } while (!scanner.at_end());
   return total;
 }

@@ -35,19 +35,22 @@ TEST(Times, ReadIso8601) {
 }
 
 TEST(Times, ReadDurations) {
-  for (const auto& [text, length] :
-       std::vector<std::pair<const char*, std::int64_t>>{{"0", 0},
-                                                         {"30s", minute / 2},
-                                                         {"5m", 5 * minute},
-                                                         {"5min", 5 * minute},
-                                                         {"1Hour", hour},
-                                                         {"1.5h", 90 * minute},
-                                                         {"1h30m", 90 * minute},
-                                                         {"2 days", 48 * hour},
-                                                         {"250ms", 250'000'000}}) {
+  for (const auto& [text, length] : std::vector<std::pair<const char*, std::int64_t>>{
+           {"0", 0},
+           {"30s", minute / 2},
+           {"5m", 5 * minute},
+           {"5min", 5 * minute},
+           {"1Hour", hour},
+           {"1.5h", 90 * minute},
+           {"1h30m", 90 * minute},
+           {"2 days", 48 * hour},
+           {"250ms", 250'000'000},
+           {"53375d", 53375 * detail::day},
+           {"4611686018427387903ns", INT64_MAX / 2}}) {
     EXPECT_EQ(parse_duration(text), length) << text;
   }
-  for (const char* bad : {"", "5", "h", "-1h", "1M", "1MS", "1y", "1.h", "0.5ns", "99999999999d"}) {
+  for (const char* bad : {"", "5", "h", "-1h", "1M", "1MS", "1y", "1.h", "0.5ns", "99999999999d",
+                          "53375.999d", "4611686018427387904ns"}) {
     EXPECT_FALSE(parse_duration(bad)) << bad;
   }
 }
@@ -70,6 +73,17 @@ TEST(Edits, SetCreateAppendAndRemove) {
   for (const char* bad : {"a.5=1", "a.x=1", "b.c=1", "a..b=1", "=1", "a"}) {
     EXPECT_THROW(edited(R"({"a":[1],"b":2})", bad), InputError) << bad;
   }
+}
+
+TEST(Edits, LeaveADocumentThatOpensAgain) {
+  EXPECT_THROW(edited("{}", "caf\xE9=1"), InputError);
+  EXPECT_THROW(edited("{}", "a=caf\xE9"), InputError);
+  EXPECT_THROW((Edit{std::string("a\0b", 3), "1"}.applied_to("{}")), InputError);
+  const auto nested = [](std::size_t depth) {
+    return "a.b=" + std::string(depth, '[') + std::string(depth, ']');
+  };
+  EXPECT_NO_THROW(Manifest::from_text(edited("{}", nested(62))));
+  EXPECT_THROW(edited("{}", nested(63)), InputError);
 }
 
 TEST(Edits, LeadFromOneManifestToAnother) {

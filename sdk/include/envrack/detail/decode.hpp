@@ -34,6 +34,15 @@ inline std::size_t utf8_length(std::string_view bytes) {
   return length;
 }
 
+inline bool is_utf8(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::size_t length = utf8_length(bytes);
+    if (length == 0 || length > bytes.size()) return false;
+    bytes.remove_prefix(length);
+  }
+  return true;
+}
+
 /// Reads UTF-8, UTF-16 and UTF-32. A byte that is not UTF-8 is read as Windows-1252.
 class TextDecoder {
  public:
