@@ -66,6 +66,7 @@ def test_a_sound_env_passes_every_check(cli, habit):
         ("whole_maximum", "look-ahead", "'view'"),
     ],
 )
+@pytest.mark.crashes
 def test_a_fault_fails_its_own_check_alone(cli, fault, check, words):
     failed = having("failed", lines(cli, walk(fault), expect=1))
     assert list(failed) == [check]
@@ -82,6 +83,7 @@ def test_a_fault_fails_its_own_check_alone(cli, fault, check, words):
         ("crash_in_destroy", "unload", "crashed"),
     ],
 )
+@pytest.mark.crashes
 def test_a_fault_that_spreads_fails_its_own_check_too(cli, fault, check, words):
     assert words in having("failed", lines(cli, walk(fault), expect=1))[check]
 

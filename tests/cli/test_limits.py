@@ -9,6 +9,8 @@ import pytest
 from support.cli import trading
 from support.processes import MIB, finish, start
 
+pytestmark = pytest.mark.unsanitized("a sanitizer needs more address space than the caps allow")
+
 CAPS = {RLIMIT_AS: 1024 * MIB, RLIMIT_CPU: 30}
 
 

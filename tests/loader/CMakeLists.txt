@@ -2,6 +2,9 @@ set(samples ${CMAKE_CURRENT_BINARY_DIR}/samples)
 envrack_add_test(loader loader_test.cpp)
 target_link_libraries(test_loader PRIVATE envrack_loader)
 target_compile_definitions(test_loader PRIVATE SAMPLES="${samples}")
+# Some samples crash on purpose, which a sanitizer must leave to the loader.
+set_tests_properties(loader PROPERTIES
+  ENVIRONMENT "ASAN_OPTIONS=handle_segv=0;TSAN_OPTIONS=handle_segv=0")
 
 function(add_sample name type source)
   add_library(sample_${name} ${type} ${source})
