@@ -5,6 +5,8 @@
 
 #include <chrono>
 #include <cstdint>
+#include <fstream>
+#include <iterator>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -14,34 +16,28 @@
 #endif
 
 #include "../../detail/text.hpp"
-#include "../../error.hpp"
+#include "../../setup.hpp"
+#include "../contract.h"
+#include "zone_file.hpp"
 #include "zone_rules.hpp"
 
 namespace envrack::detail {
 
 #ifdef ENVRACK_NAMED_ZONES
 
-/// The system's database lists changes up to 2037. Each later year takes those of a recent one
-/// whose days from March on fall on the same weekdays.
-inline void extend_eras(std::vector<Zone::Era>& eras) {
-  const auto start_of = [](int year, unsigned month) {
-    const std::chrono::sys_days date = std::chrono::year(year) / std::chrono::month(month) / 1;
-    return date.time_since_epoch().count() * day;
-  };
-  if (eras.back().start < start_of(2037, 1) || eras.back().start >= start_of(2038, 2)) return;
-  const std::vector<Zone::Era> listed = eras;
-  for (int year = 2038; year < 2262; ++year) {
-    const auto days_since = [&](int past) {
-      return start_of(year, 3) / day - start_of(past, 3) / day;
-    };
-    int twin = 2037;
-    while (days_since(twin) % 7 != 0) --twin;
-    for (const Zone::Era& era : listed) {
-      if (era.start >= start_of(twin, 1) && era.start < start_of(twin + 1, 1)) {
-        eras.push_back({era.start + days_since(twin) * day, era.offset});
-      }
-    }
+inline std::vector<Zone::Era> eras_of(const date::time_zone& zone) {
+  constexpr std::chrono::seconds reach(9'000'000'000);  // Nanoseconds hold 9.2e9 seconds.
+  date::sys_info info = zone.get_info(date::sys_seconds(-reach));
+  std::vector<Zone::Era> eras{{Zone::dawn, info.offset.count() * second}};
+  while (info.end.time_since_epoch() < reach) {
+    const std::int64_t start = info.end.time_since_epoch().count() * second;
+    info = zone.get_info(info.end);
+    const std::int64_t offset = info.offset.count() * second;
+    if (offset != eras.back().offset) eras.push_back({start, offset});
   }
+  std::ifstream file("/usr/share/zoneinfo/" + zone.name(), std::ios::binary);
+  add_ruled_eras(std::string(std::istreambuf_iterator<char>(file), {}), eras);
+  return eras;
 }
 
 inline Zone named_zone(const std::string& name, const std::string& parameter) {
@@ -59,26 +55,12 @@ inline Zone named_zone(const std::string& name, const std::string& parameter) {
       names.push_back(zone.name());
       continue;
     }
-    constexpr std::chrono::seconds reach(9'000'000'000);  // Nanoseconds hold 9.2e9 seconds.
-    date::sys_info info = zone.get_info(date::sys_seconds(-reach));
-    std::vector<Zone::Era> eras{{Zone::dawn, info.offset.count() * second}};
-    while (info.end.time_since_epoch() < reach) {
-      const std::int64_t start = info.end.time_since_epoch().count() * second;
-      info = zone.get_info(info.end);
-      const std::int64_t offset = info.offset.count() * second;
-      if (offset != eras.back().offset) eras.push_back({start, offset});
+    try {
+      return {zone.name(), eras_of(zone)};
+    } catch (const std::exception&) {
+      throw Refusal(parameter, concat("this system's rules for ", zone.name(),
+                                      " cannot be read; reinstall tzdata, or give an offset"));
     }
-    // The library ignores the rule that ends a "slim" file, and would hold its last offset for
-    // ever.
-    const auto later = date::sys_days(date::year(2030) / 1 / 1);
-    if (eras.back().start > 25 * 365 * day &&
-        date::locate_zone("America/New_York")->get_info(later).begin < later - date::years(1)) {
-      throw Refusal(parameter,
-                    concat("this system's time zone files are slim, so the clock changes of ", name,
-                           " cannot be read; rebuild them with `zic -b fat`, or give an offset"));
-    }
-    extend_eras(eras);
-    return {zone.name(), eras};
   }
   const std::string match = nearest(name, names);
   throw Refusal(parameter,
@@ -100,6 +82,13 @@ inline Zone named_zone(const std::string& name, const std::string& parameter) {
 inline Zone find_zone(const std::string& name, const std::string& parameter = "timezone") {
   if (const auto offset = parse_offset(name)) return {name, {{Zone::dawn, *offset}}};
   return named_zone(name, parameter);
+}
+
+/// The zone in a component's parameter `timezone`, or else the env's, or else UTC.
+inline Zone zone_of(const Setup& setup) {
+  Value name = setup.parameter("timezone");
+  if (!name.exists()) name = setup.constant(ENVRACK_TRADING_TIMEZONE);
+  return name.exists() ? find_zone(name.text()) : Zone();
 }
 
 }  // namespace envrack::detail
