@@ -132,6 +132,7 @@ class LiveStep {
       worker_.set_pass(pass);
       for (const Range run : passing) pipeline().begin_pass(run);
       wait(passing);
+      passing = still_playing(passing);
       std::vector<Range> pending;
       for (const Range run : passing) {
         pipeline().finish_pass(run);
@@ -174,14 +175,32 @@ class LiveStep {
     }
   }
 
-  void idle(const std::vector<Range>& lanes) {
-    const auto& instances = store_.composition().instances;
-    for (InstanceId id = 0; id < instances.size(); ++id) {
-      const auto* calls = instances[id]->extension<envrack_ext_live>(ENVRACK_EXT_LIVE);
-      if (calls == nullptr || calls->idle == nullptr) continue;
-      if (instances[id]->is_source()) continue;
-      for (const Range run : lanes) worker_.call(store_, id, store_.addresses(), run, calls->idle);
+  /// Lets the env end the episodes that the rows which have come leave no room for.
+  std::vector<Range> still_playing(const std::vector<Range>& lanes) {
+    const InstanceId env = store_.composition().plan.movers.front();
+    idle(env, lanes);
+    const auto plays = [&](std::size_t lane) {
+      return store_.column<std::uint8_t>(own::terminated)[lane] == 0 &&
+             store_.column<std::uint8_t>(own::truncated)[lane] == 0;
+    };
+    std::vector<Range> playing;
+    for (const Range run : lanes) {
+      pipeline().note_endings(env, run);
+      for_each_run(run, plays, [&](Range part) { playing.push_back(part); });
     }
+    return playing;
+  }
+
+  void idle(const std::vector<Range>& lanes) {
+    for (InstanceId id = 0; id < store_.composition().instances.size(); ++id) idle(id, lanes);
+  }
+
+  void idle(InstanceId id, const std::vector<Range>& lanes) {
+    const Instance& instance = *store_.composition().instances[id];
+    const auto* calls = instance.extension<envrack_ext_live>(ENVRACK_EXT_LIVE);
+    if (calls == nullptr || calls->idle == nullptr) return;
+    if (instance.is_source()) return;
+    for (const Range run : lanes) worker_.call(store_, id, store_.addresses(), run, calls->idle);
   }
 
   LaneStore& store_;

@@ -28,6 +28,7 @@ class Pipeline {
   void begin_step(Range range);
   void begin_pass(Range range);
   void finish_pass(Range range);
+  void note_endings(InstanceId id, Range range) const;
   bool is_pending(std::size_t lane) const;
   void finish_step(Range range);
 
@@ -57,7 +58,6 @@ class Pipeline {
   std::size_t first_bad_element(SignalId action, Range range) const;
   void run_pass(Range range);
   void run_pending_passes(Range range);
-  void note_endings(InstanceId id, Range range) const;
   void add_up_rewards(Range range) const;
   void fill_views(const std::vector<SignalId>& views, Range range) const;
   void observe_into(InstanceId id, const LaneStore::Target* target, Range range);

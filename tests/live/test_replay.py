@@ -114,3 +114,35 @@ def test_a_side_table_needs_a_max_age(cli):
 
 def test_history_must_leave_something_to_replay(cli):
     assert "data.bars.history" in cli.refusal(replayed(small(), 120))
+
+
+def with_a_gap(cli, bars_after, **entries):
+    """Bars end from 01:00 to 04:00, and then from 10:00 at another price. `to` lies between."""
+    hours = [*range(4), *range(9, 9 + bars_after)]
+    rows = [f"2024-01-01T{h:02}:00:00Z" + f",{100 + h if h < 9 else 50}" * 4 + ",9" for h in hours]
+    cli.write("bars.csv", "\n".join(["timestamp,open,high,low,close,volume", *rows]))
+    manifest = trading(**entries)
+    manifest["env"]["episode"] = {"start": "2024-01-01T01:00:00Z", "to": "2024-01-01T07:00:00Z"}
+    return manifest
+
+
+@pytest.mark.parametrize("bars_after", [1, 3])
+def test_a_gap_across_to_ends_the_episode_without_playing_the_late_bar(cli, bars_after):
+    manifest = with_a_gap(cli, bars_after)
+    whole = cli.play(manifest, [1, 1])
+    *played, last = cli.play(replayed(manifest, 2), [1, 1, 0])
+    assert [row["equity"] for row in played] == [row["equity"] for row in whole]
+    assert (last["truncated"], last["out_of_data"], last["reward"]) == (1, 1, 0)
+    assert all(last[name] == whole[-1][name] for name in ("time", "equity", "position"))
+
+
+@pytest.mark.parametrize(
+    ("action", "one_step"), [({"type": "levels", "repeat": 9}, False), ({"type": "bracket"}, True)]
+)
+def test_a_step_of_many_bars_stops_at_a_gap_across_to(cli, action, one_step):
+    manifest = with_a_gap(cli, 3, action=action)
+    manifest["env"]["episode"]["one_step"] = one_step
+    signals = ["time", "equity", "position", "out_of_data"]
+    live = cli.play(replayed(manifest, 2), [1], signals=signals)
+    assert live == cli.play(manifest, [1], signals=signals)
+    assert (live[-1]["time"], live[-1]["truncated"]) == ("2024-01-01T04:00:00Z", 1)

@@ -190,6 +190,15 @@ class Trading {
       lanes[exited_][lane] = !open;
       lanes[running_][lane] = goes_on;
       if (goes_on) ruined[lane] = 0;  // The decision is judged by how it ends.
+      if (!open || ruined[lane] != 0) out_of_steps[lane] = out_of_data[lane] = 0;
+    }
+  }
+
+  /// On live data, only the bar that comes next shows that the last one was the last before `to`.
+  void idle(const Lanes& lanes) const {
+    for (const std::size_t lane : lanes) {
+      const bool decided = exited_ && (lanes[exited_][lane] != 0 || lanes[ruined_][lane] != 0);
+      if (!decided && lanes[bar_][lane] >= episodes().last_row()) lanes[out_of_data_][lane] = 1;
     }
   }
 
