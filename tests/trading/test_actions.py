@@ -96,6 +96,31 @@ def test_an_opposite_entry_flips_and_takes_a_new_bracket(cli):
     assert locked.column("position") == [10, 10, 10]
 
 
+@pytest.mark.parametrize("leave", ["close", "short_stop_0.05_target_0.1"])
+def test_choosing_the_held_side_cancels_an_exit_that_waits_for_volume(cli, leave):
+    cli.write_bars([100, 100, (100, 100, 100, 100, 0), 100, 90])
+    long = "long_stop_0.05_target_0.1"
+    manifest = simulated(BRACKET | {"close": True}, short=True)
+    played = record(cli, manifest, [long, leave, long, "hold"])
+    assert played.fills() == [(1, 10, 100, "market"), (4, -10, 90, "stop_loss")]
+    assert played.reports() == [(3, "cancelled", "cancelled")]
+
+
+def test_choosing_the_held_side_lets_its_own_entry_go_on_filling(cli):
+    cli.write_bars([100] * 4)
+    played = record(cli, simulated(BRACKET, max_volume_share=0.004), [1, 1, 1])
+    assert played.column("position") == [4, 8, 10]
+
+
+@pytest.mark.parametrize("episode", [{}, {"steps": 2}])
+@pytest.mark.parametrize(("close", "stop"), [(90, -0.05), (5, -0.99)], ids=["exit", "ruin"])
+def test_one_step_that_ends_on_the_last_bar_only_terminates(cli, episode, close, stop):
+    cli.write_bars([100, 100, close])
+    action = BRACKET | {"stops": [stop], "size": 100}
+    last = cli.play(simulated(action, env={"episode": {"one_step": True} | episode}), [1])[-1]
+    assert (last["bar"], last["terminated"], last["truncated"]) == (2, 1, 0)
+
+
 def test_one_step_runs_until_the_exit_and_is_rewarded_once(cli):
     cli.write_bars([100, 100, 101, 102, 120, 100])
     manifest = simulated(BRACKET, env={"episode": {"one_step": True}})

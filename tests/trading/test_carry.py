@@ -68,6 +68,46 @@ def test_a_joined_bar_opens_once_the_one_before_has_ended(cli):
     assert played.of("fill", "time") == [(played.rows[0]["time"],)] == [("2024-01-01T04:45:00Z",)]
 
 
+def write_sessions(cli, days=4):
+    """Hourly bars from 14:00 to 21:00 UTC, from a Monday."""
+    write_dated(cli, [f"2024-01-0{d + 1}T{h}:00:00Z" for d in range(days) for h in range(14, 21)])
+
+
+@pytest.mark.parametrize(
+    ("kind", "hour", "hours"), [("market", 14, [7, 24, 17]), ("market_on_close", 21, [0, 24, 24])]
+)
+def test_a_joined_bar_is_held_from_the_row_that_traded(cli, kind, hour, hours):
+    write_sessions(cli)
+    write_hourly_rates(cli, "2024-01-01", 120)
+    manifest = simulated(order_action(kind), {"execute_on": "1d"}, RATES, funding=FUNDING)
+    played = record(cli, manifest, [order("buy", 100), order(), order("sell", 100)])
+    assert played.of("fill", "time") == [(f"2024-01-0{day}T{hour}:00:00Z",) for day in (2, 4)]
+    assert played.column("charges") == approx(hours)
+
+
+@pytest.mark.parametrize(
+    ("zone", "rollover", "hour"),
+    [("America/New_York", "17h", 21), ("Europe/Athens", "0s", 21), ("Asia/Tokyo", None, 22)],
+)
+def test_the_swap_follows_the_zone_and_is_threefold_after_wednesday(cli, zone, rollover, hour):
+    cli.write_bars([1] * 24 * 7, start="2024-07-01")
+    forex = {"type": "forex", "pair": "EURUSD", "swap_long": -0.365}
+    forex |= {"rollover": rollover} if rollover else {}
+    manifest = simulated(order_action("market"), {"timezone": zone}, instrument=forex)
+    played = record(cli, manifest, [order("buy", 0.01), *[order()] * 166])
+    assert played.of("charge", "time", "amount") == [
+        (f"2024-07-0{day}T{hour}:00:00Z", approx(3 if day == 3 else 1)) for day in range(1, 6)
+    ]
+
+
+def test_symbols_that_are_numbers_are_not_taken_for_one_symbol(cli):
+    cli.write_bars([100] * 3)
+    rows = ["2024-01-01T01:10:00Z,1,0.001", "2024-01-01T01:20:00Z,2.5,0.002"]
+    cli.write("rates.csv", "\n".join(["timestamp,tic,funding_rate", *rows]))
+    message = cli.refusal(simulated(data=RATES, funding=FUNDING))
+    assert "exchange.funding.table" in message
+
+
 def test_each_symbol_pays_its_own_funding(cli):
     lines = [f"2024-01-01T0{h}:00:00Z,{name},10,10,10,10,1" for h in range(3) for name in "AB"]
     cli.write("bars.csv", "\n".join(["timestamp,symbol,open,high,low,close,volume", *lines]))

@@ -73,6 +73,31 @@ def test_market_on_close_waits_for_the_end_of_the_day(cli):
     ]
 
 
+@pytest.mark.parametrize(
+    ("start", "day_starts", "ends"),
+    [
+        ("2024-01-08T20:00", "0s", "2024-01-09T05:00:00Z"),
+        ("2024-07-08T10:00", "17h", "2024-07-08T21:00:00Z"),
+        ("2024-03-09T23:00", "17h", "2024-03-10T21:00:00Z"),  # The clocks change on the way.
+    ],
+)
+def test_a_day_ends_in_the_envs_zone(cli, start, day_starts, ends):
+    cli.write_bars([100] * 30, start=start)
+    action = order_action("limit", "market_on_close", lifetime="day")
+    manifest = simulated(action, {"timezone": "America/New_York"}, day_starts=day_starts)
+    script = [order("buy", 1, "limit", 0.1), order("buy", 1, "market_on_close"), *[HOLD] * 27]
+    played = record(cli, manifest, script)
+    assert played.of("order", "time", "reason") == [(ends, "expired")]
+    assert played.of("fill", "time") == [(ends,)]
+
+
+def test_a_day_of_25_hours_ends_with_its_own_bar(cli):
+    cli.write_bars([100] * 72, start="2024-11-02T04:00")
+    env = {"timezone": "America/New_York", "execute_on": "1d"}
+    played = record(cli, simulated(order_action("market_on_close"), env), [order("buy", 1)])
+    assert played.of("fill", "step", "time") == [(1, "2024-11-04T05:00:00Z")]
+
+
 def write_short_sessions(cli):
     stamps = ["01T14", "01T15", "01T16", "02T14"]
     rows = [

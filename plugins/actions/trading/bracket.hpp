@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "common.hpp"
 
@@ -36,9 +37,11 @@ class Bracket {
   explicit Bracket(Setup& setup)
       : cadence_(setup),
         lock_(setup.parameter("lock").boolean()),
-        position_(single_position(setup)) {
-    const Value given = setup.parameter("short");
-    const bool shorts = given.exists() ? given.boolean() : venue_supports(setup, "short");
+        can_cancel_(venue_supports(setup, "cancel")),
+        position_(single_position(setup)),
+        open_orders_(setup.input<std::int64_t>("open_orders")),
+        asked_(setup.state<double>("asked")) {
+    const bool shorts = offers_shorts(setup);
     Signal action{"action", "The entry, with its stop and target", flags::action};
     const auto offer = [&](const std::string& label, const std::optional<Order>& order) {
       action.categories.push_back(label);
@@ -60,6 +63,7 @@ class Bracket {
     action_ = setup.declare<std::int64_t>(action);
     std::vector<std::string> needs = market_orders(shorts);
     needs.emplace_back("bracket");
+    if (can_cancel_) needs.emplace_back("cancel");
     orders_ = Orders::declare(setup, 1, needs);
   }
 
@@ -69,16 +73,25 @@ class Bracket {
       const std::optional<Order>& order = choices_[static_cast<std::size_t>(lanes[action_][lane])];
       const double held = lanes[position_][lane];
       orders_.clear(lanes, lane);
-      if (!order || (lock_ && held != 0) || order->size * held > 0) continue;
-      orders_.push(lanes, lane, *order);
+      if (!order || (lock_ && held != 0)) continue;
+      const double before = std::exchange(lanes[asked_][lane], order->size);
+      if (order->size * held <= 0) {
+        orders_.push(lanes, lane, *order);
+      } else if (can_cancel_ && before * held <= 0 && lanes[open_orders_][lane] > 0) {
+        // The agent now wants the side that it holds, and an order to leave it is still waiting.
+        orders_.push(lanes, lane, {.type = ENVRACK_ORDER_CANCEL});
+      }
     }
   }
 
  private:
   Cadence cadence_;
   bool lock_;
+  bool can_cancel_;
   std::vector<std::optional<Order>> choices_;
   Input<double> position_;
+  Input<std::int64_t> open_orders_;
+  Output<double> asked_;  // The size of the last choice but hold.
   Output<std::int64_t> action_;
   Orders orders_;
 };

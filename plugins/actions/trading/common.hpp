@@ -3,6 +3,7 @@
 
 #include <envrack/envrack.hpp>
 #include <envrack/trading/detail/ledger.hpp>
+#include <envrack/trading/detail/parameters.hpp>
 #include <envrack/trading/orders.hpp>
 
 /// The property that every action's schema ends with.
@@ -51,6 +52,11 @@ inline Input<double> single_position(Setup& setup) {
                          "; name one in env.symbols, or use the action \"weights\" or \"order\""));
   }
   return setup.input<double>("position");
+}
+
+/// The parameter `short`, or else what the venue allows.
+inline bool offers_shorts(const Setup& setup) {
+  return envrack::detail::boolean_or(setup.parameter("short"), venue_supports(setup, "short"));
 }
 
 inline std::vector<std::string> market_orders(bool shorts) {

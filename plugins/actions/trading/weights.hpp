@@ -25,8 +25,7 @@ class Weights {
         gross_(setup.parameter("gross").number()),
         fully_invested_(setup.parameter("fully_invested").boolean()) {
     const std::vector<std::string> symbols = symbols_of(setup);
-    const Value given = setup.parameter("short");
-    const bool shorts = given.exists() ? given.boolean() : venue_supports(setup, "short");
+    const bool shorts = offers_shorts(setup);
     const Value leverage = setup.constant(ENVRACK_TRADING_LEVERAGE);
     assets_ = symbols.size();
     leverage_ = leverage.exists() ? leverage.number() : 1;

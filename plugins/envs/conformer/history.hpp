@@ -26,6 +26,7 @@ class History {
     std::int64_t step;
     std::int64_t inverted_centres;
   };
+  static_assert(sizeof(Note) == 24, "snapshots hold this layout");
 
   std::size_t steps_;
   std::size_t width_;

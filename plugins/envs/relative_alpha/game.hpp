@@ -108,5 +108,6 @@ struct Episode {
   double score() const { return tally.grade(term, played); }
   bool done() const { return stopped != 0 || played == task().steps; }
 };
+static_assert(sizeof(Step) == 40 && sizeof(Episode) == 744, "snapshots hold this layout");
 
 }  // namespace envrack::alpha

@@ -60,6 +60,8 @@ Table publish_daily_bars(Setup& setup) {
   if (!given.timed() || given.period() <= 0 || given.dates_only()) {
     throw Refusal("bars", table + "holds no bars with an end; load it with the source \"bars\"");
   }
+  // An episode's state numbers the stocks' days, which new rows would renumber.
+  if (given.open()) throw Refusal("bars", table + "is live, and this env works on history alone");
   const std::size_t width = detail::names_of(given.column("close", "bars").labels).size();
   if (width < stocks_shown) {
     throw Refusal("bars",

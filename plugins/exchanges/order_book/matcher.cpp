@@ -41,7 +41,8 @@ Matcher::Matcher(const Model& model, const Lanes& lanes, std::size_t lane)
       books_(model.account, model.ledger, lanes, lane),
       desk_(lanes[model.desk][lane]),
       working_(lanes[model.working] + lane * model.max_open_orders),
-      bar_(lanes[model.account.bar][lane]),
+      bar_(static_cast<std::int64_t>(
+          detail::bar_row(lanes, model.account.bar, lane, model.bar_ends.size(), 1))),
       now_(model.bar_ends[bar_ - 1]) {}
 
 void Matcher::play() {
@@ -291,7 +292,7 @@ double Matcher::size_up(const Working& working) const {
     quantity = std::max(side * change_at(price), 0.);
   }
   const bool trifle = order.unit == ENVRACK_UNIT_TARGET_FRACTION &&
-                      detail::Band().holds(held(), side * quantity, price);
+                      model_.band.holds(held(), side * quantity, price);
   return trifle ? 0 : side * quantity;
 }
 

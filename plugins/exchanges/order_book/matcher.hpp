@@ -1,6 +1,7 @@
 // Plays one bar's snapshots and trades against one lane's orders.
 #pragma once
 
+#include <envrack/trading/detail/bar_row.hpp>
 #include <envrack/trading/detail/bookkeeper.hpp>
 #include <span>
 
@@ -32,6 +33,7 @@ struct Desk {
   double bought;
   double sold;
 };
+static_assert(sizeof(Working) == 152 && sizeof(Desk) == 32, "snapshots hold this layout");
 
 struct Model {
   explicit Model(Setup& setup);
@@ -42,6 +44,7 @@ struct Model {
   std::int64_t max_age = 0;
   std::size_t max_open_orders;
   detail::Ledger ledger;
+  detail::Band band;
   trading::Account account;
   Tape tape;
   std::span<const std::int64_t> bar_ends;

@@ -1,5 +1,6 @@
 // Exchange `order_book`: fills orders against level-2 snapshots and trades.
 #include <envrack/envrack.hpp>
+#include <envrack/trading/detail/parameters.hpp>
 
 #include "matcher.hpp"
 
@@ -7,6 +8,7 @@ namespace envrack::order_book {
 namespace {
 
 using detail::concat;
+using detail::number_or;
 
 constexpr const char* schema = R"({"type": "object", "required": ["table"], "properties": {
   "table": {"type": "string",
@@ -34,22 +36,15 @@ constexpr const char* schema = R"({"type": "object", "required": ["table"], "pro
     "description": "The fee on fills that take from the book. Default: fee."},
   "maker_fee": {"type": "number", "exclusiveMinimum": -1, "exclusiveMaximum": 1, "x-harmless": true,
     "description": "The fee on orders that rested; negative is a rebate. Default: fee."},
+  "rebalance_band": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.02, "x-harmless": true,
+    "description": "A position within this share of its target is left alone."},
+  "min_rebalance": {"type": "number", "minimum": 0, "default": 1, "x-harmless": true,
+    "description": "A position within this much money of its target is left alone."},
   "max_open_orders": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 4,
     "description": "How many orders may be on their way or working at once."}}})";
 
-double number_or(const Value& value, double otherwise) {
-  return value.exists() ? value.number() : otherwise;
-}
-
-std::int64_t duration_or(const Value& value, std::int64_t otherwise) {
-  const std::int64_t duration = value.exists() ? value.duration() : otherwise;
-  if (duration < 0) value.refuse("give a duration of 0 or more");
-  return duration;
-}
-
 bool allows_shorts(const Setup& setup) {
-  const Value given = setup.parameter("short");
-  return given.exists() ? given.boolean() : setup.parameter("leverage").number() > 1;
+  return detail::boolean_or(setup.parameter("short"), setup.parameter("leverage").number() > 1);
 }
 
 std::vector<std::string> abilities(const Setup& setup) {
@@ -141,18 +136,20 @@ Model::Model(Setup& setup)
       taker_fee(number_or(setup.parameter("taker_fee"), setup.parameter("fee").number())),
       tick(number_or(setup.parameter("tick"), 0)),
       shorts(allows_shorts(setup)),
-      latency(duration_or(setup.parameter("latency"), 0)),
+      latency(setup.parameter("latency").duration()),
       max_open_orders(static_cast<std::size_t>(setup.parameter("max_open_orders").integer())),
       ledger(detail::Ledger::isolated(leverage, setup.parameter("maintenance_rate").number())),
+      band{setup.parameter("rebalance_band").number(), setup.parameter("min_rebalance").number()},
       account(setup, abilities(setup), leverage),
       tape(setup, only_symbol(setup)),
       price(setup.input<double>("price")),
       desk(setup.state<Desk>("desk")),
       working(setup.state<Working>("working", max_open_orders)) {
-  const Table bars = setup.table(ENVRACK_TRADING_EXECUTION_BARS);
+  const Table bars = detail::execution_bars(setup);
   bar_ends = bars.known_at();
   closes = bars.values("close");
-  max_age = duration_or(setup.parameter("max_age"), bars.period());
+  const Value age = setup.parameter("max_age");
+  max_age = age.exists() ? age.duration() : bars.period();
 }
 
 }  // namespace envrack::order_book

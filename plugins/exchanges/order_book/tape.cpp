@@ -3,22 +3,12 @@
 #include <algorithm>
 #include <envrack/detail/time.hpp>
 #include <envrack/trading/detail/book_columns.hpp>
-#include <initializer_list>
+#include <envrack/trading/detail/columns.hpp>
 
 namespace envrack::order_book {
 namespace {
 
 using detail::concat;
-
-/// The first of these names that the table has, in any letter case.
-const envrack_column* find_any(const Table& table, std::initializer_list<const char*> names) {
-  for (const char* wanted : names) {
-    for (const std::string& name : table.column_names()) {
-      if (detail::lower_case(name) == wanted) return table.find_column(name);
-    }
-  }
-  return nullptr;
-}
 
 const envrack_column* numbers(const Table& table, const envrack_column& column,
                               const std::string& parameter) {
@@ -37,7 +27,7 @@ Table timed_table(const Setup& setup, const std::string& parameter) {
 /// A table of one symbol serves an env whose asset has no name.
 std::vector<std::size_t> rows_of(const Table& table, const std::string& symbol,
                                  const std::string& parameter) {
-  const envrack_column* column = find_any(table, {"symbol", "ticker", "tic"});
+  const envrack_column* column = detail::find_symbol_column(table, parameter);
   const std::vector<std::string> names = detail::names_of(column ? column->categories : nullptr);
   const bool all = column == nullptr || (symbol == "asset" && names.size() == 1);
   const auto code = std::find(names.begin(), names.end(), symbol) - names.begin();
@@ -106,8 +96,8 @@ bool Tape::in_order(std::size_t row) const {
 
 void Tape::read_trades(const Setup& setup, const std::string& symbol) {
   const Table table = timed_table(setup, "trades");
-  const envrack_column* price = find_any(table, {"price", "px"});
-  const envrack_column* amount = find_any(table, {"amount", "size", "qty", "quantity", "volume"});
+  const envrack_column* price = detail::find_any_column(table, {"price", "px"});
+  const envrack_column* amount = detail::find_amount_column(table);
   if (price == nullptr || amount == nullptr) {
     throw Refusal("trades", concat("table '", table.name(), "' needs the columns `price` and ",
                                    "`amount`. It has: ", detail::join(table.column_names())));

@@ -1,5 +1,6 @@
 envrack_ship_plugin(simulated simulated.cpp settings.cpp market.cpp carry.cpp plain.cpp engine.cpp
   matching.cpp exits.cpp)
+target_link_libraries(plugin_simulated PRIVATE envrack::zones)
 envrack_together(carry.cpp engine.cpp exits.cpp matching.cpp)
 envrack_cold(settings.cpp market.cpp)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

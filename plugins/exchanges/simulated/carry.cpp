@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <envrack/trading/detail/columns.hpp>
 #include <numeric>
 
 namespace envrack::simulated {
@@ -9,16 +10,6 @@ namespace envrack::simulated {
 using detail::concat;
 
 namespace {
-
-const envrack_column* symbol_column(const Table& table) {
-  for (const std::string& name : table.column_names()) {
-    const std::string lower = detail::lower_case(name);
-    const envrack_column& column = table.column(name);
-    const bool is_text = column.type == ENVRACK_I32 && column.categories != nullptr;
-    if (is_text && (lower == "symbol" || lower == "ticker" || lower == "tic")) return &column;
-  }
-  return nullptr;
-}
 
 /// The rows that apply to each symbol. A table of one symbol serves one asset, whatever its name.
 std::vector<std::vector<std::size_t>> rows_by_symbol(const Value& parameter, const Table& table,
@@ -59,10 +50,13 @@ Carry::Carry(Setup& setup, const Market& market, const std::vector<std::string>&
     swap_long_.push_back(number_or(rate, 0));
   for (const Value& rate : by_symbol(terms["swap_short"], symbols))
     swap_short_.push_back(number_or(rate, 0));
-  if (terms["rollover"].exists()) rollover_ = time_of_day(terms["rollover"]);
+  if (terms["rollover"].exists()) {
+    rollover_ = time_of_day(terms["rollover"]);
+    rollover_zone_ = market.zone;
+  }
   if (setup.parameter("funding").exists()) read_funding(setup, market, symbols);
-  any_ = borrow_rate_ > 0 || short_rate_ > 0 || !payments_.empty() || terms["swap_long"].exists() ||
-         terms["swap_short"].exists();
+  swaps_ = terms["swap_long"].exists() || terms["swap_short"].exists();
+  any_ = borrow_rate_ > 0 || short_rate_ > 0 || !payments_.empty() || swaps_;
 }
 
 void Carry::read_funding(Setup& setup, const Market& market,
@@ -75,7 +69,7 @@ void Carry::read_funding(Setup& setup, const Market& market,
         "the table's stamps are dates alone; say how long after midnight a "
         "day's rate is paid, such as 1d");
   }
-  const envrack_column* labels = symbol_column(table);
+  const envrack_column* labels = detail::find_symbol_column(table, "funding.table");
   if (symbols.size() > 1 && labels == nullptr && !funding["column"].is_object()) {
     funding["column"].refuse(
         "each symbol has a rate of its own; give an object with a column for each, or a table "
@@ -121,7 +115,12 @@ void Carry::read_funding(Setup& setup, const Market& market,
 std::int64_t Carry::nights_by(std::int64_t time) const {
   // Up to and with each weekday from Monday. Wednesday's rollover pays for the weekend too.
   constexpr std::array<std::int64_t, 7> so_far{1, 2, 5, 6, 7, 7, 7};
-  const std::int64_t since_a_monday = detail::floor_divide(time - rollover_, detail::day) + 3;
+  const std::int64_t date =
+      detail::floor_divide(rollover_zone_.to_local(time) - rollover_, detail::day);
+  // In any zone, it ends the weekday whose usual rollover is nearest.
+  const std::int64_t last = rollover_zone_.to_utc(date * detail::day + rollover_);
+  const std::int64_t since_a_monday =
+      detail::floor_divide(last - usual_rollover + detail::day / 2, detail::day) + 3;
   const std::int64_t weeks = detail::floor_divide(since_a_monday, 7);
   return weeks * 7 + so_far[static_cast<std::size_t>(since_a_monday - weeks * 7)];
 }
@@ -130,7 +129,7 @@ void Carry::charge(const detail::Bookkeeper& books, const Settings& settings, co
                    std::size_t row, std::int64_t from, std::int64_t to) const {
   if (to <= from) return;
   const double years = static_cast<double>(to - from) / static_cast<double>(365 * detail::day);
-  const auto nights = static_cast<double>(nights_by(to) - nights_by(from));
+  const auto nights = swaps_ ? static_cast<double>(nights_by(to) - nights_by(from)) : 0;
   const auto value_of = [&](std::size_t asset) {
     const double price = market.close[market.cell(row, asset)];
     return books.position(asset).quantity * price * market.point(asset, row, price);

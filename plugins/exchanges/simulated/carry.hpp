@@ -29,10 +29,14 @@ class Carry {
   /// The nights of swap paid from some fixed day up to `time`.
   std::int64_t nights_by(std::int64_t time) const;
 
+  static constexpr std::int64_t usual_rollover = 22 * detail::hour;  // In UTC.
+
   bool any_ = false;
+  bool swaps_ = false;
   double borrow_rate_;
   double short_rate_;
-  std::int64_t rollover_ = 22 * detail::hour;
+  std::int64_t rollover_ = usual_rollover;
+  detail::Zone rollover_zone_;
   std::vector<double> swap_long_, swap_short_;  // By asset.
   std::vector<Payment> payments_;               // Of funding, by time.
   std::vector<std::size_t> funded_by_start_;    // By row: how many payments fall up to its start.

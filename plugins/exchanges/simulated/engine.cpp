@@ -1,6 +1,8 @@
 // The order of events in a bar.
 #include "engine.hpp"
 
+#include <envrack/trading/detail/bar_row.hpp>
+
 #include "pricing.hpp"
 
 namespace envrack::simulated {
@@ -18,7 +20,7 @@ Engine::Engine(const Model& model, const Lanes& lanes, std::size_t lane)
       books_(model.account, model.settings.ledger, lanes, lane),
       desks_(lanes[model.desks] + lane * market_.width),
       working_(lanes[model.working] + lane * market_.width * settings_.max_open_orders),
-      row_(static_cast<std::size_t>(lanes[model.account.bar][lane])) {}
+      row_(detail::bar_row(lanes, model.account.bar, lane, market_.bars.rows())) {}
 
 void Engine::reset() {
   const double range = settings_.most_cash - settings_.least_cash;
@@ -31,6 +33,7 @@ void Engine::reset() {
 }
 
 void Engine::play() {
+  if (row_ == 0) detail::refuse_bar(lane_, 0, 1, market_.bars.rows());
   stand_at(Moment::last_close);
   // Only now is it known that the last bar was the last of its day.
   bool day_ended = false;
@@ -48,7 +51,7 @@ void Engine::play() {
   }
   if (settings_.fills_at_close) sweep(false);
   if (model_.carry.any()) {
-    model_.carry.charge(books_, settings_, market_, row_ - 1, market_.end(row_ - 1),
+    model_.carry.charge(books_, settings_, market_, row_ - 1, market_.closes_at(row_ - 1),
                         market_.opens_at(row_));
   }
   open_bar();
@@ -60,7 +63,7 @@ void Engine::stand_at(Moment moment) {
   moment_ = moment;
   trading_row_ = moment == Moment::last_close ? row_ - 1 : row_;
   closed_row_ = moment == Moment::close ? row_ : row_ - 1;
-  time_ = moment == Moment::open ? market_.opens_at(row_) : market_.end(closed_row_);
+  time_ = moment == Moment::open ? market_.opens_at(row_) : market_.closes_at(closed_row_);
   marks_ = (moment == Moment::open ? market_.open : market_.close) + market_.cell(trading_row_, 0);
 }
 
@@ -101,8 +104,6 @@ void Engine::receive(const trading::Order& order) {
   }
   const bool ends_with_day =
       order.lifetime == ENVRACK_LIFETIME_DAY || order.type == ENVRACK_ORDER_MARKET_ON_CLOSE;
-  const std::int64_t today =
-      detail::floor_divide(market_.starts[row_] - settings_.day_starts, detail::day);
   ++desks_[asset].orders;
   Working& working = orders_of(asset).back() = {};
   working.size = order.size;
@@ -111,7 +112,7 @@ void Engine::receive(const trading::Order& order) {
   working.display = order.display;
   working.stop_loss = order.stop_loss;
   working.take_profit = order.take_profit;
-  working.day_end = ends_with_day ? (today + 1) * detail::day + settings_.day_starts
+  working.day_end = ends_with_day ? market_.day_end(row_, settings_.day_starts)
                                   : std::numeric_limits<std::int64_t>::max();
   working.unit = static_cast<std::uint8_t>(order.unit);
   working.type = static_cast<std::uint8_t>(order.type);

@@ -1,6 +1,8 @@
 #include "market.hpp"
 
+#include <envrack/trading/detail/bar_row.hpp>
 #include <envrack/trading/detail/expiry.hpp>
+#include <envrack/trading/detail/zone.hpp>
 
 namespace envrack::simulated {
 namespace {
@@ -23,9 +25,27 @@ const T* by_asset(const Market& market, const char* column) {
   throw Refusal("instrument", concat("the bars must have one '", column, "' for each symbol"));
 }
 
+/// Empty if the execution bars are the rows of the env's own table.
+std::vector<Joined> find_joined(const Setup& setup, const Table& bars) {
+  const Value name = setup.constant(ENVRACK_TRADING_BARS);
+  const auto source = name.exists() ? setup.find_table(name.text()) : std::nullopt;
+  if (!source || source->period() == bars.period()) return {};
+  std::vector<Joined> joined;
+  const auto starts = source->stamps();
+  std::size_t next = 0;
+  for (std::size_t row = 0; row < bars.rows(); ++row) {
+    const std::size_t first = next;
+    while (next < starts.size() && source->known_at()[next] <= bars.known_at()[row]) ++next;
+    joined.push_back(next > first ? Joined{std::max(starts[first], bars.stamps()[row]),
+                                           source->known_at()[next - 1]}
+                                  : Joined{bars.stamps()[row], bars.known_at()[row]});
+  }
+  return joined;
+}
+
 /// Contracts change from one row to the next, so rows cannot be joined.
-void refuse_resampling(const Setup& setup, const Market& market) {
-  if (setup.table(setup.constant(ENVRACK_TRADING_BARS).text()).period() == market.period) return;
+void refuse_resampling(const Market& market) {
+  if (market.joined.empty()) return;
   throw Refusal("instrument",
                 "bars whose contracts change cannot be resampled; remove "
                 "env.execute_on, and use the action's \"repeat\" instead");
@@ -57,7 +77,7 @@ void read_futures(const Setup& setup, const Symbols& symbols, Market& market) {
     }
   }
   if (market.bars.find_column("roll_from") != nullptr) {
-    refuse_resampling(setup, market);
+    refuse_resampling(market);
     market.roll_from = by_asset(market, "roll_from");
   } else if (terms["roll"].exists() && terms["roll"].boolean()) {
     terms["roll"].refuse(
@@ -70,7 +90,7 @@ void read_options(const Setup& setup, Market& market) {
     throw Refusal("instrument",
                   "these are not the bars of options; make them with the source \"options\"");
   }
-  refuse_resampling(setup, market);
+  refuse_resampling(market);
   market.bid = by_asset(market, "bid");
   market.ask = by_asset(market, "ask");
   market.right = by_asset(market, "right");
@@ -200,12 +220,10 @@ void warn_of_long_halts(Setup& setup, const Settings& settings, const Symbols& s
                       longest));
 }
 
-Table execution_bars(const Setup& setup) { return setup.table(ENVRACK_TRADING_EXECUTION_BARS); }
-
 }  // namespace
 
 Market::Market(Setup& setup, const Settings& settings, const Symbols& symbols)
-    : bars(execution_bars(setup)),
+    : bars(detail::execution_bars(setup)),
       width(symbols.size()),
       period(bars.period()),
       starts(bars.stamps().data()),
@@ -215,7 +233,9 @@ Market::Market(Setup& setup, const Settings& settings, const Symbols& symbols)
       low(by_asset(*this, "low")),
       close(by_asset(*this, "close")),
       volume(by_asset(*this, "volume")),
-      assets(width) {
+      assets(width),
+      zone(detail::zone_of(setup)),
+      joined(find_joined(setup, bars)) {
   const Instrument kind = settings.instrument;
   if (setup.find_signal("traded") != nullptr) traded = by_asset<Flag>(*this, "traded");
   for (Asset& asset : assets) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <envrack/trading/detail/zone_rules.hpp>
 #include <limits>
 #include <vector>
 
@@ -25,6 +26,12 @@ struct Asset {
   std::vector<double> rates;  // By row: the newest rate known at its end.
 };
 
+/// The times of the rows that were joined into one bar.
+struct Joined {
+  std::int64_t first_start;
+  std::int64_t last_end;
+};
+
 /// Columns hold rows x assets values. Those that an instrument does not have are null.
 struct Market {
   Market(Setup& setup, const Settings& settings, const std::vector<std::string>& symbols);
@@ -32,8 +39,19 @@ struct Market {
   std::size_t cell(std::size_t row, std::size_t asset) const { return row * width + asset; }
   /// Months, sessions and clock changes make bars longer or shorter than the period.
   std::int64_t end(std::size_t row) const { return ends[row]; }
-  /// A joined bar opens after its stamp if the last row of the one before runs over.
-  std::int64_t opens_at(std::size_t row) const { return std::max(starts[row], ends[row - 1]); }
+  /// When its open and its close were traded. A joined bar does so only while it has rows.
+  std::int64_t opens_at(std::size_t row) const {
+    return std::max(joined.empty() ? starts[row] : joined[row].first_start, ends[row - 1]);
+  }
+  std::int64_t closes_at(std::size_t row) const {
+    return joined.empty() ? ends[row] : joined[row].last_end;
+  }
+  /// The end of the trading day that the bar belongs to.
+  std::int64_t day_end(std::size_t row, std::int64_t day_starts) const {
+    const std::int64_t today =
+        detail::floor_divide(zone.to_local(starts[row]) - day_starts, detail::day);
+    return zone.to_utc((today + 1) * detail::day + day_starts);
+  }
 
   /// Whether the asset has a bar, and has not expired before it.
   bool trades(std::size_t row, std::size_t asset) const {
@@ -79,9 +97,11 @@ struct Market {
   const double *open, *high, *low, *close, *volume;
   const Flag* traded = nullptr;
   std::vector<Asset> assets;
+  detail::Zone zone;
+  std::vector<Joined> joined;  // By row; empty unless the env has resampled its bars.
 
-  const double* roll_from =
-      nullptr;  // Where the contract changes: the old one's price at the open.
+  /// Where the contract changes: the old one's price at the open.
+  const double* roll_from = nullptr;
 
   const double *bid = nullptr, *ask = nullptr;
   const double *right = nullptr, *strike = nullptr, *underlying = nullptr;

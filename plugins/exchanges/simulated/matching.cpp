@@ -20,7 +20,9 @@ const char* cause_of(const Working& order) {
 /// sells before it buys.
 void Engine::sweep(bool closing_auction) {
   // A daily bar that ends at the bell is still the last of its day.
-  const std::int64_t now = market_.starts[row_] + (moment_ == Moment::close ? market_.period : 0);
+  const std::int64_t start = market_.starts[row_];
+  const std::int64_t now =
+      moment_ == Moment::close ? std::max(start + market_.period, market_.end(row_)) : start;
   for (const bool reduce_only : {true, false}) {
     if (reduce_only && market_.width == 1) continue;
     basis_ = equity();

@@ -40,6 +40,7 @@ struct Desk {
   bool stopped;         // The bracket's stop was reached, and the exit is not yet complete.
   bool entered_inside;  // The position was opened or enlarged after this bar's open.
 };
+static_assert(sizeof(Working) == 64 && sizeof(Desk) == 32, "snapshots hold this unpadded layout");
 
 struct Model {
   explicit Model(Setup& setup);

@@ -58,7 +58,7 @@ inline constexpr const char* schema =
     "max_open_orders": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 4,
       "description": "How many orders may work at once in each symbol."},
     "day_starts": {"type": "string", "default": "0s",
-      "description": "How long after midnight UTC a trading day begins, for day and market-on-close orders."},
+      "description": "How long after midnight in the env's timezone a trading day begins, for day and market-on-close orders."},
 
     "borrow_rate": {"type": "number", "minimum": 0, "default": 0, "x-harmless": true,
       "description": "Yearly interest on borrowed money."},
@@ -94,7 +94,7 @@ inline constexpr const char* schema =
         "swap_short": {"type": ["number", "object"], "additionalProperties": {"type": "number"},
           "description": "Forex: the yearly rate that a short earns overnight; negative pays. Default: 0."},
         "rollover": {"type": "string",
-          "description": "Forex: how long after midnight UTC the swap is paid. Default: 22h."},
+          "description": "Forex: how long after midnight in the env's timezone the swap is paid. Default: at 22:00 UTC."},
         "initial_margin": {)" BY_SYMBOL R"(,
           "description": "Future: the money needed to open a contract. Default: its value over the leverage."},
         "maintenance_margin": {)" BY_SYMBOL R"(,

@@ -46,10 +46,9 @@ void read_margin(const Setup& setup, std::size_t assets, Settings& settings) {
   const bool margined =
       settings.instrument == Instrument::forex || settings.instrument == Instrument::future;
   const Value margin = setup.parameter("margin");
-  const Value shorts = setup.parameter("short");
   settings.leverage = setup.parameter("leverage").number();
   settings.maintenance_rate = setup.parameter("maintenance_rate").number();
-  settings.shorts = shorts.exists() ? shorts.boolean() : settings.leverage > 1 || margined;
+  settings.shorts = detail::boolean_or(setup.parameter("short"), settings.leverage > 1 || margined);
   settings.isolated = margin.exists() ? margin.text() == "isolated" : may_isolate;
   if (settings.isolated && !may_isolate) {
     margin.refuse("only a single crypto asset can have isolated margin; use \"account\"");
@@ -121,8 +120,7 @@ Settings::Settings(const Setup& setup, std::size_t assets)
   day_starts = time_of_day(setup.parameter("day_starts"));
   delist_after = setup.parameter("delist_after").integer();
   delist_recovery = setup.parameter("delist_recovery").number();
-  const Value roll = setup.parameter("instrument.roll");
-  rolls = !roll.exists() || roll.boolean();
+  rolls = detail::boolean_or(setup.parameter("instrument.roll"), true);
 }
 
 bool Settings::margin_covers_fee(double side) const {
@@ -134,21 +132,9 @@ bool Settings::free_of_costs() const {
   return taker_fee == 0 && maker_fee == 0 && fee_per_unit == 0 && half_spread == 0 && slippage == 0;
 }
 
-std::vector<Value> by_symbol(const Value& parameter, const std::vector<std::string>& symbols) {
-  if (!parameter.is_object()) return {symbols.size(), parameter};
-  std::vector<Value> values;
-  for (const std::string& symbol : symbols) {
-    values.push_back(parameter[symbol]);
-    if (values.back().exists()) continue;
-    parameter.refuse(concat("it has nothing for the symbol '", symbol, "'; give one value for all ",
-                            "symbols, or one for each"));
-  }
-  return values;
-}
-
 std::int64_t time_of_day(const Value& value) {
   const std::int64_t time = value.duration();
-  if (time < 0 || time >= detail::day) value.refuse("give less than a day, such as 22h or 90m");
+  if (time >= detail::day) value.refuse("give less than a day, such as 22h or 90m");
   return time;
 }
 

@@ -4,10 +4,14 @@
 #include <cstdint>
 #include <envrack/setup.hpp>
 #include <envrack/trading/detail/ledger.hpp>
+#include <envrack/trading/detail/parameters.hpp>
 #include <string>
 #include <vector>
 
 namespace envrack::simulated {
+
+using detail::by_symbol;
+using detail::number_or;
 
 enum class Instrument { crypto, stock, forex, future, option };
 
@@ -45,14 +49,6 @@ struct Settings {
   double delist_recovery = 1;
   bool rolls = true;
 };
-
-/// A parameter that is one value for all symbols or an object with one for each: the value for
-/// each symbol, which is absent if the parameter is.
-std::vector<Value> by_symbol(const Value& parameter, const std::vector<std::string>& symbols);
-
-inline double number_or(const Value& value, double otherwise) {
-  return value.exists() ? value.number() : otherwise;
-}
 
 /// A duration of less than a day.
 std::int64_t time_of_day(const Value& value);

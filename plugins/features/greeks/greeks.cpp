@@ -1,5 +1,6 @@
 // Feature `greeks`: the risk of each option, or of the whole book.
 #include <envrack/envrack.hpp>
+#include <envrack/trading/detail/bar_row.hpp>
 #include <envrack/trading/orders.hpp>
 
 namespace envrack::trading {
@@ -22,10 +23,11 @@ class Greeks {
 
   explicit Greeks(Setup& setup) : bar_(setup.input<std::int64_t>("bar")) {
     const std::vector<std::string> symbols = symbols_of(setup);
-    const Table bars = setup.table(ENVRACK_TRADING_EXECUTION_BARS);
+    const Table bars = detail::execution_bars(setup);
     const Value outputs = setup.parameter("outputs");
     const bool held = setup.parameter("held").boolean();
     assets_ = symbols.size();
+    rows_ = bars.rows();
     for (const Value& output : outputs.items()) {
       const std::string name = output.text();
       const envrack_column* column = bars.find_column(name);
@@ -55,7 +57,7 @@ class Greeks {
   void observe(const Lanes& lanes) const {
     const std::size_t count = columns_.size();
     for (const std::size_t lane : lanes) {
-      const std::size_t row = static_cast<std::size_t>(lanes[bar_][lane]) * assets_;
+      const std::size_t row = detail::bar_row(lanes, bar_, lane, rows_) * assets_;
       for (std::size_t output = 0; output < count; ++output) {
         const double* values = columns_[output] + row;
         double sum = 0;
@@ -74,6 +76,7 @@ class Greeks {
 
  private:
   std::size_t assets_ = 1;
+  std::size_t rows_ = 0;
   std::vector<const double*> columns_;
   Input<std::int64_t> bar_;
   Input<double> position_, point_value_;

@@ -55,16 +55,13 @@ constexpr std::array<std::pair<const char*, double (*)(std::int64_t)>, 12> outpu
 
 // It is here because zone.hpp is slow to compile.
 detail::UtcOffset read_zone(const Setup& setup) {
-  Value name = setup.parameter("timezone");
-  if (!name.exists()) name = setup.constant(ENVRACK_TRADING_TIMEZONE);
-  if (!name.exists()) return {};
-  const detail::Zone zone = detail::find_zone(name.text());
+  const detail::Zone zone = detail::zone_of(setup);
   if (zone.is_utc()) return {};
   return [zone](std::int64_t time) { return zone.offset_at(time); };
 }
 
 Calendar::Calendar(Setup& setup) {
-  const Table bars = execution_bars(setup);
+  const Table bars = detail::execution_bars(setup);
   const detail::UtcOffset zone = read_zone(setup);
   std::vector<std::string> known;
   known.reserve(outputs.size());

@@ -2,20 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <initializer_list>
 #include <utility>
 
 namespace envrack::market {
 namespace {
 
 using detail::concat;
-
-const envrack_column* first_of(const Reader& reader, std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (const envrack_column* column = reader.find_column(name)) return column;
-  }
-  return nullptr;
-}
 
 /// 1 for a word that says yes, -1 for one that says no, and NaN for any other.
 double sign_of(const std::string& text, bool is_side) {
@@ -50,10 +42,11 @@ Flow::Totals Flow::over(std::int64_t time, std::int64_t span) const {
 }
 
 Flow trade_flow(const Reader& trades, std::size_t symbol) {
-  const envrack_column* amount = first_of(trades, {"amount", "size", "qty", "quantity", "volume"});
-  const envrack_column* side = first_of(trades, {"side", "taker_side", "aggressor"});
+  const envrack_column* amount = detail::find_amount_column(trades.table());
+  const envrack_column* side =
+      detail::find_any_column(trades.table(), {"side", "taker_side", "aggressor"});
   const bool is_side = side != nullptr;
-  if (!is_side) side = first_of(trades, {"is_buyer_maker", "isBuyerMaker"});
+  if (!is_side) side = detail::find_any_column(trades.table(), {"is_buyer_maker", "isBuyerMaker"});
   if (amount == nullptr || side == nullptr) {
     throw Refusal("trades", concat("table '", trades.table().name(),
                                    "' needs a column `amount`, and `side` (the taker's: buy or "

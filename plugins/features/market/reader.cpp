@@ -35,19 +35,9 @@ Series filled_forward(Series values) {
 
 }  // namespace
 
-Table execution_bars(const Setup& setup) {
-  if (const auto table = setup.find_table(ENVRACK_TRADING_EXECUTION_BARS)) return *table;
-  throw Refusal(
-      "this feature needs an env that steps through bars, such as `trading`; remove the feature or "
-      "change the env");
-}
-
 std::optional<std::int64_t> read_duration(const Setup& setup, const std::string& parameter) {
   const Value value = setup.parameter(parameter);
-  if (!value.exists()) return std::nullopt;
-  const std::int64_t duration = value.duration();
-  if (duration < 0) value.refuse("a duration below zero would show the future; give 0 or more");
-  return duration;
+  return value.exists() ? std::optional(value.duration()) : std::nullopt;
 }
 
 std::vector<std::size_t> choose(const Value& list, const std::vector<std::string>& known) {
@@ -62,7 +52,7 @@ std::vector<std::size_t> choose(const Value& list, const std::vector<std::string
 }
 
 Reader::Reader(Setup& setup, const std::string& parameter, const Reader* symbols_of)
-    : execution_(execution_bars(setup)), table_(table_named_by(setup, parameter)) {
+    : execution_(detail::execution_bars(setup)), table_(table_named_by(setup, parameter)) {
   if (!table_.timed() && table_.rows() > 0) {
     throw Refusal(parameter, concat("table '", table_.name(),
                                     "' has no times, so nothing says when a row is known"));
@@ -76,7 +66,7 @@ Reader::Reader(Setup& setup, const std::string& parameter, const Reader* symbols
     setup.notice(concat("the bars are live, and table '", table_.name(),
                         "' will not grow; if its file does, give that source \"follow\": true"));
   }
-  find_layout(setup);
+  find_layout(setup, parameter);
   choose_symbols(setup, symbols_of);
   find_rows();
 }
@@ -98,23 +88,15 @@ void Reader::read_timing(const Setup& setup) {
   }
 }
 
-void Reader::find_layout(const Setup& setup) {
+void Reader::find_layout(const Setup& setup, const std::string& parameter) {
   const Value named = setup.parameter("symbol_column");
   if (named.exists()) {
     symbol_column_ = &table_.column(named.text(), "symbol_column");
     if (symbol_column_->type != ENVRACK_I32 && table_.rows() > 0) {
       named.refuse(concat("column '", named.text(), "' does not hold text"));
     }
-  }
-  for (const char* name : {"symbol", "ticker", "tic"}) {
-    const envrack_column* column = find_column(name);
-    if (symbol_column_ != nullptr || column == nullptr) continue;
-    if (column->type != ENVRACK_I32 && table_.rows() > 0) {
-      throw Refusal(concat("column '", column->name, "' of table '", table_.name(),
-                           "' holds numbers, so its rows cannot be told apart by symbol; write "
-                           "the symbols as text, or rename the column"));
-    }
-    symbol_column_ = column;
+  } else {
+    symbol_column_ = detail::find_symbol_column(table_, parameter);
   }
   if (symbol_column_ != nullptr) {
     offered_ = detail::names_of(symbol_column_->categories);
@@ -203,14 +185,6 @@ void Reader::find_rows() {
 
 std::vector<std::string> Reader::axis() const {
   return symbols_.size() > 1 ? symbols_ : std::vector<std::string>();
-}
-
-const envrack_column* Reader::find_column(const std::string& name) const {
-  if (const envrack_column* exact = table_.find_column(name)) return exact;
-  for (const std::string& other : table_.column_names()) {
-    if (detail::lower_case(other) == detail::lower_case(name)) return table_.find_column(other);
-  }
-  return nullptr;
 }
 
 const envrack_column& Reader::numbers(const std::string& name, const std::string& parameter) const {

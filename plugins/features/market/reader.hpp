@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <envrack/setup.hpp>
+#include <envrack/trading/detail/bar_row.hpp>
 #include <envrack/trading/detail/bins.hpp>
+#include <envrack/trading/detail/columns.hpp>
 #include <envrack/trading/detail/rolling.hpp>
 #include <optional>
 #include <span>
@@ -17,13 +19,10 @@ namespace envrack::market {
 
 using detail::Series;
 
-/// The env's bars: their ends are the only moments at which a feature is looked at.
-Table execution_bars(const Setup& setup);
-
 /// The zone in the parameter `timezone`, or else the env's, or else UTC.
 detail::UtcOffset read_zone(const Setup& setup);
 
-/// A duration of 0 or more, if the parameter is there.
+/// A duration, if the parameter is there.
 std::optional<std::int64_t> read_duration(const Setup& setup, const std::string& parameter);
 
 /// The place in `known` of each name in a list of outputs. Refuses any other name.
@@ -62,6 +61,7 @@ class Reader {
   Reader(Setup& setup, const std::string& parameter, const Reader* symbols_of = nullptr);
 
   const Table& table() const { return table_; }
+  /// The ends of the env's bars: the only moments at which a feature is looked at.
   std::span<const std::int64_t> clock() const { return execution_.known_at(); }
   std::int64_t execution_period() const { return execution_.period(); }
   std::optional<std::int64_t> max_age() const { return max_age_; }
@@ -70,8 +70,9 @@ class Reader {
   /// The labels of the symbol axis. With one symbol there is none.
   std::vector<std::string> axis() const;
 
-  /// Letter case counts only where two names differ in nothing else.
-  const envrack_column* find_column(const std::string& name) const;
+  const envrack_column* find_column(const std::string& name) const {
+    return detail::find_any_column(table_, {name});
+  }
   /// Refuses anything but a column of numbers, blaming `parameter`.
   const envrack_column& numbers(const std::string& name, const std::string& parameter) const;
 
@@ -84,7 +85,7 @@ class Reader {
 
  private:
   void read_timing(const Setup& setup);
-  void find_layout(const Setup& setup);
+  void find_layout(const Setup& setup, const std::string& parameter);
   void choose_symbols(Setup& setup, const Reader* symbols_of);
   void find_rows();
 

@@ -1,22 +1,11 @@
 // The parameters that several features share.
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <initializer_list>
+#include <envrack/trading/detail/parameters.hpp>
 
 namespace envrack::market {
 
-/// Joins string literals into one.
-template <std::size_t... sizes>
-constexpr auto joined(const char (&... pieces)[sizes]) {
-  std::array<char, (sizes + ...)> text{};
-  std::size_t at = 0;
-  for (const char* piece : {pieces...}) {
-    while (*piece != '\0') text[at++] = *piece++;
-  }
-  return text;
-}
+using detail::joined;
 
 /// What a Reader takes. It ends a schema's "properties", and the schema.
 inline constexpr char reader_parameters[] = R"json(

@@ -43,6 +43,7 @@ struct Curve {
     peak = std::max(peak, equity);
   }
 };
+static_assert(sizeof(Curve) == 72, "snapshots hold this layout");
 
 double periods_per_year(Setup& setup) {
   const auto given = setup.parameter("periods_per_year");
