@@ -107,10 +107,14 @@ def test_a_hedge_passes_a_net_limit_and_cannot_be_half_closed(cli):
     assert column(rows, "order_reason") == [0, NET]
 
 
-@pytest.mark.parametrize(("zone", "hour"), [("UTC", 21), ("-05:00", 2)])
-def test_turnover_is_a_budget_for_the_day(cli, zone, hour):
+@pytest.mark.parametrize(
+    ("env_zone", "zone", "hour"),
+    [("UTC", {}, 21), ("-05:00", {}, 2), ("+09:00", {"timezone": "-05:00"}, 2)],
+)
+def test_turnover_is_a_budget_for_the_day(cli, env_zone, zone, hour):
     cli.write_bars([100] * 6, start=f"2024-01-01T{hour - 1:02}:00")
-    rows = cli.play(gated(limits(max_turnover=1, timezone=zone), CONTINUOUS), [0.3, 0, 0, 0])
+    env = {"type": "trading", "timezone": env_zone}
+    rows = cli.play(gated(limits(max_turnover=1, **zone), CONTINUOUS, env=env), [0.3, 0, 0, 0])
     assert column(rows, "position") == pytest.approx([60, 20, 20, 0])
     assert column(rows, "order_reason") == [0, TURNOVER, TURNOVER, 0]
 

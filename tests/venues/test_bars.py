@@ -41,6 +41,16 @@ def test_history_counts_bars_across_closed_hours(cli, stand_in):
     assert save(cli, venue.source(history=50)) == as_saved(bars[-50:])
 
 
+def test_a_delayed_feed_serves_history_and_never_passes_for_live(cli, stock):
+    bars = stock(skip=0, bars_a_wait=0)["bars"]
+    source = stock.source(history=5, feed="sip")
+    assert (
+        "use the feed iex"
+        in cli(*cli.run_words(stock.manifest(source=source), [1]), expect=1).stderr
+    )
+    assert save(cli, source | {"to": iso(bars[-1][0])}) == as_saved(bars[-6:-1])
+
+
 def test_a_bar_is_not_taken_before_it_has_settled(cli, binance):
     bars = binance(skip=0, bars_a_wait=0)["bars"]
     assert save(cli, binance.source(history=5, settle="10m")) == as_saved(bars[-6:-1])

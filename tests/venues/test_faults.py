@@ -22,6 +22,7 @@ def test_an_order_whose_reply_is_lost_is_looked_up_and_never_sent_again(cli, sta
         "garbage_after",
         "unsure_after",
         "timeout_after",
+        "duplicate_after",
         "late",
         "lag",
     ]
@@ -55,6 +56,34 @@ def test_a_restart_finds_out_what_a_killed_run_sent(cli, venue, fault, orders):
     assert (rows[0]["position"] > 0) == orders
     assert len(venue()["orders"]) == 1
     assert venue.position() == venue()["holding"]
+
+
+@pytest.mark.parametrize(("fault", "sent"), [("kill_after", 1), ("429", 2)])
+def test_a_restart_does_not_repeat_the_order_of_the_same_bar(cli, binance, fault, sent):
+    binance(bars_a_wait=0)
+    binance.fail(ORDER, fault)
+    words = cli.run_words(binance.manifest(action={"type": "hold_buy_sell"}), ["buy"])
+    first = binance.start(words)
+    if fault == "429":
+        next(line for line in first.stderr if "was refused" in line)
+        first.kill()
+    first.wait()
+    second = binance.start(words)
+    if fault == "429":
+        wait_until(lambda: binance()["orders"])
+    else:
+        assert "already went out" in next(line for line in second.stderr if "no order is" in line)
+    assert (len(binance()["sent"]), len(binance()["orders"])) == (sent, 1)
+
+
+def test_an_order_that_the_venue_has_archived_can_be_written_off(cli, binance):
+    manifest = binance.manifest({"patience": "1s"}, action={"type": "order", "types": ["limit"]})
+    buy = {"side": "buy", "type": "limit", "size": 0.5, "offset": 0.05}
+    cli.play(manifest, [buy])
+    binance(archives=True)
+    hold = [buy | {"side": "hold"}]
+    assert "accept-balance" in run(cli, manifest, hold, expect=1)
+    assert cli.play(manifest, hold, "--allow", "accept-balance")[-1]["open_orders"] == 0
 
 
 def test_a_failed_read_is_not_a_flat_account(cli, venue):

@@ -187,7 +187,7 @@ def test_a_journal_of_format_1_is_read(cli, binance):
     unsent |= {"cause": "market", "acknowledged": False, "is_target": True, "cancelling": False}
     book = {"cash": "800", "position": "2", "untouched": "1", "entry_price": 99.5, "opened_at": 0}
     book |= dict.fromkeys(["fee_allowance", "stop_level", "target_level"], "0")
-    book |= {"ruined": False, "loss_stops": {}, "orders": [unsent]}
+    book |= {"ruined": False, "acted_at": 0, "gates": {}, "orders": [unsent]}
     lines = [header | {"real_money": False, "capital": "1000"}, book]
     cli.write("journal", "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
     binance(holding=3)
@@ -233,27 +233,30 @@ def test_a_redirect_is_not_followed(cli, stock):
     assert "GET /moved" not in stock()["requests"]
 
 
-def test_a_certificate_is_verified(cli, stand_in):
+def with_tls(cli, stand_in, address):
+    """A stand-in on HTTPS, and its certificate, which is its own authority."""
     pem = cli.folder / "self-signed.pem"
-    words = (
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1"
+    words = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout -"
+    names = ["-subj", "/CN=stand-in", "-addext", f"subjectAltName=IP:{address}"]
+    pem.write_bytes(
+        subprocess.run([*words.split(), *names], capture_output=True, check=True).stdout
     )
-    made = subprocess.run([*words.split(), "-keyout", "-"], capture_output=True, check=True)
-    pem.write_bytes(made.stdout)
-    venue = stand_in("alpaca-stock", "--certificate", pem)
+    return stand_in("binance", "--certificate", pem), pem
+
+
+def test_a_certificate_is_verified(cli, stand_in, monkeypatch):
+    venue, pem = with_tls(cli, stand_in, "127.0.0.1")
     assert "certificate cannot be verified" in halt(cli, venue.manifest(), [1])
+    monkeypatch.setenv("SSL_CERT_FILE", str(cli.folder / "missing.pem"))
+    assert "set SSL_CERT_FILE" in halt(cli, venue.manifest(), [1])
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    assert [row["position"] > 0 for row in cli.play(venue.manifest(), [1, 0])] == [0, 1, 0]
 
 
-def test_a_daily_loss_stop_outlasts_a_restart_even_if_the_price_recovers(cli, binance):
-    binance(skip=0)
-    binance(closes=[100, 80, 100, 100, 100])
-    gated = [{"type": "limits", "max_daily_loss": 0.05}, binance.exchange()]
-    manifest = binance.manifest(exchange=gated, action={"type": "levels", "levels": [0.5, 1]})
-    assert [row["loss_stopped"] for row in cli.play(manifest, [0])] == [0, 1]
-    rows = cli.play(manifest, [1])
-    assert rows[0]["equity"] > 990
-    assert [(row["loss_stopped"], row["rejected_orders"]) for row in rows] == [(1, 0), (1, 1)]
-    assert len(binance()["sent"]) == 1
+def test_a_trusted_certificate_for_another_host_is_refused(cli, stand_in, monkeypatch):
+    venue, pem = with_tls(cli, stand_in, "127.0.0.2")
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    assert "certificate cannot be verified" in halt(cli, venue.manifest(), [1])
 
 
 def test_an_unknown_symbol_is_bad_input(cli, binance):

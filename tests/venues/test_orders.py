@@ -184,6 +184,13 @@ def test_a_bracket_rests_at_the_venue(cli, stand_in, name, close, cause, price):
     assert (len(venue()["orders"]), venue()["violations"]) == (3, [])
 
 
+def test_an_entry_that_fills_as_it_is_replaced_gets_its_bracket_at_once(cli, stock):
+    script(stock, 100, 100, halted=True, fills_on_cancel=True)
+    cli.play(stock.manifest(action=BRACKET | {"size": 0.5}), [ENTER, ENTER])
+    entry, *exits = stock()["orders"]
+    assert [(it["buys"], it["bar"]) for it in exits] == [(False, entry["bar"] + 1)] * 2
+
+
 def test_closing_cancels_the_bracket_first(cli, binance):
     script(binance, 101, 102)
     assert cli.play(binance.manifest(action=BRACKET), [ENTER, 1])[-1]["position"] == 0

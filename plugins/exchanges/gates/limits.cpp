@@ -22,8 +22,8 @@ inline constexpr const char* limits_schema = R"({"type": "object", "properties":
     "description": "Once this share of the day's first equity is lost, nothing may be opened until the next day."},
   "close_on_loss": {"type": "boolean", "default": false, "x-harmless": true,
     "description": "The daily loss stop also closes every position."},
-  "timezone": {"type": "string", "default": "UTC",
-    "description": "A day begins at midnight here: an IANA name, or an offset such as -05:00."}}})";
+  "timezone": {"type": "string",
+    "description": "A day begins at midnight here: an IANA name, or an offset such as -05:00. Default: the env's."}}})";
 
 class Limits {
  public:
@@ -35,7 +35,7 @@ class Limits {
 
   explicit Limits(Setup& setup)
       : venue_(setup),
-        zone_(detail::find_zone(setup.parameter("timezone").text())),
+        zone_(detail::zone_of(setup)),
         weights_(read_weights(setup.parameter("max_weight"))),
         gross_(limit(setup.parameter("max_gross"))),
         net_(limit(setup.parameter("max_net"))),
@@ -44,8 +44,8 @@ class Limits {
         long_only_(setup.parameter("long_only").boolean()),
         closes_(setup.parameter("close_on_loss").boolean()),
         filled_(setup.input<std::int64_t>("filled_orders")),
-        day_(declare_day(setup)),
-        working_(venue_.memory<Working>(setup, "working", venue_.assets())) {
+        day_(venue_.memory<Day>(setup, "limits_day")),
+        working_(venue_.memory<Working>(setup, "limits_working", venue_.assets())) {
     const bool stops = daily_loss_ != none;
     if (closes_ && !stops) throw Refusal("close_on_loss", "it needs max_daily_loss; give that too");
     if (!stops && !long_only_ && !setup.parameter("max_weight").exists() &&
@@ -94,7 +94,6 @@ class Limits {
   static constexpr double none = std::numeric_limits<double>::infinity();
   static constexpr double dust = 1e-9;  // Of equity.
 
-  /// Doubles alone, so that it can be a signal that a real venue keeps in its journal.
   struct Day {
     double begun;
     double date;
@@ -117,36 +116,16 @@ class Limits {
     double down() const { return sells + std::max(-to_target, 0.); }
     void cancel() { buys = sells = to_target = 0; }
   };
+  static_assert(sizeof(Day) == 48 && sizeof(Working) == 40, "snapshots and journals hold these");
 
-  static double limit(const Value& value) { return value.exists() ? value.number() : none; }
+  static double limit(const Value& value) { return detail::number_or(value, none); }
   static double in_money(double share, double equity) {
     return share == none ? none : share * equity;
   }
 
-  Output<Day> declare_day(Setup& setup) const {
-    if (daily_loss_ == none || !venue_.outlives_restarts()) return venue_.memory<Day>(setup, "day");
-    const Signal signal{
-        .name = ENVRACK_TRADING_DURABLE_PREFIX "day",
-        .description = "What the daily loss stop knows of today",
-        .flags = flags::kept,
-        .shape = {sizeof(Day) / sizeof(double)},
-        .labels = {{"begun", "date", "stopped", "first_equity", "last_equity", "turnover"}}};
-    return {setup.declare<double>(signal).handle};
-  }
-
   std::vector<double> read_weights(const Value& given) const {
-    const std::vector<std::string>& symbols = venue_.symbols;
-    for (const Value& member : given.items()) {
-      if (std::find(symbols.begin(), symbols.end(), member.key()) != symbols.end()) continue;
-      member.refuse(detail::unknown_name("symbol", member.key(), symbols));
-    }
     std::vector<double> weights;
-    for (const std::string& symbol : symbols) {
-      if (given.is_object() && !given[symbol].exists()) {
-        given.refuse(concat("it has nothing for '", symbol, "'; give one value, or one a symbol"));
-      }
-      weights.push_back(limit(given.is_object() ? given[symbol] : given));
-    }
+    for (const Value& one : detail::by_symbol(given, venue_.symbols)) weights.push_back(limit(one));
     return weights;
   }
 

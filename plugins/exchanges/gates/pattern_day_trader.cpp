@@ -39,17 +39,17 @@ class PatternDayTrader {
         filled_(setup.input<std::int64_t>("filled_orders")),
         day_trades_(setup.declare<std::int64_t>(
             {"day_trades", "Day trades within the days that the rule counts", flags::info})),
-        account_(venue_.memory<Account>(setup, "account")),
-        by_day_(venue_.memory<std::int64_t>(setup, "by_day", days_)),
-        symbols_(venue_.memory<Symbol>(setup, "symbols", venue_.assets())) {
+        account_(venue_.memory<Account>(setup, "day_trader_account")),
+        by_day_(venue_.memory<double>(setup, "day_trader_by_day", days_)),
+        symbols_(venue_.memory<Symbol>(setup, "day_trader_symbols", venue_.assets())) {
     if (to_ <= from_) throw Refusal("to", "it must be later than \"from\"");
-    const detail::Zone zone = detail::find_zone(setup.parameter("timezone").text());
+    const detail::Zone zone = detail::zone_of(setup);
     const auto ends = venue_.bars.known_at();
-    const auto date = [&](std::size_t row) {
-      return detail::floor_divide(zone.to_local(ends[row] - 1), detail::day);
-    };
-    for (std::size_t row = 0; row < ends.size(); ++row) {
-      sessions_.push_back(row == 0 ? 1 : sessions_.back() + (date(row) != date(row - 1) ? 1 : 0));
+    for (const std::int64_t end : ends) {
+      const auto date =
+          static_cast<double>(detail::floor_divide(zone.to_local(end - 1), detail::day));
+      if (dates_.empty() || date > dates_.back()) dates_.push_back(date);
+      sessions_.push_back(static_cast<std::uint32_t>(dates_.size() - 1));
     }
     if (!ends.empty() && (ends.front() >= to_ || (ends.back() < from_ && !venue_.bars.open()))) {
       setup.notice(concat("the rule applies from ", detail::format_time(from_), " until ",
@@ -62,8 +62,8 @@ class PatternDayTrader {
   void reset(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
       Account& account = lanes[account_][lane];
-      account.closed_trades = lanes[closed_trades_][lane];
-      if (account.session != 0) continue;
+      account.closed_trades = static_cast<double>(lanes[closed_trades_][lane]);
+      if (account.begun != 0) continue;
       account.last_equity = lanes[venue_.equity][lane];
       for (std::size_t asset = 0; asset < venue_.assets(); ++asset) {
         symbols(lanes, lane)[asset].held = venue_.held(lanes, lane, asset);
@@ -81,45 +81,47 @@ class PatternDayTrader {
   void step(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
       Account& account = lanes[account_][lane];
-      std::int64_t* by_day = lanes[by_day_] + lane * days_;
-      const std::int64_t session = sessions_[lanes[bar_][lane]];
-      if (session != account.session) {
-        const std::int64_t passed = std::min(std::abs(session - account.session), days_);
-        for (std::int64_t back = 0; back < passed; ++back)
-          by_day[(session + days_ - back) % days_] = 0;
+      double* by_day = lanes[by_day_] + lane * days_;
+      const double date = dates_[sessions_[detail::bar_row(lanes, bar_, lane, sessions_.size())]];
+      if (account.begun == 0 || date != account.date) {
+        const std::int64_t passed = std::min(sessions_between(account.date, date), days_);
+        std::copy_backward(by_day, by_day + days_ - passed, by_day + days_);
+        std::fill_n(by_day, passed, 0);
         for (Symbol& symbol : symbols(lanes, lane)) symbol.opened = 0;
-        account.session = session;
+        account.begun = 1;
+        account.date = date;
         account.closing_equity = account.last_equity;
       }
-      by_day[session % days_] += count_day_trades(lanes, lane);
+      by_day[0] += count_day_trades(lanes, lane);
       account.last_equity = lanes[venue_.equity][lane];
-      lanes[day_trades_][lane] = std::accumulate(by_day, by_day + days_, std::int64_t{0});
+      lanes[day_trades_][lane] = std::llround(std::accumulate(by_day, by_day + days_, 0.));
     }
   }
 
  private:
   struct Account {
-    std::int64_t session;
-    std::int64_t closed_trades;
-    std::int64_t filled_orders;  // In this step, up to the last pass.
+    double begun;
+    double date;  // Days since 1970.
+    double closed_trades;
+    double filled_orders;  // In this step, up to the last pass.
     double last_equity;
     double closing_equity;  // Of the session before.
   };
 
   struct Symbol {
     double held;
-    double opened;      // The side that was opened today and not traded against since, or 0.
-    std::int64_t buys;  // At most this many orders are working.
-    std::int64_t sells;
-    std::int64_t bracketed_buys;  // Those of them that bring an exit of their own.
-    std::int64_t bracketed_sells;
-    std::int64_t bracketed;  // Whether the position may have one.
+    double opened;  // The side that was opened today and not traded against since, or 0.
+    double buys;    // At most this many orders are working.
+    double sells;
+    double bracketed_buys;  // Those of them that bring an exit of their own.
+    double bracketed_sells;
+    double bracketed;  // Whether the position may have one.
 
     /// The most day trades that can come with no further order: each needs a change of side.
-    std::int64_t at_risk() const {
-      const std::int64_t ups = buys + bracketed_sells + (held < 0 ? bracketed : 0);
-      const std::int64_t downs = sells + bracketed_buys + (held > 0 ? bracketed : 0);
-      const std::int64_t pairs = std::min(ups, downs);
+    double at_risk() const {
+      const double ups = buys + bracketed_sells + (held < 0 ? bracketed : 0);
+      const double downs = sells + bracketed_buys + (held > 0 ? bracketed : 0);
+      const double pairs = std::min(ups, downs);
       if (opened != 0) return 2 * pairs + ((opened > 0 ? downs > ups : ups > downs) ? 1 : 0);
       return 2 * pairs - (ups == downs && pairs > 0 ? 1 : 0);
     }
@@ -131,12 +133,19 @@ class PatternDayTrader {
       return next;
     }
 
-    void limit_working(std::int64_t most) {
+    void limit_working(double most) {
       for (auto* count : {&buys, &sells, &bracketed_buys, &bracketed_sells}) {
         *count = std::min(*count, most);
       }
     }
   };
+  static_assert(sizeof(Account) == 48 && sizeof(Symbol) == 56, "snapshots and journals hold these");
+
+  /// Days before the first bar go uncounted, which keeps a day trade for longer and never shorter.
+  std::int64_t sessions_between(double one_date, double another) const {
+    return std::abs(std::ranges::upper_bound(dates_, one_date) -
+                    std::ranges::upper_bound(dates_, another));
+  }
 
   std::span<Symbol> symbols(const Lanes& lanes, std::size_t lane) const {
     return {lanes[symbols_] + lane * venue_.assets(), venue_.assets()};
@@ -146,7 +155,7 @@ class PatternDayTrader {
     const std::int64_t now = lanes[venue_.time][lane];
     const bool applies =
         now >= from_ && now < to_ && lanes[account_][lane].closing_equity < min_equity_;
-    std::int64_t spare = allowed_ - lanes[day_trades_][lane];
+    double spare = static_cast<double>(allowed_ - lanes[day_trades_][lane]);
     for (const Symbol& symbol : symbols(lanes, lane)) spare -= symbol.at_risk();
     std::size_t kept = 0;
     for (std::size_t index = 0; index < venue_.orders.count(lanes, lane); ++index) {
@@ -169,7 +178,7 @@ class PatternDayTrader {
           order = venue_.as_quantity(lanes, lane, order, change);
         }
       }
-      const std::int64_t added = next.at_risk() - symbol.at_risk();
+      const double added = next.at_risk() - symbol.at_risk();
       if (applies && added > 0 && added > spare) {
         venue_.reports.rejected(lanes, lane, order.asset, ENVRACK_REASON_PATTERN_DAY_TRADER);
         continue;
@@ -182,34 +191,34 @@ class PatternDayTrader {
   }
 
   /// Those of the bar that has just closed, which it infers from how positions changed.
-  std::int64_t count_day_trades(const Lanes& lanes, std::size_t lane) const {
-    const std::int64_t closed = lanes[closed_trades_][lane];
-    std::int64_t unseen = closed - std::exchange(lanes[account_][lane].closed_trades, closed);
-    const std::int64_t filled = lanes[filled_][lane];
-    const std::int64_t earlier = std::exchange(lanes[account_][lane].filled_orders, filled);
-    const std::int64_t fills = filled - (lanes.pass() > 0 ? earlier : 0);
-    std::int64_t count = 0;
-    std::int64_t suspected = 0;
+  double count_day_trades(const Lanes& lanes, std::size_t lane) const {
+    const auto closed = static_cast<double>(lanes[closed_trades_][lane]);
+    double unseen = closed - std::exchange(lanes[account_][lane].closed_trades, closed);
+    const auto filled = static_cast<double>(lanes[filled_][lane]);
+    const double earlier = std::exchange(lanes[account_][lane].filled_orders, filled);
+    const double fills = filled - (lanes.pass() > 0 ? earlier : 0);
+    double count = 0;
+    double suspected = 0;
     for (std::size_t asset = 0; asset < venue_.assets(); ++asset) {
       Symbol& symbol = symbols(lanes, lane)[asset];
       const double held = venue_.held(lanes, lane, asset);
       const double change = held - symbol.held;
       if (symbol.held != 0 && held * symbol.held <= 0) --unseen;
-      const std::int64_t seen = symbol.opened * change < 0 ? 1 : 0;
+      const double seen = symbol.opened * change < 0 ? 1 : 0;
       // A purchase and a sale in one bar hide each other, so the worst is assumed.
       const bool mixed = fills > 1 && symbol.buys > 0 && symbol.sells > 0;
       if (mixed) {
-        const std::int64_t most = std::min(symbol.at_risk(), fills - (symbol.opened == 0 ? 1 : 0));
-        suspected += std::max<std::int64_t>(most - seen, 0);
+        const double most = std::min(symbol.at_risk(), fills - (symbol.opened == 0 ? 1 : 0));
+        suspected += std::max(most - seen, 0.);
       }
       count += seen;
       if (seen > 0) symbol.opened = 0;
       if (mixed || detail::part_added(symbol.held, change) != 0) symbol.opened = sign_of(held);
       const bool keeps_bracket = symbol.bracketed != 0 && held * symbol.held > 0;
-      const std::int64_t entries = held > 0 ? symbol.bracketed_buys : symbol.bracketed_sells;
+      const double entries = held > 0 ? symbol.bracketed_buys : symbol.bracketed_sells;
       symbol.bracketed = held != 0 && (keeps_bracket || entries > 0) ? 1 : 0;
       symbol.held = held;
-      symbol.limit_working(lanes[venue_.open_orders][lane]);
+      symbol.limit_working(static_cast<double>(lanes[venue_.open_orders][lane]));
     }
     // A round trip within one bar leaves the position as it was.
     return count + std::max(unseen, suspected);
@@ -221,13 +230,14 @@ class PatternDayTrader {
   double min_equity_;
   std::int64_t from_;
   std::int64_t to_;
-  std::vector<std::int32_t> sessions_;  // By bar: its trading day, counted from 1.
+  std::vector<double> dates_;            // The trading days.
+  std::vector<std::uint32_t> sessions_;  // By bar: its place in `dates_`.
   Input<std::int64_t> bar_;
   Input<std::int64_t> closed_trades_;
   Input<std::int64_t> filled_;
   Output<std::int64_t> day_trades_;
   Output<Account> account_;
-  Output<std::int64_t> by_day_;  // A ring, by session.
+  Output<double> by_day_;  // Today first.
   Output<Symbol> symbols_;
 };
 

@@ -3,7 +3,9 @@
 
 #include <envrack/envrack.hpp>
 #include <envrack/trading/account.hpp>
+#include <envrack/trading/detail/bar_row.hpp>
 #include <envrack/trading/detail/ledger.hpp>
+#include <envrack/trading/detail/parameters.hpp>
 #include <envrack/trading/detail/zone.hpp>
 
 namespace envrack::gates {
@@ -16,10 +18,9 @@ class Venue {
  public:
   explicit Venue(Setup& setup)
       : symbols(trading::symbols_of(setup)),
-        bars(setup.table(ENVRACK_TRADING_EXECUTION_BARS)),
+        bars(detail::execution_bars(setup)),
         leverage_(leverage_of(setup)) {
     real_ = setup.constant(ENVRACK_TRADING_CAPITAL).exists();
-    kept_ = real_ || bars.open();
     reports = trading::OrderReports::edit(setup);
     time = setup.input<Time>("time");
     equity = setup.input<double>("equity");
@@ -38,14 +39,25 @@ class Venue {
     }
   }
 
-  /// Private state that outlives a reset wherever the account does.
+  /// State that outlives a reset wherever the account does. Before a real account it is public, so
+  /// that the venue can carry it over a restart: `T` holds doubles alone, whose order is a format.
   template <class T>
   Output<T> memory(Setup& setup, const std::string& name, std::size_t count = 1) const {
-    return setup.declare<T>(
-        {.name = name, .flags = flags::private_ | (kept_ ? flags::kept : 0), .shape = {count}});
+    if (!real_) {
+      return setup.declare<T>({.name = name,
+                               .flags = flags::private_ | (bars.open() ? flags::kept : 0),
+                               .shape = {count}});
+    }
+    Signal signal{.name = ENVRACK_TRADING_DURABLE_PREFIX + name,
+                  .description = "What a gate remembers over a restart",
+                  .flags = flags::kept,
+                  .shape = {count * (sizeof(T) / sizeof(double))}};
+    for (int twin = 2; setup.find_signal(signal.name) != nullptr; ++twin) {
+      signal.name = concat(ENVRACK_TRADING_DURABLE_PREFIX, name, "_", twin);
+    }
+    return {setup.declare<double>(signal).handle};
   }
 
-  bool outlives_restarts() const { return real_; }
   std::size_t assets() const { return symbols.size(); }
   double held(const Lanes& lanes, std::size_t lane, std::size_t asset) const {
     return lanes[position_][lane * assets() + asset];
@@ -114,7 +126,6 @@ class Venue {
 
   double leverage_;
   bool real_ = false;
-  bool kept_ = false;
   Input<double> position_, price_, point_;
   Input<Flag> traded_;
 };

@@ -63,6 +63,9 @@ class AlpacaApi {
     } catch (const Trouble&) {
       if (reply.status != 401) throw Trouble(why);  // It was not Alpaca that answered.
     }
+    if (reply.status == 403 && message.find("subscription") != std::string::npos) {
+      throw Barred(why + "; use the feed iex, or for history give a `to` over 15 minutes ago");
+    }
     if (reply.status == 401 || (reply.status == 403 && request.method != "POST")) {
       throw Barred(concat(why,
                           "; check APCA_API_KEY_ID and APCA_API_SECRET_KEY, and that they are ",
@@ -277,8 +280,11 @@ class AlpacaData : public MarketData {
     return date;
   }
 
-  Page page(std::int64_t from, const std::string& token) override {
-    Query query{{"start", detail::format_time(from - from % detail::second)}, {"limit", "10000"}};
+  Page page(std::int64_t from, std::int64_t to, const std::string& token) override {
+    // With no end, a plan whose feed is delayed would get a newest bar that lacks its last minutes.
+    Query query{{"start", detail::format_time(from - from % detail::second)},
+                {"end", detail::format_time(to - to % detail::second)},
+                {"limit", "10000"}};
     if (!token.empty()) query.emplace_back("page_token", token);
     const Json reply = Json::parse(ask(query).body);
     Page page;

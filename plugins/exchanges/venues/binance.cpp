@@ -20,6 +20,7 @@ constexpr std::size_t page_size = 1000;
 constexpr std::int64_t bad_timestamp = -1021;
 constexpr std::int64_t cancel_refused = -2011;
 constexpr std::int64_t no_such_order = -2013;
+constexpr std::int64_t archived = -2026;  // It ended unfilled, over 90 days ago.
 
 template <class T, class Value>
 bool among(const Value& value, std::initializer_list<T> list) {
@@ -77,7 +78,9 @@ class BinanceApi {
       throw Trouble(answer);  // It was not Binance that answered.
     }
     if (code >= 0 || among(code, {-1000, -1001, -1006, -1007, -1008})) throw Trouble(why);
-    if (code == harmless) return {};
+    // Something on the way has sent the order twice, so the first may be working.
+    if (why.find("Duplicate order") != std::string::npos) throw Trouble(why);
+    if (code == harmless || (code == archived && harmless != 0)) return {};
     if (code == bad_timestamp) stale_clock = true;
     if (among<std::int64_t>(code, {-1003, -1015, bad_timestamp})) throw TurnedAway(why);
     if (among(code, {-1002, -1022, -2014, -2015})) {
@@ -207,7 +210,7 @@ class BinanceVenue : public Venue {
       const Json order =
           call("GET", "order", {{"symbol", symbol_}, {known ? "orderId" : "origClientOrderId", id}},
                no_such_order);
-      if (order.is_null() && leg == 0) return std::nullopt;
+      if (order.is_null() && (leg == 0 || known)) return std::nullopt;
       if (order[known ? "orderId" : "clientOrderId"].text() != id) {
         throw Trouble("the reply is about another order");
       }
@@ -326,7 +329,7 @@ class BinanceData : public MarketData {
 
   std::int64_t clock() override { return api_.read_clock(); }
 
-  Page page(std::int64_t from, const std::string& token) override {
+  Page page(std::int64_t from, std::int64_t /*to*/, const std::string& token) override {
     const Json rows =
         api_.get("klines", {{"symbol", symbol_},
                             {"interval", interval_},

@@ -25,6 +25,7 @@ class Alpaca(Venue):
         super().__init__(market)
         self.seconds_a_miss = 101
         self.limit = 200
+        self.fills_on_cancel = False  # A cancellation comes just too late.
         self.crypto = crypto
         self.symbol = "BTC/USD" if crypto else "AAPL"
         self.kind = "crypto" if crypto else "us_equity"
@@ -52,6 +53,9 @@ class Alpaca(Venue):
     def throttled(self, status, seconds):
         reset = {"X-RateLimit-Reset": int(self.market.now()) + seconds}
         return Answer(status, error(42910000, "rate limit exceeded"), reset)
+
+    def duplicate(self):
+        return Answer(422, error(40010001, "client_order_id must be unique"))
 
     def unsure(self):
         return Answer(504, error(50410000, "request timed out"))
@@ -126,6 +130,10 @@ class Alpaca(Venue):
         if "start" not in given:
             self.source_asks_time()
             return {"bars": {}, "next_page_token": None}
+        # The free plan has the feed sip 15 minutes late, and with no `end` does not say so.
+        end = datetime.fromisoformat(given["end"]).timestamp() if "end" in given else 0
+        if given.get("feed") == "sip" and end > self.market.now() - 900:
+            raise Answer(403, {"message": "subscription does not permit querying recent SIP data"})
         start = datetime.fromisoformat(given["start"]).timestamp()
         start = int(given.get("page_token", "").removeprefix("at+=") or start)
         bars, more = self.serve_bars(start, min(int(given.get("limit", 1000)), PAGE))
@@ -221,6 +229,8 @@ class Alpaca(Venue):
         order = self.market.orders[uuid.UUID(request.path.rsplit("/", 1)[1]).int - 1]
         if request.method == "GET":
             return self.shown(order, request.parameters.get("nested", "").lower() == "true")
+        if self.fills_on_cancel and not order.ending:
+            self.market.fill(order, self.market.touch(order.buys))
         if order.ending or "cancel" in self.refuse:
             raise Answer(422, error(42210000, "order is not cancelable"))
         self.market.cancel(order)

@@ -29,6 +29,7 @@ class Binance(Venue):
         super().__init__(market)
         self.seconds_a_miss = 6
         self.limit = 6000
+        self.archives = False  # Orders that have not traded ended over 90 days ago.
         self.routes = {  # Each with its weight, and whether it is signed.
             "GET /api/v3/time": (self.time, 1, False),
             "GET /api/v3/exchangeInfo": (self.exchange_info, 20, False),
@@ -51,6 +52,9 @@ class Binance(Venue):
 
     def throttled(self, status, seconds):
         return Answer(status, error(-1003, "Too much request weight."), {"Retry-After": seconds})
+
+    def duplicate(self):
+        return Answer(400, error(-2010, "Duplicate order sent."))
 
     def unsure(self):
         return Answer(400, error(-1007, "Send status unknown; execution status unknown."))
@@ -220,6 +224,9 @@ class Binance(Venue):
 
     def query(self, request):
         if order := self.named(request.parameters):
+            if self.archives and not order.trades:
+                self.market.cancel(order)
+                raise Answer(400, error(-2026, "Order was canceled or expired, and archived."))
             return self.shown(order)
         raise Answer(400, error(-2013, "Order does not exist."))
 

@@ -90,6 +90,8 @@ class StandIn(ThreadingHTTPServer):
             return Answer(307, "", {"Location": f"http://127.0.0.1:{self.server_port}/moved"})
         if kind.isdigit():
             return Answer(int(kind), "<html>Something went wrong</html>")
+        if kind == "duplicate":  # Something on the way sent it again, and passes on that answer.
+            return self.venue.duplicate()
         if kind == "unsure":
             return self.venue.unsure()
         if kind == "garbage":

@@ -40,7 +40,7 @@ BarSource::BarSource(Setup& setup, Connect connect)
   const Value history = setup.parameter("history");
   const Value continues = setup.parameter("continues");
   const Value to = setup.parameter("to");
-  if (settle_ < 0 || settle_ > detail::day) throw Refusal("settle", "give from 0s to 1d");
+  if (settle_ > detail::day) throw Refusal("settle", "give from 0s to 1d");
   if (continues.exists() && history.exists()) {
     history.refuse("the table in `continues` is the history; keep one of the two");
   }
@@ -126,13 +126,14 @@ void BarSource::read_clock() {
 }
 
 std::vector<Bar> BarSource::closed_bars_from(std::int64_t from, bool must_reach_back) {
-  const std::int64_t last_stamp = std::min(now_ - settle_, until_) - period_;
+  const std::int64_t to = std::min(now_ - settle_, until_);
+  const std::int64_t last_stamp = to - period_;
   std::vector<Bar> bars;
   std::string token;
   do {
     Page page;
     client_.persist([&] {
-      page = venue_->page(from, token);
+      page = venue_->page(from, to, token);
       std::int64_t previous = bars.empty() ? INT64_MIN : bars.back().stamp;
       for (const Bar& bar : page.bars) check_bar(bar, std::exchange(previous, bar.stamp));
       if (!token.empty() && page.next == token) throw Trouble("the venue's pages do not move on");

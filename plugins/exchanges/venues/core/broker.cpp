@@ -54,8 +54,7 @@ std::string Broker::statement() const {
   for (const Working& order : book_.orders) {
     text += concat(order.acknowledged ? "  open: " : "  unknown: ", describe(order.ticket), "\n");
   }
-  const bool wants_exit = book_.stop_level.positive() || book_.target_level.positive();
-  if (wants_exit && std::ranges::none_of(book_.orders, &Working::is_exit)) {
+  if (book_.wants_exit() && std::ranges::none_of(book_.orders, &Working::is_exit)) {
     text += "  the position's bracket is NOT in place at the venue\n";
   }
   if (std::ranges::any_of(book_.orders, [](const Working& order) {
@@ -95,6 +94,7 @@ void Broker::start() {
   if (!has_book_) open_book();
   settle();
   settings_.accept_balance = false;
+  acted_before_ = book_.acted_at;
   news_.clear();
   if (!book_.ruined) return;
   throw Halt(concat("this strategy is ruined: its equity fell below ", settings_.ruin_share,
@@ -157,10 +157,10 @@ void Broker::watch() {
   protect();
 }
 
-void Broker::keep_loss_stops(const std::map<std::string, double>& values) {
-  const auto before = book_.loss_stops;
-  for (const auto& [name, value] : values) book_.loss_stops[name] = value;
-  if (book_.loss_stops != before) save("noted the loss stops");
+void Broker::remember_gates(const std::map<std::string, double>& values) {
+  const auto before = book_.gates;
+  for (const auto& [name, value] : values) book_.gates[name] = value;
+  if (book_.gates != before) save("noted what the gates remember");
 }
 
 double Broker::cash() const {

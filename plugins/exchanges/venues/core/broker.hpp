@@ -71,7 +71,7 @@ class Broker {
   void settle();
   /// Between bars: sees to it that a bracket follows its entry soon.
   void watch();
-  void keep_loss_stops(const std::map<std::string, double>& values);
+  void remember_gates(const std::map<std::string, double>& values);
 
   const Book& book() const { return book_; }
   /// 0 for a remainder that is too small ever to sell. `cash` then includes its value.
@@ -101,6 +101,7 @@ class Broker {
 
   // orders.cpp
   std::string why_too_late() const;
+  void carry_out(const trading::Order& order);
   std::optional<Working> size(const trading::Order& order, const Quote& quote);
   double affordable(const trading::Order& order, double wanted, double price, double unit_cost);
   Decimal unsold() const;
@@ -118,6 +119,7 @@ class Broker {
   VenueClock clock_;
   Moment moment_;
   std::vector<News> news_;
+  std::int64_t acted_before_ = 0;  // `Book::acted_at`, as the last reset found it.
   bool has_book_ = false;
   bool halted_ = false;
   bool confirmed_ = false;  // The venue has agreed with the book since anything was last sent.

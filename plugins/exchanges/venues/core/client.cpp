@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <envrack/detail/text.hpp>
 #include <envrack/detail/time.hpp>
 #include <envrack/error.hpp>
@@ -139,6 +140,10 @@ Reply Client::transfer(const Site& site, const Request& request) {
   set(CURLOPT_USERAGENT, "envrack");
   set(CURLOPT_SSL_VERIFYPEER, 1L);
   set(CURLOPT_SSL_VERIFYHOST, 2L);
+  // As OpenSSL and curl's own command do. A bundled libcurl looks where its builder's system has
+  // them.
+  const char* authorities = std::getenv("SSL_CERT_FILE");
+  if (authorities != nullptr && *authorities != '\0') set(CURLOPT_CAINFO, authorities);
   set(CURLOPT_FOLLOWLOCATION, 0L);
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_WRITEFUNCTION, take_body);
@@ -170,6 +175,9 @@ Reply Client::transfer(const Site& site, const Request& request) {
       concat(request.method, " ", site.origin, request.path, ": ", curl_easy_strerror(code));
   if (code == CURLE_PEER_FAILED_VERIFICATION) {
     throw Barred(fault + "; its certificate cannot be verified, so nothing was sent");
+  }
+  if (code == CURLE_SSL_CACERT_BADFILE) {
+    throw Barred(fault + "; set SSL_CERT_FILE to this system's file of trusted certificates");
   }
   if (never_connected(code)) throw TurnedAway(fault);
   if (code != CURLE_OK) throw Trouble(fault);

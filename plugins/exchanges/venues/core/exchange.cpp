@@ -1,20 +1,17 @@
 #include "exchange.hpp"
 
 #include <algorithm>
+#include <envrack/trading/detail/bar_row.hpp>
 #include <envrack/trading/detail/bookkeeper.hpp>
 
 namespace envrack::venues {
 namespace {
 
 using detail::concat;
+using detail::number_or;
 
 bool is_allowed(const Setup& setup, const std::string& name) {
-  const Value permission = setup.constant(ENVRACK_ALLOW_PREFIX + name);
-  return permission.exists() && permission.boolean();
-}
-
-double number_or(const Value& value, double otherwise) {
-  return value.exists() ? value.number() : otherwise;
+  return detail::boolean_or(setup.constant(ENVRACK_ALLOW_PREFIX + name), false);
 }
 
 std::string journal_path(const Setup& setup, const Identity& identity) {
@@ -30,7 +27,7 @@ std::string journal_path(const Setup& setup, const Identity& identity) {
 
 Exchange::Exchange(Setup& setup, const Profile& profile)
     : account_(setup, profile.supports, 1),
-      bars_(setup.table(ENVRACK_TRADING_EXECUTION_BARS)),
+      bars_(detail::execution_bars(setup)),
       connect_(profile.connect) {
   const double capital = setup.parameter("capital").number();
   settings_.identity = {profile.name, setup.parameter("symbol").text(),
@@ -95,7 +92,7 @@ void Exchange::ready(Setup& setup) {
     if (name.starts_with(ENVRACK_TRADING_DURABLE_PREFIX) && (signal->flags & flags::kept) != 0) {
       const Output<double> kept = setup.edit<double>(name, count_of(*signal));
       for (std::size_t i = 0; i < count_of(*signal); ++i) {
-        loss_stops_.push_back({concat(name, "[", i, "]"), kept, i});
+        durables_.push_back({concat(name, "[", i, "]"), kept, i});
       }
     }
   }
@@ -109,18 +106,18 @@ void Exchange::reset(const Lanes& lanes) const {
   attend(lanes, false, [&](Broker& broker) {
     // Within a process the signals are kept, and may be newer than the journal.
     const bool first = !std::exchange(lanes.object<Desk>(0).restored, true);
-    for (const auto& [name, signal, index] : loss_stops_) {
-      const auto found = broker.book().loss_stops.find(name);
-      if (first && found != broker.book().loss_stops.end()) lanes[signal][index] = found->second;
+    for (const auto& [name, signal, index] : durables_) {
+      const auto found = broker.book().gates.find(name);
+      if (first && found != broker.book().gates.end()) lanes[signal][index] = found->second;
     }
     broker.start();
-    keep_loss_stops(lanes, broker);
+    remember_gates(lanes, broker);
   });
 }
 
 void Exchange::act(const Lanes& lanes) const {
   attend(lanes, false, [&](Broker& broker) {
-    keep_loss_stops(lanes, broker);
+    remember_gates(lanes, broker);
     for (std::size_t i = 0; i < orders_.count(lanes, 0); ++i)
       broker.submit(orders_.get(lanes, 0, i));
   });
@@ -128,23 +125,23 @@ void Exchange::act(const Lanes& lanes) const {
 
 void Exchange::idle(const Lanes& lanes) const {
   attend(lanes, false, [&](Broker& broker) {
-    keep_loss_stops(lanes, broker);  // Gates step after the venue, and the run may end here.
+    remember_gates(lanes, broker);  // Gates step after the venue, and the run may end here.
     broker.watch();
   });
 }
 
 void Exchange::step(const Lanes& lanes) const { attend(lanes, true, &Broker::settle); }
 
-void Exchange::keep_loss_stops(const Lanes& lanes, Broker& broker) const {
+void Exchange::remember_gates(const Lanes& lanes, Broker& broker) const {
   std::map<std::string, double> values;
-  for (const auto& [name, signal, index] : loss_stops_) values[name] = lanes[signal][index];
-  broker.keep_loss_stops(values);
+  for (const auto& [name, signal, index] : durables_) values[name] = lanes[signal][index];
+  broker.remember_gates(values);
 }
 
 void Exchange::attend(const Lanes& lanes, bool bar_has_closed,
                       const std::function<void(Broker&)>& work) const {
   Desk& desk = lanes.object<Desk>(0);
-  const auto row = static_cast<std::size_t>(lanes[account_.bar][0]);
+  const std::size_t row = detail::bar_row(lanes, account_.bar, 0, bars_.rows());
   const Moment moment{.time = bars_.known_at()[row],
                       .bar_start = bars_.stamps()[row] + (bar_has_closed ? 0 : 1),
                       .close = bars_.values("close")[row],

@@ -30,7 +30,7 @@ class Exchange {
     std::unique_ptr<Broker> broker;
     std::set<std::string> counted;  // The orders that have traded in this step.
     std::int64_t counted_step = 0;
-    bool restored = false;  // The loss stops have been taken from the journal.
+    bool restored = false;  // The gates' memories have been taken from the journal.
   };
 
   Exchange(Setup& setup, const Profile& profile);
@@ -44,7 +44,7 @@ class Exchange {
 
  private:
   /// One element of a gate's signal.
-  struct LossStop {
+  struct Durable {
     std::string name;
     Output<double> signal;
     std::size_t index;
@@ -55,7 +55,7 @@ class Exchange {
               const std::function<void(Broker&)>& work) const;
   void deliver(const Lanes& lanes, Desk& desk) const;
   void show(const Lanes& lanes, const Broker& broker) const;
-  void keep_loss_stops(const Lanes& lanes, Broker& broker) const;
+  void remember_gates(const Lanes& lanes, Broker& broker) const;
 
   trading::Account account_;
   Table bars_;
@@ -63,7 +63,7 @@ class Exchange {
   Settings settings_;
   detail::Ledger ledger_ = detail::Ledger::isolated(1, 0);
   trading::Orders orders_;
-  std::vector<LossStop> loss_stops_;
+  std::vector<Durable> durables_;
 };
 
 }  // namespace envrack::venues

@@ -59,7 +59,8 @@ void each_book_field(AnyBook& book, const Visit& visit) {
   visit("stop_level", book.stop_level);
   visit("target_level", book.target_level);
   visit("ruined", book.ruined);
-  visit("loss_stops", book.loss_stops);
+  visit("acted_at", book.acted_at);
+  visit("gates", book.gates);
   visit("orders", book.orders);
 }
 

@@ -35,8 +35,12 @@ struct Book {
   Decimal stop_level;          // The position's bracket, or 0.
   Decimal target_level;
   bool ruined = false;
-  std::map<std::string, double> loss_stops;  // Gates' signals, by name.
+  std::int64_t acted_at =
+      0;  // The end of the last bar on which one of the agent's orders went out.
+  std::map<std::string, double> gates;  // Their durable signals, by name.
   std::vector<Working> orders;
+
+  bool wants_exit() const { return stop_level.positive() || target_level.positive(); }
 };
 
 /// Whose journal it is.

@@ -57,6 +57,12 @@ std::string Broker::why_too_late() const {
 }
 
 void Broker::submit(const trading::Order& order) {
+  carry_out(order);
+  // Whatever became of the order, an earlier entry may have been found filled on the way.
+  protect();
+}
+
+void Broker::carry_out(const trading::Order& order) {
   const auto reject = [&](int reason, const std::string& why) {
     tell(News::Kind::rejected, reason, why);
   };
@@ -75,11 +81,17 @@ void Broker::submit(const trading::Order& order) {
   const bool asks_nothing = cancels || (order.size == 0 && (is_flat() || !order.is_target()));
   if (asks_nothing && book_.orders.empty()) return;
   if (!moment_.newest && too_late()) return;
+  // After a restart the policy sees this bar again. Only a target is harmless to repeat.
+  if (!order.is_target() && moment_.time <= acted_before_) {
+    const std::string why = "an order already went out on this bar, before the restart or reset";
+    client_.notice("no order is sent, since " + why);
+    return reject(ENVRACK_REASON_NOT_TRADING, why);
+  }
   reconcile();
   if (too_late()) return;
   if (cancels) {
     cancel([](const Working& other) { return !other.is_exit(); }, ENVRACK_REASON_CANCELLED);
-    return protect();
+    return;
   }
   if (order.is_target() && !cancel(&Working::is_target, ENVRACK_REASON_REPLACED)) {
     return reject(ENVRACK_REASON_VENUE, "the earlier target cannot be cancelled");
@@ -212,14 +224,20 @@ Broker::Sent Broker::send(Working order) {
   order.ticket.id = fresh_id();
   order.ticket.sent_at = clock_.now();
   book_.orders.push_back(order);
+  const std::int64_t acted_at = book_.acted_at;
+  if (!order.is_exit()) book_.acted_at = moment_.time;
+  const auto take_back = [&] {
+    book_.orders.pop_back();
+    book_.acted_at = acted_at;
+  };
   try {
     save("sending " + describe(order.ticket));
   } catch (const Halt&) {
-    book_.orders.pop_back();
+    take_back();
     throw;
   }
   const auto withdraw = [&](const std::exception& why) {
-    book_.orders.pop_back();
+    take_back();
     save(concat("order ", order.ticket.id, " was refused: ", why.what()));
     if (!order.is_exit()) tell(News::Kind::rejected, ENVRACK_REASON_VENUE, why.what());
     client_.notice(concat("the order to ", describe(order.ticket), " was refused: ", why.what()));
@@ -273,7 +291,7 @@ bool Broker::cancel(const Filter& chosen, int reason) {
 void Broker::protect() {
   const Attending undisturbed(client_, {.notice = client_.caller.notice});
   int declined = 0;
-  for (int tries = 0; book_.stop_level.positive() || book_.target_level.positive(); ++tries) {
+  for (int tries = 0; book_.wants_exit(); ++tries) {
     const bool entering = std::ranges::any_of(book_.orders, [](const Working& order) {
       return order.cause == "market" && order.ticket.buys && order.ticket.booked.filled.positive();
     });

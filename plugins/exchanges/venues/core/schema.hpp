@@ -1,8 +1,8 @@
 // The parameters that all adapters share.
 #pragma once
 
-#include <array>
 #include <envrack/setup.hpp>
+#include <envrack/trading/detail/parameters.hpp>
 
 #include "client.hpp"
 
@@ -46,28 +46,18 @@ inline constexpr char timing_parameters[] = R"json(
   "patience": {"type": "string", "default": "20s",
     "description": "How long to keep trying a venue that fails, before halting."})json";
 
-template <std::size_t... sizes>
-constexpr auto schema_from(const char (&... pieces)[sizes]) {
-  std::array<char, (sizes + ...)> text{};
-  char* end = text.data();
-  for (const std::string_view piece : {std::string_view(pieces)...}) {
-    end = std::copy(piece.begin(), piece.end(), end);
-  }
-  return text;
-}
-
 /// `own` is the adapter's properties, each followed by a comma. It must have `symbol`.
 template <std::size_t size>
 constexpr auto exchange_schema(const char (&own)[size]) {
-  return schema_from(R"({"type": "object", "required": ["symbol", "capital"], "properties": {)",
-                     own, exchange_parameters, timing_parameters, "}}");
+  return detail::joined(R"({"type": "object", "required": ["symbol", "capital"], "properties": {)",
+                        own, exchange_parameters, timing_parameters, "}}");
 }
 
 /// Likewise, with `symbol` and `settle`.
 template <std::size_t size>
 constexpr auto source_schema(const char (&own)[size]) {
-  return schema_from(R"({"type": "object", "required": ["symbol", "period"], "properties": {)", own,
-                     source_parameters, timing_parameters, "}}");
+  return detail::joined(R"({"type": "object", "required": ["symbol", "period"], "properties": {)",
+                        own, source_parameters, timing_parameters, "}}");
 }
 
 inline Timing timing_of(const Setup& setup) {

@@ -120,8 +120,9 @@ class MarketData {
 
   /// It may be early, and never late.
   virtual std::int64_t clock() = 0;
-  /// Bars that start at `from` or later. `token` is empty, or the last page's `next`.
-  virtual Page page(std::int64_t from, const std::string& token) = 0;
+  /// Bars that start at `from` or later. Those that end by `to` must be complete, and later ones
+  /// may be left out. `token` is empty, or the last page's `next`.
+  virtual Page page(std::int64_t from, std::int64_t to, const std::string& token) = 0;
 };
 
 /// Makes an adapter's Venue or MarketData, for its component to hand to the core.
