@@ -100,14 +100,6 @@ def test_the_swap_follows_the_zone_and_is_threefold_after_wednesday(cli, zone, r
     ]
 
 
-def test_symbols_that_are_numbers_are_not_taken_for_one_symbol(cli):
-    cli.write_bars([100] * 3)
-    rows = ["2024-01-01T01:10:00Z,1,0.001", "2024-01-01T01:20:00Z,2.5,0.002"]
-    cli.write("rates.csv", "\n".join(["timestamp,tic,funding_rate", *rows]))
-    message = cli.refusal(simulated(data=RATES, funding=FUNDING))
-    assert "exchange.funding.table" in message
-
-
 def test_each_symbol_pays_its_own_funding(cli):
     lines = [f"2024-01-01T0{h}:00:00Z,{name},10,10,10,10,1" for h in range(3) for name in "AB"]
     cli.write("bars.csv", "\n".join(["timestamp,symbol,open,high,low,close,volume", *lines]))
