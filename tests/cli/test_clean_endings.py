@@ -3,12 +3,12 @@
 import json
 import os
 import signal
-import subprocess
 import sys
 from resource import RLIMIT_FSIZE
 
 import pytest
-from support.cli import BUILD, ROOT, read_csv, trading
+from support.c_reward import c_reward
+from support.cli import BUILD, ENVRACK, read_csv, trading
 from support.processes import MIB, files_in, finish, members_of, start, wait_until
 
 MARKET = trading(
@@ -36,35 +36,7 @@ PRINTERS = [
     "--help",
 ]
 
-STALLER = """
-#include <envrack/envrack.h>
-#include <stdio.h>
-#include <unistd.h>
-
-static void stall(void) {
-  fclose(fopen("stalled", "w"));
-  for (;;) pause();
-}
-#ifdef AT_LOAD
-__attribute__((constructor)) static void load(void) { stall(); }
-#endif
-
-static envrack_status create(const envrack_component* self, const envrack_host* host, void** out) {
-  envrack_signal value = {.struct_size = sizeof value, .type = ENVRACK_F64};
-  host->declare(host, &value);
-  return ENVRACK_OK;
-}
-
-static envrack_status step(const void* model, const envrack_lanes* lanes) {
-  stall();
-  return ENVRACK_OK;
-}
-
-static const envrack_component staller = {
-    .struct_size = sizeof staller, .kind = ENVRACK_KIND_REWARD, .name = "staller", .version = "1",
-    .summary = "Never returns", .create = create, .step = step};
-ENVRACK_C_PLUGIN(&staller)
-"""
+STALL = 'static void stall(void) { fclose(fopen("stalled", "w")); for (;;) pause(); }'
 
 
 @pytest.fixture(autouse=True)
@@ -80,11 +52,9 @@ def write_to(cli, writer, path, **options):
     return start(cli, *WRITERS[writer].split(), path, **options)
 
 
-def add_staller(cli, *defines):
-    source = cli.write("staller.c", STALLER)
-    words = ["cc", "-shared", "-fPIC", f"-I{ROOT / 'sdk/include'}", *defines, source]
-    subprocess.run([*words, "-o", cli.folder / "staller.so"], check=True)
-    cli.write("m.json", MARKET | {"plugin_paths": ["staller.so"], "reward": {"type": "staller"}})
+def add_staller(cli, at_load=False):
+    above = "__attribute__((constructor)) " * at_load + STALL
+    cli.write("m.json", MARKET | c_reward(cli, above=above, step="stall();"))
 
 
 @pytest.mark.parametrize("writer", WRITERS)
@@ -207,17 +177,17 @@ def test_an_interrupted_run_goes_beside_every_earlier_file(cli, number):
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 @pytest.mark.parametrize(
-    ("words", "defines"),
+    ("words", "at_load"),
     [
-        ("list m.json", ["-DAT_LOAD"]),
-        ("new reward r --plugin-path staller.so", ["-DAT_LOAD"]),
-        ("run m.json --trace old.csv", ["-DAT_LOAD"]),
-        ("check m.json --timeout 1h", ["-DAT_LOAD"]),
-        ("check m.json --timeout 1h", []),
+        ("list m.json", True),
+        ("new reward r --plugin-path own.so", True),
+        ("run m.json --trace old.csv", True),
+        ("check m.json --timeout 1h", True),
+        ("check m.json --timeout 1h", False),
     ],
 )
-def test_ctrl_c_ends_a_stalled_child(cli, words, defines, send):
-    add_staller(cli, *defines)
+def test_ctrl_c_ends_a_stalled_child(cli, words, at_load, send):
+    add_staller(cli, at_load)
     before = files_in(cli.folder)
     process = start(cli, *words.split(), env={"ENVRACK_PROBE_TIMEOUT": "3600"})
     wait_until((cli.folder / "stalled").exists)
@@ -239,12 +209,13 @@ def test_a_second_ctrl_c_ends_a_stalled_step_and_removes_the_drafts(cli):
 
 
 @pytest.mark.parametrize(
-    "words", ["run pipe", "run m.json --actions pipe", "data pipe --out old.csv"]
+    "words",
+    ["run pipe", "run m.json --actions pipe", "data pipe --out old.csv", "pipe --out old.csv"],
 )
 def test_ctrl_c_ends_a_wait_for_input(cli, words):
     os.mkfifo(cli.folder / "pipe")
     before = files_in(cli.folder)
-    process = start(cli, *words.split())
+    process = start(cli, *words.split(), program=REPORT if words.startswith("pipe") else [ENVRACK])
 
     def sleeps():
         with open(f"/proc/{process.pid}/stat") as file:

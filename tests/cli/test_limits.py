@@ -1,11 +1,13 @@
 """Past a limit of docs/limits.md comes a refusal, within a cap on memory and CPU time."""
 
 import json
+import os
 import signal
 import sys
 from resource import RLIMIT_AS, RLIMIT_CPU, RLIMIT_DATA
 
 import pytest
+from support.c_reward import c_reward
 from support.cli import trading
 from support.processes import MIB, finish, start
 
@@ -140,15 +142,25 @@ def test_lanes_past_the_memory_that_is_left(cli, limits, lanes, expected):
     assert expected in message and f"{lanes} lanes" in message and "reward.sharpe" in message
 
 
-def test_the_command_line_caps_its_own_memory(cli):
-    cli.write("m.json", market())
-    process = start(cli, "run", "m.json", "--pace", "1h", "--swap", "0:description=")
-    assert "swapped" in process.stderr.readline()
-    with open(f"/proc/{process.pid}/limits") as limits:
-        cap = next(line for line in limits if "data size" in line).split()[3]
-    process.terminate()
-    finish(process, 1)
-    assert cap.isdigit()
+def test_a_plugin_is_not_granted_more_memory_than_there_is(cli):
+    # The system alone would grant every piece, since none is touched.
+    piece = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // 8
+    create = f"""for (int i = 0; i < 32; ++i)
+        if (!malloc({piece})) return host->fail(host, ENVRACK_REFUSED, NULL, "not granted");"""
+    assert "not granted" in refusal(cli, market() | c_reward(cli, create=create), limits={})
+
+
+def test_signals_past_the_limit(cli):
+    create = """char name[16];
+        value.name = name;
+        for (int i = 0; i < 10000; ++i) sprintf(name, "s%d", i), host->declare(host, &value);"""
+    assert "more than 10000 signals" in refusal(cli, market() | c_reward(cli, create=create))
+
+
+def test_a_table_past_the_memory_that_is_left(cli):
+    manifest = market({"symbols": 100, "rows": 20_000})
+    message = refusal(cli, manifest, limits=CAPS | {RLIMIT_DATA: 128 * MIB})
+    assert "data.bars (synthetic): the next column" in message
 
 
 def test_ctrl_c_ends_a_step_of_very_many_passes(cli):

@@ -1,32 +1,13 @@
 """Plausible slips, which must neither pass in silence nor cost the user a file."""
 
-import subprocess
-
 import pytest
-from support.cli import ROOT, trading
+from support.c_reward import c_reward
+from support.cli import trading
 
 MARKET = trading(
     data={"bars": {"type": "synthetic", "rows": 50}},
     reward=[{"type": "pnl"}, {"type": "log_return"}],
 )
-
-READER = """
-#include <envrack/envrack.h>
-
-static envrack_status create(const envrack_component* self, const envrack_host* host, void** out) {
-  envrack_signal value = {.struct_size = sizeof value, .type = ENVRACK_F64};
-  host->declare(host, &value);
-  host->resolve_path(host, "weights.txt");
-  return ENVRACK_OK;
-}
-
-static envrack_status step(const void* model, const envrack_lanes* lanes) { return ENVRACK_OK; }
-
-static const envrack_component reader = {
-    .struct_size = sizeof reader, .kind = ENVRACK_KIND_REWARD, .name = "reader", .version = "1",
-    .summary = "Names a file", .create = create, .step = step};
-ENVRACK_C_PLUGIN(&reader)
-"""
 
 
 @pytest.mark.parametrize("folder", ["prices", "prices/", "./prices/."])
@@ -56,11 +37,9 @@ def test_an_entry_or_an_unset_parameter_can_be_removed(cli):
 
 
 def test_a_replay_refuses_a_changed_file_that_a_component_reads(cli):
-    include = f"-I{ROOT / 'sdk/include'}"
-    source = cli.write("reader.c", READER)
-    subprocess.run(["cc", "-shared", "-fPIC", include, source, "-o", f"{source}.so"], check=True)
+    reader = c_reward(cli, create='host->resolve_path(host, "weights.txt");')
     cli.write("weights.txt", "1")
-    cli.play(MARKET | {"plugin_paths": ["reader.c.so"], "reward": {"type": "reader"}})
+    cli.play(MARKET | reader)
     cli("run", "--replay", "trace.csv.run.json")
     cli.write("weights.txt", "2")
     assert "weights.txt" in cli("run", "--replay", "trace.csv.run.json", expect=2).stderr

@@ -4,7 +4,8 @@ import signal
 import subprocess
 
 import pytest
-from support.cli import ENVRACK, ROOT, read_csv, trading
+from support.c_reward import c_reward
+from support.cli import ENVRACK, read_csv, trading
 
 MARKET = trading(
     data={"bars": {"type": "synthetic", "rows": 100_000}},
@@ -12,37 +13,12 @@ MARKET = trading(
     reward={"type": "pnl"},
 )
 
-COUNTER = """
-#include <envrack/envrack.h>
 
-static envrack_status create(const envrack_component* self, const envrack_host* host, void** out) {
-  envrack_signal value = {.struct_size = sizeof value, .type = ENVRACK_F64};
-  host->declare(host, &value);
-  return ENVRACK_OK;
-}
-
-static envrack_status step(const void* model, const envrack_lanes* lanes) {
-  double* value = lanes->columns[0];
-  for (uint32_t i = lanes->begin; i < lanes->end; ++i) value[i] += RISE;
-  return ENVRACK_OK;
-}
-
-static const envrack_component counter = {
-    .struct_size = sizeof counter, .kind = ENVRACK_KIND_REWARD, .name = NAME, .version = "1",
-    .summary = "Counts", .state_revision = REVISION, .create = create, .step = step};
-ENVRACK_C_PLUGIN(&counter)
-"""
-
-
-def counter_library(cli, rise, revision=0, name="counter"):
-    defines = [f"-DRISE={rise}", f"-DREVISION={revision}", f'-DNAME="{name}"']
-    source = cli.write("counter.c", COUNTER)
-    built = cli.folder / "built.bin"
-    include = ROOT / "sdk/include"
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "-I", include, *defines, source, "-o", built], check=True
-    )
-    return built.read_bytes()
+def counter_library(cli, rise, revision, name):
+    step = f"""for (uint32_t i = lanes->begin; i < lanes->end; ++i)
+        ((double*)lanes->columns[0])[i] += {rise};"""
+    c_reward(cli, name=name, revision=revision, step=step)
+    return (cli.folder / "own.so").read_bytes()
 
 
 class Watched:
