@@ -13,11 +13,6 @@ namespace {
 
 using detail::concat;
 
-std::size_t size_of(envrack_type type) {
-  if (type == ENVRACK_I32 || type == ENVRACK_F32) return 4;
-  return type == ENVRACK_FLAG || type == ENVRACK_BYTES ? 1 : 8;
-}
-
 std::vector<std::string> symbols_in(const Table& bars) {
   const envrack_column& close = bars.column("close", "bars");
   if (close.labels != nullptr) return detail::names_of(close.labels);
@@ -83,8 +78,8 @@ Table select(Setup& setup, const Table& bars, const std::vector<std::size_t>& pl
   std::vector<std::vector<std::byte>> storage;
   for (NewColumn& column : table.columns) {
     const bool by_symbol = column.width == symbols.size();
-    const std::size_t row_size = size_of(column.type) * column.width;
-    const std::size_t size = by_symbol ? size_of(column.type) : row_size;
+    const std::size_t row_size = detail::bytes_of(column.type) * column.width;
+    const std::size_t size = by_symbol ? detail::bytes_of(column.type) : row_size;
     const std::vector<std::size_t> taken = by_symbol ? places : std::vector<std::size_t>{0};
     std::byte* out = storage.emplace_back(rows.size() * taken.size() * size).data();
     const auto* in = static_cast<const std::byte*>(column.values);

@@ -48,10 +48,11 @@ class Venue {
                                .flags = flags::private_ | (bars.open() ? flags::kept : 0),
                                .shape = {count}});
     }
+    const std::size_t bytes = count * sizeof(T);
     Signal signal{.name = ENVRACK_TRADING_DURABLE_PREFIX + name,
                   .description = "What a gate remembers over a restart",
                   .flags = flags::kept,
-                  .shape = {count * (sizeof(T) / sizeof(double))}};
+                  .shape = {bytes / sizeof(double)}};
     for (int twin = 2; setup.find_signal(signal.name) != nullptr; ++twin) {
       signal.name = concat(ENVRACK_TRADING_DURABLE_PREFIX, name, "_", twin);
     }

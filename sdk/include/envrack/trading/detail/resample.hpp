@@ -17,6 +17,11 @@
 
 namespace envrack::detail {
 
+inline std::size_t bytes_of(envrack_type type) {
+  if (type == ENVRACK_I32 || type == ENVRACK_F32) return 4;
+  return type == ENVRACK_FLAG || type == ENVRACK_BYTES ? 1 : 8;
+}
+
 enum class Aggregate { first, highest, lowest, last, sum };
 
 inline Aggregate aggregate_of(std::string_view column) {
@@ -115,9 +120,7 @@ class Resampled {
 
   /// Each bin's last row, or with `any` the flags that any of its rows has.
   std::vector<Flag> join_bytes(const envrack_column& column, bool any) const {
-    const bool is_long = column.type == ENVRACK_I64 || column.type == ENVRACK_TIME;
-    const bool is_short = column.type == ENVRACK_I32 || column.type == ENVRACK_F32;
-    const std::size_t size = std::size_t{column.width} * (is_long ? 8 : is_short ? 4 : 1);
+    const std::size_t size = column.width * bytes_of(column.type);
     const auto* bytes = static_cast<const Flag*>(column.values);
     std::vector<Flag> result(bins_.stamps.size() * size);
     for (std::size_t bin = 0; bin < bins_.stamps.size(); ++bin) {
