@@ -17,7 +17,7 @@ using detail::concat;
 // clang-format off
 enum Reading : std::size_t {
   mid, spread, microprice, relative_spread, relative_microprice, imbalance, bid_depth, ask_depth,
-  order_flow_imbalance, trade_flow_imbalance, valid, crossed, empty, age, levels
+  order_flow_imbalance, trade_flow_imbalance, valid, crossed, empty, age_seconds, levels
 };
 constexpr std::array reading_names{
   "mid", "spread", "microprice", "relative_spread", "relative_microprice", "imbalance", "bid_depth",
@@ -197,7 +197,8 @@ OrderBook::OrderBook(Setup& setup) {
       readings[empty] = 1;
       if (known[bar] > 0) {
         read_snapshot(book, known[bar] - 1, readings);
-        readings[age] = elapsed(book.known_at()[known[bar] - 1], clock[bar]) / detail::second;
+        readings[age_seconds] =
+            elapsed(book.known_at()[known[bar] - 1], clock[bar]) / detail::second;
         readings[order_flow_imbalance] = orders.over(clock[bar], span).net;
       }
       const Flow::Totals traded = takers.over(clock[bar], span);

@@ -9,7 +9,7 @@
 namespace envrack::market {
 namespace {
 
-enum Reading : std::size_t { value, fresh, age, recent, mean, count, sum, reading_count };
+enum : std::size_t { value, fresh, age_days, recent, mean, count, sum, reading_count };
 using Readings = std::array<double, reading_count>;
 
 /// One symbol's rows, taken in as time moves forward.
@@ -40,7 +40,7 @@ class Feed {
     const std::int64_t newest = known_at_[known_ - 1];
     readings[value] = scores_[known_ - 1];
     readings[fresh] = 1;
-    readings[age] = elapsed(newest, time) / detail::day;
+    readings[age_days] = elapsed(newest, time) / detail::day;
     readings[recent] = static_cast<double>(known_ - expired_);
     readings[mean] = mean_;
     readings[count] = weight_ * decay(newest, time);
