@@ -25,8 +25,8 @@ INTRODUCTION = """\
 Every shipped component, with its parameters and signals. `envrack describe NAME` shows the same for
 any plugin, and `envrack describe MANIFEST` the signals of your own manifest.
 
-- A dotted name is a key of a nested object, and `[]` stands for each item of a list. The keys that
-  [every entry takes](../manifest.md#entries) are not repeated.
+- A dotted name is a key of a nested object, and is required only if that object is given. `[]`
+  stands for each item of a list. [Every entry](../manifest.md#entries) takes a few more keys.
 - **Swap** says what a [swap](../swapping.md#what-carries-over) that changes the parameter does: it
   `keeps` the component's state (unless the state's shape changes), `restarts` it, or is `refused`.
 - Signals are those of the example manifest that is named, and other parameters may give other

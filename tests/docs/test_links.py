@@ -4,10 +4,7 @@ import re
 from collections import Counter
 
 from support.cli import ROOT
-from support.markdown import prose
-
-FOLDERS = ["docs", "examples", "framework", "plugins", "sdk", "tests", "tools"]
-PAGES = [*ROOT.glob("*.md"), *(p for name in FOLDERS for p in (ROOT / name).rglob("*.md"))]
+from support.markdown import PAGES, prose
 
 
 def anchors(page):
@@ -39,3 +36,9 @@ def test_links_resolve():
 def test_every_page_of_the_manual_is_linked_to():
     linked = {path for page in PAGES for path, _ in links(page) if path != page}
     assert set((ROOT / "docs").rglob("*.md")) - linked == set()
+
+
+def test_every_dev_command_that_is_named_exists():
+    texts = [page.read_text(encoding="utf-8") for page in PAGES]
+    named = {name for text in texts for name in re.findall(r"\./dev\s+([a-z][a-z-]*)", text)}
+    assert named - {path.name for path in (ROOT / "tools" / "dev").iterdir()} == {"help"}

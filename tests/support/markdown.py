@@ -3,6 +3,10 @@
 import re
 from typing import NamedTuple
 
+from support.cli import ROOT
+
+FOLDERS = ["docs", "examples", "framework", "plugins", "sdk", "tests", "tools"]
+PAGES = [*ROOT.glob("*.md"), *(p for name in FOLDERS for p in (ROOT / name).rglob("*.md"))]
 FENCED = re.compile(
     r"^(?:<!-- test: (?P<mark>[^\n]*) -->\n)?(?P<indent> *)(?P<fence>`{3,}|~{3,})(?P<language>.*)\n"
     r"(?P<text>(?:.*\n)*?) *(?P=fence)$",
