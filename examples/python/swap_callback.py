@@ -22,10 +22,8 @@ class ShowSignal(BaseCallback):  # type: ignore[misc]
     def _on_rollout_start(self) -> None:
         if len(self.rewards) == self.after_rollouts:
             feature = {"type": "window", "length": 1, "columns": ["signal"]}
-            # The shape stays, but a column that holds something else is another space.
-            observation = self.envs.swap("features.hint", feature, allow_space_change=True)
             # The model acts next on the observation that it holds, so it needs the refreshed one.
-            self.model._last_obs = observation
+            self.model._last_obs = self.envs.swap("features.hint", feature)
         self.rewards.append(0)
 
     def _on_step(self) -> bool:

@@ -29,24 +29,6 @@ std::string spaces_of(const Composition& composition) {
   return detail::join(parts, "; ");
 }
 
-/// For spaces of the same shapes: what a position or a choice is called, where that differs.
-std::string change_of_labels(const Composition& before, const Composition& after) {
-  for (const auto* ids : {&after.observations, &after.actions}) {
-    for (const SignalId id : *ids) {
-      const SignalInfo& now = after.signals[id];
-      const SignalInfo& was = before.signals[before.signal(now.name, "swap")];
-      for (std::size_t axis = 0; axis <= now.labels.size(); ++axis) {
-        const auto& from = axis < now.labels.size() ? was.labels[axis] : was.categories;
-        const auto& to = axis < now.labels.size() ? now.labels[axis] : now.categories;
-        if (from.empty() || to.empty() || from == to) continue;
-        return concat("what '", now.name, "' holds from {", detail::join(from), "} to {",
-                      detail::join(to), "}");
-      }
-    }
-  }
-  return "";
-}
-
 [[noreturn]] void refuse_mover(const Instance& instance, const std::string& why) {
   throw InputError(concat(instance.label(), ": ", why,
                           ". Only features and rewards can start afresh in the middle of a run; "
@@ -121,13 +103,10 @@ class Transfer {
   void check_spaces(const SwapOptions& options) {
     const std::string before = spaces_of(old_);
     const std::string after = spaces_of(new_);
-    const std::string change = before != after
-                                   ? concat("the spaces from {", before, "} to {", after, "}")
-                                   : change_of_labels(old_, new_);
-    report_.spaces_changed = !change.empty();
+    report_.spaces_changed = before != after;
     if (!report_.spaces_changed || options.allow_space_change) return;
-    throw InputError(concat("the swap would change ", change,
-                            "; keep that as it is, or allow it with allow_space_change ",
+    throw InputError(concat("the swap would change the spaces from {", before, "} to {", after,
+                            "}; keep them as they are, or allow it with allow_space_change ",
                             "(--allow-space-change on the command line)"));
   }
 

@@ -31,7 +31,7 @@ def started(manifest=None, lanes=3, **options):
 def test_a_swap_returns_the_new_observation_and_leaves_the_account(lanes):
     env, twin = started(lanes=lanes), started(lanes=lanes)
     space = env.observation_space
-    observation = env.swap("features.market", REVERSED, allow_space_change=True)
+    observation = env.swap("features.market", REVERSED)
     assert_same(observation["market"], twin.signal("market")[..., ::-1])
     assert env.observation_space is space
     assert_same(play(env, 5)[-1][1:], play(twin, 5)[-1][1:])
@@ -81,7 +81,7 @@ def test_reload_keeps_a_swap_until_its_entry_is_edited(cli):
     manifest["features"]["market"] = REVERSED
     cli.write("m.json", manifest)
     before = env.signal("market")
-    assert_same(env.reload(allow_space_change=True)["market"], before[..., ::-1].copy())
+    assert_same(env.reload()["market"], before[..., ::-1].copy())
     assert reward() == "sortino"
     cli.write("m.json", manifest | {"reward": {"type": "pnl"}})
     env.reload()

@@ -144,14 +144,11 @@ TEST(MarketSwap, ALongerWarmUpThanTheHistoryMustBeAllowed) {
   EXPECT_NO_THROW(rack.swap(longer, {.allow_space_change = true}));
 }
 
-TEST(MarketSwap, ReorderedColumnsAreAnotherSpace) {
+TEST(MarketSwap, OtherColumnsOfTheSameShapeAreTheSameSpace) {
   Rack rack(compose_market({R"(features.market.columns=["open", "close"])"}));
   rack.reset();
-  const Edit reordered = Edit::parse(R"(features.market.columns=["close", "open"])");
-  EXPECT_TRUE(throws<InputError>([&] { rack.swap(reordered); },
-                                 {"'market'", "{open, close} to {close, open}", "allow_space"}));
-  EXPECT_FALSE(rack.swap(Edit::parse("features.market.normalize=relative")).spaces_changed);
-  EXPECT_TRUE(rack.swap(reordered, {.allow_space_change = true}).spaces_changed);
+  EXPECT_FALSE(
+      rack.swap(Edit::parse(R"(features.market.columns=["close", "low"])")).spaces_changed);
 }
 
 TEST(MarketSwap, TheDataUnderARunningLaneCannotChange) {
