@@ -89,6 +89,30 @@ def test_threads_change_no_number(mode):
     assert_same(play(one, 8), play(two, 8))
 
 
+@pytest.mark.parametrize("vectors", ["baseline", "avx2", "avx512"])
+def test_wide_tiles_change_no_number(vectors, monkeypatch):
+    """One thread takes thousands of lanes a call, and forty take a few hundred."""
+    lanes = 5001
+    manifest = uneven()
+    # With so little state a tile is wider than the 1,024 lanes whose windows are copied at once.
+    manifest["exchange"]["max_open_orders"] = 1
+    del manifest["features"]["perf"]
+    scaled = {"length": 3, "columns": ["high", "low", "close"], "normalize": "zscore"}
+    manifest["features"]["scaled"] = {"type": "window", **scaled}
+    monkeypatch.setenv("ENVRACK_VECTORS", "baseline")
+    narrow = envrack.make_vec(manifest, lanes, threads=40)
+    monkeypatch.setenv("ENVRACK_VECTORS", vectors)
+    wide = envrack.make_vec(manifest, lanes, threads=1)
+    flat = envrack.make_vec(manifest, lanes, threads=2, flatten=True, copy=False)
+    for env in (narrow, wide, flat):
+        env.reset(seed=0)
+    for actions in np.random.default_rng(0).integers(3, size=(8, lanes)):
+        expected = narrow.step(actions)
+        assert_same(wide.step(actions), expected)
+        parts = [part.reshape(lanes, -1) for part in expected[0].values()]
+        assert_same(flat.step(actions), (np.hstack(parts), *expected[1:]))
+
+
 def test_the_observation_keeps_the_manifests_order():
     env, flat = envrack.make(market()), envrack.make(market(), flatten=True)
     assert list(env.observation_space) == ["market", "account"]
