@@ -17,7 +17,7 @@ void actions(std::string_view input) {
   // Every row was checked, so none may be refused once the run has begun.
   require(policy->length() > 0U, "a file that is accepted has actions");
   for (std::size_t step = 0; step < policy->length(); ++step) {
-    policy->choose(*rack, step);
+    policy->choose(*rack);
     rack->step();
   }
 }

@@ -108,10 +108,10 @@ def venues():
     header = {"envrack_journal": 1, "venue": "binance", "symbol": "BTCUSDT", "real_money": False}
     amounts = """cash position untouched fee_allowance entry_price opened_at stop_level target_level
         id quantity limit stop display lifetime sent_at filled value asset_fee cash_fee cause
-        unit_cost stop_loss take_profit"""
+        unit_cost stop_loss take_profit acted_at"""
     flags = "ruined buys on_close acknowledged is_target cancelling"
     fields = dict.fromkeys(amounts.split(), "1") | dict.fromkeys(flags.split(), True)
-    book = fields | {"loss_stops": {"day": 0.5}, "orders": [fields | {"legs": ["a"]}]}
+    book = fields | {"gates": {"day": 0.5}, "orders": [fields | {"legs": ["a"]}]}
     journal = f"{json.dumps(header | {'capital': '1000'})}\n{json.dumps(book)}\n"
     return [journal, "-12.5e-3", '{"a": [1, "0.29", null, true]}'], "1e19 e-400 \\u0000 \\ud800"
 

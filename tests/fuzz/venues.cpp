@@ -49,8 +49,8 @@ void check_journal(std::string_view bytes) {
     return;
   }
   const live::Book again = live::Journal(path, identity).recovered().value();
-  require(again.cash == book.cash && again.position == book.position &&
-              again.loss_stops == book.loss_stops && again.orders.size() == book.orders.size(),
+  require(again.cash == book.cash && again.position == book.position && again.gates == book.gates &&
+              again.orders.size() == book.orders.size(),
           "a book reads back as it was written");
 }
 
