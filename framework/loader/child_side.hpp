@@ -39,6 +39,11 @@ inline std::FILE* claim_output() {
 inline void end_quietly() {
 #ifdef _WIN32
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
+  // Wine would still start a debugger, which can take so long that the crash passes for a hang.
+  SetUnhandledExceptionFilter([](EXCEPTION_POINTERS* crash) -> LONG {
+    TerminateProcess(GetCurrentProcess(), crash->ExceptionRecord->ExceptionCode);
+    return EXCEPTION_EXECUTE_HANDLER;
+  });
 #else
   const rlimit none{0, 0};
   setrlimit(RLIMIT_CORE, &none);

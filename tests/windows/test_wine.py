@@ -91,7 +91,9 @@ def test_discovery_names_each_fault_and_goes_on(cli):
 
     done = windows(cli, "list", "--json", "--plugin-path", "mine")
     for name, reason in faults.items():
-        assert any(f"{name}.dll" in line and reason in line for line in done.stderr.splitlines())
+        lines = [line for line in done.stderr.splitlines() if f"{name}.dll" in line]
+        assert any(reason in line for line in lines), done.stderr
+    assert "starting debugger" not in done.stderr
     assert {"sample", "trading", "sharpe"} <= {entry["name"] for entry in json.loads(done.stdout)}
 
 
