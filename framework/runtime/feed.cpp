@@ -33,7 +33,8 @@ Feed::Tables Feed::grow(const Instance& source, const Composition& composition, 
                      "environment in the child");
   }
   std::unique_lock lock(mutex_, std::defer_lock);
-  while (!lock.try_lock_for(std::chrono::milliseconds(50))) {
+  // GCC 12's ThreadSanitizer does not see a lock that is taken by the steady clock.
+  while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(50))) {
     if (listeners.cancelled && listeners.cancelled()) throw Interrupted("interrupted");
   }
   const bool open = std::any_of(newest_.begin(), newest_.end(),

@@ -58,6 +58,7 @@ def add_staller(cli, at_load=False):
 
 
 @pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.unsanitized("instrumented plugins are larger than the cap on a file's size")
 def test_a_full_disk_keeps_the_earlier_file(cli, writer):
     before = files_in(cli.folder)
     errors = finish(write_to(cli, writer, "old.csv", limits={RLIMIT_FSIZE: 4 * MIB}), 1)

@@ -130,6 +130,7 @@ def test_ctrl_c_keeps_an_existing_trace_and_saves_the_new_one_beside_it(cli):
     assert not list(cli.folder.glob("*.part"))
 
 
+@pytest.mark.unsanitized("instrumented plugins are larger than the cap on a file's size")
 def test_a_failed_write_damages_no_file(cli):
     trace = cli.write("t.csv", "precious")
     limit = 4 << 20

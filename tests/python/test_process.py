@@ -47,6 +47,7 @@ assert envs.snapshot() == alone.snapshot()
 """)
 
 
+@pytest.mark.unsanitized("it cannot follow threads that start after a fork", only="tsan")
 def test_a_forked_child_goes_on_as_the_parent_does():
     run("""
 envs = envrack.make_vec(manifest, 2000, threads=2)

@@ -13,12 +13,13 @@ VARIABLES = ["ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"]
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "unsanitized(reason): cannot run under a sanitizer")
+    config.addinivalue_line("markers", "unsanitized(reason, only=None): skipped by ./dev sanitize")
     config.addinivalue_line("markers", "crashes: aborts or faults on purpose, which is no finding")
 
 
 def pytest_runtest_setup(item):
-    if SANITIZER and (marker := item.get_closest_marker("unsanitized")):
+    marker = item.get_closest_marker("unsanitized")
+    if SANITIZER and marker and marker.kwargs.get("only") in (None, SANITIZER):
         pytest.skip(marker.args[0])
 
 

@@ -200,6 +200,7 @@ def test_a_journal_of_format_1_is_read(cli, binance):
     ]
 
 
+@pytest.mark.unsanitized("instrumented plugins are larger than the cap on a file's size")
 def test_no_order_is_sent_that_cannot_be_journalled(cli, binance):
     cli.play(binance.manifest(), [0])
     # The limit on a file's size must leave room for the host's copies of its plugins.
