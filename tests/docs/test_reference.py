@@ -27,6 +27,11 @@ def objects_in(text):
     return found
 
 
+def test_the_reference_is_up_to_date():
+    stored = {path.name: path.read_text(encoding="utf-8") for path in reference.FOLDER.iterdir()}
+    assert stored == reference.pages(ENVRACK), "run ./dev reference"
+
+
 def test_every_parameter_has_a_description(components):
     described = {
         f"{component['kind']} {component['name']}: {found.name}": found.schema.get("description")
