@@ -1,6 +1,8 @@
 # In a sanitized build, Python needs the sanitizer's runtime before it can import the package.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   set(runtime libasan.so)
+  # muParser brings in libgomp, which leaks 8 bytes if it is unloaded with the plugin.
+  target_link_libraries(envrack PRIVATE -Wl,--push-state,--no-as-needed,-lgomp,--pop-state)
 elseif(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
   set(runtime libtsan.so)
 else()
