@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 
 import pytest
@@ -10,6 +11,17 @@ pytest_plugins = ["sanitizers.reports"]
 PACKAGES = str(BUILD / "python")
 sys.path.insert(0, PACKAGES)
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [PACKAGES, os.environ.get("PYTHONPATH")]))
+
+# A child inherits an ignored signal, as under nohup, and the tests send these.
+for number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        interrupts = number == signal.SIGINT
+        signal.signal(number, signal.default_int_handler if interrupts else lambda *_: None)
+
+if os.environ.get("ENVRACK_SANITIZER") == "tsan":
+    # Importing Polars crashes under it, and TA-Lib imports Polars if it can.
+    sys.modules["polars"] = None
+    collect_ignore = ["python/test_frames.py"]
 
 
 @pytest.fixture
