@@ -211,7 +211,15 @@ def test_a_second_ctrl_c_ends_a_stalled_step_and_removes_the_drafts(cli):
 
 @pytest.mark.parametrize(
     "words",
-    ["run pipe", "run m.json --actions pipe", "data pipe --out old.csv", "pipe --out old.csv"],
+    [
+        "run pipe",
+        "run m.json --actions pipe",
+        "data pipe --out old.csv",
+        pytest.param(
+            "pipe --out old.csv",
+            marks=pytest.mark.unsanitized("Python's wait is not broken off", only="tsan"),
+        ),
+    ],
 )
 def test_ctrl_c_ends_a_wait_for_input(cli, words):
     os.mkfifo(cli.folder / "pipe")

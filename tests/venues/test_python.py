@@ -50,6 +50,7 @@ def test_ctrl_c_interrupts_the_wait_and_a_reset_goes_on(cli, binance, capfd):
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("stable_baselines3"), reason="needs SB3")
+@pytest.mark.unsanitized("PyTorch's OpenMP is not instrumented", only="tsan")
 def test_the_example_trains_and_trades(stand_in):
     words = [sys.executable, ROOT / "examples/scripts/live_ppo.py", "--steps=128", "--bars=8"]
     done = subprocess.run(words, capture_output=True, text=True)
