@@ -2,7 +2,7 @@
 #include "check/check.hpp"
 
 #include <algorithm>
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 #include <optional>
 #include <set>
 
@@ -17,7 +17,7 @@ namespace envrack::host {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::concat;
+using kit::concat;
 using Lines = std::vector<CheckLine>;
 
 std::string label_of(const ComponentInfo& component) {
@@ -40,7 +40,7 @@ Verdict check_exports(const fs::path& library) {
   std::sort(names.begin(), names.end());
   names.resize(std::min<std::size_t>(count, 3));
   return {Status::failed,
-          concat("it also exports ", detail::join(names),
+          concat("it also exports ", kit::join(names),
                  count > names.size() ? concat(" and ", count - names.size(), " more") : "",
                  ", which another library's symbols can replace; make them static, or build with "
                  "envrack_add_plugin()")};
@@ -160,7 +160,7 @@ Lines check_library(const fs::path& given, CheckOptions options) {
             {subject, "exports", {Status::skipped, "'abi' failed"}}};
   }
 
-  Lines lines{{subject, "abi", {Status::ok, detail::join(labels)}},
+  Lines lines{{subject, "abi", {Status::ok, kit::join(labels)}},
               {subject, "exports", check_exports(library)}};
   std::set<fs::path> tried;
   for (const ComponentInfo& component : components) {
@@ -188,7 +188,7 @@ Lines run_checks(const fs::path& target, const CheckOptions& options) {
                             fs::exists(target, error) ? ": not a file" : ": no such file",
                             "; give a manifest or a plugin library"));
   }
-  const std::string extension = detail::lower_case(to_utf8(target.extension()));
+  const std::string extension = kit::lower_case(to_utf8(target.extension()));
   const bool library = extension == ".so" || extension == ".dll" || extension == ".dylib";
   return library ? check_library(target, options) : check_manifest(target, options);
 }

@@ -7,7 +7,7 @@
 
 namespace envrack::host {
 
-using detail::concat;
+using kit::concat;
 
 std::string signal_in_words(const Composition& composition, SignalId id) {
   const SignalInfo& signal = composition.signals[id];

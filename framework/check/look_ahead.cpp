@@ -1,7 +1,7 @@
 // Changes every source's tables after a time, and requires all up to that time to stay the same.
 #include <algorithm>
 #include <array>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 
 #include "check/altered_table.hpp"
 #include "check/player.hpp"
@@ -11,7 +11,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 std::int64_t time_of(const Frame& frame, SignalId clock) {
   return static_cast<std::int64_t>(frame[clock]);
@@ -99,8 +99,8 @@ Verdict check_look_ahead(Trial& trial) {
       const std::string found = replay(original, altered, runs[seed], seed, cuts[turn]);
       if (found.empty()) continue;
       return {Status::failed,
-              concat("with the data changed only after ", detail::format_time(cuts[turn]), ", ",
-                     found, "; use only the rows that are known by `time`")};
+              concat("with the data changed only after ", kit::format_time(cuts[turn]), ", ", found,
+                     "; use only the rows that are known by `time`")};
     }
   }
   if (tried == 0) {

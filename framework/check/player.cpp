@@ -10,7 +10,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 constexpr std::size_t guard_size = 4096;
 constexpr unsigned char guard_byte = 0x5A;

@@ -11,7 +11,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 template <class Record>
 void require_same(const Trial& trial, const Record& expected, const Record& found,

@@ -1,7 +1,7 @@
 #include "check/supervisor.hpp"
 
 #include <algorithm>
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -11,7 +11,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 /// Composing, and the first play. Every later check would only meet their failure again.
 constexpr std::size_t basic_checks = 2;

@@ -14,7 +14,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 std::string rounded(double value) {
   std::array<char, 32> text{};
@@ -108,7 +108,7 @@ Verdict check_episodes(Trial& trial) {
   for (const auto& [reason, count] : survey.end_reasons)
     reasons.push_back(concat(reason, " ", count));
   return {Status::ok, concat(lengths.count(), " ended, after ", lengths.lowest(), " to ",
-                             lengths.highest(), " steps (", detail::join(reasons), ")")};
+                             lengths.highest(), " steps (", kit::join(reasons), ")")};
 }
 
 Verdict check_rewards(Trial& trial) {

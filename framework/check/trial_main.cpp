@@ -28,10 +28,9 @@ std::optional<Verdict> spare_external(const Manifest& manifest, const Registry& 
     for (const ComponentInfo& component : registry.components()) {
       if (component.kind != entry.kind || component.name != entry.type) continue;
       if ((component.flags & ENVRACK_COMPONENT_EXTERNAL) == 0) continue;
-      return Verdict{
-          Status::skipped,
-          detail::concat(entry.place, " (", entry.type, ") acts on the world outside, so ",
-                         "nothing was run; check the rest with a stand-in for it")};
+      return Verdict{Status::skipped,
+                     kit::concat(entry.place, " (", entry.type, ") acts on the world outside, so ",
+                                 "nothing was run; check the rest with a stand-in for it")};
     }
   }
   return std::nullopt;
@@ -56,7 +55,7 @@ Verdict check_compose(Trial& trial, const std::vector<std::string>& words) try {
   if (trial.composition->live) {
     return {Status::skipped, "it waits for live data; check it on a finished table"};
   }
-  return {Status::ok, detail::concat(trial.composition->instances.size(), " components")};
+  return {Status::ok, kit::concat(trial.composition->instances.size(), " components")};
 } catch (const InputError& error) {
   return {Status::refused, error.what()};
 } catch (const std::exception& error) {

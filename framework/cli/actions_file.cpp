@@ -14,7 +14,7 @@
 namespace envrack::host::cli {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 constexpr std::size_t largest_actions_file = std::size_t{256} << 20U;
 constexpr std::size_t longest_line = std::size_t{4} << 20U;
@@ -135,7 +135,7 @@ class ActionsFile : public Policy {
   /// Skips what stands above the header, unless a number there may be an action.
   Row take_header(const Positions& positions) {
     const auto is_heading = [&](const std::string& cell) {
-      return positions.contains(detail::lower_case(cell));
+      return positions.contains(kit::lower_case(cell));
     };
     RowReader ahead = rows_;
     for (int titles = 0; titles <= 21; ++titles) {
@@ -158,8 +158,7 @@ class ActionsFile : public Policy {
     std::vector<std::string> expected;
     for (const ActionElement& element : elements) {
       const std::vector<std::string> headings = headings_of(composition, element, expected.size());
-      for (const auto& name : headings)
-        positions.emplace(detail::lower_case(name), expected.size());
+      for (const auto& name : headings) positions.emplace(kit::lower_case(name), expected.size());
       expected.push_back(headings[0]);
     }
     const Row header = take_header(positions);
@@ -168,9 +167,9 @@ class ActionsFile : public Policy {
     for (std::size_t place = 0; place < width_; ++place) {
       const std::string& cell = header.cells[place];
       if (cell.empty() && place == 0) continue;  // pandas numbers the rows here.
-      const auto found = positions.find(detail::lower_case(cell));
+      const auto found = positions.find(kit::lower_case(cell));
       if (found == positions.end()) {
-        refuse(header, "the header has an " + detail::unknown_name("column", cell, expected));
+        refuse(header, "the header has an " + kit::unknown_name("column", cell, expected));
       }
       const std::size_t position = found->second;
       if (seen[position]) refuse(header, concat("two columns give ", expected[position]));

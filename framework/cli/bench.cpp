@@ -2,7 +2,7 @@
 #include <chrono>
 #include <utility>
 
-#include <envrack/detail/json_writer.hpp>
+#include <envrack/kit/json_writer.hpp>
 
 #include "cli/command.hpp"
 #include "cli/console.hpp"
@@ -17,7 +17,7 @@ namespace envrack::host::cli {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using detail::concat;
+using kit::concat;
 
 struct Measurement {
   std::uint64_t steps = 0;  // Of one lane each.
@@ -65,7 +65,7 @@ int bench(const Arguments& arguments) {
   const Measurement result = measure(rack, tape, length);
   const double rate = static_cast<double>(result.steps) / result.seconds;
   if (arguments.json()) {
-    detail::JsonWriter json;
+    kit::JsonWriter json;
     json.open('{').field("steps_per_second", rate).field("steps", result.steps);
     json.field("seconds", result.seconds).field("lanes", rack.lanes());
     json.field("threads", rack.threads()).field("vectors", vectors_name(rack.vectors()));

@@ -47,16 +47,16 @@ std::string as_text(const std::vector<CheckLine>& lines) {
     if (line.subject != subject) text += line.subject + "\n";
     subject = line.subject;
     const Status status = line.verdict.status;
-    text += detail::concat("  ", padded(status == Status::failed ? "FAILED" : name_of(status), 9),
-                           padded(line.check, 12), line.verdict.detail, "\n");
+    text += kit::concat("  ", padded(status == Status::failed ? "FAILED" : name_of(status), 9),
+                        padded(line.check, 12), line.verdict.detail, "\n");
   }
   std::vector<std::string> totals;
   for (const Status status : {Status::failed, Status::ok, Status::warning, Status::skipped}) {
     const std::size_t count = count_of(lines, status);
     const char* plural = status == Status::warning && count > 1 ? "s" : "";
-    if (count > 0) totals.push_back(detail::concat(count, " ", name_of(status), plural));
+    if (count > 0) totals.push_back(kit::concat(count, " ", name_of(status), plural));
   }
-  return detail::concat(text, "\n", detail::join(totals), "\n");
+  return kit::concat(text, "\n", kit::join(totals), "\n");
 }
 
 int check(const Arguments& arguments) {

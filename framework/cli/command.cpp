@@ -16,7 +16,7 @@ namespace envrack::host::cli {
 namespace {
 
 namespace po = boost::program_options;
-using detail::concat;
+using kit::concat;
 
 std::vector<Option> options_of(const Command& command) {
   std::vector<Option> all = command.options;
@@ -45,7 +45,7 @@ po::options_description description_of(const Command& command) {
 std::string usage_of(const Command& command) {
   std::vector<std::string> words{"envrack", command.name};
   words.insert(words.end(), command.operands.begin(), command.operands.end());
-  return detail::join(words, " ") + " [OPTIONS]";
+  return kit::join(words, " ") + " [OPTIONS]";
 }
 
 std::vector<po::option> parse(const Command& command, const std::vector<std::string>& words) {
@@ -61,7 +61,7 @@ std::vector<po::option> parse(const Command& command, const std::vector<std::str
   } catch (const po::unknown_option& error) {
     std::vector<std::string> names;
     for (const Option& option : options_of(command)) names.push_back(concat("--", option.name));
-    throw InputError(detail::unknown_name("option", error.get_option_name(), names));
+    throw InputError(kit::unknown_name("option", error.get_option_name(), names));
   } catch (const po::error& error) {
     throw InputError(concat(error.what(), "; see `envrack ", command.name, " --help`"));
   }

@@ -4,7 +4,7 @@
 
 #include <envrack/ext/data_report.h>
 
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
@@ -20,7 +20,7 @@
 namespace envrack::host::cli {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 constexpr const char* table_name = "data";
 
@@ -66,10 +66,10 @@ Json summary_of(const Composition& composition, const SharedTable& table) {
   const envrack_table& view = table.view();
   Json summary = {{"rows", view.rows}};
   if (view.stamps != nullptr && view.rows > 0) {
-    summary["first"] = detail::format_time(view.stamps[0]);
-    summary["last"] = detail::format_time(view.stamps[view.rows - 1]);
+    summary["first"] = kit::format_time(view.stamps[0]);
+    summary["last"] = kit::format_time(view.stamps[view.rows - 1]);
   }
-  summary["period"] = view.period > 0 ? Json(detail::format_duration(view.period)) : Json();
+  summary["period"] = view.period > 0 ? Json(kit::format_duration(view.period)) : Json();
   summary["dates_only"] = (view.flags & ENVRACK_TABLE_DATES_ONLY) != 0;
   summary["live"] = (view.flags & ENVRACK_TABLE_OPEN) != 0;
   summary["columns"] = Json::array();
@@ -77,7 +77,7 @@ Json summary_of(const Composition& composition, const SharedTable& table) {
     summary["columns"].push_back({{"name", column.name},
                                   {"holds", kind_of(column)},
                                   {"width", column.width},
-                                  {"labels", detail::names_of(column.labels)},
+                                  {"labels", kit::names_of(column.labels)},
                                   {"has_gaps", (column.flags & ENVRACK_COLUMN_HAS_GAPS) != 0}});
   }
   summary["facts"] = Json::object();
@@ -114,7 +114,7 @@ std::string as_text(const Json& summary) {
     if (column["holds"] != "number") columns.back() += concat(" (", text_in(column["holds"]), ")");
     if (column["has_gaps"] == true) columns.back() += " (with gaps)";
   }
-  rows.push_back({"columns", detail::join(columns)});
+  rows.push_back({"columns", kit::join(columns)});
   for (const Json& notice : summary["notices"]) rows.push_back({"notice", text_in(notice)});
   return format_columns(rows);
 }
@@ -139,9 +139,7 @@ int data(const Arguments& arguments) {
   if (out) {
     inputs.add(*composition);
     inputs.require_free(arguments.text("out"), *out);
-    const auto text_of = [&](const char* name) {
-      return detail::join(texts_of(*composition, name));
-    };
+    const auto text_of = [&](const char* name) { return kit::join(texts_of(*composition, name)); };
     export_table(table,
                  {texts_of(*composition, ENVRACK_DATA_COLUMNS), text_of(ENVRACK_DATA_LABEL),
                   text_of(ENVRACK_DATA_PRESENT)},

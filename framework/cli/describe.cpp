@@ -18,7 +18,7 @@
 namespace envrack::host::cli {
 namespace {
 
-using detail::concat;
+using kit::concat;
 using Rows = std::vector<std::vector<std::string>>;
 
 std::string section(const char* title, const Rows& rows) {
@@ -82,13 +82,13 @@ void describe_components(const std::string& wanted, const Arguments& arguments) 
     texts.push_back(component_text(component));
     found.push_back(describe_component(component));
   }
-  if (found.empty()) throw InputError(detail::unknown_name("component or file", wanted, names));
+  if (found.empty()) throw InputError(kit::unknown_name("component or file", wanted, names));
   if (arguments.json() && found.size() > 1) {
     throw InputError(concat(found.size(), " kinds have a component '", wanted,
                             "', and --json gives one; choose it, as in ",
                             found[0]["kind"].get<std::string>(), ":", wanted));
   }
-  print(arguments.json() ? to_text(found[0], 2) + "\n" : detail::join(texts, "\n"));
+  print(arguments.json() ? to_text(found[0], 2) + "\n" : kit::join(texts, "\n"));
 }
 
 Rows space_rows(const Composition& composition, const std::vector<SignalId>& ids) {
@@ -100,10 +100,10 @@ Rows space_rows(const Composition& composition, const std::vector<SignalId>& ids
       notes.push_back(allowed_values(signal));
     for (const auto& labels : signal.labels) {
       if (labels.empty()) continue;
-      notes.push_back(labels.size() <= 12 ? detail::join(labels)
+      notes.push_back(labels.size() <= 12 ? kit::join(labels)
                                           : concat(labels.front(), " ... ", labels.back()));
     }
-    rows.push_back({signal.name, signal.type_text(), detail::join(notes, "; ")});
+    rows.push_back({signal.name, signal.type_text(), kit::join(notes, "; ")});
   }
   return rows;
 }
@@ -127,7 +127,7 @@ std::string manifest_text(const Composition& composition) {
     const auto name = signal["name"].get<std::string>();
     signals.push_back({name, composition.signals[*composition.find_signal(name)].type_text(),
                        signal["writer"].get<std::string>(),
-                       detail::join(signal["flags"].get<std::vector<std::string>>(), " "),
+                       kit::join(signal["flags"].get<std::vector<std::string>>(), " "),
                        signal["description"].get<std::string>()});
   }
   Rows notices;

@@ -50,7 +50,7 @@ void EventLog::add(const std::vector<Event>& events) {
     std::vector<std::string> cells;
     for (const std::string& column : columns_)
       cells.push_back(cell_of(record.value(column, Json())));
-    rows_.emplace_back(detail::join(cells, ","), cells.size());
+    rows_.emplace_back(kit::join(cells, ","), cells.size());
   }
 }
 
@@ -58,7 +58,7 @@ void EventLog::finish() {
   if (!as_csv_) return;
   std::vector<std::string> header;
   for (const std::string& column : columns_) header.push_back(csv_text(column));
-  file_->write(detail::join(header, ",") + "\n");
+  file_->write(kit::join(header, ",") + "\n");
   for (const auto& [row, width] : rows_) {
     file_->write(row + std::string(columns_.size() - width, ',') + "\n");
   }

@@ -16,7 +16,7 @@
 namespace envrack::host::cli {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 std::vector<Command> commands() {
   return {
@@ -106,7 +106,7 @@ int dispatch(std::vector<std::string> words) {
     throw InputError(concat("`envrack ", name, "` comes with the Python package; install envrack[",
                             name, "] with pip, and put its programs on the PATH"));
   }
-  throw InputError(detail::unknown_name("command", name, names));
+  throw InputError(kit::unknown_name("command", name, names));
 }
 
 }  // namespace

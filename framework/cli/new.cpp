@@ -15,7 +15,7 @@ namespace envrack::host::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::concat;
+using kit::concat;
 using Texts = std::map<std::string, std::string>;
 
 /// The name goes unquoted into source code, CMake, JSON and file names.
@@ -47,7 +47,7 @@ std::string fill(const fs::path& file, const Texts& values) {
 /// The text of each file, by its name.
 Texts scaffold(const std::string& kind, const std::string& name, const std::string& language) {
   if (language != "cpp" && language != "c") {
-    throw InputError("--lang: " + detail::unknown_name("language", language, {"cpp", "c"}));
+    throw InputError("--lang: " + kit::unknown_name("language", language, {"cpp", "c"}));
   }
   if (language == "c" && kind != "reward" && kind != "feature") {
     throw InputError(concat("--lang c: only reward and feature have a scaffold in C; use --lang ",
@@ -93,7 +93,7 @@ void write_folder(const fs::path& folder, const Texts& files) {
 
 int create(const Arguments& arguments) {
   const std::string& kind = arguments.operands()[0];
-  if (!find_kind(kind)) throw InputError(detail::unknown_name("kind", kind, kind_names()));
+  if (!find_kind(kind)) throw InputError(kit::unknown_name("kind", kind, kind_names()));
   if (arguments.has("set")) {
     throw InputError("--set has nothing to change here; edit the new manifest.json instead");
   }

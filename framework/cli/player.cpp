@@ -9,7 +9,7 @@
 
 namespace envrack::host::cli {
 
-using detail::concat;
+using kit::concat;
 
 Player::Player(const RunPlan& plan, const PlayOptions& options, Rack& rack, Policy& policy,
                Recorder& recorder)
@@ -133,10 +133,10 @@ void Player::note_swap(const Composition& before, const SwapReport& report) {
   for (const auto& [verb, places] :
        {std::pair{"started ", &report.started}, std::pair{"reloaded ", &report.reloaded},
         std::pair{"removed ", &report.removed}}) {
-    if (!places->empty()) parts.push_back(verb + detail::join(*places));
+    if (!places->empty()) parts.push_back(verb + kit::join(*places));
   }
   log_info(concat("step ", result_.steps, ": swapped: ",
-                  parts.empty() ? "all state carried over" : detail::join(parts, "; ")));
+                  parts.empty() ? "all state carried over" : kit::join(parts, "; ")));
   const std::vector<std::string> known = before.notices();
   for (const std::string& notice : rack_.composition().notices()) {
     if (std::find(known.begin(), known.end(), notice) == known.end()) log_info(notice);

@@ -9,7 +9,7 @@
 namespace envrack::host::cli {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 class RandomPolicy : public Policy {
  public:
@@ -76,8 +76,7 @@ std::unique_ptr<Policy> named_policy(const std::string& name, Rack& rack) {
   if (name.starts_with(constant)) {
     return std::make_unique<ConstantPolicy>(name.substr(constant.size()), rack);
   }
-  throw InputError("--policy: " +
-                   detail::unknown_name("policy", name, {"random", "constant:ACTION"}));
+  throw InputError("--policy: " + kit::unknown_name("policy", name, {"random", "constant:ACTION"}));
 }
 
 std::vector<ActionElement> action_elements(const Composition& composition) {

@@ -9,13 +9,13 @@ namespace envrack::host::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::concat;
+using kit::concat;
 
 constexpr const char* record_suffix = ".run.json";
 
 std::string extension_of(const std::string& path) {
   const std::string extension = to_utf8(from_utf8(path).extension());
-  return detail::lower_case(extension.empty() ? extension : extension.substr(1));
+  return kit::lower_case(extension.empty() ? extension : extension.substr(1));
 }
 
 /// NAME.EXT if it is free, and else NAME.partial.EXT, NAME.partial-2.EXT and so on.
@@ -58,7 +58,7 @@ Recorder::Recorder(const Arguments& arguments, const RunPlan& plan, Rack& rack) 
     export_format_ = extension_of(arguments.text("export"));
     const std::vector<std::string> formats = rack.view_formats();
     if (std::find(formats.begin(), formats.end(), export_format_) == formats.end()) {
-      throw InputError("--export: " + detail::unknown_name("extension", export_format_, formats));
+      throw InputError("--export: " + kit::unknown_name("extension", export_format_, formats));
     }
     export_file_ = &open(arguments.text("export"));
   }

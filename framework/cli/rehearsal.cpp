@@ -19,7 +19,7 @@ bool check_entries(const Manifest& manifest, const Composition& first) {
     try {
       info = registry->load(entry.kind, entry.type)->info;
     } catch (const InputError& error) {
-      throw InputError(detail::concat(entry.place, ".type: ", error.what()));
+      throw InputError(kit::concat(entry.place, ".type: ", error.what()));
     }
     check_parameters(entry, info.schema);
     external = external || (info.flags & ENVRACK_COMPONENT_EXTERNAL) != 0;
@@ -45,7 +45,7 @@ void rehearse_swaps(const std::vector<PlannedSwap>& swaps, const CompositionPtr&
       understudy->swap(recompose(understudy->composition(), manifest, first->options), options);
       recorder.expect(understudy->composition());
     } catch (const InputError& error) {
-      throw InputError(detail::concat("--swap at step ", swap.step, ": ", error.what()));
+      throw InputError(kit::concat("--swap at step ", swap.step, ": ", error.what()));
     }
   }
 }

@@ -14,7 +14,7 @@
 namespace envrack::host::cli {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 /// Swaps at one step are made together.
 std::vector<PlannedSwap> swaps_in(const Arguments& arguments) {

@@ -11,7 +11,7 @@
 namespace envrack::host::cli {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 constexpr int record_format = 1;
 constexpr std::size_t largest_file = std::size_t{1} << 30U;

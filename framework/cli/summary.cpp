@@ -10,7 +10,7 @@
 namespace envrack::host::cli {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 std::string counted(std::uint64_t count, const char* noun) {
   return concat(format_number(static_cast<double>(count)), " ", noun, count == 1 ? "" : "s");
@@ -34,7 +34,7 @@ std::string results_text(const EpisodeStatistics& statistics) {
   for (const auto& [reason, count] : statistics.end_reasons) {
     reasons.push_back(statistics.episodes == 1 ? reason : concat(reason, " (", count, ")"));
   }
-  return concat("\n", format_columns(rows, "lrrrr", "  "), "\nEnded by: ", detail::join(reasons),
+  return concat("\n", format_columns(rows, "lrrrr", "  "), "\nEnded by: ", kit::join(reasons),
                 "\n");
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 
 #include "cli/csv.hpp"
 #include "core/error.hpp"
@@ -13,7 +13,7 @@
 namespace envrack::host::cli {
 namespace {
 
-using detail::concat;
+using kit::concat;
 using Columns = std::vector<const envrack_column*>;
 
 const envrack_column* find_column(const SharedTable& table, const std::string& name) {
@@ -89,7 +89,7 @@ void export_table(const SharedTable& table, const ExportLayout& layout, OutputFi
   text.back() = '\n';
   for (std::size_t row = 0; row < view.rows; ++row) {
     const std::string stamp =
-        view.stamps != nullptr ? detail::format_time(view.stamps[row]) + "," : "";
+        view.stamps != nullptr ? kit::format_time(view.stamps[row]) + "," : "";
     for (std::size_t line = 0; line < lines; ++line) {
       if (present != nullptr &&
           static_cast<const std::uint8_t*>(present->values)[row * lines + line] == 0) {

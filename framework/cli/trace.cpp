@@ -32,8 +32,8 @@ void check_columns(const Composition& composition, const std::vector<SignalId>& 
     throw InputError("--trace: a signal is called 'lane', as the first column is; rename it");
   }
   if (columns <= most_columns) return;
-  throw InputError(detail::concat("--signals: the trace would have ", columns,
-                                  " columns, and the limit is ", most_columns, "; choose fewer"));
+  throw InputError(kit::concat("--signals: the trace would have ", columns,
+                               " columns, and the limit is ", most_columns, "; choose fewer"));
 }
 
 }  // namespace
@@ -81,7 +81,7 @@ void Trace::write(const Rack& rack, Mask lanes) {
   for (std::size_t lane = 0; lane < rack.lanes(); ++lane) {
     if (!lanes.empty() && lanes[lane] == 0) continue;
     text_.clear();
-    detail::append(text_, lane);
+    kit::append(text_, lane);
     for (const Column& column : columns_) {
       for (std::size_t i = 0; i < column.count; ++i) {
         text_ += ',';

@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
@@ -24,7 +24,7 @@ namespace envrack::host {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::concat;
+using kit::concat;
 
 std::string last_system_error() { return std::generic_category().message(errno); }
 

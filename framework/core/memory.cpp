@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <fstream>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
 
@@ -17,7 +17,7 @@ namespace envrack::host {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::concat;
+using kit::concat;
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <envrack/detail/decode.hpp>
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -27,8 +27,8 @@ AbsenceNote AbsenceNote::read(const std::filesystem::path& path) {
 }
 
 bool AbsenceNote::names(envrack_kind kind, const std::string& name) const {
-  const std::string word = detail::concat(" ", kind_name(kind), ":", name, " ");
-  return detail::concat(" ", components, " ").find(word) != std::string::npos;
+  const std::string word = kit::concat(" ", kind_name(kind), ":", name, " ");
+  return kit::concat(" ", components, " ").find(word) != std::string::npos;
 }
 
 bool AbsenceNote::is_about(const std::filesystem::path& library) const {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include <envrack/detail/decode.hpp>
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
@@ -15,8 +15,8 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
 using detail::is_utf8;
+using kit::concat;
 
 std::string text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
@@ -81,7 +81,7 @@ LoadedComponent read_component(const envrack_component& descriptor) {
   }
   if (!find_kind(kind_name(info.kind))) {
     throw InputError(concat("component '", info.name, "' has the unknown kind ", info.kind,
-                            "; set its `kind` to one of ", detail::join(kind_names())));
+                            "; set its `kind` to one of ", kit::join(kind_names())));
   }
   const std::string who = concat(kind_name(info.kind), " '", info.name, "'");
   if (calls.flags >= ENVRACK_COMPONENT_EXTERNAL << 1U) {

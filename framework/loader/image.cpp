@@ -8,7 +8,7 @@
 #include <link.h>
 #endif
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
 
@@ -16,8 +16,8 @@ namespace envrack::host {
 namespace {
 
 [[noreturn]] void refuse_incomplete(std::string_view bytes) {
-  throw InputError(detail::concat("it is truncated or half written (", bytes.size(),
-                                  " bytes); let its build or copy finish, or rebuild it"));
+  throw InputError(kit::concat("it is truncated or half written (", bytes.size(),
+                               " bytes); let its build or copy finish, or rebuild it"));
 }
 
 std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {

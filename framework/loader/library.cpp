@@ -1,6 +1,6 @@
 #include "loader/library.hpp"
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -16,7 +16,7 @@ namespace envrack::host {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::concat;
+using kit::concat;
 
 /// Throws an InputError that does not name the file.
 std::string read_library(const fs::path& path) {

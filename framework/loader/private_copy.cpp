@@ -17,7 +17,7 @@
 #include <unistd.h>
 #endif
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -29,7 +29,7 @@ namespace envrack::host {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::concat;
+using kit::concat;
 
 constexpr std::string_view folder_prefix = "envrack-plugin-";
 constexpr std::size_t folder_digits = 16;

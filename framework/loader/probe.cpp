@@ -3,7 +3,7 @@
 #include <charconv>
 #include <cstdlib>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -12,7 +12,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 using End = ProcessResult::End;
 
 double timeout_seconds() {

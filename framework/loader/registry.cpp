@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -15,7 +15,7 @@
 
 namespace envrack::host {
 
-using detail::concat;
+using kit::concat;
 
 struct Registry::State {
   struct Winner {
@@ -92,7 +92,7 @@ struct Registry::State {
     for (const PluginProblem& problem : problems) {
       remarks += concat("\n  skipped ", to_utf8(problem.path), ": ", problem.reason);
     }
-    return detail::unknown_name(kind_name(kind), name, allowed) + remarks;
+    return kit::unknown_name(kind_name(kind), name, allowed) + remarks;
   }
 
   SearchPaths paths;

@@ -3,7 +3,7 @@
 
 #include <charconv>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 namespace envrack::host {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::string_view opening = "envrack report 1";
 
 template <class... Fields>
 void put(std::string& bytes, const Fields&... fields) {
-  ((detail::append(bytes, fields), bytes += '\0'), ...);
+  ((kit::append(bytes, fields), bytes += '\0'), ...);
 }
 
 bool take(std::string_view& bytes, std::string& text) {

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #endif
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -18,7 +18,7 @@ namespace envrack::host {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::concat;
+using kit::concat;
 
 #ifdef _WIN32
 constexpr std::string_view program_suffix = ".exe";
@@ -154,7 +154,7 @@ Listing list_plugins(const std::vector<fs::path>& roots) {
     }
     for (const fs::path& entry : entries_of(root, error)) {
       if (to_utf8(entry.filename()).starts_with('.')) continue;
-      const std::string suffix = detail::lower_case(to_utf8(entry.extension()));
+      const std::string suffix = kit::lower_case(to_utf8(entry.extension()));
       if (is_library_suffix(suffix)) add(entry);
       if (suffix == ".absent") listing.absence_notes.push_back(entry);
     }

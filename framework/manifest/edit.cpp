@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <envrack/detail/decode.hpp>
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
@@ -12,7 +12,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 constexpr std::size_t longest_path = 32;
 
@@ -48,7 +48,7 @@ std::size_t position_in(const Json& list, const std::string& step, const std::st
     throw InputError(concat(path, ": '", step, "' is not a position in this list of ", list.size(),
                             "; count from 0"));
   }
-  throw InputError(concat(path, ": ", detail::unknown_name("entry", step, names),
+  throw InputError(concat(path, ": ", kit::unknown_name("entry", step, names),
                           ", or a position from 0; position ", list.size(), " adds an entry"));
 }
 

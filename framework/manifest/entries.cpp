@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
@@ -13,7 +13,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 using Placed = std::pair<std::string, const Json*>;
 
 constexpr std::size_t most_components = 500;
@@ -143,7 +143,7 @@ void check_outline(const Json& document) {
   const std::vector<std::string>& sections = section_names();
   for (const auto& [key, value] : document.items()) {
     if (std::find(sections.begin(), sections.end(), key) == sections.end()) {
-      refuse(key, detail::unknown_name("key", key, sections));
+      refuse(key, kit::unknown_name("key", key, sections));
     }
     if (key == "description") text_at(key, value);
     if (key == "serve") expect(value.is_object(), key, "an object, for `envrack serve`", value);

@@ -3,7 +3,7 @@
 #include <set>
 #include <vector>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
@@ -11,7 +11,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 /// Builds a document in linear time, and refuses what the library would accept in silence.
 class Builder : public Json::json_sax_t {
@@ -105,7 +105,7 @@ class Builder : public Json::json_sax_t {
     for (const Container& at : open_) {
       steps.push_back(at.value.is_array() ? concat(at.value.size()) : at.key);
     }
-    return detail::join(steps, ".");
+    return kit::join(steps, ".");
   }
 
   [[noreturn]] void refuse(const std::string& why) const { throw InputError(where_ + ": " + why); }

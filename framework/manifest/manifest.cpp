@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <envrack/detail/decode.hpp>
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
@@ -14,7 +14,7 @@ namespace envrack::host {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::concat;
+using kit::concat;
 
 Json document_of(const Manifest& manifest) {
   Json document = parse_json(manifest.written, "the manifest");
@@ -39,7 +39,7 @@ void refuse_unless_entry_exists(const Json& document, const Steps& steps, const 
     throw InputError(concat(path, ": nothing to remove: ", why));
   };
   if (std::count(section_names().begin(), section_names().end(), steps[0]) == 0) {
-    refuse(detail::unknown_name("key", steps[0], section_names()));
+    refuse(kit::unknown_name("key", steps[0], section_names()));
   }
   if (steps.size() == 1) return;
   const Json& section = member(document, steps[0]);
@@ -47,7 +47,7 @@ void refuse_unless_entry_exists(const Json& document, const Steps& steps, const 
     refuse(concat("this list of ", section.size(), " has no such position; count from 0"));
   }
   if (!is_keyed(steps[0]) || section.contains(steps[1])) return;
-  refuse(detail::unknown_name("entry", steps[1], keys_of(section)));
+  refuse(kit::unknown_name("entry", steps[1], keys_of(section)));
 }
 
 /// Applies a new edit, and brings `unset` up to date.
@@ -106,7 +106,7 @@ std::vector<Entry> Manifest::entries() const {
   std::vector<Entry> all = read_entries(document_of(*this));
   for (const Steps& steps : unset) {
     for (Entry& entry : all) {
-      if (!detail::join(steps, ".").starts_with(entry.place + ".")) continue;
+      if (!kit::join(steps, ".").starts_with(entry.place + ".")) continue;
       const auto depth = std::count(entry.place.begin(), entry.place.end(), '.') + 1;
       entry.unset.emplace_back(steps.begin() + depth, steps.end());
     }

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
@@ -17,7 +17,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 bool allows_type(const Json& schema, const std::string& type) {
   const Json& types = member(schema, "type");
@@ -158,7 +158,7 @@ class Walker {
     allowed.insert(allowed.begin(), listed.begin(), listed.end());
     for (const auto& [key, child] : value.items()) {
       if (schema["properties"].contains(key)) continue;
-      throw InputError(concat(place, ".", key, ": ", detail::unknown_name("key", key, allowed)));
+      throw InputError(concat(place, ".", key, ": ", kit::unknown_name("key", key, allowed)));
     }
   }
 
@@ -200,7 +200,7 @@ class Walker {
       for (const Json& option : schema["enum"]) {
         allowed.push_back(option.is_string() ? option.get<std::string>() : to_text(option));
       }
-      return detail::unknown_name("value", value.get<std::string>(), allowed);
+      return kit::unknown_name("value", value.get<std::string>(), allowed);
     }
     if (value.is_object() && allows_type(schema, "object")) return violation + meaning(schema);
     return concat("expected ", describe_schema(schema), ", but found ", excerpt(value),

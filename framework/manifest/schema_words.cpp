@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 #include <nlohmann/json.hpp>
 
 #include "manifest/json_text.hpp"
@@ -10,7 +10,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 std::string describe_range(const Json& schema) {
   const auto bound = [&](const char* key) { return concat(schema[key].get<double>()); };
@@ -22,7 +22,7 @@ std::string describe_range(const Json& schema) {
   if (schema.contains("exclusiveMinimum")) limits.push_back(" above " + bound("exclusiveMinimum"));
   if (schema.contains("maximum")) limits.push_back(" up to " + bound("maximum"));
   if (schema.contains("exclusiveMaximum")) limits.push_back(" below " + bound("exclusiveMaximum"));
-  return detail::join(limits, " and");
+  return kit::join(limits, " and");
 }
 
 std::string describe_type(const std::string& type, const Json& schema) {
@@ -64,7 +64,7 @@ std::string describe_schema(const Json& schema) {
   if (options.empty()) {
     for (const Json& branch : branches_of(schema)) options.push_back(describe_schema(branch));
   }
-  return options.empty() ? "a value" : detail::join(options, " or ");
+  return options.empty() ? "a value" : kit::join(options, " or ");
 }
 
 }  // namespace envrack::host

@@ -7,16 +7,16 @@
 #include <limits>
 #include <string>
 
-#include <envrack/detail/text.hpp>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/text.hpp>
+#include <envrack/kit/time.hpp>
 
 namespace envrack::host {
 namespace {
 
-using detail::day;
-using detail::hour;
-using detail::minute;
-using detail::second;
+using kit::day;
+using kit::hour;
+using kit::minute;
+using kit::second;
 
 constexpr std::string_view digits = "0123456789";
 
@@ -98,11 +98,11 @@ std::int64_t length_of_unit(std::string_view written) {
       {minute, {"m", "min", "mins", "minute", "minutes"}},
       {hour, {"h", "hr", "hrs", "hour", "hours"}},
       {day, {"d", "day", "days"}},
-      {detail::week, {"w", "wk", "week", "weeks"}},
+      {kit::week, {"w", "wk", "week", "weeks"}},
   }};
   // To pandas and to exchanges, these two are months.
   if (written.empty() || written == "M" || written == "MS") return 0;
-  const std::string name = detail::lower_case(written);
+  const std::string name = kit::lower_case(written);
   for (const Unit& unit : units) {
     if (std::find(unit.names.begin(), unit.names.end(), name) != unit.names.end()) {
       return unit.length;

@@ -10,7 +10,7 @@
 #define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
 #include <numpy/arrayobject.h>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "runtime/signal_info.hpp"
 
@@ -171,7 +171,7 @@ std::optional<ArrayView> view_array(nb::handle object, envrack_type type) {
 const std::byte* elements_of(nb::handle object, envrack_type type, std::size_t count) {
   const auto view = view_array(object, type);
   if (view && view->count == count) return view->data;
-  throw InputError(detail::concat("a dense array of ", count, " ", type_name(type), " is needed"));
+  throw InputError(kit::concat("a dense array of ", count, " ", type_name(type), " is needed"));
 }
 
 std::optional<std::int64_t> view_integer(nb::handle object) {

@@ -59,10 +59,10 @@ envrack_handle declare(const HostCall& call, const std::string& name,
                        const nb::tuple& labels) {
   const Column column = column_of(type, shape, true);
   std::array<std::vector<std::string>, ENVRACK_MAX_RANK + 1> texts;
-  std::array<detail::NameList, ENVRACK_MAX_RANK + 1> lists;
+  std::array<kit::NameList, ENVRACK_MAX_RANK + 1> lists;
   const auto keep = [&](std::size_t at, nb::handle names) {
     texts[at] = to_names(names);
-    return (lists[at] = detail::NameList(texts[at])).get();
+    return (lists[at] = kit::NameList(texts[at])).get();
   };
   envrack_signal signal{};
   signal.struct_size = sizeof signal;

@@ -30,7 +30,7 @@ class Reference {
 struct Bridge {
   std::string name;
   std::vector<std::string> abilities, formats;
-  detail::NameList format_list;
+  kit::NameList format_list;
   envrack_ext_view views{};
   envrack_ext_live live{};
   envrack_component descriptor{};
@@ -213,7 +213,7 @@ Code python_code(nb::handle definition, envrack_kind kind, const std::string& na
   bridge->name = name;
   bridge->abilities = to_names(abilities);
   bridge->formats = to_names(formats);
-  bridge->format_list = detail::NameList(bridge->formats);
+  bridge->format_list = kit::NameList(bridge->formats);
   bridge->views = {sizeof(envrack_ext_view), bridge->format_list.get(), write_view};
   bridge->definition.object = nb::borrow(definition);
   const auto stage = [&](std::size_t index, envrack_stage function) {

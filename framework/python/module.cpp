@@ -62,7 +62,7 @@ void bind_manifest(nb::module_& module) {
       .def("steps",
            [](const Manifest& self, Text path) {
              const Steps steps = Edit{path, ""}.steps_in(Json::parse(self.text()));
-             return from_names(detail::NameList(steps).get());
+             return from_names(kit::NameList(steps).get());
            })
       .def("reread", &Manifest::reread)
       .def("with_override",
@@ -149,7 +149,7 @@ double parse_action(Stepper& self, std::size_t lane, Text name, Text text) {
   const Use rack(self);
   const SignalId id = rack->composition().signal(name, "action");
   if (lane >= rack->lanes() || !rack->composition().signals[id].has(ENVRACK_SIGNAL_ACTION)) {
-    throw ActionError(detail::concat("there is no action '", name, "' in lane ", lane));
+    throw ActionError(kit::concat("there is no action '", name, "' in lane ", lane));
   }
   double value = 0;
   without_gil([&] { value = rack->parse_action(lane, id, text); });
@@ -207,7 +207,7 @@ void bind_rack(nb::module_& module) {
       .def("view_formats",
            [](Stepper& self) {
              const std::vector<std::string> formats = Use(self)->view_formats();
-             return from_names(detail::NameList(formats).get());
+             return from_names(kit::NameList(formats).get());
            })
       .def("view",
            [](Stepper& self, std::size_t lane, Text format) {

@@ -17,7 +17,7 @@ std::vector<std::string> to_names(nb::handle names) {
 
 nb::list from_names(const char* const* names) {
   nb::list all;
-  for (const std::string& name : detail::names_of(names)) all.append(to_str(name));
+  for (const std::string& name : kit::names_of(names)) all.append(to_str(name));
   return all;
 }
 
@@ -26,7 +26,7 @@ TablePtr to_table(nb::handle table) {
   if (parts.size() != 6) throw InputError("a table has six parts");
   const auto rows = nb::cast<std::size_t>(parts[1]);
   std::deque<std::vector<std::string>> texts;
-  std::deque<detail::NameList> lists;
+  std::deque<kit::NameList> lists;
   const auto keep = [&](nb::handle names) {
     return lists.emplace_back(texts.emplace_back(to_names(names))).get();
   };
@@ -39,8 +39,8 @@ TablePtr to_table(nb::handle table) {
     const auto values = view_array(column[2], type);
     if (!values || values->shape.empty() || values->shape.size() > 2 || values->shape[0] != rows ||
         (values->shape.size() == 2 && (values->shape[1] == 0 || values->shape[1] > UINT32_MAX))) {
-      throw InputError(detail::concat("column '", nb::cast<std::string>(column[0]), "' must have ",
-                                      rows, " rows, each a value or a list of them"));
+      throw InputError(kit::concat("column '", nb::cast<std::string>(column[0]), "' must have ",
+                                   rows, " rows, each a value or a list of them"));
     }
     list.push_back(&columns.emplace_back(
         envrack_column{sizeof(envrack_column), type, *keep(nb::make_tuple(column[0])),

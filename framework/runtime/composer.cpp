@@ -10,7 +10,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 /// "1" and "1.2" both accept 1.2.3.
 void check_pin(const Entry& entry, const std::string& version) {

@@ -23,8 +23,8 @@ void refuse_broken_libraries(const Composition& earlier, const Manifest& manifes
       if (!found) continue;
       const Instance& was = *earlier.instances[*found];
       if (was.entry.type != entry.type || was.code->info.path != problem.path) continue;
-      throw InputError(detail::concat(was.label(), ": its library ", to_utf8(problem.path),
-                                      " cannot be loaded now: ", problem.reason));
+      throw InputError(kit::concat(was.label(), ": its library ", to_utf8(problem.path),
+                                   " cannot be loaded now: ", problem.reason));
     }
   }
 }
@@ -58,7 +58,7 @@ SignalId Composition::signal(const std::string& name, const std::string& where) 
   for (const SignalInfo& signal : signals) {
     if (signal.is_public()) names.push_back(signal.name);
   }
-  throw InputError(where + ": " + detail::unknown_name("signal", name, names));
+  throw InputError(where + ": " + kit::unknown_name("signal", name, names));
 }
 
 std::vector<SignalId> Composition::signals_with(std::uint32_t signal_flags) const {
@@ -85,7 +85,7 @@ std::vector<std::string> Composition::notices() const {
   std::vector<std::string> all;
   for (const auto& instance : instances) {
     for (const std::string& text : instance->notices) {
-      all.push_back(detail::concat(instance->entry.place, ": ", text));
+      all.push_back(kit::concat(instance->entry.place, ": ", text));
     }
   }
   return all;

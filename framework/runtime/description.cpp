@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/files.hpp"
@@ -37,10 +37,10 @@ Json describe_table(const SharedTable& table) {
   Json described = {{"rows", view.rows}, {"columns", Json::array()}};
   for (const envrack_column& column : table.columns()) described["columns"].push_back(column.name);
   if (view.stamps != nullptr && view.rows > 0) {
-    described["first"] = detail::format_time(view.stamps[0]);
-    described["last"] = detail::format_time(view.stamps[view.rows - 1]);
+    described["first"] = kit::format_time(view.stamps[0]);
+    described["last"] = kit::format_time(view.stamps[view.rows - 1]);
   }
-  if (view.period > 0) described["period"] = detail::format_duration(view.period);
+  if (view.period > 0) described["period"] = kit::format_duration(view.period);
   return described;
 }
 

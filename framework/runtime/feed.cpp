@@ -9,7 +9,7 @@
 
 namespace envrack::host {
 
-using detail::concat;
+using kit::concat;
 
 std::shared_ptr<Feed> Feed::of(const Instance& instance) {
   const auto* calls = instance.extension<envrack_ext_live>(ENVRACK_EXT_LIVE);

@@ -15,7 +15,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 std::string text_of(const char* text) { return text != nullptr ? text : ""; }
 
@@ -49,14 +49,14 @@ struct LentSignal {
              .labels = {}};
     for (std::size_t axis = 0; axis < info.shape.size(); ++axis) {
       plain.shape[axis] = static_cast<std::uint32_t>(info.shape[axis]);
-      labels[axis] = detail::NameList(info.labels[axis]);
+      labels[axis] = kit::NameList(info.labels[axis]);
       plain.labels[axis] = labels[axis].get();
     }
   }
 
   SignalInfo info;
-  detail::NameList categories;
-  std::array<detail::NameList, ENVRACK_MAX_RANK> labels;
+  kit::NameList categories;
+  std::array<kit::NameList, ENVRACK_MAX_RANK> labels;
   envrack_signal plain{};
 };
 

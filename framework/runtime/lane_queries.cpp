@@ -7,7 +7,7 @@
 
 namespace envrack::host {
 
-using detail::concat;
+using kit::concat;
 
 std::vector<std::string> Rack::end_reasons(std::size_t lane) const {
   std::vector<std::string> reasons;
@@ -51,8 +51,7 @@ std::vector<std::string> Rack::view_formats() const {
   std::vector<std::string> all;
   for (const auto& instance : composition().instances) {
     const auto* views = instance->extension<envrack_ext_view>(ENVRACK_EXT_VIEW);
-    for (const std::string& format :
-         detail::names_of(views != nullptr ? views->formats : nullptr)) {
+    for (const std::string& format : kit::names_of(views != nullptr ? views->formats : nullptr)) {
       if (std::find(all.begin(), all.end(), format) == all.end()) all.push_back(format);
     }
   }
@@ -65,7 +64,7 @@ std::string Rack::view(std::size_t lane, const std::string& format) {
   if (lane >= lanes()) throw InputError(concat("there is no lane ", lane, " among ", lanes()));
   for (InstanceId id = 0; id < composition().instances.size(); ++id) {
     const auto* views = composition().instances[id]->extension<envrack_ext_view>(ENVRACK_EXT_VIEW);
-    const auto formats = detail::names_of(views != nullptr ? views->formats : nullptr);
+    const auto formats = kit::names_of(views != nullptr ? views->formats : nullptr);
     if (std::find(formats.begin(), formats.end(), format) == formats.end()) continue;
     std::string bytes;
     const envrack_sink sink = sink_into(bytes);
@@ -75,7 +74,7 @@ std::string Rack::view(std::size_t lane, const std::string& format) {
                      });
     return bytes;
   }
-  throw InputError(detail::unknown_name("view", format, view_formats()));
+  throw InputError(kit::unknown_name("view", format, view_formats()));
 }
 
 }  // namespace envrack::host

@@ -12,7 +12,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 constexpr std::size_t cache_line = 64;
 // A tile's signals should stay in a core's second-level cache from the first stage to the last.

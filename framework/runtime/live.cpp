@@ -5,7 +5,7 @@
 #include <set>
 #include <thread>
 
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 
 #include "core/error.hpp"
 #include "runtime/composer.hpp"
@@ -16,7 +16,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 constexpr std::int64_t no_time = INT64_MIN;
 
@@ -168,7 +168,7 @@ class LiveStep {
       if (listeners_.cancelled && listeners_.cancelled()) {
         throw Interrupted("interrupted while waiting for " + leader.source->label());
       }
-      if (take_up_rows(store_, leader, time, detail::second, listeners_)) continue;
+      if (take_up_rows(store_, leader, time, kit::second, listeners_)) continue;
       idle(lanes);
       // A source that returns at once must not make the rack spin.
       std::this_thread::sleep_for(std::chrono::milliseconds(2));

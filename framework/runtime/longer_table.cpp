@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 
 #include "core/error.hpp"
 #include "runtime/signal_info.hpp"
@@ -12,8 +12,8 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
-using detail::names_of;
+using kit::concat;
+using kit::names_of;
 
 std::string layout_of(const SharedTable& table) {
   std::vector<std::string> parts;
@@ -21,12 +21,11 @@ std::string layout_of(const SharedTable& table) {
     const bool text = column.categories != nullptr;
     parts.push_back(concat(column.name, " ", text ? "text" : type_name(column.type)));
     if (column.width > 1) parts.back() += concat(" x ", column.width);
-    if (column.labels != nullptr)
-      parts.back() += " of " + detail::join(names_of(column.labels), "/");
+    if (column.labels != nullptr) parts.back() += " of " + kit::join(names_of(column.labels), "/");
   }
   const std::int64_t period = table.view().period;
-  if (period != 0) parts.push_back("every " + detail::format_duration(period));
-  return detail::join(parts);
+  if (period != 0) parts.push_back("every " + kit::format_duration(period));
+  return kit::join(parts);
 }
 
 std::string_view bytes_of(const void* values, std::size_t row_size, std::size_t from,
@@ -92,7 +91,7 @@ class Joiner {
   std::string revision() const {
     if (!same_rows_) return "rows that were already in use have been moved, added to or removed";
     if (revised_rows_ == 0) return "";
-    return "the row of " + detail::format_time(old_.stamps[revised_rows_ - 1]) + " was revised";
+    return "the row of " + kit::format_time(old_.stamps[revised_rows_ - 1]) + " was revised";
   }
 
  private:
@@ -129,7 +128,7 @@ LongerTable lengthen(const TablePtr& before, const TablePtr& offered) {
   std::vector<envrack_column> columns = before->columns();
   std::vector<const envrack_column*> list;
   std::deque<Aligned> aligned;
-  std::deque<detail::NameList> categories;
+  std::deque<kit::NameList> categories;
   for (envrack_column& column : columns) {
     const envrack_column& given = offered->columns()[list.size()];
     aligned.emplace_back(column, given, next.rows);

@@ -9,7 +9,7 @@
 
 #include <envrack/lanes.h>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
 
@@ -63,7 +63,7 @@ std::uint32_t widest_vectors() {
     if (vectors_name(level) == cap) return std::min(level, vectors_of_cpu());
   }
   throw InputError("ENVRACK_VECTORS: " +
-                   detail::unknown_name("value", cap, {vector_names.begin(), vector_names.end()}));
+                   kit::unknown_name("value", cap, {vector_names.begin(), vector_names.end()}));
 }
 
 std::string vectors_name(std::uint32_t vectors) { return vector_names.at(vectors); }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <envrack/detail/vectors.hpp>
+#include <envrack/kit/vectors.hpp>
 
 #include "core/error.hpp"
 #include "runtime/runs.hpp"
@@ -10,14 +10,14 @@
 
 namespace envrack::host {
 
-using detail::concat;
+using kit::concat;
 
 template <class Body>
 void Pipeline::for_each_lane(Range range, const Body& body) const {
-  detail::run_vectorised(worker_.vectors(), [range, body] {
+  kit::run_vectorised(worker_.vectors(), [range, body] {
     const Body local = body;
     const std::size_t stop = range.end;
-    ENVRACK_DETAIL_INDEPENDENT
+    ENVRACK_INDEPENDENT
     for (std::size_t i = range.begin; i < stop; ++i) local(i);
   });
 }

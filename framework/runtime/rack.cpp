@@ -13,7 +13,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 bool takes_part(Mask mask, std::size_t lane) { return mask.empty() || mask[lane] != 0; }
 
@@ -239,7 +239,7 @@ void Rack::set_setting(SignalId id, const void* values, Mask mask) {
     std::vector<std::string> names;
     for (const SignalId other : store_->settings())
       names.push_back(composition().signals[other].name);
-    throw InputError(detail::unknown_name("setting", setting.name, names));
+    throw InputError(kit::unknown_name("setting", setting.name, names));
   }
   const auto chosen = [&](std::size_t lane) { return takes_part(mask, lane); };
   for_each_run({0, lanes()}, chosen, [&](Range run) {

@@ -21,7 +21,7 @@ struct SharedTable::Array {
 
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 void require(bool holds, const std::string& rule) {
   if (!holds) throw Failure("a table is badly described: " + rule);
@@ -54,7 +54,7 @@ void check_values(const envrack_column& column, std::size_t rows) {
                             bad / column.width + 1, "; correct or remove that row"));
   }
   if (column.categories != nullptr) {
-    const auto last = static_cast<double>(detail::names_of(column.categories).size()) - 1;
+    const auto last = static_cast<double>(kit::names_of(column.categories).size()) - 1;
     const SignalInfo codes{.type = ENVRACK_I32, .low = 0, .high = last};
     require(
         column.type == ENVRACK_I32 && first_out_of_bounds(codes, column.values, 0, count) == no_id,
@@ -101,7 +101,7 @@ void SharedTable::add_column(const envrack_column& given, const std::vector<Tabl
   envrack_column column = given;
   column.struct_size = sizeof column;
   column.width = std::max(given.width, 1U);
-  require(given.labels == nullptr || detail::names_of(given.labels).size() == column.width,
+  require(given.labels == nullptr || kit::names_of(given.labels).size() == column.width,
           concat("column '", given.name, "' needs one label a position"));
   check_values(column, view_.rows);
   const std::array<const char*, 2> name{given.name, nullptr};
@@ -133,7 +133,7 @@ const void* SharedTable::keep(const void* values, std::size_t bytes,
 }
 
 const char* const* SharedTable::keep(const char* const* names) {
-  const std::vector<std::string>& copy = names_.emplace_back(detail::names_of(names));
+  const std::vector<std::string>& copy = names_.emplace_back(kit::names_of(names));
   for (const std::string& name : copy) hash_ = hash_bytes(name, hash_);
   return name_lists_.emplace_back(copy).get();
 }

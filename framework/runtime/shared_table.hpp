@@ -10,7 +10,7 @@
 
 #include <envrack/table.h>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 namespace envrack::host {
 
@@ -44,7 +44,7 @@ class SharedTable {
   std::vector<const envrack_column*> column_list_;
   std::vector<std::shared_ptr<const Array>> arrays_;
   std::deque<std::vector<std::string>> names_;
-  std::deque<detail::NameList> name_lists_;
+  std::deque<kit::NameList> name_lists_;
   std::uint64_t hash_ = 0;
 };
 

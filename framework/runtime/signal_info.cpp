@@ -4,14 +4,14 @@
 #include <array>
 #include <cmath>
 
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
 
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 constexpr std::size_t largest_signal = std::size_t{1} << 28U;
 constexpr std::uint32_t known_flags = (ENVRACK_SIGNAL_TELLS_DATE << 1) - 1;
@@ -39,7 +39,7 @@ void read_shape(const envrack_signal& declared, SignalInfo& signal) {
                  " MiB a lane; choose smaller sizes"));
     }
     signal.shape.push_back(length);
-    signal.labels.push_back(detail::names_of(declared.labels[axis]));
+    signal.labels.push_back(kit::names_of(declared.labels[axis]));
     require(signal.labels.back().empty() || signal.labels.back().size() == length, signal,
             "an axis needs one label a position");
   }
@@ -52,7 +52,7 @@ void read_bounds(const envrack_signal& declared, SignalInfo& signal) {
     signal.low = declared.low;
     signal.high = declared.high;
   }
-  signal.categories = detail::names_of(declared.categories);
+  signal.categories = kit::names_of(declared.categories);
   if (!signal.categories.empty()) {
     require(signal.type == ENVRACK_I64 || signal.type == ENVRACK_I32, signal,
             "only integers have categories");

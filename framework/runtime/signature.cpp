@@ -6,7 +6,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 std::string changed(const char* what, const std::string& before, const std::string& after) {
   constexpr std::size_t longest = 300;
@@ -21,7 +21,7 @@ std::string beyond(const Signature::Texts& texts, const Signature::Texts& other,
   for (const auto& [name, text] : texts) {
     if (!other.contains(name) || other.at(name) != text) parts.push_back(concat(name, joint, text));
   }
-  return detail::join(parts);
+  return kit::join(parts);
 }
 
 /// Only what both read is compared, so that a component may come to read more or less.

@@ -12,7 +12,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 /// "OWNER/NAME", by the names that a component and its entry have of their own. So it stays the
 /// same when a signal is made public, or other components come to declare more.

@@ -13,7 +13,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 static_assert(std::endian::native == std::endian::little,
               "columns are stored as they lie in memory");

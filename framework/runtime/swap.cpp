@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 
 #include "core/error.hpp"
 #include "runtime/live.hpp"
@@ -13,7 +13,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 std::string spaces_of(const Composition& composition) {
   std::vector<std::string> parts;
@@ -26,7 +26,7 @@ std::string spaces_of(const Composition& composition) {
       }
     }
   }
-  return detail::join(parts, "; ");
+  return kit::join(parts, "; ");
 }
 
 [[noreturn]] void refuse_mover(const Instance& instance, const std::string& why) {
@@ -121,8 +121,8 @@ class Transfer {
         const std::int64_t time = from_.column<std::int64_t>(*clock)[lane];
         if (from_.status()[lane] != LaneStatus::running || time >= instance.warm_time) continue;
         throw InputError(concat(instance.label(), ": it has enough history only from ",
-                                detail::format_time(instance.warm_time), ", and lane ", lane,
-                                " is at ", detail::format_time(time),
+                                kit::format_time(instance.warm_time), ", and lane ", lane,
+                                " is at ", kit::format_time(time),
                                 "; swap later, or allow it with allow_cold ",
                                 "(--allow-cold on the command line)"));
       }

@@ -5,16 +5,16 @@
 #include <cmath>
 #include <limits>
 
-#include <envrack/detail/text.hpp>
-#include <envrack/detail/time.hpp>
-#include <envrack/detail/vectors.hpp>
+#include <envrack/kit/text.hpp>
+#include <envrack/kit/time.hpp>
+#include <envrack/kit/vectors.hpp>
 
 #include "runtime/machine.hpp"
 
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 template <class Work>
 auto with_elements(envrack_type type, const void* values, const Work& work) {
@@ -42,7 +42,7 @@ std::size_t first_outside(const T* values, std::size_t from, std::size_t to, T l
   using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
   bool any = true;
   if (to - from > 8)
-    detail::run_vectorised(vectors, [=, &any] {
+    kit::run_vectorised(vectors, [=, &any] {
       Word found = 0;
       for (std::size_t i = from; i < to; ++i) {
         found |= ((values[i] >= low) & (values[i] <= high)) ? Word{0} : ~Word{0};
@@ -84,21 +84,21 @@ std::string allowed_values(const SignalInfo& signal) {
   if (std::isfinite(signal.low)) text += " from " + bound(signal.low);
   if (std::isfinite(signal.high)) text += " to " + bound(signal.high);
   if (!signal.categories.empty() && signal.categories.size() <= 30) {
-    text += concat(" (standing for ", detail::join(signal.categories), ")");
+    text += concat(" (standing for ", kit::join(signal.categories), ")");
   }
   return text;
 }
 
 void append_element(std::string& text, envrack_type type, const void* values, std::size_t index) {
   if (type == ENVRACK_TIME) {
-    text += detail::format_time(static_cast<const std::int64_t*>(values)[index]);
+    text += kit::format_time(static_cast<const std::int64_t*>(values)[index]);
     return;
   }
   // A float is widened, so that a reader of doubles gets its exact value. Adding 0 drops the sign
   // of a negative zero.
   with_elements(type, values, [&]<class T>(const T* elements) {
     using Wide = std::conditional_t<std::is_floating_point_v<T>, double, std::int64_t>;
-    detail::append(text, static_cast<Wide>(elements[index]) + 0);
+    kit::append(text, static_cast<Wide>(elements[index]) + 0);
   });
 }
 
@@ -118,7 +118,7 @@ std::optional<double> parse_element(const SignalInfo& signal, const std::string&
     return can_hold(signal, value) ? std::optional(value) : std::nullopt;
   }
   for (std::size_t index = 0; index < signal.categories.size(); ++index) {
-    if (detail::lower_case(signal.categories[index]) == detail::lower_case(text)) {
+    if (kit::lower_case(signal.categories[index]) == kit::lower_case(text)) {
       return static_cast<double>(index);
     }
   }

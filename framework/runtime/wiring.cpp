@@ -10,7 +10,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 constexpr std::array<std::pair<std::string_view, envrack_access>, 2> view_prefixes{
     {{"prev_", ENVRACK_READ_PREVIOUS}, {"initial_", ENVRACK_READ_INITIAL}}};
@@ -167,7 +167,7 @@ void connect_ports(Composition& composition, InstanceId id, Instance& instance) 
   for (const auto& [from, to] : instance.entry.inputs) {
     if (rewired.contains(from)) continue;
     throw InputError(concat(instance.entry.place, ".inputs.", from, ": ",
-                            detail::unknown_name("input", from, {asked.begin(), asked.end()})));
+                            kit::unknown_name("input", from, {asked.begin(), asked.end()})));
   }
   for (Port& port : instance.ports) {
     if (port.declared) continue;

@@ -7,7 +7,7 @@
 namespace envrack::host {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 Worker& worker_of(const envrack_lanes* lanes) { return *static_cast<Worker*>(lanes->context); }
 

@@ -13,7 +13,7 @@ namespace envrack::host {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::concat;
+using kit::concat;
 
 constexpr std::size_t swaps = 1000;
 constexpr std::size_t lanes = 4096;

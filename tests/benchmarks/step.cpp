@@ -117,7 +117,7 @@ void write_rates(const std::vector<Case>& cases, const char* path) {
   for (const char* name : {"floor", "one thread", "two threads"}) {
     file << name << ',' << 1e9 / median(named(cases, name).nanoseconds) << '\n';
   }
-  if (!file.flush()) throw std::runtime_error(detail::concat("cannot write ", path));
+  if (!file.flush()) throw std::runtime_error(kit::concat("cannot write ", path));
 }
 
 /// What a lane adds to the memory in use, measured and not merely counted.
@@ -137,8 +137,8 @@ void run(const char* manifest, const char* rates) {
   const CompositionPtr base = compose(Manifest::load(manifest));
   const std::size_t rows = base->tables.at("bars")->view().rows;
   const auto generated = [](std::size_t count) {
-    return detail::concat(R"(data.bars={"type": "synthetic", "volatility": 0.2, "rows": )", count,
-                          "}");
+    return kit::concat(R"(data.bars={"type": "synthetic", "volatility": 0.2, "rows": )", count,
+                       "}");
   };
   const std::vector<std::string> more_features{
       R"(features.ta={"type": "indicators", "names": [

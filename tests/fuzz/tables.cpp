@@ -79,7 +79,7 @@ class Source {
     std::string& known = known_[{&edit(0), &edit(1), path}];
     if (known.empty()) {
       known = edit(1).applied_to(edit(0).applied_to(defaults_));
-      known.insert(1, detail::concat(R"("path": ")", path, R"(", )"));
+      known.insert(1, kit::concat(R"("path": ")", path, R"(", )"));
     }
     return known;
   }
@@ -104,7 +104,7 @@ void write_files(const std::vector<std::string>& files) {
 }
 
 void check_texts(const char* const* list) {
-  std::vector<std::string> texts = detail::names_of(list);
+  std::vector<std::string> texts = kit::names_of(list);
   require(std::all_of(texts.begin(), texts.end(), detail::is_utf8), "text is UTF-8");
   std::sort(texts.begin(), texts.end());
   require(std::adjacent_find(texts.begin(), texts.end()) == texts.end(), "names stay distinct");

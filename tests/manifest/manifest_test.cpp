@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <fstream>
 
 #include "core/error.hpp"
@@ -14,8 +14,8 @@
 namespace envrack::host {
 namespace {
 
-using detail::hour;
-using detail::minute;
+using kit::hour;
+using kit::minute;
 
 TEST(Times, ReadIso8601) {
   for (const auto& [text, utc] : std::vector<std::pair<const char*, const char*>>{
@@ -26,7 +26,7 @@ TEST(Times, ReadIso8601) {
            {"2020-03-12T00:00:00+05:30", "2020-03-11T18:30:00Z"},
            {"2020-03-12T23:00:00-0500", "2020-03-13T04:00:00Z"},
            {"1969-12-31T23:59:59.999999999", "1969-12-31T23:59:59.999999999Z"}}) {
-    EXPECT_EQ(detail::format_time(parse_time(text).value_or(0)), utc);
+    EXPECT_EQ(kit::format_time(parse_time(text).value_or(0)), utc);
   }
   for (const char* bad : {"", "first", "2021-02-29", "12/03/2020", "2020-3-1", "2020-03-12T24:00",
                           "2020-03-12T10:00 EST", "9999-01-01", "1583971200", "2020-03-12T"}) {
@@ -45,7 +45,7 @@ TEST(Times, ReadDurations) {
            {"1h30m", 90 * minute},
            {"2 days", 48 * hour},
            {"250ms", 250'000'000},
-           {"53375d", 53375 * detail::day},
+           {"53375d", 53375 * kit::day},
            {"4611686018427387903ns", INT64_MAX / 2}}) {
     EXPECT_EQ(parse_duration(text), length) << text;
   }

@@ -52,8 +52,7 @@ class Walk {
       lanes[moving_][i] = move != 0 ? 1 : 0;
       lanes[arrived_][i] = lanes[place_][i] >= goal_ ? 1 : 0;
       lanes[tired_][i] = lanes.step()[i] >= limit_ ? 1 : 0;
-      if (lanes.recording())
-        lanes.emit(i, "moved", detail::concat("{\"pass\":", lanes.pass(), "}"));
+      if (lanes.recording()) lanes.emit(i, "moved", kit::concat("{\"pass\":", lanes.pass(), "}"));
     }
   }
 
@@ -118,7 +117,7 @@ class Total {
  private:
   void avoid_trap(const Lanes& lanes) const {
     for (const std::size_t i : lanes) {
-      if (lanes.number(place_, i) == trap_) throw std::runtime_error(detail::concat("trapped ", i));
+      if (lanes.number(place_, i) == trap_) throw std::runtime_error(kit::concat("trapped ", i));
     }
   }
 

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <envrack/table.hpp>
 
 #include "core/error.hpp"
@@ -11,8 +11,8 @@
 namespace envrack::host {
 namespace {
 
-using detail::day;
-using detail::hour;
+using kit::day;
+using kit::hour;
 using Numbers = std::vector<double>;
 using Times = std::vector<std::int64_t>;
 
@@ -87,7 +87,7 @@ TEST_F(Frames, SymbolsShareAClockAndAreNeverFilledBackwards) {
   add("score", ENVRACK_F64, Numbers{5, 1, 2, 3});
   const Table bars = read("bars");
   EXPECT_EQ(list_of(bars.known_at()), (Times{monday + day, monday + 2 * day, monday + 3 * day}));
-  EXPECT_EQ(detail::names_of(bars.column("close").labels), (std::vector<std::string>{"A", "B"}));
+  EXPECT_EQ(kit::names_of(bars.column("close").labels), (std::vector<std::string>{"A", "B"}));
   EXPECT_EQ(list_of(bars.values("close")), (Numbers{10, 0, 11, 50, 12, 50}));
   EXPECT_EQ(list_of(bars.values("open")), (Numbers{9.875, 0, 10.875, 49.875, 11.875, 50}));
   EXPECT_EQ(list_of(bars.values("volume")), (Numbers{7, 0, 7, 7, 7, 0}));

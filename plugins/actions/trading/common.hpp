@@ -2,9 +2,9 @@
 #pragma once
 
 #include <envrack/envrack.hpp>
-#include <envrack/trading/detail/ledger.hpp>
-#include <envrack/trading/detail/parameters.hpp>
+#include <envrack/kit/parameters.hpp>
 #include <envrack/trading/orders.hpp>
+#include <envrack/trading/rounding.hpp>
 
 /// The property that every action's schema ends with.
 #define REPEAT_PROPERTY                                                              \
@@ -14,8 +14,7 @@
 
 namespace envrack::trading {
 
-using envrack::detail::concat;
-using envrack::detail::sign_of;
+using envrack::kit::concat;
 
 /// Decides on which passes of a step an action sends orders.
 class Cadence {
@@ -56,7 +55,7 @@ inline Input<double> single_position(Setup& setup) {
 
 /// The parameter `short`, or else what the venue allows.
 inline bool offers_shorts(const Setup& setup) {
-  return envrack::detail::boolean_or(setup.parameter("short"), venue_supports(setup, "short"));
+  return envrack::kit::boolean_or(setup.parameter("short"), venue_supports(setup, "short"));
 }
 
 inline std::vector<std::string> market_orders(bool shorts) {

@@ -81,7 +81,7 @@ class Weights {
       }
     }
     const double power = lanes[equity_][lane] * leverage_;
-    if (asked < envrack::detail::rounding || power <= 0) return 0;
+    if (asked < envrack::trading::rounding || power <= 0) return 0;
     const double room = std::max(gross_ - frozen / power, 0.);
     return asked > room || fully_invested_ ? room / asked : 1;
   }

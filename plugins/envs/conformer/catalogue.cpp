@@ -121,9 +121,9 @@ Catalogue make_catalogue(Setup& setup) {
   std::vector<std::string> keys;
   std::vector<Recipe> missing;
   for (const Recipe& recipe : recipes) {
-    keys.push_back(envrack::detail::concat(samples, ' ', recipe.seed, ' ',
-                                           static_cast<int>(recipe.format), recipe.name, '\0',
-                                           recipe.text));
+    keys.push_back(envrack::kit::concat(samples, ' ', recipe.seed, ' ',
+                                        static_cast<int>(recipe.format), recipe.name, '\0',
+                                        recipe.text));
     catalogue.push_back(cache.find(keys.back()));
     if (!catalogue.back()) missing.push_back(recipe);
   }

@@ -18,7 +18,7 @@
 namespace envrack::conformer {
 namespace {
 
-using envrack::detail::concat;
+using envrack::kit::concat;
 using RDKit::ROMol;
 using RDKit::RWMol;
 

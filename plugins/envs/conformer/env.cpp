@@ -38,8 +38,8 @@ class Env {
         from_initial_(setup.parameter("from").text() == "initial"),
         uniform_(setup.parameter("pick").text() == "uniform") {
     if (first_level_ > catalogue_.size()) {
-      throw Refusal("level", envrack::detail::concat("it cannot exceed the number of molecules, ",
-                                                     catalogue_.size()));
+      throw Refusal("level", envrack::kit::concat("it cannot exceed the number of molecules, ",
+                                                  catalogue_.size()));
     }
     publish(catalogue_, setup);
     setup.publish_constant(ENVRACK_CONFORMER_STEPS, static_cast<double>(steps_));

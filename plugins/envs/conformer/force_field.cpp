@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <envrack/detail/vectors.hpp>
+#include <envrack/kit/vectors.hpp>
 
 namespace envrack::conformer {
 namespace {
@@ -172,11 +172,11 @@ double Evaluator::add_pairs(const ForceField::Pairs& pairs, const double* coordi
   };
   for (std::size_t n = 0; n < count; ++n) slopes[n] = dot(offset(n), offset(n));
 
-  envrack::detail::run_vectorised(
+  envrack::kit::run_vectorised(
       vectors,
       [=, radii = pairs.radius.data(), depths = pairs.depth.data(), charges = pairs.charge.data()] {
         const double reach = cutoff;
-        ENVRACK_DETAIL_INDEPENDENT
+        ENVRACK_INDEPENDENT
         for (std::size_t n = 0; n < count; ++n) {
           const double r = std::sqrt(slopes[n]);
           const double radius7 = seventh_power(radii[n]);

@@ -5,7 +5,7 @@
 namespace envrack::conformer {
 namespace {
 
-using envrack::detail::concat;
+using envrack::kit::concat;
 
 constexpr std::size_t most_bytes = std::size_t{256} << 20U;
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <envrack/detail/vectors.hpp>
+#include <envrack/kit/vectors.hpp>
 #include <limits>
 
 namespace envrack::conformer {
@@ -98,21 +98,21 @@ bool Minimizer::descend(const ForceField& field, double* coordinates, std::size_
 void Minimizer::update_direction(std::size_t size, std::uint32_t vectors) {
   std::fill_n(next_product_.begin(), size, 0.0);
   // H is symmetric, so the product is a sum of rows, whose order no vector width changes.
-  envrack::detail::run_vectorised(
-      vectors, [size, matrix = inverse_.data(), u = u_.data(), v = v_.data(),
-                gradient = next_gradient_.data(), product = next_product_.data()] {
-        for (std::size_t i = 0; i < size; ++i) {
-          double* const row = matrix + i * size;
-          const double u_i = u[i];
-          const double v_i = v[i];
-          const double weight = gradient[i];
-          ENVRACK_DETAIL_INDEPENDENT
-          for (std::size_t j = 0; j < size; ++j) {
-            row[j] += u_i * v[j] + v_i * u[j];
-            product[j] += weight * row[j];
-          }
-        }
-      });
+  envrack::kit::run_vectorised(vectors,
+                               [size, matrix = inverse_.data(), u = u_.data(), v = v_.data(),
+                                gradient = next_gradient_.data(), product = next_product_.data()] {
+                                 for (std::size_t i = 0; i < size; ++i) {
+                                   double* const row = matrix + i * size;
+                                   const double u_i = u[i];
+                                   const double v_i = v[i];
+                                   const double weight = gradient[i];
+                                   ENVRACK_INDEPENDENT
+                                   for (std::size_t j = 0; j < size; ++j) {
+                                     row[j] += u_i * v[j] + v_i * u[j];
+                                     product[j] += weight * row[j];
+                                   }
+                                 }
+                               });
 
   double sy = 0;
   double ss = 0;

@@ -245,7 +245,7 @@ ForceField read_force_field(const ROMol& graph, const Recipe& recipe) {
     if (atom->getAtomicNum() == 1 && !around.empty() && typing.getMMFFAtomType(around[0]) == 0) {
       atom = typed.getAtomWithIdx(around[0]);
     }
-    recipe.refuse(envrack::detail::concat(
+    recipe.refuse(envrack::kit::concat(
         "has an atom that MMFF94 cannot type: ", atom->getSymbol(), ", atom ", atom->getIdx(),
         " counting from 0. MMFF94 covers H, C, N, O, F, Si, P, S, Cl, Br and I in their usual "
         "valences"));

@@ -11,7 +11,7 @@
 namespace envrack::conformer {
 namespace {
 
-using envrack::detail::concat;
+using envrack::kit::concat;
 
 constexpr std::string_view blanks = " \t\r\n";
 constexpr std::size_t largest_file = std::size_t{256} << 20U;

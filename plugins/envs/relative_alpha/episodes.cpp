@@ -1,13 +1,13 @@
 #include "episodes.hpp"
 
 #include <algorithm>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <utility>
 
 namespace envrack::alpha {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 /// Enough that a draw hardly ever falls back on the stocks that are known to work.
 constexpr int most_draws = 256;
@@ -181,8 +181,8 @@ std::string Episodes::why_none(const Wish& wish) const {
   }
   const auto stamps = universe_->bars().stamps();
   return concat("the ", task.term, " task cannot start then", where, ": ", needs,
-                "; start between ", detail::format_time(stamps[earliest]), " and ",
-                detail::format_time(stamps[latest]));
+                "; start between ", kit::format_time(stamps[earliest]), " and ",
+                kit::format_time(stamps[latest]));
 }
 
 }  // namespace envrack::alpha

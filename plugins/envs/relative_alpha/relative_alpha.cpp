@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <envrack/envrack.hpp>
-#include <envrack/trading/detail/prefetch.hpp>
+#include <envrack/kit/vectors.hpp>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -197,9 +197,9 @@ class RelativeAlpha {
     // A short loop lets the CPU wait for many lanes' memory at once.
     for (const std::size_t lane : lanes) {
       const Episode& episode = lanes[episode_][lane];
-      detail::prefetch(&episode.capital);
-      detail::prefetch(&episode.tally);
-      detail::prefetch(episode.steps.data() + episode.played);
+      kit::prefetch(&episode.capital);
+      kit::prefetch(&episode.tally);
+      kit::prefetch(episode.steps.data() + episode.played);
     }
     for (const std::size_t lane : lanes) {
       Episode& episode = lanes[episode_][lane];
@@ -222,7 +222,7 @@ class RelativeAlpha {
     if (action == stock_.handle) return views_->parse_stock(lanes[episode_][lanes.first()], text);
     if (action == direction_.handle) return Views::parse_direction(text);
     throw Refusal(
-        detail::concat("conviction is '", text.substr(0, 100), "'; give a number from 0 to 1"));
+        kit::concat("conviction is '", text.substr(0, 100), "'; give a number from 0 to 1"));
   }
 
  private:

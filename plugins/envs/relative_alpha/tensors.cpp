@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <envrack/trading/detail/prefetch.hpp>
+#include <envrack/kit/vectors.hpp>
 
 namespace envrack::alpha {
 namespace {
@@ -114,8 +114,8 @@ Tensors::Tensors(Setup& setup, const Universe& universe)
         std::all_of(days_[i].values.begin(), days_[i].values.end(), is_finite)) {
       continue;
     }
-    throw Refusal("bars", detail::concat("the indicators near a close of ", universe.close(i),
-                                         " do not fit a float32; rescale the prices or volumes"));
+    throw Refusal("bars", kit::concat("the indicators near a close of ", universe.close(i),
+                                      " do not fit a float32; rescale the prices or volumes"));
   }
 }
 
@@ -126,8 +126,8 @@ void Tensors::write(const Lanes& lanes, const Universe& universe, const Episode*
     const Episode& episode = episodes[lane];
     // The days of a large market are in no cache, so those of a later lane are fetched now.
     for (const std::uint32_t day : episodes[std::min(lane + 4, last)].days) {
-      detail::prefetch(&days_[day].values.front());
-      detail::prefetch(&days_[day].values.back());
+      kit::prefetch(&days_[day].values.front());
+      kit::prefetch(&days_[day].values.back());
     }
     float* out = lanes[stocks_] + lane * stocks_shown * stock_columns.size();
     for (std::size_t i = 0; i < stocks_shown; ++i) {

@@ -13,8 +13,8 @@ namespace envrack::alpha {
 namespace {
 
 namespace ta = detail::ta;
-using detail::concat;
 using detail::Series;
+using kit::concat;
 
 constexpr std::pair<double Day::*, const char*> named_fields[] = {
     {&Day::sma_20, "sma_20"},
@@ -62,7 +62,7 @@ Table publish_daily_bars(Setup& setup) {
   }
   // An episode's state numbers the stocks' days, which new rows would renumber.
   if (given.open()) throw Refusal("bars", table + "is live, and this env works on history alone");
-  const std::size_t width = detail::names_of(given.column("close", "bars").labels).size();
+  const std::size_t width = kit::names_of(given.column("close", "bars").labels).size();
   if (width < stocks_shown) {
     throw Refusal("bars",
                   table + "needs three symbols or more; give a folder with a file for each");
@@ -72,7 +72,7 @@ Table publish_daily_bars(Setup& setup) {
       throw Refusal("bars", concat(table, "must have one '", name, "' for each symbol"));
     }
   }
-  const detail::Resampled daily(given, detail::day, "bars");
+  const detail::Resampled daily(given, kit::day, "bars");
   setup.publish_constant(ENVRACK_TRADING_BARS, given.name());
   return setup.publish(detail::to_publish(daily.table()), ENVRACK_TRADING_EXECUTION_BARS);
 }
@@ -81,7 +81,7 @@ Table publish_daily_bars(Setup& setup) {
 
 Universe::Universe(Setup& setup)
     : bars_(publish_daily_bars(setup)),
-      symbols_(detail::names_of(bars_.column("close").labels)),
+      symbols_(kit::names_of(bars_.column("close").labels)),
       traded_(bars_.values<Flag>("traded", "bars").data()),
       counts_(symbols_.size()),
       first_days_(symbols_.size()),
@@ -101,7 +101,7 @@ Universe::Universe(Setup& setup)
 
 std::uint32_t Universe::find_symbol(const Value& name) const {
   const auto found = std::find(symbols_.begin(), symbols_.end(), name.text());
-  if (found == symbols_.end()) name.refuse(detail::unknown_name("symbol", name.text(), symbols_));
+  if (found == symbols_.end()) name.refuse(kit::unknown_name("symbol", name.text(), symbols_));
   return static_cast<std::uint32_t>(found - symbols_.begin());
 }
 
@@ -168,7 +168,7 @@ void Universe::study_stock(std::size_t stock, std::int64_t vwap_length) {
 void Universe::study_index(std::size_t index) {
   const auto closes = bars_.values("close", "bars");
   const auto stamps = bars_.stamps();
-  constexpr std::int64_t reach = 59 * detail::day + 12 * detail::hour;  // Clocks may change.
+  constexpr std::int64_t reach = 59 * kit::day + 12 * kit::hour;  // Clocks may change.
   std::vector<std::size_t> own;
   std::size_t oldest = 0;
   for (std::size_t row = 0; row < bars_.rows(); ++row) {

@@ -4,14 +4,14 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <vector>
 
 namespace envrack::alpha {
 namespace {
 
-using detail::concat;
-using Json = detail::JsonWriter;
+using kit::concat;
+using Json = kit::JsonWriter;
 
 /// By way of decimal text, since scaling by a power of ten rounds twice.
 double rounded(double value, int decimals) {
@@ -134,10 +134,10 @@ std::uint32_t find_name(const char* what, std::string_view text,
   auto found = std::find(names.begin(), names.end(), word);
   if (found == names.end()) {
     found = std::find_if(names.begin(), names.end(), [&](const std::string& name) {
-      return detail::lower_case(name) == detail::lower_case(word);
+      return kit::lower_case(name) == kit::lower_case(word);
     });
   }
-  if (found == names.end()) throw Refusal(detail::unknown_name(what, text.substr(0, 100), names));
+  if (found == names.end()) throw Refusal(kit::unknown_name(what, text.substr(0, 100), names));
   return static_cast<std::uint32_t>(found - names.begin());
 }
 
@@ -271,7 +271,7 @@ std::string Views::info(const Episode& episode) const {
   json.field("term", task.term).field("task_id", task.id).field("sector", sector_name(episode));
   write_symbols(json, "symbols", episode);
   if (!hidden_.dates) {
-    json.field("time", detail::format_time(universe_->bars().known_at()[episode.row]));
+    json.field("time", kit::format_time(universe_->bars().known_at()[episode.row]));
   }
   if (episode.played > 0) write_last_step(json, episode);
   json.field("current_holding", stock_name(episode, episode.holding));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <envrack/detail/json_writer.hpp>
+#include <envrack/kit/json_writer.hpp>
 #include <envrack/setup.hpp>
 #include <string>
 #include <string_view>
@@ -35,7 +35,7 @@ class Views {
   static std::uint32_t parse_direction(std::string_view text);
 
  private:
-  using Json = detail::JsonWriter;
+  using Json = kit::JsonWriter;
 
   std::string stock_name(const Episode& episode, std::uint32_t place) const;
   std::string sector_name(const Episode& episode) const;

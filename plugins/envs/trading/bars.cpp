@@ -6,16 +6,16 @@
 #include <cmath>
 #include <cstring>
 #include <envrack/trading/detail/resample.hpp>
-#include <envrack/trading/detail/zone.hpp>
+#include <envrack/trading/zones.hpp>
 
 namespace envrack::trading {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 std::vector<std::string> symbols_in(const Table& bars) {
   const envrack_column& close = bars.column("close", "bars");
-  if (close.labels != nullptr) return detail::names_of(close.labels);
+  if (close.labels != nullptr) return kit::names_of(close.labels);
   if (close.width == 1) return {"asset"};
   throw Refusal("bars",
                 concat("table '", bars.name(), "' has several closes a row but no symbols"));
@@ -41,7 +41,7 @@ std::vector<std::size_t> places_of(const Value& wanted, const std::vector<std::s
   std::vector<std::size_t> places;
   for (const Value& item : wanted.items()) {
     const auto found = std::find(known.begin(), known.end(), item.text());
-    if (found == known.end()) item.refuse(detail::unknown_name("symbol", item.text(), known));
+    if (found == known.end()) item.refuse(kit::unknown_name("symbol", item.text(), known));
     places.push_back(static_cast<std::size_t>(found - known.begin()));
   }
   return places;
@@ -118,7 +118,7 @@ Table publish_execution_bars(Setup& setup) {
   setup.publish_constant(ENVRACK_TRADING_BARS, bars.name());
   setup.publish_constant(ENVRACK_TRADING_SYMBOLS, symbols);
 
-  const detail::Zone zone = detail::find_zone(setup.parameter("timezone").text());
+  const kit::Zone zone = trading::find_zone(setup.parameter("timezone").text());
   setup.publish_constant(ENVRACK_TRADING_TIMEZONE, zone.name());
   const Value period = setup.parameter("execute_on");
   const detail::Resampled execution(bars, period.exists() ? period.duration() : bars.period(),

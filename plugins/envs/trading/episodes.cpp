@@ -3,13 +3,13 @@
 #include <envrack/trading/contract.h>
 
 #include <algorithm>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <utility>
 
 namespace envrack::trading {
 
-using envrack::detail::concat;
-using envrack::detail::format_time;
+using envrack::kit::concat;
+using envrack::kit::format_time;
 
 Episodes::Episodes(Setup& setup, Table bars) : bars_(std::move(bars)) {
   const Value episode = setup.parameter("episode");
@@ -28,10 +28,9 @@ Episodes::Episodes(Setup& setup, Table bars) : bars_(std::move(bars)) {
   }
 
   last_ = to.exists() ? static_cast<std::int64_t>(bars_.rows_known_by(to.time())) - 1 : rows - 1;
-  growing_ =
-      bars_.open() && last_ == rows - 1 &&
-      (!to.exists() || rows == 0 ||
-       bars_.known_at().back() <= envrack::detail::saturating_add(to.time(), -bars_.period()));
+  growing_ = bars_.open() && last_ == rows - 1 &&
+             (!to.exists() || rows == 0 ||
+              bars_.known_at().back() <= envrack::kit::saturating_add(to.time(), -bars_.period()));
   last_start_ = growing_ ? last_ : last_ - 1;
   if (last_start_ < 0 && (rows < 2 || !to.exists())) {
     throw Refusal("bars", concat("there are only ", rows,

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <envrack/envrack.hpp>
-#include <envrack/trading/detail/gather.hpp>
-#include <envrack/trading/detail/prefetch.hpp>
+#include <envrack/kit/gather.hpp>
+#include <envrack/kit/vectors.hpp>
 #include <optional>
 
 #include "bars.hpp"
@@ -55,14 +55,14 @@ void read_closes(const Close* closes, const std::int64_t* rows, std::size_t coun
                  std::int64_t* times, double* prices) {
   constexpr std::size_t width = vector_bytes / sizeof(double);
   constexpr std::size_t ahead = 128;
-  for (std::size_t i = 0; i < std::min(ahead, count); ++i) detail::prefetch(closes + rows[i]);
+  for (std::size_t i = 0; i < std::min(ahead, count); ++i) kit::prefetch(closes + rows[i]);
   std::size_t i = 0;
   for (; i + width <= count; i += width) {
     const std::int64_t* later = rows + std::min(i + ahead, count - width);
-    for (std::size_t k = 0; k < width; ++k) detail::prefetch(closes + later[k]);
-    detail::gather_pairs<vector_bytes, 0>(closes, rows + i, times + i, prices + i);
+    for (std::size_t k = 0; k < width; ++k) kit::prefetch(closes + later[k]);
+    kit::gather_pairs<vector_bytes, 0>(closes, rows + i, times + i, prices + i);
   }
-  for (; i < count; ++i) detail::gather_pairs<8, 0>(closes, rows + i, times + i, prices + i);
+  for (; i < count; ++i) kit::gather_pairs<8, 0>(closes, rows + i, times + i, prices + i);
 }
 
 class Trading {
@@ -213,7 +213,7 @@ class Trading {
     double* price = lanes[price_];
     if (assets_ == 1 && !traded_) {
       const std::size_t first = lanes.first();
-      detail::run_at_width(lanes.raw().vectors, [&](auto vector_bytes) {
+      kit::run_at_width(lanes.raw().vectors, [&](auto vector_bytes) {
         read_closes<vector_bytes>(single_closes_.data(), bar + first, lanes.size(), time + first,
                                   price + first);
       });

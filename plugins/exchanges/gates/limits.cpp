@@ -35,7 +35,7 @@ class Limits {
 
   explicit Limits(Setup& setup)
       : venue_(setup),
-        zone_(detail::zone_of(setup)),
+        zone_(trading::zone_of(setup)),
         weights_(read_weights(setup.parameter("max_weight"))),
         gross_(limit(setup.parameter("max_gross"))),
         net_(limit(setup.parameter("max_net"))),
@@ -118,14 +118,15 @@ class Limits {
   };
   static_assert(sizeof(Day) == 48 && sizeof(Working) == 40, "snapshots and journals hold these");
 
-  static double limit(const Value& value) { return detail::number_or(value, none); }
+  static double limit(const Value& value) { return kit::number_or(value, none); }
   static double in_money(double share, double equity) {
     return share == none ? none : share * equity;
   }
 
   std::vector<double> read_weights(const Value& given) const {
     std::vector<double> weights;
-    for (const Value& one : detail::by_symbol(given, venue_.symbols)) weights.push_back(limit(one));
+    for (const Value& one : trading::by_symbol(given, venue_.symbols))
+      weights.push_back(limit(one));
     return weights;
   }
 
@@ -231,7 +232,7 @@ class Limits {
       const bool refused = cut && leg.value() <= trifle;
       double change = refused ? 0 : cut ? leg.side * leg.value() / left.unit_value : asked;
       // An order that was cut to an exit leaves no dust.
-      if (cut && std::abs(left.held + change) <= detail::rounding * std::abs(change))
+      if (cut && std::abs(left.held + change) <= trading::rounding * std::abs(change))
         change = -left.held;
       if (refused) {
         venue_.reports.rejected(lanes, lane, leg.asset, leg.reason);
@@ -247,7 +248,7 @@ class Limits {
           lanes[day_][lane].stopped != 0) {
         // As a target, an exit stays one even if a liquidation or a bracket gets there first.
         const bool exits = order.type == ENVRACK_ORDER_MARKET && left.buys + left.sells == 0 &&
-                           std::abs(left.held + change) <= detail::rounding * std::abs(change);
+                           std::abs(left.held + change) <= trading::rounding * std::abs(change);
         if (exits) order.unit = ENVRACK_UNIT_TARGET_QUANTITY;
         order = venue_.as_quantity(lanes, lane, order, exits ? -left.held : change);
       } else if (cut) {
@@ -299,7 +300,7 @@ class Limits {
       const double change = held - left.held;
       // What came off a position may have been a forced exit, which uses up no order.
       const bool maybe_forced = venue_.has_brackets || held * left.held <= 0;
-      const double filled = maybe_forced ? detail::part_added(left.held, change) : change;
+      const double filled = maybe_forced ? trading::part_added(left.held, change) : change;
       double& side = filled > 0 ? left.buys : left.sells;
       if (left.to_target == 0) side = std::max(side - std::abs(filled), 0.);
       if (left.to_target != 0) left.to_target -= change;
@@ -317,12 +318,12 @@ class Limits {
     Day& day = lanes[day_][lane];
     const double equity = lanes[venue_.equity][lane];
     const std::int64_t local = zone_.to_local(lanes[venue_.time][lane]);
-    const std::int64_t date = detail::floor_divide(local, detail::day);
+    const std::int64_t date = kit::floor_divide(local, kit::day);
     if (day.begun == 0 || static_cast<double>(date) != day.date) {
       // A bar that ends after midnight, and so an overnight gap, belongs to the new day.
       // So does a daily bar, whose loss would otherwise never stop anything.
       const bool fresh =
-          day.begun == 0 || (local == date * detail::day && venue_.bars.period() < detail::day);
+          day.begun == 0 || (local == date * kit::day && venue_.bars.period() < kit::day);
       day = {1, static_cast<double>(date), 0, fresh ? equity : day.last_equity, 0, 0};
     }
     day.last_equity = equity;
@@ -332,7 +333,7 @@ class Limits {
   }
 
   Venue venue_;
-  detail::Zone zone_;
+  kit::Zone zone_;
   std::vector<double> weights_;
   double gross_, net_, turnover_, daily_loss_;
   bool long_only_, closes_;

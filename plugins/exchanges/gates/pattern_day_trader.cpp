@@ -43,17 +43,16 @@ class PatternDayTrader {
         by_day_(venue_.memory<double>(setup, "day_trader_by_day", days_)),
         symbols_(venue_.memory<Symbol>(setup, "day_trader_symbols", venue_.assets())) {
     if (to_ <= from_) throw Refusal("to", "it must be later than \"from\"");
-    const detail::Zone zone = detail::zone_of(setup);
+    const kit::Zone zone = trading::zone_of(setup);
     const auto ends = venue_.bars.known_at();
     for (const std::int64_t end : ends) {
-      const auto date =
-          static_cast<double>(detail::floor_divide(zone.to_local(end - 1), detail::day));
+      const auto date = static_cast<double>(kit::floor_divide(zone.to_local(end - 1), kit::day));
       if (dates_.empty() || date > dates_.back()) dates_.push_back(date);
       sessions_.push_back(static_cast<std::uint32_t>(dates_.size() - 1));
     }
     if (!ends.empty() && (ends.front() >= to_ || (ends.back() < from_ && !venue_.bars.open()))) {
-      setup.notice(concat("the rule applies from ", detail::format_time(from_), " until ",
-                          detail::format_time(to_), ", so never to these bars"));
+      setup.notice(concat("the rule applies from ", kit::format_time(from_), " until ",
+                          kit::format_time(to_), ", so never to these bars"));
     }
   }
 
@@ -82,7 +81,7 @@ class PatternDayTrader {
     for (const std::size_t lane : lanes) {
       Account& account = lanes[account_][lane];
       double* by_day = lanes[by_day_] + lane * days_;
-      const double date = dates_[sessions_[detail::bar_row(lanes, bar_, lane, sessions_.size())]];
+      const double date = dates_[sessions_[trading::bar_row(lanes, bar_, lane, sessions_.size())]];
       if (account.begun == 0 || date != account.date) {
         const std::int64_t passed = std::min(sessions_between(account.date, date), days_);
         std::copy_backward(by_day, by_day + days_ - passed, by_day + days_);
@@ -213,7 +212,7 @@ class PatternDayTrader {
       }
       count += seen;
       if (seen > 0) symbol.opened = 0;
-      if (mixed || detail::part_added(symbol.held, change) != 0) symbol.opened = sign_of(held);
+      if (mixed || trading::part_added(symbol.held, change) != 0) symbol.opened = sign_of(held);
       const bool keeps_bracket = symbol.bracketed != 0 && held * symbol.held > 0;
       const double entries = held > 0 ? symbol.bracketed_buys : symbol.bracketed_sells;
       symbol.bracketed = held != 0 && (keeps_bracket || entries > 0) ? 1 : 0;

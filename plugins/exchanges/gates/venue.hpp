@@ -2,23 +2,24 @@
 #pragma once
 
 #include <envrack/envrack.hpp>
+#include <envrack/kit/parameters.hpp>
 #include <envrack/trading/account.hpp>
-#include <envrack/trading/detail/bar_row.hpp>
-#include <envrack/trading/detail/ledger.hpp>
-#include <envrack/trading/detail/parameters.hpp>
-#include <envrack/trading/detail/zone.hpp>
+#include <envrack/trading/bars.hpp>
+#include <envrack/trading/by_symbol.hpp>
+#include <envrack/trading/sizing.hpp>
+#include <envrack/trading/zones.hpp>
 
 namespace envrack::gates {
 
-using detail::concat;
-using detail::sign_of;
+using kit::concat;
+using kit::sign_of;
 using trading::Order;
 
 class Venue {
  public:
   explicit Venue(Setup& setup)
       : symbols(trading::symbols_of(setup)),
-        bars(detail::execution_bars(setup)),
+        bars(trading::execution_bars(setup)),
         leverage_(leverage_of(setup)) {
     real_ = setup.constant(ENVRACK_TRADING_CAPITAL).exists();
     reports = trading::OrderReports::edit(setup);
@@ -82,8 +83,8 @@ class Venue {
       price = order.size > 0 ? std::max(close, order.stop) : std::min(close, order.stop);
     if (order.has_limit())
       price = order.size > 0 ? std::min(price, order.limit) : std::max(price, order.limit);
-    return detail::Sizer{order.unit, 1, leverage_}.quantity(
-        lanes[equity][lane], unit_value(lanes, lane, asset) * (price / close));
+    return trading::Sizer{order.unit, 1}.quantity(lanes[equity][lane], leverage_,
+                                                  unit_value(lanes, lane, asset) * (price / close));
   }
 
   /// The signed quantity that an order would trade.

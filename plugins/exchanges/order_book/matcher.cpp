@@ -7,7 +7,7 @@
 namespace envrack::order_book {
 namespace {
 
-using detail::sign_of;
+using kit::sign_of;
 
 constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
 constexpr double unknown = std::numeric_limits<double>::infinity();
@@ -15,7 +15,7 @@ constexpr double slack = 1e-9;  // Relative differences below this come from rou
 
 /// 1 if, to a buyer (side 1) or a seller (-1), `price` is better than `limit`; 0 if it is the same.
 double advantage(double side, double price, double limit) {
-  return std::abs(price - limit) <= detail::rounding * limit ? 0 : side * sign_of(limit - price);
+  return std::abs(price - limit) <= trading::rounding * limit ? 0 : side * sign_of(limit - price);
 }
 
 const char* cause_of(const trading::Order& order) {
@@ -42,7 +42,7 @@ Matcher::Matcher(const Model& model, const Lanes& lanes, std::size_t lane)
       desk_(lanes[model.desk][lane]),
       working_(lanes[model.working] + lane * model.max_open_orders),
       bar_(static_cast<std::int64_t>(
-          detail::bar_row(lanes, model.account.bar, lane, model.bar_ends.size(), 1))),
+          trading::bar_row(lanes, model.account.bar, lane, model.bar_ends.size(), 1))),
       now_(model.bar_ends[bar_ - 1]) {}
 
 void Matcher::play() {
@@ -72,7 +72,7 @@ void Matcher::receive(const trading::Order& order) {
   if (desk_.orders == model_.max_open_orders) return reject(ENVRACK_REASON_TOO_MANY_ORDERS);
   Working& working = working_[desk_.orders++] = {};
   working.order = order;
-  working.arrives = detail::saturating_add(now_, model_.latency);
+  working.arrives = kit::saturating_add(now_, model_.latency);
   working.cancel_arrives = never;
   if (order.has_limit() && model_.tick > 0) {
     const double side = sign_of(order.size);
@@ -85,7 +85,7 @@ void Matcher::receive(const trading::Order& order) {
 void Matcher::cancel(int reason, bool targets_only) {
   for (Working& working : orders()) {
     if (working.cancel_arrives != never || (targets_only && !working.order.is_target())) continue;
-    working.cancel_arrives = detail::saturating_add(now_, model_.latency);
+    working.cancel_arrives = kit::saturating_add(now_, model_.latency);
     working.cancel_reason = reason;
     if (model_.latency > 0) continue;
     working.stage = Stage::finished;  // At once, so that its place is free for the next order.
@@ -97,7 +97,8 @@ void Matcher::cancel(int reason, bool targets_only) {
 /// At one instant trades come first, then the snapshot, and then whatever this lane sent.
 void Matcher::follow_tape(std::int64_t end) {
   const auto at_stake = [&] {
-    return desk_.orders > 0 || model_.ledger.liquidation_price(books_.position(0)) > 0;
+    return desk_.orders > 0 ||
+           model_.ledger.liquidation_price(books_.position(0), books_.cash()) > 0;
   };
   if (!at_stake()) return;
   std::size_t trade = known_by(tape_.trades, now_);
@@ -267,10 +268,10 @@ void Matcher::meet_book(Working& working) {
 double Matcher::size_up(const Working& working) const {
   const trading::Order& order = working.order;
   const double fee = std::max(model_.taker_fee, order.has_limit() ? model_.maker_fee : 0);
-  const detail::Sizer sizer{order.unit, order.size, detail::buying_power(model_.leverage, fee)};
+  const trading::Sizer sizer{order.unit, order.size};
   const auto change_at = [&](double price) {
-    return sizer.change(held(), books_.cash() + model_.ledger.worth(books_.position(0), price, 1),
-                        price);
+    return sizer.change(held(), books_.cash() + model_.ledger.worth(books_.position(0), price, 1.),
+                        trading::buying_power(model_.leverage, fee), price);
   };
   const double last_close = model_.closes[bar_ - 1];
   const double side = order.is_target() ? sign_of(change_at(last_close)) : sign_of(order.size);
@@ -353,7 +354,7 @@ double Matcher::fill(Working& working, double side, double quantity, double pric
 
   const double wanted = quantity - closing;
   const bool forbidden = side < 0 && !model_.shorts;
-  const double most = forbidden ? 0 : books_.cash() / (model_.ledger.posted(side, price, 1) + fee);
+  const double most = forbidden ? 0 : books_.cash() / (model_.ledger.posted(side, price, 1.) + fee);
   const double opening = most > slack * wanted ? std::min(wanted, most) : 0;
   book(opening);
   const bool falls_short = wanted - opening > 1e-6 * std::max(before, working.slice);
@@ -364,7 +365,7 @@ double Matcher::fill(Working& working, double side, double quantity, double pric
 }
 
 void Matcher::liquidate_at(double price) {
-  const double level = model_.ledger.liquidation_price(books_.position(0));
+  const double level = model_.ledger.liquidation_price(books_.position(0), books_.cash());
   if (level <= 0 || sign_of(held()) * (price - level) > 0) return;
   const double fee = std::abs(held()) * price * model_.taker_fee;
   books_.fill({0, -held(), price, 1, fee, "liquidation", now_});

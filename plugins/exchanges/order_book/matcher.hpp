@@ -1,8 +1,8 @@
 // Plays one bar's snapshots and trades against one lane's orders.
 #pragma once
 
-#include <envrack/trading/detail/bar_row.hpp>
-#include <envrack/trading/detail/bookkeeper.hpp>
+#include <envrack/trading/bars.hpp>
+#include <envrack/trading/books.hpp>
 #include <span>
 
 #include "tape.hpp"
@@ -43,8 +43,8 @@ struct Model {
   std::int64_t latency;
   std::int64_t max_age = 0;
   std::size_t max_open_orders;
-  detail::Ledger ledger;
-  detail::Band band;
+  trading::Ledger ledger;
+  trading::Band band;
   trading::Account account;
   Tape tape;
   std::span<const std::int64_t> bar_ends;
@@ -92,7 +92,7 @@ class Matcher {
   const Tape& tape_;
   const Lanes& lanes_;
   std::size_t lane_;
-  detail::Bookkeeper books_;
+  trading::Books books_;
   Desk& desk_;
   Working* working_;
   std::int64_t bar_;

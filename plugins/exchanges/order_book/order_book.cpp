@@ -1,14 +1,14 @@
 // Exchange `order_book`: fills orders against level-2 snapshots and trades.
 #include <envrack/envrack.hpp>
-#include <envrack/trading/detail/parameters.hpp>
+#include <envrack/kit/parameters.hpp>
 
 #include "matcher.hpp"
 
 namespace envrack::order_book {
 namespace {
 
-using detail::concat;
-using detail::number_or;
+using kit::concat;
+using kit::number_or;
 
 constexpr const char* schema = R"({"type": "object", "required": ["table"], "properties": {
   "table": {"type": "string",
@@ -44,7 +44,7 @@ constexpr const char* schema = R"({"type": "object", "required": ["table"], "pro
     "description": "How many orders may be on their way or working at once."}}})";
 
 bool allows_shorts(const Setup& setup) {
-  return detail::boolean_or(setup.parameter("short"), setup.parameter("leverage").number() > 1);
+  return kit::boolean_or(setup.parameter("short"), setup.parameter("leverage").number() > 1);
 }
 
 std::vector<std::string> abilities(const Setup& setup) {
@@ -76,12 +76,12 @@ void check_against_bars(Setup& setup, const Model& model) {
   const double quote =
       std::max(model.tape.level(known - 1, 1, 0).price, model.tape.level(known - 1, -1, 0).price);
   if (quote > 0 && std::max(quote / model.closes[bar], model.closes[bar] / quote) > 5) {
-    throw Refusal("table", concat("at ", detail::format_time(ends[bar]), " it quotes ", quote,
+    throw Refusal("table", concat("at ", kit::format_time(ends[bar]), " it quotes ", quote,
                                   " and the bars close at ", model.closes[bar],
                                   "; use tables of one market, or set price_scale"));
   }
   if (ends.back() - snapshots.times.back() > model.max_age) {
-    setup.notice(concat("the book ends at ", detail::format_time(snapshots.times.back()),
+    setup.notice(concat("the book ends at ", kit::format_time(snapshots.times.back()),
                         ", before the bars do, and later orders never fill"));
   }
 }
@@ -115,7 +115,7 @@ class OrderBook {
 
   void reset(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
-      detail::Bookkeeper(model_.account, model_.ledger, lanes, lane).open(model_.cash);
+      trading::Books(model_.account, model_.ledger, lanes, lane).open(model_.cash);
     }
   }
 
@@ -138,14 +138,14 @@ Model::Model(Setup& setup)
       shorts(allows_shorts(setup)),
       latency(setup.parameter("latency").duration()),
       max_open_orders(static_cast<std::size_t>(setup.parameter("max_open_orders").integer())),
-      ledger(detail::Ledger::isolated(leverage, setup.parameter("maintenance_rate").number())),
+      ledger(trading::Ledger::isolated(leverage, setup.parameter("maintenance_rate").number())),
       band{setup.parameter("rebalance_band").number(), setup.parameter("min_rebalance").number()},
       account(setup, abilities(setup), leverage),
       tape(setup, only_symbol(setup)),
       price(setup.input<double>("price")),
       desk(setup.state<Desk>("desk")),
       working(setup.state<Working>("working", max_open_orders)) {
-  const Table bars = detail::execution_bars(setup);
+  const Table bars = trading::execution_bars(setup);
   bar_ends = bars.known_at();
   closes = bars.values("close");
   const Value age = setup.parameter("max_age");

@@ -1,14 +1,14 @@
 #include "tape.hpp"
 
 #include <algorithm>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <envrack/trading/detail/book_columns.hpp>
 #include <envrack/trading/detail/columns.hpp>
 
 namespace envrack::order_book {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 const envrack_column* numbers(const Table& table, const envrack_column& column,
                               const std::string& parameter) {
@@ -28,12 +28,12 @@ Table timed_table(const Setup& setup, const std::string& parameter) {
 std::vector<std::size_t> rows_of(const Table& table, const std::string& symbol,
                                  const std::string& parameter) {
   const envrack_column* column = detail::find_symbol_column(table, parameter);
-  const std::vector<std::string> names = detail::names_of(column ? column->categories : nullptr);
+  const std::vector<std::string> names = kit::names_of(column ? column->categories : nullptr);
   const bool all = column == nullptr || (symbol == "asset" && names.size() == 1);
   const auto code = std::find(names.begin(), names.end(), symbol) - names.begin();
   if (!all && static_cast<std::size_t>(code) == names.size()) {
     throw Refusal(parameter, concat("table '", table.name(), "' has no rows for the env's asset: ",
-                                    detail::unknown_name("symbol", symbol, names)));
+                                    kit::unknown_name("symbol", symbol, names)));
   }
   std::vector<std::size_t> rows;
   for (std::size_t row = 0; row < table.rows(); ++row) {
@@ -63,7 +63,7 @@ void Tape::read_book(Setup& setup, const std::string& symbol) {
   for (const std::size_t row : rows_of(table, symbol, "table")) {
     if (!in_order(row)) {
       throw Refusal("table", concat("in table '", table.name(), "' the levels at ",
-                                    detail::format_time(table.stamps()[row]),
+                                    kit::format_time(table.stamps()[row]),
                                     " do not run from the best price outward; sort them"));
     }
     const Quote ask = read(asks_[0], row);
@@ -100,13 +100,13 @@ void Tape::read_trades(const Setup& setup, const std::string& symbol) {
   const envrack_column* amount = detail::find_amount_column(table);
   if (price == nullptr || amount == nullptr) {
     throw Refusal("trades", concat("table '", table.name(), "' needs the columns `price` and ",
-                                   "`amount`. It has: ", detail::join(table.column_names())));
+                                   "`amount`. It has: ", kit::join(table.column_names())));
   }
   trade_ = {numbers(table, *price, "trades"), numbers(table, *amount, "trades")};
   for (const std::size_t row : rows_of(table, symbol, "trades")) {
     if (number_at(amount->values, amount->type, row) < 0) {
       throw Refusal("trades", concat("in table '", table.name(), "' the amount at ",
-                                     detail::format_time(table.stamps()[row]),
+                                     kit::format_time(table.stamps()[row]),
                                      " is negative; give sizes with no sign"));
     }
     if (read(trade_, row).amount == 0) continue;

@@ -7,7 +7,7 @@
 
 namespace envrack::simulated {
 
-using detail::concat;
+using kit::concat;
 
 namespace {
 
@@ -15,7 +15,7 @@ namespace {
 std::vector<std::vector<std::size_t>> rows_by_symbol(const Value& parameter, const Table& table,
                                                      const envrack_column* labels,
                                                      const std::vector<std::string>& symbols) {
-  const auto names = detail::names_of(labels != nullptr ? labels->categories : nullptr);
+  const auto names = kit::names_of(labels != nullptr ? labels->categories : nullptr);
   if (labels == nullptr || (names.size() == 1 && symbols.size() == 1)) {
     std::vector<std::size_t> all(table.rows());
     std::iota(all.begin(), all.end(), 0);
@@ -32,7 +32,7 @@ std::vector<std::vector<std::size_t>> rows_by_symbol(const Value& parameter, con
     const auto code =
         static_cast<std::size_t>(std::find(names.begin(), names.end(), symbol) - names.begin());
     if (code == names.size() || by_name[code].empty()) {
-      parameter.refuse(concat("it has no rate for '", symbol, "', only for ", detail::join(names),
+      parameter.refuse(concat("it has no rate for '", symbol, "', only for ", kit::join(names),
                               "; add its rows, or name what is traded in env.symbols"));
     }
     rows.push_back(std::move(by_name[code]));
@@ -85,13 +85,12 @@ void Carry::read_funding(Setup& setup, const Market& market,
     if (rates.size() != table.rows())
       column.refuse("this column has several values a row; choose another");
     for (const std::size_t row : rows[asset]) {
-      const Payment payment{detail::saturating_add(table.known_at()[row], delay), asset,
-                            rates[row]};
+      const Payment payment{kit::saturating_add(table.known_at()[row], delay), asset, rates[row]};
       if (row == rows[asset].front() || payments_.back().time != payment.time) {
         payments_.push_back(payment);
       } else if (payments_.back().rate != payment.rate) {
         funding["table"].refuse(concat("it has two rates for ",
-                                       detail::format_time(table.stamps()[row]),
+                                       kit::format_time(table.stamps()[row]),
                                        "; keep one, or tell them apart in a column `symbol`"));
       }
     }
@@ -104,10 +103,10 @@ void Carry::read_funding(Setup& setup, const Market& market,
     funded_by_start_.push_back(paid);
   }
   if (market.bars.rows() > 0 && !table.open() &&
-      (payments_.front().time > market.starts[0] + detail::day ||
-       payments_.back().time < market.bars.stamps().back() - detail::day)) {
-    setup.notice(concat("funding is known only from ", detail::format_time(payments_.front().time),
-                        " to ", detail::format_time(payments_.back().time),
+      (payments_.front().time > market.starts[0] + kit::day ||
+       payments_.back().time < market.bars.stamps().back() - kit::day)) {
+    setup.notice(concat("funding is known only from ", kit::format_time(payments_.front().time),
+                        " to ", kit::format_time(payments_.back().time),
                         ", and none is charged on the bars outside that span"));
   }
 }
@@ -115,20 +114,19 @@ void Carry::read_funding(Setup& setup, const Market& market,
 std::int64_t Carry::nights_by(std::int64_t time) const {
   // Up to and with each weekday from Monday. Wednesday's rollover pays for the weekend too.
   constexpr std::array<std::int64_t, 7> so_far{1, 2, 5, 6, 7, 7, 7};
-  const std::int64_t date =
-      detail::floor_divide(rollover_zone_.to_local(time) - rollover_, detail::day);
+  const std::int64_t date = kit::floor_divide(rollover_zone_.to_local(time) - rollover_, kit::day);
   // In any zone, it ends the weekday whose usual rollover is nearest.
-  const std::int64_t last = rollover_zone_.to_utc(date * detail::day + rollover_);
+  const std::int64_t last = rollover_zone_.to_utc(date * kit::day + rollover_);
   const std::int64_t since_a_monday =
-      detail::floor_divide(last - usual_rollover + detail::day / 2, detail::day) + 3;
-  const std::int64_t weeks = detail::floor_divide(since_a_monday, 7);
+      kit::floor_divide(last - usual_rollover + kit::day / 2, kit::day) + 3;
+  const std::int64_t weeks = kit::floor_divide(since_a_monday, 7);
   return weeks * 7 + so_far[static_cast<std::size_t>(since_a_monday - weeks * 7)];
 }
 
-void Carry::charge(const detail::Bookkeeper& books, const Settings& settings, const Market& market,
+void Carry::charge(const trading::Books& books, const Settings& settings, const Market& market,
                    std::size_t row, std::int64_t from, std::int64_t to) const {
   if (to <= from) return;
-  const double years = static_cast<double>(to - from) / static_cast<double>(365 * detail::day);
+  const double years = static_cast<double>(to - from) / static_cast<double>(365 * kit::day);
   const auto nights = swaps_ ? static_cast<double>(nights_by(to) - nights_by(from)) : 0;
   const auto value_of = [&](std::size_t asset) {
     const double price = market.close[market.cell(row, asset)];
@@ -139,13 +137,13 @@ void Carry::charge(const detail::Bookkeeper& books, const Settings& settings, co
     books.charge_account(std::max(-books.cash(), 0.) * borrow_rate_ * years, "interest", to);
   }
   for (std::size_t asset = 0; asset < market.width; ++asset) {
-    const detail::Position held = books.position(asset);
+    const trading::Position held = books.position(asset);
     if (held.quantity == 0) continue;
     const double value = value_of(asset);
     if (held.quantity < 0) {
       books.charge(asset, -value * short_rate_ * years, "short_interest", to);
     } else if (settings.isolated) {
-      const double borrowed = held.quantity * held.entry * (1 - settings.ledger.long_share);
+      const double borrowed = held.quantity * held.entry * (1 - 1 / settings.leverage);
       books.charge(asset, borrowed * borrow_rate_ * years, "interest", to);
     }
     const double swap = held.quantity > 0 ? swap_long_[asset] : swap_short_[asset];

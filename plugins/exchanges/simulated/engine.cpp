@@ -1,13 +1,13 @@
 // The order of events in a bar.
 #include "engine.hpp"
 
-#include <envrack/trading/detail/bar_row.hpp>
+#include <envrack/trading/bars.hpp>
 
 #include "pricing.hpp"
 
 namespace envrack::simulated {
 
-using detail::sign_of;
+using kit::sign_of;
 
 constexpr double endless = std::numeric_limits<double>::infinity();
 
@@ -20,7 +20,7 @@ Engine::Engine(const Model& model, const Lanes& lanes, std::size_t lane)
       books_(model.account, model.settings.ledger, lanes, lane),
       desks_(lanes[model.desks] + lane * market_.width),
       working_(lanes[model.working] + lane * market_.width * settings_.max_open_orders),
-      row_(detail::bar_row(lanes, model.account.bar, lane, market_.bars.rows())) {}
+      row_(trading::bar_row(lanes, model.account.bar, lane, market_.bars.rows())) {}
 
 void Engine::reset() {
   const double range = settings_.most_cash - settings_.least_cash;
@@ -33,7 +33,7 @@ void Engine::reset() {
 }
 
 void Engine::play() {
-  if (row_ == 0) detail::refuse_bar(lane_, 0, 1, market_.bars.rows());
+  if (row_ == 0) trading::refuse_bar(lane_, 0, 1, market_.bars.rows());
   stand_at(Moment::last_close);
   // Only now is it known that the last bar was the last of its day.
   bool day_ended = false;

@@ -63,7 +63,7 @@ class Engine {
   double fill_price(std::size_t asset, double side, const Offer& offer) const;
   double level_for(std::size_t asset, double side, double limit) const;
   double unit_fee(std::size_t asset, double price, bool maker) const;
-  double unit_value(std::size_t asset, const detail::Sizer& sizer, double price) const;
+  double unit_value(std::size_t asset, const trading::Sizer& sizer, double price) const;
   double sizing_equity(std::size_t asset, double price) const;
   double affordable(std::size_t asset, double side, double price, double fee) const;
 
@@ -104,7 +104,7 @@ class Engine {
   const Market& market_;
   const Lanes& lanes_;
   std::size_t lane_;
-  detail::Bookkeeper books_;
+  trading::Books books_;
   Desk* desks_;
   Working* working_;
   std::size_t row_;  // The bar being played.

@@ -3,12 +3,12 @@
 
 namespace envrack::simulated {
 
-using detail::sign_of;
+using kit::sign_of;
 
 /// Under account-wide margin, the price at which a margin call comes if nothing else moves.
 double Engine::liquidation_price(std::size_t asset) const {
-  const detail::Position position = books_.position(asset);
-  if (settings_.isolated) return settings_.ledger.liquidation_price(position);
+  const trading::Position position = books_.position(asset);
+  if (settings_.isolated) return settings_.ledger.liquidation_price(position, books_.cash());
   if (position.quantity == 0 || market_.is_option(trading_row_, asset)) return 0;
   const Asset& terms = market_.assets[asset];
   const double mark = marks_[asset];
@@ -108,7 +108,7 @@ void Engine::leave_bracket(std::size_t asset, const Offer& offer, const char* ca
 }
 
 void Engine::liquidate(std::size_t asset, double price) {
-  const detail::Position position = books_.position(asset);
+  const trading::Position position = books_.position(asset);
   const double side = sign_of(position.quantity);
   const double exit = std::max(fill_price(asset, -side, {price}), 0.);
   double charged_at = exit;

@@ -1,13 +1,13 @@
 #include "market.hpp"
 
-#include <envrack/trading/detail/bar_row.hpp>
-#include <envrack/trading/detail/expiry.hpp>
-#include <envrack/trading/detail/zone.hpp>
+#include <envrack/trading/bars.hpp>
+#include <envrack/trading/expiry.hpp>
+#include <envrack/trading/zones.hpp>
 
 namespace envrack::simulated {
 namespace {
 
-using detail::concat;
+using kit::concat;
 using Symbols = std::vector<std::string>;
 
 void read_each(const Value& parameter, const Symbols& symbols, double Asset::*field,
@@ -63,7 +63,7 @@ void read_futures(const Setup& setup, const Symbols& symbols, Market& market) {
   for (std::size_t index = 0; index < symbols.size(); ++index) {
     Asset& asset = market.assets[index];
     if (expiries[index].exists()) {
-      asset.expiry = detail::expiry_time(expiries[index]);
+      asset.expiry = trading::expiry_time(expiries[index]);
       // One that falls between two bars is brought forward to the end of the first.
       const auto starts = market.bars.stamps();
       const auto next = std::lower_bound(starts.begin(), starts.end(), asset.expiry);
@@ -103,7 +103,7 @@ void read_options(const Setup& setup, Market& market) {
 /// The letters of a name, in capitals: "eur/usd" gives "EURUSD".
 std::string letters_of(std::string_view name) {
   std::string letters;
-  for (const char letter : detail::lower_case(name.substr(0, name.find('=')))) {
+  for (const char letter : kit::lower_case(name.substr(0, name.find('=')))) {
     if (letter >= 'a' && letter <= 'z') letters += static_cast<char>(letter - 'a' + 'A');
   }
   return letters;
@@ -119,7 +119,7 @@ std::vector<double> closes_of(Setup& setup, const Market& market, const std::str
   candidates.emplace_back(market.bars, "");
   for (const auto& [table, named] : candidates) {
     const envrack_column& column = table.column("close", "instrument.rates");
-    Symbols labels = detail::names_of(column.labels);
+    Symbols labels = kit::names_of(column.labels);
     if (column.width == 1 && !named.empty()) labels = {named};
     const auto found = std::find_if(labels.begin(), labels.end(), [&](const std::string& label) {
       return letters_of(label) == pair;
@@ -214,7 +214,7 @@ void warn_of_long_halts(Setup& setup, const Settings& settings, const Symbols& s
   }
   if (longest < settings.delist_after) return;
   setup.notice(concat("'", symbols[symbol], "' misses ", longest, " bars and trades again at ",
-                      detail::format_time(market.starts[resumes]),
+                      kit::format_time(market.starts[resumes]),
                       ", but by then a position in it has been settled as delisted; to hold it "
                       "through, set the exchange's delist_after above ",
                       longest));
@@ -223,7 +223,7 @@ void warn_of_long_halts(Setup& setup, const Settings& settings, const Symbols& s
 }  // namespace
 
 Market::Market(Setup& setup, const Settings& settings, const Symbols& symbols)
-    : bars(detail::execution_bars(setup)),
+    : bars(trading::execution_bars(setup)),
       width(symbols.size()),
       period(bars.period()),
       starts(bars.stamps().data()),
@@ -234,7 +234,7 @@ Market::Market(Setup& setup, const Settings& settings, const Symbols& symbols)
       close(by_asset(*this, "close")),
       volume(by_asset(*this, "volume")),
       assets(width),
-      zone(detail::zone_of(setup)),
+      zone(trading::zone_of(setup)),
       joined(find_joined(setup, bars)) {
   const Instrument kind = settings.instrument;
   if (setup.find_signal("traded") != nullptr) traded = by_asset<Flag>(*this, "traded");

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <envrack/trading/detail/zone_rules.hpp>
+#include <envrack/kit/zone.hpp>
 #include <limits>
 #include <vector>
 
@@ -48,9 +48,8 @@ struct Market {
   }
   /// The end of the trading day that the bar belongs to.
   std::int64_t day_end(std::size_t row, std::int64_t day_starts) const {
-    const std::int64_t today =
-        detail::floor_divide(zone.to_local(starts[row]) - day_starts, detail::day);
-    return zone.to_utc((today + 1) * detail::day + day_starts);
+    const std::int64_t today = kit::floor_divide(zone.to_local(starts[row]) - day_starts, kit::day);
+    return zone.to_utc((today + 1) * kit::day + day_starts);
   }
 
   /// Whether the asset has a bar, and has not expired before it.
@@ -97,7 +96,7 @@ struct Market {
   const double *open, *high, *low, *close, *volume;
   const Flag* traded = nullptr;
   std::vector<Asset> assets;
-  detail::Zone zone;
+  kit::Zone zone;
   std::vector<Joined> joined;  // By row; empty unless the env has resampled its bars.
 
   /// Where the contract changes: the old one's price at the open.

@@ -6,7 +6,7 @@
 namespace envrack::simulated {
 namespace {
 
-using detail::sign_of;
+using kit::sign_of;
 
 const char* cause_of(const Working& order) {
   constexpr std::array names{"market", "limit", "stop", "stop_limit", "market_on_close"};
@@ -93,18 +93,18 @@ void Engine::meet_level(std::size_t asset, Working& order, double level) {
 void Engine::execute(std::size_t asset, Working& order, const Offer& offer, bool reduce_only) {
   const double lot = market_.assets[asset].lot;
   const double before = held(asset);
-  const double power = detail::buying_power(
+  const double power = trading::buying_power(
       settings_.leverage, offer.maker ? settings_.maker_fee : settings_.taker_fee);
-  const detail::Sizer sizer{order.unit, order.size, power};
+  const trading::Sizer sizer{order.unit, order.size};
   const double side = order.is_target() ? sizer.side(before, sizing_equity(asset, offer.price),
-                                                     unit_value(asset, sizer, offer.price))
+                                                     power, unit_value(asset, sizer, offer.price))
                                         : sign_of(order.size);
   if (reduce_only && before * side >= 0) return;
   const double price = fill_price(asset, side, offer);
   if (price <= 0) return lapse(asset, order, ENVRACK_REASON_NO_LIQUIDITY);
   const double value = unit_value(asset, sizer, price);
   const double equity = sizing_equity(asset, price);
-  const double change = sizer.change(before, equity, value);
+  const double change = sizer.change(before, equity, power, value);
   const bool rebalances = order.unit == ENVRACK_UNIT_TARGET_FRACTION && !order.started;
   if (before == 0 && change == 0 && order.size != 0)
     return lapse(asset, order, ENVRACK_REASON_UNAFFORDABLE);
@@ -117,9 +117,9 @@ void Engine::execute(std::size_t asset, Working& order, const Offer& offer, bool
   }
 
   // Whole lots, except that a position can always be closed.
-  double to_remove = std::abs(detail::part_removed(before, change));
+  double to_remove = std::abs(trading::part_removed(before, change));
   if (to_remove != std::abs(before)) to_remove = round_to(to_remove, lot, -1);
-  double to_add = round_to(std::abs(detail::part_added(before, change)), lot, -1);
+  double to_add = round_to(std::abs(trading::part_added(before, change)), lot, -1);
   if (to_remove == 0 && to_add == 0) {
     order.finished = true;
     const bool near_enough = order.started || (order.is_target() && before != 0);
@@ -139,7 +139,8 @@ void Engine::execute(std::size_t asset, Working& order, const Offer& offer, bool
     note_trade(order);
     book(asset, side * removed, price, unit_fee(asset, price, offer.maker), cause_of(order));
     if (order.is_target() && to_add > 0) {  // The fee has changed what the target comes to.
-      to_add = round_to(std::abs(sizer.quantity(sizing_equity(asset, price), value)), lot, -1);
+      to_add =
+          round_to(std::abs(sizer.quantity(sizing_equity(asset, price), power, value)), lot, -1);
     }
   }
   double added = 0;
@@ -198,10 +199,11 @@ bool Engine::is_needless(std::size_t asset, const Working& order) const {
   const double quantity = held(asset);
   if (quantity == 0 || order.size == 0) return quantity == 0 && order.size == 0;
   const double price = marks_[asset];
-  const detail::Sizer sizer{order.unit, order.size,
-                            detail::buying_power(settings_.leverage, settings_.taker_fee)};
+  const trading::Sizer sizer{order.unit, order.size};
   const double value = unit_value(asset, sizer, price);
-  const double change = sizer.change(quantity, sizing_equity(asset, price), value);
+  const double change =
+      sizer.change(quantity, sizing_equity(asset, price),
+                   trading::buying_power(settings_.leverage, settings_.taker_fee), value);
   return change == 0 || (order.unit == ENVRACK_UNIT_TARGET_FRACTION && !order.started &&
                          settings_.band.holds(quantity, change, value));
 }
@@ -217,8 +219,8 @@ void Engine::book(std::size_t asset, double quantity, double price, double fee, 
     totals_.maintenance += sign * share.maintenance;
   };
   count(-1);
-  books_.fill({asset, quantity, price, point(asset, price), std::abs(quantity) * fee, cause, time_,
-               rolls, static_cast<int>(row_ - trading_row_)});
+  books_.fill(
+      {asset, quantity, price, point(asset, price), std::abs(quantity) * fee, cause, time_});
   count(1);
   if (held(asset) != 0 || rolls) return;
   Desk& desk = desks_[asset];

@@ -29,9 +29,9 @@ inline double Engine::unit_margin(std::size_t asset, double side, double price,
 
 /// What a position adds to the totals at this price.
 inline Engine::Totals Engine::share_of(std::size_t asset, double price) const {
-  const detail::Position position = books_.position(asset);
+  const trading::Position position = books_.position(asset);
   if (position.quantity == 0) return {};
-  const double side = detail::sign_of(position.quantity);
+  const double side = kit::sign_of(position.quantity);
   const double size = std::abs(position.quantity);
   return {settings_.ledger.worth(position, price, point(asset, price)),
           size * unit_margin(asset, side, price, true),
@@ -58,22 +58,23 @@ inline double Engine::unit_fee(std::size_t asset, double price, bool maker) cons
 }
 
 /// What one unit counts for in an order's size.
-inline double Engine::unit_value(std::size_t asset, const detail::Sizer& sizer,
+inline double Engine::unit_value(std::size_t asset, const trading::Sizer& sizer,
                                  double price) const {
   const double value = price * point(asset, price);
-  if (!sizer.is_fraction()) return value;
+  if (!sizer.is_fraction) return value;
   // A short option uses far more buying power than its premium.
   const bool margined = market_.is_option(trading_row_, asset) &&
-                        (sizer.size > 0 || sizer.is_target() || held(asset) <= 0);
+                        (sizer.size > 0 || sizer.is_target || held(asset) <= 0);
   const double used =
       margined ? unit_margin(asset, sizer.size < 0 ? -1 : 1, price, true) * settings_.leverage
                : value;
-  return used + sizer.power * settings_.fee_per_unit;
+  return used +
+         trading::buying_power(settings_.leverage, settings_.taker_fee) * settings_.fee_per_unit;
 }
 
 /// Equity with this asset at the price that it is about to trade at.
 inline double Engine::sizing_equity(std::size_t asset, double price) const {
-  const detail::Position position = books_.position(asset);
+  const trading::Position position = books_.position(asset);
   const double worth = settings_.ledger.worth(position, price, point(asset, price));
   if (market_.width == 1) return books_.cash() + worth;
   return basis_ +
@@ -82,7 +83,7 @@ inline double Engine::sizing_equity(std::size_t asset, double price) const {
 
 /// The largest quantity that can be added to the position.
 inline double Engine::affordable(std::size_t asset, double side, double price, double fee) const {
-  if (settings_.isolated) return books_.cash() / (settings_.ledger.posted(side, price, 1) + fee);
+  if (settings_.isolated) return books_.cash() / (settings_.ledger.posted(side, price, 1.) + fee);
   const Totals marked = share_of(asset, marks_[asset]);
   const Totals repriced = share_of(asset, price);
   const double spare = (equity() - marked.worth + repriced.worth) -

@@ -1,12 +1,12 @@
 #include "settings.hpp"
 
 #include <algorithm>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 
 namespace envrack::simulated {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 bool among(const std::vector<std::string>& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
@@ -34,7 +34,7 @@ Instrument read_instrument(const Value& instrument) {
     for (const Value& member : instrument.items()) {
       if (among(kind.keys, member.key())) continue;
       member.refuse(concat("it does not apply to the type \"", kind.name,
-                           "\", which takes: ", detail::join(kind.keys)));
+                           "\", which takes: ", kit::join(kind.keys)));
     }
     return kind.instrument;
   }
@@ -48,7 +48,7 @@ void read_margin(const Setup& setup, std::size_t assets, Settings& settings) {
   const Value margin = setup.parameter("margin");
   settings.leverage = setup.parameter("leverage").number();
   settings.maintenance_rate = setup.parameter("maintenance_rate").number();
-  settings.shorts = detail::boolean_or(setup.parameter("short"), settings.leverage > 1 || margined);
+  settings.shorts = kit::boolean_or(setup.parameter("short"), settings.leverage > 1 || margined);
   settings.isolated = margin.exists() ? margin.text() == "isolated" : may_isolate;
   if (settings.isolated && !may_isolate) {
     margin.refuse("only a single crypto asset can have isolated margin; use \"account\"");
@@ -63,9 +63,9 @@ void read_margin(const Setup& setup, std::size_t assets, Settings& settings) {
                "as it opens; keep this below ", 1 / settings.leverage, " or lower the leverage"));
   }
   settings.ledger = settings.isolated
-                        ? detail::Ledger::isolated(settings.leverage, settings.maintenance_rate)
-                    : margined ? detail::Ledger::margined()
-                               : detail::Ledger::paid_in_full();
+                        ? trading::Ledger::isolated(settings.leverage, settings.maintenance_rate)
+                    : margined ? trading::Ledger::margined()
+                               : trading::Ledger::paid_in_full();
   if (margined && setup.parameter("borrow_rate").number() > 0) {
     throw Refusal("borrow_rate",
                   "forex and futures borrow no money; remove it. For forex, set "
@@ -120,11 +120,11 @@ Settings::Settings(const Setup& setup, std::size_t assets)
   day_starts = time_of_day(setup.parameter("day_starts"));
   delist_after = setup.parameter("delist_after").integer();
   delist_recovery = setup.parameter("delist_recovery").number();
-  rolls = detail::boolean_or(setup.parameter("instrument.roll"), true);
+  rolls = kit::boolean_or(setup.parameter("instrument.roll"), true);
 }
 
 bool Settings::margin_covers_fee(double side) const {
-  const double price = side > 0 ? ledger.long_liquidation : ledger.short_liquidation;
+  const double price = ledger.liquidation_price(trading::Position{side, 1}, 0.);
   return taker_fee * price <= maintenance_rate;
 }
 
@@ -134,7 +134,7 @@ bool Settings::free_of_costs() const {
 
 std::int64_t time_of_day(const Value& value) {
   const std::int64_t time = value.duration();
-  if (time >= detail::day) value.refuse("give less than a day, such as 22h or 90m");
+  if (time >= kit::day) value.refuse("give less than a day, such as 22h or 90m");
   return time;
 }
 

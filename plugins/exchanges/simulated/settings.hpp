@@ -2,16 +2,18 @@
 #pragma once
 
 #include <cstdint>
+#include <envrack/kit/parameters.hpp>
 #include <envrack/setup.hpp>
-#include <envrack/trading/detail/ledger.hpp>
-#include <envrack/trading/detail/parameters.hpp>
+#include <envrack/trading/by_symbol.hpp>
+#include <envrack/trading/ledger.hpp>
+#include <envrack/trading/sizing.hpp>
 #include <string>
 #include <vector>
 
 namespace envrack::simulated {
 
-using detail::by_symbol;
-using detail::number_or;
+using kit::number_or;
+using trading::by_symbol;
 
 enum class Instrument { crypto, stock, forex, future, option };
 
@@ -29,7 +31,7 @@ struct Settings {
   double maintenance_rate = 0;
   bool shorts = false;
   bool isolated = true;
-  detail::Ledger ledger;
+  trading::Ledger ledger = trading::Ledger::paid_in_full();
 
   bool fills_at_close = false;
   bool pessimistic_gaps = false;
@@ -41,7 +43,7 @@ struct Settings {
   double stop_loss_slippage = 0;
   double volume_share = 0;  // 0: no cap.
 
-  detail::Band band;
+  trading::Band band;
   bool trims = false;
   std::size_t max_open_orders = 0;
   std::int64_t day_starts = 0;

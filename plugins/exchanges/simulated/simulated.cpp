@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "engine.hpp"
-#include "plain.hpp"
 #include "schema.hpp"
 
 namespace envrack::simulated {
@@ -48,7 +47,6 @@ class Simulated {
                     "the margin that is left at the liquidation price would not "
                     "pay the fee; raise this rate or lower the fee");
     }
-    if (PlainPath::suits(setup, model_)) plain_.emplace(model_);
   }
 
   void reset(const Lanes& lanes) const {
@@ -57,18 +55,11 @@ class Simulated {
 
   /// All happens here, after the env has moved on to the bar that the orders meet.
   void step(const Lanes& lanes) const {
-    using Left = PlainPath::Left;
-    const Left left = plain_ && !lanes.recording() ? plain_->play(model_, lanes) : Left::all;
-    if (left == Left::none) return;
-    const std::int64_t* involved = lanes[model_.involved];
-    for (const std::size_t lane : lanes) {
-      if (left == Left::all || involved[lane] != 0) Engine(model_, lanes, lane).play();
-    }
+    for (const std::size_t lane : lanes) Engine(model_, lanes, lane).play();
   }
 
  private:
   Model model_;
-  std::optional<PlainPath> plain_;
 };
 
 }  // namespace

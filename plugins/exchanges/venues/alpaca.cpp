@@ -8,7 +8,7 @@
 namespace envrack::venues {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 constexpr const char* paper_host = "paper-api.alpaca.markets";
 constexpr const char* real_host = "api.alpaca.markets";
@@ -25,7 +25,7 @@ std::int64_t time_of(const Json& value) {
   const char* rest = text.c_str() + length;
   std::int64_t fraction = 0;
   if (*rest == '.') {
-    for (std::int64_t unit = detail::second; *++rest >= '0' && *rest <= '9';) {
+    for (std::int64_t unit = kit::second; *++rest >= '0' && *rest <= '9';) {
       fraction += (*rest - '0') * (unit /= 10);
     }
   }
@@ -37,8 +37,8 @@ std::int64_t time_of(const Json& value) {
   const auto date = std::chrono::year(year) / std::chrono::month(month) / std::chrono::day(day);
   if (!good || !date.ok() || year < 1970 || year > 2200) throw Trouble("a time cannot be read");
   const std::int64_t offset = (*rest == '-' ? -1 : 1) * (zone_hours * 60 + zone_minutes);
-  return std::chrono::sys_days(date).time_since_epoch().count() * detail::day +
-         (hours * 60 + minutes - offset) * detail::minute + seconds * detail::second + fraction;
+  return std::chrono::sys_days(date).time_since_epoch().count() * kit::day +
+         (hours * 60 + minutes - offset) * kit::minute + seconds * kit::second + fraction;
 }
 
 class AlpacaApi {
@@ -110,7 +110,7 @@ class AlpacaVenue : public Venue {
     }
     if (!asset["tradable"].boolean()) throw Refusal(symbol_ + " cannot be traded at Alpaca");
     // Nothing bounds how late an order may turn up, so the wait is far beyond any of its timeouts.
-    Rules rules{.least_purchase = Decimal::of(1), .lost_after = 5 * detail::minute};
+    Rules rules{.least_purchase = Decimal::of(1), .lost_after = 5 * kit::minute};
     if (crypto_) {
       rules.lot = asset["min_trade_increment"].amount();
       rules.least_quantity = asset["min_order_size"].amount();
@@ -167,7 +167,7 @@ class AlpacaVenue : public Venue {
   void place(const Ticket& ticket) override {
     const bool limited = ticket.limit.positive();
     const bool stops = ticket.stop.positive();
-    detail::JsonWriter json;
+    kit::JsonWriter json;
     json.open('{').field("symbol", symbol_).field("client_order_id", ticket.id);
     json.field("side", ticket.buys ? "buy" : "sell").field("qty", ticket.quantity.text());
     json.field("type", limited ? "limit" : stops ? "stop" : "market");
@@ -246,13 +246,13 @@ class AlpacaVenue : public Venue {
 };
 
 std::string timeframe_of(std::int64_t period) {
-  if (period == detail::week) return "1Week";
-  if (period == detail::day) return "1Day";
-  if (period > 0 && period < detail::day && period % detail::hour == 0) {
-    return concat(period / detail::hour, "Hour");
+  if (period == kit::week) return "1Week";
+  if (period == kit::day) return "1Day";
+  if (period > 0 && period < kit::day && period % kit::hour == 0) {
+    return concat(period / kit::hour, "Hour");
   }
-  if (period > 0 && period < detail::hour && period % detail::minute == 0) {
-    return concat(period / detail::minute, "Min");
+  if (period > 0 && period < kit::hour && period % kit::minute == 0) {
+    return concat(period / kit::minute, "Min");
   }
   throw Refusal("period",
                 "Alpaca has bars of 1m to 59m, 1h to 23h, 1d and 1w; take one of those, "
@@ -282,8 +282,8 @@ class AlpacaData : public MarketData {
 
   Page page(std::int64_t from, std::int64_t to, const std::string& token) override {
     // With no end, a plan whose feed is delayed would get a newest bar that lacks its last minutes.
-    Query query{{"start", detail::format_time(from - from % detail::second)},
-                {"end", detail::format_time(to - to % detail::second)},
+    Query query{{"start", kit::format_time(from - from % kit::second)},
+                {"end", kit::format_time(to - to % kit::second)},
                 {"limit", "10000"}};
     if (!token.empty()) query.emplace_back("page_token", token);
     const Json reply = Json::parse(ask(query).body);

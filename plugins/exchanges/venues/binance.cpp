@@ -10,11 +10,11 @@
 namespace envrack::venues {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 constexpr std::int64_t millisecond = 1'000'000;
-constexpr std::int64_t receive_window = 5 * detail::second;
-constexpr std::int64_t engine_timeout = 10 * detail::second;
+constexpr std::int64_t receive_window = 5 * kit::second;
+constexpr std::int64_t engine_timeout = 10 * kit::second;
 constexpr std::size_t page_size = 1000;
 
 constexpr std::int64_t bad_timestamp = -1021;
@@ -60,7 +60,7 @@ class BinanceApi {
     request.path = "/api/v3/" + request.path;
     const Reply reply = client_.send(site_, request);
     if (reply.count("x-mbx-used-weight-1m") > weight_limit / 10 * 9) {
-      Client::pause(site_, Duration(detail::minute - clock.now() % detail::minute));
+      Client::pause(site_, Duration(kit::minute - clock.now() % kit::minute));
     }
     if (reply.ok()) {
       Json result = Json::parse(reply.body);
@@ -137,7 +137,7 @@ class BinanceVenue : public Venue {
             concat("Binance takes no ", need, " orders for ", symbol_, "; change the action"));
       }
     }
-    Rules rules{.lost_after = receive_window + engine_timeout + detail::second};
+    Rules rules{.lost_after = receive_window + engine_timeout + kit::second};
     for (const Json& filter : pair["filters"].items()) read_filter(filter, rules);
     if (!rules.tick.positive()) rules.tick = Decimal::of(1e-8);
     return rules;
@@ -317,12 +317,12 @@ class BinanceData : public MarketData {
   BinanceData(Client& client, const Setup& setup)
       : api_(client, Site::at(setup.parameter("base_url").text())),
         symbol_(setup.parameter("symbol").text()),
-        interval_(detail::format_duration(setup.parameter("period").duration())) {
+        interval_(kit::format_duration(setup.parameter("period").duration())) {
     const std::vector<std::string> offered{"1s", "1m", "3m", "5m",  "15m", "30m", "1h", "2h",
                                            "4h", "6h", "8h", "12h", "1d",  "3d",  "1w"};
     if (interval_ == "7d") interval_ = "1w";
     if (std::ranges::find(offered, interval_) == offered.end()) {
-      throw Refusal("period", concat("Binance has bars of ", detail::join(offered),
+      throw Refusal("period", concat("Binance has bars of ", kit::join(offered),
                                      "; take a shorter one, and set env.execute_on"));
     }
   }

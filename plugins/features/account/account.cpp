@@ -39,7 +39,7 @@ inline void store_pair(float* to, float first, float second) {
 inline void describe(const Holdings& held, std::size_t first, std::size_t count,
                      const double* share, float leverage, float* out) {
   out += first * value_count;
-  ENVRACK_DETAIL_INDEPENDENT
+  ENVRACK_INDEPENDENT
   for (std::size_t i = 0; i < count; ++i) {
     const double quantity = held.quantity[first + i];
     const double price = held.price[first + i];

@@ -1,6 +1,6 @@
 // Feature `greeks`: the risk of each option, or of the whole book.
 #include <envrack/envrack.hpp>
-#include <envrack/trading/detail/bar_row.hpp>
+#include <envrack/trading/bars.hpp>
 #include <envrack/trading/orders.hpp>
 
 namespace envrack::trading {
@@ -23,7 +23,7 @@ class Greeks {
 
   explicit Greeks(Setup& setup) : bar_(setup.input<std::int64_t>("bar")) {
     const std::vector<std::string> symbols = symbols_of(setup);
-    const Table bars = detail::execution_bars(setup);
+    const Table bars = trading::execution_bars(setup);
     const Value outputs = setup.parameter("outputs");
     const bool held = setup.parameter("held").boolean();
     assets_ = symbols.size();
@@ -57,7 +57,7 @@ class Greeks {
   void observe(const Lanes& lanes) const {
     const std::size_t count = columns_.size();
     for (const std::size_t lane : lanes) {
-      const std::size_t row = detail::bar_row(lanes, bar_, lane, rows_) * assets_;
+      const std::size_t row = trading::bar_row(lanes, bar_, lane, rows_) * assets_;
       for (std::size_t output = 0; output < count; ++output) {
         const double* values = columns_[output] + row;
         double sum = 0;

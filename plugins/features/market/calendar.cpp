@@ -4,7 +4,7 @@
 
 #include <array>
 #include <cmath>
-#include <envrack/trading/detail/zone.hpp>
+#include <envrack/trading/zones.hpp>
 #include <numbers>
 #include <utility>
 
@@ -13,23 +13,21 @@
 namespace envrack::market {
 namespace {
 
-using detail::day;
+using kit::day;
 
 double time_of_day(std::int64_t local) {
-  return static_cast<double>(local - detail::floor_divide(local, day) * day) / day;
+  return static_cast<double>(local - kit::floor_divide(local, day) * day) / day;
 }
 double hour(std::int64_t local) {
-  const std::int64_t hours = detail::floor_divide(local, detail::hour);
+  const std::int64_t hours = kit::floor_divide(local, kit::hour);
   return static_cast<double>((hours % 24 + 24) % 24);
 }
 double day_of_week(std::int64_t local) {
-  return std::chrono::weekday(detail::date_of(local)).iso_encoding() - 1;
+  return std::chrono::weekday(kit::date_of(local)).iso_encoding() - 1;
 }
 double weekend(std::int64_t local) { return day_of_week(local) >= 5 ? 1 : 0; }
-double day_of_month(std::int64_t local) {
-  return static_cast<unsigned>(detail::date_of(local).day());
-}
-double month(std::int64_t local) { return static_cast<unsigned>(detail::date_of(local).month()); }
+double day_of_month(std::int64_t local) { return static_cast<unsigned>(kit::date_of(local).day()); }
+double month(std::int64_t local) { return static_cast<unsigned>(kit::date_of(local).month()); }
 
 template <double (*value)(std::int64_t), int first, int cycle, bool sine>
 double on_circle(std::int64_t local) {
@@ -55,13 +53,13 @@ constexpr std::array<std::pair<const char*, double (*)(std::int64_t)>, 12> outpu
 
 // It is here because zone.hpp is slow to compile.
 detail::UtcOffset read_zone(const Setup& setup) {
-  const detail::Zone zone = detail::zone_of(setup);
+  const kit::Zone zone = trading::zone_of(setup);
   if (zone.is_utc()) return {};
   return [zone](std::int64_t time) { return zone.offset_at(time); };
 }
 
 Calendar::Calendar(Setup& setup) {
-  const Table bars = detail::execution_bars(setup);
+  const Table bars = trading::execution_bars(setup);
   const detail::UtcOffset zone = read_zone(setup);
   std::vector<std::string> known;
   known.reserve(outputs.size());

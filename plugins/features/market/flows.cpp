@@ -7,11 +7,11 @@
 namespace envrack::market {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 /// 1 for a word that says yes, -1 for one that says no, and NaN for any other.
 double sign_of(const std::string& text, bool is_side) {
-  const std::string word = detail::lower_case(text);
+  const std::string word = kit::lower_case(text);
   if (!is_side) return word == "true" ? 1 : word == "false" ? -1 : detail::no_value;
   if (word == "buy" || word == "b") return 1;
   if (word == "sell" || word == "s") return -1;
@@ -31,7 +31,7 @@ Flow::Flow(std::vector<std::int64_t> known_at, Series amounts)
 
 Flow::Totals Flow::over(std::int64_t time, std::int64_t span) const {
   const auto first =
-      std::upper_bound(known_at_.begin(), known_at_.end(), detail::saturating_add(time, -span));
+      std::upper_bound(known_at_.begin(), known_at_.end(), kit::saturating_add(time, -span));
   Totals totals;
   for (auto row = static_cast<std::size_t>(first - known_at_.begin());
        row < known_at_.size() && known_at_[row] <= time; ++row) {
@@ -51,10 +51,10 @@ Flow trade_flow(const Reader& trades, std::size_t symbol) {
     throw Refusal("trades", concat("table '", trades.table().name(),
                                    "' needs a column `amount`, and `side` (the taker's: buy or "
                                    "sell) or `is_buyer_maker`. It has: ",
-                                   detail::join(trades.table().column_names())));
+                                   kit::join(trades.table().column_names())));
   }
   amount = &trades.numbers(amount->name, "trades");
-  const std::vector<std::string> words = detail::names_of(side->categories);
+  const std::vector<std::string> words = kit::names_of(side->categories);
   Series signs;
   for (const std::string& word : words) signs.push_back(sign_of(word, is_side));
 
@@ -69,7 +69,7 @@ Flow trade_flow(const Reader& trades, std::size_t symbol) {
           "trades",
           concat("table '", trades.table().name(), "' has ", side->name, " '",
                  is_word ? words[static_cast<std::size_t>(cell)] : concat(cell), "' at ",
-                 detail::format_time(trades.table().stamps()[rows.rows[i]]), "; write ",
+                 kit::format_time(trades.table().stamps()[rows.rows[i]]), "; write ",
                  is_side ? "the taker's side as buy or sell, or 1 or -1" : "true or false"));
     }
     const double size = std::abs(rows.value(*amount, i));

@@ -4,17 +4,17 @@
 #include <array>
 #include <cmath>
 #include <cstring>
-#include <envrack/detail/time.hpp>
-#include <envrack/trading/detail/bar_row.hpp>
-#include <envrack/trading/detail/gather.hpp>
-#include <envrack/trading/detail/prefetch.hpp>
+#include <envrack/kit/gather.hpp>
+#include <envrack/kit/time.hpp>
+#include <envrack/kit/vectors.hpp>
+#include <envrack/trading/bars.hpp>
 #include <limits>
 #include <utility>
 
 namespace envrack::market {
 namespace {
 
-using detail::prefetch;
+using kit::prefetch;
 
 constexpr std::size_t lanes_at_once = 1024;
 constexpr std::size_t lines_ahead = 64;
@@ -192,8 +192,8 @@ void Lookup::observe(const Lanes& lanes) const {
   const std::size_t stop = lanes.first() + lanes.size();
   const std::int64_t* bars = lanes[bar_];
   bool within = false;
-  detail::run_at_width(lanes.raw().vectors, [&](auto vector_bytes) {
-    within = detail::rows_within(bars + lanes.first(), lanes.size(), 0, bars_);
+  kit::run_at_width(lanes.raw().vectors, [&](auto vector_bytes) {
+    within = kit::rows_within(bars + lanes.first(), lanes.size(), 0, bars_);
     std::array<std::uint32_t, lanes_at_once> rows;
     for (std::size_t first = lanes.first(); within && first < stop; first += lanes_at_once) {
       Batch batch{rows.data(), std::min(lanes_at_once, stop - first), columns_,
@@ -210,13 +210,13 @@ void Lookup::observe(const Lanes& lanes) const {
     }
   });
   if (within) return;
-  for (const std::size_t lane : lanes) detail::bar_row(lanes, bar_, lane, bars_);
+  for (const std::size_t lane : lanes) trading::bar_row(lanes, bar_, lane, bars_);
 }
 
 float narrow(double value, const std::string& column, std::int64_t time) {
   if (std::abs(value) <= std::numeric_limits<float>::max()) return static_cast<float>(value);
-  throw Refusal(detail::concat("'", column, "' is ", value, " at ", detail::format_time(time),
-                               ", which an observation's float32 cannot hold; rescale the data"));
+  throw Refusal(kit::concat("'", column, "' is ", value, " at ", kit::format_time(time),
+                            ", which an observation's float32 cannot hold; rescale the data"));
 }
 
 }  // namespace envrack::market

@@ -12,7 +12,7 @@
 namespace envrack::market {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 // clang-format off
 enum Reading : std::size_t {
@@ -197,8 +197,7 @@ OrderBook::OrderBook(Setup& setup) {
       readings[empty] = 1;
       if (known[bar] > 0) {
         read_snapshot(book, known[bar] - 1, readings);
-        readings[age_seconds] =
-            elapsed(book.known_at()[known[bar] - 1], clock[bar]) / detail::second;
+        readings[age_seconds] = elapsed(book.known_at()[known[bar] - 1], clock[bar]) / kit::second;
         readings[order_flow_imbalance] = orders.over(clock[bar], span).net;
       }
       const Flow::Totals traded = takers.over(clock[bar], span);

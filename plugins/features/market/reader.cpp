@@ -10,7 +10,7 @@
 namespace envrack::market {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 std::size_t place_in(const std::vector<std::string>& names, const std::string& name) {
   return static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
@@ -45,14 +45,14 @@ std::vector<std::size_t> choose(const Value& list, const std::vector<std::string
   for (const Value& item : list.items()) {
     chosen.push_back(place_in(known, item.text()));
     if (chosen.back() == known.size()) {
-      item.refuse(detail::unknown_name("output", item.text(), known));
+      item.refuse(kit::unknown_name("output", item.text(), known));
     }
   }
   return chosen;
 }
 
 Reader::Reader(Setup& setup, const std::string& parameter, const Reader* symbols_of)
-    : execution_(detail::execution_bars(setup)), table_(table_named_by(setup, parameter)) {
+    : execution_(trading::execution_bars(setup)), table_(table_named_by(setup, parameter)) {
   if (!table_.timed() && table_.rows() > 0) {
     throw Refusal(parameter, concat("table '", table_.name(),
                                     "' has no times, so nothing says when a row is known"));
@@ -99,13 +99,13 @@ void Reader::find_layout(const Setup& setup, const std::string& parameter) {
     symbol_column_ = detail::find_symbol_column(table_, parameter);
   }
   if (symbol_column_ != nullptr) {
-    offered_ = detail::names_of(symbol_column_->categories);
+    offered_ = kit::names_of(symbol_column_->categories);
     return;
   }
   const envrack_column* traded = table_.find_column("traded");
   if (traded != nullptr && traded->type == ENVRACK_FLAG) traded_ = traded;
   for (const std::string& name : table_.column_names()) {
-    if (offered_.empty()) offered_ = detail::names_of(table_.column(name).labels);
+    if (offered_.empty()) offered_ = kit::names_of(table_.column(name).labels);
   }
 }
 
@@ -139,7 +139,7 @@ void Reader::choose_symbols(Setup& setup, const Reader* symbols_of) {
   // A symbol may have no news yet. One that is missing from a finished table is more likely a typo.
   const bool may_come = is_long && table_.open() && !unnamed;
   if (given.exists() && !may_come) {
-    given.refuse(concat(where, ": ", detail::unknown_name("symbol", missing[0], offered_)));
+    given.refuse(concat(where, ": ", kit::unknown_name("symbol", missing[0], offered_)));
   }
   if (unrelated && !is_long && symbols_of == nullptr) {
     symbols_ = offered_;
@@ -149,10 +149,10 @@ void Reader::choose_symbols(Setup& setup, const Reader* symbols_of) {
     places_ = {0};
   } else if (unrelated && !may_come && !offered_.empty()) {
     throw Refusal("symbols", concat(where, " has none of the env's symbols (",
-                                    detail::unknown_name("symbol", missing[0], offered_),
+                                    kit::unknown_name("symbol", missing[0], offered_),
                                     "); name the ones to show in `symbols`"));
   } else {
-    setup.notice(concat(where, " has no rows for ", detail::join(missing), ", shown as zeros"));
+    setup.notice(concat(where, " has no rows for ", kit::join(missing), ", shown as zeros"));
   }
 }
 
@@ -210,7 +210,7 @@ Selection Reader::select(std::size_t symbol) const {
   chosen.present.resize(chosen.rows.size());
   const auto known_at = table_.known_at();
   for (std::size_t i = 0; i < chosen.rows.size(); ++i) {
-    chosen.known_at[i] = detail::saturating_add(known_at[chosen.rows[i]], delay_);
+    chosen.known_at[i] = kit::saturating_add(known_at[chosen.rows[i]], delay_);
     chosen.present[i] = traded_ == nullptr || chosen.value(*traded_, i) != 0 ? 1 : 0;
   }
   return chosen;
@@ -254,7 +254,7 @@ Track Reader::track(std::size_t symbol, const std::vector<const envrack_column*>
     track.columns.push_back(filled_forward(joined));
   }
   for (std::size_t bin = 0; bin < bins.known_at.size(); ++bin) {
-    track.known_at.push_back(detail::saturating_add(bins.known_at[bin], delay_));
+    track.known_at.push_back(kit::saturating_add(bins.known_at[bin], delay_));
     track.present.push_back(*std::max_element(chosen.present.data() + bins.first_row[bin],
                                               chosen.present.data() + bins.first_row[bin + 1]));
   }
@@ -268,7 +268,7 @@ RowCounts Reader::rows_by_bar(const std::vector<std::int64_t>& known_at) const {
   for (const std::int64_t time : clock()) {
     while (known < known_at.size() && known_at[known] <= time) ++known;
     const bool stale =
-        known > 0 && max_age_ && detail::saturating_add(known_at[known - 1], *max_age_) < time;
+        known > 0 && max_age_ && kit::saturating_add(known_at[known - 1], *max_age_) < time;
     counts.push_back(stale ? 0 : known);
   }
   return counts;

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <envrack/setup.hpp>
-#include <envrack/trading/detail/bar_row.hpp>
+#include <envrack/trading/bars.hpp>
 #include <envrack/trading/detail/bins.hpp>
 #include <envrack/trading/detail/columns.hpp>
 #include <envrack/trading/detail/rolling.hpp>

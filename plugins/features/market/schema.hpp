@@ -1,11 +1,11 @@
 // The parameters that several features share.
 #pragma once
 
-#include <envrack/trading/detail/parameters.hpp>
+#include <envrack/kit/parameters.hpp>
 
 namespace envrack::market {
 
-using detail::joined;
+using kit::joined;
 
 /// What a Reader takes. It ends a schema's "properties", and the schema.
 inline constexpr char reader_parameters[] = R"json(

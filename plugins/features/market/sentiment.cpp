@@ -32,7 +32,7 @@ class Feed {
       mean_ += (scores_[known_] - mean_) / weight_;
     }
     while (max_age_ && expired_ < known_ &&
-           detail::saturating_add(known_at_[expired_], *max_age_) < time) {
+           kit::saturating_add(known_at_[expired_], *max_age_) < time) {
       ++expired_;
     }
     Readings readings{};
@@ -40,7 +40,7 @@ class Feed {
     const std::int64_t newest = known_at_[known_ - 1];
     readings[value] = scores_[known_ - 1];
     readings[fresh] = 1;
-    readings[age_days] = elapsed(newest, time) / detail::day;
+    readings[age_days] = elapsed(newest, time) / kit::day;
     readings[recent] = static_cast<double>(known_ - expired_);
     readings[mean] = mean_;
     readings[count] = weight_ * decay(newest, time);
@@ -86,8 +86,7 @@ Sentiment::Sentiment(Setup& setup) {
                     "'recent' counts the rows no older than max_age; give one, such as 1d");
     }
   }
-  declare(setup,
-          detail::concat("Column '", column.name, "' of table '", reader.table().name(), "'"),
+  declare(setup, kit::concat("Column '", column.name, "' of table '", reader.table().name(), "'"),
           reader.axis(), 0, names, reader.find_column("close") == nullptr ? flags::level_free : 0);
 
   const auto clock = reader.clock();

@@ -16,8 +16,8 @@ namespace envrack::market {
 namespace {
 
 namespace ta = detail::ta;
-using detail::concat;
 using detail::no_value;
+using kit::concat;
 
 constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
 
@@ -39,7 +39,7 @@ Method read_method(const Value& value, bool has_rows) {
   const std::vector<std::string> names{"none",   "log_return", "relative",
                                        "zscore", "minmax",     "rolling_zscore"};
   const auto found = std::find(names.begin(), names.end(), value.text());
-  if (found == names.end()) value.refuse(detail::unknown_name("method", value.text(), names));
+  if (found == names.end()) value.refuse(kit::unknown_name("method", value.text(), names));
   const auto method = static_cast<Method>(found - names.begin());
   if (!has_rows && (method == Method::zscore || method == Method::minmax)) {
     value.refuse(
@@ -128,7 +128,7 @@ class Recipe {
 
   void add(const std::string& name, const std::string& parameter) {
     if (reader_.find_column(name) != nullptr) {
-      const std::string lower = detail::lower_case(name);
+      const std::string lower = kit::lower_case(name);
       const bool of_bar = lower == "open" || lower == "high" || lower == "low" || lower == "close";
       const bool is_price =
           name == close_column_ || (of_bar && reader_.find_column(close_column_) != nullptr);
@@ -140,7 +140,7 @@ class Recipe {
     if (!indicator) {
       std::vector<std::string> known = reader_.table().column_names();
       for (const ta::Formula& formula : ta::formulas()) known.push_back(ta::full_name(formula));
-      throw Refusal(parameter, detail::unknown_name("column or indicator", name, known));
+      throw Refusal(parameter, kit::unknown_name("column or indicator", name, known));
     }
     Origin origin{indicator, {}};
     for (const char initial : indicator->formula->reads) {
@@ -159,7 +159,7 @@ class Recipe {
   void read_methods(const Value& given, bool has_rows) {
     for (const Value& item : given.items()) {
       const auto found = std::find(names_.begin(), names_.end(), item.key());
-      if (found == names_.end()) item.refuse(detail::unknown_name("column", item.key(), names_));
+      if (found == names_.end()) item.refuse(kit::unknown_name("column", item.key(), names_));
       Column& column = columns_[static_cast<std::size_t>(found - names_.begin())];
       column.method = read_method(item, has_rows);
       if (!has_rows && column.method == Method::relative && column.measure == Measure::amount) {
@@ -236,12 +236,12 @@ std::int64_t read_timeframe(Setup& setup, const Reader& reader) {
   if (!given) return table.period() == 0 ? 0 : std::max(table.period(), reader.execution_period());
   if (*given == 0) throw Refusal("timeframe", "a bar must last some time; try 1h");
   if (*given < table.period()) {
-    throw Refusal("timeframe", concat(detail::format_duration(*given), " is finer than the ",
-                                      detail::format_duration(table.period()), " bars of table '",
+    throw Refusal("timeframe", concat(kit::format_duration(*given), " is finer than the ",
+                                      kit::format_duration(table.period()), " bars of table '",
                                       table.name(), "'; choose a longer timeframe or finer data"));
   }
   if (table.open() && *given != table.period() && !detail::bins_are_fixed(*given)) {
-    setup.notice(concat("bars of ", detail::format_duration(*given),
+    setup.notice(concat("bars of ", kit::format_duration(*given),
                         " are counted from the first day of the data, so live they may be cut "
                         "elsewhere than in training"));
   }

@@ -116,8 +116,8 @@ class MolecularGraph {
 
  private:
   static std::vector<std::int32_t> atomic_numbers(const Setup& setup, const Value& elements) {
-    const std::vector<std::string> symbols = envrack::detail::names_of(
-        setup.table(ENVRACK_CONFORMER_ATOMS).column("element").categories);
+    const std::vector<std::string> symbols =
+        envrack::kit::names_of(setup.table(ENVRACK_CONFORMER_ATOMS).column("element").categories);
     std::vector<std::int32_t> numbers;
     for (const Value& element : elements.items()) {
       const auto number =

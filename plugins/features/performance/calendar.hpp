@@ -5,8 +5,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <envrack/detail/text.hpp>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/text.hpp>
+#include <envrack/kit/time.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,7 +26,7 @@ T median_of(std::vector<T> values) {
 
 /// Needs two different stamps, in order.
 inline Calendar infer_calendar(std::span<const std::int64_t> stamps) {
-  using namespace envrack::detail;
+  using namespace envrack::kit;
   std::vector<std::int64_t> gaps;
   for (std::size_t i = 1; i < stamps.size(); ++i) {
     if (stamps[i] > stamps[i - 1]) gaps.push_back(stamps[i] - stamps[i - 1]);

@@ -53,9 +53,9 @@ double periods_per_year(Setup& setup) {
     given.refuse("the env has no execution bars to infer it from; give it, such as 252 for days");
   }
   const Calendar calendar = infer_calendar(bars->stamps());
-  setup.notice(envrack::detail::concat("ratios assume ", calendar.periods_per_year,
-                                       " periods a year (", calendar.reason,
-                                       "); set periods_per_year to change that"));
+  setup.notice(envrack::kit::concat("ratios assume ", calendar.periods_per_year,
+                                    " periods a year (", calendar.reason,
+                                    "); set periods_per_year to change that"));
   return calendar.periods_per_year;
 }
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <envrack/detail/text.hpp>
 #include <envrack/error.hpp>
+#include <envrack/kit/text.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -71,7 +71,7 @@ class Expression {
       const std::string name(before.substr(before.find_last_not_of(parser_.ValidNameChars()) + 1));
       const bool number = name.find_first_not_of("0123456789.") == std::string::npos;
       if (number || parser_.GetFunDef().contains(name)) continue;
-      refuse(envrack::detail::unknown_name("function", name, known));
+      refuse(envrack::kit::unknown_name("function", name, known));
     }
   }
 

@@ -12,7 +12,7 @@
 namespace formula {
 namespace {
 
-using envrack::detail::concat;
+using envrack::kit::concat;
 
 /// One element of a signal.
 struct Operand {
@@ -33,10 +33,10 @@ struct Operand {
     plain.emplace_back(signal->name);
     for (const char* view : {"", "prev_", "initial_"}) with_views.push_back(view + plain.back());
   }
-  const std::string match = envrack::detail::nearest(name, with_views);
+  const std::string match = envrack::kit::nearest(name, with_views);
   Expression::refuse(concat(
       "unknown signal '", name, "'", match.empty() ? "." : concat("; did you mean '", match, "'?"),
-      " Allowed, with or without prev_ or initial_: ", envrack::detail::join(plain)));
+      " Allowed, with or without prev_ or initial_: ", envrack::kit::join(plain)));
 }
 
 /// `variable` is "name" or "name[index]".

@@ -38,10 +38,10 @@ class WeightedReward {
   void pay(const Lanes& lanes, std::size_t lane, double amount) const {
     if (!std::isfinite(amount)) {
       const std::size_t molecule = molecules.playing(lanes, lane);
-      throw Refusal(lane, envrack::detail::concat(
-                              "the weight of molecule '", molecules.all()[molecule].name,
-                              "' overflows at the energy ", lanes[energy][lane], " with E0 ",
-                              weights[molecule].e0, "; give an E0 near its lowest energy"));
+      throw Refusal(
+          lane, envrack::kit::concat("the weight of molecule '", molecules.all()[molecule].name,
+                                     "' overflows at the energy ", lanes[energy][lane], " with E0 ",
+                                     weights[molecule].e0, "; give an E0 near its lowest energy"));
     }
     lanes[reward][lane] = amount;
   }

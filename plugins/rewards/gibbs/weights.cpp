@@ -5,7 +5,7 @@
 namespace envrack::conformer {
 namespace {
 
-using envrack::detail::concat;
+using envrack::kit::concat;
 
 constexpr double boltzmann = 0.001985875;  // kcal/(mol K)
 constexpr double room_temperature = 300;

@@ -1,13 +1,13 @@
 #include "chain.hpp"
 
 #include <cmath>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <tuple>
 
 namespace envrack::derivatives {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 /// The column that `columns.ROLE` names. Numbers may be missing.
 const envrack_column& column_for(const Setup& setup, const Table& table, const std::string& role,
@@ -28,8 +28,8 @@ const double* numbers_for(const Setup& setup, const Table& table, const std::str
 
 std::vector<double> rights_of(const envrack_column& column) {
   std::vector<double> rights;
-  for (const std::string& name : detail::names_of(column.categories)) {
-    const std::string word = detail::lower_case(name);
+  for (const std::string& name : kit::names_of(column.categories)) {
+    const std::string word = kit::lower_case(name);
     const bool call = word == "call" || word == "c" || word == "ce";
     if (!call && word != "put" && word != "p" && word != "pe") {
       throw Refusal(
@@ -64,8 +64,8 @@ Chain::Chain(Setup& setup) : table_(history(setup, "chain")) {
     const double right =
         rights.at(static_cast<std::size_t>(static_cast<const std::int32_t*>(kinds.values)[row]));
     const std::int64_t expiry =
-        detail::saturating_add(expiries[row], expiries[row] % detail::day == 0 ? detail::day : 0);
-    quotes_.push_back({detail::saturating_add(table_.known_at()[row], delay_),
+        kit::saturating_add(expiries[row], expiries[row] % kit::day == 0 ? kit::day : 0);
+    quotes_.push_back({kit::saturating_add(table_.known_at()[row], delay_),
                        {right, strikes[row], expiry},
                        bids[row],
                        asks[row]});
@@ -89,11 +89,10 @@ const Quote* Chain::find(std::span<const Quote> quotes, const Contract& contract
   for (const Quote& quote : quotes) {
     if (newest != nullptr && quote.contract == contract && quote.known_at == newest->known_at &&
         (quote.bid != newest->bid || quote.ask != newest->ask)) {
-      throw Refusal(
-          "chain",
-          concat("it has two different quotes for the ", contract.right > 0 ? "call" : "put",
-                 " struck at ", contract.strike, " known at ", detail::format_time(quote.known_at),
-                 "; keep one underlying and one series in a chain"));
+      throw Refusal("chain", concat("it has two different quotes for the ",
+                                    contract.right > 0 ? "call" : "put", " struck at ",
+                                    contract.strike, " known at ", kit::format_time(quote.known_at),
+                                    "; keep one underlying and one series in a chain"));
     }
     if (quote.contract == contract) newest = &quote;
   }
@@ -118,7 +117,7 @@ void Chain::snapshots(const Setup& setup, std::vector<std::int64_t>& times,
                       std::vector<double>& spots) const {
   const double* prices = numbers_for(setup, table_, "underlying");
   for (std::size_t row = 0; row < table_.rows(); ++row) {
-    const std::int64_t time = detail::saturating_add(table_.known_at()[row], delay_);
+    const std::int64_t time = kit::saturating_add(table_.known_at()[row], delay_);
     if (!(prices[row] > 0) || (!times.empty() && times.back() == time)) continue;
     times.push_back(time);
     spots.push_back(prices[row]);

@@ -1,6 +1,6 @@
 // The source `front_month`.
 #include <array>
-#include <envrack/trading/detail/expiry.hpp>
+#include <envrack/trading/expiry.hpp>
 
 #include "sources.hpp"
 
@@ -13,12 +13,12 @@ struct Future {
 };
 
 std::vector<Future> read_contracts(const Setup& setup, const Table& bars) {
-  const std::vector<std::string> symbols = detail::names_of(bars.column("close", "table").labels);
+  const std::vector<std::string> symbols = kit::names_of(bars.column("close", "table").labels);
   std::vector<Future> contracts;
   for (const Value& item : setup.parameter("expiries").items()) {
     const auto found = std::find(symbols.begin(), symbols.end(), item.key());
-    if (found == symbols.end()) item.refuse(detail::unknown_name("symbol", item.key(), symbols));
-    const std::int64_t expiry = detail::expiry_time(item);
+    if (found == symbols.end()) item.refuse(kit::unknown_name("symbol", item.key(), symbols));
+    const std::int64_t expiry = trading::expiry_time(item);
     const auto later = std::find_if(contracts.begin(), contracts.end(),
                                     [&](const Future& other) { return other.expiry >= expiry; });
     if (later != contracts.end() && later->expiry == expiry) {
@@ -53,8 +53,7 @@ void publish_front_month(Setup& setup) {
   double scale = 1;
   for (std::size_t row = 0; row < bars.rows(); ++row) {
     const std::int64_t start = bars.stamps()[row];
-    while (front != &contracts.back() &&
-           start >= detail::saturating_add(front->expiry, -roll_before))
+    while (front != &contracts.back() && start >= kit::saturating_add(front->expiry, -roll_before))
       ++front;
     const std::size_t cell = row * width + front->place;
     if (start >= front->expiry || (traded != nullptr && traded[cell] == 0)) continue;
@@ -67,7 +66,7 @@ void publish_front_month(Setup& setup) {
     }
     roll_from.push_back(old_price);
     days_to_expiry.push_back(
-        std::max(static_cast<double>(front->expiry - bars.known_at()[row]), 0.) / detail::day);
+        std::max(static_cast<double>(front->expiry - bars.known_at()[row]), 0.) / kit::day);
     stamps.push_back(start);
     known_at.push_back(bars.known_at()[row]);
   }

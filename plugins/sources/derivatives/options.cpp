@@ -1,6 +1,6 @@
 // The source `options`.
 #include <array>
-#include <envrack/trading/detail/expiry.hpp>
+#include <envrack/trading/expiry.hpp>
 
 #include "black_scholes.hpp"
 #include "chain.hpp"
@@ -8,7 +8,7 @@
 namespace envrack::derivatives {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 /// A symbol: one contract, or with a tenor a run of them.
 struct Slot {
@@ -44,7 +44,7 @@ Slot read_slot(const Value& item) {
   Slot slot{"", {right == "call" ? 1. : -1.}};
   if (fixed) {
     slot.fixed.strike = item["strike"].number();
-    slot.fixed.expiry = detail::expiry_time(item["expiry"]);
+    slot.fixed.expiry = trading::expiry_time(item["expiry"]);
     slot.name = concat(right, "_", slot.fixed.strike, "_", item["expiry"].text());
   } else {
     if (item["moneyness"].exists()) slot.moneyness = item["moneyness"].number();
@@ -153,7 +153,7 @@ class Pricer {
       if (!contract && slot.tenor > 0) contract = issue(slot, row);
       if (!contract) continue;
       cell.strike = contract->strike;
-      cell.expires = detail::expires_with(bars_.starts, bars_.period, row, contract->expiry);
+      cell.expires = trading::expires_with(bars_.starts, bars_.period, row, contract->expiry);
       if (chain_)
         quote(*chain_, *contract, row, cell);
       else
@@ -168,13 +168,13 @@ class Pricer {
 
   BlackScholes model(const Contract& contract, std::int64_t time) const {
     const double years =
-        std::max(static_cast<double>(contract.expiry - time), 0.) / (365. * detail::day);
+        std::max(static_cast<double>(contract.expiry - time), 0.) / (365. * kit::day);
     return {contract.right, contract.strike, years, rate_, yield_};
   }
 
   std::optional<Contract> issue(const Slot& slot, std::size_t row) const {
     const Contract wanted{slot.fixed.right, slot.moneyness * bars_.open[row],
-                          detail::saturating_add(bars_.starts[row], slot.tenor)};
+                          kit::saturating_add(bars_.starts[row], slot.tenor)};
     if (!chain_) return wanted;
     return Chain::nearest(chain_->between(bars_.starts[row], end(row)), wanted, end(row));
   }

@@ -1,8 +1,8 @@
 #include "align.hpp"
 
 #include <algorithm>
-#include <envrack/detail/time.hpp>
 #include <envrack/error.hpp>
+#include <envrack/kit/time.hpp>
 #include <iterator>
 #include <numeric>
 
@@ -13,8 +13,8 @@
 namespace envrack::files {
 namespace {
 
-using detail::concat;
-using detail::format_time;
+using kit::concat;
+using kit::format_time;
 
 std::string of_symbol(const Sheet& bars, std::size_t row) {
   if (bars.symbol == no_column) return "";

@@ -19,7 +19,7 @@ namespace envrack::files {
 namespace {
 
 [[noreturn]] void refuse(const std::string& name, const char* why) {
-  throw Refusal("path", detail::concat(name, " ", why));
+  throw Refusal("path", kit::concat(name, " ", why));
 }
 
 [[maybe_unused]] constexpr const char* damaged = "is damaged or cut short; download it again";
@@ -29,8 +29,8 @@ namespace {
                                     std::uint64_t unpacked) {
   if (unpacked <= std::max(always_unpacked, packed * most_packing)) return;
   throw Refusal("path",
-                detail::concat(name, " unpacks to over the limit of ", most_packing,
-                               " times its size; if it really holds a table, unpack it first"));
+                kit::concat(name, " unpacks to over the limit of ", most_packing,
+                            " times its size; if it really holds a table, unpack it first"));
 }
 
 }  // namespace
@@ -108,7 +108,7 @@ std::vector<Input> list_zip(const std::string& path) {
       refuse(path, "is a spreadsheet's workbook; save the sheet as CSV");
     }
     if (!is_data_file(member)) continue;
-    const std::string name = detail::concat(path, "/", member);
+    const std::string name = kit::concat(path, "/", member);
     if ((info.flag & 1U) != 0) refuse(name, "needs a password; unpack it first");
     // No more is ever read than a member declares.
     check_packing(path, packed, info.uncompressed_size);

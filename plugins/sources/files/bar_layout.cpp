@@ -12,7 +12,7 @@
 namespace envrack::files {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 /// Each column's name, and the symbol that it belongs to, if any.
 struct Labels {
@@ -193,7 +193,7 @@ class LayoutFinder {
 
   [[noreturn]] void refuse_missing(const std::vector<std::string>& roles) const {
     const std::string missing =
-        concat(rows_.origin.name, ": found no column for ", detail::join(roles));
+        concat(rows_.origin.name, ": found no column for ", kit::join(roles));
     if (!rows_.header.written) {
       throw Refusal(concat(missing, ". It has no header and ", count_of(taken_.size(), "column"),
                            ", where a time, open, high, low, close and volume are expected; give "

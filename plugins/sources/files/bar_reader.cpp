@@ -11,7 +11,7 @@
 namespace envrack::files {
 namespace {
 
-using detail::concat;
+using kit::concat;
 using Numbers = std::vector<double>;
 
 /// Makes one group's columns into a sheet of sound bars.
@@ -143,7 +143,7 @@ class BarMaker {
     if (read_.symbol != no_column) {
       facts.push_back("symbol is " + name_of({read_.symbol, read_.columns[read_.symbol].name}));
     }
-    report_.fact("bar", detail::join(facts));
+    report_.fact("bar", kit::join(facts));
 
     names.claim("traded");
     if (group_.adjusted_close.planned != no_column) {

@@ -6,17 +6,17 @@
 namespace envrack::files {
 namespace {
 
-using detail::day;
-using detail::hour;
-using detail::saturating_add;
-using detail::second;
+using kit::day;
+using kit::hour;
+using kit::saturating_add;
+using kit::second;
 
-std::int64_t midnight_before(std::int64_t time) { return detail::floor_divide(time, day) * day; }
+std::int64_t midnight_before(std::int64_t time) { return kit::floor_divide(time, day) * day; }
 
-unsigned day_of_month(std::int64_t time) { return unsigned{detail::date_of(time).day()}; }
+unsigned day_of_month(std::int64_t time) { return unsigned{kit::date_of(time).day()}; }
 
 std::int64_t first_of_month(std::int64_t time, int months_later) {
-  const auto date = detail::date_of(time);
+  const auto date = kit::date_of(time);
   const std::chrono::sys_days first(
       (date.year() / date.month() + std::chrono::months(months_later)) / 1);
   return std::clamp<std::int64_t>(first.time_since_epoch().count(), -106'000, 106'000) * day;
@@ -61,7 +61,7 @@ class Placer {
 
   void fit_to_session(const Session& session, std::span<std::int64_t> starts,
                       std::span<std::int64_t> ends) const {
-    std::int64_t last_end = detail::Zone::dawn;
+    std::int64_t last_end = kit::Zone::dawn;
     for (std::size_t i = 0; i < starts.size(); ++i) {
       const bool runs_on = i + 1 < starts.size() && starts[i + 1] == ends[i];
       if (in_days()) {
@@ -86,7 +86,7 @@ class Placer {
 
   /// Months that run from the 5th to the 5th do not end on the 1st.
   bool is_anniversary(std::int64_t start, std::int64_t next, std::int64_t end) const {
-    return period_.months > 0 && next < saturating_add(end, detail::week) &&
+    return period_.months > 0 && next < saturating_add(end, kit::week) &&
            day_of_month(zone_.to_local(start)) == day_of_month(zone_.to_local(next));
   }
 
@@ -102,13 +102,13 @@ class Placer {
   /// A date means the end of that day, and 09:59:59.999 means 10:00.
   std::int64_t exact_end(std::int64_t stamp) const {
     const std::int64_t local = zone_.to_local(stamp);
-    const bool friday = period_.length == detail::week && (local - day) % detail::week == 0;
+    const bool friday = period_.length == kit::week && (local - day) % kit::week == 0;
     const bool in_month = period_.months > 0 && day_of_month(local) != 1;
     if (in_days() && local % day == 0 && (timing_.dates_only || friday || in_month)) {
       return zone_.to_utc(local + day);
     }
-    for (const std::int64_t grain : {detail::minute, second}) {
-      const std::int64_t next = detail::floor_divide(stamp, grain) * grain + grain;
+    for (const std::int64_t grain : {kit::minute, second}) {
+      const std::int64_t next = kit::floor_divide(stamp, grain) * grain + grain;
       const std::int64_t margin = grain == second ? 1'000'000 : second;
       if (period_.length >= grain && next - stamp <= margin && !period_.uneven) return next;
     }
@@ -157,7 +157,7 @@ class Placer {
 
   const Timing& timing_;
   const Period& period_;
-  const detail::Zone& zone_;
+  const kit::Zone& zone_;
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <envrack/trading/detail/zone_rules.hpp>
+#include <envrack/kit/zone.hpp>
 #include <optional>
 #include <span>
 
@@ -14,12 +14,12 @@ namespace envrack::files {
 struct Session {
   std::optional<std::int64_t> open;
   std::int64_t close = 0;
-  detail::Zone zone;
+  kit::Zone zone;
 };
 
 struct Timing {
   Period period;
-  detail::Zone zone;
+  kit::Zone zone;
   bool stamps_are_ends = false;
   bool dates_only = false;  // No stamp was written with a time of day.
   std::optional<Session> session{};

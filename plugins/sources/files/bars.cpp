@@ -14,8 +14,8 @@
 namespace envrack::files {
 namespace {
 
-using detail::concat;
-using detail::format_time;
+using kit::concat;
+using kit::format_time;
 
 std::optional<Period> read_period(const Value& given) {
   if (!given.exists()) return {};
@@ -41,10 +41,10 @@ std::int64_t read_time_of_day(const Value& given) {
   return clock.since_midnight;
 }
 
-std::optional<Session> read_session(const Value& given, const detail::Zone& file_zone) {
+std::optional<Session> read_session(const Value& given, const kit::Zone& file_zone) {
   if (!given.exists()) return {};
   Session session{{}, read_time_of_day(given["close"]), file_zone};
-  if (session.close == 0) session.close = detail::day;
+  if (session.close == 0) session.close = kit::day;
   if (given["open"].exists()) session.open = read_time_of_day(given["open"]);
   if (given["timezone"].exists()) {
     session.zone = zone_named(given["timezone"].text(), "session.timezone");
@@ -108,9 +108,9 @@ void describe_timing(const Setup& setup, const Timing& timing, const Sheet& bars
   }
   const std::int64_t first = timing.zone.to_local(bars.stamps[0]);
   const bool month_ends =
-      period.months > 0 && bars.all_midnight && near_month_end(first + 12 * detail::hour);
-  const bool last_moments = period.length >= detail::minute && !period.uneven &&
-                            first % detail::minute >= 59 * detail::second;
+      period.months > 0 && bars.all_midnight && near_month_end(first + 12 * kit::hour);
+  const bool last_moments =
+      period.length >= kit::minute && !period.uneven && first % kit::minute >= 59 * kit::second;
   if ((month_ends || last_moments) && !timing.stamps_are_ends &&
       !setup.parameter("stamps").exists()) {
     report.notice(
@@ -125,7 +125,7 @@ void describe_clock(const Aligned& all, const std::vector<std::string>& symbols,
   std::size_t gaps = 0;
   std::size_t longest = 0;
   const auto gap = [&](std::size_t row) {
-    return detail::saturating_add(all.starts[row], -all.ends[row - 1]);
+    return kit::saturating_add(all.starts[row], -all.ends[row - 1]);
   };
   for (std::size_t row = 1; row < all.starts.size(); ++row) {
     if (gap(row) == 0) continue;

@@ -40,8 +40,8 @@ std::string state_of_files(const Setup& setup) {
     std::vector<fs::path> files(fs::directory_iterator(place, missing), {});
     files.push_back(place);
     for (const fs::path& file : files) {
-      state += detail::concat(fs::file_size(file, missing), " ",
-                              fs::last_write_time(file, missing).time_since_epoch().count(), ";");
+      state += kit::concat(fs::file_size(file, missing), " ",
+                           fs::last_write_time(file, missing).time_since_epoch().count(), ";");
     }
   }
   return state;

@@ -12,7 +12,7 @@
 namespace envrack::files {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 struct Span {
   std::int64_t first = INT64_MAX;
@@ -146,7 +146,7 @@ void choose_symbols(Sheet& sheet, const std::set<std::string>& wanted) {
   for (const std::string& symbol : wanted) {
     const auto found = std::lower_bound(known.begin(), known.end(), symbol);
     if (found == known.end() || *found != symbol)
-      throw Refusal("symbols", detail::unknown_name("symbol", symbol, known));
+      throw Refusal("symbols", kit::unknown_name("symbol", symbol, known));
     kept[found - known.begin()] = true;
   }
   RowList rows = all_rows(sheet.rows());

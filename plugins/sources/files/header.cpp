@@ -86,8 +86,7 @@ class HeaderFinder {
       if (header.anchor != no_column) read_symbol_row(at, first, header);
       return header;
     }
-    for (std::size_t i = 0; i < width_; ++i)
-      header.names.push_back(detail::concat("column_", i + 1));
+    for (std::size_t i = 0; i < width_; ++i) header.names.push_back(kit::concat("column_", i + 1));
     header.least_cells = median([](const Shape& shape) { return shape.used; });
     return header;
   }

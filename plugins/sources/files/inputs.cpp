@@ -13,7 +13,7 @@ namespace envrack::files {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::concat;
+using kit::concat;
 
 constexpr std::array<std::string_view, 8> extensions{".gz",  ".zip", ".csv", ".tsv",
                                                      ".txt", ".tab", ".psv", ".prn"};
@@ -111,14 +111,14 @@ std::function<ReadBytes()> open_in_memory(std::string content) {
 std::string stem_of(const std::string& name) {
   std::string stem = base_name(name);
   for (const std::string_view extension : extensions) {
-    if (detail::lower_case(stem).ends_with(extension)) stem.resize(stem.size() - extension.size());
+    if (kit::lower_case(stem).ends_with(extension)) stem.resize(stem.size() - extension.size());
   }
   return stem;
 }
 
 bool is_data_file(const std::string& name) {
   const std::string base = base_name(name);
-  const std::string stem = detail::lower_case(stem_of(base));
+  const std::string stem = kit::lower_case(stem_of(base));
   return stem.size() < base.size() && !base.starts_with('.') && !base.starts_with("~$") &&
          !stem.starts_with("readme") && stem != "license" && stem != "licence";
 }

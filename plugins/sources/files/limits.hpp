@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <envrack/detail/text.hpp>
 #include <envrack/error.hpp>
+#include <envrack/kit/text.hpp>
 #include <string>
 
 namespace envrack::files {
@@ -22,9 +22,9 @@ inline constexpr std::uint64_t always_unpacked = 16U << 20U;
 /// Call before making a table this large. `what` says where the rows come from.
 inline void require_room(const std::string& what, std::uint64_t rows, std::uint64_t columns) {
   if (rows * columns <= most_values) return;
-  throw Refusal(detail::concat(what, ": ", rows, " rows of ", columns,
-                               " values are over the limit of a billion values in a table; use "
-                               "fewer rows, columns or symbols"));
+  throw Refusal(kit::concat(what, ": ", rows, " rows of ", columns,
+                            " values are over the limit of a billion values in a table; use "
+                            "fewer rows, columns or symbols"));
 }
 
 }  // namespace envrack::files

@@ -1,7 +1,7 @@
 #include "names.hpp"
 
 #include <algorithm>
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "numbers.hpp"
 
@@ -21,7 +21,7 @@ bool among(std::string_view word, std::string_view list) {
 bool has_word(std::string_view name, std::string_view list) {
   const auto words = words_of(name);
   return std::any_of(words.begin(), words.end(),
-                     [&](std::string_view word) { return among(detail::lower_case(word), list); });
+                     [&](std::string_view word) { return among(kit::lower_case(word), list); });
 }
 
 /// The plain name without what only dresses it: "1. Open Price (USD)" gives "open".
@@ -33,7 +33,7 @@ std::string bare_name(std::string_view name) {
   }
   std::string bare;
   for (const std::string_view word : words) {
-    const std::string lower = detail::lower_case(word);
+    const std::string lower = kit::lower_case(word);
     if (words.size() == 1 || !among(lower, "price prices px pric prc value index")) bare += lower;
   }
   return bare;
@@ -56,7 +56,7 @@ std::vector<std::string_view> words_of(std::string_view name) {
 
 std::string plain_name(std::string_view name) {
   std::string plain;
-  for (const std::string_view word : words_of(name)) plain += detail::lower_case(word);
+  for (const std::string_view word : words_of(name)) plain += kit::lower_case(word);
   return plain;
 }
 
@@ -165,12 +165,12 @@ bool is_known_name(std::string_view name) {
 bool is_index_name(std::string_view name) { return name.empty() || name.starts_with("Unnamed: "); }
 
 std::string UniqueNames::claim(const std::string& name) {
-  const auto [entry, fresh] = taken_.try_emplace(detail::lower_case(name), 1);
+  const auto [entry, fresh] = taken_.try_emplace(kit::lower_case(name), 1);
   if (fresh) return name;
   std::string numbered;
   do {
-    numbered = detail::concat(name, "_", ++entry->second);
-  } while (!taken_.try_emplace(detail::lower_case(numbered), 1).second);
+    numbered = kit::concat(name, "_", ++entry->second);
+  } while (!taken_.try_emplace(kit::lower_case(numbered), 1).second);
   return numbered;
 }
 
@@ -180,7 +180,7 @@ std::string in_quotes(std::string_view text) {
   std::string shown(text.substr(0, size));
   std::replace_if(
       shown.begin(), shown.end(), [](char letter) { return letter >= 0 && letter < ' '; }, ' ');
-  return detail::concat("'", shown, size < text.size() ? "...'" : "'");
+  return kit::concat("'", shown, size < text.size() ? "...'" : "'");
 }
 
 std::string quoted_list(const std::vector<std::string>& names) {
@@ -188,8 +188,8 @@ std::string quoted_list(const std::vector<std::string>& names) {
   std::vector<std::string> shown;
   for (std::size_t i = 0; i < std::min(names.size(), most); ++i)
     shown.push_back(in_quotes(names[i]));
-  if (names.size() > most) shown.push_back(detail::concat("and ", names.size() - most, " more"));
-  return detail::join(shown);
+  if (names.size() > most) shown.push_back(kit::concat("and ", names.size() - most, " more"));
+  return kit::join(shown);
 }
 
 }  // namespace envrack::files

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 #include <initializer_list>
 #include <string>
 
@@ -16,7 +16,7 @@ using Words = std::initializer_list<std::string_view>;
 
 bool is_one_of(std::string_view cell, Words words) {
   if (cell.size() > 10) return false;
-  return std::find(words.begin(), words.end(), detail::lower_case(cell)) != words.end();
+  return std::find(words.begin(), words.end(), kit::lower_case(cell)) != words.end();
 }
 
 /// Up to 15 digits and their power of ten are exact doubles, so one division rounds correctly.

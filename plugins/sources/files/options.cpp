@@ -1,12 +1,12 @@
 #include "options.hpp"
 
 #include <envrack/setup.hpp>
-#include <envrack/trading/detail/zone.hpp>
+#include <envrack/trading/zones.hpp>
 
 namespace envrack::files {
 
-detail::Zone zone_named(const std::string& name, const std::string& parameter) {
-  return detail::find_zone(name, parameter);
+kit::Zone zone_named(const std::string& name, const std::string& parameter) {
+  return trading::find_zone(name, parameter);
 }
 
 std::vector<Value> one_or_more(const Value& given) {
@@ -33,7 +33,7 @@ Options::Options(const Setup& setup) {
   time_unit = text("time_unit");
   repeated_hour = text("repeated_hour");
   if (setup.parameter("date").exists()) date = setup.parameter("date").time();
-  if (date && *date % detail::day != 0) throw Refusal("date", "give a date alone, like 2012-06-21");
+  if (date && *date % kit::day != 0) throw Refusal("date", "give a date alone, like 2012-06-21");
   const std::string order = text("date_order");
   if (order == "dmy") date_order = DateOrder::dmy;
   if (order == "mdy") date_order = DateOrder::mdy;

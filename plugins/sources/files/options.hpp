@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <envrack/trading/detail/zone_rules.hpp>
+#include <envrack/kit/zone.hpp>
 #include <functional>
 #include <map>
 #include <optional>
@@ -28,7 +28,7 @@ struct ColumnChoice {
 struct Options {
   explicit Options(const Setup& setup);
 
-  detail::Zone zone;
+  kit::Zone zone;
   std::map<std::string, std::vector<ColumnChoice>> columns;  // By role. Only a time has two.
   std::vector<std::string> names;
   std::set<std::string> symbols;
@@ -47,7 +47,7 @@ struct Options {
 
 std::vector<Value> one_or_more(const Value& given);
 
-/// As detail::find_zone, whose header is slow to compile.
-detail::Zone zone_named(const std::string& name, const std::string& parameter);
+/// As trading::find_zone, whose header is slow to compile.
+kit::Zone zone_named(const std::string& name, const std::string& parameter);
 
 }  // namespace envrack::files

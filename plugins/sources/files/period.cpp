@@ -1,20 +1,20 @@
 #include "period.hpp"
 
 #include <algorithm>
-#include <envrack/detail/time.hpp>
 #include <envrack/error.hpp>
+#include <envrack/kit/time.hpp>
 #include <numeric>
 
 namespace envrack::files {
 namespace {
 
-using detail::concat;
-using detail::day;
-using detail::hour;
+using kit::concat;
+using kit::day;
+using kit::hour;
 
 /// From the bar before `row`, held within what can be added to a time.
 std::int64_t step_to(const Sheet& bars, std::size_t row) {
-  const std::int64_t step = detail::saturating_add(bars.stamps[row], -bars.stamps[row - 1]);
+  const std::int64_t step = kit::saturating_add(bars.stamps[row], -bars.stamps[row - 1]);
   return std::min(step, 36500 * day);
 }
 
@@ -90,8 +90,7 @@ Period in_days(Steps& steps) {
       return Period::of_months(months);
     }
   }
-  if (steps.commonest().step == detail::week && typical >= 6 && typical <= 14)
-    return {detail::week};
+  if (steps.commonest().step == kit::week && typical >= 6 && typical <= 14) return {kit::week};
   // Bars of a few trading days each have no common length.
   if (steps.total() > 3 && steps.percentile(10) > divisor) return {typical * day, 0, true};
   return {divisor};
@@ -108,8 +107,7 @@ Period within_days(const Steps& steps) {
   }
   if (2 * common.count > steps.total()) return {common.step};
   const std::int64_t typical = steps.percentile(50);
-  if (divisor >= detail::minute && (typical < 12 * hour || shortest.step == divisor))
-    return {divisor};
+  if (divisor >= kit::minute && (typical < 12 * hour || shortest.step == divisor)) return {divisor};
   return {typical, 0, true};
 }
 
@@ -133,7 +131,7 @@ void refuse_longer_bars(const Period& period, const Sheet& bars, const Series& s
     if (divisor != shortest && shortest < 26 * day) continue;
     throw Refusal(
         concat(bars.place_of(row - telling_run), ": from here the bars are at least ",
-               detail::format_duration(shortest), " apart, but most last ", period.text(),
+               kit::format_duration(shortest), " apart, but most last ", period.text(),
                "; read each length as a table of its own, or if these are only sparse, set "
                "`period` to ",
                period.text()));
@@ -147,7 +145,7 @@ Period Period::of_months(int months) {
 }
 
 std::string Period::text() const {
-  return months > 0 ? concat(months, "mo") : detail::format_duration(length);
+  return months > 0 ? concat(months, "mo") : kit::format_duration(length);
 }
 
 Period infer_period(const Sheet& bars, const std::vector<Series>& series) {
@@ -166,7 +164,7 @@ Period infer_period(const Sheet& bars, const std::vector<Series>& series) {
 void check_period(const Period& period, const Sheet& bars, const std::vector<Series>& series) {
   const Steps steps(bars, series);
   if (steps.total() == 0 || steps.percentile(75) > period.length / 4 * 3) return;
-  throw Refusal("period", concat("most bars are ", detail::format_duration(steps.percentile(50)),
+  throw Refusal("period", concat("most bars are ", kit::format_duration(steps.percentile(50)),
                                  " apart, so they cannot last ", period.text(),
                                  ". This is the length of the file's bars; coarser ones are made "
                                  "by the env's `execute_on` or a feature's `timeframe`"));

@@ -115,7 +115,7 @@ struct TableSource {
       publish_table(setup, true);
     } catch (const Refusal& refusal) {
       // Readers have a max_age for this, and stopping would leave a position unattended.
-      setup.notice(detail::concat(refusal.what(), "; no rows are added until that is put right"));
+      setup.notice(kit::concat(refusal.what(), "; no rows are added until that is put right"));
     }
   }
 

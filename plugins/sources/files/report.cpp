@@ -7,7 +7,7 @@
 namespace envrack::files {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 /// A folder of a thousand files must not give a thousand lines.
 void add_once(std::vector<std::string>& list, const std::string& text, std::size_t most) {
@@ -59,7 +59,7 @@ void Report::publish(Setup& setup) {
   std::vector<std::string> lines;
   lines.reserve(facts_.size());
   for (const Fact& fact : facts_) {
-    lines.push_back(concat(fact.name, ": ", detail::join(fact.values, "; ")));
+    lines.push_back(concat(fact.name, ": ", kit::join(fact.values, "; ")));
   }
   if (setup.constant(ENVRACK_DATA_ASKED).exists())
     setup.publish_constant(ENVRACK_DATA_FACTS, lines);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,7 +18,7 @@ struct Origin {
   std::string name;
   const char* unit = "line";
 
-  std::string at(std::size_t line) const { return detail::concat(name, ", ", unit, " ", line); }
+  std::string at(std::size_t line) const { return kit::concat(name, ", ", unit, " ", line); }
 };
 
 class Report {

@@ -1,7 +1,7 @@
 #include "rows.hpp"
 
 #include <cmath>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <envrack/setup.hpp>
 #include <optional>
 
@@ -12,7 +12,7 @@
 namespace envrack::files {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 std::string name_of_separator(char separator) {
   return separator == '\t' ? "tabs" : separator == ' ' ? "blanks" : in_quotes({&separator, 1});
@@ -199,9 +199,9 @@ class FrameRows final : public Rows {
     std::string& cell = written_[column];
     cell.clear();
     if (values->type == ENVRACK_I64) {
-      detail::append(cell, integer_in(column));
+      kit::append(cell, integer_in(column));
     } else if (values->type == ENVRACK_TIME) {
-      if (integer_in(column) != no_stamp) cell = detail::format_time(integer_in(column));
+      if (integer_in(column) != no_stamp) cell = kit::format_time(integer_in(column));
       if (local_times && !cell.empty()) cell.pop_back();
     } else if (const double value = number_at(values->values, values->type, line - 1);
                !std::isnan(value)) {

@@ -98,32 +98,31 @@ void Sheet::append(Sheet&& other) {
   }
   std::map<std::string, std::size_t> known;
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (i != symbol) known[detail::lower_case(columns[i].name)] = i;
+    if (i != symbol) known[kit::lower_case(columns[i].name)] = i;
   }
   std::size_t width = known.size();
   for (std::size_t i = 0; i < other.columns.size(); ++i) {
-    if (i != other.symbol && !known.contains(detail::lower_case(other.columns[i].name))) ++width;
+    if (i != other.symbol && !known.contains(kit::lower_case(other.columns[i].name))) ++width;
   }
   if (width > most_columns) {
     throw Refusal(
-        detail::concat(origin.name, ": the files together have over the limit of ", most_columns,
-                       " columns; name their columns alike, or read them as separate tables"));
+        kit::concat(origin.name, ": the files together have over the limit of ", most_columns,
+                    " columns; name their columns alike, or read them as separate tables"));
   }
   require_room(origin.name + " and what came before it", rows() + other.rows(), width);
   for (std::size_t i = 0; i < other.columns.size(); ++i) {
     Column more = std::move(other.columns[i]);
-    std::size_t& at =
-        i == other.symbol
-            ? symbol
-            : known.try_emplace(detail::lower_case(more.name), no_column).first->second;
+    std::size_t& at = i == other.symbol
+                          ? symbol
+                          : known.try_emplace(kit::lower_case(more.name), no_column).first->second;
     if (at == no_column) {
       at = columns.size();
       columns.emplace_back(Column{more.name, more.holds}).resize(rows());
     }
     if (!adapt(more, columns[at].holds) && !adapt(columns[at], more.holds)) {
-      throw Refusal(detail::concat(origin.name, ": column ", in_quotes(more.name),
-                                   " holds another kind of value than in the files before it; "
-                                   "correct it, or read these files as separate tables"));
+      throw Refusal(kit::concat(origin.name, ": column ", in_quotes(more.name),
+                                " holds another kind of value than in the files before it; "
+                                "correct it, or read these files as separate tables"));
     }
     extend(columns[at], more);
   }

@@ -15,7 +15,7 @@
 namespace envrack::files {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 /// One try at reading all rows.
 class Pass {

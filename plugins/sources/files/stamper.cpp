@@ -8,20 +8,20 @@
 namespace envrack::files {
 namespace {
 
-using detail::concat;
-using detail::day;
+using kit::concat;
+using kit::day;
 
 std::string wall_text(std::int64_t wall) {
-  std::string text = detail::format_time(wall);
+  std::string text = kit::format_time(wall);
   text.pop_back();
   return text;
 }
 
 }  // namespace
 
-detail::Zone::Instants Stamper::instants(const Moment& moment) {
+kit::Zone::Instants Stamper::instants(const Moment& moment) {
   const std::string_view name = moment.clock.zone;
-  const detail::Zone* zone = &options_.zone;
+  const kit::Zone* zone = &options_.zone;
   std::optional<std::int64_t> offset = moment.clock.offset;
   if (name.find('/') != name.npos) {
     auto known = named_zones_.find(name);
@@ -44,7 +44,7 @@ detail::Zone::Instants Stamper::instants(const Moment& moment) {
   if (!offset && zone->fixed()) offset = zone->offset_at(0);
   if (offset) return {1, moment.wall - *offset, moment.wall - *offset};
 
-  detail::Zone::Instants found = zone->instants(moment.wall);
+  kit::Zone::Instants found = zone->instants(moment.wall);
   if (const auto hint = found.count == 2 ? abbreviation_offset(name) : std::nullopt) {
     if (moment.wall - *hint == found.last) found.first = found.last;
     found.count = 1;
@@ -55,7 +55,7 @@ detail::Zone::Instants Stamper::instants(const Moment& moment) {
 std::int64_t Stamper::to_utc(const Moment& moment) { return instants(moment).first; }
 
 void Stamper::stamp(const Moment& moment, Sheet& sheet) {
-  const detail::Zone::Instants found = instants(moment);
+  const kit::Zone::Instants found = instants(moment);
   (moment.clock.offset || !moment.clock.zone.empty() ? any_zoned_ : any_local_) = true;
   // Some zones change their clocks at midnight, and a day still starts there.
   const bool midnight = moment.wall % day == 0;
@@ -104,7 +104,7 @@ void Stamper::finish(Sheet& sheet, Report& report) const {
   std::map<std::pair<std::int32_t, std::int64_t>, std::vector<Repeat>> runs;
   for (const Repeat& repeat : repeats_) {
     const std::int64_t wall = options_.zone.to_local(repeat.second);
-    runs[{sheet.symbol_of(repeat.row), detail::floor_divide(wall, day)}].push_back(repeat);
+    runs[{sheet.symbol_of(repeat.row), kit::floor_divide(wall, day)}].push_back(repeat);
   }
   std::int64_t rises = 0;
   for (std::size_t row = 1; row < sheet.rows(); ++row) {

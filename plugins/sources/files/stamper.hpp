@@ -29,12 +29,12 @@ class Stamper {
     std::int64_t second;
   };
 
-  detail::Zone::Instants instants(const Moment& moment);
+  kit::Zone::Instants instants(const Moment& moment);
   void settle(std::vector<Repeat> run, bool newest_first, Sheet& sheet) const;
 
   const Rows& rows_;
   const Options& options_;
-  std::map<std::string, detail::Zone, std::less<>> named_zones_;
+  std::map<std::string, kit::Zone, std::less<>> named_zones_;
   std::vector<Repeat> repeats_;
   bool any_zoned_ = false;
   bool any_local_ = false;

@@ -1,7 +1,7 @@
 #include "survey.hpp"
 
 #include <algorithm>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <functional>
 
 #include "numbers.hpp"
@@ -44,7 +44,7 @@ void add_count(std::string_view cell, DateOrder order, Profile& profile) {
   add_one(profile.recent_counts, count.recent_unit() != 0);
   if (count.whole >= 10000 && count.whole < 80000) {
     count.decimals = 0;
-    add_one(profile.serial_counts, count.as_serial().value_or(1) % detail::minute == 0);
+    add_one(profile.serial_counts, count.as_serial().value_or(1) % kit::minute == 0);
   }
   if (digit_clock(cell, 6)) {
     ++profile.digit_clocks;

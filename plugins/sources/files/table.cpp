@@ -1,6 +1,6 @@
 // The source `table`: any time-stamped rows.
 #include <algorithm>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 
 #include "gather.hpp"
 #include "names.hpp"
@@ -10,9 +10,9 @@
 namespace envrack::files {
 namespace {
 
-using detail::concat;
-using detail::day;
-using detail::format_time;
+using kit::concat;
+using kit::day;
+using kit::format_time;
 
 Sheet read_table(Rows& rows, const Options& options, Report& report) {
   const std::vector<std::string>& names = rows.header.names;
@@ -61,7 +61,7 @@ bool may_be_dates(const std::vector<std::int64_t>& stamps) {
   const std::int64_t first = stamps.front() % day;
   const auto alike = [&](std::int64_t stamp) {
     const std::int64_t apart = ((stamp % day - first) % day + day) % day;
-    return apart == 0 || apart == detail::hour || apart == day - detail::hour;
+    return apart == 0 || apart == kit::hour || apart == day - kit::hour;
   };
   return stamps.back() / day - stamps.front() / day > 2 &&
          std::all_of(stamps.begin(), stamps.end(), alike);
@@ -70,7 +70,7 @@ bool may_be_dates(const std::vector<std::int64_t>& stamps) {
 void describe_gaps(const std::vector<std::int64_t>& stamps, Report& report) {
   if (stamps.front() == stamps.back()) return;
   const auto step = [&](std::size_t row) {
-    return detail::saturating_add(stamps[row], -stamps[row - 1]);
+    return kit::saturating_add(stamps[row], -stamps[row - 1]);
   };
   std::size_t longest = 1;
   for (std::size_t row = 2; row < stamps.size(); ++row) {

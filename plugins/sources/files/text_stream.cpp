@@ -17,7 +17,7 @@
 namespace envrack::files {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 void refuse_other_formats(const std::string& name, std::string_view head) {
   constexpr const char* unpack = "is compressed in a way that is not read here; unpack it first";
@@ -43,7 +43,7 @@ void refuse_other_text(const std::string& name, std::string_view head) {
   if (head.substr(0, 4096).find('\0') != head.npos) {
     throw Refusal("path", name + " is not text; save the data as CSV");
   }
-  std::string start = detail::lower_case(head.substr(0, 64));
+  std::string start = kit::lower_case(head.substr(0, 64));
   std::erase_if(start, [](char letter) { return letter >= 0 && letter <= ' '; });
   for (const char* opening : {"{\"", "[{", "[[", "<!doctype", "<html", "<?xml"}) {
     if (!start.starts_with(opening)) continue;

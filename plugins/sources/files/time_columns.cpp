@@ -10,9 +10,9 @@
 namespace envrack::files {
 namespace {
 
-using detail::concat;
-using detail::day;
-using detail::second;
+using kit::concat;
+using kit::day;
+using kit::second;
 
 constexpr std::array<std::pair<std::string_view, std::int64_t>, 4> units{
     {{"s", second}, {"ms", 1'000'000}, {"us", 1000}, {"ns", 1}}};
@@ -239,7 +239,7 @@ bool TimeColumn::read(Rows& rows, Moment& moment) {
     if (!digits) return false;
     moment.clock = {true, *digits};
   }
-  moment.wall = detail::floor_divide(moment.wall, day) * day + moment.clock.since_midnight;
+  moment.wall = kit::floor_divide(moment.wall, day) * day + moment.clock.since_midnight;
   return true;
 }
 
@@ -273,7 +273,7 @@ std::size_t chosen_column(const Rows& rows, const std::vector<std::string>& name
                   concat(rows.origin.name, ": columns ", found[0] + 1, " and ", found[1] + 1,
                          " are both called ", in_quotes(choice.name), "; give the number of one"));
   }
-  const std::string match = choice.position > 0 ? "" : detail::nearest(choice.name, names);
+  const std::string match = choice.position > 0 ? "" : kit::nearest(choice.name, names);
   throw Refusal("columns." + role,
                 concat(rows.origin.name, " has no column ",
                        choice.position > 0 ? concat(choice.position) : in_quotes(choice.name),

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <envrack/detail/text.hpp>
-#include <envrack/trading/detail/zone_rules.hpp>
+#include <envrack/kit/text.hpp>
+#include <envrack/kit/zone.hpp>
 #include <string>
 
 #include "numbers.hpp"
@@ -12,10 +12,10 @@
 namespace envrack::files {
 namespace {
 
-using detail::day;
-using detail::hour;
-using detail::minute;
-using detail::second;
+using kit::day;
+using kit::hour;
+using kit::minute;
+using kit::second;
 
 std::optional<std::int64_t> midnight(std::int64_t year, std::int64_t month, std::int64_t date) {
   if (year < 1680 || year > 2260 || month < 1 || month > 12 || date < 1 || date > 31) return {};
@@ -36,7 +36,7 @@ std::optional<std::int64_t> time_of_day(std::int64_t h, std::int64_t m, std::int
 template <std::size_t count>
 int find_name(std::string_view word, const std::array<std::string_view, count>& names) {
   if (word.size() < 3 || word.size() > 9) return 0;
-  const std::string lower = detail::lower_case(word);
+  const std::string lower = kit::lower_case(word);
   for (std::size_t i = 0; i < count; ++i) {
     if (names[i].starts_with(lower)) return static_cast<int>(i) + 1;
   }
@@ -148,7 +148,7 @@ bool read_zone(Cursor at, WrittenClock& clock) {
     text = open == 0 ? text.substr(1, text.size() - 2) : text.substr(0, open);
     while (text.ends_with(' ')) text.remove_suffix(1);
   }
-  clock.offset = detail::parse_offset(text.substr(0, text.find(' ')));
+  clock.offset = kit::parse_offset(text.substr(0, text.find(' ')));
   if (clock.offset) return !has_digit(text.substr(std::min(text.find(' '), text.size())));
   if (is_weekday(text)) return true;
   clock.zone = text;

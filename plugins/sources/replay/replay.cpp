@@ -39,8 +39,8 @@ class Replay {
     const std::size_t rows = history.is_text() ? whole_.rows_known_by(history.time())
                                                : static_cast<std::size_t>(history.integer());
     if (rows >= whole_.rows()) {
-      history.refuse(detail::concat("table '", whole_.name(), "' has ", whole_.rows(),
-                                    " rows, so none would be left to replay; give less history"));
+      history.refuse(kit::concat("table '", whole_.name(), "' has ", whole_.rows(),
+                                 " rows, so none would be left to replay; give less history"));
     }
     // Only the whole history is the same as what a policy trained on that table saw.
     setup.publish_constant(ENVRACK_TRADING_CONTINUES_HISTORY, 1);

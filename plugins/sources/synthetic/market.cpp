@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <limits>
 #include <utility>
 
@@ -18,14 +18,14 @@ struct Weather {
 };
 
 bool on_weekend(std::int64_t time) {
-  const std::int64_t since_monday = (detail::floor_divide(time, detail::day) % 7 + 10) % 7;
+  const std::int64_t since_monday = (kit::floor_divide(time, kit::day) % 7 + 10) % 7;
   return since_monday >= 5;
 }
 
 void make_clock(const Recipe& recipe, Market& market) {
   Random random = recipe.random(Stream::gaps);
   const auto after = [](std::int64_t time, std::int64_t span) {
-    const std::int64_t later = detail::saturating_add(time, span);
+    const std::int64_t later = kit::saturating_add(time, span);
     if (later == std::numeric_limits<std::int64_t>::max()) {
       throw Refusal("rows", "the bars would run past the year 2262; ask for fewer or shorter ones");
     }
@@ -33,7 +33,7 @@ void make_clock(const Recipe& recipe, Market& market) {
   };
   for (std::int64_t time = recipe.start; market.starts.size() < recipe.rows;) {
     if (recipe.weekdays && on_weekend(time)) {
-      const std::int64_t left = detail::day - (time % detail::day + detail::day) % detail::day;
+      const std::int64_t left = kit::day - (time % kit::day + kit::day) % kit::day;
       time = after(time, (left + recipe.period - 1) / recipe.period * recipe.period);
       continue;
     }
@@ -70,7 +70,7 @@ double reflect(double log_price) {
 
 void make_prices(const Setup& setup, const Recipe& recipe, const std::vector<Weather>& weather,
                  std::size_t symbol, Market& market) {
-  const double years = static_cast<double>(recipe.period) / static_cast<double>(detail::day) /
+  const double years = static_cast<double>(recipe.period) / static_cast<double>(kit::day) /
                        (recipe.weekdays ? 261 : 365);
   const double usual = recipe.volatility * std::sqrt(years);
   const double shared = recipe.width() > 1 ? recipe.correlation : 0;

@@ -1,7 +1,7 @@
 // Tables that go with the bars: sentiment, news, an order book and its trades.
 #include <algorithm>
 #include <cmath>
-#include <envrack/detail/text.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "market.hpp"
 
@@ -135,8 +135,8 @@ void publish_book(Setup& setup, const Recipe& recipe, const Market& market) {
   std::vector<std::string> names;
   for (std::size_t level = 0; level < depth; ++level) {
     for (const char* side : {"asks[", "bids["}) {
-      names.push_back(detail::concat(side, level, "].price"));
-      names.push_back(detail::concat(side, level, "].amount"));
+      names.push_back(kit::concat(side, level, "].price"));
+      names.push_back(kit::concat(side, level, "].amount"));
     }
   }
   SideTable table(recipe, names);

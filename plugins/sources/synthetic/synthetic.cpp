@@ -1,7 +1,7 @@
 // The source `synthetic`: seeded market data, so that examples and tests need no download.
 #include <algorithm>
-#include <envrack/detail/time.hpp>
 #include <envrack/envrack.hpp>
+#include <envrack/kit/time.hpp>
 #include <envrack/trading/detail/bars_report.hpp>
 
 #include "market.hpp"
@@ -57,7 +57,7 @@ std::vector<std::string> read_symbols(const Value& given) {
     const std::size_t digits = std::to_string(given.integer()).size();
     for (std::int64_t i = 1; i <= given.integer(); ++i) {
       const std::string number = std::to_string(i);
-      symbols.push_back(detail::concat("S", std::string(digits - number.size(), '0'), number));
+      symbols.push_back(kit::concat("S", std::string(digits - number.size(), '0'), number));
     }
   }
   std::sort(symbols.begin(), symbols.end());
@@ -82,7 +82,7 @@ Recipe read_recipe(const Setup& setup) {
                 .halts = number("halts"),
                 .planted = number("planted")};
   if (recipe.period <= 0) throw Refusal("period", "a bar must last some time; try 1h");
-  if (recipe.weekdays && recipe.period > detail::day) {
+  if (recipe.weekdays && recipe.period > kit::day) {
     throw Refusal("weekdays", "a bar longer than a day cannot skip weekends; shorten the period");
   }
   if (recipe.rows * recipe.width() > 100'000'000) {

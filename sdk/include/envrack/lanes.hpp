@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "detail/vectors.hpp"
+#include "kit/vectors.hpp"
 #include "lanes.h"
 #include "random.hpp"
 #include "signal.hpp"
@@ -64,7 +64,7 @@ class Lanes {
     vectorised([from, to, body] {
       const Body local = body;
       const std::size_t stop = to;
-      ENVRACK_DETAIL_INDEPENDENT
+      ENVRACK_INDEPENDENT
       for (std::size_t lane = from; lane < stop; ++lane) local(lane);
     });
   }
@@ -72,7 +72,7 @@ class Lanes {
   /// Calls `work()` once, inlined whole and compiled for the CPU's vectors.
   template <class Work>
   void vectorised(const Work& work) const {
-    detail::run_vectorised(lanes_->vectors, work);
+    kit::run_vectorised(lanes_->vectors, work);
   }
 
   /// See `open_lane` and `open_scratch` in plugin.hpp.

@@ -108,7 +108,7 @@ class Setup {
     while (const char* next = host_->table_name_at(host_, narrow(known.size()))) {
       known.emplace_back(next);
     }
-    throw Refusal(parameter, detail::unknown_name("table", name, known) +
+    throw Refusal(parameter, kit::unknown_name("table", name, known) +
                                  ". Tables are the keys of the manifest's \"data\"");
   }
 
@@ -168,8 +168,8 @@ class Setup {
 };
 
 inline envrack_handle Setup::declare(envrack_type type, const Signal& signal) {
-  const detail::NameList categories(signal.categories);
-  std::array<detail::NameList, ENVRACK_MAX_RANK> labels;
+  const kit::NameList categories(signal.categories);
+  std::array<kit::NameList, ENVRACK_MAX_RANK> labels;
   envrack_signal plain{};
   plain.struct_size = sizeof plain;
   plain.type = type;
@@ -182,7 +182,7 @@ inline envrack_handle Setup::declare(envrack_type type, const Signal& signal) {
   plain.categories = categories.get();
   for (std::size_t axis = 0; axis < std::min(signal.shape.size(), labels.size()); ++axis) {
     plain.shape[axis] = narrow(signal.shape[axis]);
-    if (axis < signal.labels.size()) labels[axis] = detail::NameList(signal.labels[axis]);
+    if (axis < signal.labels.size()) labels[axis] = kit::NameList(signal.labels[axis]);
     plain.labels[axis] = labels[axis].get();
   }
   return checked(host_->declare(host_, &plain));
@@ -190,14 +190,14 @@ inline envrack_handle Setup::declare(envrack_type type, const Signal& signal) {
 
 inline Table Setup::publish(const NewTable& table, const std::string& name) {
   const std::size_t count = table.columns.size();
-  std::vector<detail::NameList> labels(count);
-  std::vector<detail::NameList> categories(count);
+  std::vector<kit::NameList> labels(count);
+  std::vector<kit::NameList> categories(count);
   std::vector<envrack_column> columns(count);
   std::vector<const envrack_column*> list(count + 1);
   for (std::size_t i = 0; i < count; ++i) {
     const NewColumn& column = table.columns[i];
-    labels[i] = detail::NameList(column.labels);
-    categories[i] = detail::NameList(column.categories);
+    labels[i] = kit::NameList(column.labels);
+    categories[i] = kit::NameList(column.categories);
     columns[i] = {sizeof(envrack_column), column.type,   column.name.c_str(), column.flags,
                   narrow(column.width),   column.values, labels[i].get(),     categories[i].get()};
     list[i] = &columns[i];

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "detail/text.hpp"
 #include "error.hpp"
+#include "kit/text.hpp"
 #include "signal.hpp"
 #include "table.h"
 
@@ -61,8 +61,8 @@ class Table {
   /// Refuses an unknown name, blaming `parameter`.
   const envrack_column& column(std::string_view name, const std::string& parameter = "") const {
     if (const envrack_column* found = find_column(name)) return *found;
-    throw Refusal(parameter, detail::concat("table '", name_, "': ",
-                                            detail::unknown_name("column", name, column_names())));
+    throw Refusal(parameter, kit::concat("table '", name_,
+                                         "': ", kit::unknown_name("column", name, column_names())));
   }
 
   /// All rows x width values of a column. Refuses another type, and missing values.
@@ -70,7 +70,7 @@ class Table {
   std::span<const Stored<T>> values(std::string_view name,
                                     const std::string& parameter = "") const {
     const envrack_column& found = column(name, parameter);
-    const std::string where = detail::concat("column '", name, "' of table '", name_, "' ");
+    const std::string where = kit::concat("column '", name, "' of table '", name_, "' ");
     if (found.type != type_of<T>) {
       throw Refusal(parameter, where + (found.categories != nullptr
                                             ? "holds text; choose a column of numbers"

@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "detail/text.hpp"
 #include "error.hpp"
 #include "host.h"
+#include "kit/text.hpp"
 
 namespace envrack {
 
@@ -41,7 +41,7 @@ class Value {
   }
 
   std::int64_t duration() const {
-    const std::string given = is_number() ? detail::concat(number()) : text();
+    const std::string given = is_number() ? kit::concat(number()) : text();
     std::int64_t result = 0;
     if (host_->parse_duration(host_, given.c_str(), &result) == 0) {
       refuse("'" + given + "' is not a duration; write it with a unit, like 30s, 5m, 4h or 1d");
@@ -101,12 +101,12 @@ class Value {
   bool is(std::int32_t kind) const { return value_ != nullptr && value_->kind == kind; }
 
   const envrack_value& as(std::int32_t kind, std::string_view wanted) const {
-    if (!is(kind)) refuse(detail::concat(exists() ? "expected " : "missing; give ", wanted));
+    if (!is(kind)) refuse(kit::concat(exists() ? "expected " : "missing; give ", wanted));
     return *value_;
   }
 
   std::string below(std::string_view step) const {
-    return path_.empty() ? std::string(step) : detail::concat(path_, ".", step);
+    return path_.empty() ? std::string(step) : kit::concat(path_, ".", step);
   }
 
   const envrack_host* host_;

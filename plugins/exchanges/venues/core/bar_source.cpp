@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 
 namespace envrack::venues {
 namespace {
 
-using detail::concat;
-using detail::format_time;
-using detail::second;
+using kit::concat;
+using kit::format_time;
+using kit::second;
 
 constexpr std::array<std::pair<const char*, double Bar::*>, 5> fields{{{"open", &Bar::open},
                                                                        {"high", &Bar::high},
@@ -40,7 +40,7 @@ BarSource::BarSource(Setup& setup, Connect connect)
   const Value history = setup.parameter("history");
   const Value continues = setup.parameter("continues");
   const Value to = setup.parameter("to");
-  if (settle_ > detail::day) throw Refusal("settle", "give from 0s to 1d");
+  if (settle_ > kit::day) throw Refusal("settle", "give from 0s to 1d");
   if (continues.exists() && history.exists()) {
     history.refuse("the table in `continues` is the history; keep one of the two");
   }
@@ -72,7 +72,7 @@ void BarSource::load_history(const Value& history) {
     for (int round = 0; round < 4 && std::ssize(bars_) < count; ++round) {
       const bool all = span >= static_cast<double>(end);
       bars_ = closed_bars_from(all ? 0 : end - static_cast<std::int64_t>(span), false);
-      span = span * 4 + 4 * detail::day;
+      span = span * 4 + 4 * kit::day;
     }
     if (std::ssize(bars_) > count) bars_.erase(bars_.begin(), bars_.end() - count);
   }
@@ -90,9 +90,9 @@ void BarSource::continue_table(Setup& setup, const std::string& name) {
     refuse("must hold the finished bars of one symbol");
   }
   if (table.period() != period_) {
-    refuse(concat("has bars of ", detail::format_duration(table.period()), "; give that `period`"));
+    refuse(concat("has bars of ", kit::format_duration(table.period()), "; give that `period`"));
   }
-  labels_ = detail::names_of(table.column("close").labels);
+  labels_ = kit::names_of(table.column("close").labels);
   bars_.resize(table.rows());
   for (const auto& [column, field] : fields) {
     const auto values = table.values(column, "continues");

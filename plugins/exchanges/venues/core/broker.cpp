@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 
 namespace envrack::venues {
 
 using namespace std::chrono_literals;
-using detail::concat;
+using kit::concat;
 
 namespace {
 
@@ -219,7 +219,7 @@ void Broker::follow_orders(std::vector<std::string>& lost) {
     } else {
       throw Trouble(
           concat(unknown, "no reply came, and the venue does not show it. It is never sent again; ",
-                 "a run that starts ", detail::format_duration(rules_.lost_after),
+                 "a run that starts ", kit::format_duration(rules_.lost_after),
                  " after it can tell whether it arrived"));
     }
     if (book_.orders.size() == before) ++index;
@@ -251,7 +251,7 @@ void Broker::take_report(std::size_t index, const Report& report) {
   if (report.final) {
     if (order.left().positive() && !order.cancelling && !order.is_exit()) {
       tell(progress.filled.positive() ? News::Kind::trimmed : News::Kind::rejected,
-           detail::lower_case(status) == "rejected" ? ENVRACK_REASON_VENUE : ENVRACK_REASON_EXPIRED,
+           kit::lower_case(status) == "rejected" ? ENVRACK_REASON_VENUE : ENVRACK_REASON_EXPIRED,
            status);
     }
     book_.orders.erase(book_.orders.begin() + static_cast<std::ptrdiff_t>(index));

@@ -2,8 +2,9 @@
 // broker.cpp follows what the venue has done; orders.cpp decides what to send.
 #pragma once
 
-#include <envrack/trading/detail/ledger.hpp>
 #include <envrack/trading/orders.hpp>
+#include <envrack/trading/ledger.hpp>
+#include <envrack/trading/sizing.hpp>
 #include <functional>
 #include <memory>
 #include <string>
@@ -21,7 +22,7 @@ struct Settings {
   double fee = 0;
   double headroom = 0;
   double max_order_value = 0;  // 0: none.
-  detail::Band band;
+  trading::Band band;
   std::int64_t max_delay = 0;
   double ruin_share = 0;
   bool adopt = false;

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
-#include <envrack/detail/text.hpp>
-#include <envrack/detail/time.hpp>
 #include <envrack/error.hpp>
+#include <envrack/kit/text.hpp>
+#include <envrack/kit/time.hpp>
 #include <mutex>
 #include <thread>
 
@@ -15,7 +15,7 @@ namespace envrack::venues {
 namespace {
 
 using namespace std::chrono_literals;
-using detail::concat;
+using kit::concat;
 
 constexpr std::size_t longest_reply = std::size_t{64} << 20U;
 
@@ -44,7 +44,7 @@ Duration wait_asked_by(const Reply& reply, Duration otherwise) {
   }
   const std::int64_t reset = reply.count("x-ratelimit-reset");
   if (reset < 0 || reply.date() == 0) return otherwise;
-  return Duration(std::max<std::int64_t>(reset * detail::second - reply.date(), 0));
+  return Duration(std::max<std::int64_t>(reset * kit::second - reply.date(), 0));
 }
 
 std::size_t take_body(char* bytes, std::size_t /*one*/, std::size_t size, void* reply) noexcept {
@@ -61,7 +61,7 @@ std::size_t take_header(char* bytes, std::size_t /*one*/, std::size_t size, void
   std::string value = line.substr(colon + 1);
   value.erase(0, value.find_first_not_of(" \t"));
   value.erase(value.find_last_not_of(" \t\r\n") + 1);
-  static_cast<Reply*>(reply)->headers[detail::lower_case(line.substr(0, colon))] = value;
+  static_cast<Reply*>(reply)->headers[kit::lower_case(line.substr(0, colon))] = value;
   return size;
 }
 
@@ -80,7 +80,7 @@ bool never_connected(CURLcode code) {
 std::string query_text(const Query& query) {
   std::vector<std::string> parts;
   for (const auto& [name, value] : query) parts.push_back(concat(name, "=", url_encoded(value)));
-  return detail::join(parts, "&");
+  return kit::join(parts, "&");
 }
 
 std::int64_t Reply::count(const std::string& header) const {
@@ -96,7 +96,7 @@ std::int64_t Reply::date() const {
   const auto found = headers.find("date");
   const std::int64_t seconds =
       found != headers.end() ? curl_getdate(found->second.c_str(), nullptr) : 0;
-  return seconds > 0 && seconds <= UINT32_MAX ? seconds * detail::second : 0;
+  return seconds > 0 && seconds <= UINT32_MAX ? seconds * kit::second : 0;
 }
 
 Client::Client(Timing given) : timing(given), curl_(nullptr, curl_easy_cleanup) {
@@ -238,7 +238,7 @@ void Client::persist(const std::function<void()>& work) {
       return work();
     } catch (const Trouble& trouble) {
       if (Steady::now() >= deadline_) {
-        throw Halt(concat("gave up after ", detail::format_duration(timing.patience.count()),
+        throw Halt(concat("gave up after ", kit::format_duration(timing.patience.count()),
                           " of trying: ", trouble.what()));
       }
       if (Steady::now() - started > 2s && !std::exchange(told, true)) {

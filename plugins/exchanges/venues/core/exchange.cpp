@@ -1,17 +1,17 @@
 #include "exchange.hpp"
 
 #include <algorithm>
-#include <envrack/trading/detail/bar_row.hpp>
-#include <envrack/trading/detail/bookkeeper.hpp>
+#include <envrack/trading/bars.hpp>
+#include <envrack/trading/books.hpp>
 
 namespace envrack::venues {
 namespace {
 
-using detail::concat;
-using detail::number_or;
+using kit::concat;
+using kit::number_or;
 
 bool is_allowed(const Setup& setup, const std::string& name) {
-  return detail::boolean_or(setup.constant(ENVRACK_ALLOW_PREFIX + name), false);
+  return kit::boolean_or(setup.constant(ENVRACK_ALLOW_PREFIX + name), false);
 }
 
 std::string journal_path(const Setup& setup, const Identity& identity) {
@@ -27,7 +27,7 @@ std::string journal_path(const Setup& setup, const Identity& identity) {
 
 Exchange::Exchange(Setup& setup, const Profile& profile)
     : account_(setup, profile.supports, 1),
-      bars_(detail::execution_bars(setup)),
+      bars_(trading::execution_bars(setup)),
       connect_(profile.connect) {
   const double capital = setup.parameter("capital").number();
   settings_.identity = {profile.name, setup.parameter("symbol").text(),
@@ -45,7 +45,7 @@ Exchange::Exchange(Setup& setup, const Profile& profile)
   }
   const Value delay = setup.parameter("max_delay");
   settings_.max_delay =
-      delay.exists() ? delay.duration() : std::max(bars_.period(), 10 * detail::second);
+      delay.exists() ? delay.duration() : std::max(bars_.period(), 10 * kit::second);
   settings_.journal = journal_path(setup, settings_.identity);
   settings_.timing = timing_of(setup);
   settings_.fee = number_or(setup.parameter("fee"), profile.fee);
@@ -68,7 +68,7 @@ void Exchange::choose_site(Setup& setup, const Profile& profile) {
   const bool is_test = std::ranges::find(profile.test_hosts, site.host) != profile.test_hosts.end();
   if (!real && !is_test && !site.loopback) {
     given.refuse(concat(site.host, " is not one of ", profile.name, "'s test hosts (",
-                        detail::join(profile.test_hosts),
+                        kit::join(profile.test_hosts),
                         "), so it counts as real money, which needs \"real_money\": true"));
   }
   if (!real) return;
@@ -141,7 +141,7 @@ void Exchange::remember_gates(const Lanes& lanes, Broker& broker) const {
 void Exchange::attend(const Lanes& lanes, bool bar_has_closed,
                       const std::function<void(Broker&)>& work) const {
   Desk& desk = lanes.object<Desk>(0);
-  const std::size_t row = detail::bar_row(lanes, account_.bar, 0, bars_.rows());
+  const std::size_t row = trading::bar_row(lanes, account_.bar, 0, bars_.rows());
   const Moment moment{.time = bars_.known_at()[row],
                       .bar_start = bars_.stamps()[row] + (bar_has_closed ? 0 : 1),
                       .close = bars_.values("close")[row],
@@ -157,7 +157,7 @@ void Exchange::attend(const Lanes& lanes, bool bar_has_closed,
 }
 
 void Exchange::deliver(const Lanes& lanes, Desk& desk) const {
-  const detail::Bookkeeper books(account_, ledger_, lanes, 0);
+  const trading::Books books(account_, ledger_, lanes, 0);
   if (std::exchange(desk.counted_step, lanes.step()[0]) != lanes.step()[0]) desk.counted.clear();
   for (const News& news : desk.broker->take_news()) {
     switch (news.kind) {
@@ -187,7 +187,7 @@ void Exchange::deliver(const Lanes& lanes, Desk& desk) const {
 
 /// The broker's exact book overrides the bookkeeper's running sums.
 void Exchange::show(const Lanes& lanes, const Broker& broker) const {
-  const detail::Bookkeeper books(account_, ledger_, lanes, 0);
+  const trading::Books books(account_, ledger_, lanes, 0);
   const Book& book = broker.book();
   const auto row = lanes[account_.bar][0];
   const auto stamps = bars_.stamps();

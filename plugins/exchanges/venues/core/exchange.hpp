@@ -61,7 +61,7 @@ class Exchange {
   Table bars_;
   Connect connect_;
   Settings settings_;
-  detail::Ledger ledger_ = detail::Ledger::isolated(1, 0);
+  trading::Ledger ledger_ = trading::Ledger::isolated(1, 0);
   trading::Orders orders_;
   std::vector<Durable> durables_;
 };

@@ -6,16 +6,16 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <envrack/detail/json_writer.hpp>
-#include <envrack/detail/time.hpp>
 #include <envrack/error.hpp>
+#include <envrack/kit/json_writer.hpp>
+#include <envrack/kit/time.hpp>
 #include <system_error>
 
 namespace envrack::venues {
 namespace {
 
-using detail::concat;
-using detail::JsonWriter;
+using kit::concat;
+using kit::JsonWriter;
 
 constexpr std::int64_t format = 1;
 constexpr std::string_view header_start = R"({"envrack_journal":)";
@@ -197,7 +197,7 @@ void Journal::recover(const std::string& text) {
 
 void Journal::write(std::int64_t time, const std::string& what, const Book& book) {
   JsonWriter json;
-  json.open('{').field("time", detail::format_time(time)).field("what", what);
+  json.open('{').field("time", kit::format_time(time)).field("what", what);
   each_book_field(book, Writer{json});
   const bool first = length_ == 0;
   const std::string lines =

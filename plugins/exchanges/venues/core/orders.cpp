@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
-#include <envrack/detail/time.hpp>
+#include <envrack/kit/time.hpp>
 #include <random>
 
 #include "broker.hpp"
@@ -11,7 +11,7 @@
 namespace envrack::venues {
 
 using namespace std::chrono_literals;
-using detail::concat;
+using kit::concat;
 
 namespace {
 
@@ -49,10 +49,10 @@ Decimal iceberg_part(const Rules& rules, const Ticket& ticket, double share) {
 }  // namespace
 
 std::string Broker::why_too_late() const {
-  const std::string bar = "the bar that closed at " + detail::format_time(moment_.time);
+  const std::string bar = "the bar that closed at " + kit::format_time(moment_.time);
   const std::int64_t age = clock_.now() - moment_.time;
   if (!moment_.newest) return bar + " was filled in afterwards";
-  if (age < -5 * detail::second) return bar + " is still to come by the venue's clock";
+  if (age < -5 * kit::second) return bar + " is still to come by the venue's clock";
   return age > settings_.max_delay ? bar + " is older than max_delay" : "";
 }
 
@@ -149,10 +149,11 @@ std::optional<Working> Broker::size(const trading::Order& order, const Quote& qu
     tell(News::Kind::rejected, reason, why);
     return std::nullopt;
   };
-  const detail::Sizer sizer{order.unit, order.size, detail::buying_power(1, settings_.fee)};
+  const trading::Sizer sizer{order.unit, order.size};
+  const double power = trading::buying_power(1, settings_.fee);
   const double held = book_.position.number();
   const double middle = (quote.bid + quote.ask) / 2;
-  const double side = sizer.side(held, equity_at(middle), middle);
+  const double side = sizer.side(held, equity_at(middle), power, middle);
   Working sized{.ticket = {.buys = side > 0,
                            .on_close = order.type == ENVRACK_ORDER_MARKET_ON_CLOSE,
                            .lifetime = order.lifetime},
@@ -167,7 +168,7 @@ std::optional<Working> Broker::size(const trading::Order& order, const Quote& qu
     price = ticket.limit.number();
     if (price <= 0) return reject(ENVRACK_REASON_INVALID, "the limit is below one tick");
   }
-  const double change = sizer.change(held, equity_at(price), price);
+  const double change = sizer.change(held, equity_at(price), power, price);
   const bool rebalances = order.unit == ENVRACK_UNIT_TARGET_FRACTION;
   if (change * side <= 0 || (rebalances && settings_.band.holds(position(), change, price))) {
     return std::nullopt;

@@ -1,8 +1,8 @@
 // The parameters that all adapters share.
 #pragma once
 
+#include <envrack/kit/parameters.hpp>
 #include <envrack/setup.hpp>
-#include <envrack/trading/detail/parameters.hpp>
 
 #include "client.hpp"
 
@@ -49,15 +49,15 @@ inline constexpr char timing_parameters[] = R"json(
 /// `own` is the adapter's properties, each followed by a comma. It must have `symbol`.
 template <std::size_t size>
 constexpr auto exchange_schema(const char (&own)[size]) {
-  return detail::joined(R"({"type": "object", "required": ["symbol", "capital"], "properties": {)",
-                        own, exchange_parameters, timing_parameters, "}}");
+  return kit::joined(R"({"type": "object", "required": ["symbol", "capital"], "properties": {)",
+                     own, exchange_parameters, timing_parameters, "}}");
 }
 
 /// Likewise, with `symbol` and `settle`.
 template <std::size_t size>
 constexpr auto source_schema(const char (&own)[size]) {
-  return detail::joined(R"({"type": "object", "required": ["symbol", "period"], "properties": {)",
-                        own, source_parameters, timing_parameters, "}}");
+  return kit::joined(R"({"type": "object", "required": ["symbol", "period"], "properties": {)", own,
+                     source_parameters, timing_parameters, "}}");
 }
 
 inline Timing timing_of(const Setup& setup) {

@@ -5,14 +5,14 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <envrack/detail/text.hpp>
 #include <envrack/error.hpp>
+#include <envrack/kit/text.hpp>
 #include <memory>
 
 namespace envrack::venues {
 namespace {
 
-using detail::concat;
+using kit::concat;
 
 std::string part_of(CURLU* url, CURLUPart part, unsigned flags = 0) {
   char* text = nullptr;
@@ -40,7 +40,7 @@ Site Site::at(const std::string& url) {
                   "user, password or query");
   }
   Site site;
-  site.host = detail::lower_case(part_of(parsed.get(), CURLUPART_HOST));
+  site.host = kit::lower_case(part_of(parsed.get(), CURLUPART_HOST));
   site.origin = concat(site.host, ":", part_of(parsed.get(), CURLUPART_PORT, CURLU_DEFAULT_PORT));
   site.loopback = is_loopback(site.host);
   const std::string scheme = part_of(parsed.get(), CURLUPART_SCHEME);

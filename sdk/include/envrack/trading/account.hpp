@@ -8,22 +8,23 @@
 #include <string_view>
 #include <vector>
 
-#include "../detail/json_writer.hpp"
-#include "../detail/time.hpp"
+#include "../kit/json_writer.hpp"
+#include "../kit/time.hpp"
 #include "orders.hpp"
 
 namespace envrack::trading {
 
 /// By ENVRACK_REASON_*.
 inline constexpr std::array reason_names{
-    "none",           "invalid",      "unaffordable", "no_short",
-    "too_small",      "not_trading",  "no_liquidity", "too_many_orders",
-    "expired",        "cancelled",    "replaced",     "venue",
-    "gate",           "weight_limit", "gross_limit",  "net_limit",
-    "turnover_limit", "long_only",    "daily_loss",   "pattern_day_trader"};
+    "none",           "invalid",      "unaffordable",  "no_short",
+    "too_small",      "not_trading",  "no_liquidity",  "too_many_orders",
+    "expired",        "cancelled",    "replaced",      "venue",
+    "gate",           "weight_limit", "gross_limit",   "net_limit",
+    "turnover_limit", "long_only",    "daily_loss",    "pattern_day_trader",
+    "reduce_only",    "post_only",    "unknown_order", "duplicate_id"};
 
 /// Counts and explains the orders that were not carried out as sent. `reason` is an
-/// ENVRACK_REASON_*, and `detail` is free text for the event.
+/// ENVRACK_REASON_*, and `detail` and the id `order` are for the event.
 class OrderReports {
  public:
   /// For a gate. A venue has `Account::reports`.
@@ -39,23 +40,24 @@ class OrderReports {
   OrderReports() = default;
 
   void rejected(const Lanes& lanes, std::size_t lane, std::size_t asset, int reason,
-                std::string_view detail = {}) const {
+                std::string_view detail = {}, std::int64_t order = 0) const {
     ++lanes[rejected_][lane];
     ++lanes[total_rejected_][lane];
     lanes[reason_][lane] = reason;
-    emit(lanes, lane, asset, "rejected", reason, detail);
+    emit(lanes, lane, asset, "rejected", reason, detail, order);
   }
 
   void trimmed(const Lanes& lanes, std::size_t lane, std::size_t asset, int reason,
-               std::string_view detail = {}) const {
+               std::string_view detail = {}, std::int64_t order = 0) const {
     ++lanes[trimmed_][lane];
     lanes[reason_][lane] = reason;
-    emit(lanes, lane, asset, "trimmed", reason, detail);
+    emit(lanes, lane, asset, "trimmed", reason, detail, order);
   }
 
   /// At the agent's own wish, so it is an event and no count.
-  void cancelled(const Lanes& lanes, std::size_t lane, std::size_t asset, int reason) const {
-    emit(lanes, lane, asset, "cancelled", reason, {});
+  void cancelled(const Lanes& lanes, std::size_t lane, std::size_t asset, int reason,
+                 std::int64_t order = 0) const {
+    emit(lanes, lane, asset, "cancelled", reason, {}, order);
   }
 
  private:
@@ -65,13 +67,13 @@ class OrderReports {
       : symbols_(symbols_of(setup)), time_(setup.input<Time>("time")) {}
 
   void emit(const Lanes& lanes, std::size_t lane, std::size_t asset, const char* outcome,
-            int reason, std::string_view detail) const {
+            int reason, std::string_view detail, std::int64_t order) const {
     if (!lanes.recording()) return;
-    envrack::detail::JsonWriter json;
-    json.open('{').field("time", envrack::detail::format_time(lanes[time_][lane]));
+    envrack::kit::JsonWriter json;
+    json.open('{').field("time", envrack::kit::format_time(lanes[time_][lane]));
     json.field("symbol", asset < symbols_.size() ? symbols_[asset] : "");
     json.field("outcome", outcome).field("reason", reason_names.at(static_cast<unsigned>(reason)));
-    lanes.emit(lane, "order", json.field("detail", detail).close('}').text());
+    lanes.emit(lane, "order", json.field("detail", detail).field("order", order).close('}').text());
   }
 
   std::vector<std::string> symbols_;

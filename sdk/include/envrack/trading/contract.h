@@ -43,15 +43,29 @@
  *                                    account's currency. Left out where that is always 1.
  *             holding_time  I64 [A]  In bars.
  *             open_orders   I64      Orders that are still working.
+ *     if it publishes those orders, oldest first, with 0 in the places [M] that are free
+ *             working_count I64 [A]
+ *             working_id, working_unit, working_type, working_flags   I64 [A] [M]
+ *             working_size, working_limit, working_stop               F64 [A] [M]
+ *                                    As the order_* signals below, but the size is what is left.
+ *             stop_loss_price, take_profit_price  F64 [A]   The position's bracket (0: none), if it
+ *                                    supports brackets.
+ *     if it books splits, for this pass
+ *             split_ratio   F64 [A]  New units for each old one, or 0. A split comes after the
+ *                                    pass's orders have arrived, and before they meet the new bar.
+ *                                    It multiplies quantities and divides prices, and is no trade.
  *     for this episode
  *             closed_trades, winning_trades, liquidations, total_rejected_orders    I64
  *     for this step; a gate adds to the last three, and to total_rejected_orders
  *             fees, charges                                           F64
  *             filled_orders, rejected_orders, trimmed_orders          I64
  *             order_reason  I64      ENVRACK_REASON_* of the last order rejected or trimmed.
- *   events    fill    time, bar, symbol, quantity (signed), price, point_value, fee, cause
+ *   events    fill    time, bar, symbol, quantity (signed), price, point_value, fee, cause,
+ *                     order (its id; 0 for a forced exit or a bracket's)
  *             charge  time, bar, symbol, amount (positive is paid), cause
- *             order   time, symbol, outcome (rejected, trimmed or cancelled), reason, detail
+ *             split   time, bar, symbol, ratio
+ *             order   time, symbol, outcome (rejected, trimmed or cancelled), reason, detail,
+ *                     order (its id, or 0 if it has none yet)
  *
  * The action publishes, and rewrites on every pass; a gate may edit them
  *   constant  trading.needs     The abilities that its orders need.
@@ -69,14 +83,19 @@
  *             order_stop_loss   F64 [N]   A bracket: how far the price may move against, and in
  *             order_take_profit F64 [N]   favour of, the position that this order opens before it
  *                                         is closed, as positive shares of the fill price. 0: none.
+ *             order_id          I64 [N]   The sender's own number for the order, which no other
+ *                                         working order of its symbol has, and which lies below
+ *                                         ENVRACK_FIRST_VENUE_ID. With 0 the venue gives it one.
+ *                                         For a cancellation, the order to cancel, or 0 for all.
+ *             order_flags       I64 [N]   A sum of ENVRACK_FLAG_*.
  *
  * With a real account, a gate keeps what must outlive the process in public, KEPT F64 signals whose
  * names start with "durable_". It must not clear them in `reset`; the venue stores them, and puts
  * them back before the gate's first `reset` after a restart.
  *
  * Abilities: "market", "limit", "stop", "stop_limit", "market_on_close", "cancel", "day",
- * "immediate_or_cancel", "iceberg", "bracket", "short". A sale that would go short at a venue
- * without "short" is trimmed to what is held.
+ * "immediate_or_cancel", "iceberg", "bracket", "short", "id", "reduce_only", "post_only". A sale
+ * that would go short at a venue without "short" is trimmed to what is held.
  *
  * Later versions may add names, abilities and numbers. A venue rejects an order whose unit, type or
  * lifetime it does not know as ENVRACK_REASON_INVALID.
@@ -127,6 +146,15 @@ enum {
   ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL = 2
 };
 
+#define ENVRACK_FIRST_VENUE_ID 1000000000
+
+enum {
+  /* It trades no more than closes the position as it then stands, and the rest of it ends. */
+  ENVRACK_FLAG_REDUCE_ONLY = 1 << 0,
+  /* A limit order that is rejected if it could trade as it arrives, and so is never a taker. */
+  ENVRACK_FLAG_POST_ONLY = 1 << 1
+};
+
 /* Why an order was rejected, trimmed or cancelled. */
 enum {
   ENVRACK_REASON_NONE = 0,
@@ -148,7 +176,11 @@ enum {
   ENVRACK_REASON_TURNOVER_LIMIT = 16,
   ENVRACK_REASON_LONG_ONLY = 17,
   ENVRACK_REASON_DAILY_LOSS = 18,
-  ENVRACK_REASON_PATTERN_DAY_TRADER = 19
+  ENVRACK_REASON_PATTERN_DAY_TRADER = 19,
+  ENVRACK_REASON_REDUCE_ONLY = 20,
+  ENVRACK_REASON_POST_ONLY = 21,
+  ENVRACK_REASON_UNKNOWN_ORDER = 22, /* A cancellation names an order that is not working. */
+  ENVRACK_REASON_DUPLICATE_ID = 23
 };
 
 #endif

@@ -32,7 +32,46 @@ inline bool venue_supports(const Setup& setup, const std::string& ability) {
   return !supports.exists() || std::find(all.begin(), all.end(), ability) != all.end();
 }
 
-/// contract.h explains the fields.
+/// The parts of `valid` below, for an order or a pack of them. An order that has only a size, a
+/// unit and an asset always has valid terms and tags.
+template <class AnyOrder>
+auto has_valid_size(const AnyOrder& order, std::size_t assets) {
+  using std::abs;
+  using Whole = decltype(order.unit);
+  return order.asset >= Whole(0) && order.asset < Whole(static_cast<std::int64_t>(assets)) &&
+         order.unit >= Whole(0) && order.unit <= Whole(ENVRACK_UNIT_TARGET_NOTIONAL) &&
+         abs(order.size) < HUGE_VAL;
+}
+
+template <class AnyOrder>
+auto has_valid_terms(const AnyOrder& order) {
+  using std::abs;
+  using Whole = decltype(order.unit);
+  const auto up_to = [](const Whole& value, std::int64_t most) {
+    return value >= Whole(0) && value <= Whole(most);
+  };
+  return up_to(order.type, ENVRACK_ORDER_CANCEL) &&
+         up_to(order.lifetime, ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL) &&
+         abs(order.limit + order.stop + order.stop_loss + order.take_profit) < HUGE_VAL &&
+         order.stop_loss >= 0.0 && order.take_profit >= 0.0 &&
+         (order.display == 0.0 ||
+          (order.has_limit() && order.display > 0.0 && order.display <= 1.0)) &&
+         (order.limit > 0.0 || !order.has_limit()) && (order.stop > 0.0 || !order.has_stop()) &&
+         !(order.is_target() && (order.has_limit() || order.has_stop()));
+}
+
+template <class AnyOrder>
+auto has_valid_tags(const AnyOrder& order) {
+  using Whole = decltype(order.unit);
+  const auto waits = order.type == Whole(ENVRACK_ORDER_LIMIT) &&
+                     order.lifetime != Whole(ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL);
+  return order.flags >= Whole(0) &&
+         order.flags <= Whole(ENVRACK_FLAG_REDUCE_ONLY | ENVRACK_FLAG_POST_ONLY) &&
+         order.id >= Whole(0) && (order.id < Whole(ENVRACK_FIRST_VENUE_ID) || order.is_cancel()) &&
+         (waits || !order.post_only());
+}
+
+/// contract.h explains the fields. Components keep these in their state, so the layout is fixed.
 struct Order {
   double size = 0;
   std::int64_t unit = ENVRACK_UNIT_QUANTITY;
@@ -45,20 +84,25 @@ struct Order {
   double stop_loss = 0;
   double take_profit = 0;
 
+  bool is_cancel() const { return type == ENVRACK_ORDER_CANCEL; }
   bool is_target() const { return unit >= ENVRACK_UNIT_TARGET_FRACTION; }
   bool has_limit() const { return type == ENVRACK_ORDER_LIMIT || type == ENVRACK_ORDER_STOP_LIMIT; }
   bool has_stop() const { return type == ENVRACK_ORDER_STOP || type == ENVRACK_ORDER_STOP_LIMIT; }
 
   /// Whether it keeps the contract. A venue rejects any other as ENVRACK_REASON_INVALID.
   bool valid(std::size_t assets) const {
-    const auto up_to = [](auto value, auto most) { return value >= 0 && value <= most; };
-    return up_to(asset, static_cast<std::int64_t>(assets) - 1) &&
-           up_to(unit, ENVRACK_UNIT_TARGET_NOTIONAL) && up_to(type, ENVRACK_ORDER_CANCEL) &&
-           up_to(lifetime, ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL) &&
-           std::isfinite(size + limit + stop + stop_loss + take_profit) && stop_loss >= 0 &&
-           take_profit >= 0 && up_to(display, has_limit() ? 1 : 0) && (limit > 0 || !has_limit()) &&
-           (stop > 0 || !has_stop()) && !(is_target() && (has_limit() || has_stop()));
+    return has_valid_size(*this, assets) && has_valid_terms(*this);
   }
+};
+
+/// An order with its id and flags: TaggedOrder{{.size = -1}, 7, ENVRACK_FLAG_REDUCE_ONLY}.
+struct TaggedOrder : Order {
+  std::int64_t id = 0;
+  std::int64_t flags = 0;
+
+  bool reduce_only() const { return (flags & ENVRACK_FLAG_REDUCE_ONLY) != 0; }
+  bool post_only() const { return (flags & ENVRACK_FLAG_POST_ONLY) != 0; }
+  bool valid(std::size_t assets) const { return Order::valid(assets) && has_valid_tags(*this); }
 };
 
 class Orders {
@@ -79,7 +123,10 @@ class Orders {
   }
 
   Order get(const Lanes& lanes, std::size_t lane, std::size_t index) const {
-    Order order;
+    return get_tagged(lanes, lane, index);
+  }
+  TaggedOrder get_tagged(const Lanes& lanes, std::size_t lane, std::size_t index) const {
+    TaggedOrder order;
     each_column(order, [&](auto column, auto& field) {
       if (column) field = lanes[column][lane * capacity_ + index];
     });
@@ -88,6 +135,10 @@ class Orders {
 
   /// A field whose column the action did not declare is not kept.
   void set(const Lanes& lanes, std::size_t lane, std::size_t index, Order order) const {
+    set_tagged(lanes, lane, index, {order});
+  }
+  void set_tagged(const Lanes& lanes, std::size_t lane, std::size_t index,
+                  TaggedOrder order) const {
     each_column(order, [&](auto column, auto field) {
       if (column) lanes[column][lane * capacity_ + index] = field;
     });
@@ -101,9 +152,12 @@ class Orders {
 
   /// Adds an order. Going past the capacity is an error.
   void push(const Lanes& lanes, std::size_t lane, const Order& order) const {
+    push_tagged(lanes, lane, {order});
+  }
+  void push_tagged(const Lanes& lanes, std::size_t lane, const TaggedOrder& order) const {
     const std::size_t index = count(lanes, lane);
     if (index == capacity_) throw Refusal(lane, "more orders than the action declared room for");
-    set(lanes, lane, index, order);
+    set_tagged(lanes, lane, index, order);
     keep(lanes, lane, index + 1);
   }
 
@@ -111,23 +165,28 @@ class Orders {
   Output<std::int64_t> counts;
   Output<double> sizes;
   Output<std::int64_t> units;
+  /// Each of these is false unless the action declared it.
+  Output<std::int64_t> assets, types, lifetimes, ids, flags;
+  Output<double> limits, stops, displays, stop_losses, take_profits;
 
  private:
   static Orders find(Setup& setup, bool editing);
   static void require(const Setup& setup, const std::vector<std::string>& needs);
 
   template <class Visit>
-  void each_column(Order& order, const Visit& visit) const {
+  void each_column(TaggedOrder& order, const Visit& visit) const {
     visit(sizes, order.size);
     visit(units, order.unit);
-    visit(assets_, order.asset);
-    visit(types_, order.type);
-    visit(lifetimes_, order.lifetime);
-    visit(limits_, order.limit);
-    visit(stops_, order.stop);
-    visit(displays_, order.display);
-    visit(stop_losses_, order.stop_loss);
-    visit(take_profits_, order.take_profit);
+    visit(assets, order.asset);
+    visit(types, order.type);
+    visit(lifetimes, order.lifetime);
+    visit(limits, order.limit);
+    visit(stops, order.stop);
+    visit(displays, order.display);
+    visit(stop_losses, order.stop_loss);
+    visit(take_profits, order.take_profit);
+    visit(ids, order.id);
+    visit(flags, order.flags);
   }
 
   /// Calls `bind(column, name, description, the abilities that call for it)`.
@@ -136,22 +195,22 @@ class Orders {
     using Names = std::vector<std::string>;
     bind(sizes, "order_size", "The order's size; positive buys", Names{});
     bind(units, "order_unit", "What the order's size counts", Names{});
-    bind(assets_, "order_asset", "The order's symbol", Names{"assets"});
-    bind(types_, "order_type", "The order's type",
+    bind(assets, "order_asset", "The order's symbol", Names{"assets"});
+    bind(types, "order_type", "The order's type",
          Names{"limit", "stop", "stop_limit", "market_on_close", "cancel"});
-    bind(lifetimes_, "order_lifetime", "How long the order works",
+    bind(lifetimes, "order_lifetime", "How long the order works",
          Names{"day", "immediate_or_cancel"});
-    bind(limits_, "order_limit", "The worst price to accept", Names{"limit", "stop_limit"});
-    bind(stops_, "order_stop", "The price that sets a stop off", Names{"stop", "stop_limit"});
-    bind(displays_, "order_display", "The share of an iceberg that shows", Names{"iceberg"});
-    bind(stop_losses_, "order_stop_loss", "A bracket's distance to its stop", Names{"bracket"});
-    bind(take_profits_, "order_take_profit", "A bracket's distance to its target",
-         Names{"bracket"});
+    bind(limits, "order_limit", "The worst price to accept", Names{"limit", "stop_limit"});
+    bind(stops, "order_stop", "The price that sets a stop off", Names{"stop", "stop_limit"});
+    bind(displays, "order_display", "The share of an iceberg that shows", Names{"iceberg"});
+    bind(stop_losses, "order_stop_loss", "A bracket's distance to its stop", Names{"bracket"});
+    bind(take_profits, "order_take_profit", "A bracket's distance to its target", Names{"bracket"});
+    bind(ids, "order_id", "The order's id, or that of the order to cancel", Names{"id"});
+    bind(flags, "order_flags", "1 if it is reduce-only, plus 2 if it is post-only",
+         Names{"reduce_only", "post_only"});
   }
 
   std::size_t capacity_ = 0;
-  Output<std::int64_t> assets_, types_, lifetimes_;
-  Output<double> limits_, stops_, displays_, stop_losses_, take_profits_;
 };
 
 inline void Orders::require(const Setup& setup, const std::vector<std::string>& needs) {
@@ -163,9 +222,9 @@ inline void Orders::require(const Setup& setup, const std::vector<std::string>& 
           "positions, or on a simulated exchange set exchange.short to true or exchange.leverage "
           "above 1");
     }
-    throw Refusal(envrack::detail::concat(
+    throw Refusal(envrack::kit::concat(
         "the action needs '", need, "' orders, but the exchange supports only: ",
-        envrack::detail::join(setup.constant(ENVRACK_TRADING_SUPPORTS).texts()),
+        envrack::kit::join(setup.constant(ENVRACK_TRADING_SUPPORTS).texts()),
         ". Choose other orders or another exchange"));
   }
 }

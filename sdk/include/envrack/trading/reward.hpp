@@ -93,9 +93,9 @@ class Info {
   }
 
   [[noreturn, gnu::noinline]] static void refuse_missing(const char* name) {
-    throw Refusal(envrack::detail::concat("it reads the scalar signal '", name,
-                                          "', which no component publishes; point \"inputs\" at "
-                                          "one that stands for it, or choose another reward"));
+    throw Refusal(envrack::kit::concat("it reads the scalar signal '", name,
+                                       "', which no component publishes; point \"inputs\" at "
+                                       "one that stands for it, or choose another reward"));
   }
 
   const Inputs* inputs_;

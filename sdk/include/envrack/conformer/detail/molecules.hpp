@@ -45,18 +45,18 @@ class Molecules {
   /// Reads a parameter that is one number for all molecules, a list with one for each, or an object
   /// with one under each name.
   std::vector<double> number_for_each(const Value& given) const {
-    using envrack::detail::concat;
+    using envrack::kit::concat;
     std::vector<double> numbers = given.numbers();
     if (given.is_list()) {
       if (numbers.size() == all_.size()) return numbers;
-      given.refuse(concat("the list holds ", numbers.size(), " values, but the env has ",
-                          all_.size(), " molecules; give one for each, or a single number"));
+      given.refuse(kit::concat("the list holds ", numbers.size(), " values, but the env has ",
+                               all_.size(), " molecules; give one for each, or a single number"));
     }
     std::vector<std::string> names;
     for (const Topology& molecule : all_) names.push_back(molecule.name);
     for (const Value& item : given.items()) {
       if (std::find(names.begin(), names.end(), item.key()) == names.end()) {
-        item.refuse(envrack::detail::unknown_name("molecule", item.key(), names));
+        item.refuse(envrack::kit::unknown_name("molecule", item.key(), names));
       }
     }
     numbers.clear();

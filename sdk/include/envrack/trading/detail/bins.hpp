@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "../../detail/time.hpp"
+#include "../../kit/time.hpp"
 
 namespace envrack::detail {
 
@@ -24,7 +24,9 @@ struct Bins {
 };
 
 /// Whether the bins are the same wherever the data begin.
-constexpr bool bins_are_fixed(std::int64_t period) { return day % period == 0 || period == week; }
+constexpr bool bins_are_fixed(std::int64_t period) {
+  return kit::day % period == 0 || period == kit::week;
+}
 
 /// Boundaries on the local clock, counted from the midnight before `first`, or for whole weeks from
 /// the Monday before it.
@@ -32,9 +34,9 @@ class BinGrid {
  public:
   BinGrid(std::int64_t period, std::int64_t first, const UtcOffset& offset)
       : period_(period), offset_(offset) {
-    constexpr std::int64_t a_monday = 4 * day;
-    const std::int64_t unit = period % week == 0 ? week : day;
-    origin_ = floor_divide(first + offset_at(first) - a_monday, unit) * unit + a_monday;
+    constexpr std::int64_t a_monday = 4 * kit::day;
+    const std::int64_t unit = period % kit::week == 0 ? kit::week : kit::day;
+    origin_ = kit::floor_divide(first + offset_at(first) - a_monday, unit) * unit + a_monday;
   }
 
   std::int64_t start(std::int64_t time) const {
@@ -42,7 +44,7 @@ class BinGrid {
   }
 
   std::int64_t end(std::int64_t time) const {
-    const std::int64_t guess = saturating_add(time - into_bin(time), period_);
+    const std::int64_t guess = kit::saturating_add(time - into_bin(time), period_);
     const std::int64_t moved = across_clock_change(time, guess);
     // A boundary that the clocks jump over falls at the jump.
     return moved > time && offset_at(moved) == offset_at(guess) ? moved : guess;
@@ -59,7 +61,7 @@ class BinGrid {
   /// Corrects a boundary that was reckoned with the offset in force at `time`.
   std::int64_t across_clock_change(std::int64_t time, std::int64_t boundary) const {
     const std::int64_t change = offset_at(time) - offset_at(boundary);
-    return change % period_ == 0 ? boundary : saturating_add(boundary, change);
+    return change % period_ == 0 ? boundary : kit::saturating_add(boundary, change);
   }
 
   std::int64_t period_;

@@ -34,10 +34,10 @@ inline bool take_word(std::string& text, std::initializer_list<std::string_view>
 /// From the best level on. Refuses a table with none, or with a level that is incomplete or
 /// ambiguous, blaming `parameter`.
 inline std::vector<BookLevel> find_book_levels(const Table& table, const std::string& parameter) {
-  const std::string where = concat("table '", table.name(), "' ");
+  const std::string where = kit::concat("table '", table.name(), "' ");
   std::map<std::size_t, std::array<std::string, 4>> found;
   for (const std::string& name : table.column_names()) {
-    std::string rest = lower_case(name);
+    std::string rest = kit::lower_case(name);
     const bool bid = take_word(rest, {"bids", "bid"});
     if (!bid && !take_word(rest, {"asks", "ask"})) continue;
     // In "asksize" the first "s" went with the side.
@@ -54,16 +54,17 @@ inline std::vector<BookLevel> find_book_levels(const Table& table, const std::st
     }
     std::string& slot = found[number][(bid ? 0 : 2) + (amount ? 1 : 0)];
     if (!slot.empty()) {
-      throw Refusal(parameter, concat(where, "has both '", slot, "' and '", name, "'; remove one"));
+      throw Refusal(parameter,
+                    kit::concat(where, "has both '", slot, "' and '", name, "'; remove one"));
     }
     slot = name;
   }
   if (found.empty() || found.begin()->first > 1) {
-    throw Refusal(parameter, concat(where,
-                                    "has no best level of a book; name its columns like "
-                                    "asks[0].price and bids[0].amount, or ask_price_1 and "
-                                    "bid_size_1. It has: ",
-                                    join(table.column_names())));
+    throw Refusal(parameter, kit::concat(where,
+                                         "has no best level of a book; name its columns like "
+                                         "asks[0].price and bids[0].amount, or ask_price_1 and "
+                                         "bid_size_1. It has: ",
+                                         kit::join(table.column_names())));
   }
   constexpr std::array roles{"bid price", "bid amount", "ask price", "ask amount"};
   std::vector<BookLevel> levels;
@@ -71,8 +72,9 @@ inline std::vector<BookLevel> find_book_levels(const Table& table, const std::st
     const std::array<std::string, 4>& names = found[number];
     for (std::size_t i = 0; i < roles.size(); ++i) {
       if (!names[i].empty()) continue;
-      throw Refusal(parameter, concat(where, "has no ", roles[i], " for level ", number,
-                                      "; every level needs a price and an amount on both sides"));
+      throw Refusal(parameter,
+                    kit::concat(where, "has no ", roles[i], " for level ", number,
+                                "; every level needs a price and an amount on both sides"));
     }
     levels.push_back({names[0], names[1], names[2], names[3]});
   }

@@ -16,7 +16,7 @@ inline const envrack_column* find_any_column(const Table& table,
   for (const std::string_view name : names) {
     if (const envrack_column* exact = table.find_column(name)) return exact;
     for (const std::string& other : table.column_names()) {
-      if (lower_case(other) == lower_case(name)) return table.find_column(other);
+      if (kit::lower_case(other) == kit::lower_case(name)) return table.find_column(other);
     }
   }
   return nullptr;
@@ -33,9 +33,10 @@ inline const envrack_column* find_symbol_column(const Table& table, const std::s
   const envrack_column* column = find_any_column(table, {"symbol", "ticker", "tic"});
   if (column == nullptr || table.rows() == 0) return column;
   if (column->type == ENVRACK_I32 && column->categories != nullptr) return column;
-  throw Refusal(parameter, concat("column '", column->name, "' of table '", table.name(),
-                                  "' holds numbers, so its rows cannot be told apart by symbol; "
-                                  "write the symbols as text, or rename the column"));
+  throw Refusal(parameter,
+                kit::concat("column '", column->name, "' of table '", table.name(),
+                            "' holds numbers, so its rows cannot be told apart by symbol; "
+                            "write the symbols as text, or rename the column"));
 }
 
 }  // namespace envrack::detail

@@ -11,8 +11,8 @@
 #include <string_view>
 #include <vector>
 
-#include "../../detail/text.hpp"
 #include "../../error.hpp"
+#include "../../kit/text.hpp"
 #include "indicators.hpp"
 
 namespace envrack::detail::ta {
@@ -134,7 +134,8 @@ inline const std::vector<Formula>& formulas() {
 /// "macd_12_26_9"
 inline std::string full_name(const Formula& formula) {
   std::string name(formula.name);
-  for (std::size_t i = 0; i < formula.period_count(); ++i) name += concat("_", formula.defaults[i]);
+  for (std::size_t i = 0; i < formula.period_count(); ++i)
+    name += kit::concat("_", formula.defaults[i]);
   return name;
 }
 
@@ -149,8 +150,8 @@ struct Indicator {
 inline Indicator with_periods(const Formula& formula, std::string_view numbers,
                               const std::string& parameter) {
   const auto refusal = [&, given = numbers](std::string_view why) {
-    return Refusal(parameter,
-                   concat("'", formula.name, given, "': ", why, ", as in ", full_name(formula)));
+    return Refusal(parameter, kit::concat("'", formula.name, given, "': ", why, ", as in ",
+                                          full_name(formula)));
   };
   Periods periods = formula.defaults;
   for (std::size_t i = 0; !numbers.empty(); ++i) {

@@ -25,7 +25,7 @@ inline std::size_t bytes_of(envrack_type type) {
 enum class Aggregate { first, highest, lowest, last, sum };
 
 inline Aggregate aggregate_of(std::string_view column) {
-  const std::string name = lower_case(column);
+  const std::string name = kit::lower_case(column);
   if (name == "open") return Aggregate::first;
   if (name == "high") return Aggregate::highest;
   if (name == "low") return Aggregate::lowest;
@@ -68,13 +68,15 @@ class Resampled {
       : table_(source) {
     if (period == source.period()) return;
     if (period <= 0 || period < source.period()) {
-      throw Refusal(parameter, concat(format_duration(period), " is finer than the ",
-                                      format_duration(source.period()), " rows of table '",
-                                      source.name(), "'; choose a longer period or finer data"));
+      throw Refusal(parameter,
+                    kit::concat(kit::format_duration(period), " is finer than the ",
+                                kit::format_duration(source.period()), " rows of table '",
+                                source.name(), "'; choose a longer period or finer data"));
     }
     bins_ = bin_rows(source.stamps(), source.known_at(), period, offset);
     if (source.open() && source.rows() > 0) {
-      const std::int64_t last_row_end = saturating_add(source.stamps().back(), source.period());
+      const std::int64_t last_row_end =
+          kit::saturating_add(source.stamps().back(), source.period());
       if (std::min(last_row_end, source.known_at().back()) < bins_.last_end) drop_last_bin();
     }
     for (const std::string& name : source.column_names()) add_column(source, name);
@@ -148,7 +150,7 @@ inline NewTable to_publish(const Table& table) {
   for (const std::string& name : table.column_names()) {
     const envrack_column& column = table.column(name);
     result.columns.push_back({name, column.type, column.values, column.width, column.flags,
-                              names_of(column.labels), names_of(column.categories)});
+                              kit::names_of(column.labels), kit::names_of(column.categories)});
   }
   return result;
 }

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "zone_rules.hpp"
+#include "../../kit/zone.hpp"
 
 namespace envrack::detail {
 
@@ -23,15 +23,15 @@ class YearlyRule {
     skip_name();
     const std::int64_t standard = -read_time();
     skip_name();
-    const std::int64_t summer = *rest_ == ',' ? standard + hour : -read_time();
+    const std::int64_t summer = *rest_ == ',' ? standard + kit::hour : -read_time();
     start_ = read_change(standard, summer);
     end_ = read_change(summer, standard);
   }
 
   /// In the order of time.
-  std::pair<Zone::Era, Zone::Era> changes_in(int year) const {
-    const Zone::Era start = start_.in(year);
-    const Zone::Era end = end_.in(year);
+  std::pair<kit::Zone::Era, kit::Zone::Era> changes_in(int year) const {
+    const kit::Zone::Era start = start_.in(year);
+    const kit::Zone::Era end = end_.in(year);
     return start.start < end.start ? std::pair(start, end) : std::pair(end, start);
   }
 
@@ -41,12 +41,12 @@ class YearlyRule {
     std::int64_t time;              // After that day's midnight in UTC.
     std::int64_t offset;
 
-    Zone::Era in(int year) const {
+    kit::Zone::Era in(int year) const {
       const auto of = std::chrono::year(year) / std::chrono::month(month);
       const std::chrono::weekday on(weekday);
       const auto date = week == 5 ? std::chrono::sys_days(of / on[std::chrono::last])
                                   : std::chrono::sys_days(of / on[week]);
-      return {date.time_since_epoch().count() * day + time, offset};
+      return {date.time_since_epoch().count() * kit::day + time, offset};
     }
   };
 
@@ -68,13 +68,13 @@ class YearlyRule {
     unsigned hours = 0, minutes = 0;
     require(scan("%3u%n", &hours));
     scan(":%2u%n", &minutes);
-    return sign * (hours * hour + minutes * minute);
+    return sign * (hours * kit::hour + minutes * kit::minute);
   }
 
   Change read_change(std::int64_t before, std::int64_t after) {
     Change change{0, 0, 0, 0, after};
     require(scan(",M%2u.%1u.%1u%n", &change.month, &change.week, &change.weekday));
-    change.time = (scan("/%n") ? read_time() : 2 * hour) - before;
+    change.time = (scan("/%n") ? read_time() : 2 * kit::hour) - before;
     return change;
   }
 
@@ -83,7 +83,7 @@ class YearlyRule {
 };
 
 /// Adds the changes that follow those which the file lists. Throws if it cannot be read.
-inline void add_ruled_eras(const std::string& file, std::vector<Zone::Era>& eras) {
+inline void add_ruled_eras(const std::string& file, std::vector<kit::Zone::Era>& eras) {
   const auto number = [&](std::size_t at, std::size_t size) {
     std::uint64_t value = 0;
     while (size-- > 0) value = value << 8U | static_cast<unsigned char>(file.at(at++));
@@ -102,8 +102,8 @@ inline void add_ruled_eras(const std::string& file, std::vector<Zone::Era>& eras
   const YearlyRule rule(text);
   for (int year = 1970; year < 2262; ++year) {
     const auto [first, last] = rule.changes_in(year);
-    for (const Zone::Era& era : {first, last}) {
-      if (era.start / second > listed_until && era.offset != eras.back().offset)
+    for (const kit::Zone::Era& era : {first, last}) {
+      if (era.start / kit::second > listed_until && era.offset != eras.back().offset)
         eras.push_back(era);
     }
   }

@@ -4,11 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../../lanes.hpp"
-#include "../../setup.hpp"
-#include "../contract.h"
+#include "../lanes.hpp"
+#include "../setup.hpp"
+#include "contract.h"
 
-namespace envrack::detail {
+namespace envrack::trading {
 
 inline Table execution_bars(const Setup& setup) {
   const auto table = setup.find_table(ENVRACK_TRADING_EXECUTION_BARS);
@@ -20,9 +20,9 @@ inline Table execution_bars(const Setup& setup) {
 
 [[noreturn, gnu::noinline]] inline void refuse_bar(std::size_t lane, std::int64_t row,
                                                    std::size_t least, std::size_t rows) {
-  throw Refusal(lane, concat("the env's signal 'bar' is ", row, ", and here it must be from ",
-                             least, " to ", static_cast<std::int64_t>(rows) - 1,
-                             " to be a row of its execution bars; the fault is the env's"));
+  throw Refusal(lane, kit::concat("the env's signal 'bar' is ", row, ", and here it must be from ",
+                                  least, " to ", static_cast<std::int64_t>(rows) - 1,
+                                  " to be a row of its execution bars; the fault is the env's"));
 }
 
 /// `least` is 1 for a stage that also reads the bar before.
@@ -33,4 +33,4 @@ inline std::size_t bar_row(const Lanes& lanes, Input<std::int64_t> bar, std::siz
   return static_cast<std::size_t>(row);
 }
 
-}  // namespace envrack::detail
+}  // namespace envrack::trading

@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-#include "../../detail/time.hpp"
+#include "time.hpp"
 
-namespace envrack::detail {
+namespace envrack::kit {
 
 /// A "local" time is a wall clock's reading, counted as if it were UTC. A zone is immutable, and
 /// its conversions neither lock nor allocate.
@@ -93,4 +93,4 @@ inline std::optional<std::int64_t> parse_offset(std::string_view text) {
   return sign * (hours * hour + minutes * minute);
 }
 
-}  // namespace envrack::detail
+}  // namespace envrack::kit

@@ -8,7 +8,7 @@
 
 #include "text.hpp"
 
-namespace envrack::detail {
+namespace envrack::kit {
 
 /// JsonWriter().open('{').field("side", "up").field("size", 2).close('}').text()
 class JsonWriter {
@@ -76,4 +76,4 @@ class JsonWriter {
   std::string text_;
 };
 
-}  // namespace envrack::detail
+}  // namespace envrack::kit

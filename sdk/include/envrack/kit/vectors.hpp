@@ -11,14 +11,21 @@
 #endif
 
 #if defined(__clang__)
-#define ENVRACK_DETAIL_INDEPENDENT _Pragma("clang loop interleave_count(1)")
+#define ENVRACK_INDEPENDENT _Pragma("clang loop interleave_count(1)")
 #elif defined(__GNUC__)
-#define ENVRACK_DETAIL_INDEPENDENT _Pragma("GCC ivdep")
+#define ENVRACK_INDEPENDENT _Pragma("GCC ivdep")
 #else
-#define ENVRACK_DETAIL_INDEPENDENT
+#define ENVRACK_INDEPENDENT
 #endif
 
-namespace envrack::detail {
+namespace envrack::kit {
+
+/// Asks the CPU for memory that is about to be read. It changes no result.
+inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
 
 #ifdef ENVRACK_DETAIL_WIDE_VECTORS
 template <class Work>
@@ -53,4 +60,4 @@ void run_vectorised([[maybe_unused]] std::uint32_t vectors, const Work& work) {
 #endif
 }
 
-}  // namespace envrack::detail
+}  // namespace envrack::kit

@@ -6,15 +6,16 @@
 #include <cstdint>
 #include <span>
 
-#include "../../detail/time.hpp"
-#include "../../value.hpp"
+#include "../kit/time.hpp"
+#include "../value.hpp"
 
-namespace envrack::detail {
+namespace envrack::trading {
 
 /// A date with no time of day stands for the end of that day, in UTC.
 inline std::int64_t expiry_time(const Value& value) {
-  const bool date_alone = value.text().find(':') == std::string::npos && value.time() % day == 0;
-  return saturating_add(value.time(), date_alone ? day : 0);
+  const bool date_alone =
+      value.text().find(':') == std::string::npos && value.time() % kit::day == 0;
+  return kit::saturating_add(value.time(), date_alone ? kit::day : 0);
 }
 
 /// Whether a contract is gone once this bar has closed. Of the next bar it reads the start alone,
@@ -24,4 +25,4 @@ inline bool expires_with(std::span<const std::int64_t> starts, std::int64_t peri
   return (row + 1 < starts.size() ? starts[row + 1] : starts[row] + period) >= expiry;
 }
 
-}  // namespace envrack::detail
+}  // namespace envrack::trading

@@ -1,4 +1,4 @@
-// Building messages. Like everything in detail/, this may change between releases.
+// Building messages.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <vector>
 
-namespace envrack::detail {
+namespace envrack::kit {
 
 /// Appends text as it is, and a number in the shortest form that reads back exactly.
 template <class Piece>
@@ -134,4 +134,4 @@ class NameList {
   std::vector<const char*> pointers_;
 };
 
-}  // namespace envrack::detail
+}  // namespace envrack::kit

@@ -9,7 +9,7 @@
 #include <string>
 #include <utility>
 
-namespace envrack::detail {
+namespace envrack::kit {
 
 inline constexpr std::int64_t second = 1'000'000'000;
 inline constexpr std::int64_t minute = 60 * second;
@@ -60,4 +60,4 @@ inline std::string format_duration(std::int64_t duration) {
   return std::to_string(duration) + "ns";
 }
 
-}  // namespace envrack::detail
+}  // namespace envrack::kit

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "../../detail/vectors.hpp"
+#include "vectors.hpp"
 
 #if defined(ENVRACK_DETAIL_WIDE_VECTORS) && defined(__has_builtin)
 #if __has_builtin(__builtin_shufflevector)
@@ -14,7 +14,7 @@
 #endif
 #endif
 
-namespace envrack::detail {
+namespace envrack::kit {
 
 template <std::size_t bytes>
 using VectorBytes = std::integral_constant<std::size_t, bytes>;
@@ -81,4 +81,4 @@ void gather_pairs(const Record* table, const std::int64_t* rows, Left* left, Rig
   }
 }
 
-}  // namespace envrack::detail
+}  // namespace envrack::kit

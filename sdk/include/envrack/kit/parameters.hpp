@@ -1,0 +1,31 @@
+// Describing and reading the parameters that several components have.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <initializer_list>
+
+#include "../value.hpp"
+
+namespace envrack::kit {
+
+/// Joins the pieces of a schema into one string.
+template <std::size_t... sizes>
+constexpr auto joined(const char (&... pieces)[sizes]) {
+  std::array<char, (sizes + ...)> text{};
+  std::size_t at = 0;
+  for (const char* piece : {pieces...}) {
+    while (*piece != '\0') text[at++] = *piece++;
+  }
+  return text;
+}
+
+inline double number_or(const Value& value, double otherwise) {
+  return value.exists() ? value.number() : otherwise;
+}
+
+inline bool boolean_or(const Value& value, bool otherwise) {
+  return value.exists() ? value.boolean() : otherwise;
+}
+
+}  // namespace envrack::kit

@@ -1,0 +1,32 @@
+// Parameters that may differ from symbol to symbol.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "../value.hpp"
+
+namespace envrack::trading {
+
+/// A parameter that is one value for all symbols or an object with one for each: the value for
+/// each symbol, which is absent if the parameter is. The object may name further symbols.
+inline std::vector<Value> by_symbol(const Value& parameter,
+                                    const std::vector<std::string>& symbols) {
+  if (!parameter.is_object()) return {symbols.size(), parameter};
+  std::vector<Value> values;
+  for (const std::string& symbol : symbols) {
+    values.push_back(parameter[symbol]);
+    if (values.back().exists()) continue;
+    std::string strays;
+    for (const Value& member : parameter.items()) {
+      if (std::find(symbols.begin(), symbols.end(), member.key()) != symbols.end()) continue;
+      strays = ". It has an " + kit::unknown_name("symbol", member.key(), symbols);
+    }
+    parameter.refuse(kit::concat("it has nothing for the symbol '", symbol,
+                                 "'; give one value for all symbols, or one for each", strays));
+  }
+  return values;
+}
+
+}  // namespace envrack::trading

@@ -1,0 +1,85 @@
+// Turns an order's size into a trade. Each rule takes a double or a pack of them.
+#pragma once
+
+#include "contract.h"
+#include "rounding.hpp"
+
+namespace envrack::trading {
+
+/// Buying power over equity.
+template <class Real>
+Real buying_power(double leverage, const Real& fee_rate) {
+  return leverage / (1.0 + leverage * fee_rate);
+}
+
+/// `unit_value` is what one unit of the asset is worth.
+template <class Real>
+struct SizerOf {
+  using Whole = WholeOf<Real>;
+
+  SizerOf() = default;
+  /// `unit` is an ENVRACK_UNIT_*.
+  SizerOf(const Whole& unit, const Real& signed_size)
+      : size(signed_size),
+        is_target(unit >= Whole(ENVRACK_UNIT_TARGET_FRACTION)),
+        is_fraction(unit == Whole(ENVRACK_UNIT_FRACTION) ||
+                    unit == Whole(ENVRACK_UNIT_TARGET_FRACTION)),
+        is_quantity(unit == Whole(ENVRACK_UNIT_QUANTITY) ||
+                    unit == Whole(ENVRACK_UNIT_TARGET_QUANTITY)) {}
+
+  /// The size in units of the asset: the trade, or for a target the position to end with. `power`
+  /// comes from buying_power().
+  Real quantity(const Real& equity, const Real& power, const Real& unit_value) const {
+    return value(equity, power) / choose(is_quantity, 1.0, unit_value);
+  }
+
+  /// The signed quantity to trade.
+  Real change(const Real& held, const Real& equity, const Real& power,
+              const Real& unit_value) const {
+    return quantity(equity, power, unit_value) - choose(is_target, held, 0.0);
+  }
+
+  /// The sign of that change, with no division.
+  Real side(const Real& held, const Real& equity, const Real& power, const Real& unit_value) const {
+    const Real present = choose(is_quantity, held, held * unit_value);
+    return sign_of(value(equity, power) - choose(is_target, present, 0.0));
+  }
+
+  Real size{};
+  MaskOf<Real> is_target{}, is_fraction{}, is_quantity{};
+
+ private:
+  Real value(const Real& equity, const Real& power) const {
+    return choose(is_fraction, size * (power * greater(equity, 0.0)), size);
+  }
+};
+using Sizer = SizerOf<double>;
+
+/// Keeps a position from being resized by a trifle. Opening and closing always go through.
+struct Band {
+  double share = 0.02;  // Of the target.
+  double value = 1;     // In the account's currency.
+
+  template <class Real>
+  MaskOf<Real> holds(const Real& held, const Real& change, const Real& unit_value) const {
+    const Real target = held + change;
+    const Real distance = abs(change);
+    return held * target > 0.0 && (distance < share * abs(target) || distance * unit_value < value);
+  }
+};
+
+/// The part of a trade that comes off the position, with the position's sign. It leaves no dust.
+template <class Real>
+Real part_removed(const Real& held, const Real& change) {
+  const Real part = choose(abs(change) >= abs(held) * (1 - rounding), held, -change);
+  return choose(held * change < 0.0, part, 0.0);
+}
+
+/// The rest of it, which opens or enlarges a position.
+template <class Real>
+Real part_added(const Real& held, const Real& change) {
+  const Real beyond = choose(abs(change) > abs(held) * (1 + rounding), held + change, 0.0);
+  return choose(held * change < 0.0, beyond, change);
+}
+
+}  // namespace envrack::trading
