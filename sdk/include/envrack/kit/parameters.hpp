@@ -4,17 +4,18 @@
 #include <array>
 #include <cstddef>
 #include <initializer_list>
+#include <iterator>
 
 #include "../value.hpp"
 
 namespace envrack::kit {
 
-/// Joins the pieces of a schema into one string.
-template <std::size_t... sizes>
-constexpr auto joined(const char (&... pieces)[sizes]) {
-  std::array<char, (sizes + ...)> text{};
+/// Joins the pieces of a schema into one string. Each is a literal, or was joined itself.
+template <class... Pieces>
+constexpr auto joined(const Pieces&... pieces) {
+  std::array<char, (sizeof(Pieces) + ...)> text{};
   std::size_t at = 0;
-  for (const char* piece : {pieces...}) {
+  for (const char* piece : {std::data(pieces)...}) {
     while (*piece != '\0') text[at++] = *piece++;
   }
   return text;

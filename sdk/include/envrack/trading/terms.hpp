@@ -1,0 +1,149 @@
+// The terms of an account: the parameters that venues share, with their readers.
+//
+//   static constexpr auto schema = kit::joined(R"({"type": "object", "properties": {)",
+//       trading::cash_parameter, ",", trading::fee_parameters, "}}");
+//   const Range cash(setup.parameter("cash"));
+//   const Fees fees(setup);
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "../kit/parameters.hpp"
+#include "../setup.hpp"
+#include "ledger.hpp"
+#include "sizing.hpp"
+
+namespace envrack::trading {
+
+/// A parameter that is a number, or a range [low, high] to draw from for each episode.
+struct Range {
+  Range() = default;
+  explicit Range(const Value& value) {
+    if (!value.is_list()) {
+      low = high = value.number();
+      return;
+    }
+    const std::vector<double> ends = value.numbers();
+    if (ends.size() != 2) value.refuse("give a number, or a range [low, high]");
+    low = ends[0];
+    high = ends[1];
+    if (high < low) value.refuse("write the range with its low end first");
+  }
+
+  bool varies() const { return low != high; }
+  /// `uniform` lies in [0, 1). Keep it as state, and a swapped range applies at once.
+  template <class Real>
+  Real at(const Real& uniform) const {
+    return low + (high - low) * uniform;
+  }
+
+  double low = 0;
+  double high = 0;
+};
+
+inline constexpr char cash_parameter[] = R"(
+  "cash": {"type": ["number", "array"], "exclusiveMinimum": 0, "maximum": 1e30, "default": 10000,
+    "items": {"type": "number", "exclusiveMinimum": 0, "maximum": 1e30}, "minItems": 2, "maxItems": 2,
+    "x-harmless": true,
+    "description": "What each episode starts with, or a range [low, high] to draw it from."})";
+
+/// The keywords of a cost that is a share of the price, or a range of them:
+/// joined(R"("spread": {)", cost_keywords, R"(, "default": 0, "description": "..."})").
+inline constexpr char cost_keywords[] = R"(
+    "type": ["number", "array"], "minimum": 0, "exclusiveMaximum": 1, "x-harmless": true,
+    "items": {"type": "number", "minimum": 0, "exclusiveMaximum": 1}, "minItems": 2, "maxItems": 2)";
+
+inline constexpr auto fee_parameters = kit::joined(R"("fee": {)", cost_keywords, R"(, "default": 0,
+    "description": "The share of each fill's value that is paid as a fee, or a range to draw it from for each episode."},
+  "taker_fee": {)",
+                                                   cost_keywords, R"(,
+    "description": "The fee on fills that take liquidity, or a range. Default: fee."},
+  "maker_fee": {"type": ["number", "array"], "exclusiveMinimum": -1, "exclusiveMaximum": 1, "x-harmless": true,
+    "items": {"type": "number", "exclusiveMinimum": -1, "exclusiveMaximum": 1}, "minItems": 2, "maxItems": 2,
+    "description": "The fee on orders that waited, or a range; negative is a rebate. Default: fee."})");
+
+/// Shares of a fill's value. Use one draw for both, so that they rise and fall together.
+struct Fees {
+  Fees() = default;
+  explicit Fees(const Setup& setup, double leverage = 1) {
+    const auto read = [&](const char* name) {
+      const Value own = setup.parameter(name);
+      return Range(own.exists() ? own : setup.parameter("fee"));
+    };
+    static_cast<void>(read("fee"));  // A reversed range is refused even where it is overridden.
+    taker = read("taker_fee");
+    maker = read("maker_fee");
+    if (maker.low * leverage <= -1) {
+      throw Refusal("maker_fee", "the rebate exceeds a position's margin; write -0.0001 for 0.01%");
+    }
+  }
+
+  bool are_zero() const { return taker.high == 0 && maker.low == 0 && maker.high == 0; }
+
+  Range taker;
+  Range maker;
+};
+
+inline constexpr char margin_parameters[] = R"(
+  "leverage": {"type": "number", "minimum": 1, "maximum": 1000, "default": 1,
+    "description": "Buying power over equity. At most 125 under isolated margin."},
+  "short": {"type": "boolean",
+    "description": "Allow short positions. Default: with leverage above 1, and for forex and futures."},
+  "maintenance_rate": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.004,
+    "description": "A position is liquidated when its margin falls to this share of its value."})";
+
+/// By default a spot account.
+struct Margin {
+  Margin() = default;
+  /// `shorts_by_default` is for markets in which a sale is no loan, such as futures.
+  explicit Margin(const Setup& setup, bool shorts_by_default = false)
+      : leverage(setup.parameter("leverage").number()),
+        maintenance_rate(setup.parameter("maintenance_rate").number()),
+        shorts(kit::boolean_or(setup.parameter("short"), leverage > 1 || shorts_by_default)) {
+    if (maintenance_rate * leverage < 1) return;
+    throw Refusal("maintenance_rate",
+                  kit::concat("at a leverage of ", leverage,
+                              " a position would be liquidated as it opens; keep this below ",
+                              1 / leverage, " or lower the leverage"));
+  }
+
+  Ledger isolated() const {
+    if (leverage > 125) throw Refusal("leverage", "isolated margin allows at most 125; lower it");
+    return Ledger::isolated(leverage, maintenance_rate);
+  }
+
+  /// Refuses a taker's fee that an isolated long (1) or short (-1) could not pay as it is
+  /// liquidated. The venue would bear the rest, so the account would gain by it.
+  void require_cover(double side, const Fees& fees) const {
+    const double price = isolated().liquidation_price(Position{side, 1}, 0.0);
+    if (fees.taker.high * price <= maintenance_rate) return;
+    throw Refusal("maintenance_rate",
+                  "the margin that is left at the liquidation price would not pay the fee; raise "
+                  "this rate or lower the fee");
+  }
+
+  double leverage = 1;
+  double maintenance_rate = 0;
+  bool shorts = false;
+};
+
+inline constexpr char band_parameters[] = R"(
+  "rebalance_band": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.02, "x-harmless": true,
+    "description": "A position within this share of its target is left alone."},
+  "min_rebalance": {"type": "number", "minimum": 0, "default": 1, "x-harmless": true,
+    "description": "A position within this much money of its target is left alone."})";
+
+inline Band band_of(const Setup& setup) {
+  return {setup.parameter("rebalance_band").number(), setup.parameter("min_rebalance").number()};
+}
+
+inline constexpr char open_orders_parameter[] = R"(
+  "max_open_orders": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 4,
+    "description": "How many orders may be on their way or working at once in each symbol."})";
+
+inline std::size_t max_open_orders_of(const Setup& setup) {
+  return static_cast<std::size_t>(setup.parameter("max_open_orders").integer());
+}
+
+}  // namespace envrack::trading
