@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <envrack/kit/vectors.hpp>
-
 #include "core/error.hpp"
 #include "runtime/runs.hpp"
 #include "runtime/values.hpp"
@@ -11,16 +9,6 @@
 namespace envrack::host {
 
 using kit::concat;
-
-template <class Body>
-void Pipeline::for_each_lane(Range range, const Body& body) const {
-  kit::run_vectorised(worker_.vectors(), [range, body] {
-    const Body local = body;
-    const std::size_t stop = range.end;
-    ENVRACK_INDEPENDENT
-    for (std::size_t i = range.begin; i < stop; ++i) local(i);
-  });
-}
 
 void Pipeline::reset(Range range) {
   store_.zero(plan_.cleared, range);

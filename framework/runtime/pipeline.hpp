@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <envrack/kit/vectors.hpp>
+
 #include "runtime/lane_store.hpp"
 #include "runtime/worker.hpp"
 
@@ -54,7 +56,9 @@ class Pipeline {
   const envrack_ext_lane_object* object_calls(InstanceId id) const;
 
   template <class Body>
-  void for_each_lane(Range range, const Body& body) const;
+  void for_each_lane(Range range, const Body& body) const {
+    kit::for_each_index(worker_.vectors(), range.begin, range.end, body);
+  }
   std::size_t first_bad_element(SignalId action, Range range) const;
   void run_pass(Range range);
   void run_pending_passes(Range range);

@@ -59,14 +59,7 @@ class Lanes {
   /// another writes. Capture by value and avoid branches, or the compiler will not vectorise it.
   template <class Body>
   void for_each(const Body& body) const {
-    const std::size_t from = lanes_->begin;
-    const std::size_t to = lanes_->end;
-    vectorised([from, to, body] {
-      const Body local = body;
-      const std::size_t stop = to;
-      ENVRACK_INDEPENDENT
-      for (std::size_t lane = from; lane < stop; ++lane) local(lane);
-    });
+    kit::for_each_index(lanes_->vectors, lanes_->begin, lanes_->end, body);
   }
 
   /// Calls `work()` once, inlined whole and compiled for the CPU's vectors.

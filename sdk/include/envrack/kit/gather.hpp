@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <type_traits>
 
 #include "vectors.hpp"
 
@@ -15,21 +14,6 @@
 #endif
 
 namespace envrack::kit {
-
-template <std::size_t bytes>
-using VectorBytes = std::integral_constant<std::size_t, bytes>;
-
-/// As run_vectorised, but `work` is told the size of the vectors that it is compiled for.
-template <class Work>
-void run_at_width([[maybe_unused]] std::uint32_t vectors, const Work& work) {
-#ifdef ENVRACK_DETAIL_WIDE_VECTORS
-  if (vectors >= ENVRACK_VECTORS_AVX512) return run_avx512([&] { work(VectorBytes<64>{}); });
-  if (vectors == ENVRACK_VECTORS_AVX2) return run_avx2([&] { work(VectorBytes<32>{}); });
-  run_baseline([&] { work(VectorBytes<16>{}); });
-#else
-  work(VectorBytes<16>{});
-#endif
-}
 
 /// Whether least <= row < end for each of `count` rows.
 inline bool rows_within(const std::int64_t* rows, std::size_t count, std::size_t least,

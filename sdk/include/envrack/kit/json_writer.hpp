@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -13,6 +14,8 @@ namespace envrack::kit {
 /// JsonWriter().open('{').field("side", "up").field("size", 2).close('}').text()
 class JsonWriter {
  public:
+  JsonWriter() { text_.reserve(usual_length); }
+
   JsonWriter& open(char bracket) {
     separate();
     text_ += bracket;
@@ -37,7 +40,7 @@ class JsonWriter {
     } else if constexpr (std::is_same_v<T, bool>) {
       text_ += item ? "true" : "false";
     } else if constexpr (std::is_arithmetic_v<T>) {
-      text_ += std::isfinite(static_cast<double>(item)) ? concat(item) : "null";
+      std::isfinite(static_cast<double>(item)) ? append(text_, item) : append(text_, "null");
     } else {
       quote(item);
     }
@@ -52,6 +55,8 @@ class JsonWriter {
   const std::string& text() const { return text_; }
 
  private:
+  static constexpr std::size_t usual_length = 240;
+
   void separate() {
     if (!text_.empty() && text_.back() != '{' && text_.back() != '[' && text_.back() != ':') {
       text_ += ',';
@@ -59,18 +64,23 @@ class JsonWriter {
   }
 
   void quote(std::string_view item) {
-    constexpr std::string_view hex = "0123456789abcdef";
     text_ += '"';
-    for (const char letter : item) {
-      const auto code = static_cast<unsigned char>(letter);
-      if (code < 0x20) {
-        text_ += concat("\\u00", hex[code >> 4U], hex[code & 15U]);
-        continue;
-      }
-      if (letter == '"' || letter == '\\') text_ += '\\';
-      text_ += letter;
+    std::size_t plain = 0;  // Where the letters start that are yet to be copied.
+    for (std::size_t at = 0; at < item.size(); ++at) {
+      const auto code = static_cast<unsigned char>(item[at]);
+      if (code >= 0x20 && code != '"' && code != '\\') continue;
+      text_.append(item.data() + plain, at - plain);
+      escape(code);
+      plain = at + 1;
     }
+    text_.append(item.data() + plain, item.size() - plain);
     text_ += '"';
+  }
+
+  void escape(unsigned char code) {
+    constexpr std::string_view hex = "0123456789abcdef";
+    text_ += code < 0x20 ? concat("\\u00", hex[code >> 4U], hex[code & 15U])
+                         : concat('\\', static_cast<char>(code));
   }
 
   std::string text_;

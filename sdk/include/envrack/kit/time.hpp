@@ -3,8 +3,8 @@
 
 #include <array>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <limits>
 #include <string>
 #include <utility>
@@ -37,17 +37,24 @@ inline std::chrono::year_month_day date_of(std::int64_t time) {
 inline std::string format_time(std::int64_t time) {
   const auto date = date_of(time);
   const std::int64_t in_day = (time % day + day) % day;
-  std::array<char, 64> buffer{};
-  const int length =
-      std::snprintf(buffer.data(), buffer.size(), "%04d-%02u-%02uT%02d:%02d:%02d.%09d",
-                    static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
-                    static_cast<unsigned>(date.day()), static_cast<int>(in_day / hour),
-                    static_cast<int>(in_day % hour / minute),
-                    static_cast<int>(in_day % minute / second), static_cast<int>(in_day % second));
-  std::string text(buffer.data(), static_cast<std::size_t>(length));
-  while (text.ends_with("000")) text.resize(text.size() - 3);
-  if (text.back() == '.') text.pop_back();
-  return text + 'Z';
+  auto text = std::to_array("0000-00-00T00:00:00.000000000");
+  const auto put = [&text](std::size_t end, auto number) {
+    for (auto rest = static_cast<std::uint32_t>(number); rest != 0; rest /= 10) {
+      text[--end] = static_cast<char>('0' + rest % 10);
+    }
+  };
+  put(4, static_cast<int>(date.year()));
+  put(7, static_cast<unsigned>(date.month()));
+  put(10, static_cast<unsigned>(date.day()));
+  put(13, in_day / hour);
+  put(16, in_day % hour / minute);
+  put(19, in_day % minute / second);
+  const std::int64_t fraction = in_day % second;
+  put(29, fraction);
+  std::size_t length = fraction % 1'000'000 == 0 ? 23 : fraction % 1'000 == 0 ? 26 : 29;
+  if (fraction == 0) length = 19;
+  text[length] = 'Z';
+  return {text.data(), length + 1};
 }
 
 /// "4h", in the largest unit that divides it.

@@ -1,7 +1,9 @@
 // Compiles a piece of code once for each vector width, and picks one at run time.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "../lanes.h"
 
@@ -45,19 +47,39 @@ template <class Work>
 }
 #endif
 
+template <std::size_t bytes>
+using VectorBytes = std::integral_constant<std::size_t, bytes>;
+
+/// Calls a copy of `work` once, inlined whole and compiled for `vectors`, an ENVRACK_VECTORS_*.
+/// Its argument is the VectorBytes that it is compiled for: 16, 32 or 64.
 template <class Work>
-void run_vectorised([[maybe_unused]] std::uint32_t vectors, const Work& work) {
+void run_at_width([[maybe_unused]] std::uint32_t vectors, const Work& work) {
+  const auto at = [&](auto bytes) { return [own = work, bytes]() mutable { own(bytes); }; };
 #ifdef ENVRACK_DETAIL_WIDE_VECTORS
-  if (vectors >= ENVRACK_VECTORS_AVX512) {
-    run_avx512(work);
-  } else if (vectors == ENVRACK_VECTORS_AVX2) {
-    run_avx2(work);
-  } else {
-    run_baseline(work);
-  }
+  if (vectors >= ENVRACK_VECTORS_AVX512) return run_avx512(at(VectorBytes<64>{}));
+  if (vectors == ENVRACK_VECTORS_AVX2) return run_avx2(at(VectorBytes<32>{}));
+  run_baseline(at(VectorBytes<16>{}));
 #else
-  work();
+  at(VectorBytes<16>{})();
 #endif
+}
+
+/// The same, for work that takes no argument.
+template <class Work>
+void run_vectorised(std::uint32_t vectors, const Work& work) {
+  run_at_width(vectors, [own = work](auto /*bytes*/) mutable { own(); });
+}
+
+/// Calls `body(i)` for from <= i < to, in a loop compiled for `vectors`. No iteration may read
+/// what another writes. Capture by value and avoid branches, or the loop will not vectorise.
+template <class Body>
+void for_each_index(std::uint32_t vectors, std::size_t from, std::size_t to, const Body& body) {
+  run_vectorised(vectors, [from, to, body] {
+    const Body local = body;  // No store in the loop can change a local.
+    const std::size_t stop = to;
+    ENVRACK_INDEPENDENT
+    for (std::size_t i = from; i < stop; ++i) local(i);
+  });
 }
 
 }  // namespace envrack::kit
