@@ -73,6 +73,9 @@ void check_flags(const SignalInfo& signal) {
           "private and opaque signals cannot be actions, settings, observations, info or results");
   require(!signal.has(control_flags) || (signal.type == ENVRACK_FLAG && signal.count == 1), signal,
           "only a scalar flag can end an episode or leave it pending");
+  require(
+      signal.edited_with.empty() || !signal.has(ENVRACK_SIGNAL_PRIVATE | ENVRACK_SIGNAL_DERIVED),
+      signal, "no other component can edit it, so it cannot have `edited_with`");
   const std::array<std::uint32_t, 5> exclusive{ENVRACK_SIGNAL_ACTION, ENVRACK_SIGNAL_SETTING,
                                                ENVRACK_SIGNAL_DERIVED, ENVRACK_SIGNAL_KEPT,
                                                ENVRACK_SIGNAL_ZEROED | control_flags};
@@ -105,6 +108,10 @@ SignalInfo SignalInfo::from(const envrack_signal& declared) {
   signal.declared_name = declared.name != nullptr ? declared.name : "";
   signal.name = signal.declared_name;
   signal.description = declared.description != nullptr ? declared.description : "";
+  if (declared.struct_size >= offsetof(envrack_signal, edited_with) + sizeof(const char*) &&
+      declared.edited_with != nullptr) {
+    signal.edited_with = declared.edited_with;
+  }
   signal.type = declared.type;
   signal.flags = declared.flags;
   require(size_of(signal.type) != 0, signal, "it has no type that this host knows");

@@ -84,6 +84,24 @@ void check_fit(const Composition& composition, InstanceId id, const Port& port, 
   }
 }
 
+void check_edits(const Composition& composition, const Instance& editor) {
+  std::set<std::string> edited;
+  for (const Port& port : editor.ports) {
+    if (!port.declared && port.access == ENVRACK_EDIT) {
+      edited.insert(composition.signals[port.signal].name);
+    }
+  }
+  for (const SignalInfo& signal : composition.signals) {
+    if (!edited.contains(signal.edited_with) || edited.contains(signal.name)) continue;
+    if (signal.view_of != no_id) continue;
+    throw InputError(concat(editor.label(), ": it edits '", signal.edited_with, "' but not '",
+                            signal.name, "', which must change with it and would be left behind. ",
+                            "Use a version of this component that edits both, or settings with "
+                            "which ",
+                            writer_of(composition, signal), " does not write '", signal.name, "'"));
+  }
+}
+
 }  // namespace
 
 void add_own_signals(Composition& composition) {
@@ -120,6 +138,13 @@ SignalId add_signal(Composition& composition, InstanceId owner, SignalInfo signa
   for (const Port& port : instance.ports) {
     if (port.declared && composition.signals[port.signal].declared_name == signal.declared_name) {
       throw Failure(concat("it declares the signal '", signal.declared_name, "' twice"));
+    }
+  }
+  if (!signal.edited_with.empty()) {
+    const auto leader = composition.find_signal(signal.edited_with);
+    if (!leader || composition.signals[*leader].owner != owner) {
+      throw Failure(concat("signal '", signal.name, "' is badly declared: `edited_with` must name ",
+                           "a public signal that the same component has already declared"));
     }
   }
   if (!instance.entry.observe) signal.flags &= ~std::uint32_t{ENVRACK_SIGNAL_OBSERVED};
@@ -177,6 +202,7 @@ void connect_ports(Composition& composition, InstanceId id, Instance& instance) 
     const bool is_view = wanted.access != ENVRACK_READ && wanted.access != ENVRACK_EDIT;
     port.signal = is_view ? view_of(composition, found, wanted.access) : found;
   }
+  check_edits(composition, instance);
 }
 
 void finish_signals(Composition& composition) {

@@ -18,7 +18,7 @@
 
 /* A host loads plugins of its own major version whose minor version is no newer than its own. */
 #define ENVRACK_ABI_MAJOR 1
-#define ENVRACK_ABI_MINOR 0
+#define ENVRACK_ABI_MINOR 1
 
 #ifdef __cplusplus
 #define ENVRACK_BEGIN_C extern "C" {

@@ -180,6 +180,7 @@ inline envrack_handle Setup::declare(envrack_type type, const Signal& signal) {
   plain.low = signal.low;
   plain.high = signal.high;
   plain.categories = categories.get();
+  if (!signal.edited_with.empty()) plain.edited_with = signal.edited_with.c_str();
   for (std::size_t axis = 0; axis < std::min(signal.shape.size(), labels.size()); ++axis) {
     plain.shape[axis] = narrow(signal.shape[axis]);
     if (axis < signal.labels.size()) labels[axis] = kit::NameList(signal.labels[axis]);

@@ -60,6 +60,10 @@ typedef struct envrack_signal {
   const char* const* categories;
   /* For each axis, NULL or one name a position. */
   const char* const* labels[ENVRACK_MAX_RANK];
+  /* [1.1] A public signal that this component has already declared. The host refuses a component
+   * that edits that one and not this one. So a column can be added to a list whose entries others
+   * drop or move: it names the list's count. */
+  const char* edited_with;
 } envrack_signal;
 
 /* How a component uses a signal that another one declared. */

@@ -45,6 +45,7 @@ struct Signal {
   double high = std::numeric_limits<double>::infinity();
   std::vector<std::string> categories{};
   std::vector<std::vector<std::string>> labels{};  // For each axis; may be empty.
+  std::string edited_with{};
 };
 
 template <class T>

@@ -88,6 +88,8 @@
  *                                         ENVRACK_FIRST_VENUE_ID. With 0 the venue gives it one.
  *                                         For a cancellation, the order to cancel, or 0 for all.
  *             order_flags       I64 [N]   A sum of ENVRACK_FLAG_*.
+ *     The last two, and any that a later version adds, are declared with `edited_with` set to
+ *     "order_count". A gate that drops or moves orders then has to carry them.
  *
  * With a real account, a gate keeps what must outlive the process in public, KEPT F64 signals whose
  * names start with "durable_". It must not clear them in `reset`; the venue stores them, and puts

@@ -1,8 +1,9 @@
 // Writing, editing and reading the orders of contract.h.
 //
 //   an action   orders_ = Orders::declare(setup, 1, {"market"});       in its constructor
-//   a gate      orders_ = Orders::edit(setup);                         in `ready`
 //   a venue     orders_ = Orders::read(setup);                         in `ready`
+//
+// A gate uses order_editor.hpp.
 #pragma once
 
 #include <algorithm>
@@ -109,6 +110,8 @@ class Orders {
  public:
   /// Declares the columns that `needs` calls for. Refuses abilities that the venue lacks.
   static Orders declare(Setup& setup, std::size_t capacity, const std::vector<std::string>& needs);
+  /// Carries only the fields of `Order`, so the host refuses its gate where the action sends ids or
+  /// flags. OrderEditor carries all.
   static Orders edit(Setup& setup) { return find(setup, true); }
   /// Refuses an action that needs abilities which the venue lacks.
   static Orders read(Setup& setup) {
@@ -144,7 +147,7 @@ class Orders {
     });
   }
 
-  /// Keeps the first `count` orders. A gate drops one by `set`ting those after it one place back.
+  /// Keeps the first `count` orders.
   void keep(const Lanes& lanes, std::size_t lane, std::size_t count) const {
     lanes[counts][lane] = static_cast<std::int64_t>(count);
   }
@@ -172,6 +175,9 @@ class Orders {
  private:
   static Orders find(Setup& setup, bool editing);
   static void require(const Setup& setup, const std::vector<std::string>& needs);
+
+  /// Whether a column is one that `Order` lacks.
+  bool is_tag(const void* column) const { return column == &ids || column == &flags; }
 
   template <class Visit>
   void each_column(TaggedOrder& order, const Visit& visit) const {
@@ -244,6 +250,7 @@ inline Orders Orders::declare(Setup& setup, std::size_t capacity,
     if (!callers.empty() && found == uses.end()) return;
     Signal signal{name, description};
     if (capacity != 1) signal.shape = {capacity};
+    if (orders.is_tag(&column)) signal.edited_with = "order_count";
     column = setup.declare<T>(signal);
   });
   return orders;
@@ -261,8 +268,19 @@ inline Orders Orders::find(Setup& setup, bool editing) {
         editing ? setup.edit<T>(name, count).handle : setup.input<T>(name, count).handle;
   };
   use(orders.counts, "order_count", 1);
+  const std::vector<std::string> needs = setup.constant(ENVRACK_TRADING_NEEDS).texts();
   orders.bind_columns([&](auto& column, const char* name, const char*, const auto& callers) {
-    if (callers.empty() || setup.find_signal(name) != nullptr) use(column, name, orders.capacity_);
+    const envrack_signal* found = setup.find_signal(name);
+    if (found == nullptr && !callers.empty()) return;
+    if (orders.is_tag(&column)) {
+      // An action from before these columns may have a signal of its own by such a name.
+      if (editing || std::ranges::find_first_of(needs, callers) == needs.end()) return;
+      if (found->edited_with == nullptr) {
+        throw Refusal(kit::concat("the action must declare '", name,
+                                  "' with edited_with \"order_count\", or a gate could drop it"));
+      }
+    }
+    use(column, name, orders.capacity_);
   });
   return orders;
 }
