@@ -3,8 +3,10 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <iterator>
+#include <optional>
 
 #include "../value.hpp"
 
@@ -27,6 +29,10 @@ inline double number_or(const Value& value, double otherwise) {
 
 inline bool boolean_or(const Value& value, bool otherwise) {
   return value.exists() ? value.boolean() : otherwise;
+}
+
+inline std::optional<std::int64_t> optional_duration(const Value& value) {
+  return value.exists() ? std::optional(value.duration()) : std::nullopt;
 }
 
 }  // namespace envrack::kit

@@ -1,4 +1,4 @@
-// Building messages.
+// Building messages, and passing lists of names to and from C.
 #pragma once
 
 #include <algorithm>
@@ -9,6 +9,30 @@
 #include <string_view>
 #include <type_traits>
 #include <vector>
+
+namespace envrack::detail {
+
+/// Insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`.
+inline std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> older(b.size() + 1);
+  std::vector<std::size_t> old(b.size() + 1);
+  std::vector<std::size_t> row(b.size() + 1);
+  for (std::size_t j = 0; j <= b.size(); ++j) row[j] = j;
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    older.swap(old);
+    old.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], older[j - 2] + 1);
+      }
+    }
+  }
+  return row[b.size()];
+}
+
+}  // namespace envrack::detail
 
 namespace envrack::kit {
 
@@ -33,6 +57,7 @@ void append(std::string& text, const Piece& piece) {
   }
 }
 
+/// concat("row ", 7, " holds ", 0.5) is "row 7 holds 0.5".
 template <class... Pieces>
 std::string concat(const Pieces&... pieces) {
   std::string text;
@@ -49,32 +74,13 @@ inline std::string join(const std::vector<std::string>& names, std::string_view 
   return text;
 }
 
+/// Changes ASCII letters alone, whatever the locale.
 inline std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return lower;
-}
-
-/// Insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`.
-inline std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> older(b.size() + 1);
-  std::vector<std::size_t> old(b.size() + 1);
-  std::vector<std::size_t> row(b.size() + 1);
-  for (std::size_t j = 0; j <= b.size(); ++j) row[j] = j;
-  for (std::size_t i = 1; i <= a.size(); ++i) {
-    older.swap(old);
-    old.swap(row);
-    row[0] = i;
-    for (std::size_t j = 1; j <= b.size(); ++j) {
-      row[j] = std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-        row[j] = std::min(row[j], older[j - 2] + 1);
-      }
-    }
-  }
-  return row[b.size()];
 }
 
 /// The allowed name that `given` was probably meant to be, or "" if none is close.
@@ -84,7 +90,7 @@ inline std::string nearest(std::string_view given, const std::vector<std::string
   std::size_t best_distance = wanted.size() / 2 + 2;
   for (const std::string& name : allowed) {
     const std::string candidate = lower_case(name);
-    std::size_t distance = edit_distance(wanted, candidate);
+    std::size_t distance = detail::edit_distance(wanted, candidate);
     if (distance >= std::max(wanted.size(), candidate.size())) continue;
     if (wanted.size() > 2 && candidate.find(wanted) != std::string::npos) {
       distance = std::min<std::size_t>(distance, 2);

@@ -12,6 +12,7 @@
 #define ENVRACK_DETAIL_WIDE_VECTORS 1
 #endif
 
+/// Put before a loop in which no iteration reads what another writes.
 #if defined(__clang__)
 #define ENVRACK_INDEPENDENT _Pragma("clang loop interleave_count(1)")
 #elif defined(__GNUC__)
@@ -20,16 +21,9 @@
 #define ENVRACK_INDEPENDENT
 #endif
 
-namespace envrack::kit {
-
-/// Asks the CPU for memory that is about to be read. It changes no result.
-inline void prefetch([[maybe_unused]] const void* address) {
-#ifdef __GNUC__
-  __builtin_prefetch(address);
-#endif
-}
-
 #ifdef ENVRACK_DETAIL_WIDE_VECTORS
+namespace envrack::detail {
+
 template <class Work>
 [[gnu::flatten, gnu::noinline]] void run_baseline(Work work) {
   work();
@@ -45,7 +39,18 @@ template <class Work>
     Work work) {
   work();
 }
+
+}  // namespace envrack::detail
 #endif
+
+namespace envrack::kit {
+
+/// Asks the CPU for memory that is about to be read. It changes no result.
+inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
 
 template <std::size_t bytes>
 using VectorBytes = std::integral_constant<std::size_t, bytes>;
@@ -56,9 +61,9 @@ template <class Work>
 void run_at_width([[maybe_unused]] std::uint32_t vectors, const Work& work) {
   const auto at = [&](auto bytes) { return [own = work, bytes]() mutable { own(bytes); }; };
 #ifdef ENVRACK_DETAIL_WIDE_VECTORS
-  if (vectors >= ENVRACK_VECTORS_AVX512) return run_avx512(at(VectorBytes<64>{}));
-  if (vectors == ENVRACK_VECTORS_AVX2) return run_avx2(at(VectorBytes<32>{}));
-  run_baseline(at(VectorBytes<16>{}));
+  if (vectors >= ENVRACK_VECTORS_AVX512) return detail::run_avx512(at(VectorBytes<64>{}));
+  if (vectors == ENVRACK_VECTORS_AVX2) return detail::run_avx2(at(VectorBytes<32>{}));
+  detail::run_baseline(at(VectorBytes<16>{}));
 #else
   at(VectorBytes<16>{})();
 #endif
