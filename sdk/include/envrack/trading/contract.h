@@ -11,6 +11,8 @@
  *                               open. 0 on every other bar.
  *   F64 bid, ask, right (1 a call, -1 a put), strike, underlying [A], and FLAG expires [A]
  *                               Options. `expires` is 1 on the bar with which one ends.
+ * If it has scaled the prices, for splits, dividends or rolls, it also publishes
+ *   constant  trading.adjusted.TABLE  1, where TABLE is the table's name.
  * A live source may also publish
  *   constant  trading.live      1, so that side tables after it follow their files.
  *   constant  trading.continues_history  1 if its bars start where those of training did.
@@ -105,6 +107,7 @@
 #ifndef ENVRACK_TRADING_CONTRACT_H
 #define ENVRACK_TRADING_CONTRACT_H
 
+#define ENVRACK_TRADING_ADJUSTED_PREFIX "trading.adjusted."
 #define ENVRACK_TRADING_LIVE "trading.live"
 #define ENVRACK_TRADING_CONTINUES_HISTORY "trading.continues_history"
 #define ENVRACK_TRADING_EXECUTION_BARS "execution_bars"

@@ -1,0 +1,44 @@
+// Finding a table's columns by the names that vendors give them, and publishing a table again.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "../table.hpp"
+
+namespace envrack::kit {
+
+/// The first of `names` that the table has, or null. Letter case counts only where two columns
+/// differ in nothing else.
+inline const envrack_column* find_any_column(const Table& table,
+                                             std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    if (const envrack_column* exact = table.find_column(name)) return exact;
+    for (const std::string& other : table.column_names()) {
+      if (lower_case(other) == lower_case(name)) return table.find_column(other);
+    }
+  }
+  return nullptr;
+}
+
+/// The size of one value of a column.
+inline std::size_t bytes_of(envrack_type type) {
+  if (type == ENVRACK_I32 || type == ENVRACK_F32) return 4;
+  return type == ENVRACK_FLAG || type == ENVRACK_BYTES ? 1 : 8;
+}
+
+/// Describes a whole table for Setup::publish, borrowing its arrays.
+inline NewTable to_publish(const Table& table) {
+  NewTable result{table.rows(), table.stamps().data(), table.known_at().data(), table.period(),
+                  table.flags()};
+  for (const std::string& name : table.column_names()) {
+    const envrack_column& column = table.column(name);
+    result.columns.push_back({name, column.type, column.values, column.width, column.flags,
+                              names_of(column.labels), names_of(column.categories)});
+  }
+  return result;
+}
+
+}  // namespace envrack::kit

@@ -1,0 +1,33 @@
+// Says which tables hold prices that were scaled, for splits, dividends or rolls. Nobody traded at
+// those, so whatever counts units or money a unit is wrong on them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "../setup.hpp"
+#include "contract.h"
+
+namespace envrack::trading {
+
+inline bool prices_are_adjusted(const Setup& setup, const Table& bars) {
+  return setup.constant(ENVRACK_TRADING_ADJUSTED_PREFIX + bars.name()).exists();
+}
+
+/// Whether the env's bars are.
+inline bool prices_are_adjusted(const Setup& setup) {
+  const Value name = setup.constant(ENVRACK_TRADING_BARS);
+  return name.is_text() && setup.constant(ENVRACK_TRADING_ADJUSTED_PREFIX + name.text()).exists();
+}
+
+/// Marks the bars that Setup::publish has just returned. Bars made from marked ones need it too.
+inline void mark_adjusted(Setup& setup, const Table& published) {
+  // A source is not told the name that its table gets.
+  const envrack_host& host = setup.host();
+  for (std::uint32_t i = 0; const char* name = host.table_name_at(&host, i); ++i) {
+    if (setup.table(name).find_column("close") != &published.column("close")) continue;
+    setup.publish_constant(ENVRACK_TRADING_ADJUSTED_PREFIX + std::string(name), 1);
+  }
+}
+
+}  // namespace envrack::trading

@@ -1,0 +1,117 @@
+// Finds the bar before which a split or a dividend takes effect, and checks it against the prices.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ex_dates.hpp"
+
+namespace envrack::detail {
+
+/// All that happens between two of a symbol's bars.
+struct PlacedAction {
+  std::size_t row;
+  std::size_t row_before;
+  ExDate action;
+};
+
+class ActionPlacer {
+ public:
+  ActionPlacer(const Value& parameter, const Table& bars, const std::string& path,
+               const kit::Zone& zone)
+      : parameter_(parameter),
+        bars_(bars, path, 0),
+        zone_(zone),
+        close_(&bars_.numbers("close", path)),
+        open_(kit::find_any_column(bars, {"open"}) != nullptr ? &bars_.numbers("open", path)
+                                                              : close_) {}
+
+  /// Leaves out what has no bar of the symbol on either side. `from` is the table of the actions.
+  std::vector<PlacedAction> place(const std::vector<ExDate>& actions, const Table& from,
+                                  const std::string& symbol) {
+    std::vector<PlacedAction> placed;
+    if (actions.empty()) return placed;
+    const Table& table = bars_.table();
+    const trading::SymbolRows own = bars_.rows_of(symbol);
+    const bool by_stamp = from.name() == table.name() ||
+                          (from.period() == table.period() && from.period() < kit::day);
+    std::vector<std::size_t> indexes;
+    for (const ExDate& action : actions) {
+      const auto at = std::partition_point(own.rows.begin(), own.rows.end(), [&](std::size_t row) {
+        return by_stamp ? table.stamps()[row] < action.stamp
+                        : trading_date(table, row, zone_) < action.date;
+      });
+      if (at == own.rows.begin()) continue;
+      if (!by_stamp) refuse_if_inside(at[-1], action, symbol);
+      if (at == own.rows.end()) break;
+      if (placed.empty() || placed.back().row != *at) {
+        placed.push_back({*at, at[-1], action});
+        indexes.push_back(static_cast<std::size_t>(at - own.rows.begin()));
+        continue;
+      }
+      ExDate& both = placed.back().action;
+      both.split *= action.split;
+      both.dividend = both.dividend / action.split + action.dividend;
+    }
+    for (std::size_t i = 0; i < placed.size(); ++i) {
+      check(placed[i].action, symbol, own.value(*close_, indexes[i] - 1),
+            own.value(*open_, indexes[i]));
+    }
+    return placed;
+  }
+
+  /// Tells of the splits that the prices do not bear out.
+  void report(Setup& setup) const {
+    const auto tell = [&](const std::vector<std::string>& splits, const char* what) {
+      if (splits.empty()) return;
+      setup.notice(kit::concat(
+          "at the split of ", splits[0],
+          splits.size() > 1 ? kit::concat(", and ", splits.size() - 1, " more,") : "", what));
+    };
+    tell(unmatched_,
+         " the price makes no matching jump, so the split would count as a gain or a loss; the "
+         "prices look adjusted already, or the date is wrong");
+    tell(inverted_,
+         " the price jumps the other way, so the ratio looks inverted; give the new shares for "
+         "each old one, such as 2 where the price halves");
+  }
+
+ private:
+  void refuse_if_inside(std::size_t row, const ExDate& action, const std::string& symbol) const {
+    const Table& table = bars_.table();
+    if (table.period() <= kit::day) return;
+    const std::int64_t length = table.known_at()[row] - table.stamps()[row];
+    if (action.date >= trading_date(table, row, zone_) + (length + kit::day / 2) / kit::day) return;
+    parameter_.refuse(kit::concat("the action of ", action.of(symbol), " falls inside a ",
+                                  kit::format_duration(table.period()), " bar of table '",
+                                  table.name(), "', which so mixes two prices; use daily bars"));
+  }
+
+  void check(const ExDate& action, const std::string& symbol, double close, double open) {
+    if (action.dividend > 0 && action.dividend * action.split >= close) {
+      parameter_["dividend"].refuse(kit::concat(
+          "the dividend of ", action.of(symbol), " is ", action.dividend,
+          ", and a share was worth only ", close / action.split,
+          " at the close before; give it in the unit of the prices, for a share after any split"));
+    }
+    // A smaller split is lost among a night's ordinary moves.
+    const double stated = std::log(action.split);
+    if (std::abs(stated) < std::log(1.2)) return;
+    const double share_seen = std::log(close / (open + action.dividend)) / stated;
+    if (share_seen < 0.5) (share_seen < -0.5 ? inverted_ : unmatched_).push_back(action.of(symbol));
+  }
+
+  const Value& parameter_;
+  trading::SideTable bars_;
+  const kit::Zone& zone_;
+  const envrack_column* close_;
+  const envrack_column* open_;
+  std::vector<std::string> unmatched_;
+  std::vector<std::string> inverted_;
+};
+
+}  // namespace envrack::detail
