@@ -46,8 +46,8 @@ struct LentSignal {
              .low = info.low,
              .high = info.high,
              .categories = categories.get(),
-             .labels = {}};
-    if (!info.edited_with.empty()) plain.edited_with = info.edited_with.c_str();
+             .labels = {},
+             .edited_with = info.edited_with.empty() ? nullptr : info.edited_with.c_str()};
     for (std::size_t axis = 0; axis < info.shape.size(); ++axis) {
       plain.shape[axis] = static_cast<std::uint32_t>(info.shape[axis]);
       labels[axis] = kit::NameList(info.labels[axis]);
