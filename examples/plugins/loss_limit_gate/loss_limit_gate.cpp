@@ -2,9 +2,11 @@
 // and closes every position. It does not cancel orders that are already working.
 #include <envrack/envrack.hpp>
 #include <envrack/trading/account.hpp>
+#include <envrack/trading/order_editor.hpp>
 
+using envrack::trading::OrderEditor;
 using envrack::trading::OrderReports;
-using envrack::trading::Orders;
+using envrack::trading::TaggedOrder;
 
 class LossLimit {
  public:
@@ -27,7 +29,7 @@ class LossLimit {
                                                .flags = envrack::flags::result})),
         reports_(OrderReports::edit(setup)) {}
 
-  void ready(envrack::Setup& setup) { orders_ = Orders::edit(setup); }
+  void ready(envrack::Setup& setup) { orders_ = OrderEditor(setup); }
 
   void act(const envrack::Lanes& lanes) const {
     for (const std::size_t i : lanes) {
@@ -38,19 +40,17 @@ class LossLimit {
 
  private:
   void close_out(const envrack::Lanes& lanes, std::size_t i) const {
-    for (std::size_t k = 0; k < orders_.count(lanes, i); ++k) {
-      reports_.rejected(lanes, i, orders_.get(lanes, i, k).asset, ENVRACK_REASON_GATE,
-                        "the loss limit was reached");
-    }
-    orders_.clear(lanes, i);
-    // What finds no room among this step's orders is closed in the next.
+    orders_.filter(lanes, i, [&](const TaggedOrder& order) {
+      reports_.rejected(lanes, i, order.asset, ENVRACK_REASON_GATE, "the loss limit was reached",
+                        order.id);
+      return false;
+    });
     for (std::size_t asset = 0; asset < assets_; ++asset) {
-      if (orders_.count(lanes, i) == orders_.capacity()) return;
       if (lanes[position_][i * assets_ + asset] == 0) continue;
-      orders_.push(lanes, i,
-                   {.size = 0,
-                    .unit = ENVRACK_UNIT_TARGET_QUANTITY,
-                    .asset = static_cast<std::int64_t>(asset)});
+      const TaggedOrder close{
+          {.unit = ENVRACK_UNIT_TARGET_QUANTITY, .asset = static_cast<std::int64_t>(asset)}};
+      // What finds no room among this step's orders is closed in the next.
+      if (!orders_.add(lanes, i, close)) return;
     }
   }
 
@@ -61,7 +61,7 @@ class LossLimit {
   envrack::Input<double> position_;
   envrack::Output<envrack::Flag> stopped_;
   OrderReports reports_;
-  Orders orders_;
+  OrderEditor orders_;
 };
 
 ENVRACK_PLUGIN(LossLimit)

@@ -116,6 +116,7 @@ class HostCall:
         high: float,
         categories: tuple[str, ...],
         labels: tuple[Any, ...],
+        edited_with: str,
         /,
     ) -> int: ...
     def use(self, name: str, type: int, shape: tuple[int, ...], access: int, /) -> int: ...

@@ -2,10 +2,11 @@
 // pass. This one caps target fractions, and lets orders in other units through.
 #include <envrack/envrack.hpp>
 #include <envrack/trading/account.hpp>
+#include <envrack/trading/order_editor.hpp>
 
-using envrack::trading::Order;
+using envrack::trading::OrderEditor;
 using envrack::trading::OrderReports;
-using envrack::trading::Orders;
+using envrack::trading::TaggedOrder;
 
 class Gate {
  public:
@@ -21,24 +22,25 @@ class Gate {
       : cap_(setup.parameter("cap").number()), reports_(OrderReports::edit(setup)) {}
 
   // The action, which declares the orders, is created after the gates.
-  void ready(envrack::Setup& setup) { orders_ = Orders::edit(setup); }
+  void ready(envrack::Setup& setup) { orders_ = OrderEditor(setup); }
 
   void act(const envrack::Lanes& lanes) const {
     for (const std::size_t i : lanes) {
-      for (std::size_t k = 0; k < orders_.count(lanes, i); ++k) {
-        Order order = orders_.get(lanes, i, k);
-        if (order.unit != ENVRACK_UNIT_TARGET_FRACTION || std::abs(order.size) <= cap_) continue;
-        order.size = std::copysign(cap_, order.size);
-        orders_.set(lanes, i, k, order);
-        reports_.trimmed(lanes, i, order.asset, ENVRACK_REASON_GATE, "above the cap");
-      }
+      // Return false to drop an order.
+      orders_.filter(lanes, i, [&](TaggedOrder& order) {
+        if (order.unit == ENVRACK_UNIT_TARGET_FRACTION && std::abs(order.size) > cap_) {
+          order.size = std::copysign(cap_, order.size);
+          reports_.trimmed(lanes, i, order.asset, ENVRACK_REASON_GATE, "above the cap", order.id);
+        }
+        return true;
+      });
     }
   }
 
  private:
   double cap_;
   OrderReports reports_;
-  Orders orders_;
+  OrderEditor orders_;
 };
 
 ENVRACK_PLUGIN(Gate)

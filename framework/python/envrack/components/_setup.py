@@ -49,10 +49,12 @@ class Setup:
         categories: Sequence[str] = (),
         labels: Sequence[str] | Sequence[Sequence[str]] = (),
         description: str = "",
+        edited_with: str = "",
     ) -> Signal:
         """A signal that this component writes. `flags` are those of signal.h, as "info result".
 
         `labels` has a list of names for each axis, or is that list if there is one axis.
+        Whoever edits the signal that `edited_with` names must edit this one too.
         """
         categories, axes = _names(categories, "categories"), _shape(shape)
         one_axis = len(axes) == 1 and all(isinstance(label, str) for label in labels)
@@ -71,6 +73,7 @@ class Setup:
             float(high),
             categories,
             tuple(_names(axis, "labels") for axis in ([labels] if one_axis else labels)),
+            edited_with,
         )
         writable = not roles & {"action", "setting"}
         return self._keep(Signal(name, kind, axes, roles, low, high, handle, writable))

@@ -130,8 +130,8 @@ class Orders {
   }
   TaggedOrder get_tagged(const Lanes& lanes, std::size_t lane, std::size_t index) const {
     TaggedOrder order;
-    each_column(order, [&](auto column, auto& field) {
-      if (column) field = lanes[column][lane * capacity_ + index];
+    each_field([&](auto column, auto field_of) {
+      if (column) field_of(order) = lanes[column][lane * capacity_ + index];
     });
     return order;
   }
@@ -142,8 +142,8 @@ class Orders {
   }
   void set_tagged(const Lanes& lanes, std::size_t lane, std::size_t index,
                   TaggedOrder order) const {
-    each_column(order, [&](auto column, auto field) {
-      if (column) lanes[column][lane * capacity_ + index] = field;
+    each_field([&](auto column, auto field_of) {
+      if (column) lanes[column][lane * capacity_ + index] = field_of(order);
     });
   }
 
@@ -164,6 +164,35 @@ class Orders {
     keep(lanes, lane, index + 1);
   }
 
+  /// Calls `visit(column, field_of)`, where `field_of(order)` is that column's field of an order.
+  template <class Visit>
+  void each_field(const Visit& visit) const {
+    visit(
+        sizes, [](auto& order) -> auto& { return order.size; });
+    visit(
+        units, [](auto& order) -> auto& { return order.unit; });
+    visit(
+        assets, [](auto& order) -> auto& { return order.asset; });
+    visit(
+        types, [](auto& order) -> auto& { return order.type; });
+    visit(
+        lifetimes, [](auto& order) -> auto& { return order.lifetime; });
+    visit(
+        limits, [](auto& order) -> auto& { return order.limit; });
+    visit(
+        stops, [](auto& order) -> auto& { return order.stop; });
+    visit(
+        displays, [](auto& order) -> auto& { return order.display; });
+    visit(
+        stop_losses, [](auto& order) -> auto& { return order.stop_loss; });
+    visit(
+        take_profits, [](auto& order) -> auto& { return order.take_profit; });
+    visit(
+        ids, [](auto& order) -> auto& { return order.id; });
+    visit(
+        flags, [](auto& order) -> auto& { return order.flags; });
+  }
+
   /// The columns that are always there, for vectorised loops.
   Output<std::int64_t> counts;
   Output<double> sizes;
@@ -178,22 +207,6 @@ class Orders {
 
   /// Whether a column is one that `Order` lacks.
   bool is_tag(const void* column) const { return column == &ids || column == &flags; }
-
-  template <class Visit>
-  void each_column(TaggedOrder& order, const Visit& visit) const {
-    visit(sizes, order.size);
-    visit(units, order.unit);
-    visit(assets, order.asset);
-    visit(types, order.type);
-    visit(lifetimes, order.lifetime);
-    visit(limits, order.limit);
-    visit(stops, order.stop);
-    visit(displays, order.display);
-    visit(stop_losses, order.stop_loss);
-    visit(take_profits, order.take_profit);
-    visit(ids, order.id);
-    visit(flags, order.flags);
-  }
 
   /// Calls `bind(column, name, description, the abilities that call for it)`.
   template <class Bind>
