@@ -1,8 +1,7 @@
 // Action `bracket`: enters with a stop and a target, and leaves the exit to the exchange.
 #pragma once
 
-#include <optional>
-#include <utility>
+#include <array>
 
 #include "common.hpp"
 
@@ -38,25 +37,23 @@ class Bracket {
       : cadence_(setup),
         lock_(setup.parameter("lock").boolean()),
         can_cancel_(venue_supports(setup, "cancel")),
+        unit_(unit_of(setup, true)),
         position_(single_position(setup)),
         open_orders_(setup.input<std::int64_t>("open_orders")),
         asked_(setup.state<double>("asked")) {
     const bool shorts = offers_shorts(setup);
     Signal action{"action", "The entry, with its stop and target", flags::action};
-    const auto offer = [&](const std::string& label, const std::optional<Order>& order) {
+    const auto offer = [&](const std::string& label, const Choice& choice) {
       action.categories.push_back(label);
-      choices_.push_back(order);
+      choices_.push_back(choice);
     };
-    if (setup.parameter("hold").boolean()) offer("hold", std::nullopt);
-    if (setup.parameter("close").boolean()) offer("close", Order{0, ENVRACK_UNIT_TARGET_FRACTION});
+    if (setup.parameter("hold").boolean()) offer("hold", {0, 0, 0, 0});
+    if (setup.parameter("close").boolean()) offer("close", {1, 0, 0, 0});
     for (const double side : shorts ? std::vector{1., -1.} : std::vector{1.}) {
       for (const double stop : setup.parameter("stops").numbers()) {
         for (const double target : setup.parameter("targets").numbers()) {
           offer(concat(side > 0 ? "long" : "short", "_stop_", -stop, "_target_", target),
-                Order{.size = side * size_of(setup, "size"),
-                      .unit = unit_of(setup, true),
-                      .stop_loss = -stop,
-                      .take_profit = target});
+                {1, side * size_of(setup, "size"), -stop, target});
         }
       }
     }
@@ -69,26 +66,46 @@ class Bracket {
 
   void act(const Lanes& lanes) const {
     if (!cadence_.due(lanes, orders_)) return;
-    for (const std::size_t lane : lanes) {
-      const std::optional<Order>& order = choices_[static_cast<std::size_t>(lanes[action_][lane])];
-      const double held = lanes[position_][lane];
-      orders_.clear(lanes, lane);
-      if (!order || (lock_ && held != 0)) continue;
-      const double before = std::exchange(lanes[asked_][lane], order->size);
-      if (order->size * held <= 0) {
-        orders_.push(lanes, lane, *order);
-      } else if (can_cancel_ && before * held <= 0 && lanes[open_orders_][lane] > 0) {
-        // The agent now wants the side that it holds, and an order to leave it is still waiting.
-        orders_.push(lanes, lane, {.type = ENVRACK_ORDER_CANCEL});
-      }
-    }
+    kit::for_each_pack(lanes,
+                       [&]<class Pack>(Pack, std::size_t first) { send<Pack>(lanes, first); });
   }
 
  private:
+  /// Whether it acts, and its order's size, stop and target.
+  using Choice = std::array<double, 4>;
+
+  template <class Pack>
+  void send(const Lanes& lanes, std::size_t first) const {
+    using Whole = typename Pack::Whole;
+    const std::int64_t* action = lanes[action_] + first;
+    const auto chosen = [&](std::size_t lane) {
+      return choices_[static_cast<std::size_t>(action[lane])].data();
+    };
+    typename Pack::Real acting, size, stop, target;
+    Pack::gather_four(chosen, acting, size, stop, target);
+    const auto held = Pack::load(lanes[position_] + first);
+    const auto before = Pack::load(lanes[asked_] + first);
+    const auto acts = acting != 0.0 && (held == 0.0 || Pack::mask_of(lock_ ? 0 : ~0U));
+    const auto enters = acts && size * held <= 0.0;
+    // The agent now wants the side that it holds, and an order to leave it is still waiting.
+    const auto cancels = acts && !enters && Pack::mask_of(can_cancel_ ? ~0U : 0) &&
+                         before * held <= 0.0 && Pack::load(lanes[open_orders_] + first) > Whole(0);
+    const Whole unit = choose(size == 0.0, Whole(ENVRACK_UNIT_TARGET_FRACTION), Whole(unit_));
+    const OrderPack<Pack> order{.size = choose(enters, size, 0.0),
+                                .unit = choose(enters, unit, Whole(0)),
+                                .type = choose(enters, Whole(0), Whole(ENVRACK_ORDER_CANCEL)),
+                                .stop_loss = choose(enters, stop, 0.0),
+                                .take_profit = choose(enters, target, 0.0)};
+    store_order(orders_, lanes, first, 0, order, enters || cancels);
+    Pack::store(lanes[orders_.counts] + first, count_if(enters || cancels));
+    Pack::store(lanes[asked_] + first, choose(acts, size, before));
+  }
+
   Cadence cadence_;
   bool lock_;
   bool can_cancel_;
-  std::vector<std::optional<Order>> choices_;
+  std::int64_t unit_;
+  std::vector<Choice> choices_;
   Input<double> position_;
   Input<std::int64_t> open_orders_;
   Output<double> asked_;  // The size of the last choice but hold.

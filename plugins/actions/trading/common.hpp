@@ -3,7 +3,7 @@
 
 #include <envrack/envrack.hpp>
 #include <envrack/kit/parameters.hpp>
-#include <envrack/trading/orders.hpp>
+#include <envrack/trading/order_pack.hpp>
 #include <envrack/trading/rounding.hpp>
 
 /// The property that every action's schema ends with.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <envrack/trading/working.hpp>
 
 #include "common.hpp"
 
@@ -34,6 +35,12 @@ class OrderAction {
           "description": "Brackets each entry with a target this share of the fill price away."},
         "replace": {"type": "boolean", "default": false,
           "description": "A new order first cancels its symbol's working orders."},
+        "cancel_one": {"type": "boolean", "default": false,
+          "description": "Offer to cancel one working order, which the agent picks by its place in the symbol's list."},
+        "reduce_only": {"type": "boolean", "default": false,
+          "description": "Let the agent mark an order as one that may only reduce the position."},
+        "post_only": {"type": "boolean", "default": false,
+          "description": "Let the agent mark a limit order as one that is rejected if it could trade at once."},
         )" REPEAT_PROPERTY "}}"};
 
   explicit OrderAction(Setup& setup)
@@ -42,7 +49,7 @@ class OrderAction {
         replace_(setup.parameter("replace").boolean()) {
     const std::vector<std::string> symbols = symbols_of(setup);
     const std::vector<std::string> types = setup.parameter("types").texts();
-    const std::vector<std::string> needs = read_types(setup, types);
+    std::vector<std::string> needs = read_types(setup, types);
     const auto choice = [&](const char* name, const char* description, const auto& categories) {
       return setup.declare<std::int64_t>({.name = name,
                                           .description = description,
@@ -53,7 +60,12 @@ class OrderAction {
     price_ = setup.input<double>("price", assets_);
     if (assets_ > 1) symbol_ = choice("symbol", "The symbol to trade", symbols);
     std::vector<std::string> sides{"hold", "buy", "sell"};
-    if (needs.back() == "cancel") sides.emplace_back("cancel");
+    const bool cancels_one = setup.parameter("cancel_one").boolean();
+    if (replace_ || cancels_one || venue_supports(setup, "cancel")) {
+      needs.emplace_back("cancel");
+      sides.emplace_back("cancel");
+    }
+    if (cancels_one) sides.emplace_back("cancel_one");
     side_ = choice("side", "What to do", sides);
     type_ = choice("type", "The type of order", types);
     size_ = setup.declare<double>(
@@ -66,37 +78,105 @@ class OrderAction {
                                {},
                                -reach,
                                reach});
+    if (cancels_one) {
+      needs.emplace_back("id");
+      place_ =
+          choice("place", "Which working order to cancel; 0 is the oldest", read_places(setup));
+    }
+    const auto mark = [&](const char* name, const char* description) {
+      if (!setup.parameter(name).boolean()) return Output<std::int64_t>{};
+      needs.emplace_back(name);
+      return choice(name, description, std::vector<std::string>{"no", "yes"});
+    };
+    reduce_only_ = mark("reduce_only", "Whether the order may only reduce the position");
+    post_only_ = mark("post_only", "Whether a limit order must wait, and never take");
     orders_ = Orders::declare(setup, replace_ ? 2 : 1, needs);
   }
 
   void act(const Lanes& lanes) const {
     if (!cadence_.due(lanes, orders_)) return;
-    for (const std::size_t lane : lanes) {
-      const std::int64_t side = lanes[side_][lane];
-      const std::int64_t asset = symbol_ ? lanes[symbol_][lane] : 0;
-      const bool trades = (side == buy || side == sell) && lanes[size_][lane] > 0;
-      orders_.clear(lanes, lane);
-      if (side == cancel || (trades && replace_)) {
-        orders_.push(lanes, lane, {.asset = asset, .type = ENVRACK_ORDER_CANCEL});
-      }
-      if (!trades) continue;
-      const double sign = side == buy ? 1 : -1;
-      const double close = lanes[price_][lane * assets_ + static_cast<std::size_t>(asset)];
-      const double offset = sign * lanes[offset_][lane];
-      Order order = patterns_[static_cast<std::size_t>(lanes[type_][lane])];
-      order.size = sign * lanes[size_][lane];
-      order.asset = asset;
-      if (order.has_stop()) order.stop = close * (1 + offset);
-      if (order.has_limit()) {
-        order.limit =
-            order.has_stop() ? order.stop * (1 + sign * limit_offset_) : close * (1 - offset);
-      }
-      orders_.push(lanes, lane, order);
-    }
+    kit::for_each_pack(lanes,
+                       [&]<class Pack>(Pack, std::size_t first) { send<Pack>(lanes, first); });
   }
 
  private:
-  enum Side : std::int64_t { hold, buy, sell, cancel };
+  enum Side : std::int64_t { hold, buy, sell, cancel, cancel_one };
+
+  template <class Pack>
+  void send(const Lanes& lanes, std::size_t first) const {
+    using Whole = typename Pack::Whole;
+    const Whole side = Pack::load(lanes[side_] + first);
+    const OrderPack<Pack> order = chosen_order<Pack>(lanes, first, side);
+    const auto trades = (side == Whole(buy) || side == Whole(sell)) && order.size != 0.0;
+    OrderPack<Pack> cancellation{.asset = order.asset, .type = Whole(ENVRACK_ORDER_CANCEL)};
+    if (place_) {
+      const Whole id = Pack::gather([&](std::size_t lane) {
+        const auto place = static_cast<std::size_t>(lanes[place_][first + lane]);
+        return lanes[working_.ids] +
+               working_.place(first + lane, asset_of(lanes, first + lane), place);
+      });
+      cancellation.id = choose(side == Whole(cancel_one), id, Whole(0));
+    }
+    // A free place has the id 0, which would cancel every order, so nothing is sent for it.
+    auto cancels = side == Whole(cancel) || cancellation.id != Whole(0);
+    if (replace_) cancels = cancels || trades;
+    store_order(orders_, lanes, first, 0, cancellation, cancels);
+    store_order(orders_, lanes, first, replace_ ? 1 : 0, order, trades);
+    Pack::store(lanes[orders_.counts] + first, count_if(cancels) + count_if(trades));
+  }
+
+  template <class Pack, class Whole>
+  OrderPack<Pack> chosen_order(const Lanes& lanes, std::size_t first, const Whole& side) const {
+    using Real = typename Pack::Real;
+    const auto part = [&](Output<std::int64_t> column) {
+      return column ? Pack::load(lanes[column] + first) : Whole(0);
+    };
+    const Real sign = choose(side == Whole(buy), Real(1), Real(-1));
+    const Order& shared = patterns_.front();
+    OrderPack<Pack> order{.size = sign * Pack::load(lanes[size_] + first),
+                          .unit = Whole(shared.unit),
+                          .asset = part(symbol_),
+                          .lifetime = Whole(shared.lifetime),
+                          .stop_loss = shared.stop_loss,
+                          .take_profit = shared.take_profit};
+    const Whole type = part(type_);
+    for (std::int64_t index = 0; const Order& pattern : patterns_) {
+      const auto chosen = type == Whole(index++);
+      order.type = choose(chosen, Whole(pattern.type), order.type);
+      order.display = choose(chosen, pattern.display, order.display);
+    }
+    const Real close =
+        assets_ == 1 ? Pack::load(lanes[price_] + first) : Pack::gather([&](std::size_t lane) {
+          return lanes[price_] + (first + lane) * assets_ + asset_of(lanes, first + lane);
+        });
+    const Real offset = sign * Pack::load(lanes[offset_] + first);
+    order.stop = choose(order.has_stop(), close * (1.0 + offset), 0.0);
+    const Real limit =
+        choose(order.has_stop(), order.stop * (1.0 + sign * limit_offset_), close * (1.0 - offset));
+    order.limit = choose(order.has_limit(), limit, 0.0);
+    const auto posts = part(post_only_) != Whole(0) && order.is(ENVRACK_ORDER_LIMIT);
+    order.flags =
+        choose(part(reduce_only_) != Whole(0), Whole(ENVRACK_FLAG_REDUCE_ONLY), Whole(0)) +
+        choose(posts, Whole(ENVRACK_FLAG_POST_ONLY), Whole(0));
+    return order;
+  }
+
+  std::size_t asset_of(const Lanes& lanes, std::size_t lane) const {
+    return symbol_ ? static_cast<std::size_t>(lanes[symbol_][lane]) : 0;
+  }
+
+  /// Names the places in a symbol's list of working orders.
+  std::vector<std::string> read_places(Setup& setup) {
+    working_ = WorkingOrders::read(setup);
+    if (!working_) {
+      throw Refusal("cancel_one",
+                    "the exchange does not list its working orders; turn this off, or choose "
+                    "another exchange");
+    }
+    std::vector<std::string> places;
+    while (places.size() < working_.capacity()) places.push_back(concat("place_", places.size()));
+    return places;
+  }
 
   /// Makes an order of each type, and returns the abilities that they need.
   std::vector<std::string> read_types(const Setup& setup, const std::vector<std::string>& types) {
@@ -129,7 +209,13 @@ class OrderAction {
       if (iceberg) needs.emplace_back("limit");
       patterns_.push_back(pattern);
     }
-    if (replace_ || venue_supports(setup, "cancel")) needs.emplace_back("cancel");
+    const bool can_post = std::ranges::find(needs, "limit") != needs.end() &&
+                          pattern.lifetime != ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL;
+    if (setup.parameter("post_only").boolean() && !can_post) {
+      throw Refusal("post_only",
+                    "it needs limit orders that can wait; add \"limit\" to \"types\", and choose a "
+                    "\"lifetime\" other than immediate_or_cancel");
+    }
     return needs;
   }
 
@@ -139,8 +225,9 @@ class OrderAction {
   std::size_t assets_ = 1;
   std::vector<Order> patterns_;
   Input<double> price_;
-  Output<std::int64_t> symbol_, side_, type_;
+  Output<std::int64_t> symbol_, side_, type_, place_, reduce_only_, post_only_;
   Output<double> size_, offset_;
+  WorkingOrders working_;
   Orders orders_;
 };
 

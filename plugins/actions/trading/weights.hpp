@@ -1,6 +1,8 @@
 // Action `weights`: a whole portfolio at a time.
 #pragma once
 
+#include <cstring>
+
 #include "common.hpp"
 
 namespace envrack::trading {
@@ -48,38 +50,61 @@ class Weights {
 
   void act(const Lanes& lanes) const {
     if (!cadence_.due(lanes, orders_)) return;
-    for (const std::size_t lane : lanes) {
-      const double scale = scale_of(lanes, lane);
-      std::size_t count = 0;
-      for (std::size_t asset = 0; asset < assets_; ++asset) {
-        const std::size_t cell = lane * assets_ + asset;
-        if (halted(lanes, cell)) continue;
-        orders_.set(lanes, lane, count++,
-                    {.size = std::clamp(lanes[action_][cell] * scale, -1., 1.),
-                     .unit = ENVRACK_UNIT_TARGET_FRACTION,
-                     .asset = static_cast<std::int64_t>(asset)});
-      }
-      orders_.keep(lanes, lane, count);
-    }
+    lanes.vectorised([&] {
+      for (const std::size_t lane : lanes) send(lanes, lane);
+    });
   }
 
  private:
-  bool halted(const Lanes& lanes, std::size_t cell) const {
-    return traded_ && lanes[traded_][cell] == 0;
+  /// Calls `trading(from, to)` for each run of a lane's symbols that have a bar, and
+  /// `halted(asset)` for each of the others.
+  template <class Trading, class Halted>
+  void each_run(const Lanes& lanes, std::size_t lane, const Trading& trading,
+                const Halted& halted) const {
+    const Flag* traded = traded_ ? lanes[traded_] + lane * assets_ : nullptr;
+    for (std::size_t from = 0; from < assets_;) {
+      const void* gap = traded != nullptr ? std::memchr(traded + from, 0, assets_ - from) : nullptr;
+      const std::size_t to = gap != nullptr
+                                 ? static_cast<std::size_t>(static_cast<const Flag*>(gap) - traded)
+                                 : assets_;
+      trading(from, to);
+      if (to < assets_) halted(to);
+      from = to + 1;
+    }
+  }
+
+  void send(const Lanes& lanes, std::size_t lane) const {
+    const double scale = scale_of(lanes, lane);
+    const double* weights = lanes[action_] + lane * assets_;
+    double* sizes = lanes[orders_.sizes] + lane * assets_;
+    std::int64_t* units = lanes[orders_.units] + lane * assets_;
+    std::int64_t* assets = orders_.assets ? lanes[orders_.assets] + lane * assets_ : nullptr;
+    std::size_t skipped = 0;
+    const auto write = [&](std::size_t from, std::size_t to) {
+      ENVRACK_INDEPENDENT
+      for (std::size_t asset = from; asset < to; ++asset) {
+        sizes[asset - skipped] = lesser(greater(weights[asset] * scale, -1.), 1.);
+        units[asset - skipped] = ENVRACK_UNIT_TARGET_FRACTION;
+        if (assets != nullptr) assets[asset - skipped] = static_cast<std::int64_t>(asset);
+      }
+    };
+    each_run(lanes, lane, write, [&](std::size_t /*asset*/) { ++skipped; });
+    orders_.keep(lanes, lane, assets_ - skipped);
   }
 
   /// Fits the weights of the symbols that trade into what the halted ones leave.
   double scale_of(const Lanes& lanes, std::size_t lane) const {
+    const double* weights = lanes[action_] + lane * assets_;
     double asked = 0;
     double frozen = 0;
-    for (std::size_t cell = lane * assets_; cell < (lane + 1) * assets_; ++cell) {
-      if (halted(lanes, cell)) {
-        frozen += std::abs(lanes[position_][cell]) * lanes[price_][cell] *
-                  (point_value_ ? lanes[point_value_][cell] : 1);
-      } else {
-        asked += std::abs(lanes[action_][cell]);
-      }
-    }
+    const auto ask = [&](std::size_t from, std::size_t to) {
+      for (std::size_t asset = from; asset < to; ++asset) asked += std::abs(weights[asset]);
+    };
+    each_run(lanes, lane, ask, [&](std::size_t asset) {
+      const std::size_t cell = lane * assets_ + asset;
+      frozen += std::abs(lanes[position_][cell]) * lanes[price_][cell] *
+                (point_value_ ? lanes[point_value_][cell] : 1);
+    });
     const double power = lanes[equity_][lane] * leverage_;
     if (asked < envrack::trading::rounding || power <= 0) return 0;
     const double room = std::max(gross_ - frozen / power, 0.);

@@ -1,0 +1,1 @@
+envrack_ship_plugin(working_orders working_orders.cpp)
