@@ -1,156 +1,135 @@
-// Cuts a pass's orders down until no way in which they can fill breaks a limit.
+// Cuts a pass's orders down until no way in which they can fill breaks a limit on the whole
+// account.
 #pragma once
 
-#include <envrack/trading/contract.h>
+#include <array>
 
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
-#include <vector>
+#include "batch.hpp"
 
 namespace envrack::gates {
 
-/// In money. Infinity is no limit.
-struct Room {
-  double gross;
-  double net;
-  double turnover;
-};
-
-/// The least and the most that a position can come to through the orders already working, in money.
-struct Reach {
-  double low = 0;
-  double high = 0;
-};
-
-/// One order's unsigned value, in two parts.
-struct Leg {
-  std::size_t asset = 0;
-  double side = 0;
-  double closing = 0;
-  double opening = 0;
-  bool sure = false;  // It should fill at once, so others may use the room that it frees.
-  int reason = ENVRACK_REASON_NONE;  // Why it was last cut.
-
-  double value() const { return closing + opening; }
-};
-
+/// Every amount here is in money.
+template <class Pack>
 class Exposure {
  public:
-  Exposure(std::size_t assets, std::size_t orders)
-      : before(assets), last_order(assets), widened_(assets), after_(assets) {
-    legs.reserve(orders);
-  }
+  using Real = typename Pack::Real;
+  using Whole = typename Pack::Whole;
+  using Mask = typename Pack::Mask;
+  using Groups = std::vector<typename Batch<Pack>::Group>;
 
-  /// Call it once `before` is filled in.
-  void begin() {
-    legs.clear();
-    widened_ = before;
-  }
+  /// Infinity is no limit.
+  struct Room {
+    Real gross, net, turnover;
+  };
 
-  /// Adds an order of signed `value`, cut so that it opens no position beyond `most`.
-  void add(std::size_t asset, double value, bool sure, double most, int reason) {
-    Leg leg{.asset = asset, .side = value < 0 ? -1. : 1., .sure = sure};
-    double& edge = value < 0 ? widened_[asset].low : widened_[asset].high;
-    const double start = leg.side * edge;
-    const double wanted = std::abs(value);
-    leg.closing = std::clamp(-start, 0., wanted);
-    leg.opening = wanted - leg.closing;
-    const double room = std::max(most - std::max(start, 0.), 0.);
-    if (leg.opening > room) {
-      leg.opening = room;
-      leg.reason = reason;
-    }
-    edge += leg.side * leg.value();
-    legs.push_back(leg);
-  }
+  /// The least and the most that a position can come to through the orders already working.
+  struct Reach {
+    Real low, high;
+    Real after_exit;  // The most that they can open if the position is first closed.
+  };
+
+  /// One order's unsigned value, in two parts.
+  struct Leg {
+    Real side, closing, opening;
+    Mask sure;     // It should fill at once, so others may use the room that it frees.
+    Whole reason;  // Why it was last cut.
+
+    Real value() const { return closing + opening; }
+  };
+
+  /// How far a total is beyond its limit: gross, net long, net short and turnover.
+  using Excess = std::array<Real, 4>;
+  enum Total : std::size_t { gross, net_long, net_short, turnover };
+
+  explicit Exposure(const Venue& venue)
+      : before(venue.assets()), legs(venue.orders.capacity()), after_(venue.assets()) {}
 
   /// Every total is convex in the legs, and is within its limit when they are empty. So the point
   /// at which a chord meets a limit is safe, and a cut for one limit never breaks an earlier one.
   /// An excess within `dust` comes from rounding, and is let be.
-  void fit(const Room& room, double dust) {
-    dust_ = dust;
-    const Totals idle = totals([](const Leg&) { return 0.; });
-    const double gross = std::max(room.gross, idle.gross);
-    const double most = std::max(room.net, idle.most_net);
-    const double least = std::min(-room.net, idle.least_net);
-    const auto too_gross = [&](const Totals& all) { return all.gross - gross; };
-    const auto too_long = [&](const Totals& all) { return all.most_net - most; };
-    const auto too_short = [&](const Totals& all) { return least - all.least_net; };
-    const auto too_busy = [&](const Totals& all) { return all.turnover - room.turnover; };
-    if (std::isfinite(gross)) cut(too_gross, Part::opening, 0, ENVRACK_REASON_GROSS_LIMIT);
-    if (std::isfinite(room.net)) {
-      cut(too_long, Part::opening, 1, ENVRACK_REASON_NET_LIMIT);
-      cut(too_short, Part::opening, -1, ENVRACK_REASON_NET_LIMIT);
-      // Closing one side of a hedge can break the limit with nothing opened.
-      cut(too_long, Part::whole, 0, ENVRACK_REASON_NET_LIMIT);
-      cut(too_short, Part::whole, 0, ENVRACK_REASON_NET_LIMIT);
+  void fit(const Groups& groups, const Room& room, const Real& dust) {
+    const Excess idle = totals({}, nullptr, true);
+    limits_ = {greater(room.gross, idle[gross]), greater(room.net, idle[net_long]),
+               greater(room.net, idle[net_short]), room.turnover};
+    Excess with_all = excess(groups, nullptr, true);
+    for (const Cut& cut : cuts) {
+      Mask over = with_all[cut.total] > dust;
+      if (!any(over)) continue;
+      const Real all = with_all[cut.total];
+      const Real none = excess(groups, &cut, true)[cut.total];
+      if (!cut.whole) over = over && all - none > 0.0;
+      const Real factor = choose(none < 0.0, none / (none - all), 0.0);
+      for (const auto& group : groups) {
+        Leg& leg = legs[group.index];
+        const Real was = leg.value();
+        const Real scale = choose(over && group.lanes() && cut.takes(leg), factor, 1.0);
+        leg.opening = leg.opening * scale;
+        if (cut.whole) leg.closing = leg.closing * scale;
+        leg.reason = choose(leg.value() < was * (1 - 1e-9), Whole(cut.reason), leg.reason);
+      }
+      with_all = excess(groups, nullptr, true);
     }
-    if (std::isfinite(room.turnover)) cut(too_busy, Part::whole, 0, ENVRACK_REASON_TURNOVER_LIMIT);
-
-    const Totals unaided = totals([](const Leg& leg) { return leg.value(); }, false);
-    interlocked = legs.size() > 1 &&
-                  std::max({too_gross(unaided), too_long(unaided), too_short(unaided)}) > dust;
   }
 
-  std::vector<Reach> before;
-  std::vector<std::size_t> last_order;  // By asset; stale for one that has no order in this pass.
-  std::vector<Leg> legs;
-  /// Whether some legs keep within a limit only because others fill.
-  bool interlocked = false;
+  /// After `fit`: the excess if no leg can count on another's filling.
+  Excess unaided(const Groups& groups) { return excess(groups, nullptr, false); }
+
+  std::vector<Reach> before;  // By asset.
+  std::vector<Leg> legs;      // By the order's index.
 
  private:
-  enum class Part { opening, whole };
+  /// Scales the opening part, or the whole, of every leg on `side` (0 for both) by one factor.
+  struct Cut {
+    Total total;
+    bool whole;
+    double side;
+    int reason;
 
-  struct Totals {
-    double gross = 0;
-    double most_net = 0;
-    double least_net = 0;
-    double turnover = 0;
+    Mask takes(const Leg& leg) const { return leg.side * side >= 0.0; }
   };
+  static constexpr std::array<Cut, 6> cuts{{
+      {gross, false, 0, ENVRACK_REASON_GROSS_LIMIT},
+      {net_long, false, 1, ENVRACK_REASON_NET_LIMIT},
+      {net_short, false, -1, ENVRACK_REASON_NET_LIMIT},
+      // Closing one side of a hedge can break the limit with nothing opened.
+      {net_long, true, 0, ENVRACK_REASON_NET_LIMIT},
+      {net_short, true, 0, ENVRACK_REASON_NET_LIMIT},
+      {turnover, true, 0, ENVRACK_REASON_TURNOVER_LIMIT},
+  }};
 
-  template <class Value>
-  Totals totals(const Value& value_of, bool trust_sure = true) {
-    Totals all;
-    after_ = before;
-    for (const Leg& leg : legs) {
-      const double value = value_of(leg);
-      const bool shifts = leg.sure && trust_sure;
-      if (shifts || leg.side > 0) after_[leg.asset].high += leg.side * value;
-      if (shifts || leg.side < 0) after_[leg.asset].low += leg.side * value;
-      all.turnover += value;
+  /// Leaves out all that `without` could take.
+  Excess totals(const Groups& groups, const Cut* without, bool trust_sure) {
+    Excess all{0.0, 0.0, 0.0, 0.0};
+    for (std::size_t asset = 0; asset < before.size(); ++asset) after_[asset] = before[asset];
+    for (const auto& group : groups) {
+      const Leg& leg = legs[group.index];
+      Real value = leg.value();
+      if (without != nullptr) {
+        value = choose(without->takes(leg), without->whole ? Real(0) : leg.closing, value);
+      }
+      value = choose(group.lanes(), value, 0.0);
+      const Mask shifts = leg.sure && View<Pack>::always(trust_sure);
+      Reach& reach = after_[group.asset];
+      reach.high = reach.high + choose(shifts || leg.side > 0.0, leg.side * value, 0.0);
+      reach.low = reach.low + choose(shifts || leg.side < 0.0, leg.side * value, 0.0);
+      all[turnover] = all[turnover] + value;
     }
     for (const Reach& reach : after_) {
-      all.gross += std::max(reach.high, -reach.low);
-      all.most_net += reach.high;
-      all.least_net += reach.low;
+      all[gross] = all[gross] + greater(greater(reach.high, -reach.low), reach.after_exit);
+      all[net_long] = all[net_long] + reach.high;
+      all[net_short] = all[net_short] - reach.low;
     }
     return all;
   }
 
-  /// Scales that part of every leg on `side` (0 for both) by one factor, until `excess` is gone.
-  template <class Excess>
-  void cut(const Excess& excess, Part part, double side, int reason) {
-    const auto scaled = [&](Leg leg, double factor) {
-      if (leg.side * side < 0) return leg;
-      leg.opening *= factor;
-      if (part == Part::whole) leg.closing *= factor;
-      return leg;
-    };
-    const double with_all = excess(totals([](const Leg& leg) { return leg.value(); }));
-    if (with_all <= dust_) return;
-    const double with_none = excess(totals([&](const Leg& leg) { return scaled(leg, 0).value(); }));
-    if (part == Part::opening && with_all - with_none <= 0) return;
-    const double factor = with_none < 0 ? with_none / (with_none - with_all) : 0;
-    for (Leg& leg : legs) {
-      const double was = leg.value();
-      leg = scaled(leg, factor);
-      if (leg.value() < was * (1 - 1e-9)) leg.reason = reason;
-    }
+  Excess excess(const Groups& groups, const Cut* without, bool trust_sure) {
+    Excess all = totals(groups, without, trust_sure);
+    for (std::size_t total = 0; total < all.size(); ++total)
+      all[total] = all[total] - limits_[total];
+    return all;
   }
 
-  double dust_ = 0;
-  std::vector<Reach> widened_;
+  Excess limits_{};
   std::vector<Reach> after_;
 };
 

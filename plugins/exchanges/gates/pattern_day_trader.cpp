@@ -1,9 +1,8 @@
 // Gate `pattern_day_trader`: FINRA's rule as brokers applied it until 2026.
+#include <envrack/trading/zones.hpp>
 #include <numeric>
-#include <span>
-#include <utility>
 
-#include "venue.hpp"
+#include "day_trades.hpp"
 
 namespace envrack::gates {
 
@@ -12,6 +11,7 @@ class PatternDayTrader {
   static constexpr About about{
       .kind = Kind::exchange,
       .name = "pattern_day_trader",
+      .version = "1.1.0",
       .summary = "A gate that refuses a small account's fourth day trade in five days, until 2026.",
       .schema = R"({"type": "object", "properties": {
   "max_day_trades": {"type": "integer", "minimum": 0, "default": 3, "x-harmless": true,
@@ -29,26 +29,30 @@ class PatternDayTrader {
 
   explicit PatternDayTrader(Setup& setup)
       : venue_(setup),
-        allowed_(setup.parameter("max_day_trades").integer()),
-        days_(setup.parameter("days").integer()),
+        allowed_(setup.parameter("max_day_trades").number()),
+        days_(static_cast<std::size_t>(setup.parameter("days").integer())),
         min_equity_(setup.parameter("min_equity").number()),
         from_(setup.parameter("from").time()),
         to_(setup.parameter("to").time()),
-        bar_(setup.input<std::int64_t>("bar")),
+        time_(setup.input<Time>("time")),
         closed_trades_(setup.input<std::int64_t>("closed_trades")),
-        filled_(setup.input<std::int64_t>("filled_orders")),
+        stop_loss_(venue_.by_asset_if_any<double>(setup, "stop_loss_price")),
+        take_profit_(venue_.by_asset_if_any<double>(setup, "take_profit_price")),
         day_trades_(setup.declare<std::int64_t>(
             {"day_trades", "Day trades within the days that the rule counts", flags::info})),
-        account_(venue_.memory<Account>(setup, "day_trader_account")),
+        account_(venue_.memory<Account<double>>(setup, "day_trader_account")),
         by_day_(venue_.memory<double>(setup, "day_trader_by_day", days_)),
-        symbols_(venue_.memory<Symbol>(setup, "day_trader_symbols", venue_.assets())) {
+        symbols_(venue_.memory<Symbol<double>>(setup, "day_trader_symbols", venue_.assets())),
+        sizes_(setup.declare<double>({.name = "day_trader_sizes",
+                                      .flags = flags::private_ | flags::zeroed,
+                                      .shape = {venue_.assets(), 2}})) {
     if (to_ <= from_) throw Refusal("to", "it must be later than \"from\"");
     const kit::Zone zone = trading::zone_of(setup);
     const auto ends = venue_.bars.known_at();
     for (const std::int64_t end : ends) {
       const auto date = static_cast<double>(kit::floor_divide(zone.to_local(end - 1), kit::day));
-      if (dates_.empty() || date > dates_.back()) dates_.push_back(date);
-      sessions_.push_back(static_cast<std::uint32_t>(dates_.size() - 1));
+      if (sessions_.empty() || date > sessions_.back()) sessions_.push_back(date);
+      dates_.push_back(sessions_.back());
     }
     if (!ends.empty() && (ends.front() >= to_ || (ends.back() < from_ && !venue_.bars.open()))) {
       setup.notice(concat("the rule applies from ", kit::format_time(from_), " until ",
@@ -56,188 +60,216 @@ class PatternDayTrader {
     }
   }
 
+  template <class Pack>
+  struct Scratch {
+    explicit Scratch(const Venue& venue) : batch(venue), risks(venue.assets()) {}
+
+    Batch<Pack> batch;
+    std::vector<Risk<typename Pack::Real>> risks;
+  };
+
   void ready(Setup& setup) { venue_.ready(setup); }
+  ForEachWidth<Scratch> open_scratch() const { return ForEachWidth<Scratch>(venue_); }
 
   void reset(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
-      Account& account = lanes[account_][lane];
-      account.closed_trades = static_cast<double>(lanes[closed_trades_][lane]);
-      if (account.begun != 0) continue;
-      account.last_equity = lanes[venue_.equity][lane];
-      for (std::size_t asset = 0; asset < venue_.assets(); ++asset) {
-        symbols(lanes, lane)[asset].held = venue_.held(lanes, lane, asset);
+      const View<kit::OneLane> view{venue_, lanes, lane};
+      auto account = view.recall<Account<double>>(account_);
+      account.closed_trades = counted(view, closed_trades_);
+      if (account.begun == 0) {
+        account.last_equity = view.equity();
+        for (std::size_t asset = 0; asset < venue_.assets(); ++asset) {
+          view.remember(Symbol<double>{.held = view.held(asset)}, symbols_, asset, venue_.assets());
+        }
       }
+      view.remember(account, account_);
+      add_day_trades(lanes, lane, 0, 0);
     }
     step(lanes);
   }
 
   void act(const Lanes& lanes) const {
-    for (const std::size_t lane : lanes) {
-      if (venue_.orders.count(lanes, lane) > 0) judge(lanes, lane);
-    }
+    auto& scratch = lanes.scratch<ForEachWidth<Scratch>>();
+    kit::for_each_pack(lanes, [&]<class Pack>(Pack, std::size_t first) {
+      judge(View<Pack>{venue_, lanes, first}, scratch.of<Pack>());
+    });
   }
 
   void step(const Lanes& lanes) const {
-    for (const std::size_t lane : lanes) {
-      Account& account = lanes[account_][lane];
-      double* by_day = lanes[by_day_] + lane * days_;
-      const double date = dates_[sessions_[trading::bar_row(lanes, bar_, lane, sessions_.size())]];
-      if (account.begun == 0 || date != account.date) {
-        const std::int64_t passed = std::min(sessions_between(account.date, date), days_);
-        std::copy_backward(by_day, by_day + days_ - passed, by_day + days_);
-        std::fill_n(by_day, passed, 0);
-        for (Symbol& symbol : symbols(lanes, lane)) symbol.opened = 0;
-        account.begun = 1;
-        account.date = date;
-        account.closing_equity = account.last_equity;
-      }
-      by_day[0] += count_day_trades(lanes, lane);
-      account.last_equity = lanes[venue_.equity][lane];
-      lanes[day_trades_][lane] = std::llround(std::accumulate(by_day, by_day + days_, 0.));
-    }
+    check_rows(venue_, lanes);
+    kit::for_each_pack(lanes, [&]<class Pack>(Pack, std::size_t first) {
+      follow(View<Pack>{venue_, lanes, first});
+    });
   }
 
  private:
+  template <class Real>
   struct Account {
-    double begun;
-    double date;  // Days since 1970.
-    double closed_trades;
-    double filled_orders;  // In this step, up to the last pass.
-    double last_equity;
-    double closing_equity;  // Of the session before.
+    Real begun;
+    Real date;  // Days since 1970.
+    Real closed_trades;
+    Real filled_orders;  // In this step, up to the last pass.
+    Real last_equity;
+    Real closing_equity;  // Of the session before.
+
+    auto fields() {
+      return std::array{&begun,         &date,        &closed_trades,
+                        &filled_orders, &last_equity, &closing_equity};
+    }
   };
+  static_assert(sizeof(Account<double>) == 48, "snapshots and journals hold it");
 
-  struct Symbol {
-    double held;
-    double opened;  // The side that was opened today and not traded against since, or 0.
-    double buys;    // At most this many orders are working.
-    double sells;
-    double bracketed_buys;  // Those of them that bring an exit of their own.
-    double bracketed_sells;
-    double bracketed;  // Whether the position may have one.
-
-    /// The most day trades that can come with no further order: each needs a change of side.
-    double at_risk() const {
-      const double ups = buys + bracketed_sells + (held < 0 ? bracketed : 0);
-      const double downs = sells + bracketed_buys + (held > 0 ? bracketed : 0);
-      const double pairs = std::min(ups, downs);
-      if (opened != 0) return 2 * pairs + ((opened > 0 ? downs > ups : ups > downs) ? 1 : 0);
-      return 2 * pairs - (ups == downs && pairs > 0 ? 1 : 0);
+  template <class Pack, class Column>
+  static typename Pack::Real counted(const View<Pack>& view, Column column) {
+    std::array<double, Pack::width> values;
+    for (std::size_t lane = 0; lane < Pack::width; ++lane) {
+      values[lane] = static_cast<double>(view.lanes[column][view.first + lane]);
     }
+    return Pack::load(values.data());
+  }
 
-    Symbol with(double side, bool bracket) const {
-      Symbol next = *this;
-      ++(side > 0 ? next.buys : next.sells);
-      if (bracket) ++(side > 0 ? next.bracketed_buys : next.bracketed_sells);
-      return next;
-    }
-
-    void limit_working(double most) {
-      for (auto* count : {&buys, &sells, &bracketed_buys, &bracketed_sells}) {
-        *count = std::min(*count, most);
+  template <class Pack>
+  void judge(const View<Pack>& view, Scratch<Pack>& scratch) const {
+    using Real = typename Pack::Real;
+    using Whole = typename Pack::Whole;
+    auto& [batch, risks] = scratch;
+    batch.load(view);
+    const Whole now = view.read(time_);
+    const auto applies = now >= Whole(from_) && now < Whole(to_) &&
+                         view.template recall<Account<Real>>(account_).closing_equity < min_equity_;
+    Real spare = allowed_ - counted(view, day_trades_);
+    for (std::size_t asset = 0; asset < risks.size(); ++asset) {
+      Risk<Real>& risk = risks[asset];
+      risk = {view.template recall<Symbol<Real>>(symbols_, asset, risks.size())};
+      if (venue_.working) {
+        risk.recount(view, asset, true, [&](const Whole& id) { return batch.cancels(asset, id); });
+      } else {
+        risk.limit_working(choose(batch.cancels(asset, Whole(0)), Real(0), Real(HUGE_VAL)));
       }
+      spare = spare - risk.day_trades();
     }
-  };
-  static_assert(sizeof(Account) == 48 && sizeof(Symbol) == 56, "snapshots and journals hold these");
+    for (const auto& group : batch.trades) {
+      const OrderPack<Pack>& order = batch.orders[group.index];
+      const auto& [held, unit_value] = batch.quotes[group.asset];
+      Risk<Real>& risk = risks[group.asset];
+      const Real change =
+          View<Pack>::change(order, view.units_per_size(order, group.asset, unit_value), held);
+      const auto bracket = order.stop_loss != 0.0 || order.take_profit != 0.0;
+      const Real with_it = risk.with(order, group.lanes(), change, bracket).day_trades();
+      const Real added = with_it - risk.day_trades();
+      const auto refused = group.lanes() && applies && added > 0.0 && added > spare;
+      batch.reject(view, group.index, refused, ENVRACK_REASON_PATTERN_DAY_TRADER);
+      const auto passed = group.lanes() && !refused;
+      // By the time that it fills, a target close to the position may call for the other side.
+      const auto could_turn =
+          passed && applies && order.is_target() && change != 0.0 && abs(change) < 0.25 * abs(held);
+      if (any(could_turn)) {
+        const Real turned =
+            risk.with(order, could_turn, -change, View<Pack>::always(false)).day_trades();
+        batch.restate(view, group.index, could_turn && turned > with_it, could_turn, change, held);
+      }
+      spare = spare - choose(passed, added, 0.0);
+      risk = risk.with(order, passed, change, bracket);
+    }
+    batch.close_gaps(view);
+    for (std::size_t asset = 0; asset < risks.size(); ++asset) {
+      view.template remember<Symbol<Real>>(risks[asset], symbols_, asset, risks.size());
+    }
+    kit::store_each<Pack>(view.lanes[sizes_] + view.first * 2 * risks.size(), 2 * risks.size(),
+                          [&](std::size_t at) -> Real& {
+                            return at % 2 == 0 ? risks[at / 2].to_buy : risks[at / 2].to_sell;
+                          });
+  }
+
+  /// Counts the day trades of the bar that has just closed, from how positions changed.
+  template <class Pack>
+  void follow(const View<Pack>& view) const {
+    using Real = typename Pack::Real;
+    const auto before = view.template recall<Account<Real>>(account_);
+    const Real date = view.by_row(dates_);
+    const auto new_day = before.begun == 0.0 || date != before.date;
+    const Account<Real> now{1.0,
+                            date,
+                            counted(view, closed_trades_),
+                            counted(view, venue_.filled_orders),
+                            view.equity(),
+                            choose(new_day, before.last_equity, before.closing_equity)};
+    view.remember(now, account_);
+    const Real fills =
+        view.lanes.pass() > 0 ? now.filled_orders - before.filled_orders : now.filled_orders;
+    Evidence<Real> evidence{.unseen = now.closed_trades - before.closed_trades};
+    for (std::size_t asset = 0; asset < venue_.assets(); ++asset) {
+      Risk<Real> risk{view.template recall<Symbol<Real>>(symbols_, asset, venue_.assets())};
+      risk.opened = choose(new_day, 0.0, risk.opened);
+      risk.held = risk.held * view.split(asset);
+      follow_symbol(view, asset, fills, risk, evidence);
+      view.template remember<Symbol<Real>>(risk, symbols_, asset, venue_.assets());
+    }
+    const Real found = evidence.day_trades();
+    kit::for_each_set(new_day || found != 0.0, [&](std::size_t lane) {
+      const std::size_t passed =
+          sessions_between(Pack::get(before.date, lane), Pack::get(date, lane));
+      add_day_trades(view.lanes, view.first + lane, passed, Pack::get(found, lane));
+    });
+  }
+
+  template <class Pack, class Real>
+  void follow_symbol(const View<Pack>& view, std::size_t asset, const Real& fills, Risk<Real>& risk,
+                     Evidence<Real>& evidence) const {
+    auto mixed = fills > 1.0 && risk.buys > 0.0 && risk.sells > 0.0;
+    if (venue_.working && any(mixed)) {
+      // A side whose orders are all still there in full has not traded.
+      Risk<Real> left = risk;
+      left.recount(view, asset, false,
+                   [](const auto& /*id*/) { return View<Pack>::always(false); });
+      mixed = mixed && left.to_buy != view.read(sizes_, 2 * asset, 2 * venue_.assets()) &&
+              left.to_sell != view.read(sizes_, 2 * asset + 1, 2 * venue_.assets());
+    }
+    evidence.take(risk, view.held(asset), mixed, fills);
+    if (stop_loss_ && take_profit_) {
+      const Real levels = view.read_asset(stop_loss_, asset) + view.read_asset(take_profit_, asset);
+      risk.bracketed = choose(levels > 0.0, Real(1), Real(0));
+    }
+    risk.limit_working(counted(view, venue_.open_orders));
+  }
 
   /// Days before the first bar go uncounted, which keeps a day trade for longer and never shorter.
-  std::int64_t sessions_between(double one_date, double another) const {
-    return std::abs(std::ranges::upper_bound(dates_, one_date) -
-                    std::ranges::upper_bound(dates_, another));
+  std::size_t sessions_between(double one_date, double another) const {
+    if (one_date == another) return 0;
+    return static_cast<std::size_t>(std::abs(std::ranges::upper_bound(sessions_, one_date) -
+                                             std::ranges::upper_bound(sessions_, another)));
   }
 
-  std::span<Symbol> symbols(const Lanes& lanes, std::size_t lane) const {
-    return {lanes[symbols_] + lane * venue_.assets(), venue_.assets()};
-  }
-
-  void judge(const Lanes& lanes, std::size_t lane) const {
-    const std::int64_t now = lanes[venue_.time][lane];
-    const bool applies =
-        now >= from_ && now < to_ && lanes[account_][lane].closing_equity < min_equity_;
-    double spare = static_cast<double>(allowed_ - lanes[day_trades_][lane]);
-    for (const Symbol& symbol : symbols(lanes, lane)) spare -= symbol.at_risk();
-    std::size_t kept = 0;
-    for (std::size_t index = 0; index < venue_.orders.count(lanes, lane); ++index) {
-      Order order = venue_.orders.get(lanes, lane, index);
-      if (const int fault = venue_.fault(lanes, lane, order)) {
-        venue_.reports.rejected(lanes, lane, order.asset, fault);
-        continue;
-      }
-      Symbol& symbol = symbols(lanes, lane)[order.asset];
-      Symbol next = symbol;
-      if (order.type == ENVRACK_ORDER_CANCEL) {
-        next.limit_working(0);
-      } else if (const double change = venue_.change(lanes, lane, order); change != 0) {
-        next = symbol.with(sign_of(change), order.stop_loss != 0 || order.take_profit != 0);
-        // By the time that it fills, a target close to the position may call for the other side.
-        const bool could_turn =
-            order.is_target() && std::abs(change) < 0.25 * std::abs(symbol.held);
-        if (applies && could_turn &&
-            symbol.with(-sign_of(change), false).at_risk() > next.at_risk()) {
-          order = venue_.as_quantity(lanes, lane, order, change);
-        }
-      }
-      const double added = next.at_risk() - symbol.at_risk();
-      if (applies && added > 0 && added > spare) {
-        venue_.reports.rejected(lanes, lane, order.asset, ENVRACK_REASON_PATTERN_DAY_TRADER);
-        continue;
-      }
-      spare -= added;
-      symbol = next;
-      venue_.orders.set(lanes, lane, kept++, order);
+  /// Moves on by some sessions, and adds to the last.
+  void add_day_trades(const Lanes& lanes, std::size_t lane, std::size_t sessions,
+                      double found) const {
+    double* by_day = lanes[by_day_] + lane * days_;
+    const std::size_t passed = std::min(sessions, days_);
+    if (passed > 0) {
+      std::copy_backward(by_day, by_day + days_ - passed, by_day + days_);
+      std::fill_n(by_day, passed, 0);
     }
-    venue_.orders.keep(lanes, lane, kept);
-  }
-
-  /// Those of the bar that has just closed, which it infers from how positions changed.
-  double count_day_trades(const Lanes& lanes, std::size_t lane) const {
-    const auto closed = static_cast<double>(lanes[closed_trades_][lane]);
-    double unseen = closed - std::exchange(lanes[account_][lane].closed_trades, closed);
-    const auto filled = static_cast<double>(lanes[filled_][lane]);
-    const double earlier = std::exchange(lanes[account_][lane].filled_orders, filled);
-    const double fills = filled - (lanes.pass() > 0 ? earlier : 0);
-    double count = 0;
-    double suspected = 0;
-    for (std::size_t asset = 0; asset < venue_.assets(); ++asset) {
-      Symbol& symbol = symbols(lanes, lane)[asset];
-      const double held = venue_.held(lanes, lane, asset);
-      const double change = held - symbol.held;
-      if (symbol.held != 0 && held * symbol.held <= 0) --unseen;
-      const double seen = symbol.opened * change < 0 ? 1 : 0;
-      // A purchase and a sale in one bar hide each other, so the worst is assumed.
-      const bool mixed = fills > 1 && symbol.buys > 0 && symbol.sells > 0;
-      if (mixed) {
-        const double most = std::min(symbol.at_risk(), fills - (symbol.opened == 0 ? 1 : 0));
-        suspected += std::max(most - seen, 0.);
-      }
-      count += seen;
-      if (seen > 0) symbol.opened = 0;
-      if (mixed || trading::part_added(symbol.held, change) != 0) symbol.opened = sign_of(held);
-      const bool keeps_bracket = symbol.bracketed != 0 && held * symbol.held > 0;
-      const double entries = held > 0 ? symbol.bracketed_buys : symbol.bracketed_sells;
-      symbol.bracketed = held != 0 && (keeps_bracket || entries > 0) ? 1 : 0;
-      symbol.held = held;
-      symbol.limit_working(static_cast<double>(lanes[venue_.open_orders][lane]));
-    }
-    // A round trip within one bar leaves the position as it was.
-    return count + std::max(unseen, suspected);
+    by_day[0] += found;
+    lanes[day_trades_][lane] =
+        static_cast<std::int64_t>(std::accumulate(by_day, by_day + days_, 0.));
   }
 
   Venue venue_;
-  std::int64_t allowed_;
-  std::int64_t days_;
+  double allowed_;
+  std::size_t days_;
   double min_equity_;
   std::int64_t from_;
   std::int64_t to_;
-  std::vector<double> dates_;            // The trading days.
-  std::vector<std::uint32_t> sessions_;  // By bar: its place in `dates_`.
-  Input<std::int64_t> bar_;
+  std::vector<double> sessions_;  // The trading days.
+  std::vector<double> dates_;     // By bar: its trading day.
+  Input<Time> time_;
   Input<std::int64_t> closed_trades_;
-  Input<std::int64_t> filled_;
+  Input<double> stop_loss_, take_profit_;
   Output<std::int64_t> day_trades_;
-  Output<Account> account_;
+  Output<double> account_;
   Output<double> by_day_;  // Today first.
-  Output<Symbol> symbols_;
+  Output<double> symbols_;
+  Output<double> sizes_;  // Each symbol's `to_buy` and `to_sell`, as the pass's orders left them.
 };
 
 }  // namespace envrack::gates

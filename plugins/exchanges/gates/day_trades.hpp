@@ -1,0 +1,125 @@
+// How many day trades a symbol's orders could make, and how many a bar did.
+#pragma once
+
+#include "batch.hpp"
+
+namespace envrack::gates {
+
+/// What the gate `pattern_day_trader` remembers of a symbol.
+template <class Real>
+struct Symbol {
+  Real held{};
+  Real opened{};  // The side that was opened today and not traded against since, or 0.
+  Real buys{};    // At most this many orders are working.
+  Real sells{};
+  Real bracketed_buys{};  // Those of them that bring an exit of their own.
+  Real bracketed_sells{};
+  Real bracketed{};  // Whether the position may have one.
+
+  auto fields() {
+    return std::array{&held, &opened, &buys, &sells, &bracketed_buys, &bracketed_sells, &bracketed};
+  }
+
+  void limit_working(const Real& most) {
+    for (Real* count : {&buys, &sells, &bracketed_buys, &bracketed_sells})
+      *count = lesser(*count, most);
+  }
+};
+static_assert(sizeof(Symbol<double>) == 56, "snapshots and journals hold it");
+
+template <class Mask>
+auto one_if(const Mask& mask) {
+  return choose(mask, 1.0, 0.0);
+}
+
+/// That, with what the venue's list and this pass's orders add to it.
+template <class Real>
+struct Risk : Symbol<Real> {
+  using Mask = kit::MaskOf<Real>;
+
+  Real reducing{};  // How many of the orders are reduce-only.
+  Real to_buy{};    // The sums of their sizes, in whatever unit. They only show that a side traded.
+  Real to_sell{};
+
+  /// The most day trades that can come with no further order. Each needs a change of side, and
+  /// something that was opened before it.
+  Real day_trades() const {
+    const Real ups =
+        this->buys + this->bracketed_sells + choose(this->held < 0.0, this->bracketed, 0.0);
+    const Real downs =
+        this->sells + this->bracketed_buys + choose(this->held > 0.0, this->bracketed, 0.0);
+    const Real pairs = lesser(ups, downs);
+    const Mask one_more = this->opened * (downs - ups) > 0.0;
+    const Mask one_less = this->opened == 0.0 && ups == downs && pairs > 0.0;
+    const Real turns = 2.0 * pairs + one_if(one_more) - one_if(one_less);
+    return lesser(turns, abs(this->opened) + ups + downs - reducing);
+  }
+
+  /// With an order that trades `change`. A target's size stays as it fills, so only `at_outset` is
+  /// it in the sums, which then always differ.
+  template <class Order>
+  Risk with(const Order& order, const Mask& where, const Real& change, const Mask& bracket,
+            bool at_outset = true) const {
+    const Mask up = where && change > 0.0;
+    const Mask down = where && change < 0.0;
+    const Mask brings_exit = bracket && !order.reduce_only();
+    const Real size = choose(order.is_target(), Real(at_outset ? 1 : 0), abs(order.size));
+    Risk next = *this;
+    next.buys = next.buys + one_if(up);
+    next.sells = next.sells + one_if(down);
+    next.bracketed_buys = next.bracketed_buys + one_if(up && brings_exit);
+    next.bracketed_sells = next.bracketed_sells + one_if(down && brings_exit);
+    next.reducing = reducing + one_if((up || down) && order.reduce_only());
+    next.to_buy = to_buy + choose(up, size, 0.0);
+    next.to_sell = to_sell + choose(down, size, 0.0);
+    return next;
+  }
+
+  /// Takes the orders from the venue's list, but for those that are `cancelled(id)`.
+  template <class Pack, class Cancelled>
+  void recount(const View<Pack>& view, std::size_t asset, bool at_outset,
+               const Cancelled& cancelled) {
+    this->buys = this->sells = 0.0;
+    view.each_working(asset,
+                      [&](const OrderPack<Pack>& order, const Mask& listed, const Real& change) {
+                        *this = with(order, listed && !cancelled(order.id), change,
+                                     View<Pack>::always(false), at_outset);
+                      });
+    // The list does not say which orders have brackets.
+    this->bracketed_buys = lesser(this->bracketed_buys, this->buys);
+    this->bracketed_sells = lesser(this->bracketed_sells, this->sells);
+  }
+};
+
+/// What one bar shows of its day trades, over all symbols.
+template <class Real>
+struct Evidence {
+  using Mask = kit::MaskOf<Real>;
+
+  Real seen{};
+  Real unseen{};     // Round trips that the venue counted, and that no position shows.
+  Real suspected{};  // A purchase and a sale in one bar hide each other, so the worst is assumed.
+
+  Real day_trades() const { return seen + greater(unseen, suspected); }
+
+  /// Moves a symbol on to the position `held`. It is `mixed` if both its sides may have traded.
+  void take(Risk<Real>& risk, const Real& held, const Mask& mixed, const Real& fills) {
+    const Real was = risk.held;
+    const Real change = choose(abs(held - was) <= trading::rounding * abs(was), 0.0, held - was);
+    const Mask against = risk.opened * change < 0.0;
+    seen = seen + one_if(against);
+    unseen = unseen - one_if(was != 0.0 && held * was <= 0.0);
+    if (any(mixed)) {
+      const Real most = lesser(risk.day_trades(), fills - one_if(risk.opened == 0.0));
+      suspected = suspected + choose(mixed, greater(most - one_if(against), 0.0), 0.0);
+    }
+    const Mask opens = mixed || trading::part_added(was, change) != 0.0;
+    risk.opened = choose(opens, sign_of(held), choose(against, 0.0, risk.opened));
+    const Mask keeps_bracket = risk.bracketed != 0.0 && held * was > 0.0;
+    const Real entries = choose(held > 0.0, risk.bracketed_buys, risk.bracketed_sells);
+    risk.bracketed = one_if(held != 0.0 && (keeps_bracket || entries > 0.0));
+    risk.held = held;
+  }
+};
+
+}  // namespace envrack::gates
