@@ -22,7 +22,7 @@ struct Avx2 {
 
   template <class Work>
   static void run(const Work& work) {
-    kit::run_avx2(work);
+    run_avx2(work);
   }
 
   ENVRACK_DETAIL_OP fill(Reals& out, double value) { out = _mm256_set1_pd(value); }
@@ -122,7 +122,7 @@ struct Avx512 {
 
   template <class Work>
   static void run(const Work& work) {
-    kit::run_avx512(work);
+    run_avx512(work);
   }
 
   ENVRACK_DETAIL_OP fill(Reals& out, double value) { out = _mm512_set1_pd(value); }
