@@ -3,8 +3,8 @@
 #include <map>
 #include <utility>
 
-#include <envrack/detail/csv_split.hpp>
-#include <envrack/detail/decode.hpp>
+#include <envrack/kit/csv.hpp>
+#include <envrack/kit/decode.hpp>
 
 #include "cli/policy.hpp"
 #include "core/error.hpp"
@@ -29,12 +29,12 @@ class RowReader {
  public:
   RowReader(std::string_view name, std::string_view text) : name_(name), rest_(text) {
     // A label may hold blanks, so they never separate.
-    const char detected = detail::detect_separator(text.substr(0, 1U << 20U));
+    const char detected = kit::detect_separator(text.substr(0, 1U << 20U));
     separator_ = detected == ' ' ? ',' : detected;
   }
 
   std::optional<Row> next() {
-    detail::CsvRecord record;
+    kit::CsvRecord record;
     while (!rest_.empty()) {
       // pandas writes a missing value alone on its line as "". To skip it would shift every later
       // step.
@@ -51,7 +51,7 @@ class RowReader {
 
  private:
   /// Gives the line on which the record starts.
-  std::size_t split_off(detail::CsvRecord& record) {
+  std::size_t split_off(kit::CsvRecord& record) {
     const std::size_t length = record.split(rest_.substr(0, longest_line + 3), separator_);
     if (record.open_quote) {
       throw InputError(concat(name_, ", line ", line_, ": a quote never closes; remove it"));
@@ -107,7 +107,7 @@ class ActionsFile : public Policy {
  public:
   ActionsFile(const std::filesystem::path& path, Rack& rack)
       : name_(to_utf8(path)),
-        text_(detail::decode_text(read_file(path, largest_actions_file))),
+        text_(kit::decode_text(read_file(path, largest_actions_file))),
         rows_(name_, text_) {
     if (RowReader(rows_).next()) read_header(rack.composition());
     RowReader ahead = rows_;

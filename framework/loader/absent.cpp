@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <envrack/detail/decode.hpp>
+#include <envrack/kit/decode.hpp>
 #include <envrack/kit/text.hpp>
 
 #include "core/error.hpp"
@@ -14,7 +14,7 @@ namespace envrack::host {
 AbsenceNote AbsenceNote::read(const std::filesystem::path& path) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) throw InputError("it is not a file");
-  std::string text = detail::decode_text(read_file(path, 1 << 16));
+  std::string text = kit::decode_text(read_file(path, 1 << 16));
   std::erase(text, '\r');
   const std::size_t split = std::min(text.find('\n'), text.size());
   std::replace(text.begin(), text.end(), '\n', ' ');

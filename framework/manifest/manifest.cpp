@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <envrack/detail/decode.hpp>
+#include <envrack/kit/decode.hpp>
 #include <envrack/kit/text.hpp>
 #include <nlohmann/json.hpp>
 
@@ -89,7 +89,7 @@ void add_differences(const Json& from, const Json& to, const std::string& prefix
 }  // namespace
 
 Manifest Manifest::load(const fs::path& file) {
-  const std::string text = detail::decode_text(read_file(file, manifest_limits.bytes));
+  const std::string text = kit::decode_text(read_file(file, manifest_limits.bytes));
   const fs::path absolute = fs::absolute(file);
   return {absolute, absolute.parent_path(),
           to_text(parse_json(text, to_utf8(file), manifest_limits))};

@@ -1,4 +1,4 @@
-# envrack::zones gives trading/detail/zone.hpp the IANA names, where Howard Hinnant's tz library is
+# envrack::zones gives trading/zones.hpp the IANA names, where Howard Hinnant's tz library is
 # installed. Without it the target is empty, and a named zone is refused.
 if(NOT TARGET envrack::zones)
   add_library(envrack::zones INTERFACE IMPORTED GLOBAL)

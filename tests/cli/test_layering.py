@@ -99,7 +99,8 @@ def test_plugins_are_built_with_nothing_of_the_host():
             assert is_allowed(Path(folder).resolve(), Path(one["file"]), ROOT), one["file"]
 
 
-def test_what_strangers_copy_uses_no_detail():
-    files = sources("examples") + sources("sdk/templates") + sources("tests/compatibility")
+def test_plugins_and_examples_use_no_detail():
+    folders = ["plugins", "examples", "sdk/templates", "tests/compatibility"]
+    files = [path for folder in folders for path in sources(folder)]
     detail = re.compile(r"detail(::|/)|ENVRACK_DETAIL")
     assert [path for path in files if detail.search(path.read_text())] == []

@@ -1,6 +1,6 @@
 // A source that shows an earlier table as it stood at some time, with more rows to come.
 #include <envrack/envrack.hpp>
-#include <envrack/trading/detail/resample.hpp>
+#include <envrack/kit/tables.hpp>
 
 namespace {
 
@@ -14,7 +14,7 @@ struct Growing {
 
   explicit Growing(envrack::Setup& setup) {
     const envrack::Table whole = setup.table(setup.parameter("of").text());
-    envrack::NewTable part = envrack::detail::to_publish(whole);
+    envrack::NewTable part = envrack::kit::to_publish(whole);
     part.rows = whole.rows_known_by(setup.parameter("until").time());
     part.flags |= ENVRACK_TABLE_OPEN;
     setup.publish(part);

@@ -35,7 +35,7 @@ def test_every_shape_is_scaled_whole(cli, vectors):
     for extra in range(12):
         bars[f"x{extra}"] = np.random.default_rng(extra).normal(size=30)
     save(cli, "bars.csv", bars)
-    shapes = {f"w{n}_{k}": (n, list(bars)[:k]) for n in (2, 3, 11) for k in (1, 3, 4, 5, 8, 9, 17)}
+    shapes = {f"w{n}_{k}": (n, list(bars)[:k]) for n in (2, 3, 5, 11) for k in (*range(1, 10), 17)}
     features = {key: window(n, columns=c, normalize="minmax") for key, (n, c) in shapes.items()}
     times, values = observe(cli, with_features(features), env={"ENVRACK_VECTORS": vectors})
     for key, (n, columns) in shapes.items():

@@ -1,13 +1,14 @@
 // The names of indicators, with the periods that they give.
-#include <envrack/trading/detail/indicator_names.hpp>
+#include <envrack/trading/indicators.hpp>
+#include <optional>
 
 #include "fuzz.hpp"
 
 namespace envrack::fuzz {
 namespace {
 
-detail::ta::Bars wavy_bars(std::size_t rows) {
-  detail::ta::Bars bars;
+trading::History wavy_bars(std::size_t rows) {
+  trading::History bars;
   for (std::size_t row = 0; row < rows; ++row) {
     bars.close.push_back(100.0 + static_cast<double>(row * row % 7));
     bars.high.push_back(bars.close.back() + static_cast<double>(row % 2));
@@ -20,17 +21,16 @@ detail::ta::Bars wavy_bars(std::size_t rows) {
 }  // namespace
 
 void indicators(std::string_view input) {
-  std::optional<detail::ta::Indicator> indicator;
+  std::optional<trading::Indicator> indicator;
   try {
-    indicator = detail::ta::find_indicator(input);
+    indicator.emplace(input);
   } catch (const Refusal&) {
     return;
   }
-  if (!indicator) return;
   const auto all = (*indicator)(wavy_bars(60));
   const auto early = (*indicator)(wavy_bars(25));
   require(all.size() == 60 && early.size() == 25, "an indicator has a value a row");
-  for (std::size_t row = detail::ta::first_value(all); row < all.size(); ++row) {
+  for (std::size_t row = kit::first_value(all); row < all.size(); ++row) {
     require(std::isfinite(all[row]), "values are finite from the first on");
     require(row >= early.size() || early[row] == all[row], "a row depends on no later one");
   }

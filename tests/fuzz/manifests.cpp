@@ -1,5 +1,5 @@
 // A manifest's text, then after each form feed a KEY.PATH=VALUE, and the entries' parameters.
-#include <envrack/detail/decode.hpp>
+#include <envrack/kit/decode.hpp>
 
 #include "core/error.hpp"
 #include "fuzz.hpp"
@@ -54,7 +54,7 @@ void check_record(const host::Manifest& before, const host::Manifest& after) {
 void manifests(std::string_view input) {
   const std::vector<std::string> pieces = pieces_of(input);
   try {
-    const auto written = host::Manifest::from_text(detail::decode_text(pieces[0]), "/");
+    const auto written = host::Manifest::from_text(kit::decode_text(pieces[0]), "/");
     written.plugin_paths();
     host::Manifest edited = written;
     for (std::size_t i = 1; i < std::min<std::size_t>(pieces.size(), 6); ++i) {

@@ -7,7 +7,9 @@ import json
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from support.accounts import equity_changes
 from support.cli import BUILD, ROOT, STRICT_FLAGS, read_csv
@@ -74,6 +76,38 @@ def test_it_passes_the_checks_and_exports_only_the_entry(shop, name):
     shop.check(name)
     exports = run("nm", "-D", "--defined-only", shop.folder / name / "build" / f"{name}.so")
     assert [line.split()[-1] for line in exports.splitlines()] == ["envrack_entry"]
+
+
+def test_every_public_header_compiles_alone(shop):
+    """With relative paths ccache knows each header again, so only a changed one costs time."""
+    include = shop.prefix / "include"
+    headers = [path.relative_to(include) for path in include.rglob("*.h*")]
+    public = [header for header in headers if "detail" not in header.parts]
+    assert len(public) > 50
+
+    def compile_alone(header):
+        source = "_".join(header.parts) + (".c" if header.suffix == ".h" else ".cpp")
+        (shop.folder / source).write_text(f"#include <{header}>\ntypedef int not_empty;\n")
+        compiler = ["cc", "-std=c99"] if header.suffix == ".h" else ["c++", "-std=c++20"]
+        cache = ["ccache"] if shutil.which("ccache") else []
+        folder = include.relative_to(shop.folder)
+        run(*cache, *compiler, *STRICT_FLAGS.split(), "-I", folder, "-c", source, cwd=shop.folder)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(compile_alone, public))
+
+
+def test_the_trend_example_shows_the_z_scores_of_its_indicator(shop):
+    parts = {"type": "window", "length": 16, "columns": ["close", "ema_20", "atr_14"]}
+    options = [f"--set=features.parts={json.dumps(parts)}", "--set=env.episode.start=first"]
+    rows = shop.play("trend_window", "--signals", "trend,parts", *options)
+    assert len(rows) == 201
+    for row in rows:
+        shown = [value for key, value in row.items() if key.startswith("trend[")]
+        given = [value for key, value in row.items() if key.startswith("parts[")]
+        close, average, spread = np.reshape(given, (16, 3)).T
+        trend = (close - average) / spread
+        assert shown == pytest.approx((trend - trend.mean()) / trend.std(), abs=1e-3)
 
 
 def test_the_c_reward_scaffold_pays_the_change_in_equity(shop):

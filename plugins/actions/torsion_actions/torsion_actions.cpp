@@ -1,5 +1,5 @@
 // Actions that choose an angle for each chain torsion of a molecule.
-#include <envrack/conformer/detail/molecules.hpp>
+#include <envrack/conformer/molecules.hpp>
 #include <envrack/envrack.hpp>
 
 namespace {
@@ -9,7 +9,7 @@ using envrack::Kind;
 using envrack::Lanes;
 using envrack::Output;
 using envrack::Setup;
-using envrack::conformer::detail::Molecules;
+using envrack::conformer::Molecules;
 
 Output<double> declare_targets(Setup& setup, std::size_t torsions) {
   return setup.declare<double>({.name = ENVRACK_CONFORMER_TARGETS,

@@ -78,9 +78,9 @@ void tag_stereocentres(ROMol& graph) {
 
 void check_start(const Molecule& molecule, const Recipe& recipe) {
   const double* start = molecule.start.data();
-  for (const detail::Bond& bond : molecule.topology.bonds) {
+  for (const Bond& bond : molecule.topology.bonds) {
     const auto [i, j] = bond.atoms;
-    const double size = length(detail::point(start, i) - detail::point(start, j));
+    const double size = length(point(start, i) - point(start, j));
     if (!(size >= least_bond_length && size <= reporting_cutoff)) {
       recipe.refuse(concat("has a bond of ", size, " angstroms between atoms ", i, " and ", j,
                            ", counting from 0; mend its coordinates, or give it as SMILES"));
@@ -117,7 +117,7 @@ Molecule prepare(const Recipe& recipe) {
         "has no torsions to turn. It needs a bond outside any ring with a further heavy atom at "
         "each end, as butane has");
   }
-  for (const detail::Torsion& chain : molecule.topology.chains) {
+  for (const Torsion& chain : molecule.topology.chains) {
     molecule.turning.push_back(far_side(*graph, chain.front()));
   }
 
@@ -136,7 +136,7 @@ Molecule prepare(const Recipe& recipe) {
   // Some centres, such as a phosphine's, are found only where the input marks them.
   molecule.stereocentres = read_stereocentres(*graph);
   tag_stereocentres(*graph);
-  for (const detail::Quadruple& centre : read_stereocentres(*graph)) {
+  for (const Quadruple& centre : read_stereocentres(*graph)) {
     auto& known = molecule.stereocentres;
     if (std::find(known.begin(), known.end(), centre) == known.end()) known.push_back(centre);
   }

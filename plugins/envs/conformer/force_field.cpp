@@ -7,11 +7,6 @@
 namespace envrack::conformer {
 namespace {
 
-using detail::degrees_per_radian;
-using detail::point;
-using detail::radians_per_degree;
-using detail::Vector;
-
 constexpr double kcal_per_millidyne_angstrom = 143.9325;
 constexpr double kcal_per_square_degree =
     kcal_per_millidyne_angstrom * radians_per_degree * radians_per_degree;
@@ -21,7 +16,7 @@ constexpr double least_sine = 1e-8;
 constexpr double least_area = 1e-10;
 
 void add(double* gradient, std::size_t atom, Vector part) {
-  detail::set_point(gradient, atom, point(gradient, atom) + part);
+  set_point(gradient, atom, point(gradient, atom) + part);
 }
 
 double sine_of(double cosine) { return std::max(std::sqrt(1 - cosine * cosine), least_sine); }

@@ -6,7 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <envrack/conformer/detail/geometry.hpp>
+#include <envrack/conformer/geometry.hpp>
 #include <vector>
 
 namespace envrack::conformer {
@@ -29,11 +29,11 @@ struct ForceField {
   };
   /// The angle of the bond from atoms[1] to atoms[3] with the plane of the first three.
   struct OutOfPlane {
-    detail::Quadruple atoms{};
+    Quadruple atoms{};
     double stiffness = 0;
   };
   struct Twist {
-    detail::Quadruple atoms{};
+    Quadruple atoms{};
     std::array<double, 3> barriers{};
   };
   /// Atoms at least three bonds apart, as columns so that they vectorise.

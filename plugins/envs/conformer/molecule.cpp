@@ -5,10 +5,7 @@
 namespace envrack::conformer {
 namespace {
 
-using detail::point;
-using detail::Vector;
-
-bool right_handed(const double* coordinates, const detail::Quadruple& corners) {
+bool right_handed(const double* coordinates, const Quadruple& corners) {
   const auto edge = [&](std::size_t corner) {
     return point(coordinates, corners[corner]) - point(coordinates, corners[3]);
   };
@@ -19,9 +16,8 @@ bool right_handed(const double* coordinates, const detail::Quadruple& corners) {
 
 void set_torsions(const Molecule& molecule, const double* degrees, double* coordinates) {
   for (std::size_t torsion = 0; torsion < molecule.turning.size(); ++torsion) {
-    const detail::Quadruple& atoms = molecule.topology.chains[torsion].front();
-    const double turn =
-        detail::radians_per_degree * degrees[torsion] - detail::dihedral(coordinates, atoms);
+    const Quadruple& atoms = molecule.topology.chains[torsion].front();
+    const double turn = radians_per_degree * degrees[torsion] - dihedral(coordinates, atoms);
     const double cosine = std::cos(turn);
     const double sine = std::sin(turn);
     const Vector pivot = point(coordinates, atoms[1]);
@@ -30,15 +26,15 @@ void set_torsions(const Molecule& molecule, const double* degrees, double* coord
     for (const std::size_t atom : molecule.turning[torsion]) {
       const Vector arm = point(coordinates, atom) - pivot;
       const Vector along = dot(arm, axis) * axis;
-      detail::set_point(coordinates, atom,
-                        pivot + along + cosine * (arm - along) + sine * cross(axis, arm));
+      set_point(coordinates, atom,
+                pivot + along + cosine * (arm - along) + sine * cross(axis, arm));
     }
   }
 }
 
 std::size_t count_inversions(const Molecule& molecule, const double* first, const double* second) {
   std::size_t count = 0;
-  for (const detail::Quadruple& corners : molecule.stereocentres) {
+  for (const Quadruple& corners : molecule.stereocentres) {
     if (right_handed(first, corners) != right_handed(second, corners)) ++count;
   }
   return count;

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <envrack/conformer/detail/topology.hpp>
+#include <envrack/conformer/topology.hpp>
 #include <memory>
 #include <string>
 #include <vector>
@@ -20,13 +20,13 @@ struct Recipe;
 
 /// Immutable once made, so that threads and compositions can share it.
 struct Molecule {
-  detail::Topology topology;
+  Topology topology;
   ForceField field;
   std::vector<double> start;
   /// For each chain torsion, the atoms that turn with it: all that lie beyond its bond.
   std::vector<std::vector<std::size_t>> turning;
   /// For each stereocentre, its neighbours, and the centre itself where it has only three.
-  std::vector<detail::Quadruple> stereocentres;
+  std::vector<Quadruple> stereocentres;
   /// What had to be added to a file's molecule, or "".
   std::string remark;
   std::shared_ptr<const RDKit::ROMol> graph;

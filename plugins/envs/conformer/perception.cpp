@@ -16,7 +16,6 @@ namespace envrack::conformer {
 namespace {
 
 using RDKit::Atom;
-using RDKit::Bond;
 using RDKit::ROMol;
 using Atoms = std::vector<unsigned>;
 using Typing = RDKit::MMFF::MMFFMolProperties;
@@ -30,17 +29,17 @@ Atoms neighbours(const ROMol& graph, std::size_t atom) {
   return found;
 }
 
-int count_bonds(const Atom& atom, Bond::BondType type) {
+int count_bonds(const Atom& atom, RDKit::Bond::BondType type) {
   int count = 0;
-  for (const Bond* bond : atom.getOwningMol().atomBonds(&atom)) {
+  for (const RDKit::Bond* bond : atom.getOwningMol().atomBonds(&atom)) {
     if (bond->getBondType() == type) ++count;
   }
   return count;
 }
 
 bool is_collinear(const Atom& atom) {
-  return count_bonds(atom, Bond::TRIPLE) > 0 ||
-         (atom.getAtomicNum() == 6 && count_bonds(atom, Bond::DOUBLE) > 1);
+  return count_bonds(atom, RDKit::Bond::TRIPLE) > 0 ||
+         (atom.getAtomicNum() == 6 && count_bonds(atom, RDKit::Bond::DOUBLE) > 1);
 }
 
 /// Equal for atoms whose surroundings are the same up to two bonds away.
@@ -79,7 +78,7 @@ Atoms reference_atoms(const ROMol& graph, const std::vector<std::uint32_t>& labe
 }
 
 void add_stretches(const ROMol& graph, Typing& typing, ForceField& field) {
-  for (const Bond* bond : graph.bonds()) {
+  for (const RDKit::Bond* bond : graph.bonds()) {
     const unsigned i = bond->getBeginAtomIdx();
     const unsigned j = bond->getEndAtomIdx();
     unsigned type = 0;
@@ -130,9 +129,10 @@ void add_angles(const ROMol& graph, Typing& typing, ForceField& field) {
 void add_twists(const ROMol& graph, Typing& typing, ForceField& field) {
   const auto can_twist = [](const Atom& atom) {
     const auto shape = atom.getHybridization();
-    return (shape == Atom::SP2 || shape == Atom::SP3) && count_bonds(atom, Bond::TRIPLE) == 0;
+    return (shape == Atom::SP2 || shape == Atom::SP3) &&
+           count_bonds(atom, RDKit::Bond::TRIPLE) == 0;
   };
-  for (const Bond* bond : graph.bonds()) {
+  for (const RDKit::Bond* bond : graph.bonds()) {
     if (!can_twist(*bond->getBeginAtom()) || !can_twist(*bond->getEndAtom())) continue;
     const auto [j, k] = std::minmax({bond->getBeginAtomIdx(), bond->getEndAtomIdx()});
     for (const unsigned i : neighbours(graph, j)) {
@@ -182,22 +182,23 @@ void add_pairs(const ROMol& graph, Typing& typing, ForceField::Pairs& pairs) {
 
 }  // namespace
 
-detail::Topology read_topology(const ROMol& graph) {
-  detail::Topology topology;
+Topology read_topology(const ROMol& graph) {
+  Topology topology;
   for (const Atom* atom : graph.atoms()) topology.elements.push_back(atom->getAtomicNum());
   const std::vector<std::uint32_t> labels = symmetry_labels(graph);
-  for (const Bond* bond : graph.bonds()) {
+  for (const RDKit::Bond* bond : graph.bonds()) {
     const unsigned j = bond->getBeginAtomIdx();
     const unsigned k = bond->getEndAtomIdx();
-    const Bond::BondType type = bond->getBondType();
+    const RDKit::Bond::BondType type = bond->getBondType();
     const bool in_ring = graph.getRingInfo()->numBondRings(bond->getIdx()) > 0;
-    topology.bonds.push_back({{j, k},
-                              {type == Bond::SINGLE, type == Bond::DOUBLE, type == Bond::TRIPLE,
-                               type == Bond::AROMATIC, bond->getIsConjugated(), in_ring}});
+    topology.bonds.push_back(
+        {{j, k},
+         {type == RDKit::Bond::SINGLE, type == RDKit::Bond::DOUBLE, type == RDKit::Bond::TRIPLE,
+          type == RDKit::Bond::AROMATIC, bond->getIsConjugated(), in_ring}});
     if (in_ring || is_collinear(*bond->getBeginAtom()) || is_collinear(*bond->getEndAtom())) {
       continue;
     }
-    detail::Torsion chain;
+    Torsion chain;
     for (const unsigned i : reference_atoms(graph, labels, j, k)) {
       for (const unsigned l : reference_atoms(graph, labels, k, j)) chain.push_back({i, j, k, l});
     }
@@ -206,7 +207,7 @@ detail::Topology read_topology(const ROMol& graph) {
   // Sanitising left the symmetrised smallest set of smallest rings.
   for (const std::vector<int>& ring : graph.getRingInfo()->atomRings()) {
     const auto at = [&](std::size_t n) { return static_cast<std::size_t>(ring[n % ring.size()]); };
-    detail::Torsion& dihedrals = topology.rings.emplace_back();
+    Torsion& dihedrals = topology.rings.emplace_back();
     for (std::size_t n = 0; n < ring.size(); ++n) {
       dihedrals.push_back({at(n), at(n + 1), at(n + 2), at(n + 3)});
     }
@@ -214,7 +215,7 @@ detail::Topology read_topology(const ROMol& graph) {
   return topology;
 }
 
-std::vector<std::size_t> far_side(const ROMol& graph, const detail::Quadruple& torsion) {
+std::vector<std::size_t> far_side(const ROMol& graph, const Quadruple& torsion) {
   const std::vector<int> distance = bonds_away(graph, torsion[2], torsion[1]);
   std::vector<std::size_t> atoms;
   for (std::size_t atom = 0; atom < distance.size(); ++atom) {
@@ -223,8 +224,8 @@ std::vector<std::size_t> far_side(const ROMol& graph, const detail::Quadruple& t
   return atoms;
 }
 
-std::vector<detail::Quadruple> read_stereocentres(const ROMol& graph) {
-  std::vector<detail::Quadruple> centres;
+std::vector<Quadruple> read_stereocentres(const ROMol& graph) {
+  std::vector<Quadruple> centres;
   for (const Atom* atom : graph.atoms()) {
     const Atom::ChiralType tag = atom->getChiralTag();
     if (tag != Atom::CHI_TETRAHEDRAL_CW && tag != Atom::CHI_TETRAHEDRAL_CCW) continue;

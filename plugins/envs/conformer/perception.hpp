@@ -10,13 +10,13 @@ namespace envrack::conformer {
 
 /// Lists torsions as RDKit's Python function CalculateTorsionLists does. `graph` must be in
 /// aromatic form, since a Kekulé form hides the symmetry of a phenyl group.
-detail::Topology read_topology(const RDKit::ROMol& graph);
+Topology read_topology(const RDKit::ROMol& graph);
 
 /// The atoms that lie beyond the middle bond of a chain torsion.
-std::vector<std::size_t> far_side(const RDKit::ROMol& graph, const detail::Quadruple& torsion);
+std::vector<std::size_t> far_side(const RDKit::ROMol& graph, const Quadruple& torsion);
 
 /// The corners of each atom that has a chiral tag.
-std::vector<detail::Quadruple> read_stereocentres(const RDKit::ROMol& graph);
+std::vector<Quadruple> read_stereocentres(const RDKit::ROMol& graph);
 
 /// Refuses a molecule with an atom that MMFF94 has no type for.
 ForceField read_force_field(const RDKit::ROMol& graph, const Recipe& recipe);

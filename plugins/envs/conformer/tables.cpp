@@ -38,14 +38,14 @@ void publish_bonds(const Catalogue& catalogue, Setup& setup) {
   Indexes atoms;
   std::vector<Flag> kinds;
   for (std::size_t i = 0; i < catalogue.size(); ++i) {
-    for (const detail::Bond& bond : catalogue[i]->molecule.topology.bonds) {
+    for (const Bond& bond : catalogue[i]->molecule.topology.bonds) {
       owners.push_back(i);
       atoms.insert(atoms.end(), bond.atoms.begin(), bond.atoms.end());
       kinds.insert(kinds.end(), bond.kind.begin(), bond.kind.end());
     }
   }
-  NewColumn kind = column("kind", kinds, detail::bond_kinds.size());
-  kind.labels.assign(detail::bond_kinds.begin(), detail::bond_kinds.end());
+  NewColumn kind = column("kind", kinds, bond_kinds.size());
+  kind.labels.assign(bond_kinds.begin(), bond_kinds.end());
   publish_table(setup, ENVRACK_CONFORMER_BONDS, owners, {column("atoms", atoms, 2), kind});
 }
 
@@ -55,7 +55,7 @@ void publish_dihedrals(const Catalogue& catalogue, Setup& setup) {
   std::vector<Flag> rings;
   Indexes atoms;
   for (std::size_t i = 0; i < catalogue.size(); ++i) {
-    const detail::Topology& topology = catalogue[i]->molecule.topology;
+    const Topology& topology = catalogue[i]->molecule.topology;
     const std::size_t chains = topology.chains.size();
     for (std::size_t torsion = 0; torsion < chains + topology.rings.size(); ++torsion) {
       const bool ring = torsion >= chains;

@@ -3,8 +3,9 @@
 #include <envrack/trading/contract.h>
 
 #include <algorithm>
-#include <envrack/trading/detail/indicator_names.hpp>
-#include <envrack/trading/detail/resample.hpp>
+#include <envrack/kit/averages.hpp>
+#include <envrack/trading/indicators.hpp>
+#include <envrack/trading/resample.hpp>
 #include <utility>
 
 #include "game.hpp"
@@ -12,9 +13,9 @@
 namespace envrack::alpha {
 namespace {
 
-namespace ta = detail::ta;
-using detail::Series;
 using kit::concat;
+using kit::Series;
+using trading::Indicator;
 
 constexpr std::pair<double Day::*, const char*> named_fields[] = {
     {&Day::sma_20, "sma_20"},
@@ -49,7 +50,7 @@ constexpr std::pair<double Day::*, const char*> named_fields[] = {
 
 /// 1 where a value is above that of `lag` rows before, and otherwise -1.
 Series trend(const Series& values, std::size_t lag) {
-  return ta::from_row(lag, values.size(), [&](std::size_t row) {
+  return kit::from_row(lag, values.size(), [&](std::size_t row) {
     return values[row] > values[row - lag] ? 1.0 : -1.0;
   });
 }
@@ -72,9 +73,9 @@ Table publish_daily_bars(Setup& setup) {
       throw Refusal("bars", concat(table, "must have one '", name, "' for each symbol"));
     }
   }
-  const detail::Resampled daily(given, kit::day, "bars");
+  const trading::Resampled daily(given, kit::day, "bars");
   setup.publish_constant(ENVRACK_TRADING_BARS, given.name());
-  return setup.publish(detail::to_publish(daily.table()), ENVRACK_TRADING_EXECUTION_BARS);
+  return setup.publish(kit::to_publish(daily.table()), ENVRACK_TRADING_EXECUTION_BARS);
 }
 
 }  // namespace
@@ -85,7 +86,7 @@ Universe::Universe(Setup& setup)
       traded_(bars_.values<Flag>("traded", "bars").data()),
       counts_(symbols_.size()),
       first_days_(symbols_.size()),
-      index_returns_(bars_.rows(), detail::no_value) {
+      index_returns_(bars_.rows(), kit::no_value) {
   setup.publish_constant(ENVRACK_TRADING_SYMBOLS, symbols_);
   const Value named = setup.parameter("index");
   const std::size_t index = named.exists() ? find_symbol(named) : symbols_.size();
@@ -131,7 +132,7 @@ void Universe::study_stock(std::size_t stock, std::int64_t vwap_length) {
     }
     return values;
   };
-  const ta::Bars bars{own("high"), own("low"), own("close"), own("volume"), 50};
+  const trading::History bars{own("high"), own("low"), own("close"), own("volume"), 50};
   std::uint32_t count = 0;
   for (std::size_t row = 0; row < bars_.rows(); ++row) {
     counts_[stock].push_back(count += traded(stock, row) ? 1 : 0);
@@ -147,21 +148,21 @@ void Universe::study_stock(std::size_t stock, std::int64_t vwap_length) {
     }
   };
   for (const auto& [field, name] : named_fields) {
-    if (const auto indicator = ta::find_indicator(name)) keep(field, (*indicator)(bars));
+    if (Indicator::exists(name)) keep(field, Indicator(name)(bars));
   }
-  const Series rsi = ta::rsi(bars, 14);
+  const Series rsi = Indicator("rsi_14")(bars);
   keep(&Day::rsi, rsi);
-  keep(&Day::rsi_trend, ta::from_row(1, count, [&](std::size_t row) {
+  keep(&Day::rsi_trend, kit::from_row(1, count, [&](std::size_t row) {
     // On an unchanged close only rounding moves the RSI.
     if (bars.close[row] == bars.close[row - 1] || rsi[row] == rsi[row - 1]) return 0.0;
     return rsi[row] > rsi[row - 1] ? 1.0 : -1.0;
   }));
   keep(&Day::close, bars.close);
-  keep(&Day::mean_volume, ta::sma(bars.volume, 20));
-  keep(&Day::mean_atr, ta::sma(ta::wilder(ta::true_range(bars), 14), 20));
-  keep(&Day::vwap, ta::vwap(bars, static_cast<std::size_t>(vwap_length)));
-  keep(&Day::obv_trend, trend(ta::obv(bars), 4));
-  keep(&Day::ad_trend, trend(ta::ad(bars), 19));
+  keep(&Day::mean_volume, kit::sma(bars.volume, 20));
+  keep(&Day::mean_atr, kit::sma(Indicator("atr_14")(bars), 20));
+  keep(&Day::vwap, Indicator(kit::concat("vwap_", vwap_length))(bars));
+  keep(&Day::obv_trend, trend(Indicator("obv")(bars), 4));
+  keep(&Day::ad_trend, trend(Indicator("ad")(bars), 19));
 }
 
 /// Among the index's closes of the last 60 calendar days, the newest against the one 20 before it.

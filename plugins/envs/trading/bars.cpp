@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <envrack/trading/detail/resample.hpp>
+#include <envrack/trading/adjusted.hpp>
+#include <envrack/trading/resample.hpp>
 #include <envrack/trading/zones.hpp>
 
 namespace envrack::trading {
@@ -71,15 +72,15 @@ Table select(Setup& setup, const Table& bars, const std::vector<std::size_t>& pl
   }
   if (rows.empty()) throw Refusal("symbols", "these symbols have no bars; choose others");
 
-  NewTable table = detail::to_publish(bars);
+  NewTable table = kit::to_publish(bars);
   table.rows = rows.size();
   table.stamps = stamps.data();
   table.known_at = known_at.data();
   std::vector<std::vector<std::byte>> storage;
   for (NewColumn& column : table.columns) {
     const bool by_symbol = column.width == symbols.size();
-    const std::size_t row_size = detail::bytes_of(column.type) * column.width;
-    const std::size_t size = by_symbol ? detail::bytes_of(column.type) : row_size;
+    const std::size_t row_size = kit::bytes_of(column.type) * column.width;
+    const std::size_t size = by_symbol ? kit::bytes_of(column.type) : row_size;
     const std::vector<std::size_t> taken = by_symbol ? places : std::vector<std::size_t>{0};
     std::byte* out = storage.emplace_back(rows.size() * taken.size() * size).data();
     const auto* in = static_cast<const std::byte*>(column.values);
@@ -101,7 +102,9 @@ Table select(Setup& setup, const Table& bars, const std::vector<std::size_t>& pl
       column.flags &= ~std::uint32_t{ENVRACK_COLUMN_HAS_GAPS};
     }
   }
-  return setup.publish(table, "selected_bars");
+  Table selected = setup.publish(table, "selected_bars");
+  if (prices_are_adjusted(setup, bars)) mark_adjusted(setup, selected);
+  return selected;
 }
 
 }  // namespace
@@ -121,10 +124,9 @@ Table publish_execution_bars(Setup& setup) {
   const kit::Zone zone = trading::find_zone(setup.parameter("timezone").text());
   setup.publish_constant(ENVRACK_TRADING_TIMEZONE, zone.name());
   const Value period = setup.parameter("execute_on");
-  const detail::Resampled execution(bars, period.exists() ? period.duration() : bars.period(),
-                                    "execute_on",
-                                    [&](std::int64_t time) { return zone.offset_at(time); });
-  return setup.publish(detail::to_publish(execution.table()), ENVRACK_TRADING_EXECUTION_BARS);
+  const Resampled execution(bars, period.exists() ? period.duration() : bars.period(), "execute_on",
+                            zone);
+  return setup.publish(kit::to_publish(execution.table()), ENVRACK_TRADING_EXECUTION_BARS);
 }
 
 }  // namespace envrack::trading

@@ -1,6 +1,6 @@
 envrack_ship_plugin(market
-  calendar.cpp flows.cpp lookup.cpp normalize.cpp order_book.cpp plugin.cpp reader.cpp
+  adjustment.cpp calendar.cpp flows.cpp lookup.cpp order_book.cpp plugin.cpp reader.cpp recipe.cpp
   sentiment.cpp window.cpp)
 target_link_libraries(plugin_market PRIVATE envrack::zones)
-envrack_together(flows.cpp normalize.cpp reader.cpp window.cpp)
+envrack_together(adjustment.cpp flows.cpp lookup.cpp reader.cpp recipe.cpp window.cpp)
 envrack_cold(calendar.cpp plugin.cpp)

@@ -51,16 +51,9 @@ constexpr std::array<std::pair<const char*, double (*)(std::int64_t)>, 12> outpu
 
 }  // namespace
 
-// It is here because zone.hpp is slow to compile.
-detail::UtcOffset read_zone(const Setup& setup) {
-  const kit::Zone zone = trading::zone_of(setup);
-  if (zone.is_utc()) return {};
-  return [zone](std::int64_t time) { return zone.offset_at(time); };
-}
-
 Calendar::Calendar(Setup& setup) {
   const Table bars = trading::execution_bars(setup);
-  const detail::UtcOffset zone = read_zone(setup);
+  const kit::Zone zone = trading::zone_of(setup);
   std::vector<std::string> known;
   known.reserve(outputs.size());
   for (const auto& output : outputs) known.emplace_back(output.first);
@@ -69,14 +62,14 @@ Calendar::Calendar(Setup& setup) {
   for (const std::size_t i : chosen) {
     if (known[i].find("month") != std::string::npos) shows |= flags::tells_date;
   }
-  declare(setup, "The clock and the calendar", {}, 0, setup.parameter("outputs").texts(), shows);
+  declare(setup, "The clock and the calendar", {}, setup.parameter("outputs").texts(), shows);
   std::vector<float> rows;
   rows.reserve(bars.rows() * chosen.size());
   for (const std::int64_t time : bars.known_at()) {
-    const std::int64_t local = zone ? time + zone(time) : time;
+    const std::int64_t local = zone.to_local(time);
     for (const std::size_t i : chosen) rows.push_back(static_cast<float>(outputs[i].second(local)));
   }
-  add_by_bar(std::move(rows));
+  by_bar_.set(std::move(rows));
 }
 
 }  // namespace envrack::market

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <envrack/trading/book_columns.hpp>
 #include <utility>
 
 namespace envrack::market {
@@ -12,16 +13,16 @@ using kit::concat;
 /// 1 for a word that says yes, -1 for one that says no, and NaN for any other.
 double sign_of(const std::string& text, bool is_side) {
   const std::string word = kit::lower_case(text);
-  if (!is_side) return word == "true" ? 1 : word == "false" ? -1 : detail::no_value;
+  if (!is_side) return word == "true" ? 1 : word == "false" ? -1 : kit::no_value;
   if (word == "buy" || word == "b") return 1;
   if (word == "sell" || word == "s") return -1;
-  return word.empty() || word == "unknown" ? 0 : detail::no_value;
+  return word.empty() || word == "unknown" ? 0 : kit::no_value;
 }
 
 double sign_of(double number, bool is_side) {
   if (number == 1) return 1;
   if (is_side && std::isnan(number)) return 0;
-  return number == (is_side ? -1 : 0) ? -1 : detail::no_value;
+  return number == (is_side ? -1 : 0) ? -1 : kit::no_value;
 }
 
 }  // namespace
@@ -42,11 +43,11 @@ Flow::Totals Flow::over(std::int64_t time, std::int64_t span) const {
 }
 
 Flow trade_flow(const Reader& trades, std::size_t symbol) {
-  const envrack_column* amount = detail::find_amount_column(trades.table());
+  const envrack_column* amount = trading::find_amount_column(trades.table());
   const envrack_column* side =
-      detail::find_any_column(trades.table(), {"side", "taker_side", "aggressor"});
+      kit::find_any_column(trades.table(), {"side", "taker_side", "aggressor"});
   const bool is_side = side != nullptr;
-  if (!is_side) side = detail::find_any_column(trades.table(), {"is_buyer_maker", "isBuyerMaker"});
+  if (!is_side) side = kit::find_any_column(trades.table(), {"is_buyer_maker", "isBuyerMaker"});
   if (amount == nullptr || side == nullptr) {
     throw Refusal("trades", concat("table '", trades.table().name(),
                                    "' needs a column `amount`, and `side` (the taker's: buy or "
@@ -59,11 +60,11 @@ Flow trade_flow(const Reader& trades, std::size_t symbol) {
   for (const std::string& word : words) signs.push_back(sign_of(word, is_side));
 
   Selection rows = trades.select(symbol);
-  Series amounts = detail::series_of(rows.rows.size(), [&](std::size_t i) {
+  Series amounts = kit::series_of(rows.rows.size(), [&](std::size_t i) {
     const double cell = rows.value(*side, i);
     const bool is_word = cell >= 0 && cell < static_cast<double>(words.size());
     const double sign = is_word ? signs[static_cast<std::size_t>(cell)]
-                                : sign_of(words.empty() ? cell : detail::no_value, is_side);
+                                : sign_of(words.empty() ? cell : kit::no_value, is_side);
     if (std::isnan(sign)) {
       throw Refusal(
           "trades",

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <envrack/trading/detail/book_columns.hpp>
+#include <envrack/trading/book_columns.hpp>
 #include <limits>
 #include <utility>
 
@@ -41,10 +41,10 @@ struct Level {
 /// The snapshots of one symbol.
 class Book {
  public:
-  Book(const Reader& reader, std::size_t symbol, const std::vector<detail::BookLevel>& names,
+  Book(const Reader& reader, std::size_t symbol, const std::vector<trading::BookLevel>& names,
        double price_scale)
       : rows_(reader.select(symbol)), price_scale_(price_scale) {
-    for (const detail::BookLevel& level : names) {
+    for (const trading::BookLevel& level : names) {
       for (const auto& name :
            {level.bid_price, level.bid_amount, level.ask_price, level.ask_amount}) {
         columns_.push_back(&reader.numbers(name, "table"));
@@ -53,6 +53,7 @@ class Book {
   }
 
   const std::vector<std::int64_t>& known_at() const { return rows_.known_at; }
+  const Selection& rows() const { return rows_; }
   std::size_t depth() const { return columns_.size() / 4; }
   Level level(std::size_t row, std::size_t depth) const {
     return {quote(row, 4 * depth), quote(row, 4 * depth + 2)};
@@ -62,7 +63,7 @@ class Book {
   /// added to the best ask. A crossed or empty snapshot is passed over.
   Flow order_flow() const {
     Level before;
-    Series added = detail::series_of(known_at().size(), [&](std::size_t row) {
+    Series added = kit::series_of(known_at().size(), [&](std::size_t row) {
       const Level now = level(row, 0);
       if (!now.two_sided() || now.is_crossed()) return 0.0;
       const Level old = std::exchange(before, now);
@@ -119,8 +120,8 @@ void read_snapshot(const Book& book, std::size_t row, std::vector<double>& readi
   if (total > 0) readings[imbalance] = (readings[bid_depth] - readings[ask_depth]) / total;
 }
 
-std::vector<detail::BookLevel> read_levels(const Setup& setup, const Table& table) {
-  std::vector<detail::BookLevel> names = detail::find_book_levels(table, "table");
+std::vector<trading::BookLevel> read_levels(const Setup& setup, const Table& table) {
+  std::vector<trading::BookLevel> names = trading::find_book_levels(table, "table");
   const Value given = setup.parameter("depth");
   const std::size_t depth = given.exists() ? static_cast<std::size_t>(given.integer())
                                            : std::min<std::size_t>(10, names.size());
@@ -165,9 +166,10 @@ std::size_t count_flawed(const Book& book) {
 
 OrderBook::OrderBook(Setup& setup) {
   const Reader reader(setup, "table");
-  const std::vector<detail::BookLevel> columns = read_levels(setup, reader.table());
+  const std::vector<trading::BookLevel> columns = read_levels(setup, reader.table());
   const Outputs outputs(setup.parameter("outputs"), columns.size());
-  const std::int64_t span = read_duration(setup, "span").value_or(reader.execution_period());
+  const std::int64_t span =
+      kit::optional_duration(setup.parameter("span")).value_or(reader.execution_period());
   if (span == 0) throw Refusal("span", "it must be above zero; try 10s");
   if (outputs.has(trade_flow_imbalance) != setup.parameter("trades").exists()) {
     throw Refusal(
@@ -176,7 +178,7 @@ OrderBook::OrderBook(Setup& setup) {
   }
   std::optional<Reader> trades;
   if (outputs.has(trade_flow_imbalance)) trades.emplace(setup, "trades", &reader);
-  declare(setup, concat("The order book in table '", reader.table().name(), "'"), reader.axis(), 0,
+  declare(setup, concat("The order book in table '", reader.table().name(), "'"), reader.axis(),
           outputs.names);
 
   const auto clock = reader.clock();
@@ -191,24 +193,23 @@ OrderBook::OrderBook(Setup& setup) {
     flawed += count_flawed(book);
     const Flow orders = outputs.has(order_flow_imbalance) ? book.order_flow() : Flow();
     const Flow takers = trades ? trade_flow(*trades, symbol) : Flow();
-    const RowCounts known = reader.rows_by_bar(book.known_at());
     for (std::size_t bar = 0; bar < clock.size(); ++bar) {
       readings.assign(levels + 4 * columns.size(), 0);
       readings[empty] = 1;
-      if (known[bar] > 0) {
-        read_snapshot(book, known[bar] - 1, readings);
-        readings[age_seconds] = elapsed(book.known_at()[known[bar] - 1], clock[bar]) / kit::second;
+      if (const std::size_t known = book.rows().known_by(clock[bar], reader.max_age())) {
+        read_snapshot(book, known - 1, readings);
+        readings[age_seconds] = elapsed(book.known_at()[known - 1], clock[bar]) / kit::second;
         readings[order_flow_imbalance] = orders.over(clock[bar], span).net;
       }
       const Flow::Totals traded = takers.over(clock[bar], span);
       if (traded.gross > 0) readings[trade_flow_imbalance] = traded.net / traded.gross;
       float* row = &rows[(bar * reader.symbol_count() + symbol) * width];
       for (std::size_t i = 0; i < width; ++i) {
-        row[i] = narrow(readings[outputs.places[i]], outputs.names[i], clock[bar]);
+        row[i] = trading::to_observed(readings[outputs.places[i]], outputs.names[i], clock[bar]);
       }
     }
   }
-  add_by_bar(std::move(rows), reader.symbol_count());
+  by_bar_.set(std::move(rows));
   setup.warm_at(warm);
   if (flawed > 0 && !outputs.has(valid) && !(outputs.has(crossed) && outputs.has(empty))) {
     setup.notice(concat("table '", reader.table().name(), "' has crossed or empty snapshots (",

@@ -1,29 +1,22 @@
-// The one place that decides which rows of a table a feature may see, and when.
+// Which table a feature reads, for which symbols, and at what timeframe.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <envrack/setup.hpp>
-#include <envrack/trading/bars.hpp>
-#include <envrack/trading/detail/bins.hpp>
-#include <envrack/trading/detail/columns.hpp>
-#include <envrack/trading/detail/rolling.hpp>
+#include <envrack/kit/parameters.hpp>
+#include <envrack/kit/series.hpp>
+#include <envrack/kit/zone.hpp>
+#include <envrack/trading/side_table.hpp>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "lookup.hpp"
+#include "adjustment.hpp"
 
 namespace envrack::market {
 
-using detail::Series;
-
-/// The zone in the parameter `timezone`, or else the env's, or else UTC.
-detail::UtcOffset read_zone(const Setup& setup);
-
-/// A duration, if the parameter is there.
-std::optional<std::int64_t> read_duration(const Setup& setup, const std::string& parameter);
+using kit::Series;
 
 /// The place in `known` of each name in a list of outputs. Refuses any other name.
 std::vector<std::size_t> choose(const Value& list, const std::vector<std::string>& known);
@@ -33,18 +26,10 @@ inline double elapsed(std::int64_t from, std::int64_t to) {
   return static_cast<double>(static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from));
 }
 
-/// The rows of one symbol.
-struct Selection {
-  std::vector<std::size_t> rows;
-  std::vector<std::int64_t> known_at;  // With the delay.
+/// The rows of one symbol. Those of a wide table are the same for all the symbols shown.
+struct Selection : trading::SymbolRows {
   /// 0 in rows where only other symbols traded.
   std::vector<Flag> present;
-  std::size_t place = 0;  // Within the rows of a wide column.
-
-  double value(const envrack_column& column, std::size_t index) const {
-    return number_at(column.values, column.type,
-                     rows[index] * column.width + (column.width > 1 ? place : 0));
-  }
 };
 
 /// Some columns of one symbol, at one timeframe.
@@ -52,6 +37,7 @@ struct Track {
   std::vector<std::int64_t> known_at;
   std::vector<Flag> present;
   std::vector<Series> columns;  // Gaps hold the last value, and NaN before the first.
+  Factors factors;              // Empty if nothing is adjusted.
 };
 
 class Reader {
@@ -60,7 +46,11 @@ class Reader {
   /// With `symbols_of` it takes that reader's symbols.
   Reader(Setup& setup, const std::string& parameter, const Reader* symbols_of = nullptr);
 
-  const Table& table() const { return table_; }
+  /// Reads the parameter `corporate_actions`, by which tracks are then adjusted.
+  void read_corporate_actions(Setup& setup, const kit::Zone& zone);
+  bool adjusts() const { return adjusts_; }
+
+  const Table& table() const { return side_.table(); }
   /// The ends of the env's bars: the only moments at which a feature is looked at.
   std::span<const std::int64_t> clock() const { return execution_.known_at(); }
   std::int64_t execution_period() const { return execution_.period(); }
@@ -71,36 +61,31 @@ class Reader {
   std::vector<std::string> axis() const;
 
   const envrack_column* find_column(const std::string& name) const {
-    return detail::find_any_column(table_, {name});
+    return kit::find_any_column(table(), {name});
   }
-  /// Refuses anything but a column of numbers, blaming `parameter`.
-  const envrack_column& numbers(const std::string& name, const std::string& parameter) const;
+  const envrack_column& numbers(const std::string& name, const std::string& parameter) const {
+    return side_.numbers(name, parameter);
+  }
 
   Selection select(std::size_t symbol) const;
   Track track(std::size_t symbol, const std::vector<const envrack_column*>& columns,
-              std::int64_t timeframe, const detail::UtcOffset& zone) const;
-
-  /// 0 for a bar at which the newest row is too old.
-  RowCounts rows_by_bar(const std::vector<std::int64_t>& known_at) const;
+              std::int64_t timeframe, const kit::Zone& zone) const;
 
  private:
-  void read_timing(const Setup& setup);
-  void find_layout(const Setup& setup, const std::string& parameter);
   void choose_symbols(Setup& setup, const Reader* symbols_of);
-  void find_rows();
+  void find_shared_rows();
+  void join(Track& track, const Selection& chosen,
+            const std::vector<const envrack_column*>& columns, std::int64_t timeframe,
+            const kit::Zone& zone) const;
 
   Table execution_;
-  Table table_;
+  trading::SideTable side_;
   bool envs_own_ = false;
-  std::int64_t delay_ = 0;
   std::optional<std::int64_t> max_age_;
-
-  const envrack_column* symbol_column_ = nullptr;  // Of a long table.
-  const envrack_column* traded_ = nullptr;         // Of a wide one.
-  std::vector<std::string> offered_;               // The table's symbols.
   std::vector<std::string> symbols_;
-  std::vector<std::size_t> places_;             // In `offered_`, or beyond it.
-  std::vector<std::vector<std::size_t>> rows_;  // For each symbol of a long table; otherwise one.
+  std::vector<std::size_t> shared_rows_;  // Of a wide table: those in which any symbol traded.
+  bool adjusts_ = false;
+  std::vector<trading::CorporateAction> actions_;
 };
 
 }  // namespace envrack::market

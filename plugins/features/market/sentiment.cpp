@@ -31,8 +31,7 @@ class Feed {
       weight_ = 1 + (known_ == 0 ? 0 : weight_ * decay(known_at_[known_ - 1], known_at_[known_]));
       mean_ += (scores_[known_] - mean_) / weight_;
     }
-    while (max_age_ && expired_ < known_ &&
-           kit::saturating_add(known_at_[expired_], *max_age_) < time) {
+    while (expired_ < known_ && trading::is_stale(known_at_[expired_], time, max_age_)) {
       ++expired_;
     }
     Readings readings{};
@@ -68,7 +67,7 @@ class Feed {
 Sentiment::Sentiment(Setup& setup) {
   const Reader reader(setup, "table");
   const envrack_column& column = reader.numbers(setup.parameter("column").text(), "column");
-  const auto half_life = read_duration(setup, "half_life");
+  const auto half_life = kit::optional_duration(setup.parameter("half_life"));
   if (half_life == 0) throw Refusal("half_life", "it must be above zero; try 6h");
 
   const std::vector<std::string> known{"value", "fresh", "age_days", "recent",
@@ -87,7 +86,7 @@ Sentiment::Sentiment(Setup& setup) {
     }
   }
   declare(setup, kit::concat("Column '", column.name, "' of table '", reader.table().name(), "'"),
-          reader.axis(), 0, names, reader.find_column("close") == nullptr ? flags::level_free : 0);
+          reader.axis(), names, reader.find_column("close") == nullptr ? flags::level_free : 0);
 
   const auto clock = reader.clock();
   const std::size_t width = reader.symbol_count() * chosen.size();
@@ -98,11 +97,11 @@ Sentiment::Sentiment(Setup& setup) {
       const Readings readings = feed.at(clock[bar]);
       float* row = &rows[bar * width + symbol * chosen.size()];
       for (std::size_t i = 0; i < chosen.size(); ++i) {
-        row[i] = narrow(readings[chosen[i]], names[i], clock[bar]);
+        row[i] = trading::to_observed(readings[chosen[i]], names[i], clock[bar]);
       }
     }
   }
-  add_by_bar(std::move(rows), reader.symbol_count());
+  by_bar_.set(std::move(rows));
 }
 
 }  // namespace envrack::market

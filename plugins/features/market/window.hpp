@@ -2,8 +2,9 @@
 #pragma once
 
 #include <envrack/plugin.hpp>
+#include <envrack/trading/corporate_actions.hpp>
+#include <envrack/trading/windows.hpp>
 
-#include "lookup.hpp"
 #include "schema.hpp"
 
 namespace envrack::market {
@@ -19,7 +20,8 @@ inline constexpr char window_parameters[] = R"json(
   "lookback": {"type": "integer", "minimum": 2, "maximum": 1000000, "default": 100,
     "description": "The rows over which rolling_zscore measures."},)json";
 
-inline constexpr auto window_schema = joined(R"json({
+inline constexpr auto window_schema =
+    joined(R"json({
   "type": "object", "required": ["length"], "properties": {
   "length": {"type": "integer", "minimum": 1, "maximum": 1000000, "description": "How many rows to show."},
   "columns": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 10000,
@@ -29,9 +31,10 @@ inline constexpr auto window_schema = joined(R"json({
     "additionalProperties": {"type": "string"},
     "description": "none, log_return, relative, zscore, minmax or rolling_zscore; or an object that gives one of these for some columns."},
   )json",
-                                             window_parameters, reader_parameters);
+           window_parameters, trading::corporate_actions_parameter, ",", reader_parameters);
 
-inline constexpr auto indicators_schema = joined(R"json({
+inline constexpr auto indicators_schema =
+    joined(R"json({
   "type": "object", "required": ["names"], "properties": {
   "names": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 10000,
     "uniqueItems": true,
@@ -40,9 +43,9 @@ inline constexpr auto indicators_schema = joined(R"json({
     "additionalProperties": {"type": "string"},
     "description": "none, log_return, relative or rolling_zscore; or an object that gives one of these for some names."},
   )json",
-                                                 window_parameters, reader_parameters);
+           window_parameters, trading::corporate_actions_parameter, ",", reader_parameters);
 
-class Window : public Lookup {
+class Window {
  public:
   static constexpr About about{
       .kind = Kind::feature,
@@ -52,9 +55,14 @@ class Window : public Lookup {
 
   explicit Window(Setup& setup);
 
+  void observe(const Lanes& lanes) const;
+
  protected:
   /// `length` 0 gives the newest row, with no axis of rows.
   Window(Setup& setup, const std::string& names_parameter, std::size_t length);
+
+ private:
+  trading::Windows windows_;
 };
 
 class Indicators : public Window {

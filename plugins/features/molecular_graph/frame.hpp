@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <envrack/conformer/detail/geometry.hpp>
+#include <envrack/conformer/geometry.hpp>
 #include <vector>
 
 namespace envrack::conformer {
@@ -15,14 +15,12 @@ namespace envrack::conformer {
 /// mirrored.
 class Frame {
  public:
-  using Vector = detail::Vector;
-
   Frame(const double* coordinates, const std::vector<std::size_t>& atoms) {
-    for (const std::size_t atom : atoms) centre_ = centre_ + detail::point(coordinates, atom);
+    for (const std::size_t atom : atoms) centre_ = centre_ + point(coordinates, atom);
     centre_ = (1 / static_cast<double>(atoms.size())) * centre_;
     Matrix scatter{};
     for (const std::size_t atom : atoms) {
-      const Vector p = detail::point(coordinates, atom) - centre_;
+      const Vector p = point(coordinates, atom) - centre_;
       scatter = {scatter[0] + p.x * p, scatter[1] + p.y * p, scatter[2] + p.z * p};
     }
     diagonalise(scatter);
@@ -58,7 +56,7 @@ class Frame {
               const std::vector<std::size_t>& atoms) const {
     constexpr double clearly = 0.01;
     for (const std::size_t atom : atoms) {
-      const double along = dot(axis, detail::point(coordinates, atom) - centre_);
+      const double along = dot(axis, point(coordinates, atom) - centre_);
       if (std::abs(along) < clearly) continue;
       if (along < 0) axis = -axis;
       return;

@@ -1,5 +1,5 @@
 // The feature `molecular_graph`: a molecule's heavy atoms, bonds and torsions, for graph networks.
-#include <envrack/conformer/detail/molecules.hpp>
+#include <envrack/conformer/molecules.hpp>
 #include <envrack/envrack.hpp>
 
 #include "frame.hpp"
@@ -18,7 +18,7 @@ struct Graph {
   std::vector<std::int64_t> torsions;
 };
 
-Graph graph_of(const detail::Topology& molecule, const std::vector<std::int32_t>& flagged,
+Graph graph_of(const Topology& molecule, const std::vector<std::int32_t>& flagged,
                std::size_t node_width) {
   Graph graph;
   std::vector<std::int64_t> node_of(molecule.elements.size(), -1);
@@ -31,7 +31,7 @@ Graph graph_of(const detail::Topology& molecule, const std::vector<std::int32_t>
     }
     graph.nodes.resize(graph.atoms.size() * node_width);
   }
-  for (const detail::Bond& bond : molecule.bonds) {
+  for (const Bond& bond : molecule.bonds) {
     const std::int64_t first = node_of[bond.atoms[0]];
     const std::int64_t second = node_of[bond.atoms[1]];
     if (first < 0 || second < 0) continue;
@@ -40,7 +40,7 @@ Graph graph_of(const detail::Topology& molecule, const std::vector<std::int32_t>
       for (const Flag flag : bond.kind) graph.edge_features.push_back(flag);
     }
   }
-  for (const detail::Torsion& chain : molecule.chains) {
+  for (const Torsion& chain : molecule.chains) {
     for (const std::size_t atom : chain.front()) graph.torsions.push_back(node_of[atom]);
   }
   return graph;
@@ -94,7 +94,7 @@ class MolecularGraph {
     node_width_ = columns.size();
 
     const std::vector<std::int32_t> flagged = atomic_numbers(setup, elements);
-    for (const detail::Topology& molecule : molecules_.all()) {
+    for (const Topology& molecule : molecules_.all()) {
       graphs_.push_back(graph_of(molecule, flagged, node_width_));
     }
     declare_outputs(setup, columns);
@@ -159,10 +159,10 @@ class MolecularGraph {
     edge_features_ = {setup,
                       {.name = "edge_features",
                        .description = "The kind of each edge's bond",
-                       .shape = {edges, detail::bond_kinds.size()},
+                       .shape = {edges, bond_kinds.size()},
                        .low = 0,
                        .high = 1,
-                       .labels = {{}, {detail::bond_kinds.begin(), detail::bond_kinds.end()}}}};
+                       .labels = {{}, {bond_kinds.begin(), bond_kinds.end()}}}};
     edge_mask_ = mask("edge_mask", edges);
     torsions_ = indexes("torsions", "The four nodes of each torsion, in action order", torsions, 4);
     torsion_mask_ = mask("torsion_mask", torsions);
@@ -171,7 +171,7 @@ class MolecularGraph {
   void place(const Graph& graph, const double* coordinates, float* row) const {
     const Frame frame(coordinates, graph.atoms);
     for (const std::size_t atom : graph.atoms) {
-      const detail::Vector at = frame.locate(detail::point(coordinates, atom));
+      const Vector at = frame.locate(point(coordinates, atom));
       row += node_width_;
       row[-3] = static_cast<float>(at.x);
       row[-2] = static_cast<float>(at.y);
@@ -179,7 +179,7 @@ class MolecularGraph {
     }
   }
 
-  detail::Molecules molecules_;
+  Molecules molecules_;
   bool positions_;
   Input<double> coordinates_;
   std::size_t node_width_ = 0;

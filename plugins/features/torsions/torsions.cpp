@@ -1,5 +1,5 @@
 // The feature `torsions`: the angle at which each chain torsion now stands.
-#include <envrack/conformer/detail/molecules.hpp>
+#include <envrack/conformer/molecules.hpp>
 #include <envrack/envrack.hpp>
 
 namespace envrack::conformer {
@@ -45,10 +45,10 @@ class Torsions {
       const double* at = lanes[coordinates_] + lane * 3 * molecules_.most_atoms();
       float* out = lanes[angles_] + lane * width;
       std::fill_n(out, width, 0.0F);
-      for (const detail::Torsion& chain : chains) {
-        const double angle = detail::dihedral(at, chain.front());
+      for (const Torsion& chain : chains) {
+        const double angle = dihedral(at, chain.front());
         if (in_degrees_) {
-          *out++ = static_cast<float>(detail::degrees_per_radian * angle);
+          *out++ = static_cast<float>(degrees_per_radian * angle);
         } else {
           *out++ = static_cast<float>(std::cos(angle));
           *out++ = static_cast<float>(std::sin(angle));
@@ -62,7 +62,7 @@ class Torsions {
   }
 
  private:
-  detail::Molecules molecules_;
+  Molecules molecules_;
   bool in_degrees_;
   Input<double> coordinates_;
   Output<float> angles_;

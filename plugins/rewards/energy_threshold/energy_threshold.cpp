@@ -1,5 +1,5 @@
 // The reward `energy_threshold`.
-#include <envrack/conformer/detail/molecules.hpp>
+#include <envrack/conformer/molecules.hpp>
 #include <envrack/envrack.hpp>
 
 namespace envrack::conformer {
@@ -35,7 +35,7 @@ class EnergyThreshold {
   }
 
  private:
-  detail::Molecules molecules_;
+  Molecules molecules_;
   std::vector<double> thresholds_;
   Input<double> energy_;
   Output<double> reward_;

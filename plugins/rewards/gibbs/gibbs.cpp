@@ -51,7 +51,7 @@ class WeightedReward {
     return std::min(static_cast<std::size_t>(count), steps - 1);
   }
 
-  detail::Molecules molecules;
+  Molecules molecules;
   std::vector<Weight> weights;
   std::size_t steps;
   Input<double> energy;
@@ -128,7 +128,7 @@ class GibbsPruned : WeightedReward {
         coordinates_(setup.input<double>("coordinates", 3 * molecules.most_atoms())),
         terminated_(setup.input<Flag>("terminated")),
         truncated_(setup.input<Flag>("truncated")) {
-    for (const detail::Topology& molecule : molecules.all()) {
+    for (const Topology& molecule : molecules.all()) {
       pruners_.emplace_back(molecule, setup.parameter("pruning_thresh").number());
       width_ = std::max(width_, pruners_.back().width());
     }

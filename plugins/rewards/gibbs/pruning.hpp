@@ -3,7 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <envrack/conformer/detail/tfd.hpp>
+
+#include "fingerprint.hpp"
 
 namespace envrack::conformer {
 
@@ -23,7 +24,7 @@ struct Conformers {
 class Pruner {
  public:
   /// Conformers are alike when their deviation is below `threshold`.
-  Pruner(const detail::Topology& molecule, double threshold)
+  Pruner(const Topology& molecule, double threshold)
       : fingerprinter_(molecule), threshold_(threshold) {}
 
   std::size_t width() const { return 1 + fingerprinter_.size(); }
@@ -75,7 +76,7 @@ class Pruner {
     return false;
   }
 
-  detail::Fingerprinter fingerprinter_;
+  Fingerprinter fingerprinter_;
   double threshold_;
 };
 

@@ -12,8 +12,8 @@ constexpr double room_temperature = 300;
 constexpr std::size_t most_reported = 10;
 
 /// A number for each molecule, or none where they are to be estimated.
-std::vector<double> read_constant(const Value& given, const detail::Molecules& molecules,
-                                  bool surveyed, double otherwise) {
+std::vector<double> read_constant(const Value& given, const Molecules& molecules, bool surveyed,
+                                  double otherwise) {
   if (given.is_text()) {
     if (given.text() != "estimate") given.refuse(R"(give a number, or the word "estimate")");
     if (!surveyed) given.refuse(R"(an estimate needs samples; give the env "survey": 200)");
@@ -60,7 +60,7 @@ double estimate_tau(const Conformers& list) {
 
 }  // namespace
 
-std::vector<Weight> read_weights(Setup& setup, const detail::Molecules& molecules) {
+std::vector<Weight> read_weights(Setup& setup, const Molecules& molecules) {
   const std::optional<Table> survey = setup.find_table(ENVRACK_CONFORMER_SURVEY);
   const auto read = [&](const char* name, double otherwise) {
     return read_constant(setup.parameter(name), molecules, survey.has_value(), otherwise);
@@ -81,7 +81,7 @@ std::vector<Weight> read_weights(Setup& setup, const detail::Molecules& molecule
   std::vector<Weight> weights(molecules.all().size());
   std::vector<double> memory;
   for (std::size_t i = 0; i < weights.size(); ++i) {
-    const detail::Topology& molecule = molecules.all()[i];
+    const Topology& molecule = molecules.all()[i];
     Conformers list;
     if (survey && estimating) list = distinct_samples(*survey, i, {molecule, threshold}, memory);
     const double kelvin = tau.empty() ? estimate_tau(list) : tau[i];

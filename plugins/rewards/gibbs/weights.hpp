@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cmath>
-#include <envrack/conformer/detail/molecules.hpp>
+#include <envrack/conformer/molecules.hpp>
 #include <vector>
 
 #include "pruning.hpp"
@@ -28,6 +28,6 @@ struct Weight {
 };
 
 /// One for each molecule, from the parameters E0, Z0, tau and pruning_thresh and the env's survey.
-std::vector<Weight> read_weights(Setup& setup, const detail::Molecules& molecules);
+std::vector<Weight> read_weights(Setup& setup, const Molecules& molecules);
 
 }  // namespace envrack::conformer

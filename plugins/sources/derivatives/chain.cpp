@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <envrack/kit/time.hpp>
+#include <envrack/trading/side_table.hpp>
 #include <tuple>
 
 namespace envrack::derivatives {
@@ -43,15 +44,9 @@ std::vector<double> rights_of(const envrack_column& column) {
 
 }  // namespace
 
-Chain::Chain(Setup& setup) : table_(history(setup, "chain")) {
-  const Value delay = setup.parameter("delay");
-  if (delay.exists()) {
-    delay_ = delay.duration();
-  } else if (table_.dates_only()) {
-    delay.refuse(
-        "the chain's stamps are dates alone, and a day's closing quotes are not known at its "
-        "midnight; set this to 1d");
-  }
+Chain::Chain(Setup& setup)
+    : table_(history(setup, "chain")),
+      delay_(trading::read_delay(table_, setup.parameter("delay"))) {
   const envrack_column& kinds = column_for(setup, table_, "right", ENVRACK_I32, "text");
   const std::vector<double> rights = rights_of(kinds);
   const auto* expiries = static_cast<const std::int64_t*>(

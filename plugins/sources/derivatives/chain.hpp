@@ -45,7 +45,7 @@ class Chain {
 
  private:
   Table table_;
-  std::int64_t delay_ = 0;
+  std::int64_t delay_;
   std::vector<Quote> quotes_;
 };
 

@@ -1,5 +1,6 @@
 // The source `front_month`.
 #include <array>
+#include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/expiry.hpp>
 
 #include "sources.hpp"
@@ -78,7 +79,9 @@ void publish_front_month(Setup& setup) {
     table.columns.push_back({names[i], ENVRACK_F64, columns[i].data()});
   table.columns.push_back({"days_to_expiry", ENVRACK_F64, days_to_expiry.data()});
   if (!adjusted) table.columns.push_back({"roll_from", ENVRACK_F64, roll_from.data()});
-  setup.publish(table);
+  const Table published = setup.publish(table);
+  if (adjusted || trading::prices_are_adjusted(setup, bars))
+    trading::mark_adjusted(setup, published);
 }
 
 }  // namespace envrack::derivatives

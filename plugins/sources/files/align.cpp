@@ -156,7 +156,8 @@ void note_jumps(const Sheet& bars, const std::vector<Series>& series, Report& re
           bars.columns[open_at].numbers[row] / bars.columns[close_at].numbers[row - 1];
       if (ratio < least && ratio > 1 / least) continue;
       report.remark(
-          "opened with a jump the size of a split; if it is one, use adjusted prices or `adjust`",
+          "opened with a jump the size of a split; if it is one, use adjusted prices, `adjust` or "
+          "`corporate_actions`",
           bars.source_of(row).origin, bars.line_of(row));
     }
   }

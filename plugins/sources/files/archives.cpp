@@ -1,8 +1,8 @@
 // Gzip and zip, where the build has their libraries.
 #include <algorithm>
 #include <array>
-#include <envrack/detail/decode.hpp>
 #include <envrack/error.hpp>
+#include <envrack/kit/decode.hpp>
 #include <filesystem>
 
 #ifdef ENVRACK_GZIP
@@ -103,7 +103,7 @@ std::vector<Input> list_zip(const std::string& path) {
         unzGetFilePos64(zip.get(), &position) != UNZ_OK) {
       refuse(path, damaged);
     }
-    const std::string member = detail::decode_text(buffer.data());
+    const std::string member = kit::decode_text(buffer.data());
     if (member == "[Content_Types].xml" || member == "mimetype") {
       refuse(path, "is a spreadsheet's workbook; save the sheet as CSV");
     }

@@ -1,7 +1,8 @@
 // The source `bars`: read, put in order, place in time, align, publish.
 #include <algorithm>
 #include <charconv>
-#include <envrack/trading/detail/bars_report.hpp>
+#include <envrack/trading/adjusted.hpp>
+#include <envrack/trading/bars_export.hpp>
 
 #include "align.hpp"
 #include "bar_reader.hpp"
@@ -190,9 +191,10 @@ void publish_bars(Setup& setup) {
   if (series.size() > 1) {
     table.columns.push_back({"traded", ENVRACK_FLAG, all.traded.data(), series.size(), 0, symbols});
   }
-  setup.publish(table);
+  const Table published = setup.publish(table);
+  if (reading.adjust == true) trading::mark_adjusted(setup, published);
   report.publish(setup);
-  detail::describe_bars_export(setup);
+  trading::describe_bars_export(setup);
 }
 
 }  // namespace envrack::files

@@ -1,7 +1,7 @@
 #include "gather.hpp"
 
 #include <algorithm>
-#include <envrack/detail/decode.hpp>
+#include <envrack/kit/decode.hpp>
 #include <envrack/setup.hpp>
 #include <set>
 
@@ -78,7 +78,7 @@ std::vector<Input> find_inputs(const Value& path, const Options& options, Report
     for (Input& input : list_inputs(one.path(), report)) inputs.push_back(std::move(input));
   }
   // A file's name may be in any encoding, and a symbol is UTF-8.
-  for (Input& input : inputs) input.stem = detail::decode_text(input.stem);
+  for (Input& input : inputs) input.stem = kit::decode_text(input.stem);
   // Files that nobody asks for need not be read, or even be sound.
   std::set<std::string> stems;
   for (const Input& input : inputs) stems.insert(input.stem);

@@ -152,8 +152,7 @@ class HeaderFinder {
     header.names = rows_[at].cells;
     header.least_cells = shapes_[at].used;
     std::string& lead = header.names[0];
-    if (lead.starts_with('#'))
-      lead = std::string(detail::trim_cell(std::string_view(lead).substr(1)));
+    if (lead.starts_with('#')) lead = std::string(kit::trim_cell(std::string_view(lead).substr(1)));
     if (lead.empty() && header.names.size() == width_ + 1) {  // A '#' with a separator after it.
       header.names.erase(header.names.begin());
       --header.least_cells;

@@ -39,8 +39,7 @@ class TextRows final : public Rows {
     while (stream_->rest().size() < 4 * longest_line && line_ends_in_view() < 8 &&
            stream_->read_more()) {
     }
-    separator =
-        options.separator != 0 ? options.separator : detail::detect_separator(stream_->rest());
+    separator = options.separator != 0 ? options.separator : kit::detect_separator(stream_->rest());
     const std::vector<SampleRow> rows = sample();
     header = find_header(rows, separator);
     report.fact("format",
@@ -52,7 +51,7 @@ class TextRows final : public Rows {
   void rewind() override {
     stream_.emplace(input_, options_);
     next_line_ = 1;
-    if (detail::stated_separator(stream_->rest()) != 0) read_record();
+    if (kit::stated_separator(stream_->rest()) != 0) read_record();
   }
 
   bool next() override {
@@ -121,7 +120,7 @@ class TextRows final : public Rows {
       // A spreadsheet that took each line for one cell saves it in quotes.
       std::string inner;
       for (const SampleRow& row : rows) inner += row.cells[0] + "\n";
-      if (options_.separator == 0) separator = detail::detect_separator(inner);
+      if (options_.separator == 0) separator = kit::detect_separator(inner);
       quoted_lines_ = true;
       TextRows::rewind();
       return sample();
@@ -162,7 +161,7 @@ class FrameRows final : public Rows {
       }
       columns_.push_back(&column);
       typed_columns.push_back(column.categories == nullptr ? &column : nullptr);
-      header.names.emplace_back(detail::trim_cell(name));
+      header.names.emplace_back(kit::trim_cell(name));
     }
     header.least_cells = names.size();
     record.cells.resize(names.size());
@@ -180,7 +179,7 @@ class FrameRows final : public Rows {
         const envrack_column& column = *columns_[i];
         if (column.categories != nullptr) {
           const std::int32_t code = static_cast<const std::int32_t*>(column.values)[row];
-          record.cells[i] = code < 0 ? "" : detail::trim_cell(column.categories[code]);
+          record.cells[i] = code < 0 ? "" : kit::trim_cell(column.categories[code]);
           filled = filled || !record.cells[i].empty();
         } else if (!filled) {
           filled = column.type == ENVRACK_TIME

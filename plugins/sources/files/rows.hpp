@@ -5,7 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <envrack/detail/csv_split.hpp>
+#include <envrack/kit/csv.hpp>
 #include <limits>
 #include <memory>
 #include <string>
@@ -72,7 +72,7 @@ class Rows {
   std::vector<const envrack_column*> typed_columns;
   bool local_times = false;  // A typed time is a wall clock's.
 
-  detail::CsvRecord record;
+  kit::CsvRecord record;
   std::size_t line = 0;  // From 1. In a frame, the row.
 };
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <cerrno>
 #include <cstdint>
-#include <envrack/detail/decode.hpp>
 #include <envrack/error.hpp>
+#include <envrack/kit/decode.hpp>
 #include <memory>
 
 #ifdef ENVRACK_ICONV
@@ -18,6 +18,9 @@ namespace envrack::files {
 namespace {
 
 using kit::concat;
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+constexpr std::string_view replacement = "\xEF\xBF\xBD";  // U+FFFD, for what is damaged.
 
 void refuse_other_formats(const std::string& name, std::string_view head) {
   constexpr const char* unpack = "is compressed in a way that is not read here; unpack it first";
@@ -58,7 +61,7 @@ void mark_zeros(std::string& text, std::size_t from) {
   const std::string damaged = text.substr(from);
   text.resize(from);
   for (const char letter : damaged) {
-    if (letter == '\0') detail::append_utf8(text, 0xFFFD);
+    if (letter == '\0') text += replacement;
     if (letter != '\0') text += letter;
   }
 }
@@ -68,20 +71,20 @@ void mark_zeros(std::string& text, std::size_t from) {
 TextStream::TextStream(const Input& input, const Options& options) : read_(input.open()) {
   fill();
   refuse_other_formats(input.name, bytes_);
-  const detail::TextDecoder decoder(std::string_view(bytes_).substr(0, 1U << 15U));
-  encoding_ = decoder.name();
-  decode_ = [decoder](std::string_view bytes, bool last, std::string& text) {
+  kit::TextDecoder decoder(std::string_view(bytes_).substr(0, 1U << 15U));
+  encoding_ = decoder.encoding();
+  decode_ = [decoder](std::string_view bytes, bool last, std::string& text) mutable {
     return decoder.decode(bytes, last, text);
   };
   if (options.encoding.empty()) {
-    if (decoder.legacy()) find_code_page(options);
+    if (decoder.guessed()) find_code_page(options);
   } else if (plain_name(options.encoding) != plain_name(encoding_) &&
              !use_code_page(options.encoding)) {
     throw Refusal("encoding", concat("this build knows no encoding ", in_quotes(options.encoding),
                                      "; try a name like CP1251 or GBK, or save the file as UTF-8"));
   }
   decode_pending();
-  if (rest().starts_with(detail::byte_order_mark)) use(detail::byte_order_mark.size());
+  if (rest().starts_with(byte_order_mark)) use(byte_order_mark.size());
   refuse_other_text(input.name, rest());
   mark_zeros(text_, 0);
 }
@@ -155,7 +158,7 @@ bool TextStream::use_code_page(const std::string& name) {
       const int error = convert(&from);
       if (error == EINVAL && !last) break;
       if (error == 0 || error == E2BIG) continue;
-      detail::append_utf8(text, 0xFFFD);
+      text += replacement;
       ++from;
       --left;
     }

@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <chrono>
 #include <envrack/envrack.hpp>
-#include <envrack/trading/detail/resample.hpp>
+#include <envrack/kit/tables.hpp>
+#include <envrack/trading/adjusted.hpp>
 #include <thread>
 
 namespace envrack {
@@ -45,7 +46,8 @@ class Replay {
     // Only the whole history is the same as what a policy trained on that table saw.
     setup.publish_constant(ENVRACK_TRADING_CONTINUES_HISTORY, 1);
     setup.publish_constant(ENVRACK_TRADING_LIVE, 1);
-    publish(setup, rows);
+    const Table first = publish(setup, rows);
+    if (trading::prices_are_adjusted(setup, whole_)) trading::mark_adjusted(setup, first);
   }
 
   void grow(Setup& setup, std::int64_t time, std::int64_t timeout) {
@@ -68,13 +70,14 @@ class Replay {
     return Clock::now() >= due;
   }
 
-  void publish(Setup& setup, std::size_t rows) {
-    NewTable table = detail::to_publish(whole_);
+  Table publish(Setup& setup, std::size_t rows) {
+    NewTable table = kit::to_publish(whole_);
     table.rows = rows;
     if (rows < whole_.rows()) table.flags |= ENVRACK_TABLE_OPEN;
-    setup.publish(table);
+    Table shown = setup.publish(table);
     shown_ = rows;
     published_ = Clock::now();
+    return shown;
   }
 
   Table whole_;

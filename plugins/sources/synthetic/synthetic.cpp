@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <envrack/envrack.hpp>
 #include <envrack/kit/time.hpp>
-#include <envrack/trading/detail/bars_report.hpp>
+#include <envrack/trading/bars_export.hpp>
 
 #include "market.hpp"
 
@@ -114,7 +114,7 @@ void publish_bars(Setup& setup, const Recipe& recipe, const Market& market) {
   }
   if (recipe.width() > 1) add("traded", market.traded.data(), ENVRACK_FLAG);
   setup.publish(table);
-  detail::describe_bars_export(setup);
+  trading::describe_bars_export(setup);
 }
 
 struct Synthetic {

@@ -1,4 +1,4 @@
-// Turns the bytes of a text file into UTF-8, however an editor or a spreadsheet saved them.
+// The encodings behind kit/decode.hpp.
 #pragma once
 
 #include <algorithm>
@@ -44,10 +44,10 @@ inline bool is_utf8(std::string_view bytes) {
 }
 
 /// Reads UTF-8, UTF-16 and UTF-32. A byte that is not UTF-8 is read as Windows-1252.
-class TextDecoder {
+class UnicodeDecoder {
  public:
   /// Chooses by the first bytes of the file.
-  explicit TextDecoder(std::string_view head) {
+  explicit UnicodeDecoder(std::string_view head) {
     using namespace std::string_view_literals;
     if (head.starts_with("\xFF\xFE\0\0"sv) || head.starts_with("\0\0\xFE\xFF"sv)) {
       unit_ = 4;
@@ -138,15 +138,5 @@ class TextDecoder {
   bool big_endian_ = false;
   bool legacy_ = false;
 };
-
-inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-/// The text of a whole file, with no byte-order mark.
-inline std::string decode_text(std::string_view bytes) {
-  std::string text;
-  TextDecoder(bytes.substr(0, 4096)).decode(bytes, true, text);
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  return text;
-}
 
 }  // namespace envrack::detail

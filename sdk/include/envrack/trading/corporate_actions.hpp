@@ -29,21 +29,23 @@ inline constexpr char corporate_actions_parameter[] = R"json(
       "table": {"type": "string",
         "description": "The table with those columns, which may list the ex-dates alone. Default: the bars."}}})json";
 
-/// Rows x symbols each, or empty if the parameter is absent. A symbol has an action only on a bar
-/// in which it trades, and never on its first. As live bars grow, their earlier rows keep theirs.
-struct CorporateActions {
-  std::vector<double> splits;     // New shares for each old one. 1: none.
-  std::vector<double> dividends;  // Cash for each share, after that split. 0: none.
-
-  bool empty() const { return splits.empty(); }
+/// All that takes effect before one bar of one symbol opens: the split, and then the dividend.
+/// The symbol trades in that bar, and in an earlier one.
+struct CorporateAction {
+  std::size_t asset;  // Among the symbols.
+  std::size_t row;
+  double split;       // New shares for each old one. 1: none.
+  double dividend;    // Cash for each new share. 0: none.
+  double last_close;  // Of an old share.
 };
 
 /// Reads the component's parameter `corporate_actions`, for the rows of `bars`. Dates are those of
 /// `zone`, which should be the env's. If `bars` are execution bars that join several rows, an
-/// action between two rows of one bar is refused.
-inline CorporateActions read_corporate_actions(Setup& setup, const Table& bars,
-                                               const std::vector<std::string>& symbols,
-                                               const kit::Zone& zone) {
+/// action between two rows of one bar is refused. The list goes by symbol, and then by row. As live
+/// bars grow, their earlier rows keep their actions.
+inline std::vector<CorporateAction> list_corporate_actions(Setup& setup, const Table& bars,
+                                                           const std::vector<std::string>& symbols,
+                                                           const kit::Zone& zone) {
   const std::string path = "corporate_actions";
   const Value parameter = setup.parameter(path);
   if (!parameter.exists()) return {};
@@ -64,13 +66,13 @@ inline CorporateActions read_corporate_actions(Setup& setup, const Table& bars,
     parameter["table"].refuse(where + "does not say whose each action is; add a column `symbol`");
   }
 
-  const std::size_t cells = bars.rows() * symbols.size();
-  CorporateActions all{std::vector<double>(cells, 1), std::vector<double>(cells, 0)};
+  std::vector<CorporateAction> all;
   std::vector<std::string> missing;
   for (std::size_t asset = 0; asset < symbols.size(); ++asset) {
     const std::string& symbol = symbols[asset];
     if (!reader.side().find(symbol)) missing.push_back(symbol);
-    for (const auto& [row, row_before, action] : placer.place(reader.read(symbol), from, symbol)) {
+    for (const auto& [row, row_before, action, last_close] :
+         placer.place(reader.read(symbol), from, symbol)) {
       std::size_t bar = row;
       if (derived) {
         const auto ends = bars.known_at();
@@ -84,8 +86,7 @@ inline CorporateActions read_corporate_actions(Setup& setup, const Table& bars,
                                        "and a `timezone` for the env that start a bar there"));
         }
       }
-      all.splits[bar * symbols.size() + asset] = action.split;
-      all.dividends[bar * symbols.size() + asset] = action.dividend;
+      all.push_back({asset, bar, action.split, action.dividend, last_close});
     }
   }
 
@@ -102,6 +103,28 @@ inline CorporateActions read_corporate_actions(Setup& setup, const Table& bars,
     setup.notice(where + "will not grow with the live bars, so it must list the actions to come");
   }
   placer.report(setup);
+  return all;
+}
+
+/// Rows x symbols each, or empty if the parameter is absent.
+struct CorporateActions {
+  std::vector<double> splits;     // 1: none.
+  std::vector<double> dividends;  // 0: none.
+
+  bool empty() const { return splits.empty(); }
+};
+
+/// The same list, laid out for looking up.
+inline CorporateActions read_corporate_actions(Setup& setup, const Table& bars,
+                                               const std::vector<std::string>& symbols,
+                                               const kit::Zone& zone) {
+  if (!setup.parameter("corporate_actions").exists()) return {};
+  const std::size_t cells = bars.rows() * symbols.size();
+  CorporateActions all{std::vector<double>(cells, 1), std::vector<double>(cells, 0)};
+  for (const CorporateAction& action : list_corporate_actions(setup, bars, symbols, zone)) {
+    all.splits[action.row * symbols.size() + action.asset] = action.split;
+    all.dividends[action.row * symbols.size() + action.asset] = action.dividend;
+  }
   return all;
 }
 

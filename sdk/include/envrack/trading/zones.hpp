@@ -1,6 +1,6 @@
 // Finds a time zone by its name. Link the CMake target envrack::zones for IANA names; without it
 // only UTC and fixed offsets are known. This header is slow to compile: a file that is handed a
-// Zone needs only zone_rules.hpp.
+// Zone needs only kit/zone.hpp.
 #pragma once
 
 #include <chrono>
@@ -21,7 +21,7 @@
 #include "contract.h"
 #include "detail/zone_file.hpp"
 
-namespace envrack::trading {
+namespace envrack::detail {
 
 #ifdef ENVRACK_NAMED_ZONES
 
@@ -36,7 +36,7 @@ inline std::vector<kit::Zone::Era> eras_of(const date::time_zone& zone) {
     if (offset != eras.back().offset) eras.push_back({start, offset});
   }
   std::ifstream file("/usr/share/zoneinfo/" + zone.name(), std::ios::binary);
-  envrack::detail::add_ruled_eras(std::string(std::istreambuf_iterator<char>(file), {}), eras);
+  add_ruled_eras(std::string(std::istreambuf_iterator<char>(file), {}), eras);
   return eras;
 }
 
@@ -79,17 +79,26 @@ inline kit::Zone named_zone(const std::string& name, const std::string& paramete
 
 #endif
 
+}  // namespace envrack::detail
+
+namespace envrack::trading {
+
 /// Takes an IANA name, UTC or an offset such as -05:00. Refuses anything else, blaming `parameter`.
 inline kit::Zone find_zone(const std::string& name, const std::string& parameter = "timezone") {
   if (const auto offset = kit::parse_offset(name)) return {name, {{kit::Zone::dawn, *offset}}};
-  return named_zone(name, parameter);
+  return detail::named_zone(name, parameter);
 }
 
-/// The zone in a component's parameter `timezone`, or else the env's, or else UTC.
-inline kit::Zone zone_of(const Setup& setup) {
-  Value name = setup.parameter("timezone");
-  if (!name.exists()) name = setup.constant(ENVRACK_TRADING_TIMEZONE);
+/// Where the env's days begin. UTC if it does not say.
+inline kit::Zone env_zone(const Setup& setup) {
+  const Value name = setup.constant(ENVRACK_TRADING_TIMEZONE);
   return name.exists() ? find_zone(name.text()) : kit::Zone();
+}
+
+/// The zone in a component's parameter `timezone`, or else the env's.
+inline kit::Zone zone_of(const Setup& setup) {
+  const Value name = setup.parameter("timezone");
+  return name.exists() ? find_zone(name.text()) : env_zone(setup);
 }
 
 }  // namespace envrack::trading

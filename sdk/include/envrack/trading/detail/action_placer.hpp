@@ -17,6 +17,7 @@ struct PlacedAction {
   std::size_t row;
   std::size_t row_before;
   ExDate action;
+  double last_close;
 };
 
 class ActionPlacer {
@@ -39,7 +40,7 @@ class ActionPlacer {
     const trading::SymbolRows own = bars_.rows_of(symbol);
     const bool by_stamp = from.name() == table.name() ||
                           (from.period() == table.period() && from.period() < kit::day);
-    std::vector<std::size_t> indexes;
+    std::vector<double> opens;
     for (const ExDate& action : actions) {
       const auto at = std::partition_point(own.rows.begin(), own.rows.end(), [&](std::size_t row) {
         return by_stamp ? table.stamps()[row] < action.stamp
@@ -49,8 +50,11 @@ class ActionPlacer {
       if (!by_stamp) refuse_if_inside(at[-1], action, symbol);
       if (at == own.rows.end()) break;
       if (placed.empty() || placed.back().row != *at) {
-        placed.push_back({*at, at[-1], action});
-        indexes.push_back(static_cast<std::size_t>(at - own.rows.begin()));
+        const auto index = static_cast<std::size_t>(at - own.rows.begin());
+        std::size_t priced = index - 1;
+        while (priced > 0 && std::isnan(own.value(*close_, priced))) --priced;
+        placed.push_back({*at, at[-1], action, own.value(*close_, priced)});
+        opens.push_back(own.value(*open_, index));
         continue;
       }
       ExDate& both = placed.back().action;
@@ -58,8 +62,7 @@ class ActionPlacer {
       both.dividend = both.dividend / action.split + action.dividend;
     }
     for (std::size_t i = 0; i < placed.size(); ++i) {
-      check(placed[i].action, symbol, own.value(*close_, indexes[i] - 1),
-            own.value(*open_, indexes[i]));
+      check(placed[i].action, symbol, placed[i].last_close, opens[i]);
     }
     return placed;
   }
@@ -92,7 +95,7 @@ class ActionPlacer {
   }
 
   void check(const ExDate& action, const std::string& symbol, double close, double open) {
-    if (action.dividend > 0 && action.dividend * action.split >= close) {
+    if (action.dividend > 0 && !(action.dividend * action.split < close)) {
       parameter_["dividend"].refuse(kit::concat(
           "the dividend of ", action.of(symbol), " is ", action.dividend,
           ", and a share was worth only ", close / action.split,

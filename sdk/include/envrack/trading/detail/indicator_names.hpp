@@ -6,19 +6,15 @@
 #include <charconv>
 #include <cmath>
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "../../error.hpp"
 #include "../../kit/text.hpp"
-#include "indicators.hpp"
+#include "indicator_formulas.hpp"
 
 namespace envrack::detail::ta {
-
-/// How a value relates to the price: it is one, it is a distance between two, or neither.
-enum class Unit { price, distance, other };
 
 /// The numbers in a name.
 struct Periods {
@@ -30,15 +26,13 @@ struct Formula {
   std::string_view name;
   Periods defaults;        // As many as it takes, then zeros.
   std::string_view reads;  // The initials of high, low, close and volume.
-  Unit unit;
+  trading::Measure measure;
   Series (*compute)(const Bars&, const Periods&);
 
   std::size_t period_count() const {
     return static_cast<std::size_t>(std::find(defaults.values.begin(), defaults.values.end(), 0) -
                                     defaults.values.begin());
   }
-  /// Whether its value never forgets where the history began.
-  bool cumulative() const { return name == "obv" || name == "ad"; }
 };
 
 inline Series macd_hist(const Bars& bars, const Periods& n) {
@@ -76,7 +70,7 @@ inline Series simple_return(const Bars& bars, const Periods& n) {
 inline const std::vector<Formula>& formulas() {
   using B = const Bars&;
   using N = const Periods&;
-  using enum Unit;
+  using enum trading::Measure;
   // clang-format off
   static const std::vector<Formula> all{
     {"sma", {{20}}, "c", price, [](B b, N n) { return sma(b.close, n[0]); }},
@@ -139,16 +133,9 @@ inline std::string full_name(const Formula& formula) {
   return name;
 }
 
-struct Indicator {
-  const Formula* formula;
-  Periods periods;
-
-  Series operator()(const Bars& bars) const { return formula->compute(bars, periods); }
-};
-
 /// `numbers` is what follows the formula's name, such as "_20_2".
-inline Indicator with_periods(const Formula& formula, std::string_view numbers,
-                              const std::string& parameter) {
+inline Periods read_periods(const Formula& formula, std::string_view numbers,
+                            const std::string& parameter) {
   const auto refusal = [&, given = numbers](std::string_view why) {
     return Refusal(parameter, kit::concat("'", formula.name, given, "': ", why, ", as in ",
                                           full_name(formula)));
@@ -170,20 +157,7 @@ inline Indicator with_periods(const Formula& formula, std::string_view numbers,
       periods[0] >= periods[1]) {
     throw refusal("the first period must be shorter than the second");
   }
-  return {&formula, periods};
-}
-
-/// None if no indicator has this name. Refuses bad periods, blaming `parameter`.
-inline std::optional<Indicator> find_indicator(std::string_view name,
-                                               const std::string& parameter = "") {
-  for (const Formula& formula : formulas()) {
-    if (!name.starts_with(formula.name)) continue;
-    const std::string_view rest = name.substr(formula.name.size());
-    if (rest.empty() || (rest.size() > 1 && rest[0] == '_' && rest[1] >= '-' && rest[1] <= '9')) {
-      return with_periods(formula, rest, parameter);
-    }
-  }
-  return std::nullopt;
+  return periods;
 }
 
 }  // namespace envrack::detail::ta

@@ -7,16 +7,17 @@
 #include <string>
 #include <vector>
 
-#include "../../lanes.hpp"
-#include "../../setup.hpp"
-#include "../contract.h"
+#include "../lanes.hpp"
+#include "../setup.hpp"
+#include "contract.h"
 #include "topology.hpp"
 
-namespace envrack::conformer::detail {
+namespace envrack::conformer {
 
 /// The env's list of molecules, and which of them each lane plays.
 class Molecules {
  public:
+  /// Refuses an env that has no molecules.
   explicit Molecules(Setup& setup) {
     const Value names = setup.constant(ENVRACK_CONFORMER_MOLECULES);
     if (!names.exists()) throw Refusal("it works on molecules, so it needs the env 'conformer'");
@@ -45,7 +46,6 @@ class Molecules {
   /// Reads a parameter that is one number for all molecules, a list with one for each, or an object
   /// with one under each name.
   std::vector<double> number_for_each(const Value& given) const {
-    using envrack::kit::concat;
     std::vector<double> numbers = given.numbers();
     if (given.is_list()) {
       if (numbers.size() == all_.size()) return numbers;
@@ -56,7 +56,7 @@ class Molecules {
     for (const Topology& molecule : all_) names.push_back(molecule.name);
     for (const Value& item : given.items()) {
       if (std::find(names.begin(), names.end(), item.key()) == names.end()) {
-        item.refuse(envrack::kit::unknown_name("molecule", item.key(), names));
+        item.refuse(kit::unknown_name("molecule", item.key(), names));
       }
     }
     numbers.clear();
@@ -105,4 +105,4 @@ class Molecules {
   Input<std::int64_t> playing_;
 };
 
-}  // namespace envrack::conformer::detail
+}  // namespace envrack::conformer

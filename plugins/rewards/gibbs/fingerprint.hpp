@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <envrack/conformer/topology.hpp>
 #include <vector>
 
-#include "topology.hpp"
-
-namespace envrack::conformer::detail {
+namespace envrack::conformer {
 
 /// A fingerprint holds every dihedral of each chain torsion, and then one value for each ring.
 class Fingerprinter {
@@ -64,4 +63,4 @@ class Fingerprinter {
   std::size_t size_;
 };
 
-}  // namespace envrack::conformer::detail
+}  // namespace envrack::conformer

@@ -4,36 +4,19 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
-#include "../../kit/time.hpp"
+#include "../kit/zone.hpp"
 
 namespace envrack::detail {
-
-/// What a zone's clocks are ahead of UTC at a UTC time, in nanoseconds. Empty for UTC.
-using UtcOffset = std::function<std::int64_t(std::int64_t)>;
-
-/// The bins that hold a row. Bin b holds rows first_row[b] <= row < first_row[b + 1].
-struct Bins {
-  std::vector<std::int64_t> stamps;
-  std::vector<std::int64_t> known_at;
-  std::vector<std::size_t> first_row;
-  std::int64_t last_end = 0;
-};
-
-/// Whether the bins are the same wherever the data begin.
-constexpr bool bins_are_fixed(std::int64_t period) {
-  return kit::day % period == 0 || period == kit::week;
-}
 
 /// Boundaries on the local clock, counted from the midnight before `first`, or for whole weeks from
 /// the Monday before it.
 class BinGrid {
  public:
-  BinGrid(std::int64_t period, std::int64_t first, const UtcOffset& offset)
-      : period_(period), offset_(offset) {
+  BinGrid(std::int64_t period, std::int64_t first, const kit::Zone& zone)
+      : period_(period), zone_(zone) {
     constexpr std::int64_t a_monday = 4 * kit::day;
     const std::int64_t unit = period % kit::week == 0 ? kit::week : kit::day;
     origin_ = kit::floor_divide(first + offset_at(first) - a_monday, unit) * unit + a_monday;
@@ -51,7 +34,7 @@ class BinGrid {
   }
 
  private:
-  std::int64_t offset_at(std::int64_t time) const { return offset_ ? offset_(time) : 0; }
+  std::int64_t offset_at(std::int64_t time) const { return zone_.offset_at(time); }
 
   std::int64_t into_bin(std::int64_t time) const {
     const std::int64_t rest = (time + offset_at(time) - origin_) % period_;
@@ -66,15 +49,33 @@ class BinGrid {
 
   std::int64_t period_;
   std::int64_t origin_ = 0;
-  const UtcOffset& offset_;
+  const kit::Zone& zone_;
 };
 
+}  // namespace envrack::detail
+
+namespace envrack::trading {
+
+/// The bins that hold a row. Bin b holds rows first_row[b] <= row < first_row[b + 1].
+struct Bins {
+  std::vector<std::int64_t> stamps;
+  std::vector<std::int64_t> known_at;
+  std::vector<std::size_t> first_row;
+  std::int64_t last_end = 0;  // Of the last bin.
+};
+
+/// Whether the bins are the same wherever the data begin.
+constexpr bool bins_are_fixed(std::int64_t period) {
+  return kit::day % period == 0 || period == kit::week;
+}
+
 /// A row belongs to the bin of its stamp. A bin is known once it has ended and all its rows are
-/// known. Empty bins are left out.
+/// known. Empty bins are left out. Bins are counted on the zone's clock from the midnight before
+/// the first row, or for whole weeks from the Monday before it. `period` is above 0.
 inline Bins bin_rows(std::span<const std::int64_t> stamps, std::span<const std::int64_t> known_at,
-                     std::int64_t period, const UtcOffset& offset = {}) {
+                     std::int64_t period, const kit::Zone& zone = {}) {
   Bins bins;
-  const BinGrid grid(period, stamps.empty() ? 0 : stamps.front(), offset);
+  const detail::BinGrid grid(period, stamps.empty() ? 0 : stamps.front(), zone);
   for (std::size_t row = 0; row < stamps.size();) {
     const std::int64_t start = grid.start(stamps[row]);
     bins.stamps.push_back(row == 0 ? start : std::max(start, bins.last_end));
@@ -88,4 +89,4 @@ inline Bins bin_rows(std::span<const std::int64_t> stamps, std::span<const std::
   return bins;
 }
 
-}  // namespace envrack::detail
+}  // namespace envrack::trading

@@ -11,14 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include "../../table.hpp"
+#include "../kit/tables.hpp"
 
 namespace envrack::detail {
-
-/// The names of one level's columns.
-struct BookLevel {
-  std::string bid_price, bid_amount, ask_price, ask_amount;
-};
 
 /// Removes the first of `words` that `text` holds.
 inline bool take_word(std::string& text, std::initializer_list<std::string_view> words) {
@@ -31,6 +26,15 @@ inline bool take_word(std::string& text, std::initializer_list<std::string_view>
   return false;
 }
 
+}  // namespace envrack::detail
+
+namespace envrack::trading {
+
+/// The names of one level's columns.
+struct BookLevel {
+  std::string bid_price, bid_amount, ask_price, ask_amount;
+};
+
 /// From the best level on. Refuses a table with none, or with a level that is incomplete or
 /// ambiguous, blaming `parameter`.
 inline std::vector<BookLevel> find_book_levels(const Table& table, const std::string& parameter) {
@@ -38,13 +42,13 @@ inline std::vector<BookLevel> find_book_levels(const Table& table, const std::st
   std::map<std::size_t, std::array<std::string, 4>> found;
   for (const std::string& name : table.column_names()) {
     std::string rest = kit::lower_case(name);
-    const bool bid = take_word(rest, {"bids", "bid"});
-    if (!bid && !take_word(rest, {"asks", "ask"})) continue;
+    const bool bid = detail::take_word(rest, {"bids", "bid"});
+    if (!bid && !detail::take_word(rest, {"asks", "ask"})) continue;
     // In "asksize" the first "s" went with the side.
-    const bool amount =
-        take_word(rest, {"amount", "size", "ize", "quantity", "qty", "volume", "vol", "sz"});
-    if (!amount) take_word(rest, {"price", "px"});
-    take_word(rest, {"best", "level"});
+    const bool amount = detail::take_word(
+        rest, {"amount", "size", "ize", "quantity", "qty", "volume", "vol", "sz"});
+    if (!amount) detail::take_word(rest, {"price", "px"});
+    detail::take_word(rest, {"best", "level"});
     std::erase_if(rest,
                   [](char c) { return std::string_view("[]._- ").find(c) != std::string::npos; });
     std::size_t number = 0;
@@ -81,4 +85,9 @@ inline std::vector<BookLevel> find_book_levels(const Table& table, const std::st
   return levels;
 }
 
-}  // namespace envrack::detail
+/// The sizes in a table of trades, or null.
+inline const envrack_column* find_amount_column(const Table& trades) {
+  return kit::find_any_column(trades, {"amount", "size", "qty", "quantity", "volume"});
+}
+
+}  // namespace envrack::trading

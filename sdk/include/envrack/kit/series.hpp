@@ -1,5 +1,6 @@
-// Statistics over a moving window. Each result is computed from its own window alone, in a fixed
-// order, so it carries no rounding from earlier rows and is the same wherever the data begin.
+// Columns of numbers, and statistics over a moving window. A row depends on no later one. Each
+// statistic is computed from its own window alone, in a fixed order, so it carries no rounding from
+// earlier rows and is the same wherever the data begin.
 #pragma once
 
 #include <algorithm>
@@ -9,12 +10,13 @@
 #include <utility>
 #include <vector>
 
-namespace envrack::detail {
+namespace envrack::kit {
 
 /// One value a row. NaN stands for none.
 using Series = std::vector<double>;
 inline constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
 
+/// `formula(row)` for each row, in order.
 template <class Formula>
 Series series_of(std::size_t rows, const Formula& formula) {
   Series result(rows);
@@ -22,8 +24,36 @@ Series series_of(std::size_t rows, const Formula& formula) {
   return result;
 }
 
+/// `formula(row)` for each row from `first`, and no value before it.
+template <class Formula>
+Series from_row(std::size_t first, std::size_t rows, const Formula& formula) {
+  return series_of(rows, [&](std::size_t row) { return row < first ? no_value : formula(row); });
+}
+
+/// The first row with a value, or the number of rows.
+inline std::size_t first_value(const Series& values) {
+  std::size_t row = 0;
+  while (row < values.size() && std::isnan(values[row])) ++row;
+  return row;
+}
+
+/// Takes the values out of the first `rows` rows.
+inline Series without_first(std::size_t rows, Series values) {
+  std::fill_n(values.begin(), std::min(rows, values.size()), no_value);
+  return values;
+}
+
+/// Each gap takes the last value before it.
+inline Series filled_forward(Series values) {
+  for (std::size_t row = 1; row < values.size(); ++row) {
+    if (std::isnan(values[row])) values[row] = values[row - 1];
+  }
+  return values;
+}
+
 /// Joins each row with the `length` - 1 before it, or as many as there are, by `join(older,
-/// newer)`. Blocks double in size, so it takes rows x log(length) joins.
+/// newer)`. Blocks double in size, so it takes rows x log(length) joins. Here and below,
+/// `length` is at least 1.
 template <class T, class Join>
 std::vector<T> rolling(std::vector<T> blocks, std::size_t length, const Join& join) {
   std::vector<T> result;
@@ -50,6 +80,7 @@ struct Moments {
   double mean = 0;
   double squares = 0;  // The sum of squared distances from the mean.
 
+  /// The population standard deviation.
   double deviation() const { return count > 0 ? std::sqrt(squares / count) : 0; }
 };
 
@@ -85,9 +116,4 @@ inline Series rolling_sum(Series values, std::size_t length) {
   return rolling(std::move(values), length, [](double a, double b) { return a + b; });
 }
 
-inline Series without_first(std::size_t rows, Series values) {
-  std::fill_n(values.begin(), std::min(rows, values.size()), no_value);
-  return values;
-}
-
-}  // namespace envrack::detail
+}  // namespace envrack::kit

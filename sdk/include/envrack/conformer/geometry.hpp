@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <numbers>
 
-namespace envrack::conformer::detail {
+namespace envrack::conformer {
 
 inline constexpr double radians_per_degree = std::numbers::pi / 180;
 inline constexpr double degrees_per_radian = 180 / std::numbers::pi;
@@ -50,4 +50,4 @@ inline double dihedral(const double* coordinates, const Quadruple& atoms) {
   return std::atan2(length(axis) * dot(first, far_normal), dot(cross(first, axis), far_normal));
 }
 
-}  // namespace envrack::conformer::detail
+}  // namespace envrack::conformer

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace envrack::detail {
+namespace envrack::kit {
 
 /// Strips blanks, no-break spaces, byte-order marks and DOS's end-of-file mark.
 inline std::string_view trim_cell(std::string_view cell) {
@@ -24,6 +24,7 @@ inline std::string_view trim_cell(std::string_view cell) {
   return cell;
 }
 
+/// while (!text.empty()) { text.remove_prefix(record.split(text, separator)); use(record.cells); }
 class CsvRecord {
  public:
   /// Trimmed and unquoted. They point into the text or into this record, until the next split.
@@ -135,4 +136,4 @@ inline char detect_separator(std::string_view text) {
   return best;
 }
 
-}  // namespace envrack::detail
+}  // namespace envrack::kit

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "../../ext/data_report.h"
-#include "../../setup.hpp"
+#include "../ext/data_report.h"
+#include "../setup.hpp"
 
-namespace envrack::detail {
+namespace envrack::trading {
 
 /// Makes --out write timestamp, open, high, low, close, volume and, if there are several, symbol.
 inline void describe_bars_export(Setup& setup) {
@@ -18,4 +18,4 @@ inline void describe_bars_export(Setup& setup) {
   setup.publish_constant(ENVRACK_DATA_PRESENT, std::string("traded"));
 }
 
-}  // namespace envrack::detail
+}  // namespace envrack::trading

@@ -7,35 +7,20 @@
 #include <cstddef>
 #include <utility>
 
-#include "rolling.hpp"
+#include "../../kit/averages.hpp"
+#include "../history.hpp"
 
 namespace envrack::detail::ta {
 
-/// The bars of one symbol, with no gaps. A column that an indicator does not read may be empty.
-struct Bars {
-  Series high, low, close, volume;
-  /// What RSI, MFI and the stochastic read when nothing has moved. TA-Lib says 0.
-  double at_rest = 0;
-
-  std::size_t rows() const { return std::max(close.size(), volume.size()); }
-  double typical(std::size_t row) const { return (high[row] + low[row] + close[row]) / 3; }
-};
+using kit::ema, kit::sma, kit::wilder;
+using kit::first_value, kit::from_row, kit::no_value, kit::Series, kit::series_of,
+    kit::without_first;
+using kit::rolling_max, kit::rolling_min, kit::rolling_moments, kit::rolling_sum;
+using Bars = trading::History;
 
 inline double ratio(double part, double whole, double otherwise) {
   if (std::isnan(part)) return no_value;
   return whole == 0 ? otherwise : part / whole;
-}
-
-/// `formula(row)` for each row from `first`.
-template <class Formula>
-Series from_row(std::size_t first, std::size_t rows, const Formula& formula) {
-  return series_of(rows, [&](std::size_t row) { return row < first ? no_value : formula(row); });
-}
-
-inline std::size_t first_value(const Series& values) {
-  std::size_t row = 0;
-  while (row < values.size() && std::isnan(values[row])) ++row;
-  return row;
 }
 
 inline Series minus(const Series& a, const Series& b) {
@@ -55,32 +40,8 @@ inline Series sum(Series values, std::size_t period) {
 inline Series band(const Series& values, std::size_t period, double deviations) {
   const auto moments = rolling_moments(values, period);
   return from_row(first_value(values) + period - 1, values.size(), [&](std::size_t row) {
-    return moments[row].mean + (deviations == 0 ? 0 : deviations * moments[row].deviation());
+    return moments[row].mean + deviations * moments[row].deviation();
   });
-}
-
-inline Series sma(const Series& values, std::size_t period) { return band(values, period, 0); }
-
-/// Starts from the mean of the first `period` values. A later row with no value changes nothing.
-inline Series smooth(const Series& values, std::size_t period, double weight) {
-  const std::size_t first = first_value(values);
-  const std::size_t seeded = first + period - 1;
-  double level = 0;
-  for (std::size_t row = first; row <= seeded && row < values.size(); ++row) {
-    level += (values[row] - level) / static_cast<double>(row - first + 1);
-  }
-  return from_row(seeded, values.size(), [&](std::size_t row) {
-    if (row > seeded && !std::isnan(values[row])) level += (values[row] - level) * weight;
-    return level;
-  });
-}
-
-inline Series ema(const Series& values, std::size_t period) {
-  return smooth(values, period, 2 / static_cast<double>(period + 1));
-}
-
-inline Series wilder(const Series& values, std::size_t period) {
-  return smooth(values, period, 1 / static_cast<double>(period));
 }
 
 /// 1 where `gap` turns positive, -1 where it turns negative, and otherwise 0.

@@ -1,7 +1,7 @@
 // Bars of a coarser timeframe.
 //
-//   const Resampled coarse(setup.table("bars"), 4 * hour, "execute_on");
-//   const Table published = setup.publish(to_publish(coarse.table()), "execution_bars");
+//   const Resampled coarse(setup.table("bars"), 4 * kit::hour, "execute_on");
+//   const Table published = setup.publish(kit::to_publish(coarse.table()), "execution_bars");
 #pragma once
 
 #include <algorithm>
@@ -12,18 +12,14 @@
 #include <string_view>
 #include <vector>
 
-#include "../../table.hpp"
+#include "../kit/tables.hpp"
 #include "bins.hpp"
 
-namespace envrack::detail {
-
-inline std::size_t bytes_of(envrack_type type) {
-  if (type == ENVRACK_I32 || type == ENVRACK_F32) return 4;
-  return type == ENVRACK_FLAG || type == ENVRACK_BYTES ? 1 : 8;
-}
+namespace envrack::trading {
 
 enum class Aggregate { first, highest, lowest, last, sum };
 
+/// How a column of this name is joined: as in a bar, or else by its last value.
 inline Aggregate aggregate_of(std::string_view column) {
   const std::string name = kit::lower_case(column);
   if (name == "open") return Aggregate::first;
@@ -64,7 +60,7 @@ class Resampled {
  public:
   /// Refuses a period finer than the table's, blaming `parameter`.
   Resampled(const Table& source, std::int64_t period, const std::string& parameter,
-            const UtcOffset& offset = {})
+            const kit::Zone& zone = {})
       : table_(source) {
     if (period == source.period()) return;
     if (period <= 0 || period < source.period()) {
@@ -73,7 +69,7 @@ class Resampled {
                                 kit::format_duration(source.period()), " rows of table '",
                                 source.name(), "'; choose a longer period or finer data"));
     }
-    bins_ = bin_rows(source.stamps(), source.known_at(), period, offset);
+    bins_ = bin_rows(source.stamps(), source.known_at(), period, zone);
     if (source.open() && source.rows() > 0) {
       const std::int64_t last_row_end =
           kit::saturating_add(source.stamps().back(), source.period());
@@ -122,7 +118,7 @@ class Resampled {
 
   /// Each bin's last row, or with `any` the flags that any of its rows has.
   std::vector<Flag> join_bytes(const envrack_column& column, bool any) const {
-    const std::size_t size = column.width * bytes_of(column.type);
+    const std::size_t size = column.width * kit::bytes_of(column.type);
     const auto* bytes = static_cast<const Flag*>(column.values);
     std::vector<Flag> result(bins_.stamps.size() * size);
     for (std::size_t bin = 0; bin < bins_.stamps.size(); ++bin) {
@@ -143,16 +139,4 @@ class Resampled {
   envrack_table plain_{};
 };
 
-/// Describes a whole table for Setup::publish, borrowing its arrays.
-inline NewTable to_publish(const Table& table) {
-  NewTable result{table.rows(), table.stamps().data(), table.known_at().data(), table.period(),
-                  table.flags()};
-  for (const std::string& name : table.column_names()) {
-    const envrack_column& column = table.column(name);
-    result.columns.push_back({name, column.type, column.values, column.width, column.flags,
-                              kit::names_of(column.labels), kit::names_of(column.categories)});
-  }
-  return result;
-}
-
-}  // namespace envrack::detail
+}  // namespace envrack::trading

@@ -1,0 +1,213 @@
+#include "recipe.hpp"
+
+#include <envrack/trading/contract.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <envrack/trading/by_bar.hpp>
+#include <limits>
+#include <utility>
+
+namespace envrack::market {
+namespace {
+
+using kit::concat;
+using trading::History;
+using trading::Indicator;
+using trading::Measure;
+using trading::WindowColumn;
+using Method = trading::Normalization;
+
+constexpr std::array<std::pair<const char*, Series History::*>, 4> history_columns{
+    {{"high", &History::high},
+     {"low", &History::low},
+     {"close", &History::close},
+     {"volume", &History::volume}}};
+
+std::vector<std::string> default_columns(const Reader& reader) {
+  std::vector<std::string> names{"open", "high", "low", "close", "volume"};
+  const auto exists = [&](const std::string& name) { return reader.find_column(name) != nullptr; };
+  if (std::all_of(names.begin(), names.end(), exists)) return names;
+  names = reader.table().column_names();
+  std::erase_if(names, [&](const std::string& name) {
+    return reader.table().column(name).type != ENVRACK_F64;
+  });
+  if (names.empty()) {
+    throw Refusal("table", concat("table '", reader.table().name(), "' has no column of numbers"));
+  }
+  return names;
+}
+
+Method read_method(const Value& value, bool has_rows) {
+  const Method method = trading::read_normalization(value);
+  if (!has_rows && (method == Method::zscore || method == Method::minmax)) {
+    value.refuse(value.text() +
+                 " measures within a window of two rows or more; use rolling_zscore");
+  }
+  return method;
+}
+
+/// An indicator runs over the symbol's own bars, and holds its value through a halt.
+Series compute(const Indicator& indicator, const std::vector<std::size_t>& inputs,
+               const Track& track, const std::string& name) {
+  std::vector<Flag> used = track.present;
+  for (const std::size_t input : inputs) {
+    std::fill_n(used.begin(), kit::first_value(track.columns[input]), 0);
+  }
+  History history;
+  auto input = inputs.begin();
+  for (const auto& [column, member] : history_columns) {
+    if (!indicator.reads(column)) continue;
+    const Series& all = track.columns[*input++];
+    Series& own = history.*member;
+    own.reserve(used.size());
+    for (std::size_t row = 0; row < used.size(); ++row) {
+      if (used[row] != 0) own.push_back(all[row]);
+    }
+  }
+  const Series values = indicator(history);
+  const std::size_t first = kit::first_value(values);
+  std::size_t seen = 0;
+  return kit::series_of(used.size(), [&](std::size_t row) {
+    seen += used[row];
+    if (seen <= first) return kit::no_value;
+    const double value = values[seen - 1];
+    if (!std::isfinite(value)) trading::to_observed(value, name, track.known_at[row]);
+    return value;
+  });
+}
+
+}  // namespace
+
+Recipe::Recipe(Setup& setup, const Reader& reader, const std::string& parameter, bool has_rows)
+    : reader_(reader), close_column_(setup.parameter("close_column").text()) {
+  if (reader.adjusts() && scale_of(close_column_) != Scale::price) {
+    throw Refusal("close_column",
+                  "`corporate_actions` adjusts the columns open, high, low, close and volume "
+                  "alone; choose one of the four prices, or remove it");
+  }
+  const Value given = setup.parameter(parameter);
+  names_ = given.exists() ? given.texts() : default_columns(reader);
+  for (std::size_t i = 0; i < names_.size(); ++i) add(names_[i], concat(parameter, ".", i));
+  read_methods(setup.parameter("normalize"), has_rows);
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    WindowColumn& column = columns_[i];
+    column.lookback = static_cast<std::size_t>(setup.parameter("lookback").integer());
+    // The other methods give the same for any scale.
+    column.rebased =
+        reader.adjusts() && column.method == Method::none && origins_[i].scale != Scale::none;
+    if (column.needs_close()) close_ = input(close_column_, "close_column");
+  }
+  warn_of_short_history(setup);
+}
+
+bool Recipe::shows_levels() const {
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (columns_[i].method != Method::none) continue;
+    if (columns_[i].measure != Measure::other) return true;
+    const Origin& origin = origins_[i];
+    if (origin.indicator || names_[i] == "volume") continue;
+    if (inputs_[origin.inputs[0]]->type != ENVRACK_FLAG) return true;
+  }
+  return false;
+}
+
+trading::WindowRows Recipe::rows_of(Track track) const {
+  // Before a listing the table holds zeros, which are no prices.
+  const auto listed = static_cast<std::size_t>(
+      std::find(track.present.begin(), track.present.end(), 1) - track.present.begin());
+  for (Series& values : track.columns) values = kit::without_first(listed, std::move(values));
+  trading::WindowRows rows;
+  for (std::size_t i = 0; i < origins_.size(); ++i) {
+    const auto& [indicator, inputs, scale] = origins_[i];
+    rows.columns.push_back(indicator ? compute(*indicator, inputs, track, names_[i])
+                                     : track.columns[inputs[0]]);
+    rows.factors.push_back(columns_[i].rebased ? track.factors.of(scale) : Series());
+  }
+  if (close_) rows.close = std::move(track.columns[*close_]);
+  rows.known_at = std::move(track.known_at);
+  rows.present = std::move(track.present);
+  return rows;
+}
+
+std::int64_t Recipe::warm_at(const trading::WindowRows& rows, std::size_t length) const {
+  std::size_t first = 0;
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const std::size_t start = origins_[i].indicator ? kit::first_value(rows.columns[i]) : 0;
+    first = std::max(first, start + columns_[i].history());
+  }
+  if (first + length > rows.known_at.size()) return std::numeric_limits<std::int64_t>::max();
+  return rows.known_at[first + length - 1];
+}
+
+std::size_t Recipe::input(const std::string& name, const std::string& parameter) {
+  const envrack_column* column = &reader_.numbers(name, parameter);
+  const auto found = std::find(inputs_.begin(), inputs_.end(), column);
+  if (found != inputs_.end()) return static_cast<std::size_t>(found - inputs_.begin());
+  inputs_.push_back(column);
+  return inputs_.size() - 1;
+}
+
+void Recipe::add(const std::string& name, const std::string& parameter) {
+  if (reader_.find_column(name) != nullptr) {
+    const Scale scale = scale_of(name);
+    const bool is_price = name == close_column_ ||
+                          (scale == Scale::price && reader_.find_column(close_column_) != nullptr);
+    origins_.push_back({std::nullopt, {input(name, parameter)}, scale});
+    columns_.push_back({name, Method::none, is_price ? Measure::price : Measure::other});
+    return;
+  }
+  if (!Indicator::exists(name)) {
+    std::vector<std::string> known = reader_.table().column_names();
+    for (const std::string& other : Indicator::names()) known.push_back(other);
+    throw Refusal(parameter, kit::unknown_name("column or indicator", name, known));
+  }
+  const Indicator indicator(name, parameter);
+  Origin origin{indicator, {}, indicator.totals_volume() ? Scale::volume : Scale::none};
+  if (indicator.measure() != Measure::other) origin.scale = Scale::price;
+  for (const auto& [column, member] : history_columns) {
+    if (!indicator.reads(column)) continue;
+    origin.inputs.push_back(member == &History::close ? input(close_column_, "close_column")
+                                                      : input(column, parameter));
+  }
+  origins_.push_back(origin);
+  columns_.push_back({name, Method::none, indicator.measure()});
+}
+
+void Recipe::read_methods(const Value& given, bool has_rows) {
+  for (const Value& item : given.items()) {
+    const auto found = std::find(names_.begin(), names_.end(), item.key());
+    if (found == names_.end()) item.refuse(kit::unknown_name("column", item.key(), names_));
+    WindowColumn& column = columns_[static_cast<std::size_t>(found - names_.begin())];
+    column.method = read_method(item, has_rows);
+    if (!has_rows && column.method == Method::relative && column.measure == Measure::other) {
+      item.refuse("this is no price, and has no window to be relative to; use rolling_zscore");
+    }
+  }
+  if (!given.is_text()) return;
+  const Method method = read_method(given, has_rows);
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const bool no_price = columns_[i].measure == Measure::other;
+    const bool oscillator = no_price && origins_[i].indicator;
+    const bool flag =
+        !origins_[i].indicator && inputs_[origins_[i].inputs[0]]->type == ENVRACK_FLAG;
+    if (flag || (method == Method::log_return && oscillator)) continue;
+    if (method == Method::relative && (oscillator || (no_price && !has_rows))) continue;
+    columns_[i].method = method;
+  }
+}
+
+void Recipe::warn_of_short_history(Setup& setup) const {
+  const Value continues = setup.constant(ENVRACK_TRADING_CONTINUES_HISTORY);
+  if (!reader_.table().open() || (continues.is_number() && continues.number() == 1)) return;
+  for (std::size_t i = 0; i < origins_.size(); ++i) {
+    const auto& indicator = origins_[i].indicator;
+    if (!indicator || !indicator->totals_volume()) continue;
+    setup.notice(concat("'", names_[i],
+                        "' adds up the whole history, and the live data do not continue the "
+                        "training file, so its level is not what the policy saw in training"));
+  }
+}
+
+}  // namespace envrack::market

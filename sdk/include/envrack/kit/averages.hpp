@@ -1,0 +1,40 @@
+// Moving averages, as TA-Lib has them. Each has a value from the `period`-th row that has one.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+
+#include "series.hpp"
+
+namespace envrack::kit {
+
+inline Series sma(const Series& values, std::size_t period) {
+  const auto moments = rolling_moments(values, period);
+  return from_row(first_value(values) + period - 1, values.size(),
+                  [&](std::size_t row) { return moments[row].mean + 0; });  // Never -0.
+}
+
+/// Starts from the mean of the first `period` values, and then moves `weight` of the way to each
+/// new one. A later row with no value changes nothing.
+inline Series smoothed(const Series& values, std::size_t period, double weight) {
+  const std::size_t first = first_value(values);
+  const std::size_t seeded = first + period - 1;
+  double level = 0;
+  for (std::size_t row = first; row <= seeded && row < values.size(); ++row) {
+    level += (values[row] - level) / static_cast<double>(row - first + 1);
+  }
+  return from_row(seeded, values.size(), [&](std::size_t row) {
+    if (row > seeded && !std::isnan(values[row])) level += (values[row] - level) * weight;
+    return level;
+  });
+}
+
+inline Series ema(const Series& values, std::size_t period) {
+  return smoothed(values, period, 2 / static_cast<double>(period + 1));
+}
+
+inline Series wilder(const Series& values, std::size_t period) {
+  return smoothed(values, period, 1 / static_cast<double>(period));
+}
+
+}  // namespace envrack::kit

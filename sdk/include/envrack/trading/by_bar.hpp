@@ -1,0 +1,58 @@
+// An observation that depends on the env's bar alone: it is computed once, and a step copies it.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "../kit/time.hpp"
+#include "detail/window_store.hpp"
+
+namespace envrack::trading {
+
+/// Refuses a value that float32 cannot hold, so that no observation needs checking in a step.
+inline float to_observed(double value, const std::string& name, std::int64_t time) {
+  if (std::abs(value) <= std::numeric_limits<float>::max()) return static_cast<float>(value);
+  throw Refusal(kit::concat("'", name, "' is ", value, " at ", kit::format_time(time),
+                            ", which an observation's float32 cannot hold; rescale the data"));
+}
+
+class ByBar {
+ public:
+  ByBar() = default;
+  /// Declares the feature's observation.
+  ByBar(Setup& setup, const Signal& signal)
+      : bars_(execution_bars(setup).rows()), store_(setup, signal, 1, size_of(signal)) {}
+
+  /// Takes the whole observation for each of the execution bars in turn, once. A bar's may use only
+  /// what is known at its end.
+  void set(std::vector<float> values) {
+    if (values.size() != bars_ * store_.columns()) {
+      throw std::invalid_argument("ByBar needs one observation for each execution bar");
+    }
+    if (values.empty()) values.resize(store_.columns());
+    std::vector<std::uint32_t> each(bars_);
+    std::iota(each.begin(), each.end(), 0);
+    store_.add({std::move(values)}, std::move(each));
+  }
+
+  void observe(const Lanes& lanes) const { store_.observe(lanes); }
+
+ private:
+  static std::size_t size_of(const Signal& signal) {
+    std::size_t size = 1;
+    for (const std::size_t extent : signal.shape) size *= extent;
+    return size;
+  }
+
+  std::size_t bars_ = 0;
+  detail::WindowStore store_;
+};
+
+}  // namespace envrack::trading

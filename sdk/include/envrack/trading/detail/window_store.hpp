@@ -1,0 +1,135 @@
+// Holds every window that a lane can come to see, so that a step only looks one up.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "../../kit/gather.hpp"
+#include "../bars.hpp"
+#include "window_scale.hpp"
+
+namespace envrack::detail {
+
+/// One symbol's rows, after `length` empty ones. So the window that ends with the n-th real row
+/// starts at row n, and a lane with too little history reads nothing but emptiness.
+struct Frames {
+  std::vector<float> plain{};
+  /// Instead of `plain`, where the result depends on the window. Row n of `scalings` is window n's.
+  std::vector<double> values{};
+  std::vector<double> scalings{};
+};
+
+class WindowStore {
+ public:
+  WindowStore() = default;
+  WindowStore(Setup& setup, Signal signal, std::size_t length, std::size_t columns)
+      : columns_(columns), size_(length * columns) {
+    signal.flags |= flags::finite;
+    out_ = setup.observation(std::move(signal));
+    bar_ = setup.input<std::int64_t>("bar");
+  }
+
+  std::size_t columns() const { return columns_; }
+
+  /// Adds the next symbol, with the window to show at each bar. All are plain, or none is.
+  void add(Frames frames, std::vector<std::uint32_t> map) {
+    if (map.empty()) map.push_back(0);
+    bars_ = map.size();
+    const std::size_t shift = map[0];
+    const auto jumps = [](std::uint32_t a, std::uint32_t b) { return b != a + 1; };
+    const bool counts_up = std::adjacent_find(map.begin(), map.end(), jumps) == map.end();
+    if (counts_up) map = {};
+    if (maps_.empty() || maps_.back() != map) maps_.push_back(std::move(map));
+    if (frames.plain.empty()) frames.scalings.resize(frames.scalings.size() + widest_scaling);
+    parts_.push_back({std::move(frames), maps_.size() - 1, shift});
+  }
+
+  void observe(const Lanes& lanes) const {
+    const std::int64_t* bars = lanes[bar_] + lanes.first();
+    float* out = lanes[out_] + lanes.first() * size_ * parts_.size();
+    bool within = false;
+    kit::run_at_width(lanes.raw().vectors, [&](auto bytes) {
+      within = kit::rows_within(bars, lanes.size(), 0, bars_);
+      if (within && !parts_.empty()) show<bytes>(bars, lanes.size(), out);
+    });
+    if (within) return;
+    for (const std::size_t lane : lanes) trading::bar_row(lanes, bar_, lane, bars_);
+  }
+
+ private:
+  static constexpr std::size_t at_once = 1024;
+
+  struct Part {
+    Frames frames;
+    std::size_t map;    // Indexes `maps_`.
+    std::size_t shift;  // Added to the bar where the map is empty.
+  };
+
+  /// Some symbols of some lanes.
+  struct Block {
+    const std::int64_t* bars;
+    std::size_t lanes;
+    const Part* parts;
+    std::size_t symbols;
+  };
+
+  /// Where each window of a block begins in one array of its frames, lane by lane.
+  template <class T>
+  void locate(const Block block, std::vector<T> Frames::*array, std::size_t row_size,
+              std::array<const T*, at_once>& starts) const {
+    for (std::size_t symbol = 0; symbol < block.symbols; ++symbol) {
+      const Part& part = block.parts[symbol];
+      const auto fill = [&](const T* first, const auto& row_of) {
+        ENVRACK_INDEPENDENT
+        for (std::size_t i = 0; i < block.lanes; ++i) {
+          starts[i * block.symbols + symbol] = first + row_of(block.bars[i]) * row_size;
+        }
+      };
+      const T* first = (part.frames.*array).data();
+      if (maps_[part.map].empty()) {
+        fill(first + part.shift * row_size,
+             [](std::int64_t bar) { return static_cast<std::size_t>(bar); });
+      } else {
+        fill(first, [map = maps_[part.map].data()](std::int64_t bar) { return map[bar]; });
+      }
+    }
+  }
+
+  /// Writes `out` from end to end, which is far quicker than a symbol at a time.
+  template <std::size_t bytes>
+  void show(const std::int64_t* bars, std::size_t lanes, float* out) const {
+    const std::size_t lanes_at_once = std::max<std::size_t>(at_once / parts_.size(), 1);
+    for (std::size_t lane = 0; lane < lanes; lane += lanes_at_once) {
+      for (std::size_t symbol = 0; symbol < parts_.size(); symbol += at_once) {
+        const Block block{bars + lane, std::min(lanes_at_once, lanes - lane), &parts_[symbol],
+                          std::min(at_once, parts_.size() - symbol)};
+        const WindowBatch batch{block.lanes * block.symbols, columns_, size_, out};
+        if (parts_[0].frames.plain.empty()) {
+          std::array<const double*, at_once> values, scalings;
+          locate(block, &Frames::values, columns_, values);
+          locate(block, &Frames::scalings, 2 * columns_, scalings);
+          scale_windows<bytes / sizeof(double)>({values.data(), scalings.data()}, batch);
+        } else {
+          std::array<const float*, at_once> plain;
+          locate(block, &Frames::plain, columns_, plain);
+          copy_windows<bytes / sizeof(float)>(plain.data(), batch);
+        }
+        out += batch.count * size_;
+      }
+    }
+  }
+
+  Input<std::int64_t> bar_;
+  Output<float> out_;
+  std::size_t columns_ = 0;
+  std::size_t size_ = 0;  // Values a symbol.
+  std::size_t bars_ = 0;
+  std::vector<Part> parts_;
+  std::vector<std::vector<std::uint32_t>> maps_;
+};
+
+}  // namespace envrack::detail

@@ -1,0 +1,76 @@
+// Technical indicators by name, with TA-Lib's formulas. docs/components/features.md lists them.
+//
+//   const kit::Series rsi = Indicator("rsi_14")(History{.close = closes});
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "detail/indicator_names.hpp"
+#include "history.hpp"
+
+namespace envrack::trading {
+
+class Indicator {
+ public:
+  /// The name holds the periods, as in rsi_14 or bb_upper_20_2.5. Refuses an unknown name or bad
+  /// periods, blaming `parameter`.
+  explicit Indicator(std::string_view name, const std::string& parameter = "")
+      : formula_(formula_of(name)) {
+    if (formula_ == nullptr)
+      throw Refusal(parameter, kit::unknown_name("indicator", name, names()));
+    periods_ = detail::ta::read_periods(*formula_, name.substr(formula_->name.size()), parameter);
+  }
+
+  /// Whether it names an indicator, whatever its periods.
+  static bool exists(std::string_view name) { return formula_of(name) != nullptr; }
+
+  /// Every indicator, with its usual periods.
+  static std::vector<std::string> names() {
+    std::vector<std::string> all;
+    for (const auto& formula : detail::ta::formulas())
+      all.push_back(detail::ta::full_name(formula));
+    return all;
+  }
+
+  /// Whether it needs History's "high", "low", "close" or "volume".
+  bool reads(std::string_view column) const {
+    const bool known =
+        column == "high" || column == "low" || column == "close" || column == "volume";
+    return known && formula_->reads.find(column[0]) != std::string_view::npos;
+  }
+  Measure measure() const { return formula_->measure; }
+  /// Whether it is a running total of volume, which never forgets where the history began.
+  bool totals_volume() const { return formula_->name == "obv" || formula_->name == "ad"; }
+
+  /// A row depends on no later one. It has no value until there is enough history.
+  kit::Series operator()(const History& history) const {
+    const auto lacks = [&](std::string_view column, const kit::Series& values) {
+      return reads(column) && values.size() != history.rows();
+    };
+    if (lacks("high", history.high) || lacks("low", history.low) || lacks("close", history.close) ||
+        lacks("volume", history.volume)) {
+      throw std::invalid_argument(kit::concat(formula_->name, " lacks rows of a column it reads"));
+    }
+    return formula_->compute(history, periods_);
+  }
+
+ private:
+  static const detail::ta::Formula* formula_of(std::string_view name) {
+    for (const detail::ta::Formula& formula : detail::ta::formulas()) {
+      if (!name.starts_with(formula.name)) continue;
+      const std::string_view rest = name.substr(formula.name.size());
+      if (rest.empty() || (rest.size() > 1 && rest[0] == '_' && rest[1] >= '-' && rest[1] <= '9')) {
+        return &formula;
+      }
+    }
+    return nullptr;
+  }
+
+  const detail::ta::Formula* formula_;
+  detail::ta::Periods periods_;
+};
+
+}  // namespace envrack::trading
