@@ -1,5 +1,5 @@
-envrack_ship_plugin(simulated simulated.cpp settings.cpp market.cpp carry.cpp engine.cpp
-  matching.cpp exits.cpp)
+envrack_ship_plugin(simulated simulated.cpp settings.cpp market.cpp carry.cpp impact.cpp tape.cpp
+  state.cpp reporter.cpp engine/one_lane.cpp engine/avx2.cpp engine/avx512.cpp)
 target_link_libraries(plugin_simulated PRIVATE envrack::zones)
-envrack_together(carry.cpp engine.cpp exits.cpp matching.cpp)
-envrack_cold(settings.cpp market.cpp)
+envrack_together(simulated.cpp carry.cpp impact.cpp tape.cpp reporter.cpp)
+envrack_cold(settings.cpp market.cpp state.cpp)

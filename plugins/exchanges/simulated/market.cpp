@@ -1,6 +1,8 @@
 #include "market.hpp"
 
 #include <envrack/trading/bars.hpp>
+#include <envrack/trading/by_symbol.hpp>
+#include <envrack/trading/corporate_actions.hpp>
 #include <envrack/trading/expiry.hpp>
 #include <envrack/trading/zones.hpp>
 
@@ -8,6 +10,8 @@ namespace envrack::simulated {
 namespace {
 
 using kit::concat;
+using kit::number_or;
+using trading::by_symbol;
 using Symbols = std::vector<std::string>;
 
 void read_each(const Value& parameter, const Symbols& symbols, double Asset::*field,
@@ -192,6 +196,19 @@ void read_volumes(Setup& setup, const Settings& settings, Market& market) {
   }
 }
 
+void read_splits_and_dividends(Setup& setup, const Settings& settings, const Symbols& symbols,
+                               Market& market) {
+  const Value given = setup.parameter("corporate_actions");
+  if (given.exists() && settings.instrument != Instrument::stock &&
+      settings.instrument != Instrument::crypto) {
+    given.refuse("forex, futures and options have no splits or dividends here; remove it");
+  }
+  trading::CorporateActions actions =
+      trading::read_corporate_actions(setup, market.bars, symbols, market.zone);
+  market.splits = std::move(actions.splits);
+  market.dividends = std::move(actions.dividends);
+}
+
 /// A position settled in a halt dodges both its fee and the jump at which trading resumes.
 void warn_of_long_halts(Setup& setup, const Settings& settings, const Symbols& symbols,
                         const Market& market) {
@@ -238,19 +255,25 @@ Market::Market(Setup& setup, const Settings& settings, const Symbols& symbols)
       joined(find_joined(setup, bars)) {
   const Instrument kind = settings.instrument;
   if (setup.find_signal("traded") != nullptr) traded = by_asset<Flag>(*this, "traded");
-  for (Asset& asset : assets) {
+  const double usual_lot = kind == Instrument::forex                                  ? 0.01
+                           : kind == Instrument::future || kind == Instrument::option ? 1
+                                                                                      : 0;
+  const std::vector<Value> ticks = by_symbol(setup.parameter("tick"), symbols);
+  const std::vector<Value> lots = by_symbol(setup.parameter("lot"), symbols);
+  for (std::size_t index = 0; index < width; ++index) {
+    Asset& asset = assets[index];
+    asset.symbol = symbols[index];
     asset.multiplier = kind == Instrument::forex ? 100000 : kind == Instrument::option ? 100 : 1;
-    asset.lot = kind == Instrument::forex                                  ? 0.01
-                : kind == Instrument::future || kind == Instrument::option ? 1
-                                                                           : 0;
+    asset.tick = trading::Grid(number_or(ticks[index], 0));
+    asset.lot = trading::Grid(number_or(lots[index], usual_lot));
   }
   read_each(setup.parameter("instrument.multiplier"), symbols, &Asset::multiplier, *this);
-  read_each(setup.parameter("tick"), symbols, &Asset::tick, *this);
-  read_each(setup.parameter("lot"), symbols, &Asset::lot, *this);
   read_volumes(setup, settings, *this);
   if (kind == Instrument::forex) read_forex(setup, symbols, *this);
   if (kind == Instrument::future) read_futures(setup, symbols, *this);
   if (kind == Instrument::option) read_options(setup, *this);
+  converts_or_quotes = kind == Instrument::forex || kind == Instrument::option;
+  read_splits_and_dividends(setup, settings, symbols, *this);
   warn_of_long_halts(setup, settings, symbols, *this);
   // Traded as a plain asset, a change of contract would pass for a gain or a loss.
   if (kind != Instrument::future && bars.find_column("roll_from") != nullptr) {
@@ -260,6 +283,19 @@ Market::Market(Setup& setup, const Settings& settings, const Symbols& symbols)
   if (kind != Instrument::option && expiring != nullptr && expiring->type == ENVRACK_FLAG) {
     throw Refusal("instrument", R"(these are the bars of options; set it to {"type": "option"})");
   }
+}
+
+std::vector<std::int64_t> Market::day_ends(std::int64_t day_starts) const {
+  std::vector<std::int64_t> all(bars.rows());
+  for (std::size_t row = 0; row < all.size(); ++row) {
+    if (row > 0 && starts[row] < all[row - 1]) {
+      all[row] = all[row - 1];
+      continue;
+    }
+    const std::int64_t today = kit::floor_divide(zone.to_local(starts[row]) - day_starts, kit::day);
+    all[row] = zone.to_utc((today + 1) * kit::day + day_starts);
+  }
+  return all;
 }
 
 }  // namespace envrack::simulated

@@ -4,20 +4,36 @@
 #include <algorithm>
 #include <cstdint>
 #include <envrack/kit/zone.hpp>
+#include <envrack/trading/rounding.hpp>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "settings.hpp"
 
 namespace envrack::simulated {
 
+/// The times at which a pass stands: the close that the agent saw, and the next bar's open and
+/// close.
+enum class Moment { last_close, open, close };
+
 struct Asset {
   /// How gains in the price's currency become the account's.
   enum class Conversion { none, inverse_price, by_rate };
 
+  /// What a unit gains when its price rises by 1. `rate` is the newest of `rates` that is known.
+  template <class Real>
+  Real point(const Real& price, const Real& rate) const {
+    using kit::choose;
+    if (conversion == Conversion::none) return multiplier;
+    if (conversion == Conversion::by_rate) return multiplier * rate;
+    return choose(price > 0.0, multiplier / price, 0.0);
+  }
+
+  std::string symbol;
   double multiplier = 1;
-  double tick = 0;
-  double lot = 0;
+  trading::Grid tick;
+  trading::Grid lot;
   double initial_margin = 0;  // For each contract. 0: by the leverage.
   double maintenance_margin = 0;
   std::int64_t expiry = std::numeric_limits<std::int64_t>::max();
@@ -46,11 +62,17 @@ struct Market {
   std::int64_t closes_at(std::size_t row) const {
     return joined.empty() ? ends[row] : joined[row].last_end;
   }
-  /// The end of the trading day that the bar belongs to.
-  std::int64_t day_end(std::size_t row, std::int64_t day_starts) const {
-    const std::int64_t today = kit::floor_divide(zone.to_local(starts[row]) - day_starts, kit::day);
-    return zone.to_utc((today + 1) * kit::day + day_starts);
+  std::int64_t time_of(std::size_t row, Moment moment) const {
+    return moment == Moment::open ? opens_at(row)
+                                  : closes_at(moment == Moment::close ? row : row - 1);
   }
+  /// The times of the gap before a bar's open, or of the bar.
+  std::pair<std::int64_t, std::int64_t> span(std::size_t row, Moment until) const {
+    return {time_of(row, until == Moment::open ? Moment::last_close : Moment::open),
+            time_of(row, until)};
+  }
+  /// By row, the end of the trading day that the bar belongs to.
+  std::vector<std::int64_t> day_ends(std::int64_t day_starts) const;
 
   /// Whether the asset has a bar, and has not expired before it.
   bool trades(std::size_t row, std::size_t asset) const {
@@ -61,32 +83,6 @@ struct Market {
   bool expired(std::size_t row, std::size_t asset) const {
     return end(row) >= assets[asset].expiry ||
            (expires != nullptr && expires[cell(row, asset)] != 0);
-  }
-  bool is_option(std::size_t row, std::size_t asset) const {
-    return right != nullptr && right[cell(row, asset)] != 0;
-  }
-
-  /// What a unit gains when its price rises by 1, by what is known once `closed_row` has closed.
-  double point(std::size_t asset, std::size_t closed_row, double price) const {
-    const Asset& terms = assets[asset];
-    if (terms.conversion == Asset::Conversion::none) return terms.multiplier;
-    if (terms.conversion == Asset::Conversion::by_rate)
-      return terms.multiplier * terms.rates[closed_row];
-    return price > 0 ? terms.multiplier / price : 0;
-  }
-
-  double quoted_half_spread(std::size_t row, std::size_t asset) const {
-    return bid != nullptr ? (ask[cell(row, asset)] - bid[cell(row, asset)]) / 2 : 0;
-  }
-
-  /// What one short option needs beyond its premium, in the manner of US brokers.
-  double short_option_margin(std::size_t row, std::size_t closed_row, std::size_t asset) const {
-    const double spot = underlying[cell(closed_row, asset)];
-    const double struck = strike[cell(row, asset)];
-    const double side = right[cell(row, asset)];
-    const double out_of_the_money = std::max(side * (struck - spot), 0.);
-    return assets[asset].multiplier * std::max(short_margin * spot - out_of_the_money,
-                                               short_margin / 2 * (side > 0 ? spot : struck));
   }
 
   Table bars;
@@ -102,6 +98,9 @@ struct Market {
   /// Where the contract changes: the old one's price at the open.
   const double* roll_from = nullptr;
 
+  std::vector<double> splits, dividends;  // Both or neither.
+
+  bool converts_or_quotes = false;  // It has rates of exchange, or options.
   const double *bid = nullptr, *ask = nullptr;
   const double *right = nullptr, *strike = nullptr, *underlying = nullptr;
   const Flag* expires = nullptr;

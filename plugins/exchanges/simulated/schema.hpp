@@ -1,47 +1,42 @@
 #pragma once
 
+#include <envrack/trading/corporate_actions.hpp>
+#include <envrack/trading/terms.hpp>
+
 namespace envrack::simulated {
 
 #define BY_SYMBOL                                           \
   R"("type": ["number", "object"], "exclusiveMinimum": 0,)" \
   R"("additionalProperties": {"type": "number", "exclusiveMinimum": 0})"
-#define COST R"("type": "number", "minimum": 0, "exclusiveMaximum": 1, "x-harmless": true)"
 
-inline constexpr const char* schema =
-    R"({
-  "type": "object",
-  "properties": {
-    "cash": {"type": ["number", "array"], "exclusiveMinimum": 0, "maximum": 1e30, "default": 10000,
-      "items": {"type": "number", "exclusiveMinimum": 0, "maximum": 1e30}, "minItems": 2, "maxItems": 2,
-      "x-harmless": true,
-      "description": "What each episode starts with, or a range [low, high] to draw it from."},
-    "leverage": {"type": "number", "minimum": 1, "maximum": 1000, "default": 1,
-      "description": "Buying power over equity. At most 125 under isolated margin."},
-    "short": {"type": "boolean",
-      "description": "Allow short positions. Default: with leverage above 1, and for forex and futures."},
+// clang-format off
+inline constexpr auto schema = kit::joined(R"({"type": "object", "properties": {)",
+    trading::cash_parameter, ",", trading::margin_parameters, R"(,
     "margin": {"enum": ["isolated", "account"],
       "description": "Whether a position can lose only what it posted, or the whole account stands behind it. Default: isolated for one asset with no instrument or a crypto one, else account."},
-    "maintenance_rate": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.004,
-      "description": "Positions are liquidated when their margin falls to this share of their value."},
 
     "fill": {"enum": ["next_open", "close"], "default": "next_open", "x-harmless": true,
       "description": "A market order fills at the next bar's open, or at the close that the agent saw."},
     "gap_fills": {"enum": ["open", "pessimistic"], "default": "open", "x-harmless": true,
       "description": "When a bar opens beyond a limit or a target, fill at the open, or at the order's own price."},
-    "fee": {)" COST
-    R"(, "default": 0, "description": "The share of each fill's value that is paid as a fee."},
-    "taker_fee": {)" COST
-    R"(, "description": "The fee on fills that take liquidity. Default: fee."},
-    "maker_fee": {"type": "number", "exclusiveMinimum": -1, "exclusiveMaximum": 1, "x-harmless": true,
-      "description": "The fee on limit orders that waited, and on targets; negative is a rebate. Default: fee."},
-    "fee_per_unit": {"type": "number", "minimum": 0, "default": 0, "x-harmless": true,
-      "description": "A further fee for each share, lot or contract traded."},
-    "spread": {)" COST R"(, "default": 0,
-      "description": "The distance from bid to ask as a share of the price. Each fill pays half."},
-    "slippage": {)" COST R"(, "default": 0,
-      "description": "A market order, or a stop order that is set off, fills this share of the price worse."},
-    "stop_loss_slippage": {)" COST R"(, "default": 0,
-      "description": "A bracket's stop fills this share of the price worse."},
+    )", trading::fee_parameters, R"(,
+    "fee_per_unit": {"type": ["number", "array"], "minimum": 0, "default": 0, "x-harmless": true,
+      "items": {"type": "number", "minimum": 0}, "minItems": 2, "maxItems": 2,
+      "description": "A further fee for each share, lot or contract traded, or a range."},
+    "spread": {)", trading::cost_keywords, R"(, "default": 0,
+      "description": "The distance from bid to ask as a share of the price, or a range. Each fill pays half."},
+    "slippage": {)", trading::cost_keywords, R"(, "default": 0,
+      "description": "A market order, or a stop order that is set off, fills this share of the price worse. Or a range."},
+    "stop_loss_slippage": {)", trading::cost_keywords, R"(, "default": 0,
+      "description": "A bracket's stop fills this share of the price worse. Or a range."},
+    "impact": {"type": "object", "additionalProperties": false, "x-harmless": true,
+      "description": "A fill is worse by coefficient x volatility x the square root of its quantity over the volume. Default: none.",
+      "properties": {
+        "coefficient": {"type": "number", "exclusiveMinimum": 0, "maximum": 1000, "default": 1,
+          "description": "The constant of the square-root law."},
+        "window": {"type": "integer", "minimum": 1, "maximum": 1000000, "default": 20,
+          "description": "How many past bars the volatility and the volume of a bar are measured on."}
+      }},
     "max_volume_share": {"type": "number", "exclusiveMinimum": 0, "maximum": 1, "x-harmless": true,
       "description": "Orders take at most this share of a bar's volume, and the rest keeps working. Default: no limit."},
     "tick": {)" BY_SYMBOL
@@ -49,14 +44,10 @@ inline constexpr const char* schema =
     "lot": {)" BY_SYMBOL
     R"(, "description": "The step of quantities, or an object with one a symbol. Default: 0.01 for forex, 1 for futures and options, else none."},
 
-    "rebalance_band": {)" COST R"(, "default": 0.02,
-      "description": "A position within this share of its target is left alone."},
-    "min_rebalance": {"type": "number", "minimum": 0, "default": 1, "x-harmless": true,
-      "description": "A position within this much money of its target is left alone."},
+    )", trading::band_parameters, R"(,
     "unaffordable": {"enum": ["reject", "trim"], "x-harmless": true,
       "description": "What becomes of an order that the account cannot pay for. Default: reject for one asset, trim for several."},
-    "max_open_orders": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 4,
-      "description": "How many orders may work at once in each symbol."},
+    )", trading::open_orders_parameter, R"(,
     "day_starts": {"type": "string", "default": "0s",
       "description": "How long after midnight in the env's timezone a trading day begins, for day and market-on-close orders."},
 
@@ -64,6 +55,9 @@ inline constexpr const char* schema =
       "description": "Yearly interest on borrowed money."},
     "short_rate": {"type": "number", "minimum": 0, "default": 0, "x-harmless": true,
       "description": "The yearly cost of a short position, as a share of its value."},
+    "cash_rate": {"type": "number", "minimum": 0, "maximum": 10, "default": 0, "x-harmless": true,
+      "description": "Yearly interest that idle cash earns."},
+    )", trading::corporate_actions_parameter, R"(,
     "funding": {"type": "object", "additionalProperties": false, "required": ["table"], "x-harmless": true,
       "description": "At each row of a table, longs pay shorts its rate times their position's value.",
       "properties": {
@@ -107,9 +101,9 @@ inline constexpr const char* schema =
           "description": "Option: a short needs this share of the underlying, less what it is out of the money. Default: 0.2."}
       }}
   }
-})";
+})");
+// clang-format on
 
 #undef BY_SYMBOL
-#undef COST
 
 }  // namespace envrack::simulated

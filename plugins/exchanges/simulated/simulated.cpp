@@ -1,64 +1,146 @@
 // Exchange `simulated`: fills orders against bars.
 #include <envrack/envrack.hpp>
-#include <optional>
+#include <envrack/kit/gather.hpp>
+#include <envrack/kit/pack.hpp>
+#include <envrack/trading/adjusted.hpp>
+#include <envrack/trading/bars.hpp>
 
-#include "engine.hpp"
+#include "player.hpp"
 #include "schema.hpp"
 
 namespace envrack::simulated {
 namespace {
 
 std::vector<std::string> abilities(const Settings& settings) {
-  std::vector<std::string> all{"market",          "limit",  "stop", "stop_limit",
-                               "market_on_close", "cancel", "day",  "immediate_or_cancel",
-                               "iceberg",         "bracket"};
-  if (settings.shorts) all.emplace_back("short");
+  std::vector<std::string> all{"market",          "limit",   "stop", "stop_limit",
+                               "market_on_close", "cancel",  "day",  "immediate_or_cancel",
+                               "iceberg",         "bracket", "id",   "reduce_only",
+                               "post_only"};
+  if (settings.margin.shorts) all.emplace_back("short");
   return all;
 }
+
+void give_notices(Setup& setup, const Model& model) {
+  const Settings& settings = model.settings;
+  const Market& market = model.market;
+  const bool quoted =
+      market.bid != nullptr &&
+      !std::equal(market.bid, market.bid + market.cell(market.bars.rows(), 0), market.ask);
+  if (settings.free_of_costs() && !quoted) {
+    setup.notice(
+        "trading costs are all zero, which flatters a policy that trades often; set the "
+        "exchange's fee, spread or slippage");
+  }
+  std::vector<std::string> by_unit;
+  if (settings.cost(Cost::fee_per_unit).high > 0) by_unit.emplace_back("fee_per_unit");
+  if (settings.volume_share > 0) by_unit.emplace_back("max_volume_share");
+  if (settings.has_impact) by_unit.emplace_back("impact");
+  if (by_unit.empty() || !trading::prices_are_adjusted(setup)) return;
+  setup.notice(kit::concat(
+      "the prices are adjusted, so a sum of money buys another number of units than it really did, "
+      "and that number is wrong for ",
+      kit::join(by_unit, " and "),
+      "; trade the real prices, and give the exchange their corporate_actions"));
+}
+
+/// A worker's engines, one for each kind of pack. Each is made when it is first needed.
+struct Players {
+  template <class Pack>
+  Player& of(const Model& model) {
+    constexpr std::array makers{make_one_lane_player, make_avx2_player, make_avx512_player};
+    constexpr std::size_t kind = std::is_same_v<Pack, kit::OneLane>    ? 0
+                                 : std::is_same_v<Pack, kit::Avx2Pack> ? 1
+                                                                       : 2;
+    if (by_kind[kind] == nullptr) by_kind[kind] = makers[kind](model);
+    return *by_kind[kind];
+  }
+
+  std::array<std::unique_ptr<Player>, 3> by_kind;
+};
 
 class Simulated {
  public:
   static constexpr About about{
       .kind = Kind::exchange,
       .name = "simulated",
+      .version = "1.1.0",
       .summary = "Fills orders against bars, with fees, slippage, margin and liquidation.",
-      .schema = schema};
+      .schema = schema.data(),
+      .state_revision = 1};
 
-  explicit Simulated(Setup& setup) : model_(setup) {
-    const Market& market = model_.market;
-    const bool quoted =
-        market.bid != nullptr &&
-        !std::equal(market.bid, market.bid + market.cell(market.bars.rows(), 0), market.ask);
-    if (model_.settings.free_of_costs() && !quoted) {
-      setup.notice(
-          "trading costs are all zero, which flatters a policy that trades often; set the "
-          "exchange's fee, spread or slippage");
-    }
-  }
+  explicit Simulated(Setup& setup) : model_(setup) { give_notices(setup, model_); }
 
   void ready(Setup& setup) {
     const Settings& settings = model_.settings;
-    model_.orders = trading::Orders::read(setup);
+    const trading::Orders& orders = model_.orders = trading::Orders::read(setup);
     const std::vector<std::string> needs = setup.constant(ENVRACK_TRADING_NEEDS).texts();
-    const bool shorts = std::find(needs.begin(), needs.end(), "short") != needs.end();
-    if (settings.isolated &&
-        (!settings.margin_covers_fee(1) || (shorts && !settings.margin_covers_fee(-1)))) {
-      throw Refusal("maintenance_rate",
-                    "the margin that is left at the liquidation price would not "
-                    "pay the fee; raise this rate or lower the fee");
+    if (settings.isolated) {
+      settings.margin.require_cover(1, settings.fees);
+      if (std::ranges::count(needs, "short") > 0) settings.margin.require_cover(-1, settings.fees);
+    }
+    model_.orders_have_terms = orders.types || orders.lifetimes || orders.limits || orders.stops ||
+                               orders.displays || orders.stop_losses || orders.take_profits ||
+                               orders.ids || orders.flags;
+    if (orders.types || orders.lifetimes) {
+      model_.day_ends = model_.market.day_ends(settings.day_starts);
     }
   }
 
+  Players open_scratch() const { return {}; }
+
   void reset(const Lanes& lanes) const {
-    for (const std::size_t lane : lanes) Engine(model_, lanes, lane).reset();
+    const Market& market = model_.market;
+    const trading::Account& account = model_.account;
+    for (const std::size_t lane : lanes) {
+      const std::size_t row = trading::bar_row(lanes, account.bar, lane, market.bars.rows());
+      draw_terms(lanes, lane);
+      for (std::size_t asset = 0; account.point_value && asset < market.width; ++asset) {
+        const Asset& terms = market.assets[asset];
+        lanes[account.point_value][lane * market.width + asset] = terms.point(
+            market.close[market.cell(row, asset)], terms.rates.empty() ? 0 : terms.rates[row]);
+      }
+    }
   }
 
   /// All happens here, after the env has moved on to the bar that the orders meet.
   void step(const Lanes& lanes) const {
-    for (const std::size_t lane : lanes) Engine(model_, lanes, lane).play();
+    const std::size_t rows = model_.market.bars.rows();
+    bool within = false;
+    lanes.vectorised([&] {
+      within = kit::rows_within(lanes[model_.account.bar] + lanes.first(), lanes.size(), 1, rows);
+    });
+    if (!within) {
+      for (const std::size_t lane : lanes)
+        trading::bar_row(lanes, model_.account.bar, lane, rows, 1);
+    }
+    if (const Output<double> ratio = model_.state.split_ratio) {
+      const std::size_t assets = model_.market.width;
+      std::fill_n(lanes[ratio] + lanes.first() * assets, lanes.size() * assets, 0);
+    }
+    kit::split_into_packs(lanes, [&]<class Pack>(Pack, std::size_t first, std::size_t end) {
+      lanes.scratch<Players>().of<Pack>(model_).play(lanes, first, end);
+    });
+  }
+
+  void migrate(const Lanes& lanes, const OldState& old) const {
+    model_.state.migrate(lanes, old, model_.market.width);
   }
 
  private:
+  void draw_terms(const Lanes& lanes, std::size_t lane) const {
+    const Settings& settings = model_.settings;
+    Random random = lanes.random(lane);
+    lanes[model_.account.cash][lane] = lanes[model_.account.equity][lane] =
+        settings.cash.at(random.uniform());
+    double* draws = lanes[model_.state.draws] + lane * Settings::draws;
+    std::generate_n(draws, Settings::draws, [&] { return random.uniform(); });
+    for (std::size_t cost = 0; cost < cost_names.size(); ++cost) {
+      if (const Output<double> shown = model_.state.costs[cost]) {
+        lanes[shown][lane] = settings.costs[cost].at(draws[Settings::draw_of(Cost(cost))]);
+      }
+    }
+  }
+
   Model model_;
 };
 
@@ -67,13 +149,17 @@ class Simulated {
 Model::Model(Setup& setup)
     : settings(setup, trading::symbols_of(setup).size()),
       account(
-          setup, abilities(settings), settings.leverage,
+          setup, abilities(settings), settings.margin.leverage,
           settings.instrument != Instrument::crypto && settings.instrument != Instrument::stock),
       market(setup, settings, account.symbols),
       carry(setup, market, account.symbols),
-      desks(setup.state<Desk>("desks", market.width)),
-      working(setup.state<Working>("working", market.width * settings.max_open_orders)),
-      involved(setup.state<std::int64_t>("involved")) {}
+      tape(setup, settings, market, carry),
+      state(setup, settings, market),
+      price(setup.input<double>("price", market.width)),
+      has_friction(settings.cost(Cost::spread).high > 0 || settings.cost(Cost::slippage).high > 0 ||
+                   market.bid != nullptr ||
+                   std::ranges::any_of(market.assets,
+                                       [](const Asset& asset) { return asset.tick.step() > 0; })) {}
 
 }  // namespace envrack::simulated
 

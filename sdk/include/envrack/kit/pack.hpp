@@ -7,7 +7,7 @@
 //   });
 //
 // A Real has + - * /, comparisons and the functions of elementwise.hpp, and a double turns into
-// one. A Whole has + - &, comparisons and `choose`; write Whole(1) for a constant. A Mask has
+// one. A Whole has + - * &, comparisons and `choose`; write Whole(1) for a constant. A Mask has
 // && || and !. Every lane gets the bits that it would get alone, so a test such as `any(low)` may
 // only skip work that would change nothing. This header is slow to compile.
 #pragma once

@@ -1,10 +1,11 @@
-// Parameters that may differ from symbol to symbol.
+// Parameters and signals that may differ from symbol to symbol.
 #pragma once
 
 #include <algorithm>
 #include <string>
 #include <vector>
 
+#include "../signal.hpp"
 #include "../value.hpp"
 
 namespace envrack::trading {
@@ -27,6 +28,14 @@ inline std::vector<Value> by_symbol(const Value& parameter,
                                  "'; give one value for all symbols, or one for each", strays));
   }
   return values;
+}
+
+/// Gives a scalar signal the asset axis, which one asset does without.
+inline Signal for_each_symbol(Signal signal, const std::vector<std::string>& symbols) {
+  if (symbols.size() == 1) return signal;
+  signal.shape = {symbols.size()};
+  signal.labels = {symbols};
+  return signal;
 }
 
 }  // namespace envrack::trading

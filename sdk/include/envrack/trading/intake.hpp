@@ -10,9 +10,10 @@
 namespace envrack::trading {
 
 /// The id of an order that its sender gave none. `bar` is the one that it meets first.
-inline std::int64_t venue_order_id(std::int64_t bar, std::size_t index, std::size_t capacity) {
-  return ENVRACK_FIRST_VENUE_ID + bar * static_cast<std::int64_t>(capacity) +
-         static_cast<std::int64_t>(index);
+template <class Whole>
+Whole venue_order_id(const Whole& bar, std::size_t index, std::size_t capacity) {
+  return bar * Whole(static_cast<std::int64_t>(capacity)) +
+         Whole(ENVRACK_FIRST_VENUE_ID + static_cast<std::int64_t>(index));
 }
 
 /// Takes in a valid order, in the lanes that have `sent` it, and rounds its prices against the
@@ -41,8 +42,8 @@ Mask take_in(AnyOrder& order, Mask sent, const Grid& tick, Book& book) {
   sent = sent && !(order.size == 0.0 && (!order.is_target() || book.is_idle()));
   refuse(sent && book.is_full(), ENVRACK_REASON_TOO_MANY_ORDERS);
   if (tick && any(order.has_limit() || order.has_stop())) {
-    order.limit = tick.toward(order.limit, -sign_of(order.size));
-    order.stop = tick.toward(order.stop, sign_of(order.size));
+    order.limit = choose(sent, tick.toward(order.limit, -sign_of(order.size)), order.limit);
+    order.stop = choose(sent, tick.toward(order.stop, sign_of(order.size)), order.stop);
     const Mask worthless =
         (order.has_limit() && order.limit <= 0.0) || (order.has_stop() && order.stop <= 0.0);
     refuse(sent && worthless, ENVRACK_REASON_TOO_SMALL);

@@ -1,0 +1,139 @@
+// What the engine holds of a pack of lanes while it plays a bar. Each value has one number a lane.
+#pragma once
+
+#include <array>
+#include <envrack/kit/pack.hpp>
+#include <envrack/trading/ledger.hpp>
+#include <vector>
+
+#include "../model.hpp"
+
+namespace envrack::simulated {
+
+/// The part of an order that trading changes.
+template <class Pack>
+struct Progress {
+  using Real = typename Pack::Real;
+  using Mask = typename Pack::Mask;
+
+  Real size;  // Once it has started to trade, the quantity left, unless it is a target.
+  typename Pack::Whole unit;
+  Real display;    // Once it has started to trade, the quantity that shows.
+  Mask live;       // In any other lane, all else here means nothing.
+  Mask triggered;  // Its stop has been reached.
+  Mask resting;    // It has waited in the book, so it is a maker.
+  Mask started;
+  Mask visited;  // It has traded, or tried to, in this bar.
+  Mask changed;  // Its signals no longer say all this.
+};
+
+/// At most one order in each lane. The lanes' orders have nothing to do with each other.
+template <class Pack>
+struct Slot : Progress<Pack> {
+  using Real = typename Pack::Real;
+  using Whole = typename Pack::Whole;
+  using Mask = typename Pack::Mask;
+
+  // As trading::TaggedOrder has them.
+  Whole asset, type, lifetime, id, flags;
+  Real limit, stop, stop_loss, take_profit;
+  Mask is_cancel() const { return type == Whole(ENVRACK_ORDER_CANCEL); }
+  Mask is_target() const { return this->unit >= Whole(ENVRACK_UNIT_TARGET_FRACTION); }
+  Mask has_limit() const { return limited; }
+  Mask has_stop() const { return stopped; }
+  Mask post_only() const { return posts; }
+
+  Whole number;  // Its id, the sender's or ours.
+  Whole day_end;
+
+  // Where it meets the price within this bar, if it is `touched`, and whether on the way up.
+  Real level;
+  Mask touched, upward;
+
+  // What its terms say, from `read_terms`.
+  Mask limited, stopped, on_close, timed, immediate, iceberg, bracketed, reduces, posts;
+
+  void read_terms() {
+    const Mask both = type == Whole(ENVRACK_ORDER_STOP_LIMIT);
+    limited = both || type == Whole(ENVRACK_ORDER_LIMIT);
+    stopped = both || type == Whole(ENVRACK_ORDER_STOP);
+    on_close = type == Whole(ENVRACK_ORDER_MARKET_ON_CLOSE);
+    timed = on_close || lifetime == Whole(ENVRACK_LIFETIME_DAY);
+    immediate = lifetime == Whole(ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL);
+    iceberg = this->display > 0.0;
+    bracketed = stop_loss != 0.0 || take_profit != 0.0;
+    reduces = (flags & Whole(ENVRACK_FLAG_REDUCE_ONLY)) != Whole(0);
+    posts = (flags & Whole(ENVRACK_FLAG_POST_ONLY)) != Whole(0);
+  }
+
+  Mask awaits_stop() const { return stopped && !this->triggered; }
+};
+
+/// What positions add up to under account-wide margin, at the present marks.
+template <class Real>
+struct Totals {
+  Real worth{};
+  Real initial{};
+  Real maintenance{};
+};
+
+/// The part of an account that is not of one symbol.
+template <class Pack>
+struct Purse {
+  trading::BalanceOf<typename Pack::Real> balance;
+  typename Pack::Whole filled_orders;
+  Totals<typename Pack::Real> totals;
+};
+
+/// An account's stake in one symbol.
+template <class Pack>
+struct Stake {
+  using Real = typename Pack::Real;
+  using Mask = typename Pack::Mask;
+
+  trading::PositionOf<Real> held;
+  Totals<Real> share;           // Its part of the purse's totals.
+  Mask entered_inside;          // The position was opened or enlarged after this bar's open.
+  Mask stopping;                // The bracket's stop was reached, and the exit is not yet complete.
+  Real stop_loss, take_profit;  // The prices of its bracket, or 0.
+  Real room;                    // Under a volume cap, what may still trade in this bar.
+  Real taken;                   // With price impact, what has traded in it.
+};
+
+/// One symbol's bar. An array of three is by Moment, and one of two is for before and from the
+/// open. What the settings do not call for is not read.
+template <class Pack>
+struct Quote {
+  using Real = typename Pack::Real;
+  using Mask = typename Pack::Mask;
+
+  std::array<Real, 3> price;
+  Real high, low;
+  std::array<Mask, 2> trades;
+  std::array<Mask, 2> liquid;  // Orders wait through a bar that has no volume.
+  Mask expired;
+  Mask eventful;  // It rolls, splits or pays a dividend.
+
+  Real volume, impact;
+  std::array<Real, 2> funding;
+  std::array<Real, 3> rate, short_margin;
+  std::array<Real, 2> half_spread;
+  std::array<Mask, 2> option;
+};
+
+/// All about one symbol.
+template <class Pack>
+struct Desk : Stake<Pack> {
+  std::size_t asset;
+  const Asset* terms;
+  std::vector<Slot<Pack>*> orders;  // In each lane, oldest first.
+  bool bracketed;                   // Whether any lane may have a bracket.
+  typename Pack::Mask touched;      // The bar reaches an order or an exit.
+  Quote<Pack> quote;
+  typename Pack::Whole idle_bars;
+  // For moving a signal that has no place above.
+  typename Pack::Real real;
+  typename Pack::Whole whole;
+};
+
+}  // namespace envrack::simulated

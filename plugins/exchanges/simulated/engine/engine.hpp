@@ -1,0 +1,232 @@
+// Plays one bar for a pack of lanes, with any orders and any instrument.
+//
+// Every rule is written once, for all packs. A Mask argument names the lanes that a function acts
+// on, and it leaves the others as they are. Work that no lane of the pack needs is skipped.
+#pragma once
+
+#include <envrack/trading/sizing.hpp>
+#include <memory>
+#include <span>
+
+#include "../player.hpp"
+#include "../reporter.hpp"
+#include "desk.hpp"
+
+namespace envrack::simulated {
+
+using kit::abs, kit::all, kit::any, kit::choose, kit::count_if, kit::for_each_set, kit::greater;
+using kit::bits_of, kit::lesser, kit::sign_of, kit::sqrt;
+using trading::Ledger, trading::reaches;
+
+inline constexpr double endless = std::numeric_limits<double>::infinity();
+
+template <class Pack>
+class Engine final : public Player {
+ public:
+  explicit Engine(const Model& model);
+  void play(const Lanes& lanes, std::size_t first, std::size_t end) override;
+
+ private:
+  using Real = typename Pack::Real;
+  using Whole = typename Pack::Whole;
+  using Mask = typename Pack::Mask;
+  using Order = Slot<Pack>;
+  using Symbol = Desk<Pack>;
+  using Sizer = trading::SizerOf<Real>;
+
+  /// The terms on which something may trade now.
+  struct Offer {
+    Real price;  // Before the spread, slippage and impact.
+    Real slippage{};
+    Mask limited{};
+    Mask maker{};
+    Mask at_limit{};  // It fills at its limit, whatever the price.
+    Real limit{};
+    Real furthest{};  // With a limit: the best price that the market offers it.
+  };
+
+  /// What one lane's fills cost in this episode.
+  struct Costs {
+    Real taker_fee, maker_fee, fee_per_unit, half_spread, slippage, stop_loss_slippage;
+    Real taker_power, maker_power;
+  };
+
+  /// One way in which the price may have moved within a bar: see path.hpp.
+  struct Path {
+    Real first;  // Up (1) or down (-1).
+    Real turn;   // After this many orders.
+  };
+
+  /// A state to come back to.
+  struct Checkpoint {
+    Purse<Pack> purse;
+    std::vector<Stake<Pack>> stakes;
+    std::vector<Progress<Pack>> orders;
+  };
+
+  class Queue;
+
+  // bar.hpp: the order of events.
+  void play_bar();
+  void add_up();
+  void open_bar();
+  void close_bar();
+
+  // quotes.hpp: the market.
+  void fetch_ahead(std::size_t end) const;
+  void read_quotes();
+  void read_conditions(Symbol& symbol, const Mask& unusual);
+  void read_instrument(Symbol& symbol);
+  void read_costs();
+
+  // signals.hpp: the account.
+  void load_account();
+  void load_exits_and_orders();
+  void load_orders(Symbol& symbol);
+  void store_account();
+  void store_exits_and_orders();
+  Whole store_orders(Symbol& symbol);
+
+  // arrival.hpp: new orders.
+  void receive();
+  void refuse_invalid(const Order& order, const Mask& invalid);
+  void place(Symbol& symbol, Order& order, const Mask& placed, bool shared);
+  Order& new_slot(Symbol& symbol);
+
+  // matching.hpp: what becomes of an order.
+  void sweep(bool closing_auction);
+  void meet_price(Symbol& symbol, Order& order, Mask on, bool exits_only);
+  void execute(Symbol& symbol, Order& order, Mask on, const Offer& offer, bool exits_only);
+  void trade(Symbol& symbol, Order& order, const Mask& on, const Offer& offer, const Real& price,
+             const Real& change, const Real& value, const Real& power, bool exits_only);
+  Real enter(Symbol& symbol, Order& order, Mask on, const Real& side, const Real& wanted,
+             const Real& price, const Real& fee);
+  void note_trade(Order& order, const Mask& on);
+  void lapse(Symbol& symbol, Order& order, const Mask& on, int reason);
+  Mask is_needless(const Symbol& symbol, const Order& order) const;
+
+  // path.hpp: within the bar.
+  void cross_bar();
+  Mask find_touches(Symbol& symbol);
+  void cross_all(const Mask& forward, const Mask& backward);
+  void cross(Symbol& symbol, const Mask& on);
+  Path worst_path(Symbol& symbol, const Mask& on);
+  Real side_of_nearest(const Symbol& symbol) const;
+  void follow(Symbol& symbol, const Mask& on, const Path& path);
+  void follow_leg(Symbol& symbol, Mask on, const Real& direction, const Real& most);
+  void meet_level(Symbol& symbol, Order& order, const Mask& on, const Real& extreme);
+  template <class Play>
+  Real rehearse(Checkpoint& checkpoint, std::span<Symbol* const> symbols, const Play& play);
+
+  // pricing.hpp: what a unit costs and needs.
+  Real point(const Symbol& symbol, const Real& price) const;
+  Real unit_margin(const Symbol& symbol, const Real& side, const Real& price, bool initial) const;
+  Totals<Real> share_of(const Symbol& symbol, const Real& price) const;
+  Real fill_price(const Symbol& symbol, const Real& side, const Offer& offer,
+                  const Real& slippage) const;
+  Real impact_of(const Symbol& symbol, const Real& quantity) const;
+  Real room_for(const Symbol& symbol, const Real& side, const Offer& offer) const;
+  Real level_for(const Symbol& symbol, const Real& side, const Real& limit) const;
+  Real unit_fee(const Symbol& symbol, const Real& price, const Mask& maker) const;
+  Real unit_value(const Symbol& symbol, const Sizer& sizer, const Real& power,
+                  const Real& price) const;
+  Real sizing_equity(const Symbol& symbol, const Real& price) const;
+  Real spare_at(const Symbol& symbol, const Real& price) const;
+
+  // booking.hpp: fills and charges.
+  enum class Change { enlarges, reduces, rolls };
+  template <Change change>
+  void book(Symbol& symbol, const Mask& on, const Real& quantity, const Real& price,
+            const Real& fee, const Order* order, const char* cause = nullptr);
+  void charge(Symbol* symbol, const Real& amount, const char* cause, Moment due);
+  void charge_carry(Moment until);
+  void charge_interest(Moment until, const Real& years);
+
+  // exits.hpp: what closes a position without an order.
+  Real liquidation_price(const Symbol& symbol) const;
+  Real trigger_of_liquidation(const Symbol& symbol) const;
+  Mask exit_in_reach(const Symbol& symbol, const Real& low, const Real& high) const;
+  void arm_bracket(Symbol& symbol, const Order& order, const Mask& on, const Real& price);
+  void exit_against(Symbol& symbol, const Mask& on, const Real& reached, bool gapped);
+  void exit_in_favour(Symbol& symbol, const Mask& on, const Real& reached, bool gapped);
+  void exit_at_open(Symbol& symbol);
+  void leave_bracket(Symbol& symbol, const Mask& on, const Offer& offer, const char* cause);
+  void liquidate(Symbol& symbol, const Mask& on, const Real& price);
+  void call_margin();
+
+  // lifecycle.hpp: what happens to the thing that is traded.
+  void change_terms(Symbol& symbol);
+  void roll(Symbol& symbol, const Real& old_price);
+  void split(Symbol& symbol, const Real& ratio);
+  template <class Move>
+  void move_levels(Symbol& symbol, const Mask& on, const Move& moved);
+  void settle(Symbol& symbol);
+
+  static Mask every_lane() { return !Mask{}; }
+  std::size_t half() const { return moment_ == Moment::last_close ? 0 : 1; }
+  const Real& mark(const Symbol& symbol) const { return symbol.quote.price[index_of(moment_)]; }
+  const Mask& tradable(const Symbol& symbol) const { return symbol.quote.trades[half()]; }
+  const Mask& liquid(const Symbol& symbol) const { return symbol.quote.liquid[half()]; }
+  Real equity() const { return purse_.balance.cash + purse_.totals.worth; }
+  bool recording() const { return reporter_.recording() && rehearsals_ == 0; }
+
+  /// Each lane's value of a table by row, or with `symbol` by cell. `back` is 1 for the row before.
+  template <class T>
+  auto by_row(const T* values) const {
+    return Pack::gather([&](std::size_t lane) { return values + rows_[lane]; });
+  }
+  Real by_cell(const double* values, const Symbol& symbol, std::size_t back = 0) const {
+    return Pack::gather([&](std::size_t lane) { return values + cell(lane, symbol, back); });
+  }
+  std::size_t cell(std::size_t lane, const Symbol& symbol, std::size_t back = 0) const {
+    return market_.cell(static_cast<std::size_t>(rows_[lane]) - back, symbol.asset);
+  }
+
+  /// The values of a signal, from those of the pack's first lane.
+  template <class Signal>
+  auto* column(Signal signal, std::size_t count = 1) const {
+    return (*lanes_)[signal] + first_ * count;
+  }
+  /// Moves a signal that has a value for each symbol. `place(symbol)` is a reference to a pack.
+  template <class Signal, class Place>
+  void load_by_symbol(Signal signal, const Place& place) {
+    kit::load_each<Pack>(
+        column(signal, market_.width),
+        market_.width, [&](std::size_t asset) -> auto& { return place(symbols_[asset]); });
+  }
+  template <class Signal, class Place>
+  void store_by_symbol(Signal signal, const Place& place) {
+    kit::store_each<Pack>(
+        column(signal, market_.width),
+        market_.width, [&](std::size_t asset) -> auto& { return place(symbols_[asset]); });
+  }
+
+  const Model& model_;
+  const Settings settings_;
+  const Market& market_;
+  Reporter reporter_;
+
+  const Lanes* lanes_ = nullptr;
+  std::size_t first_ = 0;
+  const std::int64_t* rows_ = nullptr;  // The bar that each lane plays.
+  Moment moment_ = Moment::last_close;
+  int rehearsals_ = 0;  // Above 0, what happens will be undone.
+  Mask own_room_{};     // In a rehearsal: each order has the whole volume cap to itself.
+
+  Purse<Pack> purse_{};
+  Real basis_{};  // The equity that a portfolio's orders are sized on.
+  Costs costs_{};
+  std::vector<Symbol> symbols_;
+
+  // Whether any lane has, or at the start of the bar had, such a thing.
+  bool has_orders_ = false, has_timed_orders_ = false, has_brackets_ = false, has_idle_ = false;
+  bool had_orders_ = false, eventful_ = false;
+
+  std::vector<Order> arrivals_;  // A column that the action does not send stays 0.
+  std::vector<std::unique_ptr<Order>> slots_;
+  std::size_t slots_used_ = 0;
+  std::vector<Symbol*> touched_;
+  Checkpoint before_symbols_, before_path_;
+};
+
+}  // namespace envrack::simulated

@@ -1,0 +1,198 @@
+// What closes a position without an order: its bracket and its margin.
+#pragma once
+
+#include "engine.hpp"
+
+namespace envrack::simulated {
+
+/// Under account-wide margin, the price at which a margin call comes if nothing else moves.
+template <class Pack>
+typename Pack::Real Engine<Pack>::liquidation_price(const Symbol& symbol) const {
+  if (settings_.isolated) {
+    return settings_.ledger.liquidation_price(symbol.held, purse_.balance.cash);
+  }
+  const Asset& terms = *symbol.terms;
+  const Real& quantity = symbol.held.quantity;
+  const Real spare = equity() - purse_.totals.maintenance;
+  Real price;
+  if (terms.conversion == Asset::Conversion::inverse_price) {
+    const Real inverse =
+        1.0 / mark(symbol) + spare / (quantity * terms.multiplier * symbol.held.entry);
+    price = choose(inverse > 0.0, 1.0 / inverse, 0.0);
+  } else {
+    const double rate = terms.initial_margin > 0 ? 0 : settings_.margin.maintenance_rate;
+    price =
+        mark(symbol) - spare / ((quantity - abs(quantity) * rate) * point(symbol, mark(symbol)));
+  }
+  Mask exists = quantity != 0.0 && price > mark(symbol) * 1e-9;
+  if (market_.right != nullptr) exists = exists && !symbol.quote.option[half()];
+  return choose(exists, price, 0.0);
+}
+
+/// The highs and lows of several assets did not happen at once, so a portfolio's margin is checked
+/// at opens and closes alone.
+template <class Pack>
+typename Pack::Real Engine<Pack>::trigger_of_liquidation(const Symbol& symbol) const {
+  return market_.width == 1 ? liquidation_price(symbol) : Real(0.0);
+}
+
+/// Whether prices from `low` to `high` could close the position.
+template <class Pack>
+typename Pack::Mask Engine<Pack>::exit_in_reach(const Symbol& symbol, const Real& low,
+                                                const Real& high) const {
+  if (market_.width > 1 && !symbol.bracketed) return Mask{};
+  const Mask is_long = symbol.held.quantity > 0.0;
+  const Real against = choose(is_long, -1.0, 1.0);
+  const Real worst = choose(is_long, low, high);
+  const auto is_reached = [&](const Real& level) {
+    return level > 0.0 && reaches(worst, level, against);
+  };
+  Mask reached = is_reached(trigger_of_liquidation(symbol));
+  if (symbol.bracketed) {
+    const Real target = level_for(symbol, against, symbol.take_profit);
+    reached = reached || symbol.stopping || is_reached(symbol.stop_loss) ||
+              (symbol.take_profit > 0.0 && reaches(choose(is_long, high, low), target, -against));
+  }
+  return reached && tradable(symbol);
+}
+
+template <class Pack>
+void Engine<Pack>::arm_bracket(Symbol& symbol, const Order& order, const Mask& on,
+                               const Real& price) {
+  if (!symbol.bracketed) {
+    symbol.stop_loss = symbol.take_profit = 0.0;
+    symbol.stopping = Mask{};
+    symbol.bracketed = has_brackets_ = true;
+  }
+  const Real side = sign_of(symbol.held.quantity);
+  const auto level = [&](const Real& distance, const Real& direction) {
+    const Real rounded = symbol.terms->tick.toward(price * (1.0 + direction * distance), direction);
+    return choose(distance == 0.0, 0.0, greater(rounded, 0.0));
+  };
+  symbol.stop_loss = choose(on, level(order.stop_loss, -side), symbol.stop_loss);
+  symbol.take_profit = choose(on, level(order.take_profit, side), symbol.take_profit);
+  symbol.stopping = symbol.stopping && !on;
+}
+
+/// The price has gone against the position as far as `reached`: by a jump if it has `gapped`, and
+/// else through every price between.
+template <class Pack>
+void Engine<Pack>::exit_against(Symbol& symbol, const Mask& on, const Real& reached, bool gapped) {
+  if (!any(on) || (market_.width > 1 && !symbol.bracketed)) return;
+  Pack::run([&] {
+    const Real side = sign_of(symbol.held.quantity);
+    const auto is_reached = [&](const Real& level) {
+      return on && level > 0.0 && reaches(reached, level, -side);
+    };
+    const auto price_at = [&](const Real& level) {
+      return gapped ? reached : lesser(greater(level, symbol.quote.low), symbol.quote.high);
+    };
+    Real floor = trigger_of_liquidation(symbol);
+    if (symbol.bracketed) {
+      const Mask too_late =
+          gapped ? is_reached(floor) : is_reached(floor) && side * symbol.stop_loss <= side * floor;
+      const Mask resumes = gapped ? on && symbol.stopping : Mask{};
+      const Mask stops = (is_reached(symbol.stop_loss) || resumes) && liquid(symbol) && !too_late;
+      if (any(stops)) {
+        symbol.stopping = symbol.stopping || stops;
+        leave_bracket(symbol, stops, {price_at(symbol.stop_loss), costs_.stop_loss_slippage},
+                      "stop_loss");
+        floor = trigger_of_liquidation(symbol);
+      }
+    }
+    liquidate(symbol, is_reached(floor), price_at(floor));
+  });
+}
+
+/// The same for a move in the position's favour.
+template <class Pack>
+void Engine<Pack>::exit_in_favour(Symbol& symbol, const Mask& on, const Real& reached,
+                                  bool gapped) {
+  if (!symbol.bracketed) return;
+  const Real side = sign_of(symbol.held.quantity);
+  const Mask takes = on && symbol.take_profit > 0.0 && liquid(symbol) &&
+                     reaches(reached, level_for(symbol, -side, symbol.take_profit), side);
+  if (!any(takes)) return;
+  const Real best = choose(side > 0.0, symbol.quote.high, symbol.quote.low);
+  leave_bracket(symbol, takes,
+                {.price = reached,
+                 .limited = every_lane(),
+                 .maker = every_lane(),
+                 .at_limit = gapped ? Mask{} : every_lane(),
+                 .limit = symbol.take_profit,
+                 .furthest = gapped ? reached
+                                    : choose(symbol.entered_inside,
+                                             symbol.quote.price[index_of(Moment::close)], best)},
+                "take_profit");
+}
+
+template <class Pack>
+void Engine<Pack>::exit_at_open(Symbol& symbol) {
+  const Mask on = exit_in_reach(symbol, mark(symbol), mark(symbol));
+  if (!any(on)) return;
+  Pack::run([this, &symbol, on] {
+    exit_against(symbol, on, mark(symbol), true);
+    if (!settings_.pessimistic_gaps) exit_in_favour(symbol, on, mark(symbol), true);
+  });
+}
+
+template <class Pack>
+void Engine<Pack>::leave_bracket(Symbol& symbol, const Mask& on, const Offer& offer,
+                                 const char* cause) {
+  Pack::run([&] {
+    const Real side = -sign_of(symbol.held.quantity);
+    Real quantity = abs(symbol.held.quantity);
+    Real slippage = offer.slippage;
+    if (settings_.volume_share > 0 || settings_.has_impact) {
+      quantity = lesser(quantity, symbol.terms->lot.down(room_for(symbol, side, offer)));
+    }
+    if (settings_.has_impact) slippage = slippage + impact_of(symbol, quantity);
+    const Real price = fill_price(symbol, side, offer, slippage);
+    const Mask leaves = on && quantity > 0.0 && price > 0.0;
+    if (settings_.volume_share > 0) symbol.room = symbol.room - choose(leaves, quantity, 0.0);
+    purse_.filled_orders = purse_.filled_orders + count_if(leaves);
+    book<Change::reduces>(symbol, leaves, side * quantity, price,
+                          unit_fee(symbol, price, offer.maker), nullptr, cause);
+    for (Order* order : symbol.orders) {  // What is left of the entry must not reopen it.
+      lapse(symbol, *order,
+            leaves && order->started && order->bracketed && order->size * side < 0.0,
+            ENVRACK_REASON_CANCELLED);
+    }
+  });
+}
+
+template <class Pack>
+void Engine<Pack>::liquidate(Symbol& symbol, const Mask& on, const Real& price) {
+  if (!any(on)) return;
+  Pack::run([this, &symbol, on, price] {
+    const Real quantity = symbol.held.quantity;
+    const Real side = sign_of(quantity);
+    const Real slippage = settings_.has_impact ? impact_of(symbol, abs(quantity)) : Real(0.0);
+    const Real exit = greater(fill_price(symbol, -side, {price}, slippage), 0.0);
+    Real charged_at = exit;
+    if (settings_.isolated) {  // Past the bankruptcy price the loss and its fee are the venue's.
+      const Real bankruptcy = symbol.held.entry * (1.0 - side / settings_.margin.leverage) /
+                              (1.0 - side * costs_.taker_fee);
+      charged_at = choose(side * exit < side * bankruptcy, bankruptcy, exit);
+    }
+    if (rehearsals_ == 0) {
+      std::int64_t* counts = column(model_.account.liquidations);
+      Pack::store(counts, Pack::load(counts) + count_if(on));
+    }
+    book<Change::reduces>(symbol, on, -quantity, exit, unit_fee(symbol, charged_at, Mask{}),
+                          nullptr, "liquidation");
+  });
+}
+
+/// Closes all that can be traded, if the account has less than its positions need.
+template <class Pack>
+void Engine<Pack>::call_margin() {
+  if (settings_.isolated) return;
+  const Mask called = equity() < purse_.totals.maintenance;
+  if (!any(called)) return;
+  for (Symbol& symbol : symbols_) {
+    liquidate(symbol, called && symbol.held.quantity != 0.0 && tradable(symbol), mark(symbol));
+  }
+}
+
+}  // namespace envrack::simulated

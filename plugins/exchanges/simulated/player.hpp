@@ -1,0 +1,21 @@
+// The engine as the plugin sees it. engine/ compiles it once for each kind of pack.
+#pragma once
+
+#include <memory>
+
+#include "model.hpp"
+
+namespace envrack::simulated {
+
+class Player {
+ public:
+  virtual ~Player() = default;
+  /// Plays a pass for whole packs of lanes, each of which stands on a bar after the first.
+  virtual void play(const Lanes& lanes, std::size_t first, std::size_t end) = 0;
+};
+
+std::unique_ptr<Player> make_one_lane_player(const Model& model);
+std::unique_ptr<Player> make_avx2_player(const Model& model);
+std::unique_ptr<Player> make_avx512_player(const Model& model);
+
+}  // namespace envrack::simulated

@@ -1,0 +1,61 @@
+#include "tape.hpp"
+
+#include "impact.hpp"
+
+namespace envrack::simulated {
+namespace {
+
+std::uint8_t conditions_of(const Settings& settings, const Market& market, std::size_t row,
+                           std::size_t asset) {
+  const std::size_t cell = market.cell(row, asset);
+  const auto is_dry = [&](std::size_t at) {
+    return market.assets[asset].has_volume && !(market.volume[at] > 0) && !settings.fills_at_close;
+  };
+  const bool eventful =
+      (market.roll_from != nullptr && market.roll_from[cell] != 0) ||
+      (!market.splits.empty() && (market.splits[cell] != 1 || market.dividends[cell] != 0));
+  unsigned found = 0;
+  if (!market.trades(row, asset)) found |= Tape::halted;
+  if (!market.trades(row - 1, asset) || market.expired(row - 1, asset)) found |= Tape::was_halted;
+  if (is_dry(cell)) found |= Tape::dry;
+  if (is_dry(cell - market.width)) found |= Tape::was_dry;
+  if (market.expired(row, asset)) found |= Tape::expired;
+  if (eventful) found |= Tape::eventful;
+  return static_cast<std::uint8_t>(found);
+}
+
+double funding_until(const Market& market, const Carry& carry, std::size_t row, std::size_t asset,
+                     Moment until) {
+  const auto [from, to] = market.span(row, until);
+  double sum = 0;
+  for (const Carry::Payment& payment : carry.payments(asset, from, to)) sum += payment.rate;
+  return sum;
+}
+
+}  // namespace
+
+Tape::Tape(Setup& setup, const Settings& settings, const Market& market, const Carry& carry)
+    : stride(settings.volume_share > 0 || settings.has_impact || carry.funds() ? 8 : 4),
+      conditions(market.bars.rows() * market.width),
+      lines_(conditions.size() * stride / 8 + 1) {
+  const std::vector<double> impact = read_impact(setup, market);
+  for (std::size_t row = 1; row < market.bars.rows(); ++row) {
+    for (std::size_t asset = 0; asset < market.width; ++asset) {
+      const std::size_t cell = market.cell(row, asset);
+      double* out = &lines_[cell * stride / 8].values[cell * stride % 8];
+      conditions[cell] = conditions_of(settings, market, row, asset);
+      out[0] = market.close[cell - market.width];
+      out[1] = conditions[cell] == 0 ? market.open[cell] : 0;
+      out[2] = market.high[cell];
+      out[3] = market.low[cell];
+      if (stride == 4) continue;
+      out[4] = market.volume[cell];
+      if (settings.has_impact) out[5] = impact[cell];
+      if (!carry.funds()) continue;
+      out[6] = funding_until(market, carry, row, asset, Moment::open);
+      out[7] = funding_until(market, carry, row, asset, Moment::close);
+    }
+  }
+}
+
+}  // namespace envrack::simulated
