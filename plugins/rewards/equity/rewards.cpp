@@ -1,6 +1,7 @@
 // The rewards that need only an `equity` signal.
 #include <cmath>
 #include <cstddef>
+#include <envrack/kit/logarithm.hpp>
 #include <envrack/trading/reward.hpp>
 
 #include "arithmetic.hpp"
@@ -37,7 +38,7 @@ struct LogReturn {
   explicit LogReturn(Setup& setup) : floor(setup.parameter("floor").number()) {}
 
   double compute(double previous, double equity, const Info& /*info*/) const {
-    const double growth = natural_log(larger(equity / previous, floor));
+    const double growth = envrack::kit::natural_log(larger(equity / previous, floor));
     return (previous > 0 ? growth : 0.0) + nan_unless_finite(equity);
   }
 };

@@ -1,4 +1,5 @@
 // A reward written as an expression over signals.
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstddef>
@@ -13,6 +14,7 @@ namespace formula {
 namespace {
 
 using envrack::kit::concat;
+using envrack::kit::for_each_index;
 
 /// One element of a signal.
 struct Operand {
@@ -22,6 +24,19 @@ struct Operand {
 
   double read(const envrack::Lanes& lanes, std::size_t lane) const {
     return lanes.number(signal, lane * count + index);
+  }
+
+  /// Reads `size` lanes from `first`, in a loop that is compiled for the signal's type.
+  template <envrack_type type = ENVRACK_F64>
+  void read(const envrack::Lanes& lanes, std::size_t first, std::size_t size, double* out) const {
+    if constexpr (type < ENVRACK_TIME) {
+      if (signal.type != type) return read<type + 1>(lanes, first, size, out);
+    }
+    const void* column = lanes.raw().columns[signal.handle];
+    for_each_index(lanes.raw().vectors, 0, size,
+                   [=, start = first * count + index, stride = count](std::size_t i) {
+                     out[i] = envrack::number_at(column, type, start + i * stride);
+                   });
   }
 };
 
@@ -34,9 +49,9 @@ struct Operand {
     for (const char* view : {"", "prev_", "initial_"}) with_views.push_back(view + plain.back());
   }
   const std::string match = envrack::kit::nearest(name, with_views);
-  Expression::refuse(concat(
-      "unknown signal '", name, "'", match.empty() ? "." : concat("; did you mean '", match, "'?"),
-      " Allowed, with or without prev_ or initial_: ", envrack::kit::join(plain)));
+  refuse(concat("unknown signal '", name, "'",
+                match.empty() ? "." : concat("; did you mean '", match, "'?"),
+                " Allowed, with or without prev_ or initial_: ", envrack::kit::join(plain)));
 }
 
 /// `variable` is "name" or "name[index]".
@@ -54,8 +69,8 @@ Operand find_operand(envrack::Setup& setup, const std::string& variable) {
            operand.index < operand.count;
   }
   if (!fits) {
-    Expression::refuse(concat("'", variable, "' is not one number; choose from ", name, "[0] to ",
-                              name, "[", operand.count - 1, "]"));
+    refuse(concat("'", variable, "' is not one number; choose from ", name, "[0] to ", name, "[",
+                  operand.count - 1, "]"));
   }
   const envrack_host& host = setup.host();
   const auto count = static_cast<std::uint32_t>(operand.count);
@@ -68,47 +83,61 @@ class Formula {
   static constexpr envrack::About about{
       .kind = envrack::Kind::reward,
       .name = "formula",
+      .version = "1.1.0",
       .summary = "An expression over any signals.",
       .schema = R"json({"required": ["expression"], "properties": {
     "expression": {"type": "string", "minLength": 1, "maxLength": 4000,
       "description": "The reward, in terms of signals, such as log(equity/prev_equity) - 0.1*abs(position)."}}})json"};
 
   explicit Formula(envrack::Setup& setup)
-      : text_(setup.parameter("expression").text()), reward_(setup.reward()) {}
+      : text_(setup.parameter("expression").text()), expression_(text_), reward_(setup.reward()) {}
 
   /// Names wait until now, when later rewards, which can be read as previous, exist too.
   void ready(envrack::Setup& setup) {
-    const Expression expression(text_);
-    for (const std::string& name : expression.names()) {
+    for (const std::string& name : expression_.names()) {
       operands_.push_back(find_operand(setup, name));
     }
   }
 
-  Expression open_scratch() const { return Expression(text_); }
+  Expression::Stack open_scratch() const { return expression_.new_stack(); }
 
   void step(const envrack::Lanes& lanes) const {
-    auto& expression = lanes.scratch<Expression>();
-    double* reward = lanes[reward_];
-    for (const std::size_t i : lanes) {
-      for (std::size_t k = 0; k < operands_.size(); ++k) {
-        expression.value(k) = operands_[k].read(lanes, i);
-      }
-      reward[i] = expression.evaluate();
-      if (!std::isfinite(reward[i])) throw envrack::Refusal(i, explain(expression));
+    const std::size_t end = lanes.first() + lanes.size();
+    for (std::size_t first = lanes.first(); first < end; first += block_size) {
+      const std::size_t size = std::min(block_size, end - first);
+      const double* values = expression_.evaluate(
+          lanes.raw().vectors, size, lanes.scratch<Expression::Stack>(),
+          [&](std::size_t name, double* out) { operands_[name].read(lanes, first, size, out); });
+      std::copy_n(values, size, lanes[reward_] + first);
     }
+    require_finite(lanes);
   }
 
  private:
-  std::string explain(Expression& expression) const {
+  void require_finite(const envrack::Lanes& lanes) const {
+    const double* reward = lanes[reward_];
+    std::size_t broken = 0;
+    lanes.vectorised([&] {
+      std::size_t found = 0;
+      for (const std::size_t i : lanes) found += std::isfinite(reward[i]) ? 0 : 1;
+      broken = found;
+    });
+    for (std::size_t i = lanes.first(); broken != 0; ++i) {
+      if (!std::isfinite(reward[i])) throw envrack::Refusal(i, explain(lanes, i));
+    }
+  }
+
+  std::string explain(const envrack::Lanes& lanes, std::size_t lane) const {
     std::string message = concat("\"", text_, "\" is not a finite number");
     for (std::size_t k = 0; k < operands_.size(); ++k) {
-      message +=
-          concat(k == 0 ? " with " : ", ", expression.names()[k], " = ", expression.value(k));
+      message += concat(k == 0 ? " with " : ", ", expression_.names()[k], " = ",
+                        operands_[k].read(lanes, lane));
     }
     return message + "; guard it, as in log(max(x, 1e-8)) or (y != 0 ? x/y : 0)";
   }
 
   std::string text_;
+  Expression expression_;
   envrack::Output<double> reward_;
   std::vector<Operand> operands_;
 };
