@@ -46,14 +46,14 @@ class Exposure {
 
   /// Every total is convex in the legs, and is within its limit when they are empty. So the point
   /// at which a chord meets a limit is safe, and a cut for one limit never breaks an earlier one.
-  /// An excess within `dust` comes from rounding, and is let be.
-  void fit(const Groups& groups, const Room& room, const Real& dust) {
+  /// An excess within `trifle` comes from rounding, and is let be.
+  void fit(const Groups& groups, const Room& room, const Real& trifle) {
     const Excess idle = totals({}, nullptr, true);
     limits_ = {greater(room.gross, idle[gross]), greater(room.net, idle[net_long]),
                greater(room.net, idle[net_short]), room.turnover};
     Excess with_all = excess(groups, nullptr, true);
     for (const Cut& cut : cuts) {
-      Mask over = with_all[cut.total] > dust;
+      Mask over = with_all[cut.total] > trifle;
       if (!any(over)) continue;
       const Real all = with_all[cut.total];
       const Real none = excess(groups, &cut, true)[cut.total];

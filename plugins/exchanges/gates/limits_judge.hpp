@@ -1,8 +1,7 @@
 // How the gate `limits` judges one pass's orders, for a pack of lanes.
 #pragma once
 
-#include "exposure.hpp"
-#include "limits_memory.hpp"
+#include "commitment.hpp"
 
 namespace envrack::gates {
 
@@ -37,38 +36,15 @@ class LimitsJudge {
     for (const Group& group : batch_.trades) rewrite(view, rules, group, doubts);
     batch_.close_gaps(view);
     for (std::size_t asset = 0; asset < symbols_.size(); ++asset) {
-      if (any(stopped_)) wind_down(view, rules, asset);
-      Promise<Real> all = symbols_[asset].opening;
-      all.buys = all.buys + symbols_[asset].reducing.up();
-      all.sells = all.sells + symbols_[asset].reducing.down();
-      view.remember(all, promises, asset, symbols_.size());
+      if (any(stopped_)) symbols_[asset].wind_down(view, rules, asset, stopped_);
+      view.remember(symbols_[asset].all(), promises, asset, symbols_.size());
     }
   }
 
  private:
   using Group = typename Batch<Pack>::Group;
   using Leg = typename Exposure<Pack>::Leg;
-  static constexpr double dust = 1e-9;  // Of equity.
-
-  /// A value for purchases, and one for sales.
-  struct Sides {
-    Real buying, selling;
-
-    Real of(const Mask& sale) const { return choose(sale, selling, buying); }
-    void add(const Mask& sale, const Real& value) {
-      buying = buying + choose(sale, 0.0, value);
-      selling = selling + choose(sale, value, 0.0);
-    }
-  };
-
-  struct Symbol {
-    Promise<Real> opening,
-        reducing;  // The orders that may open a position, and those that may not.
-    Sides reach;   // How far they and this pass's orders take the position to each side, in money.
-    Sides fixed;   // The value of those of them that are no targets.
-    Whole first, last;  // The indices of this pass's orders, or -1.
-    Mask replaced;      // The last of those is a target.
-  };
+  using Symbol = Commitment<Pack>;
 
   /// What `plan` found of an order. Its leg says what is left of it.
   struct Plan {
@@ -105,71 +81,18 @@ class LimitsJudge {
 
   /// Finds what will still be working beside this pass's orders, and returns its value.
   Real survey(const View<Pack>& view, const Rules& rules, Output<double> promises) {
-    for (Symbol& symbol : symbols_) {
-      symbol.first = symbol.last = Whole(-1);
-      symbol.replaced = View<Pack>::always(false);
+    for (std::size_t asset = 0; asset < symbols_.size(); ++asset) {
+      symbols_[asset].read(view, batch_, asset, promises);
     }
     for (const Group& group : batch_.trades) {
-      Symbol& symbol = symbols_[group.asset];
-      const Mask here = group.lanes();
-      symbol.first = choose(here && symbol.first < Whole(0), index_of(group), symbol.first);
-      symbol.last = choose(here, index_of(group), symbol.last);
-      symbol.replaced =
-          (here && batch_.orders[group.index].is_target()) || (!here && symbol.replaced);
+      symbols_[group.asset].expect(group.lanes(), index_of(group),
+                                   batch_.orders[group.index].is_target());
     }
     Real promised = 0.0;
     for (std::size_t asset = 0; asset < symbols_.size(); ++asset) {
-      find_working(view, asset, promises);
-      Symbol& symbol = symbols_[asset];
-      Promise<Real> left = symbol.opening;
-      left.to_target = choose(symbol.replaced, 0.0, left.to_target);
-      const Real& value = left.unit_value;
-      const Real up = symbol.reducing.up();
-      const Real down = symbol.reducing.down();
-      promised = promised + (left.up() + left.down() + up + down) * value;
-      symbol.reach = {(left.held + left.up()) * value, (left.down() - left.held) * value};
-      symbol.fixed = {left.buys * value, left.sells * value};
-      exposure_.before[asset] = {
-          -symbol.reach.selling - lesser(down, greater(left.held, 0.0)) * value,
-          symbol.reach.buying + lesser(up, greater(-left.held, 0.0)) * value,
-          greater(symbol.fixed.buying,
-                  rules.sales_may_be_overtaken ? symbol.fixed.selling : Real(0))};
-      const Mask is_long = left.held > 0.0;
-      const Mask reverses = symbol.fixed.of(is_long) > abs(left.held) * value;
-      start_from_flat(asset, reverses && may_be_overtaken(rules, is_long), is_long);
+      promised = promised + symbols_[asset].measure(rules, exposure_.before[asset]);
     }
     return promised;
-  }
-
-  void find_working(const View<Pack>& view, std::size_t asset, Output<double> promises) {
-    Symbol& symbol = symbols_[asset];
-    const auto& [held, unit_value] = batch_.quotes[asset];
-    symbol.opening = symbol.reducing = {0.0, 0.0, 0.0, held, unit_value};
-    if (!view.venue.working) {
-      symbol.opening = view.template recall<Promise<Real>>(promises, asset, symbols_.size());
-      symbol.opening.cancel(batch_.cancels(asset, Whole(0)));
-      return;
-    }
-    view.each_working(
-        asset, [&](const OrderPack<Pack>& order, const Mask& listed, const Real& change) {
-          const Mask stays = listed && !batch_.cancels(asset, order.id);
-          symbol.opening.add(stays && !order.reduce_only(), order.is_target(), change);
-          symbol.reducing.add(stays && order.reduce_only(), order.is_target(), change);
-        });
-  }
-
-  static Mask may_be_overtaken(const Rules& rules, const Mask& sale) {
-    return !sale || View<Pack>::always(rules.sales_may_be_overtaken);
-  }
-
-  /// Has the totals count one side's orders as if the position had been closed before them.
-  void start_from_flat(std::size_t asset, const Mask& where, const Mask& sale) {
-    if (!any(where)) return;
-    auto& reach = exposure_.before[asset];
-    const Promise<Real>& left = symbols_[asset].opening;
-    reach.low = choose(where && sale, lesser(reach.low, -left.sells * left.unit_value), reach.low);
-    reach.high =
-        choose(where && !sale, greater(reach.high, left.buys * left.unit_value), reach.high);
   }
 
   /// Makes a leg of an order, within the limits on a single position.
@@ -198,7 +121,7 @@ class LimitsJudge {
     const Mask last = symbol.last == index_of(group) && order.is(ENVRACK_ORDER_MARKET);
     const Mask can_aim = last && symbol.first == symbol.last;
     const Mask exposed =
-        opposed > 0.0 && !order.is_target() && !reduces && may_be_overtaken(rules, sale);
+        opposed > 0.0 && !order.is_target() && !reduces && Symbol::may_be_overtaken(rules, sale);
     const Real bearable = choose(no_short, 0.0, opposed);
     const Real harmless = greater(bearable - symbol.fixed.of(sale), 0.0);
     const Real allowed = greater(most - symbol.fixed.of(sale), harmless);
@@ -207,7 +130,7 @@ class LimitsJudge {
       const Real total = lesser(closing + opening, allowed);
       closing = choose(unaimed, lesser(closing, harmless), closing);
       opening = choose(unaimed, total - closing, opening);
-      start_from_flat(group.asset, unaimed, sale);
+      symbol.start_from_flat(exposure_.before[group.asset], unaimed, sale);
     }
 
     const Real adds = choose(here && !reduces, closing + opening, 0.0);
@@ -307,29 +230,6 @@ class LimitsJudge {
       batch_.write(view, view.venue.orders.columns().flags, group.index,
                    reduces && !order.reduce_only(), order.flags + Whole(ENVRACK_FLAG_REDUCE_ONLY));
     }
-  }
-
-  /// Sends the stop's own orders, as far as the action left room. The rest follow on later bars.
-  void wind_down(const View<Pack>& view, const Rules& rules, std::size_t asset) {
-    const auto send = [&](const Mask& where, const trading::Order& order) {
-      unsigned sent = 0;
-      kit::for_each_set(where && stopped_, [&](std::size_t lane) {
-        if (view.venue.orders.add(view.lanes, view.first + lane, {order})) sent |= 1U << lane;
-      });
-      return Pack::mask_of(sent);
-    };
-    Promise<Real>& left = symbols_[asset].opening;
-    const auto index = static_cast<std::int64_t>(asset);
-    if (rules.can_cancel) {
-      const Mask may_open = left.up() > greater(-left.held, 0.0) * (1 + dust) ||
-                            left.down() > greater(left.held, 0.0) * (1 + dust);
-      const Mask in_the_way = View<Pack>::always(rules.closes) && left.buys + left.sells > 0.0;
-      left.cancel(send(may_open || in_the_way, {.asset = index, .type = ENVRACK_ORDER_CANCEL}));
-    }
-    if (!rules.closes) return;
-    const Mask open = (left.held != 0.0 || left.to_target != 0.0) && view.trades(asset);
-    const Mask closing = send(open, {.unit = ENVRACK_UNIT_TARGET_QUANTITY, .asset = index});
-    left.to_target = choose(closing, -left.held, left.to_target);
   }
 
   Batch<Pack> batch_;

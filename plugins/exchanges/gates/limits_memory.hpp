@@ -8,6 +8,8 @@
 namespace envrack::gates {
 
 inline constexpr double no_limit = std::numeric_limits<double>::infinity();
+/// A share that comes from rounding.
+inline constexpr double dust = 1e-9;
 
 /// Each limit is a share of equity.
 struct Rules {

@@ -44,20 +44,20 @@ class OrderReports {
     ++lanes[rejected_][lane];
     ++lanes[total_rejected_][lane];
     lanes[reason_][lane] = reason;
-    emit(lanes, lane, asset, "rejected", reason, detail, order);
+    if (lanes.recording()) emit(lanes, lane, asset, "rejected", reason, detail, order);
   }
 
   void trimmed(const Lanes& lanes, std::size_t lane, std::size_t asset, int reason,
                std::string_view detail = {}, std::int64_t order = 0) const {
     ++lanes[trimmed_][lane];
     lanes[reason_][lane] = reason;
-    emit(lanes, lane, asset, "trimmed", reason, detail, order);
+    if (lanes.recording()) emit(lanes, lane, asset, "trimmed", reason, detail, order);
   }
 
   /// At the agent's own wish, so it is an event and no count.
   void cancelled(const Lanes& lanes, std::size_t lane, std::size_t asset, int reason,
                  std::int64_t order = 0) const {
-    emit(lanes, lane, asset, "cancelled", reason, {}, order);
+    if (lanes.recording()) emit(lanes, lane, asset, "cancelled", reason, {}, order);
   }
 
  private:
@@ -66,9 +66,9 @@ class OrderReports {
   explicit OrderReports(Setup& setup)
       : symbols_(symbols_of(setup)), time_(setup.input<Time>("time")) {}
 
-  void emit(const Lanes& lanes, std::size_t lane, std::size_t asset, const char* outcome,
-            int reason, std::string_view detail, std::int64_t order) const {
-    if (!lanes.recording()) return;
+  [[gnu::noinline]] void emit(const Lanes& lanes, std::size_t lane, std::size_t asset,
+                              const char* outcome, int reason, std::string_view detail,
+                              std::int64_t order) const {
     envrack::kit::JsonWriter json;
     json.open('{').field("time", envrack::kit::format_time(lanes[time_][lane]));
     json.field("symbol", asset < symbols_.size() ? symbols_[asset] : "");

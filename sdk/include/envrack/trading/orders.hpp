@@ -167,30 +167,18 @@ class Orders {
   /// Calls `visit(column, field_of)`, where `field_of(order)` is that column's field of an order.
   template <class Visit>
   void each_field(const Visit& visit) const {
-    visit(
-        sizes, [](auto& order) -> auto& { return order.size; });
-    visit(
-        units, [](auto& order) -> auto& { return order.unit; });
-    visit(
-        assets, [](auto& order) -> auto& { return order.asset; });
-    visit(
-        types, [](auto& order) -> auto& { return order.type; });
-    visit(
-        lifetimes, [](auto& order) -> auto& { return order.lifetime; });
-    visit(
-        limits, [](auto& order) -> auto& { return order.limit; });
-    visit(
-        stops, [](auto& order) -> auto& { return order.stop; });
-    visit(
-        displays, [](auto& order) -> auto& { return order.display; });
-    visit(
-        stop_losses, [](auto& order) -> auto& { return order.stop_loss; });
-    visit(
-        take_profits, [](auto& order) -> auto& { return order.take_profit; });
-    visit(
-        ids, [](auto& order) -> auto& { return order.id; });
-    visit(
-        flags, [](auto& order) -> auto& { return order.flags; });
+    visit(sizes, [](auto& order) -> decltype(auto) { return (order.size); });
+    visit(units, [](auto& order) -> decltype(auto) { return (order.unit); });
+    visit(assets, [](auto& order) -> decltype(auto) { return (order.asset); });
+    visit(types, [](auto& order) -> decltype(auto) { return (order.type); });
+    visit(lifetimes, [](auto& order) -> decltype(auto) { return (order.lifetime); });
+    visit(limits, [](auto& order) -> decltype(auto) { return (order.limit); });
+    visit(stops, [](auto& order) -> decltype(auto) { return (order.stop); });
+    visit(displays, [](auto& order) -> decltype(auto) { return (order.display); });
+    visit(stop_losses, [](auto& order) -> decltype(auto) { return (order.stop_loss); });
+    visit(take_profits, [](auto& order) -> decltype(auto) { return (order.take_profit); });
+    visit(ids, [](auto& order) -> decltype(auto) { return (order.id); });
+    visit(flags, [](auto& order) -> decltype(auto) { return (order.flags); });
   }
 
   /// The columns that are always there, for vectorised loops.
