@@ -1,9 +1,8 @@
-// Shows windows as (value - centre) x scale, and 0 for NaN. Each value is computed alone, so the
-// bits are the same for every vector width.
+// Shows windows as (value - centre) x scale. Each value is computed alone, so the bits are the same
+// for every vector width.
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <utility>
 
@@ -31,9 +30,8 @@ inline void scale_singly(const ScaledWindows windows, const WindowBatch batch) {
     const double* centre = windows.scalings[window];
     for (std::size_t row = 0; row < batch.size; row += batch.columns) {
       for (std::size_t i = 0; i < batch.columns; ++i) {
-        const double value =
-            (windows.values[window][row + i] - centre[i]) * centre[batch.columns + i];
-        *to++ = static_cast<float>(std::isnan(value) ? 0 : value);
+        *to++ = static_cast<float>((windows.values[window][row + i] - centre[i]) *
+                                   centre[batch.columns + i]);
       }
     }
   }
@@ -53,34 +51,39 @@ struct Scaler {
     scale = *reinterpret_cast<const Wide*>(scales);
   }
 
+  /// Of a column, in a vector that starts at column `skipped` and then one that starts at 0.
+  static constexpr std::size_t place(std::size_t columns, std::size_t column, std::size_t skipped) {
+    return column < columns ? column - skipped : width + column % columns;
+  }
+
   /// From column `first` on, going round to column 0 after the last.
   template <std::size_t columns, std::size_t first, std::size_t... k>
   void load_round(const double* scaling, std::index_sequence<k...> /*places*/) {
     Scaler head, rest;
-    head.load(scaling + first, scaling + columns + first);
+    constexpr std::size_t skipped = columns <= width ? 0 : first;
+    head.load(scaling + skipped, scaling + columns + skipped);
     rest.load(scaling, scaling + columns);
-    centre = __builtin_shufflevector(head.centre, rest.centre,
-                                     first + k < columns ? k : width + (first + k) % columns...);
-    scale = __builtin_shufflevector(head.scale, rest.scale,
-                                    first + k < columns ? k : width + (first + k) % columns...);
+    centre =
+        __builtin_shufflevector(head.centre, rest.centre, place(columns, first + k, skipped)...);
+    scale = __builtin_shufflevector(head.scale, rest.scale, place(columns, first + k, skipped)...);
   }
 
   void apply(const double* from, float* to) const {
-    const Narrow value =
+    *reinterpret_cast<Narrow*>(to) =
         __builtin_convertvector((*reinterpret_cast<const Wide*>(from) - centre) * scale, Narrow);
-    *reinterpret_cast<Narrow*>(to) = value == value ? value : Narrow{};  // NOLINT: NaN differs.
   }
 };
 
-/// Calls `scale(values, scaling, later values, out)` for each window.
+/// Calls `scale(values, scaling, later values, out)` for each window. It loads `reach` values of a
+/// scaling, and would wait even for those that it does not use.
 template <class Scale>
-void for_each_window(const ScaledWindows windows, const WindowBatch batch, const Scale& scale) {
+void for_each_window(const ScaledWindows windows, const WindowBatch batch, std::size_t reach,
+                     const Scale& scale) {
   const std::size_t ahead = windows_ahead(batch.size * sizeof(double));
   for (std::size_t window = 0; window < batch.count; ++window) {
     const std::size_t later = std::min(window + ahead, batch.count - 1);
-    for (std::size_t i = 0; i < 2 * batch.columns; i += 8)
-      kit::prefetch(windows.scalings[later] + i);
-    kit::prefetch(windows.scalings[later] + 2 * batch.columns - 1);
+    for (std::size_t i = 0; i < reach - 1; i += 8) kit::prefetch(windows.scalings[later] + i);
+    kit::prefetch(windows.scalings[later] + reach - 1);
     kit::prefetch(windows.values[later] + batch.size - 1);
     scale(windows.values[window], windows.scalings[window], windows.values[later],
           batch.out + window * batch.size);
@@ -111,7 +114,7 @@ void scale_short_rows(const ScaledWindows windows, const WindowBatch batch,
       if (i == last) break;
     }
   };
-  for_each_window(windows, batch, scale);
+  for_each_window(windows, batch, (columns <= width ? columns : 2 * columns - 1) + width, scale);
 }
 
 /// The last vector of a row overlaps the one before it.
@@ -120,17 +123,17 @@ void scale_long_rows(const ScaledWindows windows, const WindowBatch batch) {
   const std::size_t last = batch.columns - width;
   const auto scale = [&](const double* from, const double* scaling, const double* later,
                          float* to) {
-    for (std::size_t row = 0; row < batch.size; row += batch.columns) {
-      for (std::size_t i = 0;; i = std::min(i + width, last)) {
-        Scaler<width> scaler;
-        scaler.load(scaling + i, scaling + batch.columns + i);
-        kit::prefetch(later + row + i);
-        scaler.apply(from + row + i, to + row + i);
-        if (i == last) break;
+    for (std::size_t i = 0;; i = std::min(i + width, last)) {
+      Scaler<width> scaler;
+      scaler.load(scaling + i, scaling + batch.columns + i);
+      for (std::size_t at = i; at < batch.size; at += batch.columns) {
+        kit::prefetch(later + at);
+        scaler.apply(from + at, to + at);
       }
+      if (i == last) break;
     }
   };
-  for_each_window(windows, batch, scale);
+  for_each_window(windows, batch, 2 * batch.columns, scale);
 }
 
 template <std::size_t width, std::size_t columns = 1>

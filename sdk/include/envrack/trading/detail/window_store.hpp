@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -19,6 +20,7 @@ namespace envrack::detail {
 struct Frames {
   std::vector<float> plain{};
   /// Instead of `plain`, where the result depends on the window. Row n of `scalings` is window n's.
+  /// NaN in either shows as 0.
   std::vector<double> values{};
   std::vector<double> scalings{};
 };
@@ -44,8 +46,9 @@ class WindowStore {
     const bool counts_up = std::adjacent_find(map.begin(), map.end(), jumps) == map.end();
     if (counts_up) map = {};
     if (maps_.empty() || maps_.back() != map) maps_.push_back(std::move(map));
+    std::vector<bool> gaps = find_gaps(frames);
     if (frames.plain.empty()) frames.scalings.resize(frames.scalings.size() + widest_scaling);
-    parts_.push_back({std::move(frames), maps_.size() - 1, shift});
+    parts_.push_back({std::move(frames), maps_.size() - 1, shift, std::move(gaps)});
   }
 
   void observe(const Lanes& lanes) const {
@@ -65,8 +68,9 @@ class WindowStore {
 
   struct Part {
     Frames frames;
-    std::size_t map;    // Indexes `maps_`.
-    std::size_t shift;  // Added to the bar where the map is empty.
+    std::size_t map;         // Indexes `maps_`.
+    std::size_t shift;       // Added to the bar where the map is empty.
+    std::vector<bool> gaps;  // Whether a window may scale to NaN. It ends with the last that may.
   };
 
   /// Some symbols of some lanes.
@@ -76,6 +80,41 @@ class WindowStore {
     const Part* parts;
     std::size_t symbols;
   };
+
+  std::vector<bool> find_gaps(const Frames& frames) const {
+    const auto doubtful = [](const double* first, std::size_t count) {
+      return std::any_of(first, first + count, [](double x) { return !(std::abs(x) < 1e300); });
+    };
+    const std::size_t length = size_ / columns_;
+    std::vector<bool> gaps;
+    std::size_t whole_rows = 0;
+    for (std::size_t row = 0; row < frames.values.size() / columns_; ++row) {
+      whole_rows = doubtful(&frames.values[row * columns_], columns_) ? 0 : whole_rows + 1;
+      if (row + 1 < length) continue;
+      const std::size_t window = row + 1 - length;
+      if (whole_rows < length || doubtful(&frames.scalings[window * 2 * columns_], 2 * columns_)) {
+        gaps.resize(window);
+        gaps.push_back(true);
+      }
+    }
+    return gaps;
+  }
+
+  /// Few windows have gaps, so this costs less than looking for NaN while scaling.
+  void zero_gaps(const Block block, float* out) const {
+    for (std::size_t symbol = 0; symbol < block.symbols; ++symbol) {
+      const Part& part = block.parts[symbol];
+      const std::vector<std::uint32_t>& map = maps_[part.map];
+      const std::size_t end = part.gaps.size();
+      for (std::size_t i = 0; i < block.lanes; ++i) {
+        const auto bar = static_cast<std::size_t>(block.bars[i]);
+        const std::size_t window = map.empty() ? bar + part.shift : map[bar];
+        if (window >= end || !part.gaps[window]) continue;
+        float* values = out + (i * block.symbols + symbol) * size_;
+        for (std::size_t k = 0; k < size_; ++k) values[k] = std::isnan(values[k]) ? 0 : values[k];
+      }
+    }
+  }
 
   /// Where each window of a block begins in one array of its frames, lane by lane.
   template <class T>
@@ -113,6 +152,7 @@ class WindowStore {
           locate(block, &Frames::values, columns_, values);
           locate(block, &Frames::scalings, 2 * columns_, scalings);
           scale_windows<bytes / sizeof(double)>({values.data(), scalings.data()}, batch);
+          zero_gaps(block, out);
         } else {
           std::array<const float*, at_once> plain;
           locate(block, &Frames::plain, columns_, plain);
