@@ -92,8 +92,14 @@ void write_folder(const fs::path& folder, const Texts& files) {
 }
 
 int create(const Arguments& arguments) {
-  const std::string& kind = arguments.operands()[0];
-  if (!find_kind(kind)) throw InputError(kit::unknown_name("kind", kind, kind_names()));
+  const std::string& wanted = arguments.operands()[0];
+  // An exchange has two templates: its own is a gate, which stands before a venue.
+  const std::string kind = wanted == "venue" ? "exchange" : wanted;
+  if (!find_kind(kind)) {
+    std::vector<std::string> known = kind_names();
+    known.emplace_back("venue");
+    throw InputError(kit::unknown_name("kind", kind, known));
+  }
   if (arguments.has("set")) {
     throw InputError("--set has nothing to change here; edit the new manifest.json instead");
   }
@@ -101,7 +107,7 @@ int create(const Arguments& arguments) {
   if (!folder.has_filename()) folder = folder.parent_path();
   const std::string name = to_utf8(folder.filename());
   check_name(name);
-  const Texts files = scaffold(kind, name, arguments.text("lang", "cpp"));
+  const Texts files = scaffold(wanted, name, arguments.text("lang", "cpp"));
   const auto registry = arguments.discover();
   write_folder(folder, files);
 
@@ -118,7 +124,8 @@ int create(const Arguments& arguments) {
           "\n");
     return 0;
   }
-  print(concat("Wrote the ", kind, " '", name, "' to ", to_utf8(folder), ". In that folder, run:\n",
+  print(concat("Wrote the ", wanted, " '", name, "' to ", to_utf8(folder),
+               ". In that folder, run:\n",
                "  cmake -B build -DCMAKE_PREFIX_PATH=\"$(envrack --cmake-dir)\"\n",
                "  cmake --build build\n", "  envrack run manifest.json\n"));
   return 0;
@@ -128,7 +135,7 @@ int create(const Arguments& arguments) {
 
 Command new_command() {
   return {"new",
-          "Write the folder NAME, with a working plugin of a kind such as reward or feature",
+          "Write the folder NAME, with a working plugin of a kind such as reward, feature or venue",
           {"KIND", "NAME"},
           {{"lang", "LANG", "cpp (default), or c for a reward or a feature"}},
           create};

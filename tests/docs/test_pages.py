@@ -47,11 +47,17 @@ def holds_half(play, trimmed=0):
     assert row["trimmed_orders"] == trimmed
 
 
+def buys_at_the_open(play):
+    row = play("--policy", "constant:1", "--set", "data.bars.volatility=0")[1]
+    assert row["position_value"] == row["equity"] == pytest.approx(10000 / 1.0004)
+
+
 SCAFFOLDS = {
     "source": is_traded_on,
     "env": ends_both_ways,
     "action": holds_half,
     "exchange": lambda play: holds_half(play, trimmed=1),
+    "venue": buys_at_the_open,
     "feature": gives_returns,
     "reward": pays_the_change_in_equity,
 }

@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support.accounts import equity_changes
-from support.cli import BUILD, ROOT, STRICT_FLAGS, read_csv
+from support.accounts import audit, equity_changes, order, order_action, record
+from support.cli import BUILD, ROOT, STRICT_FLAGS, read_csv, trading
 
 SCAFFOLDS = {
     "c-reward": ["reward", "--lang", "c"],
@@ -141,6 +141,40 @@ def test_the_gate_example_closes_out_and_stays_out(shop):
     assert rows[breach]["position"] > 0
     assert {(row["position"], row["stopped"]) for row in rows[breach + 1 :]} == {(0, 1)}
     assert rows[-1]["total_rejected_orders"] > 0
+
+
+def swaps(shop, cli, bars, orders, **pool):
+    cli.write_bars(bars)
+    manifest = trading(
+        plugin_paths=[str(shop.folder / "pool_venue" / "build")],
+        action=order_action("market"),
+        exchange={"type": "pool", "depth": 10000, "cash": 5000} | pool,
+    )
+    played = record(cli, manifest, orders and [order(*one) for one in orders])
+    audit(played)
+    return played
+
+
+def test_the_pool_keeps_the_product_of_its_reserves(shop, cli):
+    # 100 units and 10,000 become 80 and 12,500.
+    # At a price of 125, 80 and 10,000 become 100 and 8,000.
+    played = swaps(shop, cli, [100, 100, 125], [("buy", 20), ("sell", 30)], fee=0.01)
+    assert played.fills() == [(1, 20, 125, "market"), (2, -20, 100, "market")]
+    assert played.column("equity") == pytest.approx([2475 + 20 * 100, 2475 + 2000 - 20])
+    assert played.reports() == [(2, "trimmed", "no_short")]
+
+
+def test_the_pool_sells_no_more_than_the_cash_buys(shop, cli):
+    played = swaps(shop, cli, [100, 100], [("buy", 500)], cash=10100, fee=0.01)
+    assert played.fills() == [(1, 50, 200, "market")]
+    assert (played.column("cash"), played.reports()) == ([0], [(1, "trimmed", "unaffordable")])
+
+
+def test_no_round_trip_through_the_pool_gains(shop, cli):
+    played = swaps(shop, cli, [100] * 200, None, fee=0, depth=1e6)
+    flat = [row["equity"] for row in played.rows if row["position"] == 0]
+    assert played.rows[-1]["closed_trades"] > 20 and played.rows[-1]["winning_trades"] == 0
+    assert flat == sorted(flat, reverse=True)
 
 
 def test_the_c_example_builds_with_a_bare_compiler(shop, cli):

@@ -110,6 +110,8 @@ def audit(played, symbols=("asset",)):
         for event in events.pop((row["lane"], row["episode"], row["step"]), []):
             if event["event"] == "charge":
                 charges += event["amount"]
+            if event["event"] == "split":
+                held[event["symbol"]] *= event["ratio"]
             if event["event"] != "fill":
                 continue
             symbol, quantity, price = event["symbol"], event["quantity"], event["price"]

@@ -1,6 +1,7 @@
 // The venue's side of contract.h: its account signals, and how it and gates report on orders.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -54,6 +55,13 @@ class OrderReports {
     if (lanes.recording()) emit(lanes, lane, asset, "trimmed", reason, detail, order);
   }
 
+  /// An order that ends short of its size was trimmed if it has traded, and else rejected.
+  void fell_short(const Lanes& lanes, std::size_t lane, std::size_t asset, bool traded, int reason,
+                  std::int64_t order) const {
+    if (traded) return trimmed(lanes, lane, asset, reason, {}, order);
+    rejected(lanes, lane, asset, reason, {}, order);
+  }
+
   /// At the agent's own wish, so it is an event and no count.
   void cancelled(const Lanes& lanes, std::size_t lane, std::size_t asset, int reason,
                  std::int64_t order = 0) const {
@@ -87,6 +95,8 @@ struct Account {
           bool with_point_value = false);
 
   std::vector<std::string> symbols;
+  double most_leverage;
+  bool shorts;  // Whether it supports "short".
   OrderReports reports;
   Input<std::int64_t> bar;
   Output<double> equity, cash, position_value, unrealized_pnl, fees, charges;
@@ -100,7 +110,11 @@ struct Account {
 
 inline Account::Account(Setup& setup, const std::vector<std::string>& supports, double leverage,
                         bool with_point_value)
-    : symbols(symbols_of(setup)), reports(setup), bar(setup.input<std::int64_t>("bar")) {
+    : symbols(symbols_of(setup)),
+      most_leverage(leverage),
+      shorts(std::find(supports.begin(), supports.end(), "short") != supports.end()),
+      reports(setup),
+      bar(setup.input<std::int64_t>("bar")) {
   setup.publish_constant(ENVRACK_TRADING_SUPPORTS, supports);
   setup.publish_constant(ENVRACK_TRADING_LEVERAGE, leverage);
   const auto money = [&](const Signal& signal) { return setup.declare<double>(signal); };

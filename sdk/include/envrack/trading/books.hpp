@@ -1,10 +1,13 @@
-// Books fills and charges into one lane's account signals, and emits their events.
+// Keeps one lane's account: its signals, and the events from which `envrack check` audits them.
 //
 //   const Books books(account_, ledger_, lanes, lane);
-//   books.open(10000);                                     in `reset`
-//   books.fill({.quantity = 2, .price = 99.5, .fee = 0.2, .cause = "limit", .time = now});
-//   books.count_filled_order();
-//   books.close_bar(prices);                               once a pass
+//   books.open(10000);                                               in `reset`
+//   const double wanted = books.size(order, &price, fee);            for each order
+//   const double traded = books.allowed(order, wanted, &price, fee);
+//   books.fill({.quantity = traded, .price = price, .fee = abs(traded) * price * fee, .time =
+//   now}); books.conclude(order, wanted, traded); books.close_bar(&close); once a pass
+//
+// `prices` points to one price an asset, and `fee_rate` is a share of a fill's value.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +24,7 @@ struct Fill {
   std::size_t asset = 0;
   double quantity = 0;  // Positive buys.
   double price = 0;
-  double point = 1;
+  double point = 0;  // 0 stands for the signal `point_value`, or for 1 where there is none.
   double fee = 0;
   const char* cause = "market";
   std::int64_t time = 0;
@@ -43,26 +46,45 @@ class Books {
     return {of_asset(account_.position, asset), of_asset(account_.entry_price, asset),
             of_asset(account_.trade_profit, asset), of_asset(account_.holding_time, asset)};
   }
+  double equity(const double* prices) const { return value_at(prices).equity; }
 
-  void open(double cash) const { of_lane(account_.cash) = of_lane(account_.equity) = cash; }
+  /// The signed quantity that an order comes to. `band` applies to target fractions.
+  double size(const Order& order, const double* prices, double fee_rate,
+              const Band& band = {}) const;
+  /// As much of a signed trade as the account can afford, and as it and the order permit. What
+  /// closes a position is always allowed.
+  double allowed(const TaggedOrder& order, double change, const double* prices,
+                 double fee_rate) const;
+  /// The ENVRACK_REASON_* for which `allowed` would cut a trade short.
+  int limit_on(const TaggedOrder& order, double change) const {
+    if (order.reduce_only()) return ENVRACK_REASON_REDUCE_ONLY;
+    return change < 0 && !account_.shorts ? ENVRACK_REASON_NO_SHORT : ENVRACK_REASON_UNAFFORDABLE;
+  }
+  /// Counts an order that has ended, and reports why if it traded less than it wanted.
+  void conclude(const TaggedOrder& order, double wanted, double traded) const;
+  /// For an order that works in parts, in place of `conclude`: once in each step that it trades.
   void count_filled_order() const { ++of_lane(account_.filled_orders); }
 
+  void open(double cash) const { of_lane(account_.cash) = of_lane(account_.equity) = cash; }
+
   /// Any signed quantity: one that crosses zero closes the position and opens the other way. It
-  /// does not ask whether the account can afford it.
+  /// does not ask whether the account can afford it. A quantity of 0 is no fill.
   void fill(const Fill& fill) const {
+    if (fill.quantity == 0) return;
+    const double point = fill.point != 0 ? fill.point : point_of(fill.asset);
     Position held = position(fill.asset);
     Balance money = balance();
     const double removed = part_removed(held.quantity, fill.quantity);
     const double added = part_added(held.quantity, fill.quantity);
     const double entry_fee = removed == 0 ? fill.fee : fill.fee * (added / fill.quantity);
     const double forgiven =
-        ledger_.reduce(money, held, removed, fill.price, fill.point, fill.fee - entry_fee);
-    ledger_.enlarge(money, held, added, fill.price, fill.point, entry_fee);
+        ledger_.reduce(money, held, removed, fill.price, point, fill.fee - entry_fee);
+    ledger_.enlarge(money, held, added, fill.price, point, entry_fee);
     keep(money);
     keep(fill.asset, held);
     if (!lanes_.recording()) return;
     const Occasion when = occasion(fill.time, account_.symbols[fill.asset]);
-    when.emit_fill(lanes_, fill.quantity, fill.price, fill.point, fill.fee, fill.cause, fill.order);
+    when.emit_fill(lanes_, fill.quantity, fill.price, point, fill.fee, fill.cause, fill.order);
     if (forgiven != 0) when.emit_charge(lanes_, -forgiven, "insurance");
   }
 
@@ -85,23 +107,45 @@ class Books {
     if (amount != 0 && lanes_.recording()) occasion(time, "").emit_charge(lanes_, amount, cause);
   }
 
-  /// Values the account at one price an asset, and at the signal `point_value` if there is one.
-  void revalue(const double* prices) const {
-    Valuation totals{cash()};
-    for (std::size_t asset = 0; asset < account_.symbols.size(); ++asset) {
-      const Position held = position(asset);
-      const double point = account_.point_value ? of_asset(account_.point_value, asset) : 1;
-      ledger_.mark(totals, held, prices[asset], point);
-      of_asset(account_.liquidation_price, asset) = ledger_.liquidation_price(held, cash());
-    }
+  /// Gives `ratio` new units for each old one. The venue sees to its working orders.
+  void split(std::size_t asset, double ratio, std::int64_t time) const {
+    Position held = position(asset);
+    Ledger::split(held, ratio);
+    keep(asset, held);
+    if (lanes_.recording()) occasion(time, account_.symbols[asset]).emit_split(lanes_, ratio);
+  }
+
+  /// Under isolated margin, and else 0.
+  double liquidation_price(std::size_t asset) const {
+    return ledger_.liquidation_price(position(asset), cash());
+  }
+  /// Whether the position is to be liquidated once the market is at `price`.
+  bool must_liquidate(std::size_t asset, double price) const {
+    const double level = liquidation_price(asset);
+    return level > 0 && reaches(price, level, -sign_of(position(asset).quantity));
+  }
+  /// Closes the position by force.
+  void liquidate(std::size_t asset, double price, double fee_rate, std::int64_t time) const {
+    const double held = position(asset).quantity;
+    const double point = point_of(asset);
+    fill({asset, -held, price, point, abs(held) * price * point * fee_rate, "liquidation", time});
+    of_lane(account_.liquidations) += count_if(held != 0);
+  }
+
+  /// Values the account.
+  void mark(const double* prices) const {
+    const Valuation totals = value_at(prices);
     of_lane(account_.equity) = totals.equity;
     of_lane(account_.position_value) = totals.position_value;
     of_lane(account_.unrealized_pnl) = totals.unrealized_pnl;
+    for (std::size_t asset = 0; asset < account_.symbols.size(); ++asset) {
+      of_asset(account_.liquidation_price, asset) = liquidation_price(asset);
+    }
   }
 
-  /// Revalues, and adds a bar to the holding times.
+  /// Marks, and adds a bar to the holding times.
   void close_bar(const double* prices) const {
-    revalue(prices);
+    mark(prices);
     for (std::size_t asset = 0; asset < account_.symbols.size(); ++asset) {
       Position held = position(asset);
       Ledger::age(held);
@@ -119,6 +163,19 @@ class Books {
   }
 
  private:
+  /// The venue keeps that signal up to date, if it has it.
+  double point_of(std::size_t asset) const {
+    return account_.point_value ? of_asset(account_.point_value, asset) : 1;
+  }
+
+  Valuation value_at(const double* prices) const {
+    Valuation totals{cash()};
+    for (std::size_t asset = 0; asset < account_.symbols.size(); ++asset) {
+      ledger_.mark(totals, position(asset), prices[asset], point_of(asset));
+    }
+    return totals;
+  }
+
   Balance balance() const {
     return {cash(), of_lane(account_.fees), of_lane(account_.charges),
             of_lane(account_.closed_trades), of_lane(account_.winning_trades)};
@@ -149,5 +206,53 @@ class Books {
   std::size_t lane_;
   std::size_t first_;
 };
+
+inline double Books::size(const Order& order, const double* prices, double fee_rate,
+                          const Band& band) const {
+  const auto asset = static_cast<std::size_t>(order.asset);
+  const double held = position(asset).quantity;
+  const double unit_value = prices[asset] * point_of(asset);
+  const double power = buying_power(account_.most_leverage, fee_rate);
+  const Sizer sizer(order.unit, order.size);
+  const bool reverses = order.is_target() && held * order.size < 0;
+  const double closing_fee = reverses ? abs(held) * unit_value * fee_rate : 0;
+  const double change = sizer.change(held, equity(prices) - closing_fee, power, unit_value);
+  const bool rebalances = order.unit == ENVRACK_UNIT_TARGET_FRACTION;
+  return rebalances && band.holds(held, change, unit_value) ? 0 : change;
+}
+
+inline double Books::allowed(const TaggedOrder& order, double change, const double* prices,
+                             double fee_rate) const {
+  const auto asset = static_cast<std::size_t>(order.asset);
+  Position held = position(asset);
+  const double removed = part_removed(held.quantity, change);
+  const double added = part_added(held.quantity, change);
+  if (added == 0 || limit_on(order, added) != ENVRACK_REASON_UNAFFORDABLE) return 0 - removed;
+  const double point = point_of(asset);
+  const double unit_value = prices[asset] * point;
+  const double closing_fee = abs(removed) * unit_value * fee_rate;
+  double most = 0;
+  if (ledger_.is_isolated()) {
+    Balance money = balance();
+    ledger_.reduce(money, held, removed, prices[asset], point, closing_fee);
+    const double posted = ledger_.posted(sign_of(added), prices[asset], point);
+    most = money.cash / (posted + unit_value * fee_rate);
+  } else {
+    const Valuation totals = value_at(prices);
+    const double leverage = account_.most_leverage;
+    const double others = totals.position_value - abs(removed) * unit_value;
+    const double free = totals.equity - closing_fee - others / leverage;
+    most = free * buying_power(leverage, fee_rate) / unit_value;
+  }
+  if (most >= abs(added)) return change;
+  return (most > 1e-9 * abs(added) ? sign_of(added) * most : 0) - removed;  // It opens no dust.
+}
+
+inline void Books::conclude(const TaggedOrder& order, double wanted, double traded) const {
+  if (traded != 0) count_filled_order();
+  if (abs(traded) >= abs(wanted) * (1 - 1e-9)) return;
+  const auto asset = static_cast<std::size_t>(order.asset);
+  account_.reports.fell_short(lanes_, lane_, asset, traded != 0, limit_on(order, wanted), order.id);
+}
 
 }  // namespace envrack::trading
