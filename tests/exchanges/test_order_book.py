@@ -3,7 +3,10 @@
 import json
 
 import pytest
+from support import verbatim as v
+from support.accounts import record
 from support.cli import trading
+from support.verbatim import cancel, raw, steps, working
 
 START = 1_704_067_200_000
 BIDS = [(99, 10), (98, 20), (97, 30)]
@@ -201,12 +204,129 @@ def test_a_trade_beyond_the_liquidation_price_closes_the_position(cli):
     assert last["equity"] == pytest.approx(10000 - 5 * 101 / 10)
 
 
+def tagged(cli, *orders, books=None, trades=(), **settings):
+    needs = ["limit", "stop_limit", "cancel", "id", "reduce_only", "post_only"]
+    shown = ["count", "id", "size", "unit", "type", "limit", "stop", "flags"]
+    manifest = v.sending(market(cli, books, trades, **settings), *needs)
+    return record(cli, manifest, steps(*orders), signals=[f"working_{name}" for name in shown])
+
+
+def around(price):
+    return [(price - k, 100) for k in (0.5, 1, 2)], [(price + k, 100) for k in (0.5, 1, 2)]
+
+
+@pytest.mark.parametrize(
+    "fall", [{"trades": [(2100, 91, 50)]}, {"books": {2100: around(90.5)}}], ids=["trade", "book"]
+)
+def test_an_order_beyond_the_liquidation_price_cannot_save_the_position(cli, fall):
+    played = tagged(cli, raw(5), raw(20, 91.25), leverage=10, tick=0.25, **fall)
+    assert played.rows[1]["liquidation_price"] == pytest.approx(91.304)
+    assert played.of("fill", "cause", "quantity") == [
+        ("market", 5),
+        ("liquidation", -5),
+        ("limit", 20),
+    ]
+
+
+def test_a_book_that_dips_liquidates_at_its_bids(cli):
+    books = {
+        2100: ([(91, 2), (90.9, 9), (80, 9)], [(91.5, 9), (92, 9), (93, 9)]),
+        2200: (BIDS, ASKS),
+    }
+    played = tagged(cli, raw(5), raw(), books=books, leverage=10)
+    assert played.fills()[1:] == [(2, -5, (2 * 91 + 3 * 90.9) / 5, "liquidation")]
+
+
+def test_a_trade_exactly_at_the_liquidation_price_reaches_it(cli):
+    # In binary, 101 x (1 - 1/20 + 0.011) is just less than 97.061.
+    played = tagged(
+        cli, raw(5), raw(), trades=[(2100, 97.061, 1)], leverage=20, maintenance_rate=0.011
+    )
+    assert played.rows[1]["liquidation_price"] < 97.061
+    assert played.column("liquidations") == [0, 1]
+
+
+def test_orders_keep_their_ids_and_are_cancelled_one_by_one(cli):
+    played = tagged(
+        cli,
+        raw(5, 99, id=7) + raw(2, 98),
+        raw(1, 97, id=7) + cancel(8),
+        cancel(v.FIRST_VENUE_ID + 3),
+        trades=[(2100, 99, 12)],
+        latency="10ms",
+    )
+    assert [working(row, "id", "size") for row in played.rows[1:]] == [
+        [(7, 5), (v.FIRST_VENUE_ID + 3, 2)],
+        [(7, 3), (v.FIRST_VENUE_ID + 3, 2)],
+        [(7, 3)],
+    ]
+    assert played.rows[-1]["working_id[1]"] == 0
+    assert played.of("fill", "order") == [(7,)]
+    assert played.of("order", "reason", "order") == [
+        ("duplicate_id", 7),
+        ("unknown_order", 8),
+        ("cancelled", v.FIRST_VENUE_ID + 3),
+    ]
+
+
+def test_an_order_is_published_as_what_it_has_become(cli):
+    order = raw(1000, 100, 100.5, unit=v.NOTIONAL)
+    market = {"books": {2600: (BIDS, ASKS)}, "trades": [(2500, 101, 1)]}
+    played = tagged(cli, order, raw(), latency="1200ms", tick=0.5, **market)
+    assert [working(row, "size", "unit", "type", "limit", "stop") for row in played.rows[1:]] == [
+        [(1000, v.NOTIONAL, v.STOP_LIMIT, 100, 100.5)],
+        [(10, 0, v.LIMIT, 100, 0)],
+    ]
+
+
+@pytest.mark.parametrize(("latency", "reports"), [("50ms", []), ("150ms", ["post_only"])])
+def test_a_post_only_order_is_judged_as_it_arrives(cli, latency, reports):
+    books = {1100: (BIDS, [(100, 9), *ASKS[1:]])}
+    order = raw(2, 100, flags=v.POST_ONLY)
+    played = tagged(cli, order, books=books, latency=latency, tick=1, taker_fee=0.01)
+    assert [reason for _, _, reason in played.reports()] == reports
+    assert (played.column("position"), played.column("fees")) == ([0 if reports else 2], [0])
+
+
+def test_a_reduce_only_order_closes_the_position_as_it_then_stands(cli):
+    played = tagged(
+        cli,
+        raw(5) + raw(-5, 103, flags=v.REDUCE_ONLY),
+        raw(-3),
+        raw(),
+        raw(-1, flags=v.REDUCE_ONLY),
+        trades=[(3100, 104, 2)],
+        short=True,
+    )
+    assert played.column("position") == [5, 2, 0, 0]
+    assert played.reports() == [(3, "trimmed", "reduce_only"), (4, "rejected", "reduce_only")]
+
+
+def test_cash_and_fees_are_drawn_for_each_episode(cli):
+    manifest = market(
+        cli, action={"type": "levels", "levels": [0, 1]}, cash=[1000, 2000], fee=[0.001, 0.002]
+    )
+    rows, events = play(cli, manifest, None, "--lanes", 40)
+    cash = {row["equity"] for row in rows if row["step"] == 0}
+    rates = {
+        (one["lane"], round(one["fee"] / abs(one["quantity"] * one["price"]), 12))
+        for one in events
+        if one["event"] == "fill"
+    }
+    assert len(cash) == 40
+    assert len(rates) == len(dict(rates)) == len(set(dict(rates).values())) > 10
+    assert all(1000 <= one <= 2000 for one in cash)
+    assert all(0.001 <= rate <= 0.002 for _, rate in rates)
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
         ({"action": {"type": "bracket"}}, "'bracket'"),
         ({"table": "trades"}, "no best level"),
         ({"trades": [(1100, 99, -1)]}, "negative"),
+        ({"leverage": 126}, "at most 125"),
+        ({"leverage": 10, "maker_fee": [-0.1, 0]}, "rebate"),
         ({"price_scale": 100}, "price_scale"),
         ({"books": {700: (BIDS[::-1], ASKS)}}, "sort them"),
     ],

@@ -3,17 +3,21 @@
 
 #include <envrack/trading/bars.hpp>
 #include <envrack/trading/books.hpp>
+#include <envrack/trading/terms.hpp>
+#include <envrack/trading/working.hpp>
+#include <limits>
 #include <span>
 
 #include "tape.hpp"
 
 namespace envrack::order_book {
 
+inline constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+
 enum class Stage : std::int64_t { travelling, awaiting_stop, awaiting_book, resting, finished };
 
-/// An order that has been sent. It has no padding, so equal orders have equal bytes.
-struct Working {
-  trading::Order order;
+/// How far an order has come. It has no padding, so equal orders have equal bytes.
+struct Progress {
   Stage stage;
   std::int64_t arrives;
   std::int64_t cancel_arrives;
@@ -26,32 +30,39 @@ struct Working {
   double ahead;  // Others' size before it at its price.
 };
 
-struct Desk {
+struct SentOrder : Progress {
+  trading::TaggedOrder order;
+};
+
+struct LaneState {
   std::uint64_t orders;
   /// How many snapshots are known, and how much of the newest this lane has traded with.
   std::uint64_t snapshot;
   double bought;
   double sold;
 };
-static_assert(sizeof(Working) == 152 && sizeof(Desk) == 32, "snapshots hold this layout");
+static_assert(sizeof(SentOrder) == 168 && sizeof(LaneState) == 32, "snapshots hold this layout");
 
 struct Model {
   explicit Model(Setup& setup);
 
-  double cash, leverage, maker_fee, taker_fee, tick;
-  bool shorts;
+  trading::Range cash;
+  trading::Margin margin;
+  trading::Fees fees;
+  trading::Grid tick;
   std::int64_t latency;
   std::int64_t max_age = 0;
-  std::size_t max_open_orders;
   trading::Ledger ledger;
   trading::Band band;
   trading::Account account;
+  trading::WorkingOrders working;
   Tape tape;
   std::span<const std::int64_t> bar_ends;
   std::span<const double> closes;
   Input<double> price;
-  Output<Desk> desk;
-  Output<Working> working;
+  Output<LaneState> state;
+  Output<SentOrder> sent;
+  Output<double> fee_draw;
   trading::Orders orders;
 };
 
@@ -60,43 +71,58 @@ class Matcher {
   Matcher(const Model& model, const Lanes& lanes, std::size_t lane);
 
   void play();
+  /// Copies the orders to the signals that publish them.
+  void publish() const;
 
  private:
-  void receive(const trading::Order& order);
-  void cancel(int reason, bool targets_only);
+  struct Arrival;
+
+  // orders.cpp
+  void receive(std::size_t index);
+  template <class Chosen>
+  bool cancel(int reason, const Chosen& chosen);
+  void end_cancelled(SentOrder& sent);
+  void lapse(SentOrder& sent, int reason);
+  void forget_finished();
+
+  // matcher.cpp
   void follow_tape(std::int64_t end);
   void deliver();
   void on_trade(const Quote& trade);
   void on_snapshot();
 
-  void meet_book(Working& working);
-  double size_up(const Working& working) const;
-  void take(Working& working, double side);
-  void rest(Working& working, double side);
-  double fill_resting(Working& working, double offered, bool through);
-  double fill(Working& working, double side, double quantity, double price, bool maker);
+  void meet_book(SentOrder& sent);
+  double size_up(const SentOrder& sent) const;
+  void take(SentOrder& sent, double side);
+  void rest(SentOrder& sent, double side);
+  double fill_resting(SentOrder& sent, double offered, bool through);
+  double fill(SentOrder& sent, double side, double quantity, double price, bool maker);
   void liquidate_at(double price);
-  void lapse(Working& working, int reason);
-  void forget_finished();
+  void liquidate_before(const SentOrder& sent, double price);
+  double average_price(double side, double quantity, double limit, double otherwise) const;
+  bool book_is_fresh() const;
 
   template <class Visit>
   void each_offer(double side, double limit, const Visit& visit) const;
   template <class Visit>
   void each_resting(double side, const Visit& visit);
   double displayed(double side, double price) const;
-  double& taken(double side) const { return side > 0 ? desk_.bought : desk_.sold; }
+  double& taken(double side) const { return side > 0 ? state_.bought : state_.sold; }
+  double fee_rate(const trading::Range& fee) const {
+    return fee.at(lanes_[model_.fee_draw][lane_]);
+  }
   double held() const { return books_.position(0).quantity; }
-  std::span<Working> orders() const { return {working_, desk_.orders}; }
+  std::span<SentOrder> orders() const { return {sent_, state_.orders}; }
 
   const Model& model_;
   const Tape& tape_;
   const Lanes& lanes_;
   std::size_t lane_;
   trading::Books books_;
-  Desk& desk_;
-  Working* working_;
-  std::int64_t bar_;
-  std::int64_t now_;
+  LaneState& state_;
+  SentOrder* sent_;
+  std::int64_t bar_ = 0;
+  std::int64_t now_ = 0;
 };
 
 }  // namespace envrack::order_book

@@ -1,6 +1,7 @@
 // Exchange `order_book`: fills orders against level-2 snapshots and trades.
 #include <envrack/envrack.hpp>
 #include <envrack/kit/parameters.hpp>
+#include <envrack/trading/intake.hpp>
 
 #include "matcher.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 using kit::concat;
 using kit::number_or;
 
-constexpr const char* schema = R"({"type": "object", "required": ["table"], "properties": {
+constexpr char own_parameters[] = R"(
   "table": {"type": "string",
     "description": "The table of snapshots, with columns such as asks[0].price and asks[0].amount."},
   "trades": {"type": "string",
@@ -22,37 +23,19 @@ constexpr const char* schema = R"({"type": "object", "required": ["table"], "pro
   "tick": {"type": "number", "exclusiveMinimum": 0,
     "description": "The step of prices. Without it a limit order joins the nearest displayed level."},
   "price_scale": {"type": "number", "exclusiveMinimum": 0, "default": 1,
-    "description": "Multiplies the prices of both tables: 0.0001 for LOBSTER's."},
-  "cash": {"type": "number", "exclusiveMinimum": 0, "maximum": 1e30, "default": 10000, "x-harmless": true,
-    "description": "What each episode starts with."},
-  "leverage": {"type": "number", "minimum": 1, "maximum": 125, "default": 1,
-    "description": "Buying power over equity, under isolated margin."},
-  "short": {"type": "boolean", "description": "Allow short positions. Default: with leverage above 1."},
-  "maintenance_rate": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.004,
-    "description": "A position is liquidated when its margin falls to this share of its value."},
-  "fee": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0, "x-harmless": true,
-    "description": "The share of each fill's value that is paid as a fee."},
-  "taker_fee": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "x-harmless": true,
-    "description": "The fee on fills that take from the book. Default: fee."},
-  "maker_fee": {"type": "number", "exclusiveMinimum": -1, "exclusiveMaximum": 1, "x-harmless": true,
-    "description": "The fee on orders that rested; negative is a rebate. Default: fee."},
-  "rebalance_band": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.02, "x-harmless": true,
-    "description": "A position within this share of its target is left alone."},
-  "min_rebalance": {"type": "number", "minimum": 0, "default": 1, "x-harmless": true,
-    "description": "A position within this much money of its target is left alone."},
-  "max_open_orders": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 4,
-    "description": "How many orders may be on their way or working at once."}}})";
+    "description": "Multiplies the prices of both tables: 0.0001 for LOBSTER's."})";
 
-bool allows_shorts(const Setup& setup) {
-  return kit::boolean_or(setup.parameter("short"), setup.parameter("leverage").number() > 1);
-}
+constexpr auto schema = kit::joined(
+    R"({"type": "object", "required": ["table"], "properties": {)", own_parameters, ",",
+    trading::cash_parameter, ",", trading::margin_parameters, ",", trading::fee_parameters, ",",
+    trading::band_parameters, ",", trading::open_orders_parameter, "}}");
 
-std::vector<std::string> abilities(const Setup& setup) {
-  std::vector<std::string> all{"market", "cancel", "immediate_or_cancel"};
+std::vector<std::string> abilities(const Setup& setup, bool shorts) {
+  std::vector<std::string> all{"market", "cancel", "immediate_or_cancel", "id", "reduce_only"};
   if (setup.parameter("trades").exists()) {
-    all.insert(all.end(), {"limit", "stop", "stop_limit", "iceberg"});
+    all.insert(all.end(), {"limit", "stop", "stop_limit", "iceberg", "post_only"});
   }
-  if (allows_shorts(setup)) all.emplace_back("short");
+  if (shorts) all.emplace_back("short");
   return all;
 }
 
@@ -91,19 +74,13 @@ class OrderBook {
   static constexpr About about{
       .kind = Kind::exchange,
       .name = "order_book",
+      .version = "1.0.1",
       .summary = "Fills orders against level-2 snapshots and trades, with queues and latency.",
-      .schema = schema};
+      .schema = schema.data(),
+      .state_revision = 1};
 
   explicit OrderBook(Setup& setup) : model_(setup) {
-    if (setup.parameter("maintenance_rate").number() * model_.leverage >= 1) {
-      throw Refusal("maintenance_rate",
-                    concat("a position would be liquidated as it opens; keep this below ",
-                           1 / model_.leverage, " or lower the leverage"));
-    }
-    if (model_.maker_fee * model_.leverage <= -1) {
-      throw Refusal("maker_fee", "the rebate exceeds a position's margin; write -0.0001 for 0.01%");
-    }
-    if (model_.maker_fee == 0 && model_.taker_fee == 0) {
+    if (model_.fees.are_zero()) {
       setup.notice(
           "fees are zero, which flatters a policy that trades often; set the exchange's fee");
     }
@@ -115,12 +92,34 @@ class OrderBook {
 
   void reset(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
-      trading::Books(model_.account, model_.ledger, lanes, lane).open(model_.cash);
+      Random random = lanes.random(lane);
+      trading::Books(model_.account, model_.ledger, lanes, lane)
+          .open(model_.cash.at(random.uniform()));
+      lanes[model_.fee_draw][lane] = random.uniform();
     }
   }
 
   void step(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) Matcher(model_, lanes, lane).play();
+  }
+
+  /// Revision 0 had no ids. Those that are given here lie below any that a later bar gives.
+  void migrate(const Lanes& lanes, const OldState& old) const {
+    struct Untagged {
+      trading::Order order;
+      Progress progress;
+    };
+    const std::size_t room = model_.working.capacity();
+    const Untagged* before = old.column<Untagged>("working", room);
+    for (const std::size_t lane : lanes) {
+      for (std::size_t index = 0;
+           index < std::min<std::size_t>(lanes[model_.state][lane].orders, room); ++index) {
+        const auto& [order, progress] = before[lane * room + index];
+        lanes[model_.sent][lane * room + index] = {
+            progress, {order, trading::venue_order_id(0, index, room)}};
+      }
+      Matcher(model_, lanes, lane).publish();
+    }
   }
 
  private:
@@ -130,21 +129,20 @@ class OrderBook {
 }  // namespace
 
 Model::Model(Setup& setup)
-    : cash(setup.parameter("cash").number()),
-      leverage(setup.parameter("leverage").number()),
-      maker_fee(number_or(setup.parameter("maker_fee"), setup.parameter("fee").number())),
-      taker_fee(number_or(setup.parameter("taker_fee"), setup.parameter("fee").number())),
+    : cash(setup.parameter("cash")),
+      margin(setup),
+      fees(setup, margin.leverage),
       tick(number_or(setup.parameter("tick"), 0)),
-      shorts(allows_shorts(setup)),
       latency(setup.parameter("latency").duration()),
-      max_open_orders(static_cast<std::size_t>(setup.parameter("max_open_orders").integer())),
-      ledger(trading::Ledger::isolated(leverage, setup.parameter("maintenance_rate").number())),
-      band{setup.parameter("rebalance_band").number(), setup.parameter("min_rebalance").number()},
-      account(setup, abilities(setup), leverage),
+      ledger(margin.isolated()),
+      band(trading::band_of(setup)),
+      account(setup, abilities(setup, margin.shorts), margin.leverage),
+      working(trading::WorkingOrders::declare(setup, trading::max_open_orders_of(setup))),
       tape(setup, only_symbol(setup)),
       price(setup.input<double>("price")),
-      desk(setup.state<Desk>("desk")),
-      working(setup.state<Working>("working", max_open_orders)) {
+      state(setup.state<LaneState>("desk")),
+      sent(setup.state<SentOrder>("sent_orders", working.capacity())),
+      fee_draw(setup.state<double>("fee_draw")) {
   const Table bars = trading::execution_bars(setup);
   bar_ends = bars.known_at();
   closes = bars.values("close");
