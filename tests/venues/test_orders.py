@@ -5,6 +5,9 @@ from decimal import Decimal
 
 import pytest
 from pytest import approx
+from support import verbatim as v
+from support.accounts import record
+from support.verbatim import raw, steps, working
 
 MILLION = 1_000_000
 BRACKET = {"type": "bracket", "stops": [-0.05], "targets": [0.1], "close": True}
@@ -117,6 +120,51 @@ def test_a_limit_order_rests_fills_in_parts_and_is_cancelled(cli, venue):
     assert [row["open_orders"] for row in rows] == [1, 1, 1, 0]
     assert [it["reason"] for it in events(cli, "order")] == ["unaffordable", "cancelled"]
     assert [it["ending"] for it in venue()["orders"]] == ["canceled"]
+
+
+def test_a_working_order_is_published_and_keeps_its_id_over_a_restart(cli, venue):
+    script(venue, 100, 97, 100, partial=1, fee=0)
+    manifest = venue.manifest(action=by_quantity("limit"))
+    shown = ["working_count", "working_id", "working_size", "working_limit"]
+    actions = [order("buy", "limit", 8, 0.02), order("hold", "limit")]
+    first = record(cli, manifest, actions, signals=shown)
+    (number,) = first.of("fill", "order")[0]
+    assert number >= v.FIRST_VENUE_ID
+    assert working(first.rows[1], "id", "size", "limit") == [(number, 8, 98)]
+    assert working(first.rows[2], "id", "size", "limit") == [(number, 4, 98)]
+    second = record(cli, manifest, [order("cancel", "limit")], signals=shown)
+    assert [working(row, "id") for row in second.rows] == [[(number,)], []]
+    assert second.of("order", "reason", "order") == [("cancelled", number)]
+
+
+def test_a_brackets_prices_are_published_and_its_exits_are_no_orders(cli, binance):
+    script(binance, 101)
+    shown = ["stop_loss_price", "take_profit_price", "working_count"]
+    last = cli.play(binance.manifest(action=BRACKET), [ENTER], signals=shown)[-1]
+    assert [last[name] for name in shown] == [95, 110.02, 0]
+
+
+def test_a_reduce_only_order_never_buys_and_sells_what_is_held(cli, binance):
+    script(binance, 100, 100, 100, fee=0)
+    orders = raw(2), raw(1, flags=v.REDUCE_ONLY), raw(-5, flags=v.REDUCE_ONLY)
+    played = record(cli, v.sending(binance.manifest(), "reduce_only"), steps(*orders))
+    assert played.column("position") == [2, 2, 0]
+    assert played.reports() == [(2, "rejected", "reduce_only"), (3, "trimmed", "reduce_only")]
+
+
+@pytest.mark.parametrize("ability", ["id", "post_only"])
+def test_what_a_live_venue_cannot_promise_is_refused(cli, binance, ability):
+    assert f"'{ability}'" in cli.refusal(v.sending(binance.manifest(), ability), steps(raw()))
+
+
+def test_a_target_less_the_position_loses_no_lot(cli, binance):
+    script(binance, 100, 100, lot="0.01", fee=0)
+    targets = [raw(size, unit=v.TARGET_QUANTITY) for size in (300.3, 300.4)]
+    cli.play(v.sending(binance.manifest({"capital": 200_000})), steps(*targets))
+    assert [Decimal(it["quantity"]) for it in binance()["orders"]] == [
+        Decimal("300.3"),
+        Decimal("0.1"),
+    ]
 
 
 def test_a_market_order_that_fills_in_part_is_booked_in_part(cli, binance):

@@ -189,9 +189,12 @@ void Broker::reconcile() {
   });
   // Only now: that the holding has not moved is part of the proof.
   for (const std::string& id : lost) {
-    std::erase_if(book_.orders, [&](const Working& order) { return order.ticket.id == id; });
+    const auto order =
+        std::ranges::find_if(book_.orders, [&](const Working& one) { return one.ticket.id == id; });
+    const std::int64_t number = order->id();
+    book_.orders.erase(order);
     save(concat("order ", id, " was not found, and is written off"));
-    tell(News::Kind::rejected, ENVRACK_REASON_VENUE, "the order never arrived");
+    tell(News::Kind::rejected, ENVRACK_REASON_VENUE, "the order never arrived", number);
     client_.notice(concat("order ", id, " never arrived, and is not sent again"));
   }
   confirmed_ = true;
@@ -252,7 +255,7 @@ void Broker::take_report(std::size_t index, const Report& report) {
     if (order.left().positive() && !order.cancelling && !order.is_exit()) {
       tell(progress.filled.positive() ? News::Kind::trimmed : News::Kind::rejected,
            kit::lower_case(status) == "rejected" ? ENVRACK_REASON_VENUE : ENVRACK_REASON_EXPIRED,
-           status);
+           status, order.id());
     }
     book_.orders.erase(book_.orders.begin() + static_cast<std::ptrdiff_t>(index));
   }
@@ -294,7 +297,7 @@ void Broker::book_fill(const Working& order, const Report& report) {
                    .text = !order.is_exit() ? order.cause
                            : stopped        ? "stop_loss"
                                             : "take_profit",
-                   .order = ticket.id,
+                   .order = order.id(),
                    .position = position(),
                    .price = price,
                    .fee = cash_fee.number() + asset_fee.number() * price,
@@ -353,8 +356,8 @@ void Broker::accept_holding() {
 
 void Broker::save(const std::string& what) { journal_.write(clock_.now(), what, book_); }
 
-void Broker::tell(News::Kind kind, int reason, const std::string& detail) {
-  news_.push_back({.kind = kind, .reason = reason, .text = detail});
+void Broker::tell(News::Kind kind, int reason, const std::string& detail, std::int64_t order) {
+  news_.push_back({.kind = kind, .reason = reason, .text = detail, .order = order});
 }
 
 }  // namespace envrack::venues

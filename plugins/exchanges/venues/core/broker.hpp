@@ -3,7 +3,6 @@
 #pragma once
 
 #include <envrack/trading/orders.hpp>
-#include <envrack/trading/ledger.hpp>
 #include <envrack/trading/sizing.hpp>
 #include <functional>
 #include <memory>
@@ -13,6 +12,8 @@
 #include "journal.hpp"
 
 namespace envrack::venues {
+
+inline constexpr std::size_t most_open_orders = 16;
 
 struct Settings {
   Identity identity;
@@ -44,10 +45,10 @@ struct Moment {
 struct News {
   enum class Kind { fill, fee, rejected, trimmed, cancelled };
   Kind kind{};
-  int reason = 0;      // ENVRACK_REASON_*
-  std::string text{};  // The detail, or a fill's cause.
-  std::string order{};
-  double position = 0;  // After a fill, as `Broker::position` shows it.
+  int reason = 0;          // ENVRACK_REASON_*
+  std::string text{};      // The detail, or a fill's cause.
+  std::int64_t order = 0;  // Its id, once it has one.
+  double position = 0;     // After a fill, as `Broker::position` shows it.
   double price = 0;
   double fee = 0;
   std::int64_t time = 0;
@@ -67,7 +68,7 @@ class Broker {
 
   /// Takes up the account as it is, at a reset. Halts if the strategy is ruined.
   void start();
-  void submit(const trading::Order& order);
+  void submit(const trading::TaggedOrder& order);
   /// Books what has happened, keeps the bracket in place, and notes ruin.
   void settle();
   /// Between bars: sees to it that a bracket follows its entry soon.
@@ -97,13 +98,13 @@ class Broker {
   bool below_ruin() const;
   bool is_flat() const { return book_.position < rules_.least_quantity || book_.entry_price == 0; }
   void save(const std::string& what);
-  void tell(News::Kind kind, int reason, const std::string& detail);
+  void tell(News::Kind kind, int reason, const std::string& detail, std::int64_t order = 0);
   std::string statement() const;
 
   // orders.cpp
   std::string why_too_late() const;
-  void carry_out(const trading::Order& order);
-  std::optional<Working> size(const trading::Order& order, const Quote& quote);
+  void carry_out(const trading::TaggedOrder& order);
+  std::optional<Working> size(const trading::TaggedOrder& order, const Quote& quote);
   double affordable(const trading::Order& order, double wanted, double price, double unit_cost);
   Decimal unsold() const;
   Sent send(Working order);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <envrack/trading/bars.hpp>
 #include <envrack/trading/books.hpp>
+#include <envrack/trading/terms.hpp>
 
 namespace envrack::venues {
 namespace {
@@ -23,10 +24,18 @@ std::string journal_path(const Setup& setup, const Identity& identity) {
   return setup.host().resolve_path(&setup.host(), name.c_str());
 }
 
+/// A spot account never sells more than it holds, so any venue can keep an order reduce-only.
+std::vector<std::string> abilities(const Profile& profile) {
+  std::vector<std::string> all = profile.supports;
+  all.emplace_back("reduce_only");
+  return all;
+}
+
 }  // namespace
 
 Exchange::Exchange(Setup& setup, const Profile& profile)
-    : account_(setup, profile.supports, 1),
+    : account_(setup, abilities(profile), 1),
+      working_(trading::WorkingOrders::declare(setup, most_open_orders)),
       bars_(trading::execution_bars(setup)),
       connect_(profile.connect) {
   const double capital = setup.parameter("capital").number();
@@ -50,12 +59,13 @@ Exchange::Exchange(Setup& setup, const Profile& profile)
   settings_.timing = timing_of(setup);
   settings_.fee = number_or(setup.parameter("fee"), profile.fee);
   settings_.headroom = setup.parameter("headroom").number();
-  settings_.band = {setup.parameter("rebalance_band").number(),
-                    setup.parameter("min_rebalance").number()};
+  settings_.band = trading::band_of(setup);
   settings_.ruin_share = number_or(setup.constant(ENVRACK_TRADING_RUIN_SHARE), 0);
   settings_.adopt = setup.parameter("adopt").boolean();
   settings_.accept_balance = is_allowed(setup, "accept-balance");
   setup.publish_constant(ENVRACK_TRADING_CAPITAL, capital);
+  stop_loss_price_ = setup.declare<double>({"stop_loss_price", "The bracket's stop, or 0"});
+  take_profit_price_ = setup.declare<double>({"take_profit_price", "The bracket's target, or 0"});
 }
 
 void Exchange::choose_site(Setup& setup, const Profile& profile) {
@@ -119,7 +129,7 @@ void Exchange::act(const Lanes& lanes) const {
   attend(lanes, false, [&](Broker& broker) {
     remember_gates(lanes, broker);
     for (std::size_t i = 0; i < orders_.count(lanes, 0); ++i)
-      broker.submit(orders_.get(lanes, 0, i));
+      broker.submit(orders_.get_tagged(lanes, 0, i));
   });
 }
 
@@ -154,6 +164,7 @@ void Exchange::attend(const Lanes& lanes, bool bar_has_closed,
   }
   deliver(lanes, desk);
   show(lanes, *desk.broker);
+  show_orders(lanes, *desk.broker);
 }
 
 void Exchange::deliver(const Lanes& lanes, Desk& desk) const {
@@ -167,20 +178,23 @@ void Exchange::deliver(const Lanes& lanes, Desk& desk) const {
                     .price = news.price,
                     .fee = news.fee,
                     .cause = news.text.c_str(),
-                    .time = news.time});
+                    .time = news.time,
+                    .order = news.order});
         break;
       case News::Kind::fee:
-        books.of_lane(account_.fees) += news.fee;
-        books.of_asset(account_.trade_profit, 0) -= news.fee;
-        books.of_asset(account_.position, 0) = news.position;
+        lanes[account_.fees][0] += news.fee;
+        lanes[account_.trade_profit][0] -= news.fee;
+        lanes[account_.position][0] = news.position;
         break;
       case News::Kind::rejected:
-        account_.reports.rejected(lanes, 0, 0, news.reason, news.text);
+        account_.reports.rejected(lanes, 0, 0, news.reason, news.text, news.order);
         break;
       case News::Kind::trimmed:
-        account_.reports.trimmed(lanes, 0, 0, news.reason, news.text);
+        account_.reports.trimmed(lanes, 0, 0, news.reason, news.text, news.order);
         break;
-      case News::Kind::cancelled: account_.reports.cancelled(lanes, 0, 0, news.reason); break;
+      case News::Kind::cancelled:
+        account_.reports.cancelled(lanes, 0, 0, news.reason, news.order);
+        break;
     }
   }
 }
@@ -193,14 +207,34 @@ void Exchange::show(const Lanes& lanes, const Broker& broker) const {
   const auto stamps = bars_.stamps();
   const auto opened =
       std::lower_bound(stamps.begin(), stamps.end(), book.opened_at) - stamps.begin();
-  books.of_lane(account_.cash) = broker.cash();
-  books.of_asset(account_.position, 0) = broker.position();
-  books.of_asset(account_.entry_price, 0) = book.entry_price;
-  books.of_asset(account_.holding_time, 0) =
+  lanes[account_.cash][0] = broker.cash();
+  lanes[account_.position][0] = broker.position();
+  lanes[account_.entry_price][0] = book.entry_price;
+  lanes[account_.holding_time][0] =
       broker.position() != 0 ? std::max<std::int64_t>(row + 1 - opened, 0) : 0;
-  books.of_lane(account_.open_orders) =
-      std::ranges::count_if(book.orders, [](const Working& order) { return !order.is_exit(); });
-  books.revalue(&bars_.values("close")[static_cast<std::size_t>(row)]);
+  books.mark(&bars_.values("close")[static_cast<std::size_t>(row)]);
+}
+
+void Exchange::show_orders(const Lanes& lanes, const Broker& broker) const {
+  const Book& book = broker.book();
+  std::size_t count = 0;
+  for (const Working& order : book.orders) {
+    if (order.is_exit() || count == working_.capacity()) continue;
+    const Ticket& ticket = order.ticket;
+    const Decimal change = ticket.buys ? order.left() : -order.left();
+    const trading::Order shown{
+        .size = (order.is_target ? book.position + change : change).number(),
+        .unit = order.is_target ? ENVRACK_UNIT_TARGET_QUANTITY : ENVRACK_UNIT_QUANTITY,
+        .type = ticket.on_close           ? ENVRACK_ORDER_MARKET_ON_CLOSE
+                : ticket.limit.positive() ? ENVRACK_ORDER_LIMIT
+                                          : ENVRACK_ORDER_MARKET,
+        .limit = ticket.limit.number()};
+    working_.set(lanes, 0, count++, {shown, order.id(), order.flags});
+  }
+  working_.keep(lanes, 0, 0, count);
+  lanes[account_.open_orders][0] = static_cast<std::int64_t>(count);
+  lanes[stop_loss_price_][0] = book.stop_level.number();
+  lanes[take_profit_price_][0] = book.target_level.number();
 }
 
 }  // namespace envrack::venues

@@ -3,6 +3,8 @@
 
 #include <envrack/envrack.hpp>
 #include <envrack/trading/account.hpp>
+#include <envrack/trading/ledger.hpp>
+#include <envrack/trading/working.hpp>
 #include <memory>
 #include <set>
 #include <string>
@@ -28,7 +30,7 @@ class Exchange {
  public:
   struct Desk {
     std::unique_ptr<Broker> broker;
-    std::set<std::string> counted;  // The orders that have traded in this step.
+    std::set<std::int64_t> counted;  // The orders that have traded in this step.
     std::int64_t counted_step = 0;
     bool restored = false;  // The gates' memories have been taken from the journal.
   };
@@ -55,9 +57,12 @@ class Exchange {
               const std::function<void(Broker&)>& work) const;
   void deliver(const Lanes& lanes, Desk& desk) const;
   void show(const Lanes& lanes, const Broker& broker) const;
+  void show_orders(const Lanes& lanes, const Broker& broker) const;
   void remember_gates(const Lanes& lanes, Broker& broker) const;
 
   trading::Account account_;
+  trading::WorkingOrders working_;
+  Output<double> stop_loss_price_, take_profit_price_;
   Table bars_;
   Connect connect_;
   Settings settings_;

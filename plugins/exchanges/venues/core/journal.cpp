@@ -1,5 +1,7 @@
 #include "journal.hpp"
 
+#include <envrack/random.h>
+#include <envrack/trading/contract.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -132,6 +134,13 @@ bool write_all(int file, std::string_view bytes, std::size_t at) {
 }
 
 }  // namespace
+
+std::int64_t Working::id() const {
+  if (is_exit()) return 0;
+  std::uint64_t hash = 0;
+  for (const char letter : ticket.id) hash = envrack_mix(hash, static_cast<unsigned char>(letter));
+  return ENVRACK_FIRST_VENUE_ID + static_cast<std::int64_t>(hash >> 16U);  // Exact as a double.
+}
 
 Journal::File::~File() {
   if (descriptor >= 0) close(descriptor);

@@ -20,7 +20,10 @@ struct Working {
   double unit_cost = 0;  // The cash that a purchase ties up, a unit.
   double stop_loss = 0;  // The bracket that it asks for, as shares of its fill price.
   double take_profit = 0;
+  std::int64_t flags = 0;  // Only to be shown: they are not stored, and do their work on sending.
 
+  /// As signals and events name it. It follows from the ticket, so a restart keeps it.
+  std::int64_t id() const;
   bool is_exit() const { return cause == "exit"; }
   Decimal left() const { return ticket.quantity - ticket.booked.filled; }
 };

@@ -15,7 +15,6 @@ using kit::concat;
 
 namespace {
 
-constexpr std::size_t most_open_orders = 16;
 /// A price further than this from the bar's close suggests that the bars are another symbol's.
 constexpr double widest_gap = 0.25;
 
@@ -56,13 +55,13 @@ std::string Broker::why_too_late() const {
   return age > settings_.max_delay ? bar + " is older than max_delay" : "";
 }
 
-void Broker::submit(const trading::Order& order) {
+void Broker::submit(const trading::TaggedOrder& order) {
   carry_out(order);
   // Whatever became of the order, an earlier entry may have been found filled on the way.
   protect();
 }
 
-void Broker::carry_out(const trading::Order& order) {
+void Broker::carry_out(const trading::TaggedOrder& order) {
   const auto reject = [&](int reason, const std::string& why) {
     tell(News::Kind::rejected, reason, why);
   };
@@ -73,11 +72,11 @@ void Broker::carry_out(const trading::Order& order) {
     client_.notice("no order is sent, since " + why);
     return true;
   };
-  if (!order.valid(1) || order.has_stop() || std::abs(order.size) > 1e15 || order.limit > 1e15 ||
-      order.take_profit > 1e6) {
+  if (!order.valid(1) || order.has_stop() || order.post_only() || order.id != 0 ||
+      std::abs(order.size) > 1e15 || order.limit > 1e15 || order.take_profit > 1e6) {
     return reject(ENVRACK_REASON_INVALID, "");
   }
-  const bool cancels = order.type == ENVRACK_ORDER_CANCEL;
+  const bool cancels = order.is_cancel();
   const bool asks_nothing = cancels || (order.size == 0 && (is_flat() || !order.is_target()));
   if (asks_nothing && book_.orders.empty()) return;
   if (!moment_.newest && too_late()) return;
@@ -144,7 +143,7 @@ double Broker::affordable(const trading::Order& order, double wanted, double pri
   return std::min(wanted, most);
 }
 
-std::optional<Working> Broker::size(const trading::Order& order, const Quote& quote) {
+std::optional<Working> Broker::size(const trading::TaggedOrder& order, const Quote& quote) {
   const auto reject = [&](int reason, const std::string& why = "") {
     tell(News::Kind::rejected, reason, why);
     return std::nullopt;
@@ -158,7 +157,8 @@ std::optional<Working> Broker::size(const trading::Order& order, const Quote& qu
                            .on_close = order.type == ENVRACK_ORDER_MARKET_ON_CLOSE,
                            .lifetime = order.lifetime},
                 .cause = cause_of(order),
-                .is_target = order.is_target()};
+                .is_target = order.is_target(),
+                .flags = order.flags};
   Ticket& ticket = sized.ticket;
   double price = ticket.buys ? quote.ask : quote.bid;
   if (order.has_limit()) {
@@ -177,6 +177,7 @@ std::optional<Working> Broker::size(const trading::Order& order, const Quote& qu
   const double worst = order.has_limit() ? price : price * (1 + settings_.headroom);
   double quantity = std::min(std::abs(change), 1e15);
   if (ticket.buys) {
+    if (order.reduce_only()) return reject(ENVRACK_REASON_REDUCE_ONLY);
     if (book_.ruined) return reject(ENVRACK_REASON_VENUE, "the strategy is ruined");
     if (std::abs(middle / moment_.close - 1) > widest_gap) {
       const std::string why = concat("the venue quotes ", middle, ", and the bar closed at ",
@@ -191,12 +192,15 @@ std::optional<Working> Broker::size(const trading::Order& order, const Quote& qu
     if (quantity < 0) return std::nullopt;
   }
   const bool closes = order.is_target() && order.size <= 0;
+  // A target less the position may fall short of a whole lot by their rounding.
+  quantity = trading::Grid(rules_.lot.number()).down(quantity, quantity + held);
   ticket.quantity = closes ? book_.position : Decimal::of(quantity);
   ticket.quantity = ticket.quantity.floor(rules_.lot);
   if (!ticket.buys && ticket.quantity > unsold()) {
-    if (unsold() < rules_.least_quantity) return reject(ENVRACK_REASON_NO_SHORT);
+    const int reason = order.reduce_only() ? ENVRACK_REASON_REDUCE_ONLY : ENVRACK_REASON_NO_SHORT;
+    if (unsold() < rules_.least_quantity) return reject(reason);
     ticket.quantity = unsold();
-    tell(News::Kind::trimmed, ENVRACK_REASON_NO_SHORT, "");
+    tell(News::Kind::trimmed, reason, "");
   }
   const auto cap = [&](Decimal most, const char* why) {
     if (ticket.quantity <= most) return;
@@ -240,7 +244,7 @@ Broker::Sent Broker::send(Working order) {
   const auto withdraw = [&](const std::exception& why) {
     take_back();
     save(concat("order ", order.ticket.id, " was refused: ", why.what()));
-    if (!order.is_exit()) tell(News::Kind::rejected, ENVRACK_REASON_VENUE, why.what());
+    if (!order.is_exit()) tell(News::Kind::rejected, ENVRACK_REASON_VENUE, why.what(), order.id());
     client_.notice(concat("the order to ", describe(order.ticket), " was refused: ", why.what()));
   };
   try {
@@ -276,7 +280,7 @@ bool Broker::cancel(const Filter& chosen, int reason) {
       if (!chosen(order)) continue;
       if (!std::exchange(order.cancelling, true)) {
         save("cancelling " + describe(order.ticket));
-        if (!order.is_exit()) tell(News::Kind::cancelled, reason, "");
+        if (!order.is_exit()) tell(News::Kind::cancelled, reason, "", order.id());
       }
       confirmed_ = false;
       for (const std::string& leg : order.ticket.legs) {
