@@ -1,4 +1,4 @@
-set(trial_sources frames.cpp look_ahead.cpp player.cpp repeats.cpp survey.cpp trial_main.cpp)
+set(trial_sources audit.cpp frames.cpp look_ahead.cpp player.cpp repeats.cpp survey.cpp trial_main.cpp)
 add_executable(envrack_trial ${trial_sources} altered_table.cpp)
 target_link_libraries(envrack_trial PRIVATE envrack_runtime)
 set_target_properties(envrack_trial PROPERTIES
@@ -14,7 +14,8 @@ target_link_libraries(envrack_check PUBLIC envrack_loader envrack_manifest)
 add_dependencies(envrack_check envrack_trial)
 envrack_cold(${trial_sources} check.cpp supervisor.cpp)
 
-# The manifests in which a library's components are tried when it brings none of its own.
+# The manifests in which a library's components are tried when it brings none of its own, and the
+# list of auditors.
 set(folder share/envrack/check)
 file(GLOB stand_ins RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*)
 foreach(name IN LISTS stand_ins)

@@ -48,6 +48,7 @@ Verdict check_exports(const fs::path& library) {
 
 void add_trial(Lines& lines, const std::string& subject, const std::vector<Verdict>& verdicts) {
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
+    if (verdicts[i].status == Status::refused) continue;
     lines.push_back({subject, std::string(trial_checks[i]), verdicts[i]});
   }
 }

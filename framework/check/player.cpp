@@ -46,7 +46,7 @@ void Player::step(Mask mask, std::uint64_t policy) {
       if (mask.empty() || mask[lane] != 0) step_alone(lane, policy);
     }
   }
-  rack_.take_events();  // Or they would pile up.
+  events_ = rack_.take_events();
   check_guards();
 }
 

@@ -29,6 +29,8 @@ class Player {
   /// `blank` is what every byte of the buffers holds beforehand.
   void observe(unsigned char blank = 0);
 
+  /// Those of the last step, while the rack records them.
+  const std::vector<Event>& events() const { return events_; }
   /// For all lanes.
   const void* values(SignalId id) const;
   Frame frame(std::size_t lane) const;
@@ -42,6 +44,7 @@ class Player {
   Rack rack_;
   std::vector<std::vector<unsigned char>> buffers_;  // By signal; empty unless it is derived.
   std::vector<Output> outputs_;
+  std::vector<Event> events_;
 };
 
 }  // namespace envrack::host

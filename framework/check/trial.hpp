@@ -56,4 +56,7 @@ Verdict check_swap(Trial& trial);
 
 Verdict check_look_ahead(Trial& trial);
 
+/// `refused` if no auditor applies.
+Verdict check_audit(Trial& trial);
+
 }  // namespace envrack::host

@@ -71,7 +71,7 @@ int run_trial(const std::vector<std::string>& words) {
   constexpr std::array checks{check_outputs, check_episodes, check_rewards, check_float_mode,
                               check_observe, check_seed,     check_vectors, check_resets,
                               check_lanes,   check_snapshot, check_swap,    check_look_ahead,
-                              check_unload};
+                              check_audit,   check_unload};
   static_assert(checks.size() + 1 == trial_checks.size());
   if (words.size() < 3) return 2;
   end_quietly();

@@ -8,7 +8,8 @@
 
 namespace envrack::host {
 
-/// `refused` means that the manifest is bad input. It is never shown as a line.
+/// `refused` is never shown as a line. From `compose` it means that the manifest is bad input, and
+/// from a later check that there is nothing of its kind to check.
 enum class Status { ok, warning, skipped, failed, refused };
 
 inline constexpr std::array<std::string_view, 5> status_names{"ok", "warning", "skipped", "failed",
@@ -21,8 +22,8 @@ struct Verdict {
 
 /// The checks that run components, in the order in which the trial program makes them. It writes a
 /// line for each: the status as a digit, and then the detail. An empty line is a sign of life.
-inline constexpr std::array<std::string_view, 14> trial_checks{
-    "compose", "outputs", "episodes", "rewards",  "float-mode", "observe",    "seed",
-    "vectors", "resets",  "lanes",    "snapshot", "swap",       "look-ahead", "unload"};
+inline constexpr std::array<std::string_view, 15> trial_checks{
+    "compose", "outputs", "episodes", "rewards", "float-mode", "observe", "seed",  "vectors",
+    "resets",  "lanes",   "snapshot", "swap",    "look-ahead", "audit",   "unload"};
 
 }  // namespace envrack::host

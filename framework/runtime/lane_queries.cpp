@@ -77,4 +77,11 @@ std::string Rack::view(std::size_t lane, const std::string& format) {
   throw InputError(kit::unknown_name("view", format, view_formats()));
 }
 
+void Rack::call(InstanceId id, Range range,
+                const std::function<envrack_status(const void*, const envrack_lanes*)>& function) {
+  check_call({});
+  require_started({}, true);
+  workers_[0].call(*store_, id, store_->addresses(), range, function);
+}
+
 }  // namespace envrack::host

@@ -108,6 +108,11 @@ class Rack {
   /// From the first component that has the format.
   std::string view(std::size_t lane, const std::string& format);
 
+  /// Gives a component's model and these lanes to `function`, for an ability that the rack does not
+  /// itself use. Throws what the component reports.
+  void call(InstanceId id, Range range,
+            const std::function<envrack_status(const void*, const envrack_lanes*)>& function);
+
   void record_events(bool recording);
   /// Those since the last call, by lane and then in the order sent.
   std::vector<Event> take_events();

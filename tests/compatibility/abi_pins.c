@@ -2,6 +2,7 @@
  * and every constant its value. A released line never changes, except that SIZE grows when a field
  * is pinned after the others. docs/abi.md has the rules. */
 #include <envrack/envrack.h>
+#include <envrack/ext/audit.h>
 #include <envrack/trading/contract.h>
 
 #define PIN(fact) extern char pinned[(fact) ? 1 : -1]
@@ -193,6 +194,13 @@ SIZE(24);
 FIELD(0, struct_size, uint32_t);
 FIELD(8, migrate, int32_t (*)(const void*, const envrack_lanes*, const envrack_old_state*));
 SIZE(16);
+#undef S
+
+#define S envrack_ext_audit
+FIELD(0, struct_size, uint32_t);
+FIELD(8, inspect, int32_t (*)(const void*, const envrack_lanes*, const envrack_value*));
+FIELD(16, conclude, int32_t (*)(const void*, const envrack_lanes*, const envrack_sink*, int32_t*));
+SIZE(24);
 #undef S
 
 #define S envrack_ext_view

@@ -1,0 +1,90 @@
+// Rebuilds a venue's account from its events. It shares no rule with the kit's ledger, or it could
+// not find that ledger's faults.
+#pragma once
+
+#include <envrack/envrack.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace envrack::books_audit {
+
+/// One symbol, as the events have left it.
+struct Holding {
+  double quantity;
+  double cost;
+  double largest;  // Of the episode's quantities, which sets the size of rounding errors.
+  double point;    // At the last close.
+};
+
+/// One episode of one lane.
+struct Totals {
+  double realised;  // The first equity, with all gains that were taken, less all costs.
+  double largest;   // Of the episode's amounts.
+  double equity;    // At the last close.
+  std::int64_t bar;
+};
+
+/// All episodes of one lane.
+struct Tally {
+  std::int64_t steps;
+  std::int64_t fills;
+  std::int64_t others;   // Charges and splits.
+  std::int64_t silent;   // Steps that needed an event, and had none.
+  std::int64_t bounded;  // Steps that could be checked from the signals.
+  std::int64_t silent_episode;
+  std::int64_t silent_step;
+};
+
+/// A finding is a Refusal.
+class Auditor {
+ public:
+  static constexpr About about{
+      .kind = Kind::feature,
+      .name = "books_audit",
+      .summary = "Audits a venue's books. `envrack check` adds it, and it does nothing elsewhere."};
+
+  struct Summary {
+    std::string text;
+    bool doubtful = false;
+  };
+
+  explicit Auditor(Setup& setup);
+
+  void reset(const Lanes& lanes) const;
+  void inspect(const Lanes& lanes, const envrack_value& events) const;
+  Summary conclude(const Lanes& lanes) const;
+
+ private:
+  struct Costs {
+    double fees = 0;
+    double charges = 0;
+  };
+
+  void take_up(const Lanes& lanes, std::size_t lane) const;
+  void book(const Lanes& lanes, const envrack_value& event, Costs& costs) const;
+  void compare(const Lanes& lanes, const Costs& costs) const;
+  void bound_by_signals(const Lanes& lanes) const;
+  bool needs_event(const Lanes& lanes) const;
+  std::size_t asset_of(const Lanes& lanes, const envrack_value& event) const;
+
+  std::span<Holding> holdings(const Lanes& lanes, std::size_t lane) const {
+    return {lanes[holdings_] + lane * symbols_.size(), symbols_.size()};
+  }
+  /// `otherwise` stands for a signal that the venue lacks.
+  double read(const Lanes& lanes, Input<double> signal, std::size_t lane, std::size_t asset,
+              double otherwise = 0) const {
+    return signal ? lanes[signal][lane * symbols_.size() + asset] : otherwise;
+  }
+
+  std::vector<std::string> symbols_;
+  std::span<const double> highs_, lows_, closes_;
+  bool market_orders_only_ = false;
+  Input<std::int64_t> bar_, filled_orders_;
+  Input<double> price_, equity_, position_, entry_price_, point_value_, fees_, charges_;
+  Output<Holding> holdings_;
+  Output<Totals> totals_;
+  Output<Tally> tally_;
+};
+
+}  // namespace envrack::books_audit
