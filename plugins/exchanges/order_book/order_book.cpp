@@ -74,7 +74,7 @@ class OrderBook {
   static constexpr About about{
       .kind = Kind::exchange,
       .name = "order_book",
-      .version = "1.0.1",
+      .version = "1.1.0",
       .summary = "Fills orders against level-2 snapshots and trades, with queues and latency.",
       .schema = schema.data(),
       .state_revision = 1};
@@ -116,7 +116,7 @@ class OrderBook {
            index < std::min<std::size_t>(lanes[model_.state][lane].orders, room); ++index) {
         const auto& [order, progress] = before[lane * room + index];
         lanes[model_.sent][lane * room + index] = {
-            progress, {order, trading::venue_order_id(0, index, room)}};
+            progress, {order, trading::venue_order_id<std::int64_t>(0, index, room)}};
       }
       Matcher(model_, lanes, lane).publish();
     }

@@ -12,6 +12,7 @@ struct Binance : Exchange {
   static constexpr About about{
       .kind = Kind::exchange,
       .name = "binance",
+      .version = "1.1.0",
       .summary = "Trades one spot pair on Binance, on its testnet unless told otherwise.",
       .schema = schema.data(),
       .flags = ENVRACK_COMPONENT_EXTERNAL};
@@ -40,6 +41,7 @@ struct Alpaca : Exchange {
   static constexpr About about{
       .kind = Kind::exchange,
       .name = "alpaca",
+      .version = "1.1.0",
       .summary = "Trades one stock or crypto pair on Alpaca, on paper unless told otherwise.",
       .schema = schema.data(),
       .flags = ENVRACK_COMPONENT_EXTERNAL};

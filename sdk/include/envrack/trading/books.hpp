@@ -153,6 +153,7 @@ class Books {
     }
   }
 
+ private:
   template <class T>
   T& of_lane(Output<T> signal) const {
     return lanes_[signal][lane_];
@@ -162,7 +163,6 @@ class Books {
     return lanes_[signal][first_ + asset];
   }
 
- private:
   /// The venue keeps that signal up to date, if it has it.
   double point_of(std::size_t asset) const {
     return account_.point_value ? of_asset(account_.point_value, asset) : 1;
