@@ -37,9 +37,7 @@ class Batch {
     const trading::Orders& columns = view.venue.orders.columns();
     trading::load_orders<Pack>(
         columns, view.lanes, view.first, [&](std::size_t index) -> auto& { return orders[index]; });
-    for (std::size_t asset = 0; asset < quotes.size(); ++asset) {
-      quotes[asset] = {view.held(asset), view.unit_value(asset)};
-    }
+    read_quotes(view);
     trades.clear();
     cancellations_.clear();
     const Whole count = view.read(columns.counts);
@@ -118,6 +116,19 @@ class Batch {
   std::vector<Group> trades;            // All but the cancellations, in the order of `index`.
 
  private:
+  void read_quotes(const View<Pack>& view) {
+    const std::size_t assets = quotes.size();
+    const auto read = [&](Input<double> column, Real Quote::*field) {
+      kit::load_each<Pack>(view.lanes[column] + view.first * assets, assets,
+                           [&](std::size_t asset) -> Real& { return quotes[asset].*field; });
+    };
+    read(view.venue.position, &Quote::held);
+    read(view.venue.price, &Quote::unit_value);
+    for (std::size_t asset = 0; view.venue.point_value && asset < assets; ++asset) {
+      quotes[asset].unit_value = view.unit_value(asset);
+    }
+  }
+
   void screen(const View<Pack>& view, std::size_t index, const Mask& sent) {
     const trading::Orders& columns = view.venue.orders.columns();
     const OrderPack<Pack>& order = orders[index];

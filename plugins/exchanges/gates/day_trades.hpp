@@ -55,24 +55,25 @@ struct Risk : Symbol<Real> {
     return lesser(turns, abs(this->opened) + ups + downs - reducing);
   }
 
-  /// With an order that trades `change`. A target's size stays as it fills, so only `at_outset` is
-  /// it in the sums, which then always differ.
+  /// Counts an order that trades `change`, or with `times` -1 takes it back.
+  void count(const Mask& where, const Real& change, const Mask& reduce_only, const Mask& bracket,
+             double times = 1) {
+    const Real up = choose(where && change > 0.0, times, 0.0);
+    const Real down = choose(where && change < 0.0, times, 0.0);
+    this->buys = this->buys + up;
+    this->sells = this->sells + down;
+    this->bracketed_buys = this->bracketed_buys + choose(bracket && !reduce_only, up, 0.0);
+    this->bracketed_sells = this->bracketed_sells + choose(bracket && !reduce_only, down, 0.0);
+    reducing = reducing + choose(reduce_only, up + down, 0.0);
+  }
+
+  /// A target's size stays the same as it fills. So it is in the sums only `at_outset`, and they
+  /// then always differ.
   template <class Order>
-  Risk with(const Order& order, const Mask& where, const Real& change, const Mask& bracket,
-            bool at_outset = true) const {
-    const Mask up = where && change > 0.0;
-    const Mask down = where && change < 0.0;
-    const Mask brings_exit = bracket && !order.reduce_only();
+  void add_size(const Order& order, const Mask& where, const Real& change, bool at_outset) {
     const Real size = choose(order.is_target(), Real(at_outset ? 1 : 0), abs(order.size));
-    Risk next = *this;
-    next.buys = next.buys + one_if(up);
-    next.sells = next.sells + one_if(down);
-    next.bracketed_buys = next.bracketed_buys + one_if(up && brings_exit);
-    next.bracketed_sells = next.bracketed_sells + one_if(down && brings_exit);
-    next.reducing = reducing + one_if((up || down) && order.reduce_only());
-    next.to_buy = to_buy + choose(up, size, 0.0);
-    next.to_sell = to_sell + choose(down, size, 0.0);
-    return next;
+    to_buy = to_buy + choose(where && change > 0.0, size, 0.0);
+    to_sell = to_sell + choose(where && change < 0.0, size, 0.0);
   }
 
   /// Takes the orders from the venue's list, but for those that are `cancelled(id)`.
@@ -82,8 +83,9 @@ struct Risk : Symbol<Real> {
     this->buys = this->sells = 0.0;
     view.each_working(asset,
                       [&](const OrderPack<Pack>& order, const Mask& listed, const Real& change) {
-                        *this = with(order, listed && !cancelled(order.id), change,
-                                     View<Pack>::always(false), at_outset);
+                        const Mask stays = listed && !cancelled(order.id);
+                        count(stays, change, order.reduce_only(), View<Pack>::always(false));
+                        add_size(order, stays, change, at_outset);
                       });
     // The list does not say which orders have brackets.
     this->bracketed_buys = lesser(this->bracketed_buys, this->buys);

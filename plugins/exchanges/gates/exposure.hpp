@@ -3,6 +3,8 @@
 #pragma once
 
 #include <array>
+#include <cmath>
+#include <utility>
 
 #include "batch.hpp"
 
@@ -48,11 +50,15 @@ class Exposure {
   /// at which a chord meets a limit is safe, and a cut for one limit never breaks an earlier one.
   /// An excess within `trifle` comes from rounding, and is let be.
   void fit(const Groups& groups, const Room& room, const Real& trifle) {
-    const Excess idle = totals({}, nullptr, true);
+    Excess idle{0.0, 0.0, 0.0, 0.0};
+    for (const Reach& reach : before) add(idle, reach.low, reach.high, reach.after_exit);
     limits_ = {greater(room.gross, idle[gross]), greater(room.net, idle[net_long]),
                greater(room.net, idle[net_short]), room.turnover};
-    Excess with_all = excess(groups, nullptr, true);
+    Excess with_all{};
+    bool stale = true;
     for (const Cut& cut : cuts) {
+      if (!any(limits_[cut.total] < HUGE_VAL)) continue;
+      if (std::exchange(stale, false)) with_all = excess(groups, nullptr, true);
       Mask over = with_all[cut.total] > trifle;
       if (!any(over)) continue;
       const Real all = with_all[cut.total];
@@ -67,7 +73,7 @@ class Exposure {
         if (cut.whole) leg.closing = leg.closing * scale;
         leg.reason = choose(leg.value() < was * (1 - 1e-9), Whole(cut.reason), leg.reason);
       }
-      with_all = excess(groups, nullptr, true);
+      stale = true;
     }
   }
 
@@ -97,10 +103,19 @@ class Exposure {
       {turnover, true, 0, ENVRACK_REASON_TURNOVER_LIMIT},
   }};
 
+  static void add(Excess& all, const Real& low, const Real& high, const Real& after_exit) {
+    all[gross] = all[gross] + greater(greater(high, -low), after_exit);
+    all[net_long] = all[net_long] + high;
+    all[net_short] = all[net_short] - low;
+  }
+
   /// Leaves out all that `without` could take.
-  Excess totals(const Groups& groups, const Cut* without, bool trust_sure) {
+  Excess excess(const Groups& groups, const Cut* without, bool trust_sure) {
     Excess all{0.0, 0.0, 0.0, 0.0};
-    for (std::size_t asset = 0; asset < before.size(); ++asset) after_[asset] = before[asset];
+    for (std::size_t asset = 0; asset < before.size(); ++asset) {
+      after_[asset].low = before[asset].low;
+      after_[asset].high = before[asset].high;
+    }
     for (const auto& group : groups) {
       const Leg& leg = legs[group.index];
       Real value = leg.value();
@@ -114,16 +129,9 @@ class Exposure {
       reach.low = reach.low + choose(shifts || leg.side < 0.0, leg.side * value, 0.0);
       all[turnover] = all[turnover] + value;
     }
-    for (const Reach& reach : after_) {
-      all[gross] = all[gross] + greater(greater(reach.high, -reach.low), reach.after_exit);
-      all[net_long] = all[net_long] + reach.high;
-      all[net_short] = all[net_short] - reach.low;
+    for (std::size_t asset = 0; asset < before.size(); ++asset) {
+      add(all, after_[asset].low, after_[asset].high, before[asset].after_exit);
     }
-    return all;
-  }
-
-  Excess excess(const Groups& groups, const Cut* without, bool trust_sure) {
-    Excess all = totals(groups, without, trust_sure);
     for (std::size_t total = 0; total < all.size(); ++total)
       all[total] = all[total] - limits_[total];
     return all;

@@ -58,6 +58,7 @@ class Limits {
   void ready(Setup& setup) {
     venue_.ready(setup);
     const bool brackets = venue_.action_needs("bracket");
+    rules_.tracks_orders = !venue_.working || rules_.turnover != no_limit;
     rules_.can_cancel = venue_.action_needs("cancel");
     rules_.can_reduce_only =
         venue_.orders.columns().flags && trading::venue_supports(setup, "reduce_only");
@@ -103,7 +104,7 @@ class Limits {
   }
 
   void step(const Lanes& lanes) const {
-    check_rows(venue_, lanes);
+    prepare_rows(venue_, lanes, dates_);
     kit::for_each_pack(lanes, [&]<class Pack>(Pack, std::size_t first) {
       const View<Pack> view{venue_, lanes, first};
       typename Pack::Real traded = 0.0;
@@ -178,6 +179,7 @@ class Limits {
   template <class Pack, class Real>
   Real hidden(const View<Pack>& view, std::size_t asset, const Promise<Real>& promise,
               const Real& change) const {
+    if (!rules_.tracks_orders) return 0.0;
     Real bought = promise.up() - greater(change, 0.0);
     Real sold = promise.down() - greater(-change, 0.0);
     const auto mixed =

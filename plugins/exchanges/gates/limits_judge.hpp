@@ -37,7 +37,8 @@ class LimitsJudge {
     batch_.close_gaps(view);
     for (std::size_t asset = 0; asset < symbols_.size(); ++asset) {
       if (any(stopped_)) symbols_[asset].wind_down(view, rules, asset, stopped_);
-      view.remember(symbols_[asset].all(), promises, asset, symbols_.size());
+      if (rules.tracks_orders)
+        view.remember(symbols_[asset].all(), promises, asset, symbols_.size());
     }
   }
 

@@ -18,6 +18,7 @@ struct Rules {
   bool long_only = false;
   bool closes = false;
   bool can_cancel = false;
+  bool tracks_orders = true;  // They must be remembered: for turnover, or as the venue lists none.
   bool can_reduce_only = false;
   /// Whether a bracket, a liquidation or a reduce-only order may close a long position just before
   /// a sale, which then goes short. A short position may always be liquidated.

@@ -51,8 +51,11 @@ class PatternDayTrader {
     const auto ends = venue_.bars.known_at();
     for (const std::int64_t end : ends) {
       const auto date = static_cast<double>(kit::floor_divide(zone.to_local(end - 1), kit::day));
-      if (sessions_.empty() || date > sessions_.back()) sessions_.push_back(date);
-      dates_.push_back(sessions_.back());
+      dates_.push_back(dates_.empty() ? date : std::max(date, dates_.back()));
+      const auto place = static_cast<std::size_t>(dates_.back() - dates_.front()) + 1;
+      if (place < sessions_.size()) continue;
+      sessions_.resize(place, sessions_.back());
+      sessions_.push_back(sessions_.back() + 1);
     }
     if (!ends.empty() && (ends.front() >= to_ || (ends.back() < from_ && !venue_.bars.open()))) {
       setup.notice(concat("the rule applies from ", kit::format_time(from_), " until ",
@@ -96,7 +99,7 @@ class PatternDayTrader {
   }
 
   void step(const Lanes& lanes) const {
-    check_rows(venue_, lanes);
+    prepare_rows(venue_, lanes, dates_);
     kit::for_each_pack(lanes, [&]<class Pack>(Pack, std::size_t first) {
       follow(View<Pack>{venue_, lanes, first});
     });
@@ -155,21 +158,27 @@ class PatternDayTrader {
       const Real change =
           View<Pack>::change(order, view.units_per_size(order, group.asset, unit_value), held);
       const auto bracket = order.stop_loss != 0.0 || order.take_profit != 0.0;
-      const Real with_it = risk.with(order, group.lanes(), change, bracket).day_trades();
-      const Real added = with_it - risk.day_trades();
-      const auto refused = group.lanes() && applies && added > 0.0 && added > spare;
-      batch.reject(view, group.index, refused, ENVRACK_REASON_PATTERN_DAY_TRADER);
-      const auto passed = group.lanes() && !refused;
+      const auto reduce_only = order.reduce_only();
+      const Real without = risk.day_trades();
       // By the time that it fills, a target close to the position may call for the other side.
       const auto could_turn =
-          passed && applies && order.is_target() && change != 0.0 && abs(change) < 0.25 * abs(held);
+          group.lanes() && applies && order.is_target() && abs(change) < 0.25 * abs(held);
+      Real turned = 0.0;
       if (any(could_turn)) {
-        const Real turned =
-            risk.with(order, could_turn, -change, View<Pack>::always(false)).day_trades();
-        batch.restate(view, group.index, could_turn && turned > with_it, could_turn, change, held);
+        risk.count(could_turn, -change, reduce_only, View<Pack>::always(false));
+        turned = risk.day_trades();
+        risk.count(could_turn, -change, reduce_only, View<Pack>::always(false), -1);
       }
+      risk.count(group.lanes(), change, reduce_only, bracket);
+      const Real added = risk.day_trades() - without;
+      const auto refused = group.lanes() && applies && added > 0.0 && added > spare;
+      const auto passed = group.lanes() && !refused;
+      batch.reject(view, group.index, refused, ENVRACK_REASON_PATTERN_DAY_TRADER);
+      batch.restate(view, group.index, passed && could_turn && turned > without + added, could_turn,
+                    change, held);
+      risk.count(refused, change, reduce_only, bracket, -1);
+      risk.add_size(order, passed, change, true);
       spare = spare - choose(passed, added, 0.0);
-      risk = risk.with(order, passed, change, bracket);
     }
     batch.close_gaps(view);
     for (std::size_t asset = 0; asset < risks.size(); ++asset) {
@@ -235,9 +244,11 @@ class PatternDayTrader {
 
   /// Days before the first bar go uncounted, which keeps a day trade for longer and never shorter.
   std::size_t sessions_between(double one_date, double another) const {
-    if (one_date == another) return 0;
-    return static_cast<std::size_t>(std::abs(std::ranges::upper_bound(sessions_, one_date) -
-                                             std::ranges::upper_bound(sessions_, another)));
+    const auto up_to = [&](double date) {
+      const auto last = static_cast<double>(sessions_.size() - 1);
+      return sessions_[static_cast<std::size_t>(std::clamp(date - dates_.front() + 1, 0., last))];
+    };
+    return static_cast<std::size_t>(std::abs(up_to(one_date) - up_to(another)));
   }
 
   /// Moves on by some sessions, and adds to the last.
@@ -260,7 +271,7 @@ class PatternDayTrader {
   double min_equity_;
   std::int64_t from_;
   std::int64_t to_;
-  std::vector<double> sessions_;  // The trading days.
+  std::vector<int> sessions_{0};  // By day, from the one before the first bar: trading days so far.
   std::vector<double> dates_;     // By bar: its trading day.
   Input<Time> time_;
   Input<std::int64_t> closed_trades_;

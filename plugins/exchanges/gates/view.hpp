@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <envrack/kit/gather.hpp>
 #include <envrack/trading/order_pack.hpp>
 #include <envrack/trading/sizing.hpp>
 
@@ -64,7 +63,7 @@ struct View {
     }
   }
 
-  /// The value of each lane's bar. Call `check_rows` first.
+  /// The value of each lane's bar. Call `prepare_rows` first.
   Real by_row(const std::vector<double>& values) const {
     const std::int64_t* rows = lanes[venue.bar] + first;
     return Pack::gather([&](std::size_t lane) { return values.data() + rows[lane]; });
@@ -118,21 +117,34 @@ struct View {
   void each_working(std::size_t asset, const Visit& visit) const {
     const trading::WorkingOrders& list = venue.working;
     const Whole count = read_asset(list.counts, asset);
+    if (!any(count > Whole(0))) return;
+    const Real value = unit_value(asset);
+    const Real position = held(asset);
+    std::array<Real, 4> sizes, limits, stops;
+    std::array<Whole, 4> units, types, ids, flags;
     for (std::size_t index = 0; index < list.capacity(); ++index) {
       const Mask listed = count > Whole(static_cast<std::int64_t>(index));
       if (!any(listed)) return;
-      const auto field = [&](auto column) {
-        return read(column, list.place(0, asset, index), venue.assets() * list.capacity());
+      const std::size_t at = index % 4;
+      const auto read_ahead = [&](auto column, auto& four) {
+        const std::size_t stride = venue.assets() * list.capacity();
+        const auto* values = lanes[column] + list.place(first, asset, index);
+        const auto of_lane = [&](std::size_t lane) { return values + lane * stride; };
+        if (index - at + 4 > list.capacity()) {
+          four[at] = Pack::gather(of_lane);
+        } else if (at == 0) {
+          Pack::gather_four(of_lane, four[0], four[1], four[2], four[3]);
+        }
+        return four[at];
       };
-      const OrderPack<Pack> order{.size = field(list.sizes),
-                                  .unit = field(list.units),
-                                  .type = field(list.types),
-                                  .limit = field(list.limits),
-                                  .stop = field(list.stops),
-                                  .id = field(list.ids),
-                                  .flags = field(list.flags)};
-      const Real per_size = units_per_size(order, asset, unit_value(asset));
-      visit(order, listed, change(order, per_size, held(asset)));
+      const OrderPack<Pack> order{.size = read_ahead(list.sizes, sizes),
+                                  .unit = read_ahead(list.units, units),
+                                  .type = read_ahead(list.types, types),
+                                  .limit = read_ahead(list.limits, limits),
+                                  .stop = read_ahead(list.stops, stops),
+                                  .id = read_ahead(list.ids, ids),
+                                  .flags = read_ahead(list.flags, flags)};
+      visit(order, listed, change(order, units_per_size(order, asset, value), position));
     }
   }
 
@@ -141,10 +153,12 @@ struct View {
   std::size_t first;
 };
 
-inline void check_rows(const Venue& venue, const Lanes& lanes) {
-  const std::size_t rows = venue.bars.rows();
-  if (kit::rows_within(lanes[venue.bar] + lanes.first(), lanes.size(), 0, rows)) return;
-  for (const std::size_t lane : lanes) trading::bar_row(lanes, venue.bar, lane, rows);
+/// Refuses a lane that stands outside a table by row, and asks the CPU for the others' values.
+inline void prepare_rows(const Venue& venue, const Lanes& lanes,
+                         const std::vector<double>& values) {
+  for (const std::size_t lane : lanes) {
+    kit::prefetch(&values[trading::bar_row(lanes, venue.bar, lane, values.size())]);
+  }
 }
 
 /// A scratch that has a `Work<Pack>` for each kind of pack.
