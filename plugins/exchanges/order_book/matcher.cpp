@@ -24,10 +24,6 @@ const char* cause_of(const trading::Order& order) {
   return order.display > 0 ? "iceberg" : names[order.type];
 }
 
-std::size_t known_by(const Rows& rows, std::int64_t time) {
-  return std::upper_bound(rows.times.begin(), rows.times.end(), time) - rows.times.begin();
-}
-
 std::int64_t time_of(const Rows& rows, std::size_t index) {
   return index < rows.times.size() ? rows.times[index] : never;
 }
@@ -60,8 +56,7 @@ void Matcher::play() {
 void Matcher::follow_tape(std::int64_t end) {
   const auto at_stake = [&] { return state_.orders > 0 || books_.liquidation_price(0) > 0; };
   if (!at_stake()) return;
-  std::size_t trade = known_by(tape_.trades, now_);
-  const std::size_t known = known_by(tape_.snapshots, now_);
+  auto [trade, known] = model_.known[bar_ - 1];
   if (known != state_.snapshot) state_ = {state_.orders, known, 0, 0};
   while (at_stake()) {
     std::int64_t message = never;
@@ -81,7 +76,7 @@ void Matcher::follow_tape(std::int64_t end) {
     } else {
       deliver();
     }
-    forget_finished();
+    if (state_.orders > 0) forget_finished();
   }
 }
 
@@ -109,7 +104,7 @@ void Matcher::deliver() {
 template <class Visit>
 void Matcher::each_resting(double side, const Visit& visit) {
   double done = unknown;
-  while (true) {
+  while (state_.orders > 0) {
     double best = -unknown;
     const auto rank = [&](const SentOrder& sent) {
       const bool rests = sent.stage == Stage::resting && sent.order.size * side > 0;

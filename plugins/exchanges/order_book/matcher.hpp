@@ -7,6 +7,7 @@
 #include <envrack/trading/working.hpp>
 #include <limits>
 #include <span>
+#include <vector>
 
 #include "tape.hpp"
 
@@ -43,6 +44,12 @@ struct LaneState {
 };
 static_assert(sizeof(SentOrder) == 168 && sizeof(LaneState) == 32, "snapshots hold this layout");
 
+/// How many rows are known by some time.
+struct Known {
+  std::size_t trades;
+  std::size_t snapshots;
+};
+
 struct Model {
   explicit Model(Setup& setup);
 
@@ -58,6 +65,7 @@ struct Model {
   trading::WorkingOrders working;
   Tape tape;
   std::span<const std::int64_t> bar_ends;
+  std::vector<Known> known;  // At each bar's end.
   std::span<const double> closes;
   Input<double> price;
   Output<LaneState> state;

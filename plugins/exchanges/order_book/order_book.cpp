@@ -46,6 +46,10 @@ std::string only_symbol(const Setup& setup) {
                        "; name one in env.symbols"));
 }
 
+std::size_t known_by(const Rows& rows, std::int64_t time) {
+  return std::upper_bound(rows.times.begin(), rows.times.end(), time) - rows.times.begin();
+}
+
 /// Fills at the book's prices are valued at the bars' closes, so the two must be one market.
 void check_against_bars(Setup& setup, const Model& model) {
   const Rows& snapshots = model.tape.snapshots;
@@ -53,9 +57,7 @@ void check_against_bars(Setup& setup, const Model& model) {
   const std::size_t bar =
       std::lower_bound(ends.begin(), ends.end(), snapshots.times[0]) - ends.begin();
   if (bar == ends.size()) return;  // The env reports that it never gets warm.
-  const std::size_t known =
-      std::upper_bound(snapshots.times.begin(), snapshots.times.end(), ends[bar]) -
-      snapshots.times.begin();
+  const std::size_t known = model.known[bar].snapshots;
   const double quote =
       std::max(model.tape.level(known - 1, 1, 0).price, model.tape.level(known - 1, -1, 0).price);
   if (quote > 0 && std::max(quote / model.closes[bar], model.closes[bar] / quote) > 5) {
@@ -145,6 +147,9 @@ Model::Model(Setup& setup)
       fee_draw(setup.state<double>("fee_draw")) {
   const Table bars = trading::execution_bars(setup);
   bar_ends = bars.known_at();
+  for (const std::int64_t end : bar_ends) {
+    known.push_back({known_by(tape.trades, end), known_by(tape.snapshots, end)});
+  }
   closes = bars.values("close");
   const Value age = setup.parameter("max_age");
   max_age = age.exists() ? age.duration() : bars.period();
