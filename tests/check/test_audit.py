@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from support.accounts import random_bars, simulated
 from support.cli import BUILD
 
 VENUE = BUILD / "test-plugins" / "check" / "venue.so"
@@ -60,3 +61,40 @@ def test_what_cannot_be_audited_is_a_warning(cli, fault, events, words):
 @pytest.mark.parametrize("fault", ["overvalued", "extra_units", "gift"])
 def test_signals_alone_show_gross_faults(cli, fault):
     assert "its positions and costs give" in audit(cli, fault, events=False, expect=1)[1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "seen"),
+    [
+        ({"leverage": 50, "fee": 0.0005}, {"liquidation", "insurance"}),
+        (
+            {
+                "instrument": {"type": "stock"},
+                "leverage": 2,
+                "borrow_rate": 0.05,
+                "lot": 1,
+                "corporate_actions": {"dividend": "dividend", "split": "split"},
+            },
+            {"dividend", "split", "interest"},
+        ),
+    ],
+    ids=["insurance", "corporate"],
+)
+def test_the_rarer_bookings_of_an_honest_venue_pass(cli, settings, seen):
+    bars = [
+        [price / (1.5 if row >= 40 else 1) for price in bar]
+        for row, bar in enumerate(random_bars(1, 80))
+    ]
+    header, *lines = cli.write_bars(bars).read_text().splitlines()
+    lines = [
+        f"{line},{int(row % 9 == 8)},{1.5 if row == 40 else 1}" for row, line in enumerate(lines)
+    ]
+    cli.write("bars.csv", "\n".join([f"{header},dividend,split", *lines]))
+    manifest = simulated(
+        {"type": "levels", "levels": [-1, 0, 1]}, {"bankrupt_below": 0}, **settings
+    )
+    cli.play(manifest, None, "--lanes", 9, "--events", "events.jsonl")
+    events = map(json.loads, (cli.folder / "events.jsonl").read_text().splitlines())
+    assert seen <= {event.get("cause", event["event"]) for event in events}
+    checks = json.loads(cli("check", "manifest.json", "--json").stdout)["checks"]
+    assert [line["status"] for line in checks if line["check"] == "audit"] == ["ok"]

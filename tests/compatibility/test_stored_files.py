@@ -86,6 +86,15 @@ def test_a_snapshot_goes_on_as_it_did(old_cli, snapshot):
                 assert_same(releases.outcome_of(envs, action), expected, f"{part}steps {number}")
 
 
+def test_an_order_book_order_from_before_ids_gets_one_and_is_published(old_cli):
+    release = releases.FOLDER / "v1"
+    with releases.open_lanes(old_cli(release).folder / "order_book.json") as envs:
+        envs.restore((release / "frozen/snapshots/order_book.snapshot").read_bytes())
+        assert envs.signal("working_count").tolist() == [1, 0, 0]
+        assert envs.signal("working_id")[0].tolist() == [10**9, 0, 0, 0]
+        assert envs.signal("working_limit")[0, 0] > 0
+
+
 @each_release
 @pytest.mark.parametrize("versions", ["as recorded", "since raised"])
 def test_a_run_replays_to_the_same_trace(old_cli, release, versions):

@@ -67,6 +67,11 @@ def test_the_c_plugin_passes_the_checks(v1):
     assert json.loads(v1("check", "tank.json", "--json").stdout)["passed"]
 
 
+def test_a_venue_that_sends_no_events_passes_the_audit_with_a_warning(v1):
+    checks = json.loads(v1("check", "shop.json", "--json").stdout)["checks"]
+    assert [line["status"] for line in checks if line["check"] == "audit"] == ["warning"]
+
+
 def test_a_snapshot_migrates_into_a_rebuilt_library(v1):
     with envrack.make(v1.folder / "tank.json") as env:
         env.reset()
