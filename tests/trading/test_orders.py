@@ -171,6 +171,14 @@ def test_a_bracket_entered_within_a_bar_gets_no_benefit_of_the_doubt(cli, kind, 
     assert [fill[2:] for fill in played.fills()[1:]] == exits
 
 
+@pytest.mark.parametrize(("close", "fills"), [(96, [(2, 98)]), (104, [(-1, 101), (1, 98)])])
+def test_limits_that_compete_for_volume_and_for_the_position_get_the_worse_path(cli, close, fills):
+    cli.write_bars([100, 100, 100, (100, 105, 95, close, 100)])
+    script = [order("buy", 1), order("buy", 9, 1, 0.02), order("sell", 9, 1, 0.01)]
+    played = record(cli, simulated(order_action("market", "limit"), max_volume_share=0.02), script)
+    assert [fill[1:3] for fill in played.fills()[1:]] == fills
+
+
 def test_a_capped_stop_loss_goes_on_selling(cli):
     bars = [100, 100, (100, 100, 90, 99, 400), 99]
     action = order_action("market", stop_loss=0.05)

@@ -118,31 +118,39 @@ typename Engine<Pack>::Path Engine<Pack>::worst_path(Symbol& symbol, const Mask&
   const Mask fragile = liquidates ? every_lane() : bracketed;
   const Mask up = above > 0.0 || exit_above;
   const Mask down = below > 0.0 || exit_below;
-  const Mask doubtful = above + below > 0.0 && ((up && down) || (above + below > 1.0 && fragile));
+  Mask doubtful = above + below > 0.0 && ((up && down) || (above + below > 1.0 && fragile));
   if (!any(doubtful)) return usual;
 
-  // Limit orders that only compete for volume need no rehearsal of that. One that loses its turn
-  // to the other side has lost a round trip, so any rule that is fixed at the open is against the
-  // agent. The nearest goes first.
-  Mask queued{};
-  if (settings_.volume_share > 0) {
-    queued = up && down && !(stops || bracketed || exit_above || exit_below);
+  const auto outcome = [&](const Mask& lanes, const Path& path) {
+    Real equity;
+    Pack::run([&] {
+      Symbol* const alone = &symbol;
+      equity = rehearse(before_path_, {&alone, 1}, [&] { follow(symbol, lanes, path); });
+    });
+    return equity;
+  };
+
+  // Where limit orders compete for volume and for nothing else, the nearest goes first. One that
+  // loses its turn to the other side has lost a round trip, so that is against the agent too.
+  const Mask limits = up && down && !(stops || bracketed || exit_above || exit_below);
+  if (settings_.volume_share > 0 && any(doubtful && limits)) {
+    own_room_ = doubtful && limits;
+    const Real rising = outcome(own_room_, {1.0, endless});
+    const Real falling = outcome(own_room_, {-1.0, endless});
+    const Mask queued = own_room_ && !is_worse(rising, falling) && !is_worse(falling, rising);
+    own_room_ = Mask{};
     usual.first = choose(queued, side_of_nearest(symbol), usual.first);
+    doubtful = doubtful && !queued;
   }
 
   Path worst = usual;
   Real least = endless;
   const auto attempt = [&](const Mask& lanes, const Path& path, bool first) {
     if (!any(lanes)) return;
-    Pack::run([&] {
-      Symbol* const alone = &symbol;
-      own_room_ = queued;
-      const Real equity = rehearse(before_path_, {&alone, 1}, [&] { follow(symbol, lanes, path); });
-      own_room_ = Mask{};
-      const Mask worse = first ? lanes : lanes && is_worse(equity, least);
-      least = choose(worse, equity, least);
-      worst = {choose(worse, path.first, worst.first), choose(worse, path.turn, worst.turn)};
-    });
+    const Real equity = outcome(lanes, path);
+    const Mask worse = first ? lanes : lanes && is_worse(equity, least);
+    least = choose(worse, equity, least);
+    worst = {choose(worse, path.first, worst.first), choose(worse, path.turn, worst.turn)};
   };
   attempt(doubtful, usual, true);
   attempt(doubtful && up && down, {-usual.first, endless}, false);
