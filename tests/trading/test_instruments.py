@@ -154,6 +154,14 @@ def test_a_tenor_takes_a_new_contract_after_each_expiry(cli):
     assert played.fills()[-1] == (3, -1, 30, "expiry")
 
 
+def test_a_waiting_order_meets_an_options_opens_and_not_its_modelled_high(cli):
+    cli.write_bars([100, (100, 120, 100, 100), (100, 110, 100, 110), 110], period=DAY)
+    manifest = priced({"right": "call", "strike": 100, "expiry": "2024-02-01"})
+    manifest["action"] = order_action("limit")
+    played = record(cli, manifest, [order("sell", 1, offset=0.4), HOLD, HOLD])
+    assert played.fills() == [(3, -1, played.column("price")[1], "limit")]
+
+
 def test_a_short_option_needs_a_fifth_of_the_underlying(cli):
     cli.write_bars([100] * 3, period=DAY)
     manifest = priced({"right": "put", "strike": 95, "expiry": "2024-03-01"})

@@ -46,8 +46,11 @@ Tape::Tape(Setup& setup, const Settings& settings, const Market& market, const C
       conditions[cell] = conditions_of(settings, market, row, asset);
       out[0] = market.close[cell - market.width];
       out[1] = conditions[cell] == 0 ? market.open[cell] : 0;
-      out[2] = market.high[cell];
-      out[3] = market.low[cell];
+      // An option's high and low come from a model that cannot know how much time value was left
+      // at either. Orders could farm that error, so they meet its opens alone.
+      const bool is_option = market.right != nullptr && market.right[cell] != 0;
+      out[2] = is_option ? market.open[cell] : market.high[cell];
+      out[3] = is_option ? market.open[cell] : market.low[cell];
       if (stride == 4) continue;
       out[4] = market.volume[cell];
       if (settings.has_impact) out[5] = impact[cell];
