@@ -106,7 +106,7 @@ class OrderAction {
   void send(const Lanes& lanes, std::size_t first) const {
     using Whole = typename Pack::Whole;
     const Whole side = Pack::load(lanes[side_] + first);
-    const OrderPack<Pack> order = chosen_order<Pack>(lanes, first, side);
+    OrderPack<Pack> order = chosen_order<Pack>(lanes, first, side);
     const auto trades = (side == Whole(buy) || side == Whole(sell)) && order.size != 0.0;
     OrderPack<Pack> cancellation{.asset = order.asset, .type = Whole(ENVRACK_ORDER_CANCEL)};
     if (place_) {
@@ -119,9 +119,14 @@ class OrderAction {
     }
     // A free place has the id 0, which would cancel every order, so nothing is sent for it.
     auto cancels = side == Whole(cancel) || cancellation.id != Whole(0);
-    if (replace_) cancels = cancels || trades;
-    store_order(orders_, lanes, first, 0, cancellation, cancels);
-    store_order(orders_, lanes, first, replace_ ? 1 : 0, order, trades);
+    if (replace_) {
+      cancels = cancels || trades;
+      store_order(orders_, lanes, first, 1, order, trades);
+    }
+    orders_.each_field([&](auto /*column*/, auto field_of) {
+      field_of(order) = choose(cancels, field_of(cancellation), field_of(order));
+    });
+    store_order(orders_, lanes, first, 0, order, cancels || trades);
     Pack::store(lanes[orders_.counts] + first, count_if(cancels) + count_if(trades));
   }
 

@@ -63,7 +63,18 @@ class Batch {
   /// Counts and explains the orders that were rejected, or else trimmed.
   void report(const View<Pack>& view, std::size_t index, const Mask& where, const Mask& rejected,
               const Whole& reason) const {
-    if (any(where)) report_each(view, orders[index], bits_of(where), bits_of(rejected), reason);
+    if (!any(where)) return;
+    if (view.lanes.recording()) {
+      return report_each(view, orders[index], bits_of(where), bits_of(rejected), reason);
+    }
+    const auto& [rejections, total_rejections, trims, last_reason] = view.venue.counters;
+    const auto put = [&](Output<std::int64_t> column, const Whole& value) {
+      Pack::store(view.lanes[column] + view.first, value);
+    };
+    put(rejections, view.read(rejections) + count_if(rejected));
+    put(total_rejections, view.read(total_rejections) + count_if(rejected));
+    put(trims, view.read(trims) + count_if(where && !rejected));
+    put(last_reason, choose(where, reason, view.read(last_reason)));
   }
   void drop(std::size_t index, const Mask& where) { dropped_[index] |= bits_of(where); }
   void reject(const View<Pack>& view, std::size_t index, const Mask& where, int reason) {

@@ -1,10 +1,8 @@
-// Cuts a pass's orders down until no way in which they can fill breaks a limit on the whole
-// account.
+// Cuts a pass's orders down until no way in which they can fill breaks a limit on the account.
 #pragma once
 
 #include <array>
 #include <cmath>
-#include <utility>
 
 #include "batch.hpp"
 
@@ -18,11 +16,6 @@ class Exposure {
   using Whole = typename Pack::Whole;
   using Mask = typename Pack::Mask;
   using Groups = std::vector<typename Batch<Pack>::Group>;
-
-  /// Infinity is no limit.
-  struct Room {
-    Real gross, net, turnover;
-  };
 
   /// The least and the most that a position can come to through the orders already working.
   struct Reach {
@@ -39,51 +32,46 @@ class Exposure {
     Real value() const { return closing + opening; }
   };
 
-  /// How far a total is beyond its limit: gross, net long, net short and turnover.
-  using Excess = std::array<Real, 4>;
-  enum Total : std::size_t { gross, net_long, net_short, turnover };
-
   explicit Exposure(const Venue& venue)
       : before(venue.assets()), legs(venue.orders.capacity()), after_(venue.assets()) {}
 
   /// Every total is convex in the legs, and is within its limit when they are empty. So the point
   /// at which a chord meets a limit is safe, and a cut for one limit never breaks an earlier one.
-  /// An excess within `trifle` comes from rounding, and is let be.
-  void fit(const Groups& groups, const Room& room, const Real& trifle) {
-    Excess idle{0.0, 0.0, 0.0, 0.0};
-    for (const Reach& reach : before) add(idle, reach.low, reach.high, reach.after_exit);
-    limits_ = {greater(room.gross, idle[gross]), greater(room.net, idle[net_long]),
-               greater(room.net, idle[net_short]), room.turnover};
-    Excess with_all{};
-    bool stale = true;
+  /// Infinity is no limit. An excess within `trifle` comes from rounding, and is let be.
+  void fit(const Groups& groups, const Real& most_gross, const Real& most_net,
+           const Real& most_turnover, const Real& trifle) {
+    Real idle_gross = 0.0;
+    Real idle_long = 0.0;
+    Real idle_short = 0.0;
+    for (const Reach& reach : before) {
+      idle_gross = idle_gross + greater(greater(reach.high, -reach.low), reach.after_exit);
+      idle_long = idle_long + reach.high;
+      idle_short = idle_short - reach.low;
+    }
+    room_ = {greater(most_gross, idle_gross), greater(most_net - idle_long, 0.0),
+             greater(most_net - idle_short, 0.0), most_turnover};
     for (const Cut& cut : cuts) {
-      if (!any(limits_[cut.total] < HUGE_VAL)) continue;
-      if (std::exchange(stale, false)) with_all = excess(groups, nullptr, true);
-      Mask over = with_all[cut.total] > trifle;
-      if (!any(over)) continue;
-      const Real all = with_all[cut.total];
-      const Real none = excess(groups, &cut, true)[cut.total];
-      if (!cut.whole) over = over && all - none > 0.0;
-      const Real factor = choose(none < 0.0, none / (none - all), 0.0);
-      for (const auto& group : groups) {
-        Leg& leg = legs[group.index];
-        const Real was = leg.value();
-        const Real scale = choose(over && group.lanes() && cut.takes(leg), factor, 1.0);
-        leg.opening = leg.opening * scale;
-        if (cut.whole) leg.closing = leg.closing * scale;
-        leg.reason = choose(leg.value() < was * (1 - 1e-9), Whole(cut.reason), leg.reason);
-      }
-      stale = true;
+      if (any(room_[cut.total] < HUGE_VAL)) apply(cut, groups, trifle);
     }
   }
 
-  /// After `fit`: the excess if no leg can count on another's filling.
-  Excess unaided(const Groups& groups) { return excess(groups, nullptr, false); }
+  /// After `fit`: how far gross or net exposure is beyond its limit, if no leg can count on
+  /// another's filling.
+  Real unaided(const Groups& groups) {
+    Real worst = -HUGE_VAL;
+    for (const Total total : {gross, net_long, net_short}) {
+      if (any(room_[total] < HUGE_VAL))
+        worst = greater(worst, excess(total, groups, nullptr, false));
+    }
+    return worst;
+  }
 
   std::vector<Reach> before;  // By asset.
   std::vector<Leg> legs;      // By the order's index.
 
  private:
+  enum Total : std::size_t { gross, net_long, net_short, turnover };
+
   /// Scales the opening part, or the whole, of every leg on `side` (0 for both) by one factor.
   struct Cut {
     Total total;
@@ -103,19 +91,30 @@ class Exposure {
       {turnover, true, 0, ENVRACK_REASON_TURNOVER_LIMIT},
   }};
 
-  static void add(Excess& all, const Real& low, const Real& high, const Real& after_exit) {
-    all[gross] = all[gross] + greater(greater(high, -low), after_exit);
-    all[net_long] = all[net_long] + high;
-    all[net_short] = all[net_short] - low;
+  void apply(const Cut& cut, const Groups& groups, const Real& trifle) {
+    const Real with_all = excess(cut.total, groups, nullptr, true);
+    Mask over = with_all > trifle;
+    if (!any(over)) return;
+    const Real with_none = excess(cut.total, groups, &cut, true);
+    if (!cut.whole) over = over && with_all > with_none;
+    const Real factor = choose(with_none < 0.0, with_none / (with_none - with_all), 0.0);
+    for (const auto& group : groups) {
+      Leg& leg = legs[group.index];
+      const Real was = leg.value();
+      const Real scale = choose(over && group.lanes() && cut.takes(leg), factor, 1.0);
+      leg.opening = leg.opening * scale;
+      if (cut.whole) leg.closing = leg.closing * scale;
+      leg.reason = choose(leg.value() < was * (1 - 1e-9), Whole(cut.reason), leg.reason);
+    }
   }
 
-  /// Leaves out all that `without` could take.
-  Excess excess(const Groups& groups, const Cut* without, bool trust_sure) {
-    Excess all{0.0, 0.0, 0.0, 0.0};
-    for (std::size_t asset = 0; asset < before.size(); ++asset) {
+  /// How far a total is beyond its limit, leaving out all that `without` could take.
+  Real excess(Total total, const Groups& groups, const Cut* without, bool trust_sure) {
+    for (std::size_t asset = 0; total == gross && asset < before.size(); ++asset) {
       after_[asset].low = before[asset].low;
       after_[asset].high = before[asset].high;
     }
+    Real sum = 0.0;
     for (const auto& group : groups) {
       const Leg& leg = legs[group.index];
       Real value = leg.value();
@@ -124,20 +123,25 @@ class Exposure {
       }
       value = choose(group.lanes(), value, 0.0);
       const Mask shifts = leg.sure && View<Pack>::always(trust_sure);
-      Reach& reach = after_[group.asset];
-      reach.high = reach.high + choose(shifts || leg.side > 0.0, leg.side * value, 0.0);
-      reach.low = reach.low + choose(shifts || leg.side < 0.0, leg.side * value, 0.0);
-      all[turnover] = all[turnover] + value;
+      const Real raises = choose(shifts || leg.side > 0.0, leg.side * value, 0.0);
+      const Real lowers = choose(shifts || leg.side < 0.0, -leg.side * value, 0.0);
+      if (total == gross) {
+        after_[group.asset].high = after_[group.asset].high + raises;
+        after_[group.asset].low = after_[group.asset].low - lowers;
+      }
+      if (total == net_long) sum = sum + raises;
+      if (total == net_short) sum = sum + lowers;
+      if (total == turnover) sum = sum + value;
     }
-    for (std::size_t asset = 0; asset < before.size(); ++asset) {
-      add(all, after_[asset].low, after_[asset].high, before[asset].after_exit);
+    for (std::size_t asset = 0; total == gross && asset < before.size(); ++asset) {
+      sum =
+          sum + greater(greater(after_[asset].high, -after_[asset].low), before[asset].after_exit);
     }
-    for (std::size_t total = 0; total < all.size(); ++total)
-      all[total] = all[total] - limits_[total];
-    return all;
+    return sum - room_[total];
   }
 
-  Excess limits_{};
+  std::array<Real, 4>
+      room_{};  // By Total: the limit on gross, and what the legs may add to the rest.
   std::vector<Reach> after_;
 };
 

@@ -1,6 +1,7 @@
 // The signals of the venue behind a gate, and where a gate keeps what it remembers.
 #pragma once
 
+#include <array>
 #include <envrack/envrack.hpp>
 #include <envrack/kit/parameters.hpp>
 #include <envrack/trading/account.hpp>
@@ -20,6 +21,10 @@ struct Venue {
         real(setup.constant(ENVRACK_TRADING_CAPITAL).exists()),
         working(trading::WorkingOrders::read(setup)),
         reports(trading::OrderReports::edit(setup)),
+        counters{setup.edit<std::int64_t>("rejected_orders"),
+                 setup.edit<std::int64_t>("total_rejected_orders"),
+                 setup.edit<std::int64_t>("trimmed_orders"),
+                 setup.edit<std::int64_t>("order_reason")},
         bar(setup.input<std::int64_t>("bar")),
         open_orders(setup.input<std::int64_t>("open_orders")),
         filled_orders(setup.input<std::int64_t>("filled_orders")),
@@ -72,6 +77,7 @@ struct Venue {
   bool real;                       // Its account outlives episodes.
   trading::WorkingOrders working;  // False if it does not list them.
   trading::OrderReports reports;
+  std::array<Output<std::int64_t>, 4> counters;  // Those of `reports`, for a pack at a time.
   trading::OrderEditor orders;
   Input<std::int64_t> bar, open_orders, filled_orders;
   Input<double> equity, position, price, point_value, split_ratio;
