@@ -273,6 +273,13 @@ def test_the_rule_spares_large_accounts_and_later_dates(cli, start, settings, re
             "max_size": 0.3,
             "max_offset": 0.01,
         },
+        {
+            "type": "order",
+            "max_size": 0.3,
+            "max_offset": 0.01,
+            "reduce_only": True,
+            "cancel_one": True,
+        },
     ],
     ids=lambda action: action["type"],
 )

@@ -135,7 +135,8 @@ class PatternDayTrader {
   void judge(const View<Pack>& view, Scratch<Pack>& scratch) const {
     using Real = typename Pack::Real;
     using Whole = typename Pack::Whole;
-    auto& [batch, risks] = scratch;
+    auto& batch = scratch.batch;
+    auto& risks = scratch.risks;
     batch.load(view);
     const Whole now = view.read(time_);
     const auto applies = now >= Whole(from_) && now < Whole(to_) &&
