@@ -179,6 +179,21 @@ def test_limits_that_compete_for_volume_and_for_the_position_get_the_worse_path(
     assert [fill[1:3] for fill in played.fills()[1:]] == fills
 
 
+@pytest.mark.parametrize("volume", [100, 100_000])
+def test_a_limit_that_is_too_dear_is_rejected_however_little_volume_it_finds(cli, volume):
+    bars = [100, (100, 100, 90, 100, volume)]
+    script = [order("buy", 150, offset=0.02)]
+    played = play(cli, bars, order_action("limit"), script, max_volume_share=0.1)
+    assert (played.fills(), played.reports()) == ([], [(1, "rejected", "unaffordable")])
+
+
+def test_a_capped_limit_that_has_begun_gets_all_that_it_can_pay_for(cli):
+    bars = [100, (100, 100, 80, 100, 100), 100, (100, 100, 80, 80, 100_000)]
+    script = [order("buy", 120, 1, 0.2), order("buy", 50)]
+    played = play(cli, bars, order_action("market", "limit"), script, max_volume_share=0.1)
+    assert [fill[1:3] for fill in played.fills()] == [(10, 80), (50, 100), (52.5, 80)]
+
+
 def test_a_capped_stop_loss_goes_on_selling(cli):
     bars = [100, 100, (100, 100, 90, 99, 400), 99]
     action = order_action("market", stop_loss=0.05)

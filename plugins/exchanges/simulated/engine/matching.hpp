@@ -160,6 +160,7 @@ void Engine<Pack>::trade(Symbol& symbol, Order& order, const Mask& on, const Off
   }
 
   const Real fee = unit_fee(symbol, price, offer.maker);
+  const Mask begun = order.started;
   if (const Mask removes = on && removed > 0.0; any(removes)) {
     note_trade(order, removes);
     book<Change::reduces>(symbol, removes, side * removed, price, fee, &order);
@@ -171,7 +172,18 @@ void Engine<Pack>::trade(Symbol& symbol, Order& order, const Mask& on, const Off
     }
   }
   Real added = 0.0;
-  const Real addable = lesser(to_add, room);
+  Real addable = lesser(to_add, room);
+  if ((settings_.volume_share > 0 || settings_.has_impact) && !settings_.trims &&
+      any(offer.limited)) {
+    // A limit order has most room in the bars that go against it, and must not be let off those as
+    // too dear. So it is judged whole until it has begun, and then gets all that it can pay for.
+    const Real most = spare_at(symbol, price) / (unit_margin(symbol, side, price, true) + fee);
+    const Real slice = choose(order.display > 0.0, lesser(to_add, shown), to_add);
+    const Real judged = choose(begun, addable, slice);
+    const Mask too_dear = offer.limited && addable > 0.0 && judged > most * (1 + 1e-9);
+    const Mask in_part = begun && lot.down(most) > addable * 1e-9;
+    addable = choose(too_dear, choose(in_part, lot.down(most), judged), addable);
+  }
   const Mask opens = on && removed == to_remove && to_add > 0.0;
   lapse(symbol, order, opens && order.reduces, ENVRACK_REASON_REDUCE_ONLY);
   if (const Mask adds = opens && addable > 0.0 && !order.reduces; !exits_only && any(adds)) {
