@@ -18,10 +18,9 @@ struct WindowBatch {
   float* out;
 };
 
-/// How many windows of `bytes` to fetch ahead: enough to hide the wait, and no more than fit.
-inline std::size_t windows_ahead(std::size_t bytes) {
-  constexpr std::size_t lines_ahead = 64;
-  return std::max<std::size_t>(lines_ahead / (bytes / 64 + 1), 2);
+/// How many windows of `bytes` make about so many cache lines.
+inline std::size_t windows_in(std::size_t lines, std::size_t bytes) {
+  return std::max<std::size_t>(lines / (bytes / 64 + 1), 2);
 }
 
 #ifdef __GNUC__
@@ -51,7 +50,7 @@ void copy_windows(const float* const* windows, const WindowBatch batch) {
   }
   constexpr std::size_t line = 64 / sizeof(float);
   const std::size_t last = batch.size - width;
-  const std::size_t ahead = windows_ahead(batch.size * sizeof(float));
+  const std::size_t ahead = windows_in(64, batch.size * sizeof(float));
   for (std::size_t window = 0; window < batch.count; ++window) {
     const float* from = windows[window];
     const float* later = windows[std::min(window + ahead, batch.count - 1)];

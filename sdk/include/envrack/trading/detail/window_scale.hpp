@@ -79,11 +79,15 @@ struct Scaler {
 template <class Scale>
 void for_each_window(const ScaledWindows windows, const WindowBatch batch, std::size_t reach,
                      const Scale& scale) {
-  const std::size_t ahead = windows_ahead(batch.size * sizeof(double));
+  const std::size_t ahead = windows_in(112, batch.size * sizeof(double));
   for (std::size_t window = 0; window < batch.count; ++window) {
     const std::size_t later = std::min(window + ahead, batch.count - 1);
-    for (std::size_t i = 0; i < reach - 1; i += 8) kit::prefetch(windows.scalings[later] + i);
-    kit::prefetch(windows.scalings[later] + reach - 1);
+    // Only one window reads a scaling, so it is seldom near. Bring it to the second cache early.
+    const double* latest = windows.scalings[std::min(window + 3 * ahead, batch.count - 1)];
+    for (std::size_t i = 0; i < reach + 7; i += 8) {
+      __builtin_prefetch(latest + std::min(i, reach - 1), 0, 1);
+      kit::prefetch(windows.scalings[later] + std::min(i, reach - 1));
+    }
     kit::prefetch(windows.values[later] + batch.size - 1);
     scale(windows.values[window], windows.scalings[window], windows.values[later],
           batch.out + window * batch.size);
