@@ -132,3 +132,40 @@ def test_a_repeated_rate_is_paid_once_and_a_contradicted_one_refused(cli):
     assert record(cli, manifest, [1]).column("charges") == approx([10])
     write_rates(cli, "funding_rate", "0.001", "0.002")
     assert "two rates for 2024-01-01T01:30:00Z" in cli.refusal(manifest)
+
+
+@pytest.mark.parametrize("late", ["00", "00.015", "00.999"])
+def test_funding_that_is_stamped_a_moment_late_charges_the_position_of_that_moment(cli, late):
+    cli.write_bars([100] * 4)
+    cli.write("rates.csv", f"timestamp,funding_rate\n2024-01-01T02:00:{late}Z,0.001\n")
+    manifest = simulated(data=RATES, funding=FUNDING)
+    assert record(cli, manifest, [1, 0, 0]).column("charges") == approx([10, 0, 0])
+    assert record(cli, manifest, [0, 1, 0]).column("charges") == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("level", "costs"),
+    [
+        (2, {"funding": FUNDING}),
+        (2, {"borrow_rate": 0.9}),
+        (0, {"short_rate": 0.9}),
+    ],
+)
+def test_charges_cannot_take_an_isolated_account_below_zero(cli, level, costs):
+    cli.write_bars([100] * 30, period=timedelta(days=1))
+    write_hourly_rates(cli, "2024-01-01", 24 * 30)
+    action = {"type": "levels", "levels": [-1, 0, 1]}
+    manifest = simulated(action, {"bankrupt_below": 0}, RATES, leverage=20, **costs)
+    played = record(cli, manifest, None, "--policy", f"constant:{level}")
+    audit(played)
+    assert min(played.column("equity")) == played.rows[-1]["equity"] == 0
+    assert played.rows[-1]["liquidations"] == 1
+    assert [cause for (cause,) in played.of("fill", "cause")] == ["market", "liquidation"]
+
+
+def test_once_charges_have_eaten_the_margin_a_smaller_move_liquidates(cli):
+    cli.write_bars([100, 100, (100, 100, 98.5, 100)])
+    cli.write("rates.csv", "timestamp,funding_rate\n2024-01-01T02:00:00Z,0.04\n")
+    played = record(cli, simulated(data=RATES, leverage=20, funding=FUNDING), [1, 1])
+    assert played.rows[1]["liquidation_price"] == approx(99)
+    assert played.fills()[1:] == [(2, -2000, 99, "liquidation")]

@@ -200,3 +200,51 @@ def test_a_capped_stop_loss_goes_on_selling(cli):
     costs = {"max_volume_share": 0.01, "stop_loss_slippage": 0.01}
     played = play(cli, bars, action, [order("buy", 10)], **costs)
     assert played.fills()[1:] == [(2, -4, 95 * 0.99, "stop_loss"), (3, -6, 99 * 0.99, "stop_loss")]
+
+
+@pytest.mark.parametrize(
+    ("lot", "sizes"),
+    [(1e-5, [680, -500, -180]), (0.001, [1000.001, -1000, -0.001]), (0.1, [0.1, 0.2, -0.3])],
+)
+def test_whole_lots_are_not_shaved_and_leave_no_dust(cli, lot, sizes):
+    script = [order("buy" if size > 0 else "sell", abs(size)) for size in sizes]
+    played = play(cli, [2] * 4, order_action("market"), script, lot=lot)
+    assert [quantity for (quantity,) in played.of("fill", "quantity")] == sizes
+    assert (played.rows[-1]["position"], played.rows[-1]["closed_trades"]) == (0, 1)
+
+
+def test_a_reversal_that_uses_up_the_volume_cap_opens_no_dust(cli):
+    script = [order("buy", 0.3), order("sell", 1)]
+    played = play(cli, [(1, 1, 1, 1, 3)] * 3, order_action("market"), script, max_volume_share=0.1)
+    assert played.column("position") == [0.3, 0]
+
+
+def test_a_reduce_only_order_closes_the_position_and_no_more(cli):
+    action = order_action("market", "limit", reduce_only=True)
+    script = [order("sell", 5, reduce_only="yes"), order("buy", 3, reduce_only="no")]
+    script += [
+        order("buy", 1, reduce_only="yes"),
+        order("sell", 5, "limit", 0.1, reduce_only="yes"),
+    ]
+    script += [order(reduce_only="no")]
+    played = play(cli, [100] * 5 + [(100, 111, 100, 100)], action, script)
+    assert played.fills() == [(2, 3, 100, "market"), (5, -3, 110, "limit")]
+    outcomes = [(1, "rejected"), (3, "rejected"), (5, "trimmed")]
+    assert played.reports() == [(*outcome, "reduce_only") for outcome in outcomes]
+
+
+def test_a_post_only_order_is_a_maker_or_nothing(cli):
+    script = [order("buy", 1, offset=0.01, post_only="yes")] * 3
+    action = order_action("limit", post_only=True)
+    played = play(cli, [100, 98, 98, 90], action, script, taker_fee=0.01, maker_fee=0)
+    assert played.reports() == [(1, "rejected", "post_only"), (3, "rejected", "post_only")]
+    assert played.fills() == [(3, 1, 90, "limit")] and played.column("fees") == [0, 0, 0]
+
+
+def test_events_name_the_order_that_the_venue_lists(cli):
+    cli.write_bars([100, 100, 100, (100, 100, 94, 100)])
+    script = [order("buy", 1, offset=0.1), order("buy", 2, offset=0.05), order()]
+    played = record(cli, simulated(order_action("limit")), script, signals=["working_id"])
+    far, near = (played.rows[2][f"working_id[{place}]"] for place in (0, 1))
+    assert 0 != far != near and played.of("fill", "order") == [(near,)]
+    assert [played.rows[3][f"working_id[{place}]"] for place in (0, 1)] == [far, 0]

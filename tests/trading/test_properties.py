@@ -109,35 +109,41 @@ def test_the_instrument_examples_reconcile(cli, name, symbols, cause):
     assert cause in {event.get("cause") for event in played.events}
 
 
-@pytest.mark.parametrize("fill", ["next_open", "close"])
-@pytest.mark.parametrize(
-    ("action", "settings"),
-    [
-        ({"type": "levels", "levels": [0, 0.5, 0.505, 1]}, {}),
-        (
-            {"type": "levels", "levels": [-1, -0.2, 0, 0.3, 1], "repeat": 2},
-            {"leverage": 12, **COSTS},
-        ),
-        ({"type": "continuous"}, {"short": True, "unaffordable": "trim", **COSTS}),
-        ({"type": "hold_buy_sell", "sell": "size", "size": 0.4}, COSTS),
-        (
-            {"type": "hold_buy_sell", "sell": "size", "sizing": "quantity", "size": 70.1},
-            {"leverage": 3},
-        ),
-        ({"type": "hold_buy_sell", "sizing": "notional", "size": 4000}, COSTS),
-    ],
-)
-def test_the_vectorised_path_gives_the_engines_numbers(cli, action, settings, fill):
-    """Recording events sends every lane through the engine."""
+RANGES = {"fee": [0, 0.002], "spread": [0, 0.004], "impact": {"window": 5}, "cash_rate": 0.1}
+TAGGED = BRACKETED | {"reduce_only": True, "post_only": True, "cancel_one": True}
+LOTS = {"lot": 0.1, "tick": 0.05, "max_volume_share": 0.1}
+WIDTHS = {
+    "levels": ({"type": "levels", "levels": [0, 0.5, 0.505, 1]}, {"fill": "close"}, 1),
+    "repeated": ({"type": "levels", "repeat": 2}, {"leverage": 12, **COSTS}, 1),
+    "trimmed": ({"type": "continuous"}, {"short": True, "unaffordable": "trim", **RANGES}, 1),
+    "waiting": ({"type": "hold_buy_sell", "sell": "size", "size": 0.4}, COSTS | LOTS, 1),
+    "brackets": ({"type": "bracket", "stops": [-0.02]}, {"leverage": 20, **RANGES}, 1),
+    "orders": (TAGGED, {"leverage": 3, **LOTS}, 1),
+    "future": (ORDERS, SINGLE["future"][1], 1),
+    "weights": ({"type": "weights"}, {"leverage": 4, "delist_after": 2, **LOTS, **RANGES}, 6),
+    "portfolio orders": (TAGGED, {"short": True, "tick": {f"S{n}": n / 50 for n in range(1, 6)}}, 5),
+}
+
+
+@pytest.mark.parametrize("name", WIDTHS)
+def test_a_lane_gives_the_same_bits_in_any_pack_and_with_events(cli, name):
+    """75 lanes fill packs of 16, 8 and 1 with AVX-512. With `baseline` each is played alone."""
+    action, settings, symbols = WIDTHS[name]
     cli.write_bars(BARS)
-    manifest = simulated(action, env=EPISODES, fill=fill, **settings)
+    source = {"type": "synthetic", "symbols": symbols, "rows": 300, "halts": 0.1, "volatility": 3}
+    data = {"bars": source} if symbols > 1 else None
+    manifest = simulated(action, {"episode": {"start": "random", "steps": 25}}, data, **settings)
     words = [*cli.run_words(manifest), "--lanes", 75, "--threads", 1, "--episodes", 2]
-    words += ["--signals", ",".join([*ACCOUNT, "position_value", "unrealized_pnl"])]
-    cli(*words, "--trace", "engine.csv", "--events", "events.jsonl")
-    engine = (cli.folder / "engine.csv").read_text().splitlines()
-    assert len(engine) > 500
-    for vectors in ("baseline", "avx2", "avx512"):
-        cli(*words, "--trace", "vectorised.csv", env={"ENVRACK_VECTORS": vectors})
-        vectorised = (cli.folder / "vectorised.csv").read_text().splitlines()
-        for ours, theirs in zip(vectorised, engine, strict=True):
-            assert ours == theirs
+    more = ["position_value", "unrealized_pnl", "working_id", "working_size", "stop_loss_price"]
+    words += ["--signals", ",".join([*ACCOUNT, *more]), "--trace", "trace.csv"]
+
+    def play(vectors, *options):
+        cli(*words, *options, env={"ENVRACK_VECTORS": vectors})
+        return [(cli.folder / file).read_text() for file in ("trace.csv", "events.jsonl")]
+
+    alone = play("baseline", "--events", "events.jsonl")
+    assert alone[1].count('"fill"') > 150
+    for vectors, options in [("avx2", ["--events", "events.jsonl"]), ("avx512", [])]:
+        for ours, theirs in zip(play(vectors, *options), alone, strict=True):
+            for line, expected in zip(ours.splitlines(), theirs.splitlines(), strict=True):
+                assert line == expected

@@ -7,6 +7,14 @@
 
 namespace envrack::simulated {
 
+/// What a compilation of the engine allows for. All have the same rules and give the same bits, but
+/// the narrower ones are spared the tests for what cannot happen.
+enum class Scope {
+  one_asset,  // As `portfolio`, with one symbol and one order a pass.
+  portfolio,  // Market orders with no bracket, in assets whose units gain what their prices do.
+  general
+};
+
 class Player {
  public:
   virtual ~Player() = default;
@@ -14,8 +22,8 @@ class Player {
   virtual void play(const Lanes& lanes, std::size_t first, std::size_t end) = 0;
 };
 
-std::unique_ptr<Player> make_one_lane_player(const Model& model);
-std::unique_ptr<Player> make_avx2_player(const Model& model);
-std::unique_ptr<Player> make_avx512_player(const Model& model);
+std::unique_ptr<Player> make_one_lane_player(const Model& model, Scope scope);
+std::unique_ptr<Player> make_avx2_player(const Model& model, Scope scope);
+std::unique_ptr<Player> make_avx512_player(const Model& model, Scope scope);
 
 }  // namespace envrack::simulated

@@ -4,6 +4,7 @@
 #include <envrack/kit/pack.hpp>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/bars.hpp>
+#include <numeric>
 
 #include "player.hpp"
 #include "schema.hpp"
@@ -43,19 +44,21 @@ void give_notices(Setup& setup, const Model& model) {
       "; trade the real prices, and give the exchange their corporate_actions"));
 }
 
-/// A worker's engines, one for each kind of pack. Each is made when it is first needed.
+/// A worker's engines, one for each kind of pack and each scope. Each is made when it is first
+/// needed.
 struct Players {
   template <class Pack>
-  Player& of(const Model& model) {
+  Player& of(const Model& model, Scope scope) {
     constexpr std::array makers{make_one_lane_player, make_avx2_player, make_avx512_player};
     constexpr std::size_t kind = std::is_same_v<Pack, kit::OneLane>    ? 0
                                  : std::is_same_v<Pack, kit::Avx2Pack> ? 1
                                                                        : 2;
-    if (by_kind[kind] == nullptr) by_kind[kind] = makers[kind](model);
-    return *by_kind[kind];
+    std::unique_ptr<Player>& player = all[kind][index_of(scope)];
+    if (player == nullptr) player = makers[kind](model, scope);
+    return *player;
   }
 
-  std::array<std::unique_ptr<Player>, 3> by_kind;
+  std::array<std::array<std::unique_ptr<Player>, 3>, 3> all;
 };
 
 class Simulated {
@@ -81,6 +84,10 @@ class Simulated {
     model_.orders_have_terms = orders.types || orders.lifetimes || orders.limits || orders.stops ||
                                orders.displays || orders.stop_losses || orders.take_profits ||
                                orders.ids || orders.flags;
+    if (!model_.orders_have_terms && !model_.account.point_value) {
+      const bool single = model_.market.width == 1 && orders.capacity() == 1;
+      scope_ = single ? Scope::one_asset : Scope::portfolio;
+    }
     if (orders.types || orders.lifetimes) {
       model_.day_ends = model_.market.day_ends(settings.day_starts);
     }
@@ -106,9 +113,15 @@ class Simulated {
   void step(const Lanes& lanes) const {
     const std::size_t rows = model_.market.bars.rows();
     bool within = false;
+    std::int64_t business = 0;
     lanes.vectorised([&] {
       within = kit::rows_within(lanes[model_.account.bar] + lanes.first(), lanes.size(), 1, rows);
+      const std::int64_t* first = lanes[model_.state.business] + lanes.first();
+      business = std::accumulate(first, first + lanes.size(), std::int64_t{0}, std::bit_or());
     });
+    // An action that was swapped out may have left such things behind.
+    const bool inherits = (business & (State::brackets | State::order_terms)) != 0;
+    const Scope scope = inherits ? Scope::general : scope_;
     if (!within) {
       for (const std::size_t lane : lanes)
         trading::bar_row(lanes, model_.account.bar, lane, rows, 1);
@@ -118,7 +131,7 @@ class Simulated {
       std::fill_n(lanes[ratio] + lanes.first() * assets, lanes.size() * assets, 0);
     }
     kit::split_into_packs(lanes, [&]<class Pack>(Pack, std::size_t first, std::size_t end) {
-      lanes.scratch<Players>().of<Pack>(model_).play(lanes, first, end);
+      lanes.scratch<Players>().of<Pack>(model_, scope).play(lanes, first, end);
     });
   }
 
@@ -142,6 +155,7 @@ class Simulated {
   }
 
   Model model_;
+  Scope scope_ = Scope::general;
 };
 
 }  // namespace

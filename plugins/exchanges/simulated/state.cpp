@@ -78,7 +78,8 @@ void State::migrate(const Lanes& lanes, const OldState& old, std::size_t assets)
       }
       working.keep(lanes, lane, asset, count);
     }
-    lanes[business][lane] = orders | brackets | idle_symbols;  // The next step will see.
+    lanes[business][lane] =
+        orders | brackets | idle_symbols | order_terms;  // The next step will see.
   }
 }
 

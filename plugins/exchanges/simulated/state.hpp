@@ -28,7 +28,7 @@ static_assert(sizeof(Remainder) == 40, "snapshots hold this unpadded layout");
 
 struct State {
   /// What an account has that most do not, so that a step need not look.
-  enum Business : std::int64_t { orders = 1, brackets = 2, idle_symbols = 4 };
+  enum Business : std::int64_t { orders = 1, brackets = 2, idle_symbols = 4, order_terms = 8 };
 
   State(Setup& setup, const Settings& settings, const Market& market);
 

@@ -8,8 +8,8 @@
 namespace envrack::simulated {
 
 /// One symbol's working orders, as trading::take_in wants them.
-template <class Pack>
-class Engine<Pack>::Queue {
+template <class Pack, Scope scope>
+class Engine<Pack, scope>::Queue {
  public:
   Queue(Engine& engine, Symbol& symbol, const Order& arrival)
       : engine_(engine), symbol_(symbol), arrival_(arrival) {}
@@ -73,8 +73,8 @@ class Engine<Pack>::Queue {
   const Order& arrival_;
 };
 
-template <class Pack>
-void Engine<Pack>::receive() {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::receive() {
   const trading::Orders& orders = model_.orders;
   const Whole count = Pack::load(column(orders.counts));
   if (!any(count > Whole(0))) return;
@@ -88,7 +88,7 @@ void Engine<Pack>::receive() {
   load(orders.sizes, &Order::size);
   load(orders.units, &Order::unit);
   load(orders.assets, &Order::asset);
-  if (model_.orders_have_terms) {
+  if (general && model_.orders_have_terms) {
     Pack::run([&] {
       load(orders.types, &Order::type);
       load(orders.lifetimes, &Order::lifetime);
@@ -109,8 +109,8 @@ void Engine<Pack>::receive() {
     if (!any(sent)) return;
     Order& order = arrivals_[index];
     order.number = first_id + place_in_pass;
-    Mask valid = trading::has_valid_size(order, market_.width);
-    if (model_.orders_have_terms) {
+    Mask valid = trading::has_valid_size(order, assets());
+    if (general && model_.orders_have_terms) {
       order.read_terms();
       order.number = choose(order.id == Whole(0), order.number, order.id);
       valid = valid && trading::has_valid_terms(order) && trading::has_valid_tags(order);
@@ -124,7 +124,7 @@ void Engine<Pack>::receive() {
       const std::int64_t asset = Pack::get(order.asset, std::countr_zero(bits_of(sent)));
       const Mask same = sent && order.asset == Whole(asset);
       sent = sent && !same;
-      Symbol& symbol = symbols_[static_cast<std::size_t>(asset)];
+      Symbol& symbol = symbols()[static_cast<std::size_t>(asset)];
       Queue queue(*this, symbol, order);
       const Mask placed = trading::take_in(order, same, symbol.terms->tick, queue);
       if (any(placed)) place(symbol, order, placed, shared || any(sent));
@@ -132,12 +132,12 @@ void Engine<Pack>::receive() {
   }
 }
 
-template <class Pack>
-void Engine<Pack>::refuse_invalid(const Order& order, const Mask& invalid) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::refuse_invalid(const Order& order, const Mask& invalid) {
   for_each_set(invalid, [&](std::size_t lane) {
     const auto asset = static_cast<std::size_t>(Pack::get(order.asset, lane));
     // A price offset from a symbol that has never traded is no fault of the action.
-    const bool unlisted = asset < market_.width && Pack::get(mark(symbols_[asset]), lane) == 0;
+    const bool unlisted = asset < assets() && Pack::get(mark(symbols()[asset]), lane) == 0;
     reporter_.rejected(first_ + lane, asset,
                        unlisted ? ENVRACK_REASON_NOT_TRADING : ENVRACK_REASON_INVALID,
                        Pack::get(order.number, lane));
@@ -145,10 +145,10 @@ void Engine<Pack>::refuse_invalid(const Order& order, const Mask& invalid) {
 }
 
 /// An arrival that is `shared` has orders for other symbols in other lanes.
-template <class Pack>
-void Engine<Pack>::place(Symbol& symbol, Order& order, const Mask& placed, bool shared) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::place(Symbol& symbol, Order& order, const Mask& placed, bool shared) {
   has_orders_ = true;
-  if (any(placed && order.timed)) {
+  if (any(placed && order.ends_with_day())) {
     has_timed_orders_ = true;
     order.day_end = by_row(model_.day_ends.data());
   }
@@ -177,8 +177,8 @@ void Engine<Pack>::place(Symbol& symbol, Order& order, const Mask& placed, bool 
   });
 }
 
-template <class Pack>
-Slot<Pack>& Engine<Pack>::new_slot(Symbol& symbol) {
+template <class Pack, Scope scope>
+Slot<Pack, scope>& Engine<Pack, scope>::new_slot(Symbol& symbol) {
   if (slots_used_ == slots_.size()) slots_.push_back(std::make_unique<Order>());
   Order& slot = *slots_[slots_used_++];
   symbol.orders.push_back(&slot);

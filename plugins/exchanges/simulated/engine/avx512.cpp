@@ -2,8 +2,8 @@
 
 namespace envrack::simulated {
 
-std::unique_ptr<Player> make_avx512_player(const Model& model) {
-  return make_player<kit::Avx512Pack>(model);
+std::unique_ptr<Player> make_avx512_player(const Model& model, Scope scope) {
+  return make_player<kit::Avx512Pack>(model, scope);
 }
 
 }  // namespace envrack::simulated

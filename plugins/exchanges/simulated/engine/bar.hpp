@@ -5,57 +5,62 @@
 
 namespace envrack::simulated {
 
-template <class Pack>
-Engine<Pack>::Engine(const Model& model)
-    : model_(model),
-      settings_(model.settings),
-      market_(model.market),
-      reporter_(model),
-      symbols_(market_.width),
-      arrivals_(model.orders.capacity()) {
-  for (std::size_t asset = 0; asset < market_.width; ++asset) {
-    symbols_[asset].asset = asset;
-    symbols_[asset].terms = &market_.assets[asset];
+template <class Pack, Scope scope>
+Engine<Pack, scope>::Engine(const Model& model)
+    : model_(model), settings_(model.settings), market_(model.market), reporter_(model) {
+  if constexpr (scope != Scope::one_asset) {
+    symbols_.resize(assets());
+    arrivals_.resize(model.orders.capacity());
+  }
+  for (std::size_t asset = 0; asset < assets(); ++asset) {
+    symbols()[asset].asset = asset;
+    symbols()[asset].terms = &market_.assets[asset];
   }
 }
 
-template <class Pack>
-void Engine<Pack>::play(const Lanes& lanes, std::size_t first, std::size_t end) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::play(const Lanes& lanes, std::size_t first, std::size_t end) {
   lanes_ = &lanes;
   reporter_.attach(lanes);
+  list_streams();
   Pack::run([this, first, end] {
     for (first_ = first; first_ < end; first_ += Pack::width) {
       rows_ = column(model_.account.bar);
       if (first_ == first || settings_.costs_vary) read_costs();
-      fetch_ahead(end);
+      later_ = first_ + (assets() == 1 ? 32 : Pack::width);
+      if (later_ + Pack::width > end) later_ = 0;
       read_quotes();
+      fetch_ahead(0);
       load_account();
       play_bar();
+      fetch_ahead(3);
       store_account();
     }
   });
 }
 
-template <class Pack>
-void Engine<Pack>::play_bar() {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::play_bar() {
   moment_ = Moment::last_close;
-  if (has_timed_orders_ || settings_.fills_at_close) add_up();
+  if ((general && has_timed_orders_) || settings_.fills_at_close) add_up();
   // Only now is it known whether the last bar was the last of its day.
-  if (has_timed_orders_) sweep(true);
+  if (general && has_timed_orders_) sweep(true);
   receive();
+  fetch_ahead(1);
   if (settings_.fills_at_close) sweep(false);
   if (model_.carry.any()) charge_carry(Moment::open);
+  fetch_ahead(2);
   open_bar();
   cross_bar();
   close_bar();
 }
 
-template <class Pack>
-void Engine<Pack>::add_up() {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::add_up() {
   if (settings_.isolated) return;
   Pack::run([this] {
     Totals<Real> totals;
-    for (Symbol& symbol : symbols_) {
+    for (Symbol& symbol : symbols()) {
       symbol.share = share_of(symbol, mark(symbol));
       totals.worth = totals.worth + symbol.share.worth;
       totals.initial = totals.initial + symbol.share.initial;
@@ -65,15 +70,15 @@ void Engine<Pack>::add_up() {
   });
 }
 
-template <class Pack>
-void Engine<Pack>::open_bar() {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::open_bar() {
   moment_ = Moment::open;
   if (eventful_) {
-    for (Symbol& symbol : symbols_) change_terms(symbol);
+    for (Symbol& symbol : symbols()) change_terms(symbol);
   }
   add_up();
   call_margin();
-  for (Symbol& symbol : symbols_) {
+  for (Symbol& symbol : symbols()) {
     if (settings_.volume_share > 0) {
       symbol.room =
           symbol.terms->has_volume ? settings_.volume_share * symbol.quote.volume : Real(endless);
@@ -83,12 +88,12 @@ void Engine<Pack>::open_bar() {
   sweep(false);
 }
 
-template <class Pack>
-void Engine<Pack>::close_bar() {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::close_bar() {
   moment_ = Moment::close;
   if (model_.carry.any()) charge_carry(Moment::close);
   if (settings_.isolated) {  // Charges may have used up the margin.
-    Symbol& symbol = symbols_.front();
+    Symbol& symbol = symbols()[0];
     const Mask overdrawn = purse_.balance.cash < 0.0 && symbol.held.quantity != 0.0;
     if (any(overdrawn)) {
       const Mask spent =
@@ -97,9 +102,9 @@ void Engine<Pack>::close_bar() {
     }
   }
   add_up();
-  if (has_timed_orders_) sweep(true);
+  if (general && has_timed_orders_) sweep(true);
   if (has_idle_) {
-    for (Symbol& symbol : symbols_) settle(symbol);
+    for (Symbol& symbol : symbols()) settle(symbol);
   }
   call_margin();
 }

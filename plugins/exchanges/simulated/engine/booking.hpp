@@ -7,10 +7,11 @@ namespace envrack::simulated {
 
 /// `quantity` is signed as the trade is, and `fee` is for each unit. A fill has an order or a
 /// cause.
-template <class Pack>
-template <typename Engine<Pack>::Change change>
-void Engine<Pack>::book(Symbol& symbol, const Mask& on, const Real& quantity, const Real& price,
-                        const Real& fee, const Order* order, const char* cause) {
+template <class Pack, Scope scope>
+template <typename Engine<Pack, scope>::Change change>
+void Engine<Pack, scope>::book(Symbol& symbol, const Mask& on, const Real& quantity,
+                               const Real& price, const Real& fee, const Order* order,
+                               const char* cause) {
   const Real traded = choose(on, quantity, 0.0);
   const Real at = choose(on, price, 0.0);
   const Real paid = choose(on, abs(quantity) * fee, 0.0);
@@ -34,7 +35,7 @@ void Engine<Pack>::book(Symbol& symbol, const Mask& on, const Real& quantity, co
   if constexpr (change == Change::reduces) {
     const Mask held = symbol.held.quantity != 0.0;
     symbol.entered_inside = symbol.entered_inside && held;
-    if (symbol.bracketed) {
+    if (has_bracket(symbol)) {
       symbol.stop_loss = choose(held, symbol.stop_loss, 0.0);
       symbol.take_profit = choose(held, symbol.take_profit, 0.0);
       symbol.stopping = symbol.stopping && held;
@@ -60,8 +61,9 @@ void Engine<Pack>::book(Symbol& symbol, const Mask& on, const Real& quantity, co
 }
 
 /// To a position, or with no symbol to the account. With no cause, the caller reports it.
-template <class Pack>
-void Engine<Pack>::charge(Symbol* symbol, const Real& amount, const char* cause, Moment due) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::charge(Symbol* symbol, const Real& amount, const char* cause,
+                                 Moment due) {
   if (symbol != nullptr) {
     Ledger::charge(purse_.balance, symbol->held, amount);
   } else {
@@ -76,8 +78,8 @@ void Engine<Pack>::charge(Symbol* symbol, const Real& amount, const char* cause,
 }
 
 /// For the gap before the open, or for the bar up to its close, at the newest closes.
-template <class Pack>
-void Engine<Pack>::charge_carry(Moment until) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::charge_carry(Moment until) {
   Pack::run([this, until] {
     const Carry& carry = model_.carry;
     if (!carry.spans.empty()) {
@@ -86,7 +88,7 @@ void Engine<Pack>::charge_carry(Moment until) {
       if (any(years > 0.0)) charge_interest(until, years);
     }
     if (!carry.funds()) return;
-    for (Symbol& symbol : symbols_) {
+    for (Symbol& symbol : symbols()) {
       const Real& rate = symbol.quote.funding[half()];
       if (!any(rate != 0.0) && !recording()) continue;
       const Real value = symbol.held.quantity * mark(symbol) * point(symbol, mark(symbol));
@@ -99,8 +101,8 @@ void Engine<Pack>::charge_carry(Moment until) {
   });
 }
 
-template <class Pack>
-void Engine<Pack>::charge_interest(Moment until, const Real& years) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::charge_interest(Moment until, const Real& years) {
   const Carry& carry = model_.carry;
   const auto value_of = [&](const Symbol& symbol) {
     return symbol.held.quantity * mark(symbol) * point(symbol, mark(symbol));
@@ -112,7 +114,7 @@ void Engine<Pack>::charge_interest(Moment until, const Real& years) {
   if (carry.cash_rate > 0) {
     Real idle = cash;
     if (settings_.credits_shorts) {  // What a short sale brought in is not idle.
-      for (const Symbol& symbol : symbols_) idle = idle + lesser(value_of(symbol), 0.0);
+      for (const Symbol& symbol : symbols()) idle = idle + lesser(value_of(symbol), 0.0);
     }
     charge(nullptr, 0.0 - greater(idle, 0.0) * carry.cash_rate * years, "cash_interest", until);
   }
@@ -121,7 +123,7 @@ void Engine<Pack>::charge_interest(Moment until, const Real& years) {
     nights =
         Pack::gather([&](std::size_t lane) { return &carry.spans[rows_[lane]].nights[half()]; });
   }
-  for (Symbol& symbol : symbols_) {
+  for (Symbol& symbol : symbols()) {
     const Real& quantity = symbol.held.quantity;
     if (carry.short_rate > 0) {
       charge(&symbol, greater(-value_of(symbol), 0.0) * carry.short_rate * years, "short_interest",

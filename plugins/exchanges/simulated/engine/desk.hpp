@@ -6,7 +6,7 @@
 #include <envrack/trading/ledger.hpp>
 #include <vector>
 
-#include "../model.hpp"
+#include "../player.hpp"
 
 namespace envrack::simulated {
 
@@ -28,7 +28,7 @@ struct Progress {
 };
 
 /// At most one order in each lane. The lanes' orders have nothing to do with each other.
-template <class Pack>
+template <class Pack, Scope scope>
 struct Slot : Progress<Pack> {
   using Real = typename Pack::Real;
   using Whole = typename Pack::Whole;
@@ -37,11 +37,6 @@ struct Slot : Progress<Pack> {
   // As trading::TaggedOrder has them.
   Whole asset, type, lifetime, id, flags;
   Real limit, stop, stop_loss, take_profit;
-  Mask is_cancel() const { return type == Whole(ENVRACK_ORDER_CANCEL); }
-  Mask is_target() const { return this->unit >= Whole(ENVRACK_UNIT_TARGET_FRACTION); }
-  Mask has_limit() const { return limited; }
-  Mask has_stop() const { return stopped; }
-  Mask post_only() const { return posts; }
 
   Whole number;  // Its id, the sender's or ours.
   Whole day_end;
@@ -50,23 +45,38 @@ struct Slot : Progress<Pack> {
   Real level;
   Mask touched, upward;
 
-  // What its terms say, from `read_terms`.
-  Mask limited, stopped, on_close, timed, immediate, iceberg, bracketed, reduces, posts;
-
   void read_terms() {
     const Mask both = type == Whole(ENVRACK_ORDER_STOP_LIMIT);
-    limited = both || type == Whole(ENVRACK_ORDER_LIMIT);
-    stopped = both || type == Whole(ENVRACK_ORDER_STOP);
-    on_close = type == Whole(ENVRACK_ORDER_MARKET_ON_CLOSE);
-    timed = on_close || lifetime == Whole(ENVRACK_LIFETIME_DAY);
-    immediate = lifetime == Whole(ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL);
-    iceberg = this->display > 0.0;
-    bracketed = stop_loss != 0.0 || take_profit != 0.0;
-    reduces = (flags & Whole(ENVRACK_FLAG_REDUCE_ONLY)) != Whole(0);
-    posts = (flags & Whole(ENVRACK_FLAG_POST_ONLY)) != Whole(0);
+    limited_ = both || type == Whole(ENVRACK_ORDER_LIMIT);
+    stopped_ = both || type == Whole(ENVRACK_ORDER_STOP);
+    on_close_ = type == Whole(ENVRACK_ORDER_MARKET_ON_CLOSE);
+    timed_ = on_close_ || lifetime == Whole(ENVRACK_LIFETIME_DAY);
+    immediate_ = lifetime == Whole(ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL);
+    iceberg_ = this->display > 0.0;
+    bracketed_ = stop_loss != 0.0 || take_profit != 0.0;
+    reduces_ = (flags & Whole(ENVRACK_FLAG_REDUCE_ONLY)) != Whole(0);
+    posts_ = (flags & Whole(ENVRACK_FLAG_POST_ONLY)) != Whole(0);
   }
 
-  Mask awaits_stop() const { return stopped && !this->triggered; }
+  Mask is_cancel() const { return term(type == Whole(ENVRACK_ORDER_CANCEL)); }
+  Mask is_target() const { return this->unit >= Whole(ENVRACK_UNIT_TARGET_FRACTION); }
+  Mask awaits_stop() const { return has_stop() && !this->triggered; }
+  Mask has_terms() const { return term(type + lifetime + flags != Whole(0)) || has_bracket(); }
+  // These say what `read_terms` found.
+  Mask has_limit() const { return term(limited_); }
+  Mask has_stop() const { return term(stopped_); }
+  Mask is_on_close() const { return term(on_close_); }
+  Mask ends_with_day() const { return term(timed_); }
+  Mask is_immediate() const { return term(immediate_); }
+  Mask is_iceberg() const { return term(iceberg_); }
+  Mask has_bracket() const { return term(bracketed_); }
+  Mask reduce_only() const { return term(reduces_); }
+  Mask post_only() const { return term(posts_); }
+
+ private:
+  static Mask term(const Mask& mask) { return scope == Scope::general ? mask : Mask{}; }
+
+  Mask limited_, stopped_, on_close_, timed_, immediate_, iceberg_, bracketed_, reduces_, posts_;
 };
 
 /// What positions add up to under account-wide margin, at the present marks.
@@ -122,13 +132,13 @@ struct Quote {
 };
 
 /// All about one symbol.
-template <class Pack>
+template <class Pack, Scope scope>
 struct Desk : Stake<Pack> {
   std::size_t asset;
   const Asset* terms;
-  std::vector<Slot<Pack>*> orders;  // In each lane, oldest first.
-  bool bracketed;                   // Whether any lane may have a bracket.
-  typename Pack::Mask touched;      // The bar reaches an order or an exit.
+  std::vector<Slot<Pack, scope>*> orders;  // In each lane, oldest first.
+  bool bracketed;                          // Whether any lane may have a bracket.
+  typename Pack::Mask touched;             // The bar reaches an order or an exit.
   Quote<Pack> quote;
   typename Pack::Whole idle_bars;
   // For moving a signal that has no place above.

@@ -20,18 +20,19 @@ using trading::Ledger, trading::reaches;
 
 inline constexpr double endless = std::numeric_limits<double>::infinity();
 
-template <class Pack>
+template <class Pack, Scope scope>
 class Engine final : public Player {
  public:
   explicit Engine(const Model& model);
   void play(const Lanes& lanes, std::size_t first, std::size_t end) override;
 
  private:
+  static constexpr bool general = scope == Scope::general;
   using Real = typename Pack::Real;
   using Whole = typename Pack::Whole;
   using Mask = typename Pack::Mask;
-  using Order = Slot<Pack>;
-  using Symbol = Desk<Pack>;
+  using Order = Slot<Pack, scope>;
+  using Symbol = Desk<Pack, scope>;
   using Sizer = trading::SizerOf<Real>;
 
   /// The terms on which something may trade now.
@@ -66,6 +67,9 @@ class Engine final : public Player {
 
   class Queue;
 
+  template <class T>
+  using Several = std::conditional_t<scope == Scope::one_asset, std::array<T, 1>, std::vector<T>>;
+
   // bar.hpp: the order of events.
   void play_bar();
   void add_up();
@@ -73,7 +77,9 @@ class Engine final : public Player {
   void close_bar();
 
   // quotes.hpp: the market.
-  void fetch_ahead(std::size_t end) const;
+  static constexpr std::size_t parts = 4;
+  void list_streams();
+  void fetch_ahead(std::size_t part);
   void read_quotes();
   void read_conditions(Symbol& symbol, const Mask& unusual);
   void read_instrument(Symbol& symbol);
@@ -162,6 +168,10 @@ class Engine final : public Player {
   void move_levels(Symbol& symbol, const Mask& on, const Move& moved);
   void settle(Symbol& symbol);
 
+  std::size_t assets() const { return scope == Scope::one_asset ? 1 : market_.width; }
+  std::span<Symbol> symbols() { return {symbols_.data(), assets()}; }
+  bool has_options() const { return general && market_.right != nullptr; }
+  static bool has_bracket(const Symbol& symbol) { return general && symbol.bracketed; }
   static Mask every_lane() { return !Mask{}; }
   std::size_t half() const { return moment_ == Moment::last_close ? 0 : 1; }
   const Real& mark(const Symbol& symbol) const { return symbol.quote.price[index_of(moment_)]; }
@@ -191,14 +201,14 @@ class Engine final : public Player {
   template <class Signal, class Place>
   void load_by_symbol(Signal signal, const Place& place) {
     kit::load_each<Pack>(
-        column(signal, market_.width),
-        market_.width, [&](std::size_t asset) -> auto& { return place(symbols_[asset]); });
+        column(signal, assets()),
+        assets(), [&](std::size_t asset) -> auto& { return place(symbols()[asset]); });
   }
   template <class Signal, class Place>
   void store_by_symbol(Signal signal, const Place& place) {
     kit::store_each<Pack>(
-        column(signal, market_.width),
-        market_.width, [&](std::size_t asset) -> auto& { return place(symbols_[asset]); });
+        column(signal, assets()),
+        assets(), [&](std::size_t asset) -> auto& { return place(symbols()[asset]); });
   }
 
   const Model& model_;
@@ -208,6 +218,9 @@ class Engine final : public Player {
 
   const Lanes* lanes_ = nullptr;
   std::size_t first_ = 0;
+  std::size_t later_ = 0;  // The first lane of the pack to fetch ahead, or 0.
+  std::vector<std::pair<const char*, std::size_t>> streams_;  // With their bytes a lane.
+  bool stream_prefetch_ = getenv("NOSP") == nullptr;
   const std::int64_t* rows_ = nullptr;  // The bar that each lane plays.
   Moment moment_ = Moment::last_close;
   int rehearsals_ = 0;  // Above 0, what happens will be undone.
@@ -216,13 +229,13 @@ class Engine final : public Player {
   Purse<Pack> purse_{};
   Real basis_{};  // The equity that a portfolio's orders are sized on.
   Costs costs_{};
-  std::vector<Symbol> symbols_;
+  Several<Symbol> symbols_{};
 
   // Whether any lane has, or at the start of the bar had, such a thing.
   bool has_orders_ = false, has_timed_orders_ = false, has_brackets_ = false, has_idle_ = false;
   bool had_orders_ = false, eventful_ = false;
 
-  std::vector<Order> arrivals_;  // A column that the action does not send stays 0.
+  Several<Order> arrivals_{};  // A column that the action does not send stays 0.
   std::vector<std::unique_ptr<Order>> slots_;
   std::size_t slots_used_ = 0;
   std::vector<Symbol*> touched_;

@@ -6,8 +6,8 @@
 namespace envrack::simulated {
 
 /// Under account-wide margin, the price at which a margin call comes if nothing else moves.
-template <class Pack>
-typename Pack::Real Engine<Pack>::liquidation_price(const Symbol& symbol) const {
+template <class Pack, Scope scope>
+typename Pack::Real Engine<Pack, scope>::liquidation_price(const Symbol& symbol) const {
   if (settings_.isolated) {
     return settings_.ledger.liquidation_price(symbol.held, purse_.balance.cash);
   }
@@ -15,7 +15,7 @@ typename Pack::Real Engine<Pack>::liquidation_price(const Symbol& symbol) const 
   const Real& quantity = symbol.held.quantity;
   const Real spare = equity() - purse_.totals.maintenance;
   Real price;
-  if (terms.conversion == Asset::Conversion::inverse_price) {
+  if (general && terms.conversion == Asset::Conversion::inverse_price) {
     const Real inverse =
         1.0 / mark(symbol) + spare / (quantity * terms.multiplier * symbol.held.entry);
     price = choose(inverse > 0.0, 1.0 / inverse, 0.0);
@@ -25,22 +25,22 @@ typename Pack::Real Engine<Pack>::liquidation_price(const Symbol& symbol) const 
         mark(symbol) - spare / ((quantity - abs(quantity) * rate) * point(symbol, mark(symbol)));
   }
   Mask exists = quantity != 0.0 && price > mark(symbol) * 1e-9;
-  if (market_.right != nullptr) exists = exists && !symbol.quote.option[half()];
+  if (has_options()) exists = exists && !symbol.quote.option[half()];
   return choose(exists, price, 0.0);
 }
 
 /// The highs and lows of several assets did not happen at once, so a portfolio's margin is checked
 /// at opens and closes alone.
-template <class Pack>
-typename Pack::Real Engine<Pack>::trigger_of_liquidation(const Symbol& symbol) const {
-  return market_.width == 1 ? liquidation_price(symbol) : Real(0.0);
+template <class Pack, Scope scope>
+typename Pack::Real Engine<Pack, scope>::trigger_of_liquidation(const Symbol& symbol) const {
+  return assets() == 1 ? liquidation_price(symbol) : Real(0.0);
 }
 
 /// Whether prices from `low` to `high` could close the position.
-template <class Pack>
-typename Pack::Mask Engine<Pack>::exit_in_reach(const Symbol& symbol, const Real& low,
-                                                const Real& high) const {
-  if (market_.width > 1 && !symbol.bracketed) return Mask{};
+template <class Pack, Scope scope>
+typename Pack::Mask Engine<Pack, scope>::exit_in_reach(const Symbol& symbol, const Real& low,
+                                                       const Real& high) const {
+  if (assets() > 1 && !has_bracket(symbol)) return Mask{};
   const Mask is_long = symbol.held.quantity > 0.0;
   const Real against = choose(is_long, -1.0, 1.0);
   const Real worst = choose(is_long, low, high);
@@ -48,7 +48,7 @@ typename Pack::Mask Engine<Pack>::exit_in_reach(const Symbol& symbol, const Real
     return level > 0.0 && reaches(worst, level, against);
   };
   Mask reached = is_reached(trigger_of_liquidation(symbol));
-  if (symbol.bracketed) {
+  if (has_bracket(symbol)) {
     const Real target = level_for(symbol, against, symbol.take_profit);
     reached = reached || symbol.stopping || is_reached(symbol.stop_loss) ||
               (symbol.take_profit > 0.0 && reaches(choose(is_long, high, low), target, -against));
@@ -56,10 +56,10 @@ typename Pack::Mask Engine<Pack>::exit_in_reach(const Symbol& symbol, const Real
   return reached && tradable(symbol);
 }
 
-template <class Pack>
-void Engine<Pack>::arm_bracket(Symbol& symbol, const Order& order, const Mask& on,
-                               const Real& price) {
-  if (!symbol.bracketed) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::arm_bracket(Symbol& symbol, const Order& order, const Mask& on,
+                                      const Real& price) {
+  if (!has_bracket(symbol)) {
     symbol.stop_loss = symbol.take_profit = 0.0;
     symbol.stopping = Mask{};
     symbol.bracketed = has_brackets_ = true;
@@ -76,9 +76,10 @@ void Engine<Pack>::arm_bracket(Symbol& symbol, const Order& order, const Mask& o
 
 /// The price has gone against the position as far as `reached`: by a jump if it has `gapped`, and
 /// else through every price between.
-template <class Pack>
-void Engine<Pack>::exit_against(Symbol& symbol, const Mask& on, const Real& reached, bool gapped) {
-  if (!any(on) || (market_.width > 1 && !symbol.bracketed)) return;
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::exit_against(Symbol& symbol, const Mask& on, const Real& reached,
+                                       bool gapped) {
+  if (!any(on) || (assets() > 1 && !has_bracket(symbol))) return;
   Pack::run([&] {
     const Real side = sign_of(symbol.held.quantity);
     const auto is_reached = [&](const Real& level) {
@@ -88,7 +89,7 @@ void Engine<Pack>::exit_against(Symbol& symbol, const Mask& on, const Real& reac
       return gapped ? reached : lesser(greater(level, symbol.quote.low), symbol.quote.high);
     };
     Real floor = trigger_of_liquidation(symbol);
-    if (symbol.bracketed) {
+    if (has_bracket(symbol)) {
       const Mask too_late =
           gapped ? is_reached(floor) : is_reached(floor) && side * symbol.stop_loss <= side * floor;
       const Mask resumes = gapped ? on && symbol.stopping : Mask{};
@@ -105,10 +106,10 @@ void Engine<Pack>::exit_against(Symbol& symbol, const Mask& on, const Real& reac
 }
 
 /// The same for a move in the position's favour.
-template <class Pack>
-void Engine<Pack>::exit_in_favour(Symbol& symbol, const Mask& on, const Real& reached,
-                                  bool gapped) {
-  if (!symbol.bracketed) return;
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::exit_in_favour(Symbol& symbol, const Mask& on, const Real& reached,
+                                         bool gapped) {
+  if (!has_bracket(symbol)) return;
   const Real side = sign_of(symbol.held.quantity);
   const Mask takes = on && symbol.take_profit > 0.0 && liquid(symbol) &&
                      reaches(reached, level_for(symbol, -side, symbol.take_profit), side);
@@ -126,8 +127,8 @@ void Engine<Pack>::exit_in_favour(Symbol& symbol, const Mask& on, const Real& re
                 "take_profit");
 }
 
-template <class Pack>
-void Engine<Pack>::exit_at_open(Symbol& symbol) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::exit_at_open(Symbol& symbol) {
   const Mask on = exit_in_reach(symbol, mark(symbol), mark(symbol));
   if (!any(on)) return;
   Pack::run([this, &symbol, on] {
@@ -136,9 +137,9 @@ void Engine<Pack>::exit_at_open(Symbol& symbol) {
   });
 }
 
-template <class Pack>
-void Engine<Pack>::leave_bracket(Symbol& symbol, const Mask& on, const Offer& offer,
-                                 const char* cause) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::leave_bracket(Symbol& symbol, const Mask& on, const Offer& offer,
+                                        const char* cause) {
   Pack::run([&] {
     const Real side = -sign_of(symbol.held.quantity);
     Real quantity = abs(symbol.held.quantity);
@@ -155,14 +156,14 @@ void Engine<Pack>::leave_bracket(Symbol& symbol, const Mask& on, const Offer& of
                           unit_fee(symbol, price, offer.maker), nullptr, cause);
     for (Order* order : symbol.orders) {  // What is left of the entry must not reopen it.
       lapse(symbol, *order,
-            leaves && order->started && order->bracketed && order->size * side < 0.0,
+            leaves && order->started && order->has_bracket() && order->size * side < 0.0,
             ENVRACK_REASON_CANCELLED);
     }
   });
 }
 
-template <class Pack>
-void Engine<Pack>::liquidate(Symbol& symbol, const Mask& on, const Real& price) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::liquidate(Symbol& symbol, const Mask& on, const Real& price) {
   if (!any(on)) return;
   Pack::run([this, &symbol, on, price] {
     const Real quantity = symbol.held.quantity;
@@ -185,12 +186,12 @@ void Engine<Pack>::liquidate(Symbol& symbol, const Mask& on, const Real& price) 
 }
 
 /// Closes all that can be traded, if the account has less than its positions need.
-template <class Pack>
-void Engine<Pack>::call_margin() {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::call_margin() {
   if (settings_.isolated) return;
   const Mask called = equity() < purse_.totals.maintenance;
   if (!any(called)) return;
-  for (Symbol& symbol : symbols_) {
+  for (Symbol& symbol : symbols()) {
     liquidate(symbol, called && symbol.held.quantity != 0.0 && tradable(symbol), mark(symbol));
   }
 }

@@ -6,8 +6,8 @@
 namespace envrack::simulated {
 
 /// Just before the open.
-template <class Pack>
-void Engine<Pack>::change_terms(Symbol& symbol) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::change_terms(Symbol& symbol) {
   if (!any(symbol.quote.eventful)) return;
   Pack::run([&] {
     if (market_.roll_from != nullptr) roll(symbol, by_cell(market_.roll_from, symbol));
@@ -19,8 +19,8 @@ void Engine<Pack>::change_terms(Symbol& symbol) {
 }
 
 /// Where the bars change contract, moves the position, its bracket and its orders along.
-template <class Pack>
-void Engine<Pack>::roll(Symbol& symbol, const Real& old_price) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::roll(Symbol& symbol, const Real& old_price) {
   const Mask on = old_price != 0.0;
   const Real new_price = mark(symbol);
   const Real quantity = symbol.held.quantity;
@@ -44,8 +44,8 @@ void Engine<Pack>::roll(Symbol& symbol, const Real& old_price) {
   });
 }
 
-template <class Pack>
-void Engine<Pack>::split(Symbol& symbol, const Real& ratio) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::split(Symbol& symbol, const Real& ratio) {
   const Mask on = ratio != 1.0;
   if (!any(on)) return;
   Ledger::split(symbol.held, ratio);
@@ -65,14 +65,14 @@ void Engine<Pack>::split(Symbol& symbol, const Real& ratio) {
 }
 
 /// Replaces each price of the bracket and the orders with `moved(price, the way to round it)`.
-template <class Pack>
+template <class Pack, Scope scope>
 template <class Move>
-void Engine<Pack>::move_levels(Symbol& symbol, const Mask& on, const Move& moved) {
+void Engine<Pack, scope>::move_levels(Symbol& symbol, const Mask& on, const Move& moved) {
   const auto move = [&](Real& level, const Real& direction) {
     const Real least = symbol.terms->tick.step();
     level = choose(on && level != 0.0, greater(moved(level, direction), least), level);
   };
-  if (symbol.bracketed) {
+  if (has_bracket(symbol)) {
     move(symbol.stop_loss, -sign_of(symbol.held.quantity));
     move(symbol.take_profit, sign_of(symbol.held.quantity));
   }
@@ -84,15 +84,15 @@ void Engine<Pack>::move_levels(Symbol& symbol, const Mask& on, const Move& moved
 }
 
 /// Pays out a contract that has expired or a symbol that counts as delisted, with no fee.
-template <class Pack>
-void Engine<Pack>::settle(Symbol& symbol) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::settle(Symbol& symbol) {
   const Whole patience(settings_.delist_after);
   const Whole longer = symbol.idle_bars + Whole(1);
   symbol.idle_bars =
       choose(tradable(symbol), Whole(0), choose(longer < patience, longer, patience));
   const Mask& expired = symbol.quote.expired;
   Mask delisted = symbol.idle_bars >= patience && !expired;
-  if (market_.right != nullptr) delisted = delisted && !symbol.quote.option[half()];
+  if (has_options()) delisted = delisted && !symbol.quote.option[half()];
   if (!any(expired || delisted)) return;
   Pack::run([&] {
     for (Order* order : symbol.orders) {

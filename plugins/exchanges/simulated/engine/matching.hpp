@@ -8,8 +8,8 @@ namespace envrack::simulated {
 /// Offers the present price to the orders that can take it, or with `closing_auction` to the
 /// market-on-close orders of a day that has ended, whose other orders then expire. A portfolio
 /// sells before it buys.
-template <class Pack>
-void Engine<Pack>::sweep(bool closing_auction) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::sweep(bool closing_auction) {
   if (!has_orders_) return;
   Pack::run([this, closing_auction] {
     Whole now(0);
@@ -21,22 +21,23 @@ void Engine<Pack>::sweep(bool closing_auction) {
       now = choose(full > end, full, end);
     }
     bool orders_left = false;
-    for (int pass = market_.width > 1 ? 0 : 1; pass < 2; ++pass) {
+    for (int pass = assets() > 1 ? 0 : 1; pass < 2; ++pass) {
       const bool exits_only = pass == 0;
-      if (market_.width > 1) basis_ = equity();
-      for (Symbol& symbol : symbols_) {
+      if (assets() > 1) basis_ = equity();
+      for (Symbol& symbol : symbols()) {
         for (Order* const slot : symbol.orders) {
           Order& order = *slot;
-          const Mask due = closing_auction ? order.timed && order.day_end <= now : Mask{};
-          const Mask takes_part = closing_auction ? order.on_close && due
-                                  : moment_ == Moment::open
-                                      ? !order.on_close
-                                      : !(order.on_close || order.limited || order.stopped);
+          const Mask due = closing_auction ? order.ends_with_day() && order.day_end <= now : Mask{};
+          const Mask takes_part =
+              closing_auction ? order.is_on_close() && due
+              : moment_ == Moment::open
+                  ? !order.is_on_close()
+                  : !(order.is_on_close() || order.has_limit() || order.has_stop());
           Mask on = order.live && takes_part;
           if (exits_only) on = on && symbol.held.quantity != 0.0;
           if (any(on)) meet_price(symbol, order, on, exits_only);
           if (exits_only || !any(order.live)) continue;
-          lapse(symbol, order, due || (takes_part && order.immediate), ENVRACK_REASON_EXPIRED);
+          lapse(symbol, order, due || (takes_part && order.is_immediate()), ENVRACK_REASON_EXPIRED);
           orders_left = true;
         }
       }
@@ -46,31 +47,31 @@ void Engine<Pack>::sweep(bool closing_auction) {
 }
 
 /// At an open or a close.
-template <class Pack>
-void Engine<Pack>::meet_price(Symbol& symbol, Order& order, Mask on, bool exits_only) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::meet_price(Symbol& symbol, Order& order, Mask on, bool exits_only) {
   if (const Mask open = tradable(symbol) && liquid(symbol); any(on && !open)) {
     Pack::run([&, on] {
       const Mask needless = on && tradable(symbol) && !open && is_needless(symbol, order);
       order.live = order.live && !needless;
-      lapse(symbol, order, on && !tradable(symbol) && !order.limited && !order.stopped,
+      lapse(symbol, order, on && !tradable(symbol) && !order.has_limit() && !order.has_stop(),
             ENVRACK_REASON_NOT_TRADING);
     });
     on = on && open;
   }
   Offer offer{.price = mark(symbol), .slippage = costs_.slippage};
-  if (any(on && (order.limited || order.stopped))) {
+  if (any(on && (order.has_limit() || order.has_stop()))) {
     const Real side = sign_of(order.size);
     on = on && (!order.awaits_stop() || reaches(offer.price, order.stop, side));
-    const Mask waits =
-        on && order.limited && !reaches(offer.price, level_for(symbol, side, order.limit), -side);
+    const Mask waits = on && order.has_limit() &&
+                       !reaches(offer.price, level_for(symbol, side, order.limit), -side);
     order.changed = order.changed || (on && order.awaits_stop()) || (waits && !order.resting);
-    order.triggered = order.triggered || (on && order.stopped);
+    order.triggered = order.triggered || (on && order.has_stop());
     order.resting = order.resting || waits;
-    on = on && !waits && !(order.iceberg && order.visited);  // An iceberg refills once a bar.
-    lapse(symbol, order, on && order.posts && !order.resting, ENVRACK_REASON_POST_ONLY);
+    on = on && !waits && !(order.is_iceberg() && order.visited);  // An iceberg refills once a bar.
+    lapse(symbol, order, on && order.post_only() && !order.resting, ENVRACK_REASON_POST_ONLY);
     on = on && order.live;
     offer.slippage = choose(order.resting, 0.0, offer.slippage);
-    offer.limited = order.limited;
+    offer.limited = order.has_limit();
     offer.maker = order.resting;
     offer.at_limit = settings_.pessimistic_gaps ? order.resting : Mask{};
     offer.limit = order.limit;
@@ -80,28 +81,35 @@ void Engine<Pack>::meet_price(Symbol& symbol, Order& order, Mask on, bool exits_
 }
 
 /// Works out the price and the size of the trade.
-template <class Pack>
-void Engine<Pack>::execute(Symbol& symbol, Order& order, Mask on, const Offer& offer,
-                           bool exits_only) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::execute(Symbol& symbol, Order& order, Mask on, const Offer& offer,
+                                  bool exits_only) {
   const Real before = symbol.held.quantity;
   const Real power = choose(offer.maker, costs_.maker_power, costs_.taker_power);
   const Sizer sizer(order.unit, order.size);
   Real price = offer.price;
   Real value = unit_value(symbol, sizer, power, price);
   Real equity = sizing_equity(symbol, price);
-  const Real side =
-      choose(sizer.is_target, sizer.side(before, equity, power, value), sign_of(order.size));
-  if (exits_only) {
-    on = on && before * side < 0.0;
-    if (!any(on)) return;
-  }
+  const bool slips = model_.has_friction || settings_.has_impact;
+  Real side = 0.0;
   const auto reprice = [&](const Real& slippage) {
     price = fill_price(symbol, side, offer, slippage);
     value = unit_value(symbol, sizer, power, price);
     equity = sizing_equity(symbol, price);
   };
-  if (model_.has_friction || any(offer.limited)) reprice(offer.slippage);
+  if (slips) {
+    side = choose(sizer.is_target, sizer.side(before, equity, power, value), sign_of(order.size));
+    reprice(offer.slippage);
+  } else if (any(offer.limited)) {
+    side = sign_of(order.size);
+    reprice(0.0);
+  }
   Real change = sizer.change(before, equity, power, value);
+  if (!slips) side = change;
+  if (exits_only) {
+    on = on && before * side < 0.0;
+    if (!any(on)) return;
+  }
   if (settings_.has_impact) {
     // The size sets the price and the price the size, but only weakly.
     for (int round = 0; round < 2; ++round) {
@@ -126,10 +134,10 @@ void Engine<Pack>::execute(Symbol& symbol, Order& order, Mask on, const Offer& o
 }
 
 /// Carries out as much of a `change` of the position as lots, room and the account allow.
-template <class Pack>
-void Engine<Pack>::trade(Symbol& symbol, Order& order, const Mask& on, const Offer& offer,
-                         const Real& price, const Real& change, const Real& value,
-                         const Real& power, bool exits_only) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, const Offer& offer,
+                                const Real& price, const Real& change, const Real& value,
+                                const Real& power, bool exits_only) {
   const trading::Grid& lot = symbol.terms->lot;
   const Real before = symbol.held.quantity;
   const Real side = choose(change > 0.0, 1.0, -1.0);
@@ -147,16 +155,17 @@ void Engine<Pack>::trade(Symbol& symbol, Order& order, const Mask& on, const Off
   Real removed = to_remove;
   Real room = endless;
   Real shown = 0.0;
-  const bool rationed = settings_.volume_share > 0 || settings_.has_impact || any(order.iceberg);
+  const bool rationed =
+      settings_.volume_share > 0 || settings_.has_impact || any(order.is_iceberg());
   if (rationed) {
     const Real whole = to_remove + to_add;
     shown =
         choose(order.started, order.display, greater(lot.down(order.display * whole), lot.step()));
     room = lot.down(room_for(symbol, side, offer));
     // The last slice takes what rounding has left over.
-    room = choose(order.iceberg && whole > shown * (1 + 1e-9), lesser(room, shown), room);
+    room = choose(order.is_iceberg() && whole > shown * (1 + 1e-9), lesser(room, shown), room);
     removed = lesser(to_remove, room);
-    room = lot.down(room - removed, room);
+    room = lot.down(trading::part_added(-removed, room), room);
   }
 
   const Real fee = unit_fee(symbol, price, offer.maker);
@@ -185,8 +194,8 @@ void Engine<Pack>::trade(Symbol& symbol, Order& order, const Mask& on, const Off
     addable = choose(too_dear, choose(in_part, lot.down(most), judged), addable);
   }
   const Mask opens = on && removed == to_remove && to_add > 0.0;
-  lapse(symbol, order, opens && order.reduces, ENVRACK_REASON_REDUCE_ONLY);
-  if (const Mask adds = opens && addable > 0.0 && !order.reduces; !exits_only && any(adds)) {
+  lapse(symbol, order, opens && order.reduce_only(), ENVRACK_REASON_REDUCE_ONLY);
+  if (const Mask adds = opens && addable > 0.0 && !order.reduce_only(); !exits_only && any(adds)) {
     added = enter(symbol, order, adds, side, addable, price, fee);
   }
 
@@ -198,14 +207,15 @@ void Engine<Pack>::trade(Symbol& symbol, Order& order, const Mask& on, const Off
   order.changed = order.changed || goes_on;
   order.size = choose(rest, side * left, order.size);
   order.unit = choose(rest, Whole(ENVRACK_UNIT_QUANTITY), order.unit);
-  order.display = choose(rest && order.iceberg, shown, order.display);
-  if (!exits_only) order.resting = order.resting || (rest && order.limited);
+  order.display = choose(rest && order.is_iceberg(), shown, order.display);
+  if (!exits_only) order.resting = order.resting || (rest && order.has_limit());
 }
 
 /// Opens or enlarges the position, as far as the account may. Quantities are unsigned.
-template <class Pack>
-typename Pack::Real Engine<Pack>::enter(Symbol& symbol, Order& order, Mask on, const Real& side,
-                                        const Real& wanted, const Real& price, const Real& fee) {
+template <class Pack, Scope scope>
+typename Pack::Real Engine<Pack, scope>::enter(Symbol& symbol, Order& order, Mask on,
+                                               const Real& side, const Real& wanted,
+                                               const Real& price, const Real& fee) {
   if (!settings_.margin.shorts) {
     lapse(symbol, order, on && side < 0.0, ENVRACK_REASON_NO_SHORT);
     on = on && side > 0.0;
@@ -219,7 +229,8 @@ typename Pack::Real Engine<Pack>::enter(Symbol& symbol, Order& order, Mask on, c
     quantity = choose(too_dear && most > wanted * 1e-9, symbol.terms->lot.down(most), quantity);
   }
   if (const Mask enters = quantity > 0.0; any(enters)) {
-    const Mask arms = enters && order.bracketed && (symbol.held.quantity == 0.0 || !order.started);
+    const Mask arms =
+        enters && order.has_bracket() && (symbol.held.quantity == 0.0 || !order.started);
     note_trade(order, enters);
     book<Change::enlarges>(symbol, enters, side * quantity, price, fee, &order);
     if (any(arms)) arm_bracket(symbol, order, arms, price);
@@ -231,16 +242,16 @@ typename Pack::Real Engine<Pack>::enter(Symbol& symbol, Order& order, Mask on, c
   return quantity;
 }
 
-template <class Pack>
-void Engine<Pack>::note_trade(Order& order, const Mask& on) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::note_trade(Order& order, const Mask& on) {
   purse_.filled_orders = purse_.filled_orders + count_if(on && !order.visited);
   order.started = order.started || on;
   order.visited = order.visited || on;
 }
 
 /// Ends an order that could not do all that it was sent to do.
-template <class Pack>
-void Engine<Pack>::lapse(Symbol& symbol, Order& order, const Mask& on, int reason) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::lapse(Symbol& symbol, Order& order, const Mask& on, int reason) {
   const Mask ends = on && order.live;
   if (!any(ends)) return;
   Pack::run([this, &symbol, &order, ends, reason] {
@@ -258,8 +269,9 @@ void Engine<Pack>::lapse(Symbol& symbol, Order& order, const Mask& on, int reaso
 }
 
 /// Whether the order is a target that the position already meets.
-template <class Pack>
-typename Pack::Mask Engine<Pack>::is_needless(const Symbol& symbol, const Order& order) const {
+template <class Pack, Scope scope>
+typename Pack::Mask Engine<Pack, scope>::is_needless(const Symbol& symbol,
+                                                     const Order& order) const {
   const Real& quantity = symbol.held.quantity;
   const Sizer sizer(order.unit, order.size);
   const Real value = unit_value(symbol, sizer, costs_.taker_power, mark(symbol));

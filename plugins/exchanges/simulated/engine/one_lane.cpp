@@ -2,8 +2,8 @@
 
 namespace envrack::simulated {
 
-std::unique_ptr<Player> make_one_lane_player(const Model& model) {
-  return make_player<kit::OneLane>(model);
+std::unique_ptr<Player> make_one_lane_player(const Model& model, Scope scope) {
+  return make_player<kit::OneLane>(model, scope);
 }
 
 }  // namespace envrack::simulated

@@ -18,14 +18,14 @@ auto is_worse(const Real& equity, const Real& other) {
   return equity < other - trading::rounding * abs(other);
 }
 
-template <class Pack>
-void Engine<Pack>::cross_bar() {
-  if (market_.width > 1 && !has_orders_ && !has_brackets_) return;
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::cross_bar() {
+  if (assets() > 1 && !has_orders_ && !has_brackets_) return;
   touched_.clear();
   Mask once{};
   Mask twice{};
   Mask trades{};
-  for (Symbol& symbol : symbols_) {
+  for (Symbol& symbol : symbols()) {
     symbol.touched = exit_in_reach(symbol, symbol.quote.low, symbol.quote.high);
     if (any(symbol.touched)) exit_at_open(symbol);  // For a position that was opened there.
     if (has_orders_) {
@@ -54,14 +54,14 @@ void Engine<Pack>::cross_bar() {
 }
 
 /// Marks the orders that the bar reaches, and returns the lanes that have one.
-template <class Pack>
-typename Pack::Mask Engine<Pack>::find_touches(Symbol& symbol) {
+template <class Pack, Scope scope>
+typename Pack::Mask Engine<Pack, scope>::find_touches(Symbol& symbol) {
   Mask found{};
   for (Order* const slot : symbol.orders) {
     Order& order = *slot;
     const Mask waits = order.awaits_stop();
-    order.touched = order.live && !order.visited && (waits || order.limited) && tradable(symbol) &&
-                    liquid(symbol);
+    order.touched = order.live && !order.visited && (waits || order.has_limit()) &&
+                    tradable(symbol) && liquid(symbol);
     if (!any(order.touched)) continue;
     const Real side = sign_of(order.size);
     const Real direction = choose(waits, side, -side);
@@ -74,8 +74,8 @@ typename Pack::Mask Engine<Pack>::find_touches(Symbol& symbol) {
   return found;
 }
 
-template <class Pack>
-void Engine<Pack>::cross_all(const Mask& forward, const Mask& backward) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::cross_all(const Mask& forward, const Mask& backward) {
   Pack::run([&] {
     for (Symbol* symbol : touched_) cross(*symbol, forward && symbol->touched);
     if (!any(backward)) return;
@@ -85,14 +85,14 @@ void Engine<Pack>::cross_all(const Mask& forward, const Mask& backward) {
   });
 }
 
-template <class Pack>
-void Engine<Pack>::cross(Symbol& symbol, const Mask& on) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::cross(Symbol& symbol, const Mask& on) {
   if (any(on)) Pack::run([&] { follow(symbol, on, worst_path(symbol, on)); });
 }
 
 /// Among equals, it goes first against the position, or with none to the nearer extreme.
-template <class Pack>
-typename Engine<Pack>::Path Engine<Pack>::worst_path(Symbol& symbol, const Mask& on) {
+template <class Pack, Scope scope>
+typename Engine<Pack, scope>::Path Engine<Pack, scope>::worst_path(Symbol& symbol, const Mask& on) {
   const Quote<Pack>& quote = symbol.quote;
   const Real& held = symbol.held.quantity;
   const Real nearer = choose(quote.high - mark(symbol) < mark(symbol) - quote.low, 1.0, -1.0);
@@ -107,7 +107,7 @@ typename Engine<Pack>::Path Engine<Pack>::worst_path(Symbol& symbol, const Mask&
     const Mask met = on && order->live && order->touched;
     above = above + choose(met && order->upward, 1.0, 0.0);
     below = below + choose(met && !order->upward, 1.0, 0.0);
-    bracketed = bracketed || (met && order->bracketed);
+    bracketed = bracketed || (met && order->has_bracket());
     stops = stops || (met && order->awaits_stop());
   }
   if (!any(above + below > 0.0)) return usual;
@@ -163,8 +163,8 @@ typename Engine<Pack>::Path Engine<Pack>::worst_path(Symbol& symbol, const Mask&
 }
 
 /// Whether the touched order that is nearest to the open lies above it (1) or below (-1).
-template <class Pack>
-typename Pack::Real Engine<Pack>::side_of_nearest(const Symbol& symbol) const {
+template <class Pack, Scope scope>
+typename Pack::Real Engine<Pack, scope>::side_of_nearest(const Symbol& symbol) const {
   Real nearest = endless;
   for (const Order* order : symbol.orders) {
     const Real distance = order->level - mark(symbol);
@@ -176,10 +176,11 @@ typename Pack::Real Engine<Pack>::side_of_nearest(const Symbol& symbol) const {
 
 /// Returns the equity at the close, but for the symbols that the lane's bar leaves alone, and then
 /// undoes what `play` did to these symbols and to the account.
-template <class Pack>
+template <class Pack, Scope scope>
 template <class Play>
-typename Pack::Real Engine<Pack>::rehearse(Checkpoint& checkpoint, std::span<Symbol* const> symbols,
-                                           const Play& play) {
+typename Pack::Real Engine<Pack, scope>::rehearse(Checkpoint& checkpoint,
+                                                  std::span<Symbol* const> symbols,
+                                                  const Play& play) {
   checkpoint.purse = purse_;
   checkpoint.stakes.clear();
   checkpoint.orders.clear();
@@ -205,8 +206,8 @@ typename Pack::Real Engine<Pack>::rehearse(Checkpoint& checkpoint, std::span<Sym
 }
 
 /// A position that was entered on the way gets every chance to lose, and only a sure one to win.
-template <class Pack>
-void Engine<Pack>::follow(Symbol& symbol, const Mask& on, const Path& path) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::follow(Symbol& symbol, const Mask& on, const Path& path) {
   Pack::run([&] {
     follow_leg(symbol, on, path.first, path.turn);
     follow_leg(symbol, on, -path.first, endless);
@@ -221,8 +222,9 @@ void Engine<Pack>::follow(Symbol& symbol, const Mask& on, const Path& path) {
 
 /// Moves the price toward the high (1) or the low (-1), meeting each level in turn, until it has
 /// met `most` orders.
-template <class Pack>
-void Engine<Pack>::follow_leg(Symbol& symbol, Mask on, const Real& direction, const Real& most) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::follow_leg(Symbol& symbol, Mask on, const Real& direction,
+                                     const Real& most) {
   if (!any(on)) return;
   Pack::run([&] {
     const Mask up = direction > 0.0;
@@ -257,29 +259,30 @@ void Engine<Pack>::follow_leg(Symbol& symbol, Mask on, const Real& direction, co
 }
 
 /// The price has reached the order's stop or limit, on its way to `extreme`.
-template <class Pack>
-void Engine<Pack>::meet_level(Symbol& symbol, Order& order, const Mask& on, const Real& extreme) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::meet_level(Symbol& symbol, Order& order, const Mask& on,
+                                     const Real& extreme) {
   const Real side = sign_of(order.size);
   const Real before = symbol.held.quantity;
   const Mask set_off = order.awaits_stop();
-  const Mask too_dear = set_off && order.limited &&
+  const Mask too_dear = set_off && order.has_limit() &&
                         !reaches(order.level, level_for(symbol, side, order.limit), -side);
-  if (market_.width > 1) basis_ = equity();
+  if (assets() > 1) basis_ = equity();
   if (const Mask trades = on && !too_dear; any(trades)) {
     execute(symbol, order, trades,
             {.price = order.level,
              .slippage = choose(set_off, costs_.slippage, 0.0),
-             .limited = order.limited,
+             .limited = order.has_limit(),
              .maker = !set_off,
              .at_limit = !set_off,
              .limit = order.limit,
              .furthest = choose(set_off, order.level, extreme)},
             false);
   }
-  order.triggered = order.triggered || (on && order.stopped);
+  order.triggered = order.triggered || (on && order.has_stop());
   order.visited = order.visited || on;
   order.changed = order.changed || on;
-  order.resting = order.resting || (on && order.limited);
+  order.resting = order.resting || (on && order.has_limit());
   const Real& held = symbol.held.quantity;
   symbol.entered_inside = symbol.entered_inside || (on && held != before && held * side > 0.0);
 }

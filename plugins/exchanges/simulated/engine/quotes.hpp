@@ -5,36 +5,60 @@
 
 namespace envrack::simulated {
 
-/// Lanes stand on scattered rows, so it asks now for those of a later pack.
-template <class Pack>
-void Engine<Pack>::fetch_ahead(std::size_t end) const {
-  const Tape& tape = model_.tape;
-  const std::size_t ahead = market_.width == 1 ? 32 : Pack::width;
-  if (first_ + ahead + Pack::width > end) return;
-  const std::int64_t* rows = rows_ + ahead;
-  const std::size_t row_size = market_.width * tape.stride;
-  for (std::size_t part = 0; part < row_size; part += 64 / sizeof(double)) {
-    for (std::size_t lane = 0; lane < Pack::width; ++lane) {
-      kit::prefetch(tape.values() + rows[lane] * row_size + part);
-    }
-  }
-  if (model_.carry.spans.empty()) return;
-  for (std::size_t lane = 0; lane < Pack::width; ++lane) {
-    kit::prefetch(&model_.carry.spans[rows[lane]]);
-  }
+/// The signals that every pass moves. There are more than a CPU follows by itself.
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::list_streams() {
+  const trading::Account& account = model_.account;
+  streams_.clear();
+  const auto add = [&](std::size_t count, auto... signals) {
+    (streams_.push_back({reinterpret_cast<const char*>((*lanes_)[signals]), 8 * count}), ...);
+  };
+  add(1, account.cash, account.closed_trades, account.winning_trades, account.equity,
+      account.position_value, account.unrealized_pnl, model_.state.business);
+  add(assets(), account.position, account.entry_price, account.trade_profit, account.holding_time,
+      account.liquidation_price);
 }
 
-template <class Pack>
-void Engine<Pack>::read_quotes() {
+/// Asks for the bars of a later pack, whose lanes stand on scattered rows, and for its signals.
+/// The requests are spread over the work on this one, as a burst would stall.
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::fetch_ahead(std::size_t part) {
+  constexpr std::size_t line = 64;
+  if (Pack::width == 1 || later_ == 0) return;
+  const std::size_t from = part * Pack::width / parts;
+  const std::size_t to = from + Pack::width / parts;
+  const std::size_t row_size = assets() * model_.tape.stride * sizeof(double);
+  const auto* tape = reinterpret_cast<const char*>(model_.tape.values());
+  const std::int64_t* rows = rows_ + (later_ - first_);
+  for (std::size_t offset = 0; offset < row_size; offset += line) {
+    for (std::size_t lane = from; lane < to; ++lane) {
+      kit::prefetch(tape + rows[lane] * row_size + offset);
+    }
+  }
+  if (!model_.carry.spans.empty()) {
+    for (std::size_t lane = from; lane < to; ++lane) kit::prefetch(&model_.carry.spans[rows[lane]]);
+  }
+  if (stream_prefetch_)
+    for (std::size_t index = part; index < streams_.size(); index += parts) {
+      const auto [values, size] = streams_[index];
+      for (std::size_t offset = 0; offset < Pack::width * size; offset += line) {
+        kit::prefetch(values + later_ * size + offset);
+      }
+    }
+  asm volatile("");
+}
+
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::read_quotes() {
   const Tape& tape = model_.tape;
   std::array<const double*, Pack::width> records;
   for (std::size_t lane = 0; lane < Pack::width; ++lane) {
-    records[lane] = tape.values() + rows_[lane] * market_.width * tape.stride;
+    records[lane] = tape.values() + rows_[lane] * assets() * tape.stride;
   }
   has_idle_ = eventful_ = false;
   std::size_t offset = 0;
   const auto at = [&](std::size_t lane) { return records[lane] + offset; };
-  for (Symbol& symbol : symbols_) {
+  for (Symbol& symbol : symbols()) {
     Quote<Pack>& quote = symbol.quote;
     Pack::gather_four(at, quote.price[index_of(Moment::last_close)],
                       quote.price[index_of(Moment::open)], quote.high, quote.low);
@@ -47,15 +71,15 @@ void Engine<Pack>::read_quotes() {
     quote.trades = quote.liquid = {every_lane(), every_lane()};
     quote.expired = quote.eventful = Mask{};
     if (any(unusual)) Pack::run([&] { read_conditions(symbol, unusual); });
-    if (market_.converts_or_quotes) Pack::run([&] { read_instrument(symbol); });
+    if (general && market_.converts_or_quotes) Pack::run([&] { read_instrument(symbol); });
   }
   load_by_symbol(model_.price, [](Symbol& symbol) -> Real& {
     return symbol.quote.price[index_of(Moment::close)];
   });
 }
 
-template <class Pack>
-void Engine<Pack>::read_conditions(Symbol& symbol, const Mask& unusual) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::read_conditions(Symbol& symbol, const Mask& unusual) {
   Quote<Pack>& quote = symbol.quote;
   std::array<std::int64_t, Pack::width> conditions{};
   for_each_set(unusual, [&](std::size_t lane) {
@@ -72,14 +96,14 @@ void Engine<Pack>::read_conditions(Symbol& symbol, const Mask& unusual) {
   eventful_ = eventful_ || any(quote.eventful);
 }
 
-template <class Pack>
-void Engine<Pack>::read_instrument(Symbol& symbol) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::read_instrument(Symbol& symbol) {
   Quote<Pack>& quote = symbol.quote;
   if (const std::vector<double>& rates = symbol.terms->rates; !rates.empty()) {
     const Real before = Pack::gather([&](std::size_t lane) { return &rates[rows_[lane] - 1]; });
     quote.rate = {before, before, by_row(rates.data())};
   }
-  if (market_.right == nullptr) return;
+  if (!has_options()) return;
   for (const std::size_t back : {0, 1}) {
     quote.half_spread[1 - back] =
         (by_cell(market_.ask, symbol, back) - by_cell(market_.bid, symbol, back)) / 2.0;
@@ -98,8 +122,8 @@ void Engine<Pack>::read_instrument(Symbol& symbol) {
   quote.short_margin = {margin(1, 1), margin(0, 1), margin(0, 0)};
 }
 
-template <class Pack>
-void Engine<Pack>::read_costs() {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::read_costs() {
   std::array<Real, Settings::draws> draws{};
   if (settings_.costs_vary) {
     kit::load_each<Pack>(column(model_.state.draws, draws.size()), draws.size(),

@@ -5,8 +5,8 @@
 
 namespace envrack::simulated {
 
-template <class Pack>
-void Engine<Pack>::load_account() {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::load_account() {
   const trading::Account& account = model_.account;
   purse_.balance = {Pack::load(column(account.cash)), Pack::load(column(account.fees)),
                     Pack::load(column(account.charges)), Pack::load(column(account.closed_trades)),
@@ -19,7 +19,7 @@ void Engine<Pack>::load_account() {
   if (settings_.volume_share > 0) {
     load_by_symbol(model_.state.room, [](Symbol& s) -> Real& { return s.room; });
   }
-  for (Symbol& symbol : symbols_) {
+  for (Symbol& symbol : symbols()) {
     symbol.orders.clear();
     symbol.bracketed = false;
     symbol.entered_inside = Mask{};
@@ -32,8 +32,8 @@ void Engine<Pack>::load_account() {
   }
 }
 
-template <class Pack>
-void Engine<Pack>::load_exits_and_orders() {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::load_exits_and_orders() {
   const State& state = model_.state;
   const Whole business = Pack::load(column(state.business));
   const auto has = [&](State::Business part) { return any((business & Whole(part)) != Whole(0)); };
@@ -44,7 +44,7 @@ void Engine<Pack>::load_exits_and_orders() {
     load_by_symbol(state.stop_loss, [](Symbol& s) -> Real& { return s.stop_loss; });
     load_by_symbol(state.take_profit, [](Symbol& s) -> Real& { return s.take_profit; });
     load_by_symbol(state.stopping, [](Symbol& s) -> Whole& { return s.whole; });
-    for (Symbol& symbol : symbols_) {
+    for (Symbol& symbol : symbols()) {
       symbol.stopping = symbol.whole != Whole(0);
       symbol.bracketed = any(symbol.stop_loss != 0.0 || symbol.take_profit != 0.0);
     }
@@ -52,11 +52,11 @@ void Engine<Pack>::load_exits_and_orders() {
   had_orders_ = has(State::orders);
   if (!had_orders_) return;
   load_by_symbol(state.working.counts, [](Symbol& s) -> Whole& { return s.whole; });
-  for (Symbol& symbol : symbols_) load_orders(symbol);
+  for (Symbol& symbol : symbols()) load_orders(symbol);
 }
 
-template <class Pack>
-void Engine<Pack>::load_orders(Symbol& symbol) {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::load_orders(Symbol& symbol) {
   const trading::WorkingOrders& working = model_.state.working;
   const Remainder* remainders = (*lanes_)[model_.state.remainders];
   for (std::size_t index = 0; index < working.capacity(); ++index) {
@@ -94,18 +94,18 @@ void Engine<Pack>::load_orders(Symbol& symbol) {
     order.resting = has(Remainder::resting);
     order.started = has(Remainder::started);
     order.visited = Mask{};
-    if (!any(live && order.timed)) continue;
+    if (!any(live && order.ends_with_day())) continue;
     has_timed_orders_ = true;
     order.day_end = Pack::gather([&](std::size_t lane) { return &remainder(lane)->day_end; });
   }
 }
 
-template <class Pack>
-void Engine<Pack>::store_account() {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::store_account() {
   const trading::Account& account = model_.account;
   trading::ValuationOf<Real> valuation{purse_.balance.cash};
   bool orders_left = false;
-  for (Symbol& symbol : symbols_) {
+  for (Symbol& symbol : symbols()) {
     settings_.ledger.mark(valuation, symbol.held, mark(symbol), point(symbol, mark(symbol)));
     Ledger::age(symbol.held);
     symbol.real = liquidation_price(symbol);
@@ -126,7 +126,7 @@ void Engine<Pack>::store_account() {
   store_by_symbol(account.holding_time, [](Symbol& s) -> Whole& { return s.held.bars; });
   store_by_symbol(account.liquidation_price, [](Symbol& s) -> Real& { return s.real; });
   if (account.point_value) {
-    for (Symbol& symbol : symbols_) symbol.real = point(symbol, mark(symbol));
+    for (Symbol& symbol : symbols()) symbol.real = point(symbol, mark(symbol));
     store_by_symbol(account.point_value, [](Symbol& s) -> Real& { return s.real; });
   }
   if (settings_.volume_share > 0) {
@@ -136,18 +136,18 @@ void Engine<Pack>::store_account() {
   if (has_orders_ || has_brackets_ || has_idle_) Pack::run([this] { store_exits_and_orders(); });
 }
 
-template <class Pack>
-void Engine<Pack>::store_exits_and_orders() {
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::store_exits_and_orders() {
   const State& state = model_.state;
   Mask idle{};
   if (has_idle_) {
-    for (const Symbol& symbol : symbols_) idle = idle || symbol.idle_bars != Whole(0);
+    for (const Symbol& symbol : symbols()) idle = idle || symbol.idle_bars != Whole(0);
     store_by_symbol(state.idle_bars, [](Symbol& s) -> Whole& { return s.idle_bars; });
   }
   Mask bracketed{};
   if (has_brackets_) {
-    for (Symbol& symbol : symbols_) {
-      if (!symbol.bracketed) {
+    for (Symbol& symbol : symbols()) {
+      if (!has_bracket(symbol)) {
         symbol.stop_loss = symbol.take_profit = 0.0;
         symbol.stopping = Mask{};
       }
@@ -159,11 +159,14 @@ void Engine<Pack>::store_exits_and_orders() {
     store_by_symbol(state.stopping, [](Symbol& s) -> Whole& { return s.whole; });
   }
   Whole open(0);
+  Mask with_terms{};
   if (has_orders_) {
     load_by_symbol(state.working.counts, [](Symbol& s) -> Whole& { return s.whole; });
-    for (Symbol& symbol : symbols_) {
+    for (Symbol& symbol : symbols()) {
       symbol.whole = store_orders(symbol);
       open = open + symbol.whole;
+      for (const Order* order : symbol.orders)
+        with_terms = with_terms || (order->live && order->has_terms());
     }
     store_by_symbol(state.working.counts, [](Symbol& s) -> Whole& { return s.whole; });
     Pack::store(column(model_.account.open_orders), open);
@@ -171,14 +174,14 @@ void Engine<Pack>::store_exits_and_orders() {
   const auto bit = [](const Mask& set, State::Business part) {
     return choose(set, Whole(part), Whole(0));
   };
-  Pack::store(column(state.business), bit(idle, State::idle_symbols) +
-                                          bit(bracketed, State::brackets) +
-                                          bit(open != Whole(0), State::orders));
+  Pack::store(column(state.business),
+              bit(idle, State::idle_symbols) + bit(bracketed, State::brackets) +
+                  bit(open != Whole(0), State::orders) + bit(with_terms, State::order_terms));
 }
 
 /// Returns how many there are. `symbol.whole` holds how many there were.
-template <class Pack>
-typename Pack::Whole Engine<Pack>::store_orders(Symbol& symbol) {
+template <class Pack, Scope scope>
+typename Pack::Whole Engine<Pack, scope>::store_orders(Symbol& symbol) {
   const Lanes lanes = *lanes_;
   const trading::WorkingOrders working = model_.state.working;
   Remainder* remainders = lanes[model_.state.remainders];
@@ -201,14 +204,14 @@ typename Pack::Whole Engine<Pack>::store_orders(Symbol& symbol) {
       const auto bit = [](const Mask& set, Remainder::Mark mark) {
         return choose(set, Whole(mark), Whole(0));
       };
-      const Mask elaborate = order.iceberg || order.bracketed || order.flags != Whole(0);
+      const Mask elaborate = order.is_iceberg() || order.has_bracket() || order.flags != Whole(0);
       const Whole marks = order.lifetime + bit(order.triggered, Remainder::triggered) +
                           bit(order.resting, Remainder::resting) +
                           bit(order.started, Remainder::started) +
                           bit(elaborate, Remainder::elaborate);
-      const Real limit = choose(order.limited, order.limit, 0.0);
-      const Real stop = choose(order.stopped, order.stop, 0.0);
-      const Whole day_end = choose(order.timed, order.day_end, Whole(0));
+      const Real limit = choose(order.has_limit(), order.limit, 0.0);
+      const Real stop = choose(order.has_stop(), order.stop, 0.0);
+      const Whole day_end = choose(order.ends_with_day(), order.day_end, Whole(0));
       for_each_set(moves, [&](std::size_t lane) {
         const auto of = [lane](const auto& pack) { return Pack::get(pack, lane); };
         write(lane, kept,

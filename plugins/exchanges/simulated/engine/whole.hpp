@@ -15,8 +15,16 @@
 namespace envrack::simulated {
 
 template <class Pack>
-std::unique_ptr<Player> make_player(const Model& model) {
-  return std::make_unique<Engine<Pack>>(model);
+std::unique_ptr<Player> make_player(const Model& model, Scope scope) {
+  if constexpr (Pack::width > 1) {
+    if (scope == Scope::one_asset) return std::make_unique<Engine<Pack, Scope::one_asset>>(model);
+    if (scope == Scope::portfolio) return std::make_unique<Engine<Pack, Scope::portfolio>>(model);
+  }
+#ifdef QUICK
+  return nullptr;
+#else
+  return std::make_unique<Engine<Pack, Scope::general>>(model);
+#endif
 }
 
 }  // namespace envrack::simulated

@@ -85,6 +85,13 @@ struct alignas(sizeof(typename Cpu::Reals)) Values {
     Cpu::fill(low, value);
     high = low;
   }
+  // Copied vector by vector, a pack stays in registers even within a large struct.
+  Values(const Values& other) : low(other.low), high(other.high) {}
+  Values& operator=(const Values& other) {
+    low = other.low;
+    high = other.high;
+    return *this;
+  }
 
 #define ENVRACK_DETAIL_ARITHMETIC(sign)                           \
   friend Values operator sign(const Values& a, const Values& b) { \
@@ -172,13 +179,11 @@ struct WidePack {
 
   template <class T>
   static T get(const Of<T>& pack, std::size_t lane) {
-    T value;
-    __builtin_memcpy(&value, reinterpret_cast<const char*>(&pack) + 8 * lane, 8);
-    return value;
+    return reinterpret_cast<const T*>(&pack)[lane];
   }
   template <class T>
   static void set(Of<T>& pack, std::size_t lane, std::type_identity_t<T> value) {
-    __builtin_memcpy(reinterpret_cast<char*>(&pack) + 8 * lane, &value, 8);
+    reinterpret_cast<T*>(&pack)[lane] = value;
   }
 
   template <class At>
