@@ -6,6 +6,7 @@
 
 #include <envrack/kit/text.hpp>
 
+#include "core/cgroup.hpp"
 #include "core/error.hpp"
 
 #ifndef _WIN32
@@ -16,7 +17,6 @@
 namespace envrack::host {
 namespace {
 
-namespace fs = std::filesystem;
 using kit::concat;
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20U;
@@ -68,7 +68,7 @@ Room real_room(const Usage& usage) {
     room.narrow(usable(static_cast<std::size_t>(pages) * page_size()), usage.resident,
                 "the machine's memory");
   }
-  room.narrow(usable(cgroup_memory_limit()), usage.resident, "the container's memory limit");
+  room.narrow(usable(Cgroups().memory_limit()), usage.resident, "the container's memory limit");
   return room;
 }
 
@@ -108,27 +108,6 @@ void cap_memory([[maybe_unused]] std::size_t threads) {
   limit.rlim_cur = usage.data + room + threads * stack;
   capped = setrlimit(RLIMIT_DATA, &limit) == 0;
 #endif
-}
-
-std::size_t cgroup_memory_limit(const fs::path& membership, const fs::path& mount) {
-  std::size_t tightest = SIZE_MAX;
-  std::ifstream groups(membership);
-  std::string number;
-  std::string controllers;
-  std::string group;
-  while (std::getline(groups, number, ':') && std::getline(groups, controllers, ':') &&
-         std::getline(groups, group)) {
-    const bool version_2 = controllers.empty();
-    if (!version_2 && concat(",", controllers, ",").find(",memory,") == std::string::npos) continue;
-    // A container may see its own group at the mount's root, under the name that the host gave it.
-    for (fs::path at = fs::path(group).relative_path();; at = at.parent_path()) {
-      std::ifstream file(version_2 ? mount / at / "memory.max"
-                                   : mount / "memory" / at / "memory.limit_in_bytes");
-      if (std::size_t limit = 0; file >> limit) tightest = std::min(tightest, limit);
-      if (at.empty()) break;
-    }
-  }
-  return tightest;
 }
 
 }  // namespace envrack::host

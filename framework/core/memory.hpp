@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <string>
 
 namespace envrack::host {
@@ -15,9 +14,5 @@ void require_memory(std::size_t bytes, const std::string& what, const std::strin
 /// Makes any allocation past those limits fail, a plugin's too, leaving room for that many threads.
 /// It sets `ulimit -d` on Linux unless the user has, so it is for a program that owns its process.
 void cap_memory(std::size_t threads);
-
-/// The tightest limit on the process's cgroups and those above them, or the largest size_t.
-std::size_t cgroup_memory_limit(const std::filesystem::path& membership = "/proc/self/cgroup",
-                                const std::filesystem::path& mount = "/sys/fs/cgroup");
 
 }  // namespace envrack::host

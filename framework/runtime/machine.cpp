@@ -38,14 +38,15 @@ std::uint32_t vectors_of_cpu() {
 
 }  // namespace
 
-std::size_t usable_cores() {
+std::size_t usable_cores(const Cgroups& cgroups) {
+  std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
 #ifdef __linux__
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    return static_cast<std::size_t>(CPU_COUNT(&allowed));
+    cores = static_cast<std::size_t>(CPU_COUNT(&allowed));
   }
 #endif
-  return std::max(1U, std::thread::hardware_concurrency());
+  return std::min(cores, cgroups.core_limit());
 }
 
 void prefer_large_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t size) {

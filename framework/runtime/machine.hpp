@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <string>
 
+#include "core/cgroup.hpp"
+
 namespace envrack::host {
 
-/// The cores that this process may run on.
-std::size_t usable_cores();
+/// The cores that this process may run on, and at most its container's CPU quota.
+std::size_t usable_cores(const Cgroups& cgroups = {});
 
 inline constexpr std::size_t large_page = std::size_t{2} << 20U;
 

@@ -3,11 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <envrack/kit/time.hpp>
-#include <fstream>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
-#include "core/memory.hpp"
 #include "manifest/parameters.hpp"
 #include "manifest/times.hpp"
 
@@ -112,25 +110,6 @@ TEST(Swaps, SurviveARereadUnlessTheirEntryChanged) {
   save(R"({"features":{"a":{"n":1},"b":{"n":3}},"x":5})");
   EXPECT_EQ(manifest.reread().text(), R"({"features":{"a":{"n":2},"b":{"n":3}},"x":9})");
   std::filesystem::remove(path);
-}
-
-TEST(Memory, IsLimitedByTheTightestCgroupAbove) {
-  const auto root = std::filesystem::path(testing::TempDir()) / "envrack-cgroups";
-  const auto save = [&](const char* name, const char* text) {
-    std::filesystem::create_directories((root / name).parent_path());
-    std::ofstream(root / name) << text;
-  };
-  const auto limit_for = [&](const char* membership) {
-    save("membership", membership);
-    return cgroup_memory_limit(root / "membership", root);
-  };
-  save("job/memory.max", "5000\n");
-  save("job/task/memory.max", "max\n");
-  save("memory/memory.limit_in_bytes", "7000\n");
-  EXPECT_EQ(limit_for("0::/job/task\n"), 5000U);
-  EXPECT_EQ(limit_for("5:cpu:/job\n4:blkio,memory:/docker/unseen\n0::/\n"), 7000U);
-  EXPECT_EQ(limit_for("0::/other\n"), SIZE_MAX);
-  std::filesystem::remove_all(root);
 }
 
 const std::string schema = R"({"type": "object", "required": ["size"],
