@@ -1,4 +1,5 @@
 // Saves a rack's state, and restores it into a new store that replaces the old one if all fits.
+#include <algorithm>
 #include <cstring>
 #include <deque>
 #include <new>
@@ -65,8 +66,18 @@ class OldColumns {
     char bytes[64];
   };
 
+  /// A last * stands for any ending, if just one signal fits.
+  decltype(Snapshot::columns)::const_iterator named(std::string name) const {
+    const auto& columns = saved_.columns;
+    if (!name.ends_with('*')) return columns.find(name);
+    name.pop_back();
+    const auto fits = [&](const auto& column) { return column.first.starts_with(name); };
+    return std::ranges::count_if(columns, fits) == 1 ? std::ranges::find_if(columns, fits)
+                                                     : columns.end();
+  }
+
   const void* find(const char* name, envrack_type type, std::uint32_t count) {
-    const auto found = saved_.columns.find(concat(id_, "/", name != nullptr ? name : ""));
+    const auto found = named(concat(id_, "/", name != nullptr ? name : ""));
     if (found == saved_.columns.end()) return nullptr;
     const auto& [saved_type, bytes] = found->second;
     if (!saved_type.starts_with(type_name(type)) ||

@@ -1,4 +1,10 @@
-envrack_add_plugin(test_reward_wrapper wrapper_plugin.cpp)
-set_target_properties(test_reward_wrapper PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-plugins/rewards)
+function(add_wrapper_plugin target revision folder)
+  envrack_add_plugin(${target} wrapper_plugin.cpp)
+  target_compile_definitions(${target} PRIVATE REVISION=${revision})
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-plugins/${folder})
+endfunction()
+
+add_wrapper_plugin(test_reward_wrapper 0 rewards)
+add_wrapper_plugin(test_reward_wrapper_later 1 later-rewards)
 envrack_cold(wrapper_plugin.cpp)

@@ -4,6 +4,7 @@ import math
 from datetime import datetime
 from itertools import pairwise
 
+import envrack
 import numpy as np
 import pytest
 from support.cli import BUILD, trading
@@ -199,6 +200,48 @@ def swapped(cli, reward, edit, curve):
 def test_a_wrapped_reward_keeps_its_state_unless_its_parameters_change(cli, stride, after):
     found = swapped(cli, {"type": "counter"}, f"2:reward.stride={stride}", [1, 2, 3, 4])
     assert found == [101, 102, *after]
+
+
+@pytest.mark.parametrize("window", [1, 3, 50])
+def test_a_wrapped_reward_has_an_array_for_each_lane_and_episode(cli, window):
+    manifest = market({"type": "latest", "window": window}, steps=12)
+    rows = cli.play(manifest, None, "--lanes", 3, "--episodes", 2)
+    equity = {(row["lane"], row["episode"], row["step"]): row["equity"] for row in rows}
+    assert any(row["reward"] for row in rows)
+    for row in rows:
+        before = equity[row["lane"], row["episode"], max(row["step"] - window, 0)]
+        assert row["reward"] == pytest.approx(row["equity"] - before, abs=1e-9)
+
+
+@pytest.mark.parametrize(("window", "after"), [(3, [7, 14]), (2, [4, 12])])
+def test_an_array_lasts_over_a_swap_unless_its_size_changes(cli, window, after):
+    reward = {"type": "latest", "window": 3}
+    found = swapped(cli, reward, f"2:reward.window={window}", [101, 103, 107, 115])
+    assert found == [1, 3, *after]
+
+
+def in_two_revisions(reward):
+    """Three lanes of the first revision in mid-episode, and three fresh ones of the next."""
+    first = purse(reward)
+    later = first | {"plugin_paths": [str(BUILD / "test-plugins" / "later-rewards")]}
+    old, new = (envrack.make_vec(manifest, 3) for manifest in (first, later))
+    old.reset(seed=0)
+    for capital in np.random.default_rng(0).uniform(50, 150, (6, 3)):
+        old.step(capital)
+    return old, new
+
+
+def test_a_wrapped_reward_migrates_its_struct_and_its_arrays():
+    old, new = in_two_revisions({"type": "latest", "window": 4, "scale": 2})
+    new.restore(old.snapshot())
+    for capital in np.random.default_rng(1).uniform(50, 150, (6, 3)):
+        assert new.step(capital)[1].tolist() == old.step(capital)[1].tolist()
+
+
+def test_a_wrapped_reward_with_no_migration_refuses_an_older_snapshot():
+    old, new = in_two_revisions({"type": "counter"})
+    with pytest.raises(envrack.InputError, match="offers no migration"):
+        new.restore(old.snapshot())
 
 
 def test_a_new_window_starts_afresh_in_mid_episode(cli):

@@ -1,6 +1,9 @@
 // Rewards written with the one-lane wrapper, and an env that has nothing but `capital`.
+// It is built twice, as REVISION 0 and 1.
 #include <cmath>
 #include <envrack/trading/reward.hpp>
+#include <numeric>
+#include <span>
 #include <string>
 
 namespace {
@@ -8,12 +11,15 @@ namespace {
 using envrack::About;
 using envrack::Setup;
 using envrack::trading::Info;
+using envrack::trading::LaneArray;
 using envrack::trading::Reward;
 
 /// Has state, a parameter and padding.
 struct Counter {
-  static constexpr About about{.name = "counter", .schema = R"({"properties": {
-    "stride": {"type": "number", "default": 1, "x-harmless": true}}})"};
+  static constexpr About about{.name = "counter",
+                               .schema = R"({"properties": {
+    "stride": {"type": "number", "default": 1, "x-harmless": true}}})",
+                               .state_revision = REVISION};
 
   bool started = false;
   double stride;
@@ -50,6 +56,58 @@ struct Echo {
   }
 };
 
+/// The sum of the latest `window` changes in equity, each times `scale`.
+struct Latest {
+  static constexpr About about{.name = "latest",
+                               .schema = R"({"properties": {
+    "window": {"type": "integer", "minimum": 1}, "scale": {"type": "number", "default": 1}}})",
+                               .state_revision = REVISION};
+
+#if REVISION == 0
+  LaneArray<double> changes;
+  std::uint64_t seen = 0;
+  double scale;
+
+  explicit Latest(Setup& setup)
+      : changes(setup, "changes", static_cast<std::size_t>(setup.parameter("window").integer())),
+        scale(setup.parameter("scale").number()) {}
+
+  double compute(double previous, double equity, const Info& info) {
+    const std::span<double> ring = info[changes];
+    ring[seen++ % ring.size()] = equity - previous;
+    return scale * std::accumulate(ring.begin(), ring.end(), 0.0);
+  }
+#else
+  // The same rewards from other state: a slot in place of a count, and changes that are scaled.
+  double scale;
+  std::size_t slot = 0;
+  LaneArray<double> scaled;
+
+  explicit Latest(Setup& setup)
+      : scale(setup.parameter("scale").number()),
+        scaled(setup, "scaled", static_cast<std::size_t>(setup.parameter("window").integer())) {}
+
+  double compute(double previous, double equity, const Info& info) {
+    const std::span<double> ring = info[scaled];
+    ring[slot] = scale * (equity - previous);
+    slot = (slot + 1) % ring.size();
+    return std::accumulate(ring.begin(), ring.end(), 0.0);
+  }
+
+  void migrate(const envrack::trading::OldLane& old, const Info& info) {
+    struct First {
+      LaneArray<double> changes;
+      std::uint64_t seen;
+      double scale;
+    };
+    const std::span<double> ring = info[scaled];
+    const std::span<const double> changes = old.array<double>("changes", ring.size());
+    for (std::size_t i = 0; i < ring.size(); ++i) ring[i] = scale * changes[i];
+    slot = old.rule<First>().seen % ring.size();
+  }
+#endif
+};
+
 /// The action is the next capital, or NaN from 1000 on.
 class Purse {
  public:
@@ -78,4 +136,4 @@ class Purse {
 
 }  // namespace
 
-ENVRACK_PLUGIN(Reward<Counter>, Reward<Echo>, Purse)
+ENVRACK_PLUGIN(Reward<Counter>, Reward<Echo>, Reward<Latest>, Purse)

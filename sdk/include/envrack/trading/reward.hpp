@@ -17,6 +17,10 @@
 // The struct is constructed once. Each lane starts each episode with a fresh copy, on which `reset`
 // is then called, so both the constructor and `reset` may be left out. Copies go into snapshots:
 // keep the struct flat, with no pointers. If `compute` is const, no copies are kept.
+//
+// State whose size is a parameter goes in a LaneArray. To open snapshots of an earlier
+// `state_revision`, add `void migrate(const OldLane&, const Info&)`. It is called on a copy that
+// has just been reset. A LaneArray whose name, type and size are unchanged has kept its values.
 #pragma once
 
 #include <array>
@@ -28,85 +32,17 @@
 #include <type_traits>
 
 #include "../plugin.hpp"
+#include "reward_lane.hpp"
 
 namespace envrack::trading {
-
-template <class Rule>
-class Reward;
-
-/// One lane's signals at the end of a step. Nothing is read until it is asked for. Asking for what
-/// the environment does not publish is an error, never a zero.
-class Info {
- public:
-  std::int64_t filled_orders() const {
-    return static_cast<std::int64_t>((*this)[need(inputs_->filled_orders, "filled_orders")]);
-  }
-  double unrealized_pnl() const { return (*this)[need(inputs_->unrealized_pnl, "unrealized_pnl")]; }
-  double position_value() const { return (*this)[need(inputs_->position_value, "position_value")]; }
-  /// Nanoseconds since 1970.
-  std::int64_t time() const { return (*this)[need(inputs_->time, "time")]; }
-  double initial_equity() const { return (*this)[inputs_->initial_equity]; }
-  /// 1 in an episode's first step.
-  std::int64_t step() const { return lanes_.step()[lane_]; }
-
-  /// Any other scalar, by a handle that the constructor kept: `setup.number("position")`.
-  double operator[](NumberInput input) const { return lanes_.number(input, lane_); }
-  template <class T>
-  Stored<T> operator[](Input<T> input) const {
-    return lanes_[input][lane_];
-  }
-
- private:
-  template <class Rule>
-  friend class Reward;
-
-  struct Inputs {
-    explicit Inputs(Setup& setup) : initial_equity(setup.initial<double>("equity")) {
-      const auto scalar_type = [&](const char* name) -> envrack_type {
-        const envrack_signal* signal = setup.find_signal(name);
-        return signal != nullptr && count_of(*signal) == 1 ? signal->type
-                                                           : envrack_type{ENVRACK_BYTES};
-      };
-      const auto if_published = [&](const char* name) {
-        return is_numeric(scalar_type(name)) ? setup.number(name) : NumberInput{};
-      };
-      filled_orders = if_published("filled_orders");
-      unrealized_pnl = if_published("unrealized_pnl");
-      position_value = if_published("position_value");
-      if (scalar_type("time") == ENVRACK_TIME) time = setup.input<Time>("time");
-    }
-
-    Input<double> initial_equity;
-    NumberInput filled_orders;
-    NumberInput unrealized_pnl;
-    NumberInput position_value;
-    Input<Time> time;
-  };
-
-  Info(const Inputs& inputs, const Lanes& lanes, std::size_t lane)
-      : inputs_(&inputs), lanes_(lanes), lane_(lane) {}
-
-  template <class Handle>
-  static Handle need(Handle handle, const char* name) {
-    if (!handle) refuse_missing(name);
-    return handle;
-  }
-
-  [[noreturn, gnu::noinline]] static void refuse_missing(const char* name) {
-    throw Refusal(envrack::kit::concat("it reads the scalar signal '", name,
-                                       "', which no component publishes; point \"inputs\" at "
-                                       "one that stands for it, or choose another reward"));
-  }
-
-  const Inputs* inputs_;
-  Lanes lanes_;
-  std::size_t lane_;
-};
 
 template <class Rule>
 class Reward {
   static_assert(std::is_trivially_copyable_v<Rule>,
                 "a reward is copied as bytes: use numbers and std::array, not strings or vectors");
+  static constexpr bool migrates = requires(Rule & rule, const OldLane& old, const Info& info) {
+    rule.migrate(old, info);
+  };
 
  public:
   static constexpr About about = [] {
@@ -155,10 +91,21 @@ class Reward {
         clear_padding(rules[i]);
       });
     } else {
-      const Rule& fresh = *std::launder(reinterpret_cast<const Rule*>(fresh_.data()));
-      lanes.for_each([=, rule = fresh, inputs = inputs_](std::size_t i) {
+      lanes.for_each([=, rule = fresh(), inputs = inputs_](std::size_t i) {
         reward[i] = rule.compute(previous[i], equity[i], Info(inputs, lanes, i));
       });
+    }
+  }
+
+  void migrate(const Lanes& lanes, const OldState& old) const requires(migrates) {
+    reset(lanes);
+    for (const std::size_t i : lanes) {
+      if constexpr (stateful) {
+        lanes[rules_][i].migrate(OldLane(old, i), Info(inputs_, lanes, i));
+        clear_padding(lanes[rules_][i]);
+      } else {
+        fresh().migrate(OldLane(old, i), Info(inputs_, lanes, i));
+      }
     }
   }
 
@@ -175,6 +122,8 @@ class Reward {
 #endif
 #endif
   }
+
+  const Rule& fresh() const { return *std::launder(reinterpret_cast<const Rule*>(fresh_.data())); }
 
   std::uint64_t fingerprint() const {
     std::uint64_t hash = 0;
