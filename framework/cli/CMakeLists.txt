@@ -4,7 +4,7 @@ find_package(spdlog REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(envrack ${sources})
-list(FILTER sources EXCLUDE REGEX "/(bench|player|trace)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(bench|event_log|event_record|player|trace)\\.cpp$")
 envrack_cold(${sources})
 envrack_together(bench.cpp player.cpp trace.cpp)
 target_compile_definitions(envrack PRIVATE ENVRACK_RELEASE="${PROJECT_VERSION}")

@@ -2,65 +2,79 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
+#include <envrack/kit/text.hpp>
 
 #include "cli/csv.hpp"
-#include "core/error.hpp"
-#include "manifest/json_text.hpp"
 
 namespace envrack::host::cli {
 namespace {
 
-Json record_of(const Event& event) {
-  const Json fields = Json::parse(event.json, nullptr, false);
-  if (!fields.is_object()) {
-    throw Failure("a component sent the event '" + event.name +
-                  "' with text that is no JSON object");
+void append_cell(std::string& row, std::string_view json) {
+  if (json.empty() || json == "null") return;
+  if (json == "true" || json == "false") {
+    row += json == "true" ? '1' : '0';
+  } else if (json.front() == '"') {
+    row += csv_text(EventRecord::unquoted(json));
+  } else if (json.front() == '{' || json.front() == '[') {
+    row += csv_text(json);
+  } else {
+    row += json;
   }
-  Json record = {{"lane", event.lane},
-                 {"episode", event.episode},
-                 {"step", event.step},
-                 {"event", event.name}};
-  for (const auto& [key, value] : fields.items()) {
-    if (!record.contains(key)) record[key] = value;
-  }
-  return record;
-}
-
-std::string cell_of(const Json& value) {
-  if (value.is_null()) return "";
-  if (value.is_boolean()) return value.get<bool>() ? "1" : "0";
-  if (value.is_number()) return to_text(value);
-  return csv_text(value.is_string() ? value.get<std::string>() : to_text(value));
 }
 
 }  // namespace
 
 void EventLog::add(const std::vector<Event>& events) {
   for (const Event& event : events) {
-    const Json record = record_of(event);
-    if (!as_csv_) {
-      file_->write(to_text(record) + "\n");
-      continue;
-    }
-    for (const auto& [key, value] : record.items()) {
-      if (std::find(columns_.begin(), columns_.end(), key) == columns_.end())
-        columns_.push_back(key);
-    }
-    std::vector<std::string> cells;
-    for (const std::string& column : columns_)
-      cells.push_back(cell_of(record.value(column, Json())));
-    rows_.emplace_back(kit::join(cells, ","), cells.size());
+    line_.clear();
+    as_csv_ ? keep_row(record_.read(event)) : write_line(record_.read(event));
   }
+}
+
+void EventLog::write_line(Fields fields) {
+  std::size_t length = 2;
+  for (const auto& [key, value] : fields) length += key.size() + value.size() + 2;
+  line_.resize(length);
+  char* next = line_.data();
+  for (const auto& [key, value] : fields) {
+    *next++ = ',';
+    next += key.copy(next, key.size());
+    *next++ = ':';
+    next += value.copy(next, value.size());
+  }
+  line_.front() = '{';
+  next[0] = '}';
+  next[1] = '\n';
+  file_->write(line_);
+}
+
+void EventLog::keep_row(Fields fields) {
+  cells_.assign(columns_.size(), {});
+  for (const auto& [key, value] : fields) {
+    const auto column =
+        static_cast<std::size_t>(std::ranges::find(columns_, key) - columns_.begin());
+    if (column == columns_.size()) {
+      columns_.emplace_back(key);
+      cells_.emplace_back();
+    }
+    cells_[column] = value;
+  }
+  for (const std::string_view& cell : cells_) {
+    if (&cell != cells_.data()) line_ += ',';
+    append_cell(line_, cell);
+  }
+  rows_.emplace_back(line_, cells_.size());
 }
 
 void EventLog::finish() {
   if (!as_csv_) return;
   std::vector<std::string> header;
-  for (const std::string& column : columns_) header.push_back(csv_text(column));
+  for (const std::string& column : columns_) {
+    header.push_back(csv_text(EventRecord::unquoted(column)));
+  }
   file_->write(kit::join(header, ",") + "\n");
   for (const auto& [row, width] : rows_) {
-    file_->write(row + std::string(columns_.size() - width, ',') + "\n");
+    file_->write(line_.assign(row).append(columns_.size() - width, ',').append(1, '\n'));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/event_record.hpp"
 #include "core/files.hpp"
 #include "runtime/worker.hpp"
 
@@ -19,9 +20,17 @@ class EventLog {
   void finish();
 
  private:
+  using Fields = std::span<const EventRecord::Field>;
+
+  void write_line(Fields fields);
+  void keep_row(Fields fields);
+
   OutputFile* file_;
   bool as_csv_;
-  std::vector<std::string> columns_{"lane", "episode", "step", "event"};
+  EventRecord record_;
+  std::string line_;
+  std::vector<std::string_view> cells_;
+  std::vector<std::string> columns_{R"("lane")", R"("episode")", R"("step")", R"("event")"};
   std::vector<std::pair<std::string, std::size_t>> rows_;  // With how many columns each has.
 };
 
