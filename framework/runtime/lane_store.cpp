@@ -18,10 +18,13 @@ constexpr std::size_t cache_line = 64;
 // A tile's signals should stay in a core's second-level cache from the first stage to the last.
 constexpr std::size_t tile_bytes = std::size_t{384} << 10U;
 constexpr std::size_t widest_tile = 256;
+// Components that work on packs of lanes waste part of any narrower tile.
+constexpr std::size_t full_pack = 16;
+constexpr std::size_t light_lane_bytes = 2048;
 
-/// A call costs about as much as twenty lanes, so a large rack gains more from wider tiles than it
-/// loses in that cache. Each thread still gets two, and an observation that is never read again
-/// takes no room.
+/// A call costs about as much as twenty light lanes, so a large rack of them gains more from wider
+/// tiles than it loses in that cache. Each thread still gets two, and an observation that is never
+/// read again takes no room. It is a power of two.
 std::size_t tile_width(const Composition& composition, std::size_t lanes, std::size_t threads) {
   std::size_t all = 0;
   std::size_t read_again = 0;
@@ -30,9 +33,10 @@ std::size_t tile_width(const Composition& composition, std::size_t lanes, std::s
     if (!signal.has(ENVRACK_SIGNAL_DERIVED) || !signal.has(ENVRACK_SIGNAL_FINITE))
       read_again += signal.bytes;
   }
-  const std::size_t narrow = std::clamp<std::size_t>(tile_bytes / all, 1, widest_tile);
-  return std::bit_floor(
-      std::max(narrow, std::min(4 * tile_bytes / read_again, lanes / (2 * threads))));
+  const std::size_t least = std::clamp<std::size_t>(lanes / threads, 1, full_pack);
+  const std::size_t narrow = std::clamp(tile_bytes / all, least, widest_tile);
+  const std::size_t room = (read_again <= light_lane_bytes ? 8 : 2) * tile_bytes;
+  return std::bit_floor(std::max(narrow, std::min(room / read_again, lanes / (2 * threads))));
 }
 
 bool is_staged(const SignalInfo& signal) {

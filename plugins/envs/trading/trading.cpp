@@ -65,6 +65,24 @@ void read_closes(const Close* closes, const std::int64_t* rows, std::size_t coun
   for (; i < count; ++i) kit::gather_pairs<8, 0>(closes, rows + i, times + i, prices + i);
 }
 
+/// Copies rows of `width` values. A later lane's row is fetched meanwhile.
+template <std::size_t vector_bytes, class T>
+void read_rows(const T* table, std::size_t width, const std::int64_t* rows, std::size_t count,
+               T* out) {
+  constexpr std::size_t line = 64 / sizeof(T);
+  const std::size_t ahead = std::max<std::size_t>(128 / (width / line + 2), 1);
+  const auto fetch = [=](std::size_t i) {
+    const T* row = table + rows[i] * width;
+    for (std::size_t k = 0; k + 1 < width; k += line) kit::prefetch(row + k);
+    kit::prefetch(row + width - 1);
+  };
+  for (std::size_t i = 0; i < std::min(ahead, count); ++i) fetch(i);
+  for (std::size_t i = 0; i < count; ++i) {
+    if (i + ahead < count) fetch(i + ahead);
+    kit::copy_row<vector_bytes>(out + i * width, table + rows[i] * width, width * sizeof(T));
+  }
+}
+
 class Trading {
  public:
   static constexpr About about{
@@ -206,25 +224,20 @@ class Trading {
   const Episodes& episodes() const { return *episodes_; }  // NOLINT: `ready` has made it.
 
   void show(const Lanes& lanes) const {
-    const std::int64_t* bar = lanes[bar_];
-    const std::int64_t* ends = bars_.known_at().data();
-    const double* closes = closes_;
-    std::int64_t* time = lanes[time_];
-    double* price = lanes[price_];
-    if (assets_ == 1 && !traded_) {
-      const std::size_t first = lanes.first();
-      kit::run_at_width(lanes.raw().vectors, [&](auto vector_bytes) {
-        read_closes<vector_bytes>(single_closes_.data(), bar + first, lanes.size(), time + first,
-                                  price + first);
-      });
-      return;
-    }
-    for (const std::size_t lane : lanes) {
-      const std::size_t cell = static_cast<std::size_t>(bar[lane]) * assets_;
-      time[lane] = ends[bar[lane]];
-      std::copy_n(closes + cell, assets_, price + lane * assets_);
-      std::copy_n(traded_rows_ + cell, assets_, lanes[traded_] + lane * assets_);
-    }
+    const std::size_t first = lanes.first();
+    const std::int64_t* rows = lanes[bar_] + first;
+    std::int64_t* time = lanes[time_] + first;
+    double* price = lanes[price_] + first * assets_;
+    kit::run_at_width(lanes.raw().vectors, [&](auto vector_bytes) {
+      if (traded_) {
+        read_rows<vector_bytes>(bars_.known_at().data(), 1, rows, lanes.size(), time);
+        read_rows<vector_bytes>(closes_, assets_, rows, lanes.size(), price);
+        read_rows<vector_bytes>(traded_rows_, assets_, rows, lanes.size(),
+                                lanes[traded_] + first * assets_);
+      } else {
+        read_closes<vector_bytes>(single_closes_.data(), rows, lanes.size(), time, price);
+      }
+    });
   }
 
   Table bars_;

@@ -16,7 +16,6 @@ namespace {
 using envrack::Input;
 
 constexpr std::size_t value_count = 6;
-constexpr std::size_t block = 64;
 
 /// Columns with one value for each asset of each lane.
 struct Holdings {
@@ -35,9 +34,11 @@ inline void store_pair(float* to, float first, float second) {
   std::memcpy(to, &pair, sizeof pair);
 }
 
-/// Fills `out` for up to `block` holdings from `first`. `share` starts there too.
-inline void describe(const Holdings& held, std::size_t first, std::size_t count,
-                     const double* share, float leverage, float* out) {
+/// Fills `out` for `count` holdings from `first`. `value(at)` is what a holding is worth, and
+/// `equity` starts with that of the first one's lane. In one loop, the divisions hide the rest.
+template <class Value>
+void describe(const Holdings held, std::size_t first, std::size_t count, const Value value,
+              const double* equity, float leverage, float* out) {
   out += first * value_count;
   ENVRACK_INDEPENDENT
   for (std::size_t i = 0; i < count; ++i) {
@@ -45,22 +46,19 @@ inline void describe(const Holdings& held, std::size_t first, std::size_t count,
     const double price = held.price[first + i];
     const double entry = held.entry_price[first + i];
     const double liquidation = held.liquidation_price[first + i];
+    const double share = std::abs(value(first + i)) / equity[i];
     const double direction = (quantity > 0 ? 1.0 : 0.0) - (quantity < 0 ? 1.0 : 0.0);
     const double gain = direction * (price - entry) / entry;
     const double room = direction * (price - liquidation) / price;
     const double distance = room > 0 ? room : 0;
     float* values = out + i * value_count;
-    store_pair(values, static_cast<float>(share[i]), static_cast<float>(direction));
+    store_pair(values, static_cast<float>(equity[i] > 0 ? share : 0),
+               static_cast<float>(direction));
     store_pair(values + 2, static_cast<float>(direction * entry != 0 ? gain : 0),
                static_cast<float>(static_cast<std::int32_t>(held.bars_held[first + i])));
     store_pair(values + 4, leverage,
                static_cast<float>(std::abs(direction) * liquidation > 0 ? distance : 1));
   }
-}
-
-inline double share_of(double value, double equity) {
-  const double share = std::abs(value) / equity;
-  return equity > 0 ? share : 0;
 }
 
 class Account {
@@ -109,28 +107,42 @@ class Account {
     lanes.vectorised([&] {
       const Holdings held{lanes[position_], lanes[price_], lanes[entry_price_],
                           lanes[liquidation_price_], lanes[holding_time_]};
-      const double* equity = lanes[equity_];
-      const std::size_t stop = (lanes.first() + lanes.size()) * assets_;
-      for (std::size_t first = lanes.first() * assets_; first < stop; first += block) {
-        const std::size_t count = std::min(block, stop - first);
-        std::array<double, block> share;
-        if (assets_ == 1) {
-          const double* value = lanes[value_];
-          for (std::size_t i = 0; i < count; ++i) {
-            share[i] = share_of(value[first + i], equity[first + i]);
-          }
-        } else {
-          for (std::size_t i = 0, at = first; i < count; ++i, ++at) {
-            const double point = point_value_ ? lanes[point_value_][at] : 1;
-            share[i] = share_of(held.quantity[at] * held.price[at] * point, equity[at / assets_]);
-          }
-        }
-        describe(held, first, count, share.data(), leverage_, lanes[out_]);
+      if (assets_ == 1) {
+        const auto value = [values = lanes[value_]](std::size_t at) { return values[at]; };
+        describe(held, lanes.first(), lanes.size(), value, lanes[equity_] + lanes.first(),
+                 leverage_, lanes[out_]);
+      } else if (point_value_) {
+        describe_portfolios(lanes, held, [held, point = lanes[point_value_]](std::size_t at) {
+          return held.quantity[at] * held.price[at] * point[at];
+        });
+      } else {
+        describe_portfolios(lanes, held,
+                            [held](std::size_t at) { return held.quantity[at] * held.price[at]; });
       }
     });
   }
 
  private:
+  /// Blocks of holdings run across lanes, so that the vectors are full for any number of symbols.
+  template <class Value>
+  void describe_portfolios(const envrack::Lanes& lanes, const Holdings& held,
+                           const Value& value) const {
+    constexpr std::size_t block = 512;
+    constexpr std::size_t stroke = 8;  // Filling may overshoot, and so needs no tail.
+    const std::size_t stop = (lanes.first() + lanes.size()) * assets_;
+    for (std::size_t first = lanes.first() * assets_; first < stop; first += block) {
+      const std::size_t count = std::min(block, stop - first);
+      alignas(64) std::array<double, block + stroke> equity;
+      for (std::size_t lane = first / assets_, filled = 0; filled < count; ++lane) {
+        const double own = lanes[equity_][lane];
+        const std::size_t end = std::min((lane + 1) * assets_ - first, count);
+        for (; filled < end; filled += stroke) std::fill_n(&equity[filled], stroke, own);
+        filled = end;
+      }
+      describe(held, first, count, value, equity.data(), leverage_, lanes[out_]);
+    }
+  }
+
   std::size_t assets_ = 1;
   float leverage_ = 1;
   Input<double> equity_, value_, point_value_, position_, price_, entry_price_, liquidation_price_;

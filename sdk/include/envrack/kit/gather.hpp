@@ -26,6 +26,28 @@ inline bool rows_within(const std::int64_t* rows, std::size_t count, std::size_t
   return signs >> 63U == 0;
 }
 
+/// A memcpy for a row of a few vectors of `bytes`, where a call would cost more than the copy. The
+/// last vector overlaps the one before it, and leaves no tail.
+template <std::size_t bytes>
+void copy_row(void* to, const void* from, std::size_t size) {
+  if (size < bytes) {
+    if constexpr (bytes > 1) copy_row<bytes / 2>(to, from, size);
+    return;
+  }
+  const auto move = [=](std::size_t at) {
+#ifdef __GNUC__
+    // GCC splits a memcpy into 16-byte moves, whatever the CPU has.
+    using Vector [[gnu::vector_size(bytes), gnu::aligned(1), gnu::may_alias]] = char;
+    *reinterpret_cast<Vector*>(static_cast<char*>(to) + at) =
+        *reinterpret_cast<const Vector*>(static_cast<const char*>(from) + at);
+#else
+    std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, bytes);
+#endif
+  };
+  for (std::size_t at = 0; at + bytes < size; at += bytes) move(at);
+  move(size - bytes);
+}
+
 /// Copies two neighbouring fields of bytes / 8 records into two arrays. `offset` is that of the
 /// first field. Each array gets one whole vector, since a vector that is stored in pieces is slow
 /// to load again.
