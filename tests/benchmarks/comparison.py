@@ -58,12 +58,14 @@ def main():
     ours = native(arguments.manifest)
     print(f"\n{peers.versions()}")
     one, two = (peers.batched(workload, threads, arguments.passes) for threads in (1, 2))
+    brackets = peers.batched(peers.Brackets(arguments.manifest), 2, arguments.passes)
     lanes = f"{peers.LANES:,} lanes"
     panels = {
         f"{lanes}, one thread": {"Copy floor": ours["floor"], "envrack, C++": ours["one thread"]}
         | dict(reversed(one.items())),
         f"{lanes}, two threads": {"envrack, C++": ours["two threads"]}
         | dict(reversed(two.items())),
+        f"{lanes}, two threads, brackets": dict(reversed(brackets.items())),
         "One environment": dict(reversed(peers.alone(workload, arguments.passes).items())),
     }
     plot(panels, arguments.plot)

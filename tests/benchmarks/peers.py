@@ -11,6 +11,7 @@ import time
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec, module_from_spec
+from types import MappingProxyType
 
 import envrack
 import envrack.torchrl
@@ -23,18 +24,22 @@ from gym_anytrading.envs import StocksEnv
 LANES = 4096
 TURNS = 4  # To a pass, which for the batched cases is one episode.
 SINGLE_STEPS = 40_000
+STOPS, TARGETS = [-0.01, -0.02], [0.02, 0.04]
 
 
-def offline_torchtrade():
+def offline_torchtrade(module):
     """Skips the two package initialisers that import every broker's client."""
     for package in ("torchtrade", "torchtrade.envs"):
         if package not in sys.modules:
             sys.modules[package] = module_from_spec(find_spec(package))
-    return import_module("torchtrade.envs.offline.vectorized_sequential")
+    return import_module(f"torchtrade.envs.offline.{module}")
 
 
 class Workload:
     """What the manifest asks for, in terms that the peers can take."""
+
+    title = "Levels"
+    edits = None
 
     def __init__(self, path):
         self.path = path
@@ -57,25 +62,42 @@ class Workload:
         self.period = f"{60 * hours + minutes}Min" if minutes else f"{hours}Hour"
         columns = {name: bars[name] for name in ("open", "high", "low", "close", "volume")}
         self.bars = pd.DataFrame({"timestamp": pd.to_datetime(bars.stamps), **columns})
-        self.tape = np.random.default_rng(0).integers(len(self.levels), size=(64, LANES))
 
     def torchtrade(self):
-        peer = offline_torchtrade()
+        peer = offline_torchtrade("vectorized_sequential")
         config = peer.VectorizedSequentialTradingEnvConfig(
-            num_envs=LANES,
-            time_frames=self.period,
-            execute_on=self.period,
-            window_sizes=self.window,
-            initial_cash=self.exchange["cash"],
-            transaction_fee=self.exchange["fee"],
-            leverage=self.exchange["leverage"],
-            maintenance_margin_rate=self.exchange["maintenance_rate"],
-            bankrupt_threshold=self.ruin,
-            action_levels=self.levels,
-            max_traj_length=self.steps,
-            random_start=True,
+            action_levels=self.levels, **self.settings()
         )
         return peer.VectorizedSequentialTradingEnv(self.bars, config)
+
+    def settings(self):
+        return {
+            "num_envs": LANES,
+            "time_frames": self.period,
+            "execute_on": self.period,
+            "window_sizes": self.window,
+            "initial_cash": self.exchange["cash"],
+            "transaction_fee": self.exchange["fee"],
+            "leverage": self.exchange["leverage"],
+            "maintenance_margin_rate": self.exchange["maintenance_rate"],
+            "bankrupt_threshold": self.ruin,
+            "max_traj_length": self.steps,
+            "random_start": True,
+        }
+
+
+class Brackets(Workload):
+    """The same, but each action holds, or enters with a stop and a target."""
+
+    title = "Brackets"
+    edits = MappingProxyType({"action": {"type": "bracket", "stops": STOPS, "targets": TARGETS}})
+
+    def torchtrade(self):
+        peer = offline_torchtrade("vectorized_sequential_sltp")
+        config = peer.VectorizedSequentialTradingEnvSLTPConfig(
+            stoploss_levels=STOPS, takeprofit_levels=TARGETS, **self.settings()
+        )
+        return peer.VectorizedSequentialTradingEnvSLTP(self.bars, config)
 
 
 def through_torchrl(env, tape, threads):
@@ -90,11 +112,9 @@ def through_torchrl(env, tape, threads):
     return play
 
 
-def vector(workload, **options):
-    envs, actions = (
-        envrack.make_vec(workload.path, LANES, **options),
-        itertools.cycle(workload.tape),
-    )
+def vector(workload, tape, **options):
+    envs = envrack.make_vec(workload.path, LANES, set=workload.edits, **options)
+    actions = itertools.cycle(tape)
     envs.reset(seed=0)
 
     def play(steps):
@@ -150,16 +170,17 @@ def versions():
 
 def batched(workload, threads, passes):
     peer = workload.torchtrade()
-    ours = envrack.torchrl.Env(workload.path, LANES, threads=threads)
-    if observed(peer) != observed(ours):
-        sys.exit(f"The observations differ: {observed(peer)} against {observed(ours)}.")
+    ours = envrack.torchrl.Env(workload.path, LANES, threads=threads, set=workload.edits)
+    if spaces(peer) != spaces(ours):
+        sys.exit(f"The spaces differ: {spaces(peer)} against {spaces(ours)}.")
+    tape = np.random.default_rng(0).integers(ours.action_spec.n, size=(64, LANES))
     cases = {
-        "TorchTrade, vectorised": through_torchrl(peer, workload.tape, threads),
-        "envrack.torchrl.Env": through_torchrl(ours, workload.tape, threads),
-        "envrack.make_vec": vector(workload, threads=threads),
-        "envrack.make_vec, copy=False": vector(workload, threads=threads, copy=False),
+        "TorchTrade, vectorised": through_torchrl(peer, tape, threads),
+        "envrack.torchrl.Env": through_torchrl(ours, tape, threads),
+        "envrack.make_vec": vector(workload, tape, threads=threads),
+        "envrack.make_vec, copy=False": vector(workload, tape, threads=threads, copy=False),
     }
-    title = f"{LANES} lanes, {threads} thread{'s' * (threads > 1)} on both sides"
+    title = f"{workload.title}, {threads} thread{'s' * (threads > 1)} on both sides"
     return compare(title, cases, LANES, workload.steps, passes)
 
 
@@ -174,5 +195,8 @@ def alone(workload, passes):
     return compare("One environment", cases, 1, SINGLE_STEPS, passes)
 
 
-def observed(env):
-    return sorted((tuple(spec.shape), str(spec.dtype)) for spec in env.observation_spec.values())
+def spaces(env):
+    observed = sorted(
+        (tuple(spec.shape), str(spec.dtype)) for spec in env.observation_spec.values()
+    )
+    return observed, int(env.action_spec.n)

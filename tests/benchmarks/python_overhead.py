@@ -69,6 +69,7 @@ def main(manifest):
             "  copy=False": vector(manifest, 4096, copy=False),
             "  copy=False, info=False": vector(manifest, 4096, copy=False, info=False),
             "  flatten=True": vector(manifest, 4096, flatten=True),
+            "  flatten=True, copy=False": vector(manifest, 4096, flatten=True, copy=False),
             "  staggered": vector(manifest, 4096, stagger=True),
             "  same_step": vector(manifest, 4096, **same_step),
             "  same_step, staggered": vector(manifest, 4096, stagger=True, **same_step),
