@@ -12,6 +12,7 @@
 
 #include <envrack/kit/text.hpp>
 
+#include "runtime/machine.hpp"
 #include "runtime/signal_info.hpp"
 
 namespace envrack::host::python {
@@ -61,9 +62,15 @@ struct Block {
   Block* next_idle;
 };
 
+/// A large block starts on a large page.
+std::align_val_t alignment_for(std::size_t bytes) {
+  return std::align_val_t{bytes < large_page ? cache_line : large_page};
+}
+
 void free_block(Block* block) {
+  const std::align_val_t alignment = alignment_for(block->bytes);
   block->~Block();
-  ::operator delete (block, std::align_val_t{cache_line});
+  ::operator delete(block, alignment);
 }
 
 }  // namespace
@@ -110,7 +117,8 @@ Array ArrayPool::take(envrack_type type, Shape shape) {
     --shelf.idle;
     shelves_->idle_bytes -= bytes;
   } else {
-    void* memory = ::operator new (cache_line + bytes, std::align_val_t{cache_line});
+    void* memory = ::operator new(cache_line + bytes, alignment_for(bytes));
+    prefer_large_pages(memory, cache_line + bytes);
     block = new (memory) Block{shelves_, bytes, nullptr};
   }
   const nb::capsule owner(block, Shelves::give_back);

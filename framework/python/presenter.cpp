@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/values.hpp"
+
 namespace envrack::host::python {
 namespace {
 
@@ -21,22 +23,6 @@ nb::object interned(const std::string& text) {
 template <class... Items>
 nb::object tuple_of(const Items&... items) {
   return checked(PyTuple_Pack(sizeof...(Items), items.ptr()...));
-}
-
-/// Returns the end of what it wrote.
-float* append_floats(float* to, envrack_type type, const std::byte* from, std::size_t bytes) {
-  const auto convert = [&]<class T>(T /*zero*/) {
-    const auto* values = reinterpret_cast<const T*>(from);
-    return std::transform(values, values + bytes / sizeof(T), to,
-                          [](T value) { return static_cast<float>(value); });
-  };
-  switch (type) {
-    case ENVRACK_F32: return std::copy_n(reinterpret_cast<const float*>(from), bytes / 4, to);
-    case ENVRACK_F64: return convert(double{});
-    case ENVRACK_I32: return convert(std::int32_t{});
-    case ENVRACK_FLAG: return convert(std::uint8_t{});
-    default: return convert(std::int64_t{});
-  }
 }
 
 }  // namespace
@@ -105,10 +91,7 @@ void Presenter::keep_at_end(Field& field) {
 
 nb::object Presenter::reset(Rack& rack, Mask mask,
                             std::span<const std::optional<std::uint64_t>> seeds) {
-  run(rack, [&] {
-    rack.reset(mask, seeds, current_);
-    flatten(rack, {0, lanes_});
-  });
+  run([&] { rack.reset(mask, seeds, current_, flat_rows()); });
   const nb::object observation = take_observation(rack);
   if (form_.single) return tuple_of(observation, lane_info(rack));
   if (mask.empty()) return tuple_of(observation, take_info());
@@ -140,8 +123,8 @@ nb::object Presenter::step(Rack& rack, Mask mask) {
     outcomes_[i].array = pool_.take(outcomes_[i].type, outcomes_[i].shape);
     stepped_[i].data = outcomes_[i].array.data;
   }
-  run(rack, [&] {
-    rack.step(mask, {current_, stepped_, [&](Range tile) { flatten(rack, tile); }});
+  run([&] {
+    rack.step(mask, {current_, stepped_, flat_rows()});
     find_ended(mask);
   });
   const nb::object info = take_info();
@@ -151,22 +134,22 @@ nb::object Presenter::step(Rack& rack, Mask mask) {
 }
 
 nb::object Presenter::observe(Rack& rack) {
-  run(rack, [&] {
-    rack.observe(current_);
-    flatten(rack, {0, lanes_});
-  });
+  run([&] { rack.observe(current_, flat_rows()); });
   return take_observation(rack);
 }
 
 /// One lane is read from the rack's own columns afterwards. Many are written straight into arrays.
 template <class Call>
-void Presenter::run(Rack& rack, const Call& call) {
+void Presenter::run(const Call& call) {
   if (form_.single) return without_gil(call);
   current_.clear();
-  if (form_.flatten) prepare_observation(flat_);
-  for (Field& observation : observations_) {
-    if (!form_.flatten) prepare_observation(observation);
-    current_.push_back({observation.id, observation.array.data});
+  if (form_.flatten) {
+    prepare_observation(flat_);
+  } else {
+    for (Field& observation : observations_) {
+      prepare_observation(observation);
+      current_.push_back({observation.id, observation.array.data});
+    }
   }
   // A derived signal is written to one place a call, so a second array is a copy of the first.
   std::vector<std::pair<Output, const Field*>> repeats;
@@ -183,8 +166,7 @@ void Presenter::run(Rack& rack, const Call& call) {
   without_gil([&] {
     call();
     for (const auto& [first, value] : repeats) {
-      std::memcpy(value->array.data, first.data != nullptr ? first.data : rack.column(first.signal),
-                  lanes_ * value->bytes);
+      std::memcpy(value->array.data, first.data, lanes_ * value->bytes);
     }
   });
 }
@@ -202,17 +184,6 @@ void Presenter::prepare_observation(Field& field) {
     });
   }
   field.array = array_on(field.type, field.shape, field.array.data, field.reused);
-}
-
-void Presenter::flatten(const Rack& rack, Range lanes) const {
-  if (!form_.flatten || form_.single) return;
-  auto* to = reinterpret_cast<float*>(flat_.array.data + lanes.begin * flat_.bytes);
-  for (std::size_t lane = lanes.begin; lane < lanes.end; ++lane) {
-    for (const Field& part : observations_) {
-      const std::byte* values = rack.column<std::byte>(part.id) + lane * part.bytes;
-      to = append_floats(to, part.type, values, part.bytes);
-    }
-  }
 }
 
 void Presenter::find_ended(Mask mask) {
@@ -240,7 +211,7 @@ nb::object Presenter::lane_observation(const Source& source) const {
     Array flat = new_array(ENVRACK_F32, flat_.lane_shape());
     auto* to = reinterpret_cast<float*>(flat.data);
     for (const Field& part : observations_) {
-      to = append_floats(to, part.type, source(part), part.bytes);
+      to = append_floats(to, part.type, source(part), part.bytes / size_of(part.type));
     }
     return std::move(flat.object);
   }

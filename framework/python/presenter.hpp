@@ -50,9 +50,10 @@ class Presenter {
   void keep_at_end(Field& field);
 
   template <class Call>
-  void run(Rack& rack, const Call& call);
+  void run(const Call& call);
   void prepare_observation(Field& field);
-  void flatten(const Rack& rack, Range lanes) const;
+  /// Null unless many lanes are flattened.
+  float* flat_rows() const { return reinterpret_cast<float*>(flat_.array.data); }
   void find_ended(Mask mask);
 
   template <class Source>

@@ -36,6 +36,8 @@ class Pipeline {
 
   void copy_out(const LaneStore::Target& target, Range range) const;
   void observe(const LaneStore::Target& target, Range range);
+  /// With no target, into the rack's own columns.
+  void observe_into(InstanceId id, const LaneStore::Target* target, Range range);
 
   /// Starts one component's state afresh, wherever the lanes are in their episodes.
   void reset_instance(InstanceId id, Range range);
@@ -64,7 +66,6 @@ class Pipeline {
   void run_pending_passes(Range range);
   void add_up_rewards(Range range) const;
   void fill_views(const std::vector<SignalId>& views, Range range) const;
-  void observe_into(InstanceId id, const LaneStore::Target* target, Range range);
   void require_finite(SignalId id, const void* values, Range range) const;
 
   LaneStore& store_;

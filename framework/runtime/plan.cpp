@@ -88,6 +88,14 @@ void order_observers(const Composition& composition, Plan& plan) {
                    [&](InstanceId a, InstanceId b) { return bytes_of(a) < bytes_of(b); });
 }
 
+void plan_spacing(const Composition& composition, InstanceId id, Plan::Duties& duties) {
+  const SignalInfo& signal = composition.signals[duties.derived.front()];
+  if (duties.derived.size() == 1 && signal.type == ENVRACK_F32 &&
+      signal.has(ENVRACK_SIGNAL_OBSERVED) && signal.has(ENVRACK_SIGNAL_FINITE)) {
+    duties.spaced = composition.instances[id]->extension<envrack_ext_spaced>(ENVRACK_EXT_SPACED);
+  }
+}
+
 }  // namespace
 
 Plan Plan::of(const Composition& composition) {
@@ -113,6 +121,7 @@ Plan Plan::of(const Composition& composition) {
     }
   }
   order_observers(composition, plan);
+  for (const InstanceId id : plan.observers) plan_spacing(composition, id, plan.duties[id]);
   return plan;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <envrack/component.h>
+#include <envrack/ext/spaced.h>
 
 #include "runtime/signal_info.hpp"
 
@@ -47,6 +48,7 @@ struct Plan {
     std::vector<SignalId> initial_views;
     std::vector<SignalId> previous_views;
     bool is_read = false;  // Someone reads its derived signals, so they are kept up to date.
+    const envrack_ext_spaced* spaced = nullptr;  // If it has one, and its signals suit.
   };
 
   std::vector<Call> validators;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "runtime/flat.hpp"
 #include "runtime/live.hpp"
 #include "runtime/machine.hpp"
 #include "runtime/pipeline.hpp"
@@ -135,7 +136,7 @@ void Rack::require_started(Mask mask, bool may_have_ended) const {
 }
 
 void Rack::reset(Mask mask, std::span<const std::optional<std::uint64_t>> seeds,
-                 std::span<const Output> outputs) {
+                 std::span<const Output> outputs, float* flat) {
   check_call(mask);
   if (!seeds.empty() && seeds.size() != lanes()) {
     throw InputError(concat("there are ", seeds.size(), " seeds for ", lanes(), " lanes"));
@@ -160,8 +161,7 @@ void Rack::reset(Mask mask, std::span<const std::optional<std::uint64_t>> seeds,
     for_each_run(
         tile, [&](std::size_t lane) { return takes_part(mask, lane); },
         [&](Range run) { pipeline.reset(run); });
-    pipeline.copy_out(store_->current, tile);
-    pipeline.observe(store_->current, tile);
+    show_tile(worker, tile, flat);
   });
 }
 
@@ -180,11 +180,10 @@ void Rack::step(Mask mask, const Outputs& outputs) {
   store_->aim(store_->stepped, outputs.stepped, false);
   const bool live = composition().live;
   if (live) step_live(mask);
-  const auto* then = outputs.then ? &outputs.then : nullptr;
-  change_lanes([this, mask, live, then](Worker& worker, Range tile) {
+  change_lanes([this, mask, live, flat = outputs.flat](Worker& worker, Range tile) {
     if (!live) step_tile(worker, tile, mask);
-    show_tile(worker, tile, mask);
-    if (then != nullptr) (*then)(tile);
+    finish_tile(worker, tile, mask);
+    show_tile(worker, tile, flat);
   });
 }
 
@@ -208,7 +207,7 @@ void Rack::step_tile(Worker& worker, Range tile, Mask mask) {
       *store_, tile, mask, [&](Range run) { pipeline.step(run); }, reset);
 }
 
-void Rack::show_tile(Worker& worker, Range tile, Mask mask) {
+void Rack::finish_tile(Worker& worker, Range tile, Mask mask) {
   Pipeline pipeline(*store_, worker);
   const auto reset = [&](Range run) { pipeline.reset(run); };
   pipeline.copy_out(store_->stepped, tile);
@@ -217,19 +216,20 @@ void Rack::show_tile(Worker& worker, Range tile, Mask mask) {
                     [&](Range run) { pipeline.observe(store_->stepped, run); });
   }
   if (options_.autoreset == Autoreset::same_step) split_by_status(*store_, tile, mask, skip, reset);
+}
+
+void Rack::show_tile(Worker& worker, Range tile, float* flat) {
+  Pipeline pipeline(*store_, worker);
   pipeline.copy_out(store_->current, tile);
+  if (flat != nullptr) return observe_flat(*store_, worker, tile, flat);
   pipeline.observe(store_->current, tile);
 }
 
-void Rack::observe(std::span<const Output> outputs) {
+void Rack::observe(std::span<const Output> outputs, float* flat) {
   check_call({});
   require_started({}, true);
   store_->aim(store_->current, outputs, true);
-  for_each_tile([&](Worker& worker, Range tile) {
-    Pipeline pipeline(*store_, worker);
-    pipeline.copy_out(store_->current, tile);
-    pipeline.observe(store_->current, tile);
-  });
+  for_each_tile([&](Worker& worker, Range tile) { show_tile(worker, tile, flat); });
 }
 
 void Rack::set_setting(SignalId id, const void* values, Mask mask) {
@@ -260,9 +260,16 @@ void Rack::record_events(bool recording) {
 }
 
 std::vector<Event> Rack::take_events() {
-  std::stable_sort(events_.begin(), events_.end(),
-                   [](const Event& a, const Event& b) { return a.lane < b.lane; });
-  return std::exchange(events_, {});
+  // Sorting places is quicker than moving the events about.
+  std::vector<std::pair<std::size_t, std::size_t>> places;
+  places.reserve(events_.size());
+  for (const Event& event : events_) places.emplace_back(event.lane, places.size());
+  std::stable_sort(places.begin(), places.end());
+  std::vector<Event> sorted;
+  sorted.reserve(events_.size());
+  for (const auto& [lane, place] : places) sorted.push_back(std::move(events_[place]));
+  events_.clear();
+  return sorted;
 }
 
 }  // namespace envrack::host

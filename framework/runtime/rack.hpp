@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -29,7 +28,7 @@ enum class Autoreset {
 
 struct RackOptions {
   std::size_t lanes = 1;
-  std::size_t threads = 0;  // 0: one a core.
+  std::size_t threads = 0;  // 0: one a core, within a container's quota.
   std::uint64_t seed = 0;   // Lane i has seed + i, until a reset brings another.
   Autoreset autoreset = Autoreset::disabled;
   std::optional<std::uint32_t> vectors{};  // A cap, as ENVRACK_VECTORS_*.
@@ -43,8 +42,9 @@ struct Outputs {
   /// As the step left them, before a same-step reset. Derived signals are written only for lanes
   /// whose episode has ended.
   std::span<const Output> stepped{};
-  /// Called for each tile once those are written, on the thread whose cache holds them.
-  std::function<void(Range)> then{};
+  /// If given, it gets the whole observation as the call leaves it, as one row of floats a lane.
+  /// Observations then need not be left in the rack's own columns.
+  float* flat = nullptr;
 };
 
 struct SwapOptions {
@@ -100,9 +100,9 @@ class Rack {
 
   /// `seeds` is empty, or has an entry a lane. A seed restarts that lane's count of episodes.
   void reset(Mask mask = {}, std::span<const std::optional<std::uint64_t>> seeds = {},
-             std::span<const Output> outputs = {});
+             std::span<const Output> outputs = {}, float* flat = nullptr);
   void step(Mask mask = {}, const Outputs& outputs = {});
-  void observe(std::span<const Output> outputs = {});
+  void observe(std::span<const Output> outputs = {}, float* flat = nullptr);
 
   std::vector<std::string> view_formats() const;
   /// From the first component that has the format.
@@ -136,7 +136,8 @@ class Rack {
   void require_started(Mask mask, bool may_have_ended) const;
   void validate_actions(Mask mask);
   void step_tile(Worker& worker, Range tile, Mask mask);
-  void show_tile(Worker& worker, Range tile, Mask mask);
+  void finish_tile(Worker& worker, Range tile, Mask mask);
+  void show_tile(Worker& worker, Range tile, float* flat);
   void step_live(Mask mask);
   template <class Work>
   void for_each_tile(const Work& work);

@@ -102,6 +102,13 @@ void append_element(std::string& text, envrack_type type, const void* values, st
   });
 }
 
+float* append_floats(float* to, envrack_type type, const void* values, std::size_t count) {
+  return with_elements(type, values, [&]<class T>(const T* elements) {
+    return std::transform(elements, elements + count, to,
+                          [](T value) { return static_cast<float>(value); });
+  });
+}
+
 bool can_hold(const SignalInfo& signal, double value) {
   if (signal.type == ENVRACK_F32) value = static_cast<float>(value);
   const double largest = signal.type == ENVRACK_I32 ? 0x1p31 : 0x1p63;

@@ -23,6 +23,9 @@ std::string allowed_values(const SignalInfo& signal);
 /// Appends a number so that it reads back exactly, and a time in ISO 8601.
 void append_element(std::string& text, envrack_type type, const void* values, std::size_t index);
 
+/// Converts `count` elements, and returns the end of what it wrote.
+float* append_floats(float* to, envrack_type type, const void* values, std::size_t count);
+
 /// Whether the signal's type and bounds can hold `value`.
 bool can_hold(const SignalInfo& signal, double value);
 /// A number or a category that the signal can hold. A whole number is never taken for a category.

@@ -71,6 +71,7 @@ class alignas(64) Worker {
   std::vector<std::string> notices;  // Waiting for the calling thread.
   std::exception_ptr error;          // From the lowest tile that failed on this worker.
   std::size_t error_tile = 0;
+  LaneStore::Addresses row_addresses;  // Working memory for observe_flat.
 
  private:
   envrack_status fail(envrack_status status, std::uint32_t lane, const char* message) noexcept;

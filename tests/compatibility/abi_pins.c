@@ -3,6 +3,7 @@
  * is pinned after the others. docs/abi.md has the rules. */
 #include <envrack/envrack.h>
 #include <envrack/ext/audit.h>
+#include <envrack/ext/spaced.h>
 #include <envrack/trading/contract.h>
 
 #define PIN(fact) extern char pinned[(fact) ? 1 : -1]
@@ -173,6 +174,12 @@ FIELD(0, struct_size, uint32_t);
 FIELD(8, open, void* (*)(const void*));
 FIELD(16, close, void (*)(const void*, void*));
 SIZE(24);
+#undef S
+
+#define S envrack_ext_spaced
+FIELD(0, struct_size, uint32_t);
+FIELD(8, observe, int32_t (*)(const void*, const envrack_lanes*, uint64_t));
+SIZE(16);
 #undef S
 
 #define S envrack_ext_live

@@ -89,6 +89,38 @@ def test_threads_change_no_number(mode):
     assert_same(play(one, 8), play(two, 8))
 
 
+@pytest.mark.parametrize("symbols", [1, 3, 1030])
+@pytest.mark.parametrize("info", [False, ["plain"]])
+def test_a_flat_row_joins_the_observations(symbols, info):
+    """Windows write into the rows themselves, unless `info` wants them too."""
+    manifest = {
+        "envrack": 1,
+        "data": {"bars": {"type": "synthetic", "rows": 60, "symbols": symbols}},
+        "env": {"type": "trading", "episode": {"start": "random", "steps": 2}},
+        "action": {"type": "weights"},
+        "exchange": {"type": "simulated"},
+        "features": {
+            "account": {"type": "account"},
+            "plain": {"type": "window", "length": 7},
+            "day": {"type": "calendar"},
+            "scaled": {"type": "window", "length": 9, "normalize": "zscore"},
+        },
+        "reward": {"type": "formula", "expression": "scaled[3]"},
+    }
+    lanes = 3 if symbols > 1000 else 700
+    apart, flat = (
+        envrack.make_vec(manifest, lanes, threads=2, info=info, flatten=flatten)
+        for flatten in (False, True)
+    )
+
+    def joined(observation, *rest):
+        return np.hstack([part.reshape(lanes, -1) for part in observation.values()]), *rest
+
+    assert_same(flat.reset(seed=0), joined(*apart.reset(seed=0)))
+    for actions in np.random.default_rng(0).uniform(size=(4, lanes, symbols)):
+        assert_same(flat.step(actions), joined(*apart.step(actions)))
+
+
 @pytest.mark.parametrize("vectors", ["baseline", "avx2", "avx512"])
 def test_wide_tiles_change_no_number(vectors, monkeypatch):
     """One thread takes thousands of lanes a call, and forty take a few hundred."""

@@ -14,6 +14,8 @@ void Lookup::declare(Setup& setup, const std::string& description,
   by_bar_ = trading::ByBar(setup, signal);
 }
 
-void Lookup::observe(const Lanes& lanes) const { by_bar_.observe(lanes); }
+void Lookup::observe_spaced(const Lanes& lanes, std::size_t stride) const {
+  by_bar_.observe(lanes, stride);
+}
 
 }  // namespace envrack::market

@@ -10,8 +10,9 @@ namespace envrack::market {
 
 class Lookup {
  public:
+  void observe(const Lanes& lanes) const { observe_spaced(lanes, 0); }
   /// It is not inline, so that it is compiled with the optimised sources.
-  void observe(const Lanes& lanes) const;
+  void observe_spaced(const Lanes& lanes, std::size_t stride) const;
 
  protected:
   /// No symbols leaves their axis out.

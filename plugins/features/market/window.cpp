@@ -63,6 +63,8 @@ Window::Window(Setup& setup, const std::string& names_parameter, std::size_t len
   setup.warm_at(warm);
 }
 
-void Window::observe(const Lanes& lanes) const { windows_.observe(lanes); }
+void Window::observe_spaced(const Lanes& lanes, std::size_t stride) const {
+  windows_.observe(lanes, stride);
+}
 
 }  // namespace envrack::market

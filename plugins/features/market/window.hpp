@@ -55,7 +55,8 @@ class Window {
 
   explicit Window(Setup& setup);
 
-  void observe(const Lanes& lanes) const;
+  void observe(const Lanes& lanes) const { observe_spaced(lanes, 0); }
+  void observe_spaced(const Lanes& lanes, std::size_t stride) const;
 
  protected:
   /// `length` 0 gives the newest row, with no axis of rows.

@@ -42,7 +42,8 @@ class ByBar {
     store_.add({std::move(values)}, std::move(each));
   }
 
-  void observe(const Lanes& lanes) const { store_.observe(lanes); }
+  /// A `stride` other than 0 is that of ext/spaced.h.
+  void observe(const Lanes& lanes, std::size_t stride = 0) const { store_.observe(lanes, stride); }
 
  private:
   static std::size_t size_of(const Signal& signal) {

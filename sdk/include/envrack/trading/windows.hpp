@@ -53,9 +53,10 @@ class Windows {
                std::move(known));
   }
 
-  void observe(const Lanes& lanes) const {
+  /// A `stride` other than 0 is that of ext/spaced.h.
+  void observe(const Lanes& lanes, std::size_t stride = 0) const {
     if (added_ != symbols()) throw std::logic_error("Windows lacks the rows of a symbol");
-    store_.observe(lanes);
+    store_.observe(lanes, stride);
   }
 
  private:

@@ -10,12 +10,24 @@
 
 namespace envrack::detail {
 
-/// Windows that follow each other in `out`.
+/// Windows that follow each other in `out`, with a gap after each lane's.
 struct WindowBatch {
   std::size_t count;
   std::size_t columns;
   std::size_t size;  // Values a window.
   float* out;
+  std::size_t in_lane;  // Windows a lane.
+  std::size_t gap;
+  std::size_t placed = 0;  // Of this lane's.
+
+  /// Where the next window goes.
+  float* place() {
+    if (placed == in_lane) {
+      out += in_lane * size + gap;
+      placed = 0;
+    }
+    return out + size * placed++;
+  }
 };
 
 /// How many windows of `bytes` make about so many cache lines.
@@ -44,7 +56,7 @@ void copy_vector(const float* from, float* to) {
 
 /// The last vector overlaps the one before it, and leaves no tail.
 template <std::size_t width>
-void copy_windows(const float* const* windows, const WindowBatch batch) {
+void copy_windows(const float* const* windows, WindowBatch batch) {
   if constexpr (width > 1) {
     if (batch.size < width) return copy_windows<width / 2>(windows, batch);
   }
@@ -54,7 +66,7 @@ void copy_windows(const float* const* windows, const WindowBatch batch) {
   for (std::size_t window = 0; window < batch.count; ++window) {
     const float* from = windows[window];
     const float* later = windows[std::min(window + ahead, batch.count - 1)];
-    float* to = batch.out + window * batch.size;
+    float* to = batch.place();
     std::size_t i = 0;
     for (; i + 2 * line <= batch.size; i += 2 * line) {
       kit::prefetch(later + i);

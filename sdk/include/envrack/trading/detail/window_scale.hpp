@@ -24,9 +24,9 @@ struct ScaledWindows {
   const double* const* scalings;  // Each column's centre, and then each one's scale.
 };
 
-inline void scale_singly(const ScaledWindows windows, const WindowBatch batch) {
-  float* to = batch.out;
+inline void scale_singly(const ScaledWindows windows, WindowBatch batch) {
   for (std::size_t window = 0; window < batch.count; ++window) {
+    float* to = batch.place();
     const double* centre = windows.scalings[window];
     for (std::size_t row = 0; row < batch.size; row += batch.columns) {
       for (std::size_t i = 0; i < batch.columns; ++i) {
@@ -77,7 +77,7 @@ struct Scaler {
 /// Calls `scale(values, scaling, later values, out)` for each window. It loads `reach` values of a
 /// scaling, and would wait even for those that it does not use.
 template <class Scale>
-void for_each_window(const ScaledWindows windows, const WindowBatch batch, std::size_t reach,
+void for_each_window(const ScaledWindows windows, WindowBatch batch, std::size_t reach,
                      const Scale& scale) {
   const std::size_t ahead = windows_in(112, batch.size * sizeof(double));
   for (std::size_t window = 0; window < batch.count; ++window) {
@@ -89,8 +89,7 @@ void for_each_window(const ScaledWindows windows, const WindowBatch batch, std::
       kit::prefetch(windows.scalings[later] + std::min(i, reach - 1));
     }
     kit::prefetch(windows.values[later] + batch.size - 1);
-    scale(windows.values[window], windows.scalings[window], windows.values[later],
-          batch.out + window * batch.size);
+    scale(windows.values[window], windows.scalings[window], windows.values[later], batch.place());
   }
 }
 

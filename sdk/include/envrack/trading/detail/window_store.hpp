@@ -51,13 +51,14 @@ class WindowStore {
     parts_.push_back({std::move(frames), maps_.size() - 1, shift, std::move(gaps)});
   }
 
-  void observe(const Lanes& lanes) const {
+  void observe(const Lanes& lanes, std::size_t stride) const {
+    if (stride == 0) stride = size_ * parts_.size();
     const std::int64_t* bars = lanes[bar_] + lanes.first();
-    float* out = lanes[out_] + lanes.first() * size_ * parts_.size();
+    float* out = lanes[out_] + lanes.first() * stride;
     bool within = false;
     kit::run_at_width(lanes.raw().vectors, [&](auto bytes) {
       within = kit::rows_within(bars, lanes.size(), 0, bars_);
-      if (within && !parts_.empty()) show<bytes>(bars, lanes.size(), out);
+      if (within && !parts_.empty()) show<bytes>(bars, lanes.size(), out, stride);
     });
     if (within) return;
     for (const std::size_t lane : lanes) trading::bar_row(lanes, bar_, lane, bars_);
@@ -140,13 +141,15 @@ class WindowStore {
 
   /// Writes `out` from end to end, which is far quicker than a symbol at a time.
   template <std::size_t bytes>
-  void show(const std::int64_t* bars, std::size_t lanes, float* out) const {
+  void show(const std::int64_t* bars, std::size_t lanes, float* out, std::size_t stride) const {
     const std::size_t lanes_at_once = std::max<std::size_t>(at_once / parts_.size(), 1);
     for (std::size_t lane = 0; lane < lanes; lane += lanes_at_once) {
       for (std::size_t symbol = 0; symbol < parts_.size(); symbol += at_once) {
         const Block block{bars + lane, std::min(lanes_at_once, lanes - lane), &parts_[symbol],
                           std::min(at_once, parts_.size() - symbol)};
-        const WindowBatch batch{block.lanes * block.symbols, columns_, size_, out};
+        const WindowBatch batch{
+            block.lanes * block.symbols,          columns_,      size_,
+            out + lane * stride + symbol * size_, block.symbols, stride - block.symbols * size_};
         if (parts_[0].frames.plain.empty()) {
           std::array<const double*, at_once> values, scalings;
           locate(block, &Frames::values, columns_, values);
@@ -158,7 +161,6 @@ class WindowStore {
           locate(block, &Frames::plain, columns_, plain);
           copy_windows<bytes / sizeof(float)>(plain.data(), batch);
         }
-        out += batch.count * size_;
       }
     }
   }
