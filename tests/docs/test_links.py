@@ -33,6 +33,16 @@ def test_links_resolve():
     assert not broken, "\n".join(broken)
 
 
+def test_the_guide_to_the_kit_names_every_header():
+    include = ROOT / "sdk" / "include" / "envrack"
+    headers = {
+        path.name
+        for kit in ("kit", "trading", "conformer")
+        for path in (include / kit).glob("*.h*")
+    }
+    assert set(re.findall(r"`(\w+\.h(?:pp)?)`", (ROOT / "docs" / "kit.md").read_text())) == headers
+
+
 def test_every_page_of_the_manual_is_linked_to():
     linked = {path for page in PAGES for path, _ in links(page) if path != page}
     assert set((ROOT / "docs").rglob("*.md")) - linked == set()

@@ -97,6 +97,12 @@ def test_every_public_header_compiles_alone(shop):
         list(pool.map(compile_alone, public))
 
 
+def test_the_example_in_the_guide_to_the_kit_compiles(shop, cli):
+    code = (ROOT / "docs" / "kit.md").read_text().split("```cpp\n")[1].split("```")[0]
+    flags = [*STRICT_FLAGS.split(), "-std=c++20", "-fsyntax-only", "-I", shop.prefix / "include"]
+    run("c++", *flags, cli.write("guide.cpp", code))
+
+
 def test_the_trend_example_shows_the_z_scores_of_its_indicator(shop):
     parts = {"type": "window", "length": 16, "columns": ["close", "ema_20", "atr_14"]}
     options = [f"--set=features.parts={json.dumps(parts)}", "--set=env.episode.start=first"]

@@ -110,6 +110,11 @@ def test_spliced_bars_are_refused_as_a_plain_asset_unless_adjusted(cli):
     assert played.column("price") == approx([70, 71, 72, 84 * 72 / 82])
 
 
+def test_a_fee_for_each_unit_of_adjusted_contracts_gets_a_notice(cli):
+    manifest = simulated(fee_per_unit=1) | {"data": contracts(cli, adjusted=True)}
+    assert "the prices are adjusted" in cli(*cli.run_words(manifest)).stdout
+
+
 def options(source, tables=None, **exchange):
     tables = tables or {"spot": {"type": "bars", "path": "bars.csv"}}
     manifest = simulated(MARKET, instrument={"type": "option"}, short=True, **exchange)
