@@ -71,15 +71,15 @@ void read_rows(const T* table, std::size_t width, const std::int64_t* rows, std:
                T* out) {
   constexpr std::size_t line = 64 / sizeof(T);
   const std::size_t ahead = std::max<std::size_t>(128 / (width / line + 2), 1);
-  const auto fetch = [=](std::size_t i) {
-    const T* row = table + rows[i] * width;
-    for (std::size_t k = 0; k + 1 < width; k += line) kit::prefetch(row + k);
-    kit::prefetch(row + width - 1);
-  };
-  for (std::size_t i = 0; i < std::min(ahead, count); ++i) fetch(i);
-  for (std::size_t i = 0; i < count; ++i) {
-    if (i + ahead < count) fetch(i + ahead);
-    kit::copy_row<vector_bytes>(out + i * width, table + rows[i] * width, width * sizeof(T));
+  for (std::size_t i = 0; i < count + ahead; ++i) {
+    if (i < count) {
+      const T* later = table + rows[i] * width;
+      for (std::size_t k = 0; k + 1 < width; k += line) kit::prefetch(later + k);
+      kit::prefetch(later + width - 1);
+    }
+    if (i < ahead) continue;
+    const std::size_t lane = i - ahead;
+    kit::copy_row<vector_bytes>(out + lane * width, table + rows[lane] * width, width * sizeof(T));
   }
 }
 

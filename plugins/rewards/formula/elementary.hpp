@@ -30,7 +30,8 @@ inline double pick(bool test, double yes, double no) {
                                (std::bit_cast<std::uint64_t>(no) & ~mask));
 }
 
-inline bool is_ordinary(double x) { return (x >= Limits::min()) & (x <= Limits::max()); }
+/// Positive, normal and finite.
+inline bool is_ordinary(double x) { return (x >= 0x1p-1022) & (x < undecided); }
 
 /// 1/n! + x/(n + step)! + x^2/(n + 2 step)! ... up to `last`. Even and odd powers are summed apart,
 /// which halves the chain that each addition waits for.

@@ -122,7 +122,8 @@ class Formula {
       for (const std::size_t i : lanes) found += std::isfinite(reward[i]) ? 0 : 1;
       broken = found;
     });
-    for (std::size_t i = lanes.first(); broken != 0; ++i) {
+    if (broken == 0) return;
+    for (const std::size_t i : lanes) {
       if (!std::isfinite(reward[i])) throw envrack::Refusal(i, explain(lanes, i));
     }
   }
