@@ -34,6 +34,8 @@ constexpr std::array settings{
     "time_unit=ns",
     "time_unit=spreadsheet",
     "date=2261-12-31",
+    "date_format=%Y%m",
+    "date_format=%d%b%y %I:%M:%S.%f%p %z",
     "separator=space",
     "decimal=,",
     "encoding=GB18030",

@@ -194,3 +194,91 @@ def test_symbols_whose_bars_overlap_are_refused(cli):
     cli.write("in/A.csv", bars_text(times(3, days=1)))
     cli.write("in/B.csv", bars_text(times(3, "2024-01-10 05:00", days=1)))
     assert "inside the bar of 'A'" in refusal(cli, None, "in")
+
+
+def each_day(clocks, days=(15, 16, 17, 18, 19, 22)):
+    return [f"2024-01-{day} {clock}" for day in days for clock in clocks.split()]
+
+
+@pytest.mark.parametrize(
+    ("clocks", "period"),
+    [
+        ("09:30 10:00 12:00 14:00", "2h"),
+        ("09:15 10:00 12:00 14:00", "2h"),
+        ("09:30 12:00 15:00", "3h"),
+        ("00:00 04:00 08:00 12:00 16:00 18:00 20:00", "4h"),
+        ("09:30 10:30 13:00 14:00", "1h"),
+    ],
+)
+def test_a_short_bar_of_each_day_does_not_set_the_period(cli, clocks, period):
+    stamps = each_day(clocks)
+    for kept in (stamps, stamps[:5] + stamps[6:]):
+        assert load(cli, bars_text(kept))[1]["period"] == period
+
+
+def test_a_short_first_or_last_bar_keeps_its_own_length(cli):
+    ends = each_day("10:00 12:00 14:00 16:00")
+    assert bar_ends(cli, bars_text(each_day("09:30 10:00 12:00 14:00"))) == utc(*ends)
+    text = bars_text(each_day("11:15 13:30 15:45 16:00"))
+    assert starts(cli, text, stamps="end") == utc(*each_day("09:00 11:15 13:30 15:45"))
+
+
+def test_two_bars_a_day_need_a_session_to_tell_their_length(cli):
+    text = bars_text(each_day("09:30 12:00"))
+    assert "two bars a day" in notices(load(cli, text)[1])
+    session = BELLS | {"timezone": "UTC"}
+    assert bar_ends(cli, text, session=session) == utc(*each_day("12:00 16:00"))
+    text = bars_text(each_day("13:30 16:00"))
+    assert starts(cli, text, session=session, stamps="end") == utc(*each_day("09:30 13:30"))
+
+
+@pytest.mark.parametrize(
+    ("stamps", "stray", "end"),
+    [
+        ([day.date() for day in times(8, "2025-08-04", days=7)], "2025-09-26", "2025-09-29"),
+        ([f"2025-0{month}-01" for month in range(1, 7)], "2025-06-18", "2025-07-01"),
+        (times(20, "2025-09-01", days=1), "2025-09-20 15:47:00", "2025-09-21"),
+    ],
+)
+def test_a_stray_last_row_does_not_cut_the_bar_before(cli, stamps, stray, end):
+    text = bars_text([*stamps, stray])
+    assert bar_ends(cli, text)[len(stamps) - 1 :] == utc(end)
+    assert "dropped 1 row at the end" in notices(load(cli, text)[1])
+
+
+def test_a_week_after_a_holiday_is_no_stray_row(cli):
+    weeks = ["2023-12-04", "2023-12-11", "2023-12-18", "2023-12-26", "2024-01-02", "2024-01-08"]
+    rows, summary = load(cli, bars_text(weeks))
+    assert len(rows) == 6 and not summary["notices"]
+
+
+@pytest.mark.parametrize("first", ["2024-01-05", "2024-01-07", "2024-01-05 21:00"])
+def test_weeks_stamped_at_their_ends_get_a_notice(cli, first):
+    text = bars_text(times(8, first, days=7))
+    assert "set `stamps` to end" in notices(load(cli, text)[1])
+    assert not load(cli, text, stamps="start")[1]["notices"]
+
+
+def test_weeks_that_open_on_sunday_evening_get_none(cli):
+    assert not load(cli, bars_text(times(8, "2024-01-07 22:00", days=7)))[1]["notices"]
+
+
+@pytest.mark.parametrize(
+    ("day", "zone", "agrees"),
+    [
+        ("2024-01-02", "Europe/London", False),
+        ("2024-01-02", "America/Chicago", False),
+        ("2024-01-02", NEW_YORK, True),
+        ("2024-07-02", NEW_YORK, False),
+    ],
+)
+def test_an_abbreviation_beats_the_setting(cli, day, zone, agrees):
+    text = bars_text(f"{time} EST" for time in times(2, f"{day} 09:30", hours=1))
+    rows, summary = load(cli, text, timezone=zone)
+    assert rows == bars_at(times(2, f"{day} 14:30", hours=1))
+    assert ("'EST' is read as written" in notices(summary)) != agrees
+
+
+def test_an_abbreviation_may_be_mere_text_in_a_format(cli):
+    text = bars_text(f"{time} EST" for time in times(2, "2024-07-02 09:30", hours=1))
+    assert starts(cli, text, timezone=NEW_YORK, date_format="%F %T EST")[0][11:16] == "13:30"

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/resample.hpp>
-#include <envrack/trading/zones.hpp>
+#include <envrack/trading/sessions.hpp>
 
 namespace envrack::trading {
 namespace {
@@ -107,6 +107,24 @@ Table select(Setup& setup, const Table& bars, const std::vector<std::size_t>& pl
   return selected;
 }
 
+/// Passes on the zone, the hours of the table `bars`, and the choice between them for bins.
+BinClock publish_clock(Setup& setup) {
+  const kit::Zone zone = find_zone(setup.parameter("timezone").text());
+  setup.publish_constant(ENVRACK_TRADING_TIMEZONE, zone.name());
+  const std::string table = setup.parameter("bars").text();
+  const std::optional<Session> session = find_session(setup, table);
+  if (session) publish_session(setup, *session);
+  const Value bins = setup.parameter("bins");
+  if (bins.text() != "session") return {zone};
+  if (!session || !session->open) {
+    bins.refuse(concat("table '", table,
+                       "' does not say when its market opens; give its source a "
+                       "`session` with an `open`, or count from midnight"));
+  }
+  setup.publish_constant(ENVRACK_TRADING_BINS, bins.text());
+  return {zone, session};
+}
+
 }  // namespace
 
 Table publish_execution_bars(Setup& setup) {
@@ -121,11 +139,9 @@ Table publish_execution_bars(Setup& setup) {
   setup.publish_constant(ENVRACK_TRADING_BARS, bars.name());
   setup.publish_constant(ENVRACK_TRADING_SYMBOLS, symbols);
 
-  const kit::Zone zone = trading::find_zone(setup.parameter("timezone").text());
-  setup.publish_constant(ENVRACK_TRADING_TIMEZONE, zone.name());
   const Value period = setup.parameter("execute_on");
   const Resampled execution(bars, period.exists() ? period.duration() : bars.period(), "execute_on",
-                            zone);
+                            publish_clock(setup));
   return setup.publish(kit::to_publish(execution.table()), ENVRACK_TRADING_EXECUTION_BARS);
 }
 

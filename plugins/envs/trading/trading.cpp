@@ -23,6 +23,8 @@ constexpr const char* schema = R"({
       "description": "The time between decisions, such as 4h. Default: the table's period."},
     "timezone": {"type": "string", "default": "UTC",
       "description": "The zone in which days begin, for execute_on, the features, day orders and the limits gate: an IANA name, or an offset such as -05:00."},
+    "bins": {"enum": ["midnight", "session"], "default": "midnight",
+      "description": "Where joined bars are counted from, for execute_on and the features: midnight in timezone, or the open of the bars' session."},
     "episode": {"type": "object", "default": {}, "additionalProperties": false,
       "description": "Where episodes start and end.",
       "properties": {

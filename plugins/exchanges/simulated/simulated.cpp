@@ -4,6 +4,7 @@
 #include <envrack/kit/pack.hpp>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/bars.hpp>
+#include <envrack/trading/sessions.hpp>
 #include <numeric>
 
 #include "player.hpp"
@@ -11,6 +12,22 @@
 
 namespace envrack::simulated {
 namespace {
+
+/// A day of shorter bars ends at the bell, where their source states one.
+std::vector<std::int64_t> day_ends(const Setup& setup, const Market& market,
+                                   const Settings& settings) {
+  const auto session = trading::find_session(setup);
+  if (!session || settings.day_starts != 0 || market.period >= kit::day)
+    return market.day_ends(settings.day_starts);
+  std::vector<std::int64_t> bells(market.bars.rows());
+  for (std::size_t row = bells.size(); row-- > 0;) {
+    const std::int64_t date = session->date_of(market.starts[row]);
+    // After Friday's bell, the next is Monday's.
+    const bool waits = market.starts[row] < session->opening(date) && row + 1 < bells.size();
+    bells[row] = waits ? bells[row + 1] : session->closing(date);
+  }
+  return bells;
+}
 
 std::vector<std::string> abilities(const Settings& settings) {
   std::vector<std::string> all{"market",          "limit",   "stop", "stop_limit",
@@ -89,7 +106,7 @@ class Simulated {
       scope_ = single ? Scope::one_asset : Scope::portfolio;
     }
     if (orders.types || orders.lifetimes) {
-      model_.day_ends = model_.market.day_ends(settings.day_starts);
+      model_.day_ends = day_ends(setup, model_.market, settings);
     }
   }
 

@@ -146,7 +146,7 @@ Selection Reader::select(std::size_t symbol) const {
 }
 
 Track Reader::track(std::size_t symbol, const std::vector<const envrack_column*>& columns,
-                    std::int64_t timeframe, const kit::Zone& zone) const {
+                    std::int64_t timeframe, const trading::BinClock& clock) const {
   Selection chosen = select(symbol);
   Track track;
   if (adjusts_) track.factors = factors_of(actions_, symbol, chosen.rows);
@@ -160,7 +160,7 @@ Track Reader::track(std::size_t symbol, const std::vector<const envrack_column*>
     track.known_at = std::move(chosen.known_at);
     track.present = std::move(chosen.present);
   } else {
-    join(track, chosen, columns, timeframe, zone);
+    join(track, chosen, columns, timeframe, clock);
   }
   for (Series& values : track.columns) values = kit::filled_forward(std::move(values));
   return track;
@@ -168,7 +168,7 @@ Track Reader::track(std::size_t symbol, const std::vector<const envrack_column*>
 
 void Reader::join(Track& track, const Selection& chosen,
                   const std::vector<const envrack_column*>& columns, std::int64_t timeframe,
-                  const kit::Zone& zone) const {
+                  const trading::BinClock& clock) const {
   std::vector<std::int64_t> stamps(chosen.size());
   std::vector<std::int64_t> known_at(chosen.size());
   for (std::size_t i = 0; i < chosen.size(); ++i) {
@@ -176,7 +176,7 @@ void Reader::join(Track& track, const Selection& chosen,
     known_at[i] = table().known_at()[chosen.rows[i]];
   }
   // An unfinished last bin can stay, since it is not shown before its end...
-  trading::Bins bins = trading::bin_rows(stamps, known_at, timeframe, zone);
+  trading::Bins bins = trading::bin_rows(stamps, known_at, timeframe, clock);
   if (table().open() && !envs_own_ && table().period() > 0) {
     // ...or before the end of a bar that may yet start in it.
     const std::int64_t overhang = (stamps.back() - bins.last_end) % table().period();

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <envrack/kit/parameters.hpp>
 #include <envrack/kit/series.hpp>
-#include <envrack/kit/zone.hpp>
+#include <envrack/trading/bins.hpp>
 #include <envrack/trading/side_table.hpp>
 #include <optional>
 #include <span>
@@ -69,14 +69,14 @@ class Reader {
 
   Selection select(std::size_t symbol) const;
   Track track(std::size_t symbol, const std::vector<const envrack_column*>& columns,
-              std::int64_t timeframe, const kit::Zone& zone) const;
+              std::int64_t timeframe, const trading::BinClock& clock) const;
 
  private:
   void choose_symbols(Setup& setup, const Reader* symbols_of);
   void find_shared_rows();
   void join(Track& track, const Selection& chosen,
             const std::vector<const envrack_column*>& columns, std::int64_t timeframe,
-            const kit::Zone& zone) const;
+            const trading::BinClock& clock) const;
 
   Table execution_;
   trading::SideTable side_;

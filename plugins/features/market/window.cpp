@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <envrack/trading/bins.hpp>
-#include <envrack/trading/zones.hpp>
+#include <envrack/trading/sessions.hpp>
 #include <limits>
 #include <utility>
 
@@ -43,7 +43,8 @@ Window::Window(Setup& setup, const std::string& names_parameter, std::size_t len
   }
   const Recipe recipe(setup, reader, names_parameter, length > 1);
   const std::int64_t timeframe = read_timeframe(setup, reader);
-  const kit::Zone zone = trading::zone_of(setup);
+  trading::BinClock clock{trading::zone_of(setup)};
+  if (!setup.parameter("timezone").exists()) clock.session = trading::session_of_bins(setup);
   windows_ = trading::Windows(
       setup, {.description = concat(length > 0 ? "The last rows, oldest first," : "Indicators",
                                     " of table '", reader.table().name(), "'"),
@@ -56,7 +57,7 @@ Window::Window(Setup& setup, const std::string& names_parameter, std::size_t len
   std::int64_t warm = std::numeric_limits<std::int64_t>::max();
   for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
     if (setup.cancelled()) throw Cancelled();
-    auto rows = recipe.rows_of(reader.track(symbol, recipe.inputs(), timeframe, zone));
+    auto rows = recipe.rows_of(reader.track(symbol, recipe.inputs(), timeframe, clock));
     warm = std::min(warm, recipe.warm_at(rows, std::max<std::size_t>(length, 1)));
     windows_.add(std::move(rows));
   }

@@ -22,16 +22,20 @@ std::int64_t first_of_month(std::int64_t time, int months_later) {
   return std::clamp<std::int64_t>(first.time_since_epoch().count(), -106'000, 106'000) * day;
 }
 
-/// The end of the calendar months that start at `local`.
-std::int64_t months_after(std::int64_t local, int months) {
+/// The same day and time, some months later.
+std::int64_t anniversary(std::int64_t local, int months) {
   const std::int64_t date = midnight_before(local);
   const std::int64_t time = local - date;
-  if (day_of_month(local) <= 7)
-    return first_of_month(local, months) + time;  // A first trading day.
   // The last day of a month, which is also where midnight on the 1st falls east of here.
   const std::int64_t last = first_of_month(local, months + 1) - day;
   if (day_of_month(date + day) == 1) return last + time;
   return std::min(first_of_month(local, months) + (day_of_month(local) - 1) * day, last) + time;
+}
+
+/// The end of the calendar months that start at `local`, which may be their first trading day.
+std::int64_t months_after(std::int64_t local, int months) {
+  if (day_of_month(local) > 7) return anniversary(local, months);
+  return first_of_month(local, months) + local - midnight_before(local);
 }
 
 class Placer {
@@ -115,17 +119,6 @@ class Placer {
     return stamp;
   }
 
-  /// The local date of the session that is in progress or next to come.
-  static std::int64_t closing_date(const Session& session, std::int64_t time) {
-    const std::int64_t local = session.zone.to_local(time);
-    return midnight_before(local) + (local - midnight_before(local) < session.close ? 0 : day);
-  }
-
-  static std::int64_t opening(const Session& session, std::int64_t date) {
-    const std::int64_t open = session.open.value_or(0);
-    return session.zone.to_utc(date + open - (open < session.close ? 0 : day));
-  }
-
   void fit_days(const Session& session, std::int64_t& start, std::int64_t& end) const {
     const std::int64_t further_days = std::max<std::int64_t>((end - start + day / 2) / day, 1) - 1;
     const std::int64_t in_file = zone_.to_local(start);
@@ -136,22 +129,21 @@ class Placer {
     } else {
       const bool by_day = session.open && *session.open < session.close;
       if (!is_date) {
-        first =
-            by_day ? midnight_before(session.zone.to_local(start)) : closing_date(session, start);
+        first = by_day ? midnight_before(session.zone.to_local(start)) : session.date_of(start);
       }
-      end = session.zone.to_utc(first + further_days * day + session.close);
+      end = session.closing(first + further_days * day);
     }
-    if (session.open) start = opening(session, first);
+    if (session.open) start = session.opening(first);
   }
 
   /// Cuts a bar at the bell, unless the file goes on trading across it.
   void fit_hours(const Session& session, std::int64_t& start, std::int64_t& end,
                  bool follows) const {
-    const std::int64_t date = closing_date(session, start);
+    const std::int64_t date = session.date_of(start);
     if (!timing_.stamps_are_ends) {
-      end = std::min(end, session.zone.to_utc(date + session.close));
-    } else if (session.open && !follows && opening(session, date) < end) {
-      start = std::max(start, opening(session, date));
+      end = std::min(end, session.closing(date));
+    } else if (session.open && !follows && session.opening(date) < end) {
+      start = std::max(start, session.opening(date));
     }
   }
 
@@ -163,6 +155,13 @@ class Placer {
 }  // namespace
 
 bool near_month_end(std::int64_t local) { return day_of_month(local) >= 25; }
+
+std::int64_t span_end(const Period& period, const kit::Zone& zone, std::int64_t start) {
+  if (period.length % day != 0) return saturating_add(start, period.length);
+  const std::int64_t local = zone.to_local(start);
+  return zone.to_utc(period.months > 0 ? anniversary(local, period.months)
+                                       : saturating_add(local, period.length));
+}
 
 void place_bars(const Timing& timing, std::span<std::int64_t> stamps,
                 std::span<std::int64_t> ends) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <envrack/kit/zone.hpp>
+#include <envrack/trading/session.hpp>
 #include <optional>
 #include <span>
 
@@ -10,12 +10,7 @@
 
 namespace envrack::files {
 
-/// A market's hours, as times of day.
-struct Session {
-  std::optional<std::int64_t> open;
-  std::int64_t close = 0;
-  kit::Zone zone;
-};
+using trading::Session;
 
 struct Timing {
   Period period;
@@ -27,6 +22,9 @@ struct Timing {
 
 /// Turns one symbol's rising stamps into starts, and fills in the ends. No bar overlaps the next.
 void place_bars(const Timing& timing, std::span<std::int64_t> stamps, std::span<std::int64_t> ends);
+
+/// The end of one whole period from `start`. Days and months follow the calendar of `zone`.
+std::int64_t span_end(const Period& period, const kit::Zone& zone, std::int64_t start);
 
 /// Whether a time falls in the last days of its month.
 bool near_month_end(std::int64_t local);

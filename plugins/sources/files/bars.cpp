@@ -1,8 +1,8 @@
 // The source `bars`: read, put in order, place in time, align, publish.
 #include <algorithm>
-#include <charconv>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/bars_export.hpp>
+#include <envrack/trading/sessions.hpp>
 
 #include "align.hpp"
 #include "bar_reader.hpp"
@@ -11,27 +11,13 @@
 #include "limits.hpp"
 #include "names.hpp"
 #include "sources.hpp"
+#include "stamp_doubts.hpp"
 
 namespace envrack::files {
 namespace {
 
 using kit::concat;
 using kit::format_time;
-
-std::optional<Period> read_period(const Value& given) {
-  if (!given.exists()) return {};
-  const std::string text = given.text();
-  int count = 0;
-  const char* const end = text.data() + text.size();
-  const std::string unit = plain_name({std::from_chars(text.data(), end, count).ptr, end});
-  const bool months =
-      unit == "mo" || unit == "month" || unit == "months" || text == concat(count, "M");
-  const bool years = unit == "y" || unit == "year" || unit == "years";
-  if ((months || years) && count > 0 && count <= 120)
-    return Period::of_months(years ? 12 * count : count);
-  if (given.duration() <= 0) given.refuse("a bar must last some time; write it like 5m, 1d or 1mo");
-  return Period{given.duration()};
-}
 
 std::int64_t read_time_of_day(const Value& given) {
   const std::string text = given.text();
@@ -96,7 +82,8 @@ void drop_empty_columns(Sheet& bars) {
   }
 }
 
-void describe_timing(const Setup& setup, const Timing& timing, const Sheet& bars, Report& report) {
+void describe_timing(const Setup& setup, const Timing& timing, const Sheet& bars,
+                     const Series& first, Report& report) {
   const Period& period = timing.period;
   report.fact("period",
               concat(period.text(), period.uneven ? ", typically" : "",
@@ -107,16 +94,12 @@ void describe_timing(const Setup& setup, const Timing& timing, const Sheet& bars
         "the bars are not evenly spaced, so each is taken to last until the next; if they "
         "have one length, set `period`");
   }
-  const std::int64_t first = timing.zone.to_local(bars.stamps[0]);
-  const bool month_ends =
-      period.months > 0 && bars.all_midnight && near_month_end(first + 12 * kit::hour);
-  const bool last_moments =
-      period.length >= kit::minute && !period.uneven && first % kit::minute >= 59 * kit::second;
-  if ((month_ends || last_moments) && !timing.stamps_are_ends &&
-      !setup.parameter("stamps").exists()) {
+  if (!timing.stamps_are_ends && !setup.parameter("stamps").exists() &&
+      look_like_ends(timing, bars, first)) {
     report.notice(
-        "the stamps look like the ends of bars but are read as their starts, which "
-        "shows each bar late; set `stamps` to end");
+        "the stamps look like the ends of bars but are read as their starts, which shows each bar "
+        "late, and lets other tables run ahead of it; set `stamps` to end, or to start if they "
+        "are");
   }
 }
 
@@ -166,14 +149,16 @@ void publish_bars(Setup& setup) {
                       [&](Rows& rows) { return read_bars(rows, options, reading, report); });
   drop_empty_columns(bars);
   const std::vector<std::string> symbols = name_symbols(bars);
-  const std::vector<Series> series = sort_bars(bars, setup.parameter("duplicates").text(), report);
+  std::vector<Series> series = sort_bars(bars, setup.parameter("duplicates").text(), report);
   note_jumps(bars, series, report);
 
   if (period) check_period(*period, bars, series);
   timing.period = period ? *period : infer_period(bars, series);
   timing.stamps_are_ends = stamps_are_ends(setup.parameter("stamps"), reading, report);
   timing.dates_only = !bars.has_clocks;
-  describe_timing(setup, timing, bars, report);
+  if (!period) weigh_two_bars_a_day(timing, bars, series, report);
+  drop_stray_rows(timing, bars, series, report);
+  describe_timing(setup, timing, bars, series[0], report);
   std::vector<std::int64_t> ends(bars.rows());
   for (const Series& one : series) {
     place_bars(timing, std::span(bars.stamps).subspan(one.first, one.size),
@@ -193,6 +178,7 @@ void publish_bars(Setup& setup) {
   }
   const Table published = setup.publish(table);
   if (reading.adjust == true) trading::mark_adjusted(setup, published);
+  if (timing.session) trading::publish_session(setup, *timing.session, published);
   report.publish(setup);
   trading::describe_bars_export(setup);
 }

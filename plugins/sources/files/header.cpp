@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "date_format.hpp"
 #include "names.hpp"
 #include "numbers.hpp"
 #include "rows.hpp"
@@ -14,13 +15,14 @@ namespace {
 /// From least to most like a time.
 enum Look : std::uint8_t { blank, words, number, large_number, date };
 
-Look look_of(std::string_view cell) {
+Look look_of(std::string_view cell, std::string_view format) {
   if (cell.empty()) return blank;
   if (!has_digit(cell)) return words;
+  WrittenClock clock;
+  if (!format.empty() && scan_format(cell, format, clock)) return date;
   if (WrittenTime time; scan_time(cell, time)) return date;
   if (Count count; scan_count(cell, count) && std::abs(count.whole / 10000) > 0)
     return large_number;
-  WrittenClock clock;
   return is_number(cell) || scan_clock(cell, clock) ? number : words;
 }
 
@@ -33,10 +35,10 @@ struct Shape {
   Look at(std::size_t column) const { return column < looks.size() ? looks[column] : blank; }
 };
 
-Shape shape_of(const SampleRow& row) {
+Shape shape_of(const SampleRow& row, std::string_view format) {
   Shape shape;
   for (const std::string& cell : row.cells) {
-    const Look look = shape.looks.emplace_back(look_of(cell));
+    const Look look = shape.looks.emplace_back(look_of(cell, format));
     shape.filled += look != blank ? 1 : 0;
     shape.values += look >= number ? 1 : 0;
     if (look != blank) shape.used = shape.looks.size();
@@ -55,10 +57,10 @@ bool is_numbering(const SampleRow& row) {
 
 class HeaderFinder {
  public:
-  explicit HeaderFinder(const std::vector<SampleRow>& rows) : rows_(rows) {
+  HeaderFinder(const std::vector<SampleRow>& rows, std::string_view format) : rows_(rows) {
     std::size_t most_values = 0;
     for (const SampleRow& row : rows) {
-      most_values = std::max(most_values, shapes_.emplace_back(shape_of(row)).values);
+      most_values = std::max(most_values, shapes_.emplace_back(shape_of(row, format)).values);
     }
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (most_values > 0 && 2 * shapes_[i].values > most_values) typical_.push_back(i);
@@ -121,6 +123,8 @@ class HeaderFinder {
     const Shape& shape = shapes_[row];
     if (anchored(row)) return under_header || shape.filled > 1;
     if (is_numbering(rows_[row]) || names_symbols(row)) return false;
+    const auto is_quarter = [](const std::string& cell) { return scan_quarter(cell).has_value(); };
+    if (under_header && std::ranges::any_of(rows_[row].cells, is_quarter)) return true;
     return shape.values > 0 && 2 * shape.values >= values_ && (under_header || shape.values > 1);
   }
 
@@ -220,8 +224,9 @@ class HeaderFinder {
 
 }  // namespace
 
-Header find_header(const std::vector<SampleRow>& rows, char separator) {
-  return HeaderFinder(rows).find(separator);
+Header find_header(const std::vector<SampleRow>& rows, char separator,
+                   std::string_view date_format) {
+  return HeaderFinder(rows, date_format).find(separator);
 }
 
 }  // namespace envrack::files

@@ -1,6 +1,7 @@
 #include "names.hpp"
 
 #include <algorithm>
+#include <array>
 #include <envrack/kit/text.hpp>
 
 #include "numbers.hpp"
@@ -153,6 +154,17 @@ TimeRank time_rank(std::string_view name) {
   if (has_word(name, "high low")) return other_time;
   if (has_word(name, "open start begin")) return start_time;
   return has_word(name, "close end") ? end_time : some_time;
+}
+
+bool is_publication_name(std::string_view name) {
+  const std::string plain = plain_name(name);
+  const auto holds = [&](const char* stem) { return plain.find(stem) != plain.npos; };
+  const std::array stems{"filed",   "filing",  "filling", "publish", "publica",
+                         "release", "announc", "disclos", "accept",  "availab"};
+  return time_rank(name) != other_time &&
+         (std::ranges::any_of(stems, holds) ||
+          has_word(name, "rdq ann pub known reported vintage") ||
+          among(plain, "anndats anndate pubdate reportdate realtimestart"));
 }
 
 bool is_known_name(std::string_view name) {

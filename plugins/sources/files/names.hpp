@@ -27,6 +27,9 @@ enum TimeRank : std::uint8_t { other_time, no_time, end_time, some_time, plain_t
 /// `other_time` is a date that is not the row's own, such as an expiry.
 TimeRank time_rank(std::string_view name);
 
+/// Whether it names the time at which a row was made public, such as `filed` or `release_date`.
+bool is_publication_name(std::string_view name);
+
 /// Whether it fits any of the above.
 bool is_known_name(std::string_view name);
 /// Blank, or what pandas and R call a column of row numbers.

@@ -3,6 +3,8 @@
 #include <envrack/setup.hpp>
 #include <envrack/trading/zones.hpp>
 
+#include "date_format.hpp"
+
 namespace envrack::files {
 
 kit::Zone zone_named(const std::string& name, const std::string& parameter) {
@@ -34,6 +36,13 @@ Options::Options(const Setup& setup) {
   repeated_hour = text("repeated_hour");
   if (setup.parameter("date").exists()) date = setup.parameter("date").time();
   if (date && *date % kit::day != 0) throw Refusal("date", "give a date alone, like 2012-06-21");
+  if (setup.parameter("date_format").exists()) {
+    date_format = checked_format(text("date_format"));
+    if (date || !time_unit.empty()) {
+      throw Refusal("date_format",
+                    "it says how the stamps are written; remove `date` and `time_unit`");
+    }
+  }
   const std::string order = text("date_order");
   if (order == "dmy") date_order = DateOrder::dmy;
   if (order == "mdy") date_order = DateOrder::mdy;

@@ -34,6 +34,7 @@ struct Options {
   std::set<std::string> symbols;
   std::string files;
   std::string encoding;
+  std::string date_format;
   std::string time_unit;
   std::string repeated_hour;
   std::optional<std::int64_t> date;

@@ -1,9 +1,14 @@
 #include "period.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <envrack/error.hpp>
 #include <envrack/kit/time.hpp>
+#include <envrack/value.hpp>
 #include <numeric>
+#include <span>
+
+#include "names.hpp"
 
 namespace envrack::files {
 namespace {
@@ -53,6 +58,17 @@ class Steps {
   Tally commonest() const {
     return *std::max_element(tallies_.begin(), tallies_.end(),
                              [](Tally a, Tally b) { return a.count < b.count; });
+  }
+  /// The longest step below `limit` that is nearly as common as any other below it, or 0.
+  std::int64_t longest_usual(std::int64_t limit) const {
+    std::size_t most = 0;
+    std::int64_t longest = 0;
+    for (const Tally& tally : tallies_) {
+      if (tally.step >= limit) break;
+      most = std::max(most, tally.count);
+      if (4 * tally.count >= 3 * most) longest = tally.step;
+    }
+    return longest;
   }
   /// The step that `percent` of them are no longer than.
   std::int64_t percentile(std::size_t percent) const {
@@ -111,6 +127,32 @@ Period within_days(const Steps& steps) {
   return {typical, 0, true};
 }
 
+/// Whether the steps up to `length` come back at the same times each day, and the shorter ones only
+/// singly. Bars that are cut at a market's open or close do so, and bars that are missing do not.
+bool keeps_timetable(std::int64_t length, const Sheet& bars, const std::vector<Series>& series) {
+  constexpr std::size_t most_short_bars = 3;  // In a row: around a close and the next open.
+  std::size_t all = 0;
+  std::size_t recurring = 0;
+  for (const Series& one : series) {
+    const auto stamps = std::span(bars.stamps).subspan(one.first, one.size);
+    std::size_t short_bars = 0;
+    for (std::size_t i = 1; i < stamps.size(); ++i) {
+      const std::int64_t step = step_to(bars, one.first + i);
+      short_bars = step < length ? short_bars + 1 : 0;
+      if (short_bars > most_short_bars) return false;
+      if (step > length) continue;
+      const auto recurs = [&](std::int64_t shift) {
+        const auto at = std::ranges::lower_bound(stamps, stamps[i - 1] + shift);
+        return stamps.end() - at > 1 && at[0] == stamps[i - 1] + shift &&
+               at[1] == stamps[i] + shift;
+      };
+      ++all;
+      recurring += recurs(day) || recurs(-day) ? 1 : 0;
+    }
+  }
+  return 2 * recurring > all;
+}
+
 /// Longer bars that were read as short ones would be known too early.
 void refuse_longer_bars(const Period& period, const Sheet& bars, const Series& series) {
   constexpr std::size_t telling_run = 24;
@@ -148,6 +190,21 @@ std::string Period::text() const {
   return months > 0 ? concat(months, "mo") : kit::format_duration(length);
 }
 
+std::optional<Period> read_period(const Value& given) {
+  if (!given.exists()) return {};
+  const std::string text = given.text();
+  int count = 0;
+  const char* const end = text.data() + text.size();
+  const std::string unit = plain_name({std::from_chars(text.data(), end, count).ptr, end});
+  const bool months =
+      unit == "mo" || unit == "month" || unit == "months" || text == concat(count, "M");
+  const bool years = unit == "y" || unit == "year" || unit == "years";
+  if ((months || years) && count > 0 && count <= 120)
+    return Period::of_months(years ? 12 * count : count);
+  if (given.duration() <= 0) given.refuse("a bar must last some time; write it like 5m, 1d or 1mo");
+  return Period{given.duration()};
+}
+
 Period infer_period(const Sheet& bars, const std::vector<Series>& series) {
   Steps steps(bars, series);
   if (steps.total() == 0) {
@@ -155,8 +212,10 @@ Period infer_period(const Sheet& bars, const std::vector<Series>& series) {
     throw Refusal(
         concat(bars.place_of(0), ": one bar does not show how long it lasts; set `period`"));
   }
-  const Period period = steps.percentile(10) >= 20 * hour ? in_days(steps) : within_days(steps);
+  Period period = steps.percentile(10) >= 20 * hour ? in_days(steps) : within_days(steps);
   if (period.months > 0 || period.uneven) return period;
+  const std::int64_t usual = steps.longest_usual(12 * hour);
+  if (usual > period.length && keeps_timetable(usual, bars, series)) period.length = usual;
   for (const Series& one : series) refuse_longer_bars(period, bars, one);
   return period;
 }

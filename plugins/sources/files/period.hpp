@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ struct Period {
   static Period of_months(int months);
   std::string text() const;
 };
+
+/// The parameter `period`, if it is given.
+std::optional<Period> read_period(const Value& given);
 
 /// One symbol's rows, in a sheet that is sorted by symbol and then by time.
 struct Series {

@@ -34,6 +34,8 @@
   R"(  "description": "Which is meant when the clocks go back and the order of the rows does not tell."},)"                                                                                          \
   R"("date_order": {"enum": ["dmy", "mdy", "ymd"],)"                                                                                                                                                 \
   R"(  "description": "How to read 01/02/03. Inferred from the whole file if absent."},)"                                                                                                            \
+  R"("date_format": {"type": "string", "minLength": 1, "maxLength": 100,)"                                                                                                                           \
+  R"(  "description": "How the stamps are written, as in strptime, such as %Y%m. For what no rule settles."},)"                                                                                      \
   R"("time_unit": {"enum": ["s", "ms", "us", "ns", "spreadsheet"],)"                                                                                                                                 \
   R"(  "description": "What a stamp that is a bare number counts. Inferred from its size if absent."},)"                                                                                             \
   R"("date": {"type": "string", "description": "The date of a file that has only times of day."},)"                                                                                                  \
@@ -78,8 +80,10 @@ constexpr const char* table_schema = R"({"type": "object", "properties": {)" REA
   "columns": {"type": "object", "additionalProperties": false,
     "description": "The file's name or number, from 1, for a column that is not found by itself.",
     "properties": {)" TIME_AND_SYMBOL_COLUMNS R"(}},
+  "period": {"type": "string",
+    "description": "Each row describes a span of this length from its stamp, like 1h or 3mo, and is known when that ends."},
   "dates_only": {"type": "boolean",
-    "description": "The stamps are only dates, so a reader must state a delay. If absent, true when all are midnight."},
+    "description": "The stamps are only dates, so a reader must state a delay. If absent, true when all are midnight and no `period` covers the day."},
   "follow": {"type": "boolean",
     "description": "Take up the rows that are added to the files during a run. If absent, true when an earlier source is live."}
 }})";
@@ -88,6 +92,7 @@ struct BarsSource {
   static constexpr About about{
       .kind = Kind::source,
       .name = "bars",
+      .version = "1.1.0",
       .summary = "Price bars of one or many symbols, from files as vendors write them",
       .schema = bars_schema};
 
@@ -98,6 +103,7 @@ struct TableSource {
   static constexpr About about{
       .kind = Kind::source,
       .name = "table",
+      .version = "1.1.0",
       .summary = "Any time-stamped columns from files: sentiment, a book, trades",
       .schema = table_schema};
 

@@ -41,7 +41,7 @@ class TextRows final : public Rows {
     }
     separator = options.separator != 0 ? options.separator : kit::detect_separator(stream_->rest());
     const std::vector<SampleRow> rows = sample();
-    header = find_header(rows, separator);
+    header = find_header(rows, separator, options.date_format);
     report.fact("format",
                 concat(stream_->encoding(), ", separated by ", name_of_separator(separator),
                        header.written ? concat(", header on line ", header.line) : ", no header",

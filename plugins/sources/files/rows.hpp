@@ -40,7 +40,8 @@ struct SampleRow {
 };
 
 /// Tells the header from the titles above it and the units below. `rows` are not blank or empty.
-Header find_header(const std::vector<SampleRow>& rows, char separator);
+Header find_header(const std::vector<SampleRow>& rows, char separator,
+                   std::string_view date_format);
 
 class Rows {
  public:

@@ -33,23 +33,34 @@ kit::Zone::Instants Stamper::instants(const Moment& moment) {
       }
     }
     zone = &known->second;
-  } else if (!name.empty() && zone->is_utc()) {
-    offset = abbreviation_offset(name);
-    if (!offset) {
-      throw Refusal(concat(rows_.origin.at(rows_.line), ": the zone ", in_quotes(name),
-                           " has no single meaning; set `timezone` to its IANA name"));
-    }
+  } else if (!name.empty()) {
+    offset = read_abbreviation(name, moment.wall);
   }
 
   if (!offset && zone->fixed()) offset = zone->offset_at(0);
   if (offset) return {1, moment.wall - *offset, moment.wall - *offset};
+  return zone->instants(moment.wall);
+}
 
-  kit::Zone::Instants found = zone->instants(moment.wall);
-  if (const auto hint = found.count == 2 ? abbreviation_offset(name) : std::nullopt) {
-    if (moment.wall - *hint == found.last) found.first = found.last;
-    found.count = 1;
+/// None if it has no single meaning, so that `timezone` must say.
+std::optional<std::int64_t> Stamper::read_abbreviation(std::string_view name, std::int64_t wall) {
+  const kit::Zone& zone = options_.zone;
+  const std::optional<std::int64_t> offset = abbreviation_offset(name);
+  if (!offset && zone.is_utc()) {
+    throw Refusal(concat(rows_.origin.at(rows_.line), ": the zone ", in_quotes(name),
+                         " has no single meaning; set `timezone` to its IANA name"));
   }
-  return found;
+  const bool agrees = offset && (zone.is_utc() || zone.offset_at(wall - *offset) == *offset);
+  if (agrees || !doubt_.empty()) return offset;
+  doubt_ = concat(rows_.origin.at(rows_.line), ": the zone ", in_quotes(name),
+                  offset ? concat(" is read as written, ", std::abs(*offset / kit::hour), "h ",
+                                  *offset < 0 ? "behind" : "ahead of",
+                                  " UTC, though the clocks differed in ", zone.name(),
+                                  "; if those are meant, take it out of the stamps, or write it "
+                                  "as plain text in `date_format`")
+                         : concat(" has no single meaning, and is read as ", zone.name(),
+                                  "; if it is another, correct `timezone`"));
+  return offset;
 }
 
 std::int64_t Stamper::to_utc(const Moment& moment) { return instants(moment).first; }
@@ -100,6 +111,7 @@ void Stamper::finish(Sheet& sheet, Report& report) const {
   report.fact("zone", !any_local_  ? "as each stamp states"
                       : any_zoned_ ? concat("as each stamp states, or else ", zone)
                                    : concat(zone, ", since the stamps state none"));
+  if (!doubt_.empty()) report.notice(doubt_);
   if (repeats_.empty()) return;
   std::map<std::pair<std::int32_t, std::int64_t>, std::vector<Repeat>> runs;
   for (const Repeat& repeat : repeats_) {

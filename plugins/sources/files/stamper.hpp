@@ -30,12 +30,14 @@ class Stamper {
   };
 
   kit::Zone::Instants instants(const Moment& moment);
+  std::optional<std::int64_t> read_abbreviation(std::string_view name, std::int64_t wall);
   void settle(std::vector<Repeat> run, bool newest_first, Sheet& sheet) const;
 
   const Rows& rows_;
   const Options& options_;
   std::map<std::string, kit::Zone, std::less<>> named_zones_;
   std::vector<Repeat> repeats_;
+  std::string doubt_;  // The first abbreviation that may not be the zone in `timezone`.
   bool any_zoned_ = false;
   bool any_local_ = false;
 };

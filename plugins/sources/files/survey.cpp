@@ -4,6 +4,7 @@
 #include <envrack/kit/time.hpp>
 #include <functional>
 
+#include "date_format.hpp"
 #include "numbers.hpp"
 
 namespace envrack::files {
@@ -105,6 +106,12 @@ void Survey::add(Rows& rows, std::size_t column) {
   profile.hash = profile.hash * 31 + std::hash<std::string_view>()(cell);
   if (is_missing(cell) || is_failed_value(cell)) return;
   ++profile.filled;
+  WrittenClock clock;
+  if (!options_.date_format.empty() && scan_format(cell, options_.date_format, clock)) {
+    ++profile.formatted;
+    add_one(profile.with_zone, clock.offset || !clock.zone.empty());
+    profile.formatted_clock = profile.formatted_clock || clock.since_midnight != 0;
+  }
   const envrack_column* typed = rows.typed(column);
   if (typed != nullptr ? typed->type != ENVRACK_TIME : add_number(cell, profile)) {
     ++profile.numbers;
@@ -115,7 +122,7 @@ void Survey::add(Rows& rows, std::size_t column) {
     profile.first_word_line = rows.line;
     profile.first_word = cell;
   }
-  WrittenClock clock;
+  add_one(profile.quarters, scan_quarter(cell).has_value());
   if (!add_date(cell, profile)) add_one(profile.clocks, scan_clock(cell, clock));
 }
 

@@ -36,6 +36,10 @@ struct Profile {
   std::size_t not_year_first = 0;
   std::array<int, 3> last_fields{};
 
+  std::size_t formatted = 0;  // Those that fit `date_format`.
+  bool formatted_clock = false;
+  std::size_t quarters = 0;
+
   std::size_t clocks = 0;
   std::size_t digit_clocks = 0;  // Like 0930 or 93000.
   std::size_t clock_digits = 0;

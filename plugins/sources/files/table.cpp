@@ -6,6 +6,7 @@
 #include "names.hpp"
 #include "sheet_reader.hpp"
 #include "sources.hpp"
+#include "table_times.hpp"
 
 namespace envrack::files {
 namespace {
@@ -16,8 +17,10 @@ using kit::format_time;
 
 Sheet read_table(Rows& rows, const Options& options, Report& report) {
   const std::vector<std::string>& names = rows.header.names;
+  std::size_t stamped_by = 0;
   Sheet sheet =
       read_sheet(rows, options, report, [&](const Survey& survey, const TimeColumn& stamps) {
+        stamped_by = stamps.column;
         Plan plan;
         const std::size_t symbol = find_symbol_column(rows, options, 3);
         for (std::size_t column = 0; column < names.size(); ++column) {
@@ -32,6 +35,8 @@ Sheet read_table(Rows& rows, const Options& options, Report& report) {
         }
         return plan;
       });
+  if (!options.columns.contains("timestamp"))
+    doubt_early_stamps(sheet, names[stamped_by], options, report);
   UniqueNames unique;
   if (sheet.symbol != no_column) {
     std::string& name = sheet.columns[sheet.symbol].name;
@@ -95,6 +100,7 @@ NewColumn to_publish(Column& column) {
 void publish_table(Setup& setup, bool follow) {
   Options options(setup);
   options.follow = follow;
+  const std::optional<Period> period = read_period(setup.parameter("period"));
   Report report;
   bool own_symbols = options.files == "symbols";
   Sheet sheet = gather(setup, options, report, [&](Rows& rows) {
@@ -112,14 +118,23 @@ void publish_table(Setup& setup, bool follow) {
   describe_gaps(sheet.stamps, report);
 
   const Value stated = setup.parameter("dates_only");
-  const bool dates_only = stated.exists() ? stated.boolean() : sheet.all_midnight;
-  if (!stated.exists() && !dates_only && may_be_dates(sheet.stamps)) {
+  const bool dates_only =
+      stated.exists() ? stated.boolean() : sheet.all_midnight && (!period || period->length < day);
+  if (!period && sheet.all_midnight) note_month_starts(sheet.stamps, options.zone, report);
+  if (!period && !stated.exists() && !dates_only && may_be_dates(sheet.stamps)) {
     report.notice(
         concat("every row is stamped at about ", format_time(sheet.stamps[0]).substr(11, 5),
                " UTC, and is taken to be known from then; set `dates_only` to true if these "
                "are only dates in another zone, or to false if they are real times"));
   }
   NewTable table{.rows = sheet.rows(), .stamps = sheet.stamps.data()};
+  std::vector<std::int64_t> ends;
+  if (period) {
+    ends = span_ends(sheet.stamps, *period, options);
+    table.known_at = ends.data();
+    table.period = period->length;
+    report.fact("period", period->text() + "; a row is known at its end");
+  }
   if (dates_only) table.flags = ENVRACK_TABLE_DATES_ONLY;
   if (options.follow) table.flags |= ENVRACK_TABLE_OPEN;
   sheet.lines = RowList();

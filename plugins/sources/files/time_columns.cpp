@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "date_format.hpp"
 #include "names.hpp"
 
 namespace envrack::files {
@@ -32,7 +33,9 @@ TimeColumn form_of(const Rows& rows, const Survey& survey, const Options& option
   // "Time" may count seconds since midnight, which look just like a spreadsheet's days.
   const std::string name = plain_name(rows.header.names[column]);
   const bool may_be_days = name != "time" && name != "seconds" && name != "t";
-  if (profile.mostly(profile.dates)) {
+  if (profile.mostly(profile.formatted)) {
+    time = {.column = column, .form = TimeForm::formatted, .format = options.date_format};
+  } else if (profile.mostly(profile.dates)) {
     time.form = TimeForm::written;
     time.order = survey.date_order(column);
   } else if (profile.mostly(profile.calendar_counts) &&
@@ -59,7 +62,12 @@ TimeColumn stamp_form(const Rows& rows, const Survey& survey, const Options& opt
   const Profile& profile = survey[column];
   const bool counts = profile.mostly(profile.counts);
   const std::int64_t unit = unit_named(options.time_unit);
-  if (options.date && (counts || profile.mostly(profile.clocks))) {
+  const envrack_column* typed = rows.typed(column);
+  if (!options.date_format.empty() && (typed == nullptr || typed->type != ENVRACK_TIME)) {
+    if (time.form != TimeForm::formatted) time.form = TimeForm::none;
+  } else if (profile.mostly(profile.quarters)) {
+    time = {column, TimeForm::quarter};
+  } else if (options.date && (counts || profile.mostly(profile.clocks))) {
     time = {column, TimeForm::time_of_day, {}, unit != 0 ? unit : second, false, *options.date};
   } else if (counts && !options.time_unit.empty()) {
     time = {column, unit != 0 ? TimeForm::epoch : TimeForm::serial, {}, unit};
@@ -70,7 +78,14 @@ TimeColumn stamp_form(const Rows& rows, const Survey& survey, const Options& opt
 bool has_clock(const TimeColumn& time, const Profile& profile) {
   if (time.form == TimeForm::written) return profile.with_clock > 0;
   if (time.form == TimeForm::calendar) return profile.largest_count >= 100'000'000;
+  if (time.form == TimeForm::formatted) return profile.formatted_clock;
   return time.form != TimeForm::serial;
+}
+
+/// Whether its cells could be nothing but times, whatever its name.
+bool is_plainly_time(const TimeColumn& time, const Profile& profile) {
+  return time.form == TimeForm::written || time.form == TimeForm::quarter ||
+         (time.form == TimeForm::formatted && profile.numbers == 0);
 }
 
 /// Finds the column with the time of day for a column of dates.
@@ -112,10 +127,19 @@ class ClockFinder {
   std::vector<std::size_t> far_;
 };
 
-[[noreturn]] void refuse_no_time(const Rows& rows, const Survey& survey, std::size_t suspect) {
+[[noreturn]] void refuse_no_time(const Rows& rows, const Survey& survey, const Options& options,
+                                 std::size_t suspect) {
   const std::vector<std::string>& names = rows.header.names;
   for (std::size_t i = 0; i < names.size() && suspect == no_column; ++i) {
     if (time_rank(names[i]) >= plain_time) suspect = i;
+  }
+  if (!options.date_format.empty()) {
+    throw Refusal(
+        "date_format",
+        concat(rows.origin.name, ": ", in_quotes(options.date_format),
+               suspect == no_column ? " fits no column of times among " + quoted_list(names)
+                                    : " does not fit the cells of " + rows.describe(suspect),
+               "; correct it, or name the column in `columns.timestamp`"));
   }
   if (suspect == no_column) {
     throw Refusal(
@@ -124,15 +148,16 @@ class ClockFinder {
   }
   const Profile& profile = survey[suspect];
   if (profile.mostly(profile.numbers) || profile.mostly(profile.clocks)) {
-    throw Refusal(
-        concat(rows.origin.name, ": ", rows.describe(suspect),
-               " does not tell the date. If it is a time of day, set `date`; if it counts "
-               "from 1970 or is a spreadsheet's day number, set `time_unit`; if its "
-               "digits are a date, set `date_order`; or else set `columns.timestamp`"));
+    throw Refusal(concat(
+        rows.origin.name, ": ", rows.describe(suspect),
+        " does not tell the date. If it is a time of day, set `date`; if it counts "
+        "from 1970 or is a spreadsheet's day number, set `time_unit`; if its "
+        "digits are a date, set `date_order` or `date_format`; or else set `columns.timestamp`"));
   }
   throw Refusal(concat(rows.origin.at(std::max(profile.first_word_line, rows.header.data_line)),
                        ": ", in_quotes(profile.first_word), " in ", rows.describe(suspect),
-                       " is not a time; write it like 2020-03-12 or 2020-03-12T14:30:00Z, or name "
+                       " is not a time; write it like 2020-03-12 or 2020-03-12T14:30:00Z, set "
+                       "`date_format`, or name "
                        "another column in `columns.timestamp`"));
 }
 
@@ -151,8 +176,9 @@ TimeColumn best_stamps(const Rows& rows, const Survey& survey, const Options& op
     // A number needs a time's name, or else the first place and no name that says otherwise.
     const bool leads = column == (header.written ? 0 : header.anchor);
     const bool unnamed = !header.written || header.names[column].empty();
-    const bool plain = time.form == TimeForm::calendar || time.mixed_units;
-    if (time.form != TimeForm::written && named < end_time &&
+    const bool plain =
+        time.form == TimeForm::calendar || time.form == TimeForm::formatted || time.mixed_units;
+    if (!is_plainly_time(time, profile) && named < end_time &&
         !(leads && (unnamed || (plain && !is_known_name(header.names[column]))))) {
       continue;
     }
@@ -160,7 +186,10 @@ TimeColumn best_stamps(const Rows& rows, const Survey& survey, const Options& op
     const bool doubtful =
         time.form == TimeForm::epoch && !time.mixed_units && options.time_unit.empty();
     const bool exact = !doubtful && (has_clock(time, profile) || clocks.find(column) != no_column);
-    const int fit = is_index_name(header.names[column]) ? int{some_time} : int{named};
+    // A quarter only labels a row that has any other time.
+    const int fit = time.form == TimeForm::quarter        ? -1
+                    : is_index_name(header.names[column]) ? int{some_time}
+                                                          : int{named};
     // A date with no time of day, such as a contract's start, does not win by that name alone.
     const bool zoned = !doubtful && (time.form == TimeForm::epoch || profile.with_zone > 0);
     const bool timed = exact || plain_name(header.names[column]).find("time") != std::string::npos;
@@ -171,9 +200,9 @@ TimeColumn best_stamps(const Rows& rows, const Survey& survey, const Options& op
     } else if (rank == best_rank && fit < plain_time && profile.hash != survey[best.column].hash) {
       rival = column;
     }
-    if (!header.written) break;
+    if (!header.written && time.form != TimeForm::quarter) break;
   }
-  if (best.form == TimeForm::none) refuse_no_time(rows, survey, no_column);
+  if (best.form == TimeForm::none) refuse_no_time(rows, survey, options, no_column);
   if (rival != no_column) {
     throw Refusal(concat(rows.origin.name, ": both ", rows.describe(best.column), " and ",
                          rows.describe(rival),
@@ -220,6 +249,12 @@ bool read_date(TimeColumn& time, Rows& rows, Moment& moment) {
     moment.wall = time.date + moment.clock.since_midnight;
     return true;
   }
+  if (time.form == TimeForm::formatted || time.form == TimeForm::quarter) {
+    const auto date = time.form == TimeForm::quarter ? scan_quarter(cell)
+                                                     : scan_format(cell, time.format, moment.clock);
+    moment.wall = date.value_or(0) + moment.clock.since_midnight;
+    return date.has_value();
+  }
   if (time.form != TimeForm::written) return read_count(time, cell, moment);
   WrittenTime written;
   const auto date = scan_time(cell, written) ? written.date(time.order) : std::nullopt;
@@ -249,6 +284,8 @@ std::string TimeColumn::describe(const Rows& rows) const {
                     : order == DateOrder::ymd ? "year first"
                                               : "";
   if (form == TimeForm::serial) how = "a spreadsheet's day numbers";
+  if (form == TimeForm::formatted) how = concat("as ", in_quotes(format));
+  if (form == TimeForm::quarter) how = "quarters";
   if (form == TimeForm::time_of_day) how = "times of day";
   for (const auto& [written, length] : units) {
     if (form == TimeForm::epoch && length == unit) how = concat(written, " since 1970");
@@ -296,7 +333,7 @@ TimeColumn find_stamps(const Rows& rows, const Survey& survey, const Options& op
     chosen.insert(chosen.begin(), time.column);
   }
   if (chosen.empty()) time = best_stamps(rows, survey, options);
-  if (time.form == TimeForm::none) refuse_no_time(rows, survey, chosen[0]);
+  if (time.form == TimeForm::none) refuse_no_time(rows, survey, options, chosen[0]);
 
   if (chosen.size() > 1) {
     time.clock = chosen[1];
@@ -311,12 +348,13 @@ std::optional<TimeColumn> as_times(const Rows& rows, const Survey& survey, const
                                    std::size_t column) {
   const Profile& profile = survey[column];
   const TimeColumn time = form_of(rows, survey, options, column);
-  const std::size_t fitting = time.form == TimeForm::written    ? profile.dates
-                              : time.form == TimeForm::calendar ? profile.calendar_counts
-                              : time.form == TimeForm::serial   ? profile.serial_counts
-                                                                : profile.recent_counts;
+  const std::size_t fitting = time.form == TimeForm::written     ? profile.dates
+                              : time.form == TimeForm::formatted ? profile.formatted
+                              : time.form == TimeForm::calendar  ? profile.calendar_counts
+                              : time.form == TimeForm::serial    ? profile.serial_counts
+                                                                 : profile.recent_counts;
   const bool named =
-      time.form == TimeForm::written || time_rank(rows.header.names[column]) != no_time;
+      is_plainly_time(time, profile) || time_rank(rows.header.names[column]) != no_time;
   if (time.form == TimeForm::none || fitting < profile.filled || !named) return {};
   return time;
 }

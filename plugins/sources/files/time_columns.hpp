@@ -15,7 +15,16 @@ struct Moment {
   WrittenClock clock{};  // Its time of day is already in `wall`.
 };
 
-enum class TimeForm : std::uint8_t { none, written, calendar, serial, epoch, time_of_day };
+enum class TimeForm : std::uint8_t {
+  none,
+  written,
+  calendar,
+  serial,
+  epoch,
+  time_of_day,
+  formatted,
+  quarter
+};
 
 struct TimeColumn {
   std::size_t column = no_column;
@@ -26,6 +35,7 @@ struct TimeColumn {
   std::int64_t date = 0;          // For times of day.
   std::size_t clock = no_column;  // The time of day, where it has a column of its own.
   std::size_t clock_digits = 0;
+  std::string_view format{};
 
   /// False if the current row holds no time here.
   bool read(Rows& rows, Moment& moment);

@@ -7,7 +7,7 @@
 #include <envrack/kit/zone.hpp>
 #include <string>
 
-#include "numbers.hpp"
+#include "cursor.hpp"
 
 namespace envrack::files {
 namespace {
@@ -43,6 +43,8 @@ int find_name(std::string_view word, const std::array<std::string_view, count>& 
   return 0;
 }
 
+}  // namespace
+
 int month_of(std::string_view word) {
   return find_name<12>(word, {"january", "february", "march", "april", "may", "june", "july",
                               "august", "september", "october", "november", "december"});
@@ -53,51 +55,7 @@ bool is_weekday(std::string_view word) {
                              "sunday"}) != 0;
 }
 
-struct Digits {
-  int value = 0;
-  int count = 0;
-};
-
-/// What is left of a cell.
-struct Cursor {
-  std::string_view rest;
-
-  char peek(std::size_t ahead = 0) const { return ahead < rest.size() ? rest[ahead] : '\0'; }
-  bool take(std::string_view text) {
-    if (!rest.starts_with(text)) return false;
-    rest.remove_prefix(text.size());
-    return true;
-  }
-  bool take_any(std::string_view letters) {
-    if (rest.empty() || std::find(letters.begin(), letters.end(), rest[0]) == letters.end()) {
-      return false;
-    }
-    rest.remove_prefix(1);
-    return true;
-  }
-  void skip_spaces() {
-    while (take(" ") || take("\u00A0") || take("\u202F")) continue;
-  }
-  std::string_view word() const {
-    std::size_t size = 0;
-    while (is_letter(peek(size))) ++size;
-    return rest.substr(0, size);
-  }
-  Digits digits(int most = 9) {
-    Digits found;
-    for (; found.count < most && is_digit(peek()); ++found.count, rest.remove_prefix(1)) {
-      found.value = found.value * 10 + (rest[0] - '0');
-    }
-    return found;
-  }
-  /// Drops any digits past the ninth.
-  std::int64_t billionths() {
-    Digits found = digits();
-    while (digits().count > 0) continue;
-    for (; found.count < 9; ++found.count) found.value *= 10;
-    return found.value;
-  }
-};
+namespace {
 
 /// `plain` tells whether it had a colon or AM or PM, and so cannot be a number.
 bool read_clock(Cursor& at, WrittenClock& clock, bool& plain) {

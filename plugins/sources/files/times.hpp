@@ -36,6 +36,9 @@ bool scan_clock(std::string_view cell, WrittenClock& clock);
 /// Reads HH, HHMM or HHMMSS, by the `length` of the longest, as leading zeros may have been
 /// dropped.
 std::optional<std::int64_t> digit_clock(std::string_view cell, std::size_t length);
+/// From 1, the month that an English name, or its first three letters or more, stands for; or 0.
+int month_of(std::string_view word);
+bool is_weekday(std::string_view word);
 /// The offset of an abbreviation that has only one common meaning.
 std::optional<std::int64_t> abbreviation_offset(std::string_view zone);
 

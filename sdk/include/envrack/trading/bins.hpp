@@ -4,19 +4,23 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "../kit/zone.hpp"
+#include "session.hpp"
 
 namespace envrack::detail {
 
 /// Boundaries on the local clock, counted from the midnight before `first`, or for whole weeks from
-/// the Monday before it.
+/// the Monday before it. `day_starts` moves each midnight.
 class BinGrid {
  public:
-  BinGrid(std::int64_t period, std::int64_t first, const kit::Zone& zone)
-      : period_(period), zone_(zone) {
+  BinGrid(std::int64_t period, std::int64_t first, const kit::Zone& zone,
+          std::int64_t day_starts = 0)
+      : period_(period), day_starts_(day_starts), zone_(zone) {
     constexpr std::int64_t a_monday = 4 * kit::day;
     const std::int64_t unit = period % kit::week == 0 ? kit::week : kit::day;
     origin_ = kit::floor_divide(first + offset_at(first) - a_monday, unit) * unit + a_monday;
@@ -34,7 +38,7 @@ class BinGrid {
   }
 
  private:
-  std::int64_t offset_at(std::int64_t time) const { return zone_.offset_at(time); }
+  std::int64_t offset_at(std::int64_t time) const { return zone_.offset_at(time) - day_starts_; }
 
   std::int64_t into_bin(std::int64_t time) const {
     const std::int64_t rest = (time + offset_at(time) - origin_) % period_;
@@ -48,9 +52,24 @@ class BinGrid {
   }
 
   std::int64_t period_;
+  std::int64_t day_starts_;
   std::int64_t origin_ = 0;
   const kit::Zone& zone_;
 };
+
+/// The start and end of the bin that holds `time`, counted from the last open or close and cut at
+/// the next. `period` is at most a day.
+inline std::pair<std::int64_t, std::int64_t> session_bin(const trading::Session& session,
+                                                         std::int64_t period, std::int64_t time) {
+  std::int64_t date = session.date_of(time);
+  if (session.closing(date) <= time) date += kit::day;  // In an hour that the clocks repeat.
+  const std::int64_t open = session.opening(date);
+  const std::int64_t from = time < open ? session.closing(date - kit::day) : open;
+  const std::int64_t until = time < open ? open : session.closing(date);
+  if (period == kit::day) return {from, until};
+  const std::int64_t start = from + kit::floor_divide(time - from, period) * period;
+  return {start, std::min(start + period, until)};
+}
 
 }  // namespace envrack::detail
 
@@ -69,18 +88,30 @@ constexpr bool bins_are_fixed(std::int64_t period) {
   return kit::day % period == 0 || period == kit::week;
 }
 
+/// Where bins are counted from: midnight in the zone, or else the session's open.
+struct BinClock {
+  kit::Zone zone;
+  std::optional<Session> session{};
+};
+
 /// A row belongs to the bin of its stamp. A bin is known once it has ended and all its rows are
 /// known. Empty bins are left out. Bins are counted on the zone's clock from the midnight before
-/// the first row, or for whole weeks from the Monday before it. `period` is above 0.
+/// the first row, or for whole weeks from the Monday before it. With a session, its open stands for
+/// midnight, and bins of up to a day start anew at each open and each close. `period` is above 0.
 inline Bins bin_rows(std::span<const std::int64_t> stamps, std::span<const std::int64_t> known_at,
-                     std::int64_t period, const kit::Zone& zone = {}) {
+                     std::int64_t period, const BinClock& clock = {}) {
   Bins bins;
-  const detail::BinGrid grid(period, stamps.empty() ? 0 : stamps.front(), zone);
+  const std::optional<Session>& session = clock.session;
+  const detail::BinGrid grid(period, stamps.empty() ? 0 : stamps.front(),
+                             session ? session->zone : clock.zone,
+                             session ? session->opens_after() : 0);
   for (std::size_t row = 0; row < stamps.size();) {
-    const std::int64_t start = grid.start(stamps[row]);
+    const auto [start, end] = session && period <= kit::day
+                                  ? detail::session_bin(*session, period, stamps[row])
+                                  : std::pair(grid.start(stamps[row]), grid.end(stamps[row]));
     bins.stamps.push_back(row == 0 ? start : std::max(start, bins.last_end));
     bins.first_row.push_back(row);
-    bins.last_end = grid.end(stamps[row]);
+    bins.last_end = end;
     ++row;
     while (row < stamps.size() && stamps[row] < bins.last_end) ++row;
     bins.known_at.push_back(std::max(bins.last_end, known_at[row - 1]));

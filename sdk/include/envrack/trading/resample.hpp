@@ -60,7 +60,7 @@ class Resampled {
  public:
   /// Refuses a period finer than the table's, blaming `parameter`.
   Resampled(const Table& source, std::int64_t period, const std::string& parameter,
-            const kit::Zone& zone = {})
+            const BinClock& clock = {})
       : table_(source) {
     if (period == source.period()) return;
     if (period <= 0 || period < source.period()) {
@@ -69,7 +69,7 @@ class Resampled {
                                 kit::format_duration(source.period()), " rows of table '",
                                 source.name(), "'; choose a longer period or finer data"));
     }
-    bins_ = bin_rows(source.stamps(), source.known_at(), period, zone);
+    bins_ = bin_rows(source.stamps(), source.known_at(), period, clock);
     if (source.open() && source.rows() > 0) {
       const std::int64_t last_row_end =
           kit::saturating_add(source.stamps().back(), source.period());

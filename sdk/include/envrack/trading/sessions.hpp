@@ -1,0 +1,62 @@
+// Passes a market's hours from the source of its bars to the env, and on to venues and features.
+// It includes zones.hpp, which is slow to compile. These constants extend the trading contract:
+//
+//   trading.session.TABLE  From a source: its zone, its close and perhaps its open, as texts. The
+//                          times are durations from midnight.
+//   trading.session        From the env: the same, for its bars.
+//   trading.bins           From the env: "session", if joined bars are counted from the open.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "session.hpp"
+#include "zones.hpp"
+
+#define ENVRACK_TRADING_SESSION "trading.session"
+#define ENVRACK_TRADING_BINS "trading.bins"
+
+namespace envrack::detail {
+
+inline std::string session_constant(const std::string& table) {
+  return ENVRACK_TRADING_SESSION + (table.empty() ? "" : "." + table);
+}
+
+}  // namespace envrack::detail
+
+namespace envrack::trading {
+
+/// States the hours of the table of that name, or with none those of the env.
+inline void publish_session(Setup& setup, const Session& session, const std::string& table = "") {
+  std::vector<std::string> parts{session.zone.name(), kit::format_duration(session.close)};
+  if (session.open) parts.push_back(kit::format_duration(*session.open));
+  setup.publish_constant(detail::session_constant(table), parts);
+}
+
+/// For a source, which is not told the name of the bars that Setup::publish has just returned.
+inline void publish_session(Setup& setup, const Session& session, const Table& bars) {
+  const envrack_column* const close = &bars.column("close");
+  std::uint32_t next = 0;
+  while (const char* name = setup.host().table_name_at(&setup.host(), next++)) {
+    if (setup.table(name).find_column("close") == close) publish_session(setup, session, name);
+  }
+}
+
+/// The hours of the table of that name, or with none those of the env, if they were stated.
+inline std::optional<Session> find_session(const Setup& setup, const std::string& table = "") {
+  const std::vector<Value> parts = setup.constant(detail::session_constant(table)).items();
+  if (parts.size() < 2) return std::nullopt;
+  Session session{{}, parts[1].duration(), find_zone(parts[0].text())};
+  if (parts.size() > 2) session.open = parts[2].duration();
+  return session;
+}
+
+/// The env's hours, if it counts joined bars from their open.
+inline std::optional<Session> session_of_bins(const Setup& setup) {
+  const Value bins = setup.constant(ENVRACK_TRADING_BINS);
+  return bins.is_text() && bins.text() == "session" ? find_session(setup) : std::nullopt;
+}
+
+}  // namespace envrack::trading
