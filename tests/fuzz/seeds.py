@@ -97,6 +97,11 @@ def actions():
     return seeds, 'sell hold nan inf true \u2212 ``` "" sep=;'
 
 
+def expressions():
+    seeds = ["rank(a / lag(a, 20) - 1)", "a > 0 && b[1] != 2 ? -a^2 : min(a, b.c, 1e-8)"]
+    return seeds, "lag( rank( clip( max( pow( log( ? : , || <= == ** 1e308 .5"
+
+
 def indicators():
     names = """sma ema rsi macd macd_hist macd_signal macd_cross stoch_slow_d bb_upper bb_width
         bb_percent_b atr_ratio adx plus_di obv ad mfi cmf vwap volume_ratio pivot r2 ema_cross

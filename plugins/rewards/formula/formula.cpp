@@ -3,18 +3,22 @@
 #include <charconv>
 #include <cmath>
 #include <cstddef>
+#include <envrack/kit/expression.hpp>
 #include <envrack/plugin.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "expression.hpp"
-
 namespace formula {
 namespace {
 
 using envrack::kit::concat;
+using envrack::kit::Expression;
 using envrack::kit::for_each_index;
+
+[[noreturn]] void refuse(const std::string& message) {
+  throw envrack::Refusal("expression", message);
+}
 
 /// One element of a signal.
 struct Operand {
@@ -90,12 +94,14 @@ class Formula {
       "description": "The reward, in terms of signals, such as log(equity/prev_equity) - 0.1*abs(position)."}}})json"};
 
   explicit Formula(envrack::Setup& setup)
-      : text_(setup.parameter("expression").text()), expression_(text_), reward_(setup.reward()) {}
+      : text_(setup.parameter("expression").text()),
+        expression_(text_, "expression"),
+        reward_(setup.reward()) {}
 
   /// Names wait until now, when later rewards, which can be read as previous, exist too.
   void ready(envrack::Setup& setup) {
-    for (const std::string& name : expression_.names()) {
-      operands_.push_back(find_operand(setup, name));
+    for (const Expression::Input& input : expression_.inputs()) {
+      operands_.push_back(find_operand(setup, input.name));
     }
   }
 
@@ -103,8 +109,8 @@ class Formula {
 
   void step(const envrack::Lanes& lanes) const {
     const std::size_t end = lanes.first() + lanes.size();
-    for (std::size_t first = lanes.first(); first < end; first += block_size) {
-      const std::size_t size = std::min(block_size, end - first);
+    for (std::size_t first = lanes.first(); first < end; first += Expression::block_size) {
+      const std::size_t size = std::min(Expression::block_size, end - first);
       const double* values = expression_.evaluate(
           lanes.raw().vectors, size, lanes.scratch<Expression::Stack>(),
           [&](std::size_t name, double* out) { operands_[name].read(lanes, first, size, out); });
@@ -131,7 +137,7 @@ class Formula {
   std::string explain(const envrack::Lanes& lanes, std::size_t lane) const {
     std::string message = concat("\"", text_, "\" is not a finite number");
     for (std::size_t k = 0; k < operands_.size(); ++k) {
-      message += concat(k == 0 ? " with " : ", ", expression_.names()[k], " = ",
+      message += concat(k == 0 ? " with " : ", ", expression_.inputs()[k].name, " = ",
                         operands_[k].read(lanes, lane));
     }
     return message + "; guard it, as in log(max(x, 1e-8)) or (y != 0 ? x/y : 0)";

@@ -2,7 +2,7 @@
 // its bits are the same on every CPU.
 #pragma once
 
-namespace formula {
+namespace envrack::detail::expression {
 
 /// The sum of the two, of which `low` is far the smaller.
 struct Wide {
@@ -51,4 +51,4 @@ inline Wide operator/(Wide a, Wide b) {
 /// The same number, with `low` below half an ulp of `high`.
 inline Wide tidied(Wide x) { return exact_sum(x.high, x.low); }
 
-}  // namespace formula
+}  // namespace envrack::detail::expression

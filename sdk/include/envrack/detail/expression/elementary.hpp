@@ -5,16 +5,16 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
-#include <envrack/kit/logarithm.hpp>
 #include <limits>
 #include <numbers>
 
+#include "../../kit/logarithm.hpp"
 #include "wide.hpp"
 
-namespace formula::elementary {
+namespace envrack::detail::expression::elementary {
 
-using envrack::kit::ln2_high;
-using envrack::kit::ln2_low;
+using kit::ln2_high;
+using kit::ln2_low;
 using Limits = std::numeric_limits<double>;
 
 /// The caller must ask the C library.
@@ -55,7 +55,7 @@ double taylor(double x) {
 
 /// For an ordinary x. The relative error is below 2^-57.
 inline Wide wide_log(double x) {
-  const auto [k, f] = envrack::kit::scale_near_one(x);
+  const auto [k, f] = kit::scale_near_one(x);
   // ln(1 + f) = 2 atanh(s) = 2s + 2s^3/3 + 2s^5/5...
   const Wide s = Wide{f, 0} / exact_sum(2, f);
   const double z = s.high * s.high;
@@ -72,7 +72,7 @@ inline double logarithm_of(double x, double value) {
   return is_ordinary(x) ? value : x > 0 ? undecided : limit;
 }
 
-inline double log(double x) { return logarithm_of(x, envrack::kit::natural_log(x)); }
+inline double log(double x) { return logarithm_of(x, kit::natural_log(x)); }
 
 /// `factor` is one over the natural logarithm of the base.
 inline double scaled_log(double x, Wide factor) {
@@ -124,7 +124,7 @@ inline double tanh(double x) {
 inline double pow(double x, double y) {
   const double size = std::abs(x);
   // The logarithm's error grows with the cube of `excess`, and y multiplies it.
-  const double excess = envrack::kit::scale_near_one(size).excess;
+  const double excess = kit::scale_near_one(size).excess;
   const double error = std::abs(y * excess * excess * excess);
   const double power = rounded_exp(wide_log(size) * y);
   const double value =
@@ -159,4 +159,4 @@ inline double shifted_sine(double x, std::uint64_t turns) {
 inline double sin(double x) { return x == 0 ? x : shifted_sine(x, 0); }
 inline double cos(double x) { return shifted_sine(x, 1); }
 
-}  // namespace formula::elementary
+}  // namespace envrack::detail::expression::elementary
