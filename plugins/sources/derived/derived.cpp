@@ -1,0 +1,97 @@
+// Source `derived`: new columns from expressions over another table's. When that table grows or an
+// expression is swapped, the host creates this source again.
+#include <algorithm>
+#include <cmath>
+#include <envrack/envrack.hpp>
+#include <envrack/kit/tables.hpp>
+#include <envrack/trading/adjusted.hpp>
+
+#include "evaluator.hpp"
+
+namespace envrack::derived {
+namespace {
+
+constexpr std::size_t most_columns = 1000;
+constexpr std::size_t most_values = 1'000'000'000;
+
+void check_size(const Value& columns, std::size_t cells) {
+  const std::size_t count = columns.items().size();
+  if (count == 0 || count > most_columns) {
+    columns.refuse(kit::concat("it has ", count, " columns; give from 1 to ", most_columns));
+  }
+  if (cells <= most_values / count) return;
+  columns.refuse(kit::concat("the table would hold ", cells * count, " values, past the limit of ",
+                             most_values, "; use fewer rows, symbols or columns"));
+}
+
+/// A long table whose symbols go by another name would have them mixed in every window.
+void warn_of_hidden_symbols(Setup& setup, const trading::SideTable& side) {
+  const Table& table = side.table();
+  const auto stamps = table.stamps();
+  if (!side.symbols().empty() || std::ranges::adjacent_find(stamps) == stamps.end()) return;
+  setup.notice(kit::concat("table '", table.name(),
+                           "' repeats stamps and names no symbols, so its rows are taken as one "
+                           "series; if a column tells symbols apart, name it in that source's "
+                           "`columns.symbol`"));
+}
+
+/// The table's times and flags, and the column that says which rows are a symbol's.
+NewTable skeleton_of(const trading::SideTable& side) {
+  const Table& table = side.table();
+  const envrack_column* kept = side.is_long() ? symbol_column(table) : table.find_column("traded");
+  NewTable result = kit::to_publish(table);
+  std::erase_if(result.columns, [&](const NewColumn& column) {
+    return kept == nullptr || column.name != kept->name ||
+           (!side.is_long() && column.type != ENVRACK_FLAG);
+  });
+  return result;
+}
+
+struct Derived {
+  static constexpr About about{
+      .kind = Kind::source,
+      .name = "derived",
+      .summary = "Columns computed from another table's, through time and across symbols.",
+      .schema = R"json({
+    "type": "object",
+    "required": ["table", "columns"],
+    "properties": {
+      "table": {"type": "string", "description": "An earlier entry of \"data\"."},
+      "columns": {"type": "object",
+        "additionalProperties": {"type": "string", "minLength": 1, "maxLength": 4000},
+        "description": "Each new column's name and expression, such as rank(close / lag(close, 20))."}
+    }})json"};
+
+  explicit Derived(Setup& setup) {
+    const Table source = setup.table(setup.parameter("table").text(), "table");
+    const trading::SideTable side(source, "table", 0);
+    const std::size_t width = Panel::width_of(side);
+    check_size(setup.parameter("columns"), source.rows() * width);
+    const Plan plan(setup.parameter("columns"), side);
+    warn_of_hidden_symbols(setup, side);
+    const std::vector<Series> cells = compute_columns(setup, plan, Panel(side));
+
+    NewTable table = skeleton_of(side);
+    const auto is_gap = [](double value) { return std::isnan(value); };
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      NewColumn column{plan.columns()[i].name, ENVRACK_F64, cells[i].data(), width};
+      if (!side.is_long()) column.labels = side.symbols();
+      if (std::ranges::any_of(cells[i], is_gap)) column.flags = ENVRACK_COLUMN_HAS_GAPS;
+      if (source.rows() > 0 && std::ranges::all_of(cells[i], is_gap)) {
+        setup.notice(kit::concat("column '", column.name,
+                                 "' has no value in any row; check that its windows fit the rows "
+                                 "that there are, and that zscore has several symbols to compare"));
+      }
+      table.columns.push_back(std::move(column));
+    }
+    const Table published = setup.publish(table);
+    if (published.find_column("close") != nullptr && trading::prices_are_adjusted(setup, source)) {
+      trading::mark_adjusted(setup, published);
+    }
+  }
+};
+
+}  // namespace
+}  // namespace envrack::derived
+
+ENVRACK_PLUGIN(envrack::derived::Derived)
