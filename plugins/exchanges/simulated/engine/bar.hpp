@@ -30,10 +30,8 @@ void Engine<Pack, scope>::play(const Lanes& lanes, std::size_t first, std::size_
       later_ = first_ + (assets() == 1 ? 32 : Pack::width);
       if (later_ + Pack::width > end) later_ = 0;
       read_quotes();
-      fetch_ahead(0);
       load_account();
       play_bar();
-      fetch_ahead(3);
       store_account();
     }
   });
@@ -45,13 +43,15 @@ void Engine<Pack, scope>::play_bar() {
   if ((general && has_timed_orders_) || settings_.fills_at_close) add_up();
   // Only now is it known whether the last bar was the last of its day.
   if (general && has_timed_orders_) sweep(true);
+  if (assets() == 1) fetch_ahead(0, 0);
   receive();
-  fetch_ahead(1);
+  if (assets() == 1) fetch_ahead(1, 0);
   if (settings_.fills_at_close) sweep(false);
   if (model_.carry.any()) charge_carry(Moment::open);
-  fetch_ahead(2);
   open_bar();
+  if (assets() == 1) fetch_ahead(2, 0);
   cross_bar();
+  if (assets() == 1) fetch_ahead(3, 0);
   close_bar();
 }
 

@@ -20,6 +20,12 @@ using trading::Ledger, trading::reaches;
 
 inline constexpr double endless = std::numeric_limits<double>::infinity();
 
+/// As much of a quantity as there is room for. It leaves no dust for the next bar.
+template <class Real>
+Real fit(const Real& quantity, const Real& room) {
+  return choose(quantity <= room * (1 + trading::rounding), quantity, room);
+}
+
 template <class Pack, Scope scope>
 class Engine final : public Player {
  public:
@@ -77,9 +83,8 @@ class Engine final : public Player {
   void close_bar();
 
   // quotes.hpp: the market.
-  static constexpr std::size_t parts = 4;
   void list_streams();
-  void fetch_ahead(std::size_t part);
+  [[gnu::always_inline]] inline void fetch_ahead(std::size_t quarter, std::size_t asset) const;
   void read_quotes();
   void read_conditions(Symbol& symbol, const Mask& unusual);
   void read_instrument(Symbol& symbol);
@@ -219,8 +224,8 @@ class Engine final : public Player {
   const Lanes* lanes_ = nullptr;
   std::size_t first_ = 0;
   std::size_t later_ = 0;  // The first lane of the pack to fetch ahead, or 0.
-  std::vector<std::pair<const char*, std::size_t>> streams_;  // With their bytes a lane.
-  bool stream_prefetch_ = getenv("NOSP") == nullptr;
+  std::array<const char*, 8> lane_streams_{};
+  std::array<const char*, 5> asset_streams_{};
   const std::int64_t* rows_ = nullptr;  // The bar that each lane plays.
   Moment moment_ = Moment::last_close;
   int rehearsals_ = 0;  // Above 0, what happens will be undone.

@@ -145,7 +145,7 @@ void Engine<Pack, scope>::leave_bracket(Symbol& symbol, const Mask& on, const Of
     Real quantity = abs(symbol.held.quantity);
     Real slippage = offer.slippage;
     if (settings_.volume_share > 0 || settings_.has_impact) {
-      quantity = lesser(quantity, symbol.terms->lot.down(room_for(symbol, side, offer)));
+      quantity = fit(quantity, symbol.terms->lot.down(room_for(symbol, side, offer)));
     }
     if (settings_.has_impact) slippage = slippage + impact_of(symbol, quantity);
     const Real price = fill_price(symbol, side, offer, slippage);

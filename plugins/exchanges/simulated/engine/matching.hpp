@@ -25,6 +25,10 @@ void Engine<Pack, scope>::sweep(bool closing_auction) {
       const bool exits_only = pass == 0;
       if (assets() > 1) basis_ = equity();
       for (Symbol& symbol : symbols()) {
+        if (assets() > 1 && !closing_auction) {
+          fetch_ahead(2 * pass, symbol.asset);
+          fetch_ahead(2 * pass + 1, symbol.asset);
+        }
         for (Order* const slot : symbol.orders) {
           Order& order = *slot;
           const Mask due = closing_auction ? order.ends_with_day() && order.day_end <= now : Mask{};
@@ -164,8 +168,8 @@ void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, co
     room = lot.down(room_for(symbol, side, offer));
     // The last slice takes what rounding has left over.
     room = choose(order.is_iceberg() && whole > shown * (1 + 1e-9), lesser(room, shown), room);
-    removed = lesser(to_remove, room);
-    room = lot.down(trading::part_added(-removed, room), room);
+    removed = fit(to_remove, room);
+    room = lot.down(choose(room > removed * (1 + trading::rounding), room - removed, 0.0), room);
   }
 
   const Real fee = unit_fee(symbol, price, offer.maker);

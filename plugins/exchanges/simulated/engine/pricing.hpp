@@ -66,7 +66,7 @@ typename Pack::Real Engine<Pack, scope>::impact_of(const Symbol& symbol,
 template <class Pack, Scope scope>
 typename Pack::Real Engine<Pack, scope>::room_for(const Symbol& symbol, const Real& side,
                                                   const Offer& offer) const {
-  const Real room = settings_.volume_share > 0 ? symbol.room : Real(endless);
+  const Real room = settings_.volume_share > 0 ? greater(symbol.room, 0.0) : Real(endless);
   if (!settings_.has_impact || !any(offer.limited)) return room;
   const Real past = side * (level_for(symbol, side, offer.limit) - offer.furthest) / offer.furthest;
   const Real root = greater(past, 0.0) / symbol.quote.impact;

@@ -9,63 +9,59 @@ namespace envrack::simulated {
 template <class Pack, Scope scope>
 void Engine<Pack, scope>::list_streams() {
   const trading::Account& account = model_.account;
-  streams_.clear();
-  const auto add = [&](std::size_t count, auto... signals) {
-    (streams_.push_back({reinterpret_cast<const char*>((*lanes_)[signals]), 8 * count}), ...);
+  const auto list = [&](auto... signals) {
+    return std::array{reinterpret_cast<const char*>((*lanes_)[signals])...};
   };
-  add(1, account.cash, account.closed_trades, account.winning_trades, account.equity,
-      account.position_value, account.unrealized_pnl, model_.state.business);
-  add(assets(), account.position, account.entry_price, account.trade_profit, account.holding_time,
-      account.liquidation_price);
+  lane_streams_ =
+      list(account.cash, account.closed_trades, account.winning_trades, account.equity,
+           account.position_value, account.unrealized_pnl, account.fees, account.filled_orders);
+  asset_streams_ = list(account.position, account.entry_price, account.trade_profit,
+                        account.holding_time, account.liquidation_price);
 }
 
-/// Asks for the bars of a later pack, whose lanes stand on scattered rows, and for its signals.
-/// The requests are spread over the work on this one, as a burst would stall.
+/// Asks for a quarter of what a later pack will need of one symbol: its bars, which lie on scattered
+/// rows, and its signals. The requests are spread over the work on this pack, as a burst stalls.
 template <class Pack, Scope scope>
-void Engine<Pack, scope>::fetch_ahead(std::size_t part) {
-  constexpr std::size_t line = 64;
+void Engine<Pack, scope>::fetch_ahead(std::size_t quarter, std::size_t asset) const {
   if (Pack::width == 1 || later_ == 0) return;
-  const std::size_t from = part * Pack::width / parts;
-  const std::size_t to = from + Pack::width / parts;
-  const std::size_t row_size = assets() * model_.tape.stride * sizeof(double);
-  const auto* tape = reinterpret_cast<const char*>(model_.tape.values());
-  const std::int64_t* rows = rows_ + (later_ - first_);
-  for (std::size_t offset = 0; offset < row_size; offset += line) {
-    for (std::size_t lane = from; lane < to; ++lane) {
-      kit::prefetch(tape + rows[lane] * row_size + offset);
-    }
+  constexpr std::size_t line = 64;
+  constexpr std::size_t share = Pack::width / 4;
+  const Tape& tape = model_.tape;
+  const std::int64_t* rows = rows_ + (later_ - first_) + quarter * share;
+  const std::size_t row_size = assets() * tape.stride;
+  for (std::size_t lane = 0; lane < share; ++lane) {
+    kit::prefetch(tape.values() + rows[lane] * row_size + asset * tape.stride);
   }
-  if (!model_.carry.spans.empty()) {
-    for (std::size_t lane = from; lane < to; ++lane) kit::prefetch(&model_.carry.spans[rows[lane]]);
-  }
-  if (stream_prefetch_)
-    for (std::size_t index = part; index < streams_.size(); index += parts) {
-      const auto [values, size] = streams_[index];
-      for (std::size_t offset = 0; offset < Pack::width * size; offset += line) {
-        kit::prefetch(values + later_ * size + offset);
+  const auto fetch = [&](const auto& streams, std::size_t first) {
+    for (std::size_t index = quarter; index < streams.size(); index += 4) {
+      for (std::size_t at = 0; at < Pack::width * 8; at += line) {
+        kit::prefetch(streams[index] + first * 8 + at);
       }
     }
-  asm volatile("");
+  };
+  fetch(asset_streams_, later_ * assets() + asset * Pack::width);
+  if (asset == 0) fetch(lane_streams_, later_);
+  if (asset == 0 && !model_.carry.spans.empty()) {
+    for (std::size_t lane = 0; lane < share; ++lane) kit::prefetch(&model_.carry.spans[rows[lane]]);
+  }
 }
 
 template <class Pack, Scope scope>
 void Engine<Pack, scope>::read_quotes() {
   const Tape& tape = model_.tape;
-  std::array<const double*, Pack::width> records;
-  for (std::size_t lane = 0; lane < Pack::width; ++lane) {
-    records[lane] = tape.values() + rows_[lane] * assets() * tape.stride;
-  }
+  const std::size_t row_size = assets() * tape.stride;
+  const std::int64_t* rows = rows_;
+  const double* cells = tape.values();
+  const auto at = [&](std::size_t lane) { return cells + rows[lane] * row_size; };
   has_idle_ = eventful_ = false;
-  std::size_t offset = 0;
-  const auto at = [&](std::size_t lane) { return records[lane] + offset; };
   for (Symbol& symbol : symbols()) {
     Quote<Pack>& quote = symbol.quote;
     Pack::gather_four(at, quote.price[index_of(Moment::last_close)],
                       quote.price[index_of(Moment::open)], quote.high, quote.low);
-    offset += 4;
+    cells += 4;
     if (tape.stride > 4) {
       Pack::gather_four(at, quote.volume, quote.impact, quote.funding[0], quote.funding[1]);
-      offset += 4;
+      cells += 4;
     }
     const Mask unusual = !(quote.price[index_of(Moment::open)] > 0.0);
     quote.trades = quote.liquid = {every_lane(), every_lane()};

@@ -21,6 +21,15 @@ struct alignas(sizeof(typename Cpu::Flags)) Mask {
 
   Flags low, high;
 
+  Mask() = default;
+  Mask(const Flags& first, const Flags& second) : low(first), high(second) {}
+  Mask(const Mask& other) : low(other.low), high(other.high) {}
+  Mask& operator=(const Mask& other) {
+    low = other.low;
+    high = other.high;
+    return *this;
+  }
+
   static Mask of(unsigned bits) {
     Mask out;
     Cpu::from_bits(out.low, bits);
