@@ -9,6 +9,7 @@
 #include "ext/live.h"
 #include "ext/migrate.h"
 #include "ext/scratch.h"
+#include "ext/spaced.h"
 #include "ext/view.h"
 #include "random.h"
 

@@ -62,6 +62,15 @@ constexpr envrack_ext_scratch scratch_table() {
 }
 
 template <class T>
+constexpr envrack_ext_spaced spaced_table() {
+  return {sizeof(envrack_ext_spaced),
+          [](const void* model, const envrack_lanes* lanes, uint64_t stride) {
+            return guarded(lanes,
+                           [&] { model_of<T>(model).observe_spaced(Lanes(*lanes), stride); });
+          }};
+}
+
+template <class T>
 inline constexpr auto view_formats = [] {
   std::array<const char*, T::views.size() + 1> list{};
   for (std::size_t i = 0; i < T::views.size(); ++i) list[i] = T::views[i];
@@ -125,6 +134,10 @@ const void* find_extension(const envrack_component* /*self*/, const char* id) {
   if constexpr (requires { &T::open_scratch; }) {
     static constexpr auto table = scratch_table<T>();
     if (wanted == ENVRACK_EXT_SCRATCH) return &table;
+  }
+  if constexpr (requires { &T::observe_spaced; }) {
+    static constexpr auto table = spaced_table<T>();
+    if (wanted == ENVRACK_EXT_SPACED) return &table;
   }
   if constexpr (requires { &T::view; }) {
     static constexpr auto table = view_table<T>();

@@ -1,6 +1,7 @@
 // Writes the JSON of events and views, so that a plugin needs no JSON library.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <string>
@@ -14,37 +15,23 @@ namespace envrack::kit {
 /// JsonWriter().open('{').field("side", "up").field("size", 2).close('}').text()
 class JsonWriter {
  public:
-  JsonWriter() { text_.reserve(usual_length); }
-
-  JsonWriter& open(char bracket) {
-    separate();
-    text_ += bracket;
-    return *this;
-  }
-  JsonWriter& close(char bracket) {
-    text_ += bracket;
-    return *this;
-  }
-  JsonWriter& key(std::string_view name) {
-    value(name);
-    text_ += ':';
-    return *this;
-  }
+  JsonWriter& open(char bracket) { return finish(put(begin_item(1), bracket)); }
+  JsonWriter& close(char bracket) { return finish(put(room(1), bracket)); }
+  JsonWriter& key(std::string_view name) { return finish(put(quote(name), ':')); }
 
   /// Takes text, a number, a bool or nullptr. A number that is not finite becomes null.
   template <class T>
   JsonWriter& value(const T& item) {
-    separate();
     if constexpr (std::is_null_pointer_v<T>) {
-      text_ += "null";
+      return word("null");
     } else if constexpr (std::is_same_v<T, bool>) {
-      text_ += item ? "true" : "false";
+      return word(item ? "true" : "false");
     } else if constexpr (std::is_arithmetic_v<T>) {
-      std::isfinite(static_cast<double>(item)) ? append(text_, item) : append(text_, "null");
+      if (!std::isfinite(static_cast<double>(item))) return word("null");
+      return finish(detail::write_number(begin_item(detail::longest_number), item));
     } else {
-      quote(item);
+      return finish(quote(item));
     }
-    return *this;
   }
 
   template <class T>
@@ -52,38 +39,57 @@ class JsonWriter {
     return key(name).value(item);
   }
 
-  const std::string& text() const { return text_; }
+  /// It lasts until more is written.
+  const std::string& text() const {
+    text_.resize(length_);
+    return text_;
+  }
 
  private:
-  static constexpr std::size_t usual_length = 240;
-
-  void separate() {
-    if (!text_.empty() && text_.back() != '{' && text_.back() != '[' && text_.back() != ':') {
-      text_ += ',';
-    }
+  static char* put(char* at, char letter) {
+    *at = letter;
+    return at + 1;
   }
 
-  void quote(std::string_view item) {
-    text_ += '"';
-    std::size_t plain = 0;  // Where the letters start that are yet to be copied.
-    for (std::size_t at = 0; at < item.size(); ++at) {
-      const auto code = static_cast<unsigned char>(item[at]);
-      if (code >= 0x20 && code != '"' && code != '\\') continue;
-      text_.append(item.data() + plain, at - plain);
-      escape(code);
-      plain = at + 1;
-    }
-    text_.append(item.data() + plain, item.size() - plain);
-    text_ += '"';
+  /// Where to write up to `size` letters. One check for them all is far quicker than one for each.
+  char* room(std::size_t size) {
+    constexpr std::size_t spare = 240;
+    if (length_ + size > text_.size()) text_.resize(length_ + size + spare);
+    return text_.data() + length_;
   }
 
-  void escape(unsigned char code) {
+  /// The same, after a comma if one is due.
+  char* begin_item(std::size_t size) {
+    char* at = room(size + 1);
+    return length_ == 0 || at[-1] == '{' || at[-1] == '[' || at[-1] == ':' ? at : put(at, ',');
+  }
+
+  JsonWriter& finish(const char* end) {
+    length_ = static_cast<std::size_t>(end - text_.data());
+    return *this;
+  }
+
+  JsonWriter& word(std::string_view letters) {
+    return finish(std::copy(letters.begin(), letters.end(), begin_item(letters.size())));
+  }
+
+  /// Leaves room for one more letter.
+  char* quote(std::string_view item) {
     constexpr std::string_view hex = "0123456789abcdef";
-    text_ += code < 0x20 ? concat("\\u00", hex[code >> 4U], hex[code & 15U])
-                         : concat('\\', static_cast<char>(code));
+    char* at = put(begin_item(6 * item.size() + 3), '"');
+    for (const char letter : item) {
+      const auto code = static_cast<unsigned char>(letter);
+      if (code < 0x20) {
+        at = put(put(std::copy_n("\\u00", 4, at), hex[code >> 4U]), hex[code & 15U]);
+      } else {
+        at = put(letter == '"' || letter == '\\' ? put(at, '\\') : at, letter);
+      }
+    }
+    return put(at, '"');
   }
 
-  std::string text_;
+  mutable std::string text_;  // Spare room follows the first `length_` letters.
+  std::size_t length_ = 0;
 };
 
 }  // namespace envrack::kit

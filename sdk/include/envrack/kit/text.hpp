@@ -34,30 +34,41 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace envrack::detail
 
+namespace envrack::detail {
+
+inline constexpr std::size_t longest_number = 32;
+
+/// `first` has room for the longest number. Returns the end of what it wrote.
+template <class Number>
+char* write_number(char* first, Number number) {
+  char* const last = first + longest_number;
+  if constexpr (std::is_floating_point_v<Number>) {
+    // The shortest form of 100000 is 1e+05, which nobody wants to read.
+    const Number size = number < 0 ? -number : number;
+    if (size >= 1 && size < static_cast<Number>(1e15)) {
+      const auto whole = static_cast<long long>(number);
+      if (static_cast<Number>(whole) == number) return std::to_chars(first, last, whole).ptr;
+      return std::to_chars(first, last, number, std::chars_format::fixed).ptr;
+    }
+  }
+  return std::to_chars(first, last, number).ptr;
+}
+
+}  // namespace envrack::detail
+
 namespace envrack::kit {
 
 /// Appends text as it is, and a number in the shortest form that reads back exactly.
 template <class Piece>
 void append(std::string& text, const Piece& piece) {
   if constexpr (std::is_arithmetic_v<Piece> && !std::is_same_v<Piece, char>) {
-    std::array<char, 32> digits{};
-    char* const first = digits.data();
-    char* const last = first + digits.size();
-    if constexpr (std::is_floating_point_v<Piece>) {
-      // The shortest form of 100000 is 1e+05, which nobody wants to read.
-      const Piece size = piece < 0 ? -piece : piece;
-      if (size >= 1 && size < static_cast<Piece>(1e15)) {
-        text.append(first, std::to_chars(first, last, piece, std::chars_format::fixed).ptr);
-        return;
-      }
-    }
-    text.append(first, std::to_chars(first, last, piece).ptr);
+    std::array<char, detail::longest_number> digits{};
+    text.append(digits.data(), detail::write_number(digits.data(), piece));
   } else {
     text += piece;
   }
 }
 
-/// concat("row ", 7, " holds ", 0.5) is "row 7 holds 0.5".
 template <class... Pieces>
 std::string concat(const Pieces&... pieces) {
   std::string text;

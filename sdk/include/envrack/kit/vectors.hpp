@@ -49,6 +49,7 @@ namespace envrack::kit {
 inline void prefetch([[maybe_unused]] const void* address) {
 #ifdef __GNUC__
   __builtin_prefetch(address);
+  __asm__ volatile("");  // Or GCC drops each call of a function that does nothing but prefetch.
 #endif
 }
 
