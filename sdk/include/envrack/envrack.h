@@ -4,6 +4,7 @@
 
 #include "entry.h"
 #include "ext/action_text.h"
+#include "ext/audit.h"
 #include "ext/data_report.h"
 #include "ext/lane_object.h"
 #include "ext/live.h"

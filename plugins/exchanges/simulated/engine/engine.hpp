@@ -84,7 +84,7 @@ class Engine final : public Player {
 
   // quotes.hpp: the market.
   void list_streams();
-  [[gnu::always_inline]] inline void fetch_ahead(std::size_t quarter, std::size_t asset) const;
+  void fetch_ahead(std::size_t quarter, std::size_t asset) const;
   void read_quotes();
   void read_conditions(Symbol& symbol, const Mask& unusual);
   void read_instrument(Symbol& symbol);

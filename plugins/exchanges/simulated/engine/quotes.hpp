@@ -19,8 +19,9 @@ void Engine<Pack, scope>::list_streams() {
                         account.holding_time, account.liquidation_price);
 }
 
-/// Asks for a quarter of what a later pack will need of one symbol: its bars, which lie on scattered
-/// rows, and its signals. The requests are spread over the work on this pack, as a burst stalls.
+/// Asks for a quarter of what a later pack will need of one symbol: its bars, which lie on
+/// scattered rows, and its signals. The requests are spread over the work on this pack, as a burst
+/// stalls.
 template <class Pack, Scope scope>
 void Engine<Pack, scope>::fetch_ahead(std::size_t quarter, std::size_t asset) const {
   if (Pack::width == 1 || later_ == 0) return;

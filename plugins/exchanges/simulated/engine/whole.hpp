@@ -20,11 +20,7 @@ std::unique_ptr<Player> make_player(const Model& model, Scope scope) {
     if (scope == Scope::one_asset) return std::make_unique<Engine<Pack, Scope::one_asset>>(model);
     if (scope == Scope::portfolio) return std::make_unique<Engine<Pack, Scope::portfolio>>(model);
   }
-#ifdef QUICK
-  return nullptr;
-#else
   return std::make_unique<Engine<Pack, Scope::general>>(model);
-#endif
 }
 
 }  // namespace envrack::simulated
