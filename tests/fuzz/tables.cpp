@@ -52,6 +52,10 @@ constexpr std::array settings{
     "stamps=end",
     R"(session={"open": "09:30", "close": "16:00", "timezone": "America/New_York"})",
     R"(session={"open": "18:00", "close": "17:00", "timezone": "Asia/Tokyo"})",
+    R"(from_trades={"price": 2, "amount": 3})",
+    R"(columns={"volume": [6, 7]})",
+    "price_scale=1e-9",
+    "bad_rows=widen",
     "adjust=true",
     "duplicates=last",
     "follow=true"};

@@ -3,8 +3,9 @@ set(once_a_file
   archives.cpp bar_layout.cpp bars.cpp follow.cpp gather.cpp header.cpp inputs.cpp names.cpp options.cpp
   plugin.cpp report.cpp table.cpp table_times.cpp)
 set(per_row
-  align.cpp bar_reader.cpp bar_times.cpp date_format.cpp numbers.cpp period.cpp rows.cpp sheet.cpp
-  sheet_reader.cpp stamper.cpp stamp_doubts.cpp survey.cpp text_stream.cpp time_columns.cpp times.cpp)
+  align.cpp bar_mending.cpp bar_reader.cpp bar_times.cpp date_format.cpp numbers.cpp period.cpp rows.cpp sheet.cpp
+  sheet_reader.cpp stamper.cpp stamp_doubts.cpp survey.cpp text_stream.cpp time_columns.cpp times.cpp
+  trades.cpp)
 envrack_ship_plugin(files ${once_a_file} ${per_row})
 envrack_together(${per_row})
 envrack_cold(${once_a_file})

@@ -60,6 +60,11 @@ void split_names(Labels& labels) {
   labels = split;
 }
 
+bool is_side(std::string_view word) {
+  constexpr std::array sides{"buy", "sell", "b", "s", "bid", "ask", "true", "false"};
+  return std::ranges::count(sides, kit::lower_case(word)) > 0;
+}
+
 class LayoutFinder {
  public:
   LayoutFinder(const Rows& rows, const Survey& survey, const TimeColumn& stamps,
@@ -122,7 +127,8 @@ class LayoutFinder {
     for (const std::size_t near : {std::size_t{0}, stamps.column + 1}) {
       if (column != no_column || rows_.header.written || near >= taken_.size()) break;
       if (!taken_[near] && survey_[near].filled > 0 && survey_[near].numbers == 0 &&
-          survey_[near].dates == 0) {
+          survey_[near].dates == 0 &&
+          !(options_.from_trades && is_side(survey_[near].first_word))) {
         column = near;
       }
     }
@@ -152,17 +158,56 @@ class LayoutFinder {
     return {plan({column, Holds::numbers, true}), labels_.names[column]};
   }
 
-  std::size_t chosen(const std::string& role, const std::vector<std::size_t>& columns) const {
+  std::vector<std::size_t> all_chosen(const std::string& role,
+                                      const std::vector<std::size_t>& columns) const {
     const auto given = options_.columns.find(role);
-    if (given == options_.columns.end()) return no_column;
-    const ColumnChoice& choice = given->second[0];
-    if (labels_.groups[columns.empty() ? 0 : columns[0]].empty()) {
-      return chosen_column(rows_, rows_.header.names, role, choice);
-    }
+    if (given == options_.columns.end()) return {};
+    const bool whole_file = labels_.groups[columns.empty() ? 0 : columns[0]].empty();
     std::vector<std::string> names;
     names.reserve(columns.size());
     for (const std::size_t column : columns) names.push_back(labels_.names[column]);
-    return columns[chosen_column(rows_, names, role, choice)];
+    std::vector<std::size_t> found;
+    for (const ColumnChoice& choice : given->second) {
+      const std::size_t column = whole_file ? chosen_column(rows_, rows_.header.names, choice)
+                                            : columns[chosen_column(rows_, names, choice)];
+      if (std::ranges::count(found, column) > 0) {
+        throw Refusal(choice.parameter, rows_.describe(column) + " is listed twice; remove one");
+      }
+      found.push_back(column);
+    }
+    return found;
+  }
+
+  std::size_t chosen(const std::string& role, const std::vector<std::size_t>& columns) const {
+    const std::vector<std::size_t> found = all_chosen(role, columns);
+    return found.empty() ? no_column : found[0];
+  }
+
+  /// The columns in which to look for prices. Where a whole bar is followed by a second open, and
+  /// by a better name for the close, those are a study's and must not be mixed into it.
+  std::vector<std::size_t> price_columns(const std::vector<std::size_t>& columns) {
+    const auto rank = [&](const std::vector<std::size_t>& among, Field field) {
+      int best = 0;
+      for (const std::size_t column : among)
+        best = std::max(best, price_rank(labels_.names[column], field));
+      return best;
+    };
+    const int open_rank = rank(columns, Field::open);
+    std::vector<std::size_t> first;
+    std::size_t opens = 0;
+    for (const std::size_t column : columns) {
+      if (price_rank(labels_.names[column], Field::open) == open_rank && ++opens == 2) break;
+      first.push_back(column);
+    }
+    const int close_rank = rank(first, Field::close);
+    if (open_rank == 0 || rank(first, Field::high) == 0 || rank(first, Field::low) == 0 ||
+        close_rank < 2 || close_rank == rank(columns, Field::close)) {
+      return columns;
+    }
+    report_.notice(concat(rows_.origin.name, ": a second set of prices starts at column ",
+                          columns[first.size()] + 1,
+                          "; the first is used unless `columns` says otherwise"));
+    return first;
   }
 
   std::size_t best_price(Field field, const std::vector<std::size_t>& columns, const char* role) {
@@ -206,29 +251,34 @@ class LayoutFinder {
   void add_group(const std::string& symbol, std::vector<std::size_t> columns) {
     std::array<std::size_t, bar_columns> found{};
     for (std::size_t i = 0; i < found.size(); ++i) found[i] = chosen(bar_names[i], columns);
+    const std::vector<std::size_t> volumes = all_chosen("volume", columns);
     std::size_t adjusted = chosen("adjusted_close", columns);
     const auto take_found = [&] {
       std::erase_if(columns, [&](std::size_t column) {
-        return column == adjusted || std::find(found.begin(), found.end(), column) != found.end();
+        return column == adjusted || std::ranges::count(volumes, column) > 0 ||
+               std::find(found.begin(), found.end(), column) != found.end();
       });
     };
     take_found();
     BarGroup group{symbol};
     std::vector<std::string> missing;
+    const std::vector<std::size_t> candidates = price_columns(columns);
     for (std::size_t i = 0; i < group.prices.size(); ++i) {
       if (found[i] == no_column)
-        found[i] = best_price(static_cast<Field>(i), columns, bar_names[i]);
+        found[i] = best_price(static_cast<Field>(i), candidates, bar_names[i]);
       if (found[i] == no_column) missing.emplace_back(bar_names[i]);
       if (found[i] != no_column) group.prices[i] = number_column(found[i]);
     }
     if (!missing.empty()) refuse_missing(missing);
     take_found();
-    if (adjusted == no_column)
+    if (adjusted == no_column && !options_.from_trades)
       adjusted = best_price(Field::adjusted_close, columns, "adjusted_close");
     if (adjusted != no_column) group.adjusted_close = number_column(adjusted);
     take_found();
-    if (found[volume_at] != no_column) group.volumes.push_back(number_column(found[volume_at]));
-    add_others(columns, group);
+    for (const std::size_t column : volumes) {
+      (group.volumes.empty() ? group.volumes : group.volume_parts).push_back(number_column(column));
+    }
+    if (!options_.from_trades) add_others(columns, group);
     layout_.groups.push_back(group);
   }
 

@@ -20,7 +20,8 @@ struct BarGroup {
   std::string symbol;
   std::array<Member, 4> prices{};
   Member adjusted_close{};
-  std::vector<Member> volumes{};  // The likeliest first.
+  std::vector<Member> volumes{};       // The likeliest first.
+  std::vector<Member> volume_parts{};  // To be added to the one volume.
   std::vector<Member> extras{};
 };
 

@@ -5,6 +5,7 @@
 #include <envrack/error.hpp>
 
 #include "bar_layout.hpp"
+#include "bar_mending.hpp"
 #include "limits.hpp"
 #include "names.hpp"
 
@@ -212,10 +213,16 @@ class BarMaker {
     for (const std::size_t i : {open_at, close_at}) {
       const bool below = at(i) * slack < at(low_at);
       if (!below && at(i) <= at(high_at) * slack) continue;
+      if (options_.widen_bars) {
+        report_.remark("had the high or low widened to enclose the open and close", rows_.origin,
+                       bars.lines[row]);
+        break;
+      }
       return reject(
           impossible,
           concat(price(i), below ? " is below " : " is above ", price(below ? low_at : high_at),
-                 i == close_at ? ", as when only the close is adjusted" : "", advice));
+                 i == close_at ? ", as when only the close is adjusted" : "", advice,
+                 ", set `bad_rows` to widen to move the high and low"));
     }
     enclose(bars, row);
     if (at(volume_at) < 0) {
@@ -310,7 +317,9 @@ Sheet read_bars(Rows& rows, const Options& options, BarReading& reading, Report&
   for (const BarGroup& group : layout.groups) columns += bar_columns + group.extras.size();
   require_room(rows.origin.name, read.rows(), columns);
   if (layout.groups.size() > 1) count_empty_rows(read, layout, report);
-  for (const BarGroup& group : layout.groups) {
+  scale_prices(read, layout, reading.price_scale, report);
+  for (BarGroup& group : layout.groups) {
+    mend_volume(rows, options, read, layout.plan, group, report);
     bars.append(BarMaker(rows, layout, group, read, options, report).make(reading.adjust));
   }
   return bars;

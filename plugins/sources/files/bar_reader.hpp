@@ -15,6 +15,7 @@ inline constexpr std::array<const char*, bar_columns> bar_names{"open", "high", 
 
 struct BarReading {
   std::optional<bool> adjust;
+  std::optional<double> price_scale;
   /// Set if a file's stamps are named as ends, and if any are not.
   bool ends_named = false;
   bool starts_named = false;

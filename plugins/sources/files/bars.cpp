@@ -12,6 +12,7 @@
 #include "names.hpp"
 #include "sources.hpp"
 #include "stamp_doubts.hpp"
+#include "trades.hpp"
 
 namespace envrack::files {
 namespace {
@@ -133,6 +134,40 @@ void describe_clock(const Aligned& all, const std::vector<std::string>& symbols,
                                    halted, " after"));
 }
 
+void check_trade_settings(const Setup& setup, const std::optional<Period>& period) {
+  if (!period || period->months > 0) {
+    throw Refusal(
+        "period",
+        "`from_trades` needs the length of the bars to make, like 1m or 1d, and makes no months");
+  }
+  for (const char* name : {"stamps", "adjust", "columns.adjusted_close"}) {
+    if (setup.parameter(name).exists())
+      throw Refusal(name, "it does not apply to `from_trades`; remove it");
+  }
+}
+
+/// Turns the stamps into starts, and returns the ends.
+std::vector<std::int64_t> place_in_time(const Timing& timing, Sheet& bars,
+                                        const std::vector<Series>& series) {
+  std::vector<std::int64_t> ends(bars.rows());
+  for (const Series& one : series) {
+    place_bars(timing, std::span(bars.stamps).subspan(one.first, one.size),
+               std::span(ends).subspan(one.first, one.size));
+  }
+  return ends;
+}
+
+/// A bar of trades may hold any up to the end of its bin, so no bell cuts it.
+std::vector<std::int64_t> ends_of_bins(const trading::Bins& bins, const Sheet& bars) {
+  std::vector<std::int64_t> ends;
+  ends.reserve(bars.rows());
+  for (const std::int64_t start : bars.stamps) {
+    ends.push_back(
+        bins.known_at[std::ranges::lower_bound(bins.stamps, start) - bins.stamps.begin()]);
+  }
+  return ends;
+}
+
 }  // namespace
 
 void publish_bars(Setup& setup) {
@@ -143,27 +178,37 @@ void publish_bars(Setup& setup) {
                 .session = read_session(setup.parameter("session"), options.zone)};
   BarReading reading;
   if (setup.parameter("adjust").exists()) reading.adjust = setup.parameter("adjust").boolean();
+  if (const Value scale = setup.parameter("price_scale"); scale.exists())
+    reading.price_scale = scale.number();
+  if (options.from_trades) check_trade_settings(setup, period);
 
   Report report;
-  Sheet bars = gather(setup, options, report,
-                      [&](Rows& rows) { return read_bars(rows, options, reading, report); });
+  Sheet bars = gather(setup, options, report, [&](Rows& rows) {
+    Sheet one = read_bars(rows, options, reading, report);
+    if (options.from_trades) put_oldest_first(one);
+    return one;
+  });
   drop_empty_columns(bars);
   const std::vector<std::string> symbols = name_symbols(bars);
+  trading::Bins bins;
+  if (options.from_trades && period) {
+    report.fact("period", concat(period->text(), "; made from ", count_of(bars.rows(), "trade")));
+    bins = join_trades(bars, period->length, options.zone);
+  }
   std::vector<Series> series = sort_bars(bars, setup.parameter("duplicates").text(), report);
   note_jumps(bars, series, report);
 
-  if (period) check_period(*period, bars, series);
   timing.period = period ? *period : infer_period(bars, series);
-  timing.stamps_are_ends = stamps_are_ends(setup.parameter("stamps"), reading, report);
-  timing.dates_only = !bars.has_clocks;
-  if (!period) weigh_two_bars_a_day(timing, bars, series, report);
-  drop_stray_rows(timing, bars, series, report);
-  describe_timing(setup, timing, bars, series[0], report);
-  std::vector<std::int64_t> ends(bars.rows());
-  for (const Series& one : series) {
-    place_bars(timing, std::span(bars.stamps).subspan(one.first, one.size),
-               std::span(ends).subspan(one.first, one.size));
+  if (!options.from_trades) {
+    if (period) check_period(*period, bars, series);
+    timing.stamps_are_ends = stamps_are_ends(setup.parameter("stamps"), reading, report);
+    timing.dates_only = !bars.has_clocks;
+    if (!period) weigh_two_bars_a_day(timing, bars, series, report);
+    drop_stray_rows(timing, bars, series, report);
+    describe_timing(setup, timing, bars, series[0], report);
   }
+  std::vector<std::int64_t> ends =
+      options.from_trades ? ends_of_bins(bins, bars) : place_in_time(timing, bars, series);
 
   const Aligned all = align(std::move(bars), std::move(ends), series);
   describe_clock(all, symbols, report);

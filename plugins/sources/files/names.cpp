@@ -129,6 +129,13 @@ int symbol_rank(std::string_view name) {
   return among(plain, "name asset stock security contract coin company") ? 1 : 0;
 }
 
+bool is_code_name(std::string_view name) {
+  return symbol_rank(name) > 1 || has_word(name, "code id") ||
+         among(
+             plain_name(name),
+             "tenor term maturity expiry period interval timeframe frequency horizon name company");
+}
+
 TimeRank time_rank(std::string_view name) {
   const std::string plain = plain_name(name);
   const auto holds = [&](const char* part) { return plain.find(part) != plain.npos; };

@@ -22,6 +22,8 @@ enum VolumeRank : std::uint8_t { no_volume, money_volume, tick_volume, some_volu
 VolumeRank volume_rank(std::string_view name);
 
 int symbol_rank(std::string_view name);
+/// Whether it names labels, such as tenors, and not amounts.
+bool is_code_name(std::string_view name);
 
 enum TimeRank : std::uint8_t { other_time, no_time, end_time, some_time, plain_time, start_time };
 /// `other_time` is a date that is not the row's own, such as an expiry.

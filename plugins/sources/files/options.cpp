@@ -21,12 +21,24 @@ Options::Options(const Setup& setup) {
     return value.exists() ? value.text() : "";
   };
   zone = zone_named(text("timezone"), "timezone");
-  for (const Value& role : setup.parameter("columns").items()) {
-    for (const Value& one : one_or_more(role)) {
-      columns[role.key()].push_back(
-          one.is_text() ? ColumnChoice{one.text()}
-                        : ColumnChoice{"", static_cast<std::size_t>(one.integer())});
+  const auto choose = [&](const std::string& role, const Value& given,
+                          const std::string& parameter) {
+    for (const Value& one : one_or_more(given)) {
+      columns[role].push_back(
+          one.is_text() ? ColumnChoice{one.text(), 0, parameter}
+                        : ColumnChoice{"", static_cast<std::size_t>(one.integer()), parameter});
     }
+  };
+  for (const Value& role : setup.parameter("columns").items())
+    choose(role.key(), role, "columns." + role.key());
+  const Value trades = setup.parameter("from_trades");
+  from_trades = trades.exists();
+  for (const std::string role : {"open", "high", "low", "close", "volume"}) {
+    if (!from_trades) break;
+    if (columns.contains(role))
+      trades.refuse("it names the price and the amount; remove `columns." + role + "`");
+    const std::string key = role == "volume" ? "amount" : "price";
+    choose(role, trades[key], "from_trades." + key);
   }
   names = setup.parameter("names").texts();
   for (const std::string& symbol : setup.parameter("symbols").texts()) symbols.insert(symbol);
@@ -51,6 +63,7 @@ Options::Options(const Setup& setup) {
   separator = between == "tab" ? '\t' : between == "space" ? ' ' : between[0];
   decimal = text("decimal")[0];
   drop_bad_rows = text("bad_rows") == "drop";
+  widen_bars = text("bad_rows") == "widen";
   throw_if_cancelled = [&setup] {
     if (setup.cancelled()) throw Cancelled();
   };

@@ -23,13 +23,15 @@ namespace envrack::files {
 struct ColumnChoice {
   std::string name;
   std::size_t position = 0;
+  std::string parameter{};  // The one to blame.
 };
 
 struct Options {
   explicit Options(const Setup& setup);
 
   kit::Zone zone;
-  std::map<std::string, std::vector<ColumnChoice>> columns;  // By role. Only a time has two.
+  std::map<std::string, std::vector<ColumnChoice>>
+      columns;  // By role. A time or a volume may have several.
   std::vector<std::string> names;
   std::set<std::string> symbols;
   std::string files;
@@ -42,6 +44,8 @@ struct Options {
   char separator = 0;
   char decimal = 0;
   bool drop_bad_rows = false;
+  bool widen_bars = false;
+  bool from_trades = false;  // Each row is a trade, whose price stands for all four.
   bool follow = false;
   std::function<void()> throw_if_cancelled;
 };

@@ -45,9 +45,7 @@
   R"(  "description": "What parts the cells. Inferred if absent."},)"                                                                                                                                \
   R"("decimal": {"enum": [".", ","], "description": "The decimal mark. Inferred if absent."},)"                                                                                                      \
   R"("encoding": {"type": "string",)"                                                                                                                                                                \
-  R"(  "description": "A code page such as CP1251. Unicode and Windows-1252 need none."},)"                                                                                                          \
-  R"("bad_rows": {"enum": ["refuse", "drop"], "default": "refuse",)"                                                                                                                                 \
-  R"(  "description": "What to do with a damaged or impossible row. Dropped rows are counted."},)"
+  R"(  "description": "A code page such as CP1251. Unicode and Windows-1252 need none."},)"
 
 namespace envrack::files {
 namespace {
@@ -58,8 +56,18 @@ constexpr const char* bars_schema = R"({"type": "object", "properties": {)" READ
     "properties": {)" TIME_AND_SYMBOL_COLUMNS R"(,
       "open": )" COLUMN_CHOICE("opens") R"(, "high": )" COLUMN_CHOICE("highs") R"(,
       "low": )" COLUMN_CHOICE("lows") R"(, "close": )" COLUMN_CHOICE("closes") R"(,
-      "volume": )" COLUMN_CHOICE("volumes") R"(,
+      "volume": {"type": ["string", "integer", "array"], "minimum": 1, "minItems": 1, "maxItems": 16,
+        "items": )" COLUMN_CHOICE("a part of the volume") R"(,
+        "description": "The column of volumes, or several to add up."},
       "adjusted_close": )" COLUMN_CHOICE("closes adjusted for splits and dividends") R"(}},
+  "from_trades": {"type": "object", "additionalProperties": false, "required": ["price", "amount"],
+    "description": "The rows are trades, to be joined into bars of `period`.",
+    "properties": {"price": )" COLUMN_CHOICE("prices") R"(, "amount": )" COLUMN_CHOICE(
+    "amounts") R"(}},
+  "price_scale": {"type": "number", "exclusiveMinimum": 0,
+    "description": "Multiplies the prices, such as by 1e-9 where they are written as whole billionths."},
+  "bad_rows": {"enum": ["refuse", "drop", "widen"], "default": "refuse",
+    "description": "What to do with a damaged or impossible row. With widen, a high and low are moved to enclose the open and close, and other faults are refused. Such rows are counted."},
   "period": {"type": "string",
     "description": "The length of a bar, like 5m, 1d or 1mo. Inferred from the whole file if absent."},
   "stamps": {"enum": ["start", "end"],
@@ -82,6 +90,8 @@ constexpr const char* table_schema = R"({"type": "object", "properties": {)" REA
     "properties": {)" TIME_AND_SYMBOL_COLUMNS R"(}},
   "period": {"type": "string",
     "description": "Each row describes a span of this length from its stamp, like 1h or 3mo, and is known when that ends."},
+  "bad_rows": {"enum": ["refuse", "drop"], "default": "refuse",
+    "description": "What to do with a damaged or impossible row. Dropped rows are counted."},
   "dates_only": {"type": "boolean",
     "description": "The stamps are only dates, so a reader must state a delay. If absent, true when all are midnight and no `period` covers the day."},
   "follow": {"type": "boolean",

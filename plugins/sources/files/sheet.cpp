@@ -85,6 +85,14 @@ void Sheet::keep(const RowList& chosen) {
   }
 }
 
+void Sheet::sort_by_time() {
+  if (std::is_sorted(stamps.begin(), stamps.end())) return;
+  RowList order = all_rows(rows());
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return stamps[a] < stamps[b]; });
+  keep(order);
+}
+
 void Sheet::append(Sheet&& other) {
   if (other.rows() == 0) return;
   if (rows() == 0) {

@@ -62,6 +62,8 @@ struct Sheet {
 
   /// Keeps these rows, in this order, one column at a time so that little memory is needed.
   void keep(const RowList& chosen);
+  /// Rows with one stamp keep their order.
+  void sort_by_time();
   /// Adds the rows of `other`, matching columns by name.
   void append(Sheet&& other);
   /// Renames each symbol to its entry in `names`. Then only those in use are left, in sorted order.

@@ -350,7 +350,17 @@ PlannedColumn plan_column(const Rows& rows, const Survey& survey, const Options&
   if (const envrack_column* typed = rows.typed(column); typed && typed->type == ENVRACK_TIME) {
     return {column, Holds::times, false, {column, TimeForm::written}};
   }
-  if (profile.numbers == profile.filled) return {column};
+  const std::string& name = rows.header.names[column];
+  if (profile.codes > 0 && is_code_name(name)) return {column, Holds::text};
+  if (profile.numbers == profile.filled) {
+    if (profile.mostly(profile.codes) && volume_rank(name) == no_volume) {
+      report.notice(
+          concat(rows.describe(column),
+                 " is read as numbers, with K, M, B and T as thousands, millions and so on; "
+                 "if a cell like 3M is a code, put the word `code` in the column's name"));
+    }
+    return {column};
+  }
   if (profile.mostly(profile.numbers)) {
     report.notice(concat(rows.origin.at(profile.first_word_line), ": ",
                          in_quotes(profile.first_word), " is not a number, so ",
@@ -362,7 +372,7 @@ PlannedColumn plan_column(const Rows& rows, const Survey& survey, const Options&
 std::size_t find_symbol_column(const Rows& rows, const Options& options, int least_rank) {
   const std::vector<std::string>& names = rows.header.names;
   if (const auto given = options.columns.find("symbol"); given != options.columns.end()) {
-    return chosen_column(rows, names, "symbol", given->second[0]);
+    return chosen_column(rows, names, given->second[0]);
   }
   std::size_t best = no_column;
   for (std::size_t column = 0; column < names.size(); ++column) {

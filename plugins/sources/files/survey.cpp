@@ -65,6 +65,8 @@ bool add_number(std::string_view cell, Profile& profile) {
     (cell.find('.') != cell.npos ? profile.either_point : profile.either_comma) = true;
   }
   if (cell.size() > 3 && std::all_of(cell.begin(), cell.end(), is_digit)) profile.ungrouped = true;
+  add_one(profile.codes, by_point && is_letter(cell.back()) &&
+                             cell.find_first_not_of("0123456789") + 1 == cell.size());
   return by_point || by_comma;
 }
 

@@ -21,6 +21,7 @@ struct Profile {
   bool either_point = false;  // A cell like 1.234 was seen.
   bool either_comma = false;
   bool ungrouped = false;  // A cell like 1234 was seen.
+  std::size_t codes = 0;   // Like 3M, which may be three million or three months.
   std::size_t first_word_line = 0;
   std::string first_word;
 

@@ -55,10 +55,7 @@ void sort_by_time(Sheet& sheet, Report& report) {
   if (std::is_sorted(sheet.stamps.begin(), sheet.stamps.end())) return;
   const bool falling = std::is_sorted(sheet.stamps.rbegin(), sheet.stamps.rend());
   report.fact("order", falling ? "newest first" : "not by time, so the rows were sorted");
-  RowList order = all_rows(sheet.rows());
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t a, std::size_t b) { return sheet.stamps[a] < sheet.stamps[b]; });
-  sheet.keep(order);
+  sheet.sort_by_time();
 }
 
 /// Whether all rows share a time of day, give or take a clock change, as another zone's dates do.

@@ -295,7 +295,7 @@ std::string TimeColumn::describe(const Rows& rows) const {
 }
 
 std::size_t chosen_column(const Rows& rows, const std::vector<std::string>& names,
-                          const std::string& role, const ColumnChoice& choice) {
+                          const ColumnChoice& choice) {
   if (choice.position > 0 && choice.position <= names.size()) return choice.position - 1;
   for (const bool exactly : {true, false}) {
     std::vector<std::size_t> found;
@@ -306,12 +306,12 @@ std::size_t chosen_column(const Rows& rows, const std::vector<std::string>& name
     }
     if (found.size() == 1) return found[0];
     if (found.empty()) continue;
-    throw Refusal("columns." + role,
+    throw Refusal(choice.parameter,
                   concat(rows.origin.name, ": columns ", found[0] + 1, " and ", found[1] + 1,
                          " are both called ", in_quotes(choice.name), "; give the number of one"));
   }
   const std::string match = choice.position > 0 ? "" : kit::nearest(choice.name, names);
-  throw Refusal("columns." + role,
+  throw Refusal(choice.parameter,
                 concat(rows.origin.name, " has no column ",
                        choice.position > 0 ? concat(choice.position) : in_quotes(choice.name),
                        match.empty() ? "." : concat("; did you mean ", in_quotes(match), "?"),
@@ -322,7 +322,7 @@ TimeColumn find_stamps(const Rows& rows, const Survey& survey, const Options& op
   std::vector<std::size_t> chosen;
   if (const auto given = options.columns.find("timestamp"); given != options.columns.end()) {
     for (const ColumnChoice& choice : given->second) {
-      chosen.push_back(chosen_column(rows, rows.header.names, "timestamp", choice));
+      chosen.push_back(chosen_column(rows, rows.header.names, choice));
     }
   }
   TimeColumn time;

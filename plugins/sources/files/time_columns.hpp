@@ -50,8 +50,8 @@ TimeColumn find_stamps(const Rows& rows, const Survey& survey, const Options& op
 std::optional<TimeColumn> as_times(const Rows& rows, const Survey& survey, const Options& options,
                                    std::size_t column);
 
-/// The column among `names` that the parameter `columns` gives for `role`. Refuses one that is not.
+/// The column among `names` that the user chose. Refuses one that is not.
 std::size_t chosen_column(const Rows& rows, const std::vector<std::string>& names,
-                          const std::string& role, const ColumnChoice& choice);
+                          const ColumnChoice& choice);
 
 }  // namespace envrack::files
