@@ -52,11 +52,28 @@ std::size_t position_in(const Json& list, const std::string& step, const std::st
                           ", or a position from 0; position ", list.size(), " adds an entry"));
 }
 
+/// The first '=' that is not in a key between brackets.
+std::size_t end_of_path(const std::string& assignment) {
+  std::size_t at = assignment.find_first_of("=[");
+  while (at != std::string::npos && assignment[at] == '[') {
+    const std::size_t close = assignment.find(']', at);
+    if (close == std::string::npos) return assignment.find('=', at);
+    at = assignment.find_first_of("=[", close);
+  }
+  return at;
+}
+
+std::string unquoted(const std::string& key) {
+  const bool quoted =
+      key.size() > 1 && key.front() == key.back() && (key[0] == '"' || key[0] == '\'');
+  return quoted ? key.substr(1, key.size() - 2) : key;
+}
+
 }  // namespace
 
 Edit Edit::parse(const std::string& assignment) {
   require_text(assignment);
-  const std::size_t equals = assignment.find('=');
+  const std::size_t equals = end_of_path(assignment);
   if (equals == std::string::npos) {
     throw InputError(concat("'", assignment, "' sets nothing; write KEY.PATH=VALUE"));
   }
@@ -67,8 +84,14 @@ Edit Edit::parse(const std::string& assignment) {
 Steps Edit::steps() const {
   require_text(path);
   Steps all(1);
-  for (const char letter : path) {
-    if (letter == '.' || letter == '[') {
+  for (std::size_t at = 0; at < path.size(); ++at) {
+    const char letter = path[at];
+    const std::size_t close = letter == '[' ? path.find(']', at) : std::string::npos;
+    if (close != std::string::npos) {
+      if (at > 0) all.emplace_back();
+      all.back() = unquoted(path.substr(at + 1, close - at - 1));
+      at = close;
+    } else if (letter == '.' || letter == '[') {
       all.emplace_back();
     } else if (letter != ']') {
       all.back() += letter;

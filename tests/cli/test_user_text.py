@@ -69,3 +69,25 @@ def test_control_characters_are_shown_and_not_sent(cli, words, code):
 def test_json_keeps_control_characters(cli):
     described = json.loads(cli("describe", cli.write("m.json", market([ESCAPES])), "--json").stdout)
     assert described["manifest"]["data"]["bars"]["symbols"] == [ESCAPES]
+
+
+@pytest.mark.parametrize("source", ["bars", "table"])
+def test_exported_text_reads_back_the_same(cli, source):
+    rows = [f"2024-01-0{day},{name},2,3,1,2,5,1" for day in (2, 3) for name in FORMULAS]
+    cli.write("in.csv", "\n".join(["date,symbol,open,high,low,close,volume,@x", *rows]) + "\n")
+    settings = ["--set", f"type={source}", "--set", f"symbols={json.dumps(FORMULAS)}", "--json"]
+    first = cli("data", "in.csv", "--out", "out.csv", *settings)
+    again = cli("data", "out.csv", "--out", "again.csv", *settings)
+    assert rows_of(cli, "again.csv") == rows_of(cli, "out.csv")
+    if source == "table":
+        assert json.loads(again.stdout)["columns"] == json.loads(first.stdout)["columns"]
+
+
+@pytest.mark.parametrize("key", ["BRK.B", '"BRK.B"', "ES=F"])
+def test_a_key_path_can_name_any_symbol(cli, key):
+    manifest = market(["BRK.B", "ES=F"])
+    manifest["exchange"]["lot"] = {"BRK.B": 1, "ES=F": 1}
+    plain = cli.play(manifest)
+    edited = cli.play(manifest, None, "--set", f"exchange.lot[{key}]=7")
+    manifest["exchange"]["lot"][key.strip('"')] = 7
+    assert edited == cli.play(manifest) != plain

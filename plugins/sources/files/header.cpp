@@ -154,6 +154,7 @@ class HeaderFinder {
   void read_names(std::size_t at, Header& header) const {
     header.line = rows_[at].line;
     header.names = rows_[at].cells;
+    for (std::string& name : header.names) name = std::string(unguarded(name));
     header.least_cells = shapes_[at].used;
     std::string& lead = header.names[0];
     if (lead.starts_with('#')) lead = std::string(kit::trim_cell(std::string_view(lead).substr(1)));

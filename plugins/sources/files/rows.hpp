@@ -39,6 +39,13 @@ struct SampleRow {
   std::vector<std::string> cells;
 };
 
+/// Without the apostrophe that keeps a spreadsheet from running text like '@ES as a formula.
+inline std::string_view unguarded(std::string_view cell) {
+  const bool guarded =
+      cell.size() > 1 && cell[0] == '\'' && std::string_view("=+-@").find(cell[1]) != cell.npos;
+  return cell.substr(guarded ? 1 : 0);
+}
+
 /// Tells the header from the titles above it and the units below. `rows` are not blank or empty.
 Header find_header(const std::vector<SampleRow>& rows, char separator,
                    std::string_view date_format);

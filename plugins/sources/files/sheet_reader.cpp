@@ -203,7 +203,7 @@ class Pass {
     }
     const std::string_view cell = rows_.text(planned.column);
     if (planned.holds == Holds::text) {
-      column.codes.push_back(column.code_of(cell));
+      column.codes.push_back(column.code_of(rows_.is_frame() ? cell : unguarded(cell)));
       if (!planned.strict || !cell.empty()) return true;
       reject(rows_.line, "with no symbol",
              concat(rows_.describe(planned.column), " is blank; fill it"));
