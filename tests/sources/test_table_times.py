@@ -67,6 +67,11 @@ def test_other_later_dates_get_a_notice_only_beside_the_ends_of_periods(cli):
     assert not table(cli, text)[1]["notices"]
 
 
+def test_an_amount_is_no_date_of_publication(cli):
+    text = "date,available\n2020-03-12,20240115\n2020-03-13,20247777\n"
+    assert column(table(cli, text)[0], "available") == [20240115, 20247777]
+
+
 @pytest.mark.parametrize(
     ("date_format", "cell", "expected"),
     [

@@ -14,16 +14,18 @@ std::optional<std::size_t> first_later_row(const Sheet& sheet, const Column& col
                                            const kit::Zone& zone) {
   // A reader of dates waits out the day anyway.
   const std::int64_t margin = sheet.all_midnight ? kit::day - kit::hour : 1;
+  std::optional<std::size_t> first;
   for (std::size_t row = 0; row < sheet.rows(); ++row) {
     std::int64_t time = column.holds == Holds::times ? column.times[row] : no_stamp;
-    if (column.holds == Holds::numbers && column.numbers[row] > 19e6 &&
-        column.numbers[row] < 22e6) {
-      const Count digits{static_cast<std::int64_t>(column.numbers[row])};
-      if (const auto date = digits.as_calendar(DateOrder::unknown)) time = zone.to_utc(*date);
+    if (column.holds == Holds::numbers && column.numbers[row] > 0) {
+      const Count digits{static_cast<std::int64_t>(std::min(column.numbers[row], 1e18))};
+      const auto date = digits.as_calendar(DateOrder::unknown);
+      if (!date) return {};  // They are amounts, of which some only look like dates.
+      time = zone.to_utc(*date);
     }
-    if (time >= sheet.stamps[row] + margin) return row;
+    if (!first && time >= sheet.stamps[row] + margin) first = row;
   }
-  return {};
+  return first;
 }
 
 }  // namespace
