@@ -39,7 +39,10 @@ def nested(step):
         ("time - prev_time", lambda *_: 3600),
         ("step < 3 ? 1 : step < 9 ? (step == 5 ? 7 : 2) : 3", lambda _, now: nested(now["step"])),
         ("step > 9 ? sqrt(step - 9) : 0", lambda _, now: math.sqrt(max(now["step"] - 9, 0))),
-        ("2^3^2 - +step * -(0 || step <= 4)", lambda _, now: 512 + (now["step"] <= 4) * now["step"]),
+        (
+            "2^3^2 - +step * -(0 || step <= 4)",
+            lambda _, now: 512 + (now["step"] <= 4) * now["step"],
+        ),
         ("min(step) + min(9, step, 4, 6)", lambda _, now: now["step"] + min(now["step"], 4)),
         ("floor(step / 4) * ceil(-step / 4)", lambda _, now: -((now["step"] // 4) ** 2)),
         ("log10(1000) + log2(1/8) + (-3)^3 + exp(0) + ln(1)", lambda *_: -26),

@@ -121,7 +121,11 @@ WIDTHS = {
     "orders": (TAGGED, {"leverage": 3, **LOTS}, 1),
     "future": (ORDERS, SINGLE["future"][1], 1),
     "weights": ({"type": "weights"}, {"leverage": 4, "delist_after": 2, **LOTS, **RANGES}, 6),
-    "portfolio orders": (TAGGED, {"short": True, "tick": {f"S{n}": n / 50 for n in range(1, 6)}}, 5),
+    "portfolio orders": (
+        TAGGED,
+        {"short": True, "tick": {f"S{n}": n / 50 for n in range(1, 6)}},
+        5,
+    ),
 }
 
 

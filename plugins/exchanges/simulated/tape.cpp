@@ -35,28 +35,31 @@ double funding_until(const Market& market, const Carry& carry, std::size_t row, 
 }  // namespace
 
 Tape::Tape(Setup& setup, const Settings& settings, const Market& market, const Carry& carry)
-    : stride(settings.volume_share > 0 || settings.has_impact || carry.funds() ? 8 : 4),
+    : fields(settings.volume_share > 0 || settings.has_impact || carry.funds() ? 8 : 4),
       conditions(market.bars.rows() * market.width),
-      lines_(conditions.size() * stride / 8 + 1) {
-  const std::vector<double> impact = read_impact(setup, market);
+      lines_(conditions.size() * fields / 8 + 1) {
+  const std::vector<double> scales = read_impact(setup, market);
   for (std::size_t row = 1; row < market.bars.rows(); ++row) {
     for (std::size_t asset = 0; asset < market.width; ++asset) {
       const std::size_t cell = market.cell(row, asset);
-      double* out = &lines_[cell * stride / 8].values[cell * stride % 8];
+      const auto out = [&](Field field) -> double& {
+        const std::size_t at = (row * fields + field) * market.width + asset;
+        return lines_[at / 8].values[at % 8];
+      };
       conditions[cell] = conditions_of(settings, market, row, asset);
-      out[0] = market.close[cell - market.width];
-      out[1] = conditions[cell] == 0 ? market.open[cell] : 0;
+      out(last_close) = market.close[cell - market.width];
+      out(open) = conditions[cell] == 0 ? market.open[cell] : 0;
       // An option's high and low come from a model that cannot know how much time value was left
       // at either. Orders could farm that error, so they meet its opens alone.
       const bool is_option = market.right != nullptr && market.right[cell] != 0;
-      out[2] = is_option ? market.open[cell] : market.high[cell];
-      out[3] = is_option ? market.open[cell] : market.low[cell];
-      if (stride == 4) continue;
-      out[4] = market.volume[cell];
-      if (settings.has_impact) out[5] = impact[cell];
+      out(high) = is_option ? market.open[cell] : market.high[cell];
+      out(low) = is_option ? market.open[cell] : market.low[cell];
+      if (fields == 4) continue;
+      out(volume) = market.volume[cell];
+      if (settings.has_impact) out(impact) = scales[cell];
       if (!carry.funds()) continue;
-      out[6] = funding_until(market, carry, row, asset, Moment::open);
-      out[7] = funding_until(market, carry, row, asset, Moment::close);
+      out(funding_before) = funding_until(market, carry, row, asset, Moment::open);
+      out(funding_within) = funding_until(market, carry, row, asset, Moment::close);
     }
   }
 }

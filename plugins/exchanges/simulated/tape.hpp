@@ -19,12 +19,14 @@ class Tape {
 
   Tape(Setup& setup, const Settings& settings, const Market& market, const Carry& carry);
 
-  /// `stride` values for each cell: the close before, the open (0 if the cell is unusual), the
-  /// high and the low. If the settings call for any of them, then the volume, the scale of impact,
-  /// and the rates of funding that fall due before the open and within the bar.
+  /// The open is 0 where the cell is unusual. The last four are there only if a setting calls for
+  /// one of them. Funding is the sum of the rates that fall due.
+  enum Field { open, last_close, high, low, volume, impact, funding_before, funding_within };
+
+  /// Each row has `fields` fields in turn, each with a value for every asset.
   const double* values() const { return lines_.front().values.data(); }
 
-  std::size_t stride;
+  std::size_t fields;
   std::vector<std::uint8_t> conditions;  // By cell.
 
  private:

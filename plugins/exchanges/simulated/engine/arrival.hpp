@@ -137,7 +137,7 @@ void Engine<Pack, scope>::refuse_invalid(const Order& order, const Mask& invalid
   for_each_set(invalid, [&](std::size_t lane) {
     const auto asset = static_cast<std::size_t>(Pack::get(order.asset, lane));
     // A price offset from a symbol that has never traded is no fault of the action.
-    const bool unlisted = asset < assets() && Pack::get(mark(symbols()[asset]), lane) == 0;
+    const bool unlisted = asset < assets() && market_.close[cell(lane, symbols()[asset], 1)] == 0;
     reporter_.rejected(first_ + lane, asset,
                        unlisted ? ENVRACK_REASON_NOT_TRADING : ENVRACK_REASON_INVALID,
                        Pack::get(order.number, lane));

@@ -20,7 +20,7 @@ auto is_worse(const Real& equity, const Real& other) {
 
 template <class Pack, Scope scope>
 void Engine<Pack, scope>::cross_bar() {
-  if (assets() > 1 && !has_orders_ && !has_brackets_) return;
+  if (assets() > 1 && !(general && (has_orders_ || has_brackets_))) return;
   touched_.clear();
   Mask once{};
   Mask twice{};
@@ -28,7 +28,7 @@ void Engine<Pack, scope>::cross_bar() {
   for (Symbol& symbol : symbols()) {
     symbol.touched = exit_in_reach(symbol, symbol.quote.low, symbol.quote.high);
     if (any(symbol.touched)) exit_at_open(symbol);  // For a position that was opened there.
-    if (has_orders_) {
+    if (general && has_orders_) {
       const Mask orders = find_touches(symbol);
       symbol.touched = symbol.touched || orders;
       trades = trades || orders;
@@ -97,7 +97,7 @@ typename Engine<Pack, scope>::Path Engine<Pack, scope>::worst_path(Symbol& symbo
   const Real& held = symbol.held.quantity;
   const Real nearer = choose(quote.high - mark(symbol) < mark(symbol) - quote.low, 1.0, -1.0);
   Path usual{choose(held != 0.0, -sign_of(held), nearer), endless};
-  if (!has_orders_) return usual;
+  if (!general || !has_orders_) return usual;
 
   Real above = 0.0;
   Real below = 0.0;
@@ -229,7 +229,7 @@ void Engine<Pack, scope>::follow_leg(Symbol& symbol, Mask on, const Real& direct
   Pack::run([&] {
     const Mask up = direction > 0.0;
     const Real extreme = choose(up, symbol.quote.high, symbol.quote.low);
-    const std::size_t slots = has_orders_ ? symbol.orders.size() : 0;
+    const std::size_t slots = general && has_orders_ ? symbol.orders.size() : 0;
     for (double met = 1; any(on); ++met) {
       Real level = extreme;
       Whole next(-1);

@@ -29,9 +29,10 @@ void Engine<Pack, scope>::fetch_ahead(std::size_t quarter, std::size_t asset) co
   constexpr std::size_t share = Pack::width / 4;
   const Tape& tape = model_.tape;
   const std::int64_t* rows = rows_ + (later_ - first_) + quarter * share;
-  const std::size_t row_size = assets() * tape.stride;
-  for (std::size_t lane = 0; lane < share; ++lane) {
-    kit::prefetch(tape.values() + rows[lane] * row_size + asset * tape.stride);
+  const std::size_t row_size = assets() * tape.fields;
+  // Of a portfolio's row, every pass needs only the opens. One in 8 starts a line.
+  for (std::size_t lane = 0; lane < share && (asset % 8 == 0 || asset + 1 == assets()); ++lane) {
+    kit::prefetch(tape.values() + rows[lane] * row_size + asset);
   }
   const auto fetch = [&](const auto& streams, std::size_t first) {
     for (std::size_t index = quarter; index < streams.size(); index += 4) {
@@ -50,20 +51,47 @@ void Engine<Pack, scope>::fetch_ahead(std::size_t quarter, std::size_t asset) co
 template <class Pack, Scope scope>
 void Engine<Pack, scope>::read_quotes() {
   const Tape& tape = model_.tape;
-  const std::size_t row_size = assets() * tape.stride;
-  const std::int64_t* rows = rows_;
-  const double* cells = tape.values();
-  const auto at = [&](std::size_t lane) { return cells + rows[lane] * row_size; };
+  const std::size_t row_size = assets() * tape.fields;
+  const auto from = [&](std::size_t offset) {
+    return [values = tape.values() + offset, rows = rows_, row_size](std::size_t lane) {
+      return values + rows[lane] * row_size;
+    };
+  };
+  if (assets() == 1) {
+    Quote<Pack>& quote = symbols()[0].quote;
+    Pack::gather_four(from(Tape::open), quote.price[index_of(Moment::open)],
+                      quote.price[index_of(Moment::last_close)], quote.high, quote.low);
+    if (tape.fields > Tape::volume) {
+      Pack::gather_four(from(Tape::volume), quote.volume, quote.impact, quote.funding[0],
+                        quote.funding[1]);
+    }
+  } else {
+    const auto read = [&](Tape::Field field, const auto& place) {
+      kit::gather_each<Pack>(from(field * assets()), assets(), [&](std::size_t asset) -> Real& {
+        return place(symbols()[asset].quote);
+      });
+    };
+    using Bar = Quote<Pack>;
+    read(Tape::open, [](Bar& bar) -> Real& { return bar.price[index_of(Moment::open)]; });
+    if (general || settings_.fills_at_close || model_.carry.any()) {
+      read(Tape::last_close,
+           [](Bar& bar) -> Real& { return bar.price[index_of(Moment::last_close)]; });
+    }
+    if (general) {
+      read(Tape::high, [](Bar& bar) -> Real& { return bar.high; });
+      read(Tape::low, [](Bar& bar) -> Real& { return bar.low; });
+    }
+    if (settings_.volume_share > 0)
+      read(Tape::volume, [](Bar& bar) -> Real& { return bar.volume; });
+    if (settings_.has_impact) read(Tape::impact, [](Bar& bar) -> Real& { return bar.impact; });
+    if (model_.carry.funds()) {
+      read(Tape::funding_before, [](Bar& bar) -> Real& { return bar.funding[0]; });
+      read(Tape::funding_within, [](Bar& bar) -> Real& { return bar.funding[1]; });
+    }
+  }
   has_idle_ = eventful_ = false;
   for (Symbol& symbol : symbols()) {
     Quote<Pack>& quote = symbol.quote;
-    Pack::gather_four(at, quote.price[index_of(Moment::last_close)],
-                      quote.price[index_of(Moment::open)], quote.high, quote.low);
-    cells += 4;
-    if (tape.stride > 4) {
-      Pack::gather_four(at, quote.volume, quote.impact, quote.funding[0], quote.funding[1]);
-      cells += 4;
-    }
     const Mask unusual = !(quote.price[index_of(Moment::open)] > 0.0);
     quote.trades = quote.liquid = {every_lane(), every_lane()};
     quote.expired = quote.eventful = Mask{};

@@ -101,20 +101,26 @@ void for_each_set(const Mask& mask, const Visit& visit) {
   }
 }
 
-/// Moves a signal that has `count` values a lane into `place(0)` to `place(count - 1)`, which are
-/// references to packs. `values` points to those of the pack's first lane.
-template <class Pack, class T, class Place>
-void load_each(const T* values, std::size_t count, const Place& place) {
-  if (count == 1) {
-    place(0) = Pack::load(values);
-    return;
-  }
+/// Takes `count` neighbouring values for each lane, from the address `from(lane)`, into `place(0)`
+/// to `place(count - 1)`, which are references to packs.
+template <class Pack, class From, class Place>
+void gather_each(const From& from, std::size_t count, const Place& place) {
   std::size_t next = 0;
-  const auto at = [&](std::size_t lane) { return values + lane * count + next; };
+  const auto at = [&](std::size_t lane) { return from(lane) + next; };
   for (; next + 4 <= count; next += 4) {
     Pack::gather_four(at, place(next), place(next + 1), place(next + 2), place(next + 3));
   }
   for (; next < count; ++next) place(next) = Pack::gather(at);
+}
+
+/// The same for a signal. `values` points to those of the pack's first lane.
+template <class Pack, class T, class Place>
+void load_each(const T* values, std::size_t count, const Place& place) {
+  if (count == 1) {
+    place(0) = Pack::load(values);
+  } else {
+    gather_each<Pack>([&](std::size_t lane) { return values + lane * count; }, count, place);
+  }
 }
 
 /// The reverse of `load_each`.
