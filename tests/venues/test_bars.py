@@ -123,3 +123,18 @@ def test_a_revised_bar_is_reported_and_ctrl_c_ends_the_wait(cli, binance):
 def test_a_period_that_the_venue_lacks_is_refused(cli, venue):
     assert "data.period" in save(cli, venue.source(period="90m"), expect=2)
     assert venue()["requests"] == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "adjustment", "noticed"),
+    [
+        ("alpaca-stock", "raw", False),
+        ("alpaca-stock", "split", True),
+        ("alpaca-crypto", "split", False),
+    ],
+)
+def test_the_exchange_is_told_of_adjusted_prices(cli, stand_in, name, adjustment, noticed):
+    manifest = stand_in(name).manifest(
+        source={"adjustment": adjustment}, exchange=PAPER | {"fee_per_unit": 0.01}
+    )
+    assert ("the prices are adjusted" in cli(*cli.run_words(manifest, [1, 1])).stderr) == noticed

@@ -271,7 +271,10 @@ class AlpacaData : public MarketData {
     if (is_crypto(symbol_)) return;
     for (const char* name : {"feed", "adjustment"})
       query_.emplace_back(name, setup.parameter(name).text());
+    adjusts_ = setup.parameter("adjustment").text() != "raw";
   }
+
+  bool adjusts() const override { return adjusts_; }
 
   /// The data host has no clock but the date on its replies.
   std::int64_t clock() override {
@@ -308,6 +311,7 @@ class AlpacaData : public MarketData {
   Query query_;
   std::string path_;
   AlpacaApi api_;
+  bool adjusts_ = false;
 };
 
 Profile profile_for(const Value& symbol) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <envrack/kit/time.hpp>
+#include <envrack/trading/adjusted.hpp>
 
 namespace envrack::venues {
 namespace {
@@ -56,7 +57,11 @@ BarSource::BarSource(Setup& setup, Connect connect)
   }
   if (to.exists() && until_ > now_) to.refuse("that is still to come; drop it to run live");
   if (!to.exists()) setup.publish_constant(ENVRACK_TRADING_LIVE, 1);
-  publish(setup);
+  const bool adjusted =
+      venue_->adjusts() ||
+      (continues.exists() && trading::prices_are_adjusted(setup, setup.table(continues.text())));
+  const Table published = publish(setup);
+  if (adjusted) trading::mark_adjusted(setup, published);
 }
 
 void BarSource::load_history(const Value& history) {
@@ -197,7 +202,7 @@ void BarSource::grow(Setup& setup, std::int64_t time, std::int64_t timeout) {
   if (grew) publish(setup);
 }
 
-void BarSource::publish(Setup& setup) const {
+Table BarSource::publish(Setup& setup) const {
   std::vector<std::int64_t> stamps;
   std::vector<std::int64_t> ends;
   for (const Bar& bar : bars_) {
@@ -212,7 +217,7 @@ void BarSource::publish(Setup& setup) const {
     for (const Bar& bar : bars_) values.push_back(bar.*field);
     table.columns.push_back({.name = name, .values = values.data(), .labels = labels_});
   }
-  setup.publish(table);
+  return setup.publish(table);
 }
 
 }  // namespace envrack::venues

@@ -26,7 +26,7 @@ class BarSource {
   std::vector<Bar> closed_bars_from(std::int64_t from, bool must_reach_back);
   bool append(const std::vector<Bar>& fetched);
   Duration time_to_next_poll() const;
-  void publish(Setup& setup) const;
+  Table publish(Setup& setup) const;
 
   Client client_;
   std::unique_ptr<MarketData> venue_;

@@ -123,6 +123,8 @@ class MarketData {
   /// Bars that start at `from` or later. Those that end by `to` must be complete, and later ones
   /// may be left out. `token` is empty, or the last page's `next`.
   virtual Page page(std::int64_t from, std::int64_t to, const std::string& token) = 0;
+  /// Whether past prices are scaled for splits or dividends.
+  virtual bool adjusts() const { return false; }
 };
 
 /// Makes an adapter's Venue or MarketData, for its component to hand to the core.
