@@ -80,10 +80,6 @@ VOLUME = (
     "A volume cap is a share of the whole bar's volume, which is larger when the price runs on. So "
     "a stop order that the cap cuts fills more when it wins."
 )
-LAG = (
-    "An order meets the newest snapshot, though trades may have moved on since. A limit that is "
-    "set from the close takes that older price only where it is better. `max_age` bounds this."
-)
 
 SCENARIOS = [
     Scenario("levels", LEVELS, SHORT),
@@ -160,7 +156,7 @@ SCENARIOS = [
     Scenario("book/orders", order("stop_limit", "iceberg"), BOOK | SHORT, markets.book),
     Scenario("book/latency", FLAGGED, BOOK | {"latency": "20m"}, markets.book),
     Scenario("book/isolated", order(), BOOK | ISOLATED, partial(markets.book, gaps=0)),
-    Scenario("book/lagging", IMMEDIATE, BOOK | SHORT, partial(markets.book, missed=0.7), known=LAG),
+    Scenario("book/lagging", IMMEDIATE, BOOK | SHORT, partial(markets.book, missed=0.7)),
     Scenario("gates/limits", TIGHT, SHORT, gates=(LIMITS,)),
     Scenario("gates/loss-stop", order(), SHORT, gates=(LOSS_STOP,)),
     Scenario("gates/portfolio", WEIGHTS, SHORT, PAIR, gates=(LIMITS | {"max_net": 0.3},)),

@@ -37,7 +37,7 @@ def test_no_blind_policy_profits(name):
 
 @pytest.mark.parametrize(
     ("name", "rounds", "episodes"),
-    [("levels/isolated-gaps", 6, 4096), ("order/busy-cap", 6, 16384), ("book/lagging", 1, 4096)],
+    [("levels/isolated-gaps", 6, 4096), ("order/busy-cap", 6, 16384)],
 )
 def test_a_known_limit_is_found(name, rounds, episodes):
     assert quick(BY_NAME[name], rounds, episodes).t > CONFIRMS

@@ -176,6 +176,40 @@ def test_a_stale_or_crossed_book_is_not_traded_with(cli):
     ]
 
 
+@pytest.mark.parametrize(
+    ("side", "trades", "fill"),
+    [
+        ("buy", [(700, 101.5, 1)], (1400, 1, 105.5)),
+        ("sell", [(1000, 98.5, 1)], (1400, -1, 104.5)),
+        ("buy", [(700, 102, 1), (800, 100, 1)], (1400, 1, 105.5)),
+        ("buy", [(700, 101, 1)], (1000, 1, 101)),
+        ("buy", [(700, 98, 1)], (1000, 1, 101)),
+        ("buy", [(500, 102, 1), (1001, 102, 1)], (1000, 1, 101)),
+    ],
+    ids=["asks", "bids", "and back", "a touch", "the other side", "before and after"],
+)
+def test_an_order_waits_if_a_trade_has_gone_through_its_quotes(cli, side, trades, fill):
+    manifest = market(cli, {1400: around(105)}, trades, short=True)
+    assert fills(cli, manifest, [send(side, 1)]) == [fill]
+
+
+def test_an_immediate_order_cannot_pick_off_a_quote_that_is_gone(cli):
+    action = {"types": ["limit"], "lifetime": "immediate_or_cancel"}
+    manifest = market(cli, trades=[(700, 104, 1)], action=action)
+    row = cli.play(manifest, [send("buy", 1, "limit", 103)])[1]
+    assert (row["position"], row["order_reason"], row["open_orders"]) == (0, NO_LIQUIDITY, 0)
+
+
+@pytest.mark.parametrize(
+    ("ms", "fill"), [(900, (1400, 1005 / 100.5, 100.5)), (1000, (1000, 1005 / 95.5, 95.5))]
+)
+def test_with_no_trades_a_later_close_shows_that_quotes_are_gone(cli, ms, fill):
+    books = {ms: around(95), 1400: around(100)}
+    manifest = market(cli, books, action={"type": "levels", "levels": [0, 1]}, cash=1005)
+    del manifest["exchange"]["trades"], manifest["data"]["trades"]
+    assert fills(cli, manifest, [1]) == [fill]
+
+
 def test_a_stop_meets_the_book_that_follows_its_trigger(cli):
     books = {1100: (BIDS, ASKS), 1400: (BIDS, [(105, 9), (106, 9), (107, 9)])}
     manifest = market(cli, books, [(1300, 103, 1)])

@@ -84,12 +84,21 @@ bool Matcher::book_is_fresh() const {
   return state_.snapshot > 0 && now_ - tape_.snapshots.times[state_.snapshot - 1] <= model_.max_age;
 }
 
+/// Quotes that the market has since gone through are gone, and only the next snapshot tells what
+/// took their place.
+bool Matcher::can_meet_book(const trading::Order& order) const {
+  if (!book_is_fresh()) return false;
+  const auto [asks, bids] = model_.overtaken[state_.snapshot - 1];
+  if (now_ < std::min(asks, bids)) return true;
+  const double side = side_of(order);
+  return side == 0 || now_ < (side > 0 ? asks : bids);
+}
+
 void Matcher::deliver() {
-  const bool fresh = book_is_fresh();
   for (SentOrder& sent : orders()) {
     if (sent.stage == Stage::travelling && sent.arrives <= now_) {
       sent.stage = sent.order.has_stop() ? Stage::awaiting_stop : Stage::awaiting_book;
-      if (sent.stage == Stage::awaiting_book && fresh) {
+      if (sent.stage == Stage::awaiting_book && can_meet_book(sent.order)) {
         meet_book(sent);
       } else if (sent.order.lifetime == ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL) {
         lapse(sent, ENVRACK_REASON_NO_LIQUIDITY);
@@ -245,15 +254,24 @@ double Matcher::average_price(double side, double quantity, double limit, double
   return (cost + wanted * (limit > 0 ? limit : last)) / quantity;
 }
 
+/// What an order's size must leave room for.
+double Matcher::highest_fee(const trading::Order& order) const {
+  return std::max(fee_rate(model_.fees.taker), order.has_limit() ? fee_rate(model_.fees.maker) : 0);
+}
+
+/// 1 if the order buys, -1 if it sells, and 0 for a target that is met.
+double Matcher::side_of(const trading::Order& order) const {
+  if (!order.is_target()) return sign_of(order.size);
+  return sign_of(books_.size(order, &model_.closes[bar_ - 1], highest_fee(order), {0, 0}));
+}
+
 /// The signed quantity that the order comes to, at the average price that it would get.
 double Matcher::size_up(const SentOrder& sent) const {
   const trading::Order& order = sent.order;
-  const double fee =
-      std::max(fee_rate(model_.fees.taker), order.has_limit() ? fee_rate(model_.fees.maker) : 0);
+  const double fee = highest_fee(order);
   const auto change_at = [&](double price) { return books_.size(order, &price, fee, {0, 0}); };
-  const double last_close = model_.closes[bar_ - 1];
-  const double side = order.is_target() ? sign_of(change_at(last_close)) : sign_of(order.size);
-  double price = order.has_limit() ? order.limit : last_close;
+  const double side = side_of(order);
+  double price = order.has_limit() ? order.limit : model_.closes[bar_ - 1];
   double quantity = std::abs(change_at(price));
   // The size sets the price and the price the size, but only weakly, so this settles at once.
   for (int round = 0; round < 6 && quantity > 0; ++round) {

@@ -50,6 +50,12 @@ struct Known {
   std::size_t snapshots;
 };
 
+/// When a later price first went through a snapshot's best ask, and its best bid; or `never`.
+struct Overtaken {
+  std::int64_t asks;
+  std::int64_t bids;
+};
+
 struct Model {
   explicit Model(Setup& setup);
 
@@ -67,6 +73,7 @@ struct Model {
   std::span<const std::int64_t> bar_ends;
   std::vector<Known> known;  // At each bar's end.
   std::span<const double> closes;
+  std::vector<Overtaken> overtaken;  // For each snapshot.
   Input<double> price;
   Output<LaneState> state;
   Output<SentOrder> sent;
@@ -100,6 +107,8 @@ class Matcher {
   void on_snapshot();
 
   void meet_book(SentOrder& sent);
+  double highest_fee(const trading::Order& order) const;
+  double side_of(const trading::Order& order) const;
   double size_up(const SentOrder& sent) const;
   void take(SentOrder& sent, double side);
   void rest(SentOrder& sent, double side);
@@ -109,6 +118,7 @@ class Matcher {
   void liquidate_before(const SentOrder& sent, double price);
   double average_price(double side, double quantity, double limit, double otherwise) const;
   bool book_is_fresh() const;
+  bool can_meet_book(const trading::Order& order) const;
 
   template <class Visit>
   void each_offer(double side, double limit, const Visit& visit) const;

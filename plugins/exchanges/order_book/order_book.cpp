@@ -50,6 +50,29 @@ std::size_t known_by(const Rows& rows, std::int64_t time) {
   return std::upper_bound(rows.times.begin(), rows.times.end(), time) - rows.times.begin();
 }
 
+/// `price_at` gives the price that the market showed at each of `times`. One that shares its time
+/// with a snapshot comes before it.
+template <class PriceAt>
+std::vector<Overtaken> find_overtaken(const Tape& tape, std::span<const std::int64_t> times,
+                                      const PriceAt& price_at) {
+  const std::vector<std::int64_t>& taken_at = tape.snapshots.times;
+  std::vector<Overtaken> all(taken_at.size(), {never, never});
+  std::size_t earlier = 0;
+  for (std::size_t index = 0; index < times.size(); ++index) {
+    while (earlier < taken_at.size() && taken_at[earlier] < times[index]) ++earlier;
+    if (earlier == 0) continue;
+    for (const double side : {1, -1}) {
+      std::int64_t& first = side > 0 ? all[earlier - 1].asks : all[earlier - 1].bids;
+      if (first != never) continue;
+      const Quote offer = tape.best(earlier - 1, -side);
+      if (offer.amount > 0 && !trading::reaches(offer.price, price_at(index), side)) {
+        first = times[index];
+      }
+    }
+  }
+  return all;
+}
+
 /// Fills at the book's prices are valued at the bars' closes, so the two must be one market.
 void check_against_bars(Setup& setup, const Model& model) {
   const Rows& snapshots = model.tape.snapshots;
@@ -151,6 +174,12 @@ Model::Model(Setup& setup)
     known.push_back({known_by(tape.trades, end), known_by(tape.snapshots, end)});
   }
   closes = bars.values("close");
+  if (setup.parameter("trades").exists()) {
+    overtaken = find_overtaken(tape, tape.trades.times,
+                               [&](std::size_t index) { return tape.trade(index).price; });
+  } else {
+    overtaken = find_overtaken(tape, bar_ends, [&](std::size_t bar) { return closes[bar]; });
+  }
   const Value age = setup.parameter("max_age");
   max_age = age.exists() ? age.duration() : bars.period();
 }

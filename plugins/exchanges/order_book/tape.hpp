@@ -30,6 +30,13 @@ class Tape {
   Quote level(std::size_t snapshot, double side, std::size_t depth) const {
     return read((side > 0 ? bids_ : asks_)[depth], snapshots.numbers[snapshot]);
   }
+  /// The first level that is not missing, if there is one.
+  Quote best(std::size_t snapshot, double side) const {
+    Quote quote;
+    for (std::size_t at = 0; at < depth() && quote.amount == 0; ++at)
+      quote = level(snapshot, side, at);
+    return quote;
+  }
   Quote trade(std::size_t index) const { return read(trade_, trades.numbers[index]); }
 
   Rows snapshots;
