@@ -51,6 +51,26 @@ def test_a_limit_fills_as_far_as_the_price_has_gone_through_it(cli, low, filled)
     assert played.of("fill", "price") == [(approx(99),)] * (filled > 0)
 
 
+def test_impact_counts_only_what_trades(cli):
+    """Not what lots round away, nor a sale of more than a spot account holds."""
+    played = with_impact(cli, [100, 100], [order("buy", 4.9), order("sell", 400)], lot=1)
+    assert played.fills()[0] == (1, 4, 100 * (1 + 0.5 * 0.02 * sqrt(4 / 400)), "market")
+    assert 99.8 < played.of("fill", "price")[1][0] < 100
+
+
+def test_a_reversal_pays_the_same_impact_in_a_portfolio_as_alone(cli):
+    def equity(symbols, script):
+        source = {"type": "synthetic", "symbols": 2, "rows": 30}
+        env = {"symbols": symbols}
+        settings = {"impact": {}, "short": True, "margin": "account"}
+        manifest = simulated(order_action("market"), env, {"bars": source}, **settings)
+        return record(cli, manifest, script).rows[-1]["equity"]
+
+    script = [order("buy", 40), order("sell", 80)]
+    among_two = equity(["S1", "S2"], [step | {"symbol": "S1"} for step in script])
+    assert among_two == approx(equity(["S1"], script), abs=1e-6)
+
+
 def test_impact_needs_volume(cli):
     cli.write_bars([(100, 100, 100, 100, 0)] * 30)
     assert "exchange.impact: the bars of 'asset' have no volume" in cli.refusal(

@@ -248,3 +248,11 @@ def test_events_name_the_order_that_the_venue_lists(cli):
     far, near = (played.rows[2][f"working_id[{place}]"] for place in (0, 1))
     assert 0 != far != near and played.of("fill", "order") == [(near,)]
     assert [played.rows[3][f"working_id[{place}]"] for place in (0, 1)] == [far, 0]
+
+
+def test_a_volume_cap_that_is_swapped_in_lets_a_waiting_close_fill(cli):
+    write_short_sessions(cli)
+    manifest = simulated(order_action("market_on_close"))
+    swap = ["--swap", "2:exchange.max_volume_share=0.5"]
+    played = record(cli, manifest, [order("buy", 1), HOLD, HOLD], *swap)
+    assert played.of("fill", "price") == [(102,)]

@@ -119,6 +119,7 @@ WIDTHS = {
     "waiting": ({"type": "hold_buy_sell", "sell": "size", "size": 0.4}, COSTS | LOTS, 1),
     "brackets": ({"type": "bracket", "stops": [-0.02]}, {"leverage": 20, **RANGES}, 1),
     "orders": (TAGGED, {"leverage": 3, **LOTS}, 1),
+    "rare brackets": (BRACKETED | {"types": ["limit", "stop"], "max_offset": 0.2}, {}, 1),
     "future": (ORDERS, SINGLE["future"][1], 1),
     "weights": ({"type": "weights"}, {"leverage": 4, "delist_after": 2, **LOTS, **RANGES}, 6),
     "portfolio orders": (
@@ -138,7 +139,7 @@ def test_a_lane_gives_the_same_bits_in_any_pack_and_with_events(cli, name):
     data = {"bars": source} if symbols > 1 else None
     manifest = simulated(action, {"episode": {"start": "random", "steps": 25}}, data, **settings)
     words = [*cli.run_words(manifest), "--lanes", 75, "--threads", 1, "--episodes", 2]
-    more = ["position_value", "unrealized_pnl", "working_id", "working_size", "stop_loss_price"]
+    more = ["position_value", "unrealized_pnl", "working_id", "working_size", "working_stop_loss"]
     words += ["--signals", ",".join([*ACCOUNT, *more]), "--trace", "trace.csv"]
 
     def play(vectors, *options):
@@ -151,3 +152,14 @@ def test_a_lane_gives_the_same_bits_in_any_pack_and_with_events(cli, name):
         for ours, theirs in zip(play(vectors, *options), alone, strict=True):
             for line, expected in zip(ours.splitlines(), theirs.splitlines(), strict=True):
                 assert line == expected
+
+
+def test_a_bracket_does_not_leak_into_a_later_pack(cli):
+    """Early in an episode many packs have no bracket yet, and arm their first in a rehearsal."""
+    cli.write_bars(BARS)
+    action = BRACKETED | {"types": ["limit", "stop"], "max_offset": 0.1, "max_size": 1}
+    manifest = simulated(action, {"episode": {"start": "random", "steps": 3}})
+    options = ["--lanes", 1024, "--threads", 1, "--episodes", 3]
+    rows = cli.play(manifest, None, *options, signals=["position", "working_stop_loss"])
+    assert any(row["working_stop_loss"] for row in rows)
+    assert not [row for row in rows if row["working_stop_loss"] and not row["position"]]

@@ -58,9 +58,9 @@ def test_a_split_does_not_set_off_a_bracket_or_a_liquidation(cli):
     action = order_action("market", stop_loss=0.05, take_profit=0.2)
     manifest = simulated(action, leverage=5, corporate_actions=ACTIONS)
     script = [order("buy", 400), order(), order()]
-    played = record(cli, manifest, script, signals=["take_profit_price"])
+    played = record(cli, manifest, script, signals=["working_take_profit"])
     assert played.fills()[1:] == [(3, -4000, 9.5, "stop_loss")]
-    assert played.column("take_profit_price") == approx([120, 12, 0])
+    assert played.column("working_take_profit") == approx([120, 12, 0])
 
 
 def test_what_a_reverse_split_leaves_of_a_lot_can_be_sold(cli):
@@ -94,3 +94,21 @@ def test_adjusted_prices_get_a_notice_where_units_count(cli, setting, adjust):
     data = {"bars": {"type": "bars", "path": "bars.csv", "adjust": adjust}}
     told = cli(*cli.run_words(simulated(data=data, **setting))).stdout
     assert (f"wrong for {next(iter(setting))}" in told) == adjust
+
+
+def test_an_isolated_long_does_not_keep_a_dividend_whose_drop_the_venue_bore(cli):
+    write(cli, A=[100, 100, (97, 1, 3)])
+    played = record(cli, simulated(leverage=100, corporate_actions=ACTIONS), [1, 1])
+    audit(played, ["A"])
+    assert played.rows[-1]["liquidations"] == 1
+    assert played.column("equity") == approx([10000, 10000])
+
+
+@pytest.mark.parametrize("fill", ["close", "next_open"])
+def test_a_split_does_not_change_the_impact_of_an_order_sent_before_it(cli, fill):
+    def paid(last):
+        write(cli, A=[100, 102, 100, last])
+        manifest = simulated(order_action("market"), fill=fill, impact={"window": 3}, **STOCK)
+        return 10000 - record(cli, manifest, [order("buy", 50)]).rows[-1]["equity"]
+
+    assert paid((10, 10, 0)) == approx(paid(100)) and paid(100) > 10

@@ -139,7 +139,7 @@ def test_a_working_order_is_published_and_keeps_its_id_over_a_restart(cli, venue
 
 def test_a_brackets_prices_are_published_and_its_exits_are_no_orders(cli, binance):
     script(binance, 101)
-    shown = ["stop_loss_price", "take_profit_price", "working_count"]
+    shown = ["working_stop_loss", "working_take_profit", "working_count"]
     last = cli.play(binance.manifest(action=BRACKET), [ENTER], signals=shown)[-1]
     assert [last[name] for name in shown] == [95, 110.02, 0]
 

@@ -36,8 +36,8 @@ class PatternDayTrader {
         to_(setup.parameter("to").time()),
         time_(setup.input<Time>("time")),
         closed_trades_(setup.input<std::int64_t>("closed_trades")),
-        stop_loss_(venue_.by_asset_if_any<double>(setup, "stop_loss_price")),
-        take_profit_(venue_.by_asset_if_any<double>(setup, "take_profit_price")),
+        stop_loss_(venue_.by_asset_if_any<double>(setup, "working_stop_loss")),
+        take_profit_(venue_.by_asset_if_any<double>(setup, "working_take_profit")),
         day_trades_(setup.declare<std::int64_t>(
             {"day_trades", "Day trades within the days that the rule counts", flags::info})),
         account_(venue_.memory<Account<double>>(setup, "day_trader_account")),

@@ -29,10 +29,10 @@ void measure(const Market& market, std::size_t asset, double coefficient, std::s
   double last_close = 0;
   for (std::size_t row = 0; row < market.bars.rows(); ++row) {
     const std::size_t cell = market.cell(row, asset);
-    if (!market.splits.empty()) shares *= market.splits[cell];
     // The counts of the two means cancel. Where nothing has traded, any size has the most impact.
     const double volume = std::max(sum.volume * shares, 1e-100);
     scales[cell] = coefficient * std::sqrt(std::max(sum.square, 0.) / volume);
+    if (!market.splits.empty()) shares *= market.splits[cell];
     if (market.trades(row, asset)) {
       const double gain = return_of(market, cell, last_close);
       past.push_back({gain * gain, market.volume[cell] / shares});

@@ -118,6 +118,8 @@ class Simulated {
     for (const std::size_t lane : lanes) {
       const std::size_t row = trading::bar_row(lanes, account.bar, lane, market.bars.rows());
       draw_terms(lanes, lane);
+      // For a volume cap that is swapped in later.
+      std::fill_n(lanes[model_.state.room] + lane * market.width, market.width, HUGE_VAL);
       for (std::size_t asset = 0; account.point_value && asset < market.width; ++asset) {
         const Asset& terms = market.assets[asset];
         lanes[account.point_value][lane * market.width + asset] = terms.point(
@@ -136,7 +138,7 @@ class Simulated {
       const std::int64_t* first = lanes[model_.state.business] + lanes.first();
       business = std::accumulate(first, first + lanes.size(), std::int64_t{0}, std::bit_or());
     });
-    // An action that was swapped out may have left such things behind.
+    // A migration, or an action that has since been rebuilt, may have left such things behind.
     const bool inherits = (business & (State::brackets | State::order_terms)) != 0;
     const Scope scope = inherits ? Scope::general : scope_;
     if (!within) {

@@ -40,8 +40,8 @@ State::State(Setup& setup, const Settings& settings, const Market& market)
   const auto declare = [&](const Signal& signal) {
     return setup.declare<double>(trading::for_each_symbol(signal, trading::symbols_of(setup)));
   };
-  stop_loss = declare({"stop_loss_price", "The stop of the position's bracket, or 0"});
-  take_profit = declare({"take_profit_price", "The target of the position's bracket, or 0"});
+  stop_loss = declare({"working_stop_loss", "The stop of the position's bracket, or 0"});
+  take_profit = declare({"working_take_profit", "The target of the position's bracket, or 0"});
   if (!market.splits.empty()) {
     split_ratio = declare({"split_ratio", "New shares for each old one in this bar, or 0",
                            flags::zeroed | flags::tells_date});

@@ -32,8 +32,8 @@ class WorkingOrdersFeature {
                                                 : Input<double>{};
     };
     point_value_ = if_published("point_value");
-    stop_loss_ = if_published("stop_loss_price");
-    take_profit_ = if_published("take_profit_price");
+    stop_loss_ = if_published("working_stop_loss");
+    take_profit_ = if_published("working_take_profit");
 
     std::vector<std::string> rows;
     while (rows.size() < working_.capacity()) rows.push_back(kit::concat("place_", rows.size()));

@@ -83,7 +83,14 @@ void Engine<Pack, scope>::open_bar() {
       symbol.room =
           symbol.terms->has_volume ? settings_.volume_share * symbol.quote.volume : Real(endless);
     }
-    exit_at_open(symbol);
+    if (eventful_ && settings_.isolated && !market_.dividends.empty()) {
+      const Real held = symbol.held.quantity;
+      const Real charges = purse_.balance.charges;
+      Pack::run([&] { exit_at_open(symbol); });
+      reclaim_dividend(symbol, held, charges);
+    } else {
+      exit_at_open(symbol);
+    }
   }
   sweep(false);
 }

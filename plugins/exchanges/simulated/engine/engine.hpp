@@ -58,6 +58,10 @@ class Engine final : public Player {
     Real taker_power, maker_power;
   };
 
+  struct Parts {
+    Real removed, added;
+  };
+
   /// One way in which the price may have moved within a bar: see path.hpp.
   struct Path {
     Real first;  // Up (1) or down (-1).
@@ -108,6 +112,8 @@ class Engine final : public Player {
   void sweep(bool closing_auction);
   void meet_price(Symbol& symbol, Order& order, Mask on, bool exits_only);
   void execute(Symbol& symbol, Order& order, Mask on, const Offer& offer, bool exits_only);
+  Parts in_lots(const Symbol& symbol, const Real& change) const;
+  Real shown_of(const Symbol& symbol, const Order& order, const Real& quantity) const;
   void trade(Symbol& symbol, Order& order, const Mask& on, const Offer& offer, const Real& price,
              const Real& change, const Real& value, const Real& power, bool exits_only);
   Real enter(Symbol& symbol, Order& order, Mask on, const Real& side, const Real& wanted,
@@ -167,6 +173,7 @@ class Engine final : public Player {
 
   // lifecycle.hpp: what happens to the thing that is traded.
   void change_terms(Symbol& symbol);
+  void reclaim_dividend(Symbol& symbol, const Real& held, const Real& charges);
   void roll(Symbol& symbol, const Real& old_price);
   void split(Symbol& symbol, const Real& ratio);
   template <class Move>

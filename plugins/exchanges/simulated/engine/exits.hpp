@@ -59,11 +59,7 @@ typename Pack::Mask Engine<Pack, scope>::exit_in_reach(const Symbol& symbol, con
 template <class Pack, Scope scope>
 void Engine<Pack, scope>::arm_bracket(Symbol& symbol, const Order& order, const Mask& on,
                                       const Real& price) {
-  if (!has_bracket(symbol)) {
-    symbol.stop_loss = symbol.take_profit = 0.0;
-    symbol.stopping = Mask{};
-    symbol.bracketed = has_brackets_ = true;
-  }
+  symbol.bracketed = has_brackets_ = true;
   const Real side = sign_of(symbol.held.quantity);
   const auto level = [&](const Real& distance, const Real& direction) {
     const Real rounded = symbol.terms->tick.toward(price * (1.0 + direction * distance), direction);

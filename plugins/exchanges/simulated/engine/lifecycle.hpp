@@ -18,6 +18,16 @@ void Engine<Pack, scope>::change_terms(Symbol& symbol) {
   });
 }
 
+/// An isolated long whose loss at the open the venue has capped must not keep the dividend that
+/// caused that loss. `held` and `charges` are from before the open's exits.
+template <class Pack, Scope scope>
+void Engine<Pack, scope>::reclaim_dividend(Symbol& symbol, const Real& held, const Real& charges) {
+  Pack::run([&] {
+    const Real received = greater(held, 0.0) * by_cell(market_.dividends.data(), symbol);
+    charge(nullptr, lesser(received, charges - purse_.balance.charges), "insurance", Moment::open);
+  });
+}
+
 /// Where the bars change contract, moves the position, its bracket and its orders along.
 template <class Pack, Scope scope>
 void Engine<Pack, scope>::roll(Symbol& symbol, const Real& old_price) {
@@ -51,7 +61,10 @@ void Engine<Pack, scope>::split(Symbol& symbol, const Real& ratio) {
   Ledger::split(symbol.held, ratio);
   const Real tidy = symbol.terms->lot.tidy(symbol.held.quantity, abs(symbol.held.quantity));
   symbol.held.quantity = choose(on && tidy != 0.0, tidy, symbol.held.quantity);
-  if (settings_.has_impact) symbol.taken = symbol.taken * ratio;
+  if (settings_.has_impact) {
+    symbol.taken = symbol.taken * ratio;
+    symbol.quote.impact = symbol.quote.impact / sqrt(ratio);
+  }
   move_levels(symbol, on, [&](const Real& level, const Real& direction) {
     return symbol.terms->tick.toward(level / ratio, direction);
   });
@@ -95,6 +108,7 @@ void Engine<Pack, scope>::settle(Symbol& symbol) {
   if (has_options()) delisted = delisted && !symbol.quote.option[half()];
   if (!any(expired || delisted)) return;
   Pack::run([&] {
+    basis_ = equity();
     for (Order* order : symbol.orders) {
       lapse(symbol, *order, expired, ENVRACK_REASON_EXPIRED);
       lapse(symbol, *order, delisted, ENVRACK_REASON_NOT_TRADING);

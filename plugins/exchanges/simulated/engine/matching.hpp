@@ -117,7 +117,13 @@ void Engine<Pack, scope>::execute(Symbol& symbol, Order& order, Mask on, const O
   if (settings_.has_impact) {
     // The size sets the price and the price the size, but only weakly.
     for (int round = 0; round < 2; ++round) {
-      const Real quantity = lesser(abs(change), room_for(symbol, side, offer));
+      const auto [to_remove, to_add] = in_lots(symbol, change);
+      Mask opens = exits_only ? Mask{} : !order.reduce_only();
+      if (!settings_.margin.shorts) opens = opens && side > 0.0;
+      const Real wanted = to_remove + choose(opens, to_add, 0.0);
+      const Real room = symbol.terms->lot.down(room_for(symbol, side, offer));
+      const Real slice = choose(order.is_iceberg(), shown_of(symbol, order, wanted), wanted);
+      const Real quantity = lesser(lesser(wanted, slice), room);
       reprice(offer.slippage + impact_of(symbol, quantity));
       change = sizer.change(before, equity, power, value);
     }
@@ -137,6 +143,28 @@ void Engine<Pack, scope>::execute(Symbol& symbol, Order& order, Mask on, const O
   if (any(on)) trade(symbol, order, on, offer, price, change, value, power, exits_only);
 }
 
+/// What a change takes off the position and what it adds, unsigned and in whole lots. A position
+/// can always be closed.
+template <class Pack, Scope scope>
+auto Engine<Pack, scope>::in_lots(const Symbol& symbol, const Real& change) const -> Parts {
+  const trading::Grid& lot = symbol.terms->lot;
+  const Real& held = symbol.held.quantity;
+  const Real removed = abs(trading::part_removed(held, change));
+  const Real added = abs(trading::part_added(held, change));
+  if (!lot) return {removed, added};
+  const Real scale = abs(held) + abs(change);
+  return {choose(removed == abs(held), removed, lot.down(removed, scale)), lot.down(added, scale)};
+}
+
+/// The slice that an iceberg of this quantity shows.
+template <class Pack, Scope scope>
+typename Pack::Real Engine<Pack, scope>::shown_of(const Symbol& symbol, const Order& order,
+                                                  const Real& quantity) const {
+  const trading::Grid& lot = symbol.terms->lot;
+  return choose(order.started, order.display,
+                greater(lot.down(order.display * quantity), lot.step()));
+}
+
 /// Carries out as much of a `change` of the position as lots, room and the account allow.
 template <class Pack, Scope scope>
 void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, const Offer& offer,
@@ -145,12 +173,8 @@ void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, co
   const trading::Grid& lot = symbol.terms->lot;
   const Real before = symbol.held.quantity;
   const Real side = choose(change > 0.0, 1.0, -1.0);
-  Real to_remove = abs(trading::part_removed(before, change));
-  Real to_add = abs(trading::part_added(before, change));
-  if (lot) {  // Whole lots, except that a position can always be closed.
-    const Real scale = abs(before) + abs(change);
-    to_remove = choose(to_remove == abs(before), to_remove, lot.down(to_remove, scale));
-    to_add = lot.down(to_add, scale);
+  auto [to_remove, to_add] = in_lots(symbol, change);
+  if (lot) {
     const Mask too_small = on && to_remove == 0.0 && to_add == 0.0;
     const Mask near_enough = order.started || (order.is_target() && before != 0.0);
     lapse(symbol, order, too_small && !near_enough, ENVRACK_REASON_TOO_SMALL);
@@ -163,8 +187,7 @@ void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, co
       settings_.volume_share > 0 || settings_.has_impact || any(order.is_iceberg());
   if (rationed) {
     const Real whole = to_remove + to_add;
-    shown =
-        choose(order.started, order.display, greater(lot.down(order.display * whole), lot.step()));
+    shown = shown_of(symbol, order, whole);
     room = lot.down(room_for(symbol, side, offer));
     // The last slice takes what rounding has left over.
     room = choose(order.is_iceberg() && whole > shown * (1 + 1e-9), lesser(room, shown), room);
@@ -193,7 +216,7 @@ void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, co
     const Real most = spare_at(symbol, price) / (unit_margin(symbol, side, price, true) + fee);
     const Real slice = choose(order.display > 0.0, lesser(to_add, shown), to_add);
     const Real judged = choose(begun, addable, slice);
-    const Mask too_dear = offer.limited && addable > 0.0 && judged > most * (1 + 1e-9);
+    const Mask too_dear = offer.limited && addable > 0.0 && trading::exceeds(judged, most);
     const Mask in_part = begun && lot.down(most) > addable * 1e-9;
     addable = choose(too_dear, choose(in_part, lot.down(most), judged), addable);
   }
@@ -226,7 +249,7 @@ typename Pack::Real Engine<Pack, scope>::enter(Symbol& symbol, Order& order, Mas
   }
   const Real spare = spare_at(symbol, price);
   const Real each = unit_margin(symbol, side, price, true) + fee;
-  const Mask too_dear = on && wanted * each > spare * (1 + 1e-9);
+  const Mask too_dear = on && trading::exceeds(wanted * each, spare);
   Real quantity = choose(on && !too_dear, wanted, 0.0);
   if (settings_.trims && any(too_dear)) {
     const Real most = spare / each;

@@ -22,6 +22,10 @@ void Engine<Pack, scope>::load_account() {
   for (Symbol& symbol : symbols()) {
     symbol.orders.clear();
     symbol.bracketed = false;
+    if (general) {
+      symbol.stop_loss = symbol.take_profit = 0.0;
+      symbol.stopping = Mask{};
+    }
     symbol.entered_inside = Mask{};
     if (settings_.has_impact) symbol.taken = 0.0;
   }
@@ -39,7 +43,7 @@ void Engine<Pack, scope>::load_exits_and_orders() {
   const auto has = [&](State::Business part) { return any((business & Whole(part)) != Whole(0)); };
   has_idle_ = has_idle_ || has(State::idle_symbols);
   if (has_idle_) load_by_symbol(state.idle_bars, [](Symbol& s) -> Whole& { return s.idle_bars; });
-  has_brackets_ = has(State::brackets);
+  has_brackets_ = general && has(State::brackets);
   if (has_brackets_) {
     load_by_symbol(state.stop_loss, [](Symbol& s) -> Real& { return s.stop_loss; });
     load_by_symbol(state.take_profit, [](Symbol& s) -> Real& { return s.take_profit; });
@@ -147,10 +151,6 @@ void Engine<Pack, scope>::store_exits_and_orders() {
   Mask bracketed{};
   if (has_brackets_) {
     for (Symbol& symbol : symbols()) {
-      if (!has_bracket(symbol)) {
-        symbol.stop_loss = symbol.take_profit = 0.0;
-        symbol.stopping = Mask{};
-      }
       bracketed = bracketed || symbol.stop_loss != 0.0 || symbol.take_profit != 0.0;
       symbol.whole = count_if(symbol.stopping);
     }

@@ -64,8 +64,9 @@ Exchange::Exchange(Setup& setup, const Profile& profile)
   settings_.adopt = setup.parameter("adopt").boolean();
   settings_.accept_balance = is_allowed(setup, "accept-balance");
   setup.publish_constant(ENVRACK_TRADING_CAPITAL, capital);
-  stop_loss_price_ = setup.declare<double>({"stop_loss_price", "The bracket's stop, or 0"});
-  take_profit_price_ = setup.declare<double>({"take_profit_price", "The bracket's target, or 0"});
+  working_stop_loss_ = setup.declare<double>({"working_stop_loss", "The bracket's stop, or 0"});
+  working_take_profit_ =
+      setup.declare<double>({"working_take_profit", "The bracket's target, or 0"});
 }
 
 void Exchange::choose_site(Setup& setup, const Profile& profile) {
@@ -233,8 +234,8 @@ void Exchange::show_orders(const Lanes& lanes, const Broker& broker) const {
   }
   working_.keep(lanes, 0, 0, count);
   lanes[account_.open_orders][0] = static_cast<std::int64_t>(count);
-  lanes[stop_loss_price_][0] = book.stop_level.number();
-  lanes[take_profit_price_][0] = book.target_level.number();
+  lanes[working_stop_loss_][0] = book.stop_level.number();
+  lanes[working_take_profit_][0] = book.target_level.number();
 }
 
 }  // namespace envrack::venues

@@ -62,7 +62,7 @@ class Exchange {
 
   trading::Account account_;
   trading::WorkingOrders working_;
-  Output<double> stop_loss_price_, take_profit_price_;
+  Output<double> working_stop_loss_, working_take_profit_;
   Table bars_;
   Connect connect_;
   Settings settings_;

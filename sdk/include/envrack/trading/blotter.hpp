@@ -28,12 +28,14 @@ class Blotter {
   void receive(const Orders& orders, const Grid& tick = {}) const {
     for (std::size_t index = 0; index < orders.count(lanes_, lane_); ++index) {
       TaggedOrder order = orders.get_tagged(lanes_, lane_, index);
-      const Arrival arrival{*this, static_cast<std::size_t>(order.asset), order.id};
+      const std::int64_t bar = lanes_[account_.bar][lane_];
+      const std::int64_t id =
+          order.id != 0 ? order.id : venue_order_id(bar, index, orders.capacity());
+      const Arrival arrival{*this, static_cast<std::size_t>(order.asset), id};
       if (!order.valid(account_.symbols.size())) {
         arrival.reject(true, ENVRACK_REASON_INVALID);
       } else if (take_in(order, true, tick, arrival)) {
-        const std::int64_t bar = lanes_[account_.bar][lane_];
-        if (order.id == 0) order.id = venue_order_id(bar, index, orders.capacity());
+        order.id = id;
         const std::size_t place = count(arrival.asset);
         working_.set(lanes_, lane_, place, order);
         keep(arrival.asset, place + 1);

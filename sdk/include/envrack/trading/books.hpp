@@ -4,8 +4,10 @@
 //   books.open(10000);                                               in `reset`
 //   const double wanted = books.size(order, &price, fee);            for each order
 //   const double traded = books.allowed(order, wanted, &price, fee);
-//   books.fill({.quantity = traded, .price = price, .fee = abs(traded) * price * fee, .time =
-//   now}); books.conclude(order, wanted, traded); books.close_bar(&close); once a pass
+//   const double paid = abs(traded) * price * fee;
+//   books.fill({.quantity = traded, .price = price, .fee = paid, .time = now});
+//   books.conclude(order, wanted, traded);
+//   books.close_bar(&close);                                         once a pass
 //
 // `prices` points to one price an asset, and `fee_rate` is a share of a fill's value.
 #pragma once

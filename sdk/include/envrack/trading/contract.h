@@ -50,8 +50,8 @@
  *             working_id, working_unit, working_type, working_flags   I64 [A] [M]
  *             working_size, working_limit, working_stop               F64 [A] [M]
  *                                    As the order_* signals below, but the size is what is left.
- *             stop_loss_price, take_profit_price  F64 [A]   The position's bracket (0: none), if it
- *                                    supports brackets.
+ *             working_stop_loss, working_take_profit                  F64 [A]
+ *                                    The position's bracket (0: none), if it supports brackets.
  *     if it books splits, for this pass
  *             split_ratio   F64 [A]  New units for each old one, or 0. A split comes after the
  *                                    pass's orders have arrived, and before they meet the new bar.

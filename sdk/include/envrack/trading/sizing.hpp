@@ -68,6 +68,12 @@ struct Band {
   }
 };
 
+/// Whether a cost is more than the means, which an order for all buying power is not.
+template <class Real>
+MaskOf<Real> exceeds(const Real& cost, const Real& means) {
+  return cost > means * (1 + 1e-9);
+}
+
 /// The part of a trade that comes off the position, with the position's sign. It leaves no dust.
 template <class Real>
 Real part_removed(const Real& held, const Real& change) {
