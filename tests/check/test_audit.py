@@ -41,6 +41,9 @@ def test_holdings_that_count_a_tenth_more_fail_with_the_step_and_both_amounts(cl
         ("silent_sales", "position is"),
         ("silent_fills", "position is"),
         ("silent_start", "step 1: the venue traded or charged with no event"),
+        ("no_value", "'position_value' is 0,"),
+        ("gain_as_loss", "'unrealized_pnl' is"),
+        ("oversold", 'does not list the ability "short"'),
         ("rounded", "write all 17 digits"),
         ("no_field", "no number 'fee'"),
         ("no_json", "not JSON"),
@@ -56,6 +59,23 @@ def test_books_that_differ_from_their_events_fail(cli, fault, words):
 def test_what_cannot_be_audited_is_a_warning(cli, fault, events, words):
     status, detail = audit(cli, fault, events)
     assert status == "warning" and "NOT AUDITED" in detail and words in detail
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("taker_rebate", "negative fee"),
+        ("cheap_buys", "beat the best price"),
+        ("dear_sales", "beat the best price"),
+    ],
+)
+def test_fills_that_are_too_good_are_a_warning(cli, fault, words):
+    status, detail = audit(cli, fault)
+    assert status == "warning" and words in detail and "first in lane 0, episode 0" in detail
+
+
+def test_a_maker_may_earn_a_rebate(cli):
+    assert audit(cli, "maker_rebate")[0] == "ok"
 
 
 @pytest.mark.parametrize("fault", ["overvalued", "extra_units", "gift"])

@@ -1,10 +1,13 @@
 #include "auditor.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <envrack/trading/bars.hpp>
 #include <envrack/trading/orders.hpp>
+#include <initializer_list>
 #include <string_view>
+#include <utility>
 
 namespace envrack::books_audit {
 namespace {
@@ -38,6 +41,15 @@ bool is_booking(std::string_view name) {
   return name == "fill" || name == "charge" || name == "split";
 }
 
+bool has_cause(const envrack_value& fill, std::initializer_list<std::string_view> causes) {
+  const envrack_value* cause = member(fill, "cause", ENVRACK_VALUE_TEXT);
+  return cause != nullptr && std::ranges::count(causes, std::string_view(cause->text)) > 0;
+}
+
+std::string first_time(std::size_t lane, const Doubt& doubt) {
+  return concat("lane ", lane, ", episode ", doubt.episode, ", step ", doubt.step);
+}
+
 void require_equal(const Lanes& lanes, const std::string& what, double stated, double rebuilt,
                    double scale) {
   const double error = std::abs(stated - rebuilt);
@@ -61,6 +73,8 @@ Auditor::Auditor(Setup& setup)
       point_value_(optional_input<double>(setup, "point_value", symbols_.size())),
       fees_(optional_input<double>(setup, "fees")),
       charges_(optional_input<double>(setup, "charges")),
+      position_value_(optional_input<double>(setup, "position_value")),
+      unrealized_pnl_(optional_input<double>(setup, "unrealized_pnl")),
       holdings_(setup.state<Holding>("holdings", symbols_.size())),
       totals_(setup.state<Totals>("totals")),
       tally_(setup.declare<Tally>({.name = "tally", .flags = flags::private_ | flags::kept})) {
@@ -74,6 +88,8 @@ Auditor::Auditor(Setup& setup)
                         std::ranges::all_of(needs, [](const std::string& need) {
                           return need == "market" || need == "short";
                         });
+  const Value supports = setup.constant(ENVRACK_TRADING_SUPPORTS);
+  bans_shorts_ = supports.exists() && std::ranges::count(supports.texts(), "short") == 0;
 }
 
 void Auditor::reset(const Lanes& lanes) const {
@@ -106,10 +122,7 @@ void Auditor::inspect(const Lanes& lanes, const envrack_value& events) const {
   }
   if (tally.fills + tally.others > 0) return compare(lanes, costs);
   // So far this may be a venue that sends no events at all.
-  if (needs_event(lanes) && tally.silent++ == 0) {
-    tally.silent_episode = lanes.episode()[lane];
-    tally.silent_step = lanes.step()[lane];
-  }
+  if (needs_event(lanes)) tally.silent.note(lanes);
   bound_by_signals(lanes);
   take_up(lanes, lane);
 }
@@ -142,6 +155,7 @@ void Auditor::book(const Lanes& lanes, const envrack_value& event, Costs& costs)
   const double price = number(lanes, event, "price");
   const double point = point_value_ ? number(lanes, event, "point_value") : 1;
   costs.fees += number(lanes, event, "fee");
+  weigh_fill(lanes, event);
   held.largest = std::max(held.largest, std::abs(held.quantity) + std::abs(quantity));
   totals.largest = std::max(totals.largest, std::abs(quantity * price * point));
   if (held.quantity * quantity < 0) {
@@ -155,17 +169,52 @@ void Auditor::book(const Lanes& lanes, const envrack_value& event, Costs& costs)
   held.cost += quantity * price;
 }
 
+/// The lowest price at which a bar lets one buy (1), or the highest at which to sell (-1). An order
+/// may also fill at the close before, so the cell must not be in the first row.
+double Auditor::best_price(std::size_t cell, double side) const {
+  const double before = closes_[cell - symbols_.size()];
+  const double best = side > 0 ? std::min(lows_[cell], before) : std::max(highs_[cell], before);
+  return best - side * std::abs(best) * beyond_bar;
+}
+
+void Auditor::weigh_fill(const Lanes& lanes, const envrack_value& fill) const {
+  Tally& tally = lanes[tally_][lanes.first()];
+  if (number(lanes, fill, "fee") < 0 &&
+      has_cause(fill, {"market", "market_on_close", "stop", "stop_loss", "liquidation"})) {
+    tally.rebates.note(lanes);
+  }
+  // These take the price of another contract, or of a settlement.
+  if (has_cause(fill, {"roll", "expiry", "delisting"})) return;
+  const std::size_t width = symbols_.size();
+  const std::size_t rows = closes_.size() / width;
+  const envrack_value* bar = member(fill, "bar", ENVRACK_VALUE_NUMBER);
+  const double row = bar != nullptr ? bar->number : static_cast<double>(lanes[bar_][lanes.first()]);
+  if (row < 1 || row >= static_cast<double>(rows)) return;
+  const double side = number(lanes, fill, "quantity") > 0 ? 1 : -1;
+  const double best =
+      best_price(static_cast<std::size_t>(row) * width + asset_of(lanes, fill), side);
+  if (side * (best - number(lanes, fill, "price")) > 0) tally.bargains.note(lanes);
+}
+
 void Auditor::compare(const Lanes& lanes, const Costs& costs) const {
   const std::size_t lane = lanes.first();
   Totals& totals = lanes[totals_][lane];
   totals.realised -= costs.fees + costs.charges;
   double equity = totals.realised;
+  double gross = 0;
   for (std::size_t asset = 0; const Holding& held : holdings(lanes, lane)) {
-    require_equal(lanes, symbols_.size() > 1 ? "position in " + symbols_[asset] : "position",
-                  read(lanes, position_, lane, asset), held.quantity, held.largest);
-    const double value = held.quantity * read(lanes, price_, lane, asset);
+    const std::string name = symbols_.size() > 1 ? "position in " + symbols_[asset] : "position";
+    require_equal(lanes, name, read(lanes, position_, lane, asset), held.quantity, held.largest);
+    if (bans_shorts_ && held.quantity < -tolerance * held.largest) {
+      throw Refusal(lane, concat("the venue's ", name, " is ", held.quantity,
+                                 ", but it does not list the ability \"short\"; list it, or cut "
+                                 "each sale with Books::allowed"));
+    }
+    const double price = read(lanes, price_, lane, asset);
+    const double value = held.quantity * price;
     const double point = read(lanes, point_value_, lane, asset++, 1);
     equity += (value - held.cost) * point;
+    gross += std::abs(held.quantity) * price * point;
     totals.largest = std::max({totals.largest, std::abs(value * point), std::abs(equity)});
   }
   if (fees_) require_equal(lanes, "'fees'", lanes[fees_][lane], costs.fees, totals.largest);
@@ -173,6 +222,13 @@ void Auditor::compare(const Lanes& lanes, const Costs& costs) const {
     require_equal(lanes, "'charges'", lanes[charges_][lane], costs.charges, totals.largest);
   }
   require_equal(lanes, "equity", lanes[equity_][lane], equity, totals.largest);
+  if (position_value_) {
+    require_equal(lanes, "'position_value'", lanes[position_value_][lane], gross, totals.largest);
+  }
+  if (unrealized_pnl_) {
+    require_equal(lanes, "'unrealized_pnl'", lanes[unrealized_pnl_][lane], equity - totals.realised,
+                  totals.largest);
+  }
 }
 
 bool Auditor::needs_event(const Lanes& lanes) const {
@@ -206,10 +262,7 @@ void Auditor::bound_by_signals(const Lanes& lanes) const {
     if (change == 0) continue;
     traded = true;
     if (row == 0 || point != held.point) return;
-    const double best = change > 0
-                            ? std::min(lows_[cell], closes_[cell - width]) * (1 - beyond_bar)
-                            : std::max(highs_[cell], closes_[cell - width]) * (1 + beyond_bar);
-    expected += change * (price - best) * point;
+    expected += change * (price - best_price(cell, change > 0 ? 1 : -1)) * point;
   }
   if (traded && (!market_orders_only_ || lanes[bar_][lane] != totals.bar + 1)) return;
   ++lanes[tally_][lane].bounded;
@@ -221,6 +274,25 @@ void Auditor::bound_by_signals(const Lanes& lanes) const {
                        traded ? "at most " : "", expected, "; keep it with trading::Books"));
 }
 
+/// Empty if there are none.
+std::string Auditor::doubts(const Lanes& lanes) const {
+  constexpr std::array kinds{
+      std::pair{&Tally::rebates, "took liquidity at a negative fee"},
+      std::pair{&Tally::bargains, "beat the best price of their bar by more than 1%"}};
+  std::string text;
+  for (const auto& [kind, what] : kinds) {
+    std::int64_t count = 0;
+    std::string first;
+    for (const std::size_t lane : lanes) {
+      const Doubt& doubt = lanes[tally_][lane].*kind;
+      if (count == 0) first = first_time(lane, doubt);
+      count += doubt.count;
+    }
+    if (count > 0) text += concat(count, " fills ", what, " (first in ", first, "); ");
+  }
+  return text;
+}
+
 Auditor::Summary Auditor::conclude(const Lanes& lanes) const {
   Tally all{};
   for (const std::size_t lane : lanes) {
@@ -228,18 +300,17 @@ Auditor::Summary Auditor::conclude(const Lanes& lanes) const {
     all.steps += tally.steps;
     all.fills += tally.fills;
     all.others += tally.others;
-    all.silent += tally.silent;
+    all.silent.count += tally.silent.count;
     all.bounded += tally.bounded;
   }
   for (const std::size_t lane : lanes) {
     const Tally& tally = lanes[tally_][lane];
-    if (tally.silent == 0 || all.fills + all.others == 0) continue;
-    throw Refusal(concat("lane ", lane, ", episode ", tally.silent_episode, ", step ",
-                         tally.silent_step,
+    if (tally.silent.count == 0 || all.fills + all.others == 0) continue;
+    throw Refusal(concat(first_time(lane, tally.silent),
                          ": the venue traded or charged with no event, though "
                          "it sends them at other times; keep both with trading::Books"));
   }
-  if (all.silent > 0) {
+  if (all.silent.count > 0) {
     return {concat("THE BOOKS WERE NOT AUDITED: the venue trades, and sends no 'fill' events. Only "
                    "its signals were compared, in ",
                    all.bounded, " of ", all.steps, " steps; keep its account with trading::Books"),
@@ -248,6 +319,11 @@ Auditor::Summary Auditor::conclude(const Lanes& lanes) const {
   if (all.fills == 0) {
     return {concat("THE BOOKS WERE NOT AUDITED: nothing traded in ", all.steps,
                    " random steps; check a manifest in which orders fill"),
+            true};
+  }
+  if (const std::string found = doubts(lanes); !found.empty()) {
+    return {concat("THE FILLS MAY BE FREE MONEY: ", found, "the books do follow from all ",
+                   all.fills, " fills"),
             true};
   }
   return {concat("equity, positions and costs follow from ", all.fills, " fills and ", all.others,

@@ -25,15 +25,28 @@ struct Totals {
   std::int64_t bar;
 };
 
+/// Something that is seldom right: how often it happened, and when it first did.
+struct Doubt {
+  std::int64_t count;
+  std::int64_t episode;
+  std::int64_t step;
+
+  void note(const Lanes& lanes) {
+    if (count++ > 0) return;
+    episode = lanes.episode()[lanes.first()];
+    step = lanes.step()[lanes.first()];
+  }
+};
+
 /// All episodes of one lane.
 struct Tally {
   std::int64_t steps;
   std::int64_t fills;
   std::int64_t others;   // Charges and splits.
-  std::int64_t silent;   // Steps that needed an event, and had none.
   std::int64_t bounded;  // Steps that could be checked from the signals.
-  std::int64_t silent_episode;
-  std::int64_t silent_step;
+  Doubt silent;          // Steps that needed an event, and had none.
+  Doubt rebates;         // Fills that took liquidity, and were paid for it.
+  Doubt bargains;        // Fills that beat their bar.
 };
 
 /// A finding is a Refusal.
@@ -63,8 +76,11 @@ class Auditor {
 
   void take_up(const Lanes& lanes, std::size_t lane) const;
   void book(const Lanes& lanes, const envrack_value& event, Costs& costs) const;
+  void weigh_fill(const Lanes& lanes, const envrack_value& fill) const;
   void compare(const Lanes& lanes, const Costs& costs) const;
   void bound_by_signals(const Lanes& lanes) const;
+  double best_price(std::size_t cell, double side) const;
+  std::string doubts(const Lanes& lanes) const;
   bool needs_event(const Lanes& lanes) const;
   std::size_t asset_of(const Lanes& lanes, const envrack_value& event) const;
 
@@ -80,8 +96,10 @@ class Auditor {
   std::vector<std::string> symbols_;
   std::span<const double> highs_, lows_, closes_;
   bool market_orders_only_ = false;
+  bool bans_shorts_ = false;
   Input<std::int64_t> bar_, filled_orders_;
   Input<double> price_, equity_, position_, entry_price_, point_value_, fees_, charges_;
+  Input<double> position_value_, unrealized_pnl_;
   Output<Holding> holdings_;
   Output<Totals> totals_;
   Output<Tally> tally_;
