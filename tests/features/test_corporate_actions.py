@@ -223,6 +223,25 @@ def test_a_split_that_the_prices_do_not_show_gets_a_notice(cli, split, notice):
     assert notice in said
 
 
+@pytest.mark.parametrize(
+    ("booked", "events", "unbooked"),
+    [
+        (None, EVENTS, ["splits and dividends"]),
+        ({"dividend": "dividend"}, EVENTS, ["splits"]),
+        ({"split": "split"}, EVENTS, ["dividends"]),
+        ({"split": "split"}, {12: (2, 0)}, []),
+        (ACTIONS, EVENTS, []),
+    ],
+)
+def test_hiding_what_the_exchange_does_not_book_gets_a_notice(cli, booked, events, unbooked):
+    save(cli, "bars.csv", unadjusted(events=events))
+    manifest = with_features({"w": window()})
+    if booked:
+        manifest["exchange"]["corporate_actions"] = booked
+    said = notices(cli, manifest)
+    assert re.findall("adjusts for (.*) that the exchange does not book", said) == unbooked
+
+
 @pytest.mark.parametrize("route", ["direct", "selected", "replayed"])
 def test_adjusted_prices_take_no_actions(cli, route):
     for symbol in "AB":

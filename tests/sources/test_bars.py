@@ -120,6 +120,14 @@ def test_adjusting_is_a_choice(cli):
     assert "no adjusted close" in refusal(cli, "\n".join(LINES), adjust=True)
 
 
+def test_the_notice_of_a_jump_advises_nothing_that_would_be_refused(cli):
+    text = "Date,Open,High,Low,Adj Close,Close,Volume\n"
+    text += "2024-01-10,100,120,80,110,110,7\n2024-01-11,54,56,52,53,53,9"
+    real, adjusted = (notices(load(cli, text, adjust=adjust)[1]) for adjust in (False, True))
+    assert "unless the exchange's `corporate_actions`" in real and "adjust" not in real
+    assert "size of a split" in adjusted and "corporate_actions" not in adjusted
+
+
 TWO = [
     ("2024-01-10T00:00:00Z", 2, "A"),
     ("2024-01-11T00:00:00Z", 2.5, "A"),

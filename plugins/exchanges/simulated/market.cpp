@@ -205,6 +205,11 @@ void read_splits_and_dividends(Setup& setup, const Settings& settings, const Sym
   }
   trading::CorporateActions actions =
       trading::read_corporate_actions(setup, market.bars, symbols, market.zone);
+  std::vector<std::string> booked;
+  for (const char* kind : {"split", "dividend"}) {
+    if (given[kind].exists()) booked.emplace_back(kind);
+  }
+  setup.publish_constant(ENVRACK_TRADING_CORPORATE_ACTIONS, booked);
   market.splits = std::move(actions.splits);
   market.dividends = std::move(actions.dividends);
 }

@@ -72,6 +72,29 @@ void Reader::read_corporate_actions(Setup& setup, const kit::Zone& zone) {
   }
   actions_ = trading::list_corporate_actions(setup, table(), symbols_, zone);
   adjusts_ = true;
+  warn_of_unbooked_actions(setup);
+}
+
+/// Adjusting hides from the agent a jump that its account suffers, unless the venue books it too.
+void Reader::warn_of_unbooked_actions(Setup& setup) const {
+  const bool may_be_traded = envs_own_ || !side_.symbols().empty();
+  const bool real_account = setup.constant(ENVRACK_TRADING_CAPITAL).exists();
+  if (!may_be_traded || real_account || trading::prices_are_adjusted(setup)) return;
+  const Value booked = setup.constant(ENVRACK_TRADING_CORPORATE_ACTIONS);
+  if (!booked.exists() && setup.find_signal("split_ratio") != nullptr) return;
+  const std::vector<std::string> traded = setup.constant(ENVRACK_TRADING_SYMBOLS).texts();
+  std::vector<std::string> unbooked;
+  for (const std::string kind : {"split", "dividend"}) {
+    const bool hidden = std::ranges::any_of(actions_, [&](const trading::CorporateAction& action) {
+      return (kind == "split" ? action.split != 1 : action.dividend != 0) &&
+             std::ranges::count(traded, symbols_[action.asset]) > 0;
+    });
+    if (hidden && std::ranges::count(booked.texts(), kind) == 0) unbooked.push_back(kind + "s");
+  }
+  if (unbooked.empty()) return;
+  setup.notice(concat("it adjusts for ", kit::join(unbooked, " and "),
+                      " that the exchange does not book, so the account gains or loses by jumps "
+                      "that the agent cannot see; give the exchange the same `corporate_actions`"));
 }
 
 void Reader::choose_symbols(Setup& setup, const Reader* symbols_of) {

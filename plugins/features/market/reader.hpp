@@ -73,6 +73,7 @@ class Reader {
 
  private:
   void choose_symbols(Setup& setup, const Reader* symbols_of);
+  void warn_of_unbooked_actions(Setup& setup) const;
   void find_shared_rows();
   void join(Track& track, const Selection& chosen,
             const std::vector<const envrack_column*>& columns, std::int64_t timeframe,

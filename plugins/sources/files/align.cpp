@@ -148,17 +148,20 @@ std::vector<Series> sort_bars(Sheet& bars, const std::string& duplicates, Report
   return series;
 }
 
-void note_jumps(const Sheet& bars, const std::vector<Series>& series, Report& report) {
+void note_jumps(const Sheet& bars, const std::vector<Series>& series, bool adjusted,
+                Report& report) {
   constexpr double least = 1.4;  // Three for two, less a day's move.
+  const char* const remark =
+      adjusted ? "opened with a jump the size of a split, even after `adjust`; if it is one, the "
+                 "adjusted close has missed it"
+               : "opened with a jump the size of a split; a split counts as a gain or a loss "
+                 "unless the exchange's `corporate_actions` lists it";
   for (const Series& one : series) {
     for (std::size_t row = one.first + 1; row < one.first + one.size; ++row) {
       const double ratio =
           bars.columns[open_at].numbers[row] / bars.columns[close_at].numbers[row - 1];
       if (ratio < least && ratio > 1 / least) continue;
-      report.remark(
-          "opened with a jump the size of a split; if it is one, use adjusted prices, `adjust` or "
-          "`corporate_actions`",
-          bars.source_of(row).origin, bars.line_of(row));
+      report.remark(remark, bars.source_of(row).origin, bars.line_of(row));
     }
   }
 }

@@ -13,7 +13,8 @@ namespace envrack::files {
 std::vector<Series> sort_bars(Sheet& bars, const std::string& duplicates, Report& report);
 
 /// Counts the bars that open a split's distance from the last close.
-void note_jumps(const Sheet& bars, const std::vector<Series>& series, Report& report);
+void note_jumps(const Sheet& bars, const std::vector<Series>& series, bool adjusted,
+                Report& report);
 
 /// Columns hold rows x symbols values.
 struct Aligned {

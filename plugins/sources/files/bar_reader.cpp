@@ -273,10 +273,11 @@ class BarMaker {
     }
     if (adjust == true) report_.fact("adjusted", "by " + name_of(group_.adjusted_close));
     if (!differs || adjust.has_value()) return;
-    report_.notice(concat("the adjusted close ", name_of(group_.adjusted_close),
-                          " differs from the close and is not used, so dividends and splits may "
-                          "look like losses; set `adjust` to true to scale the prices by it, or to "
-                          "false to keep them"));
+    report_.notice(
+        concat("the adjusted close ", name_of(group_.adjusted_close),
+               " differs from the close and is not used. With `corporate_actions` that is right, "
+               "and `adjust` set to false says so. Without them, dividends and splits look like "
+               "losses, unless `adjust` set to true scales the prices"));
   }
 
   const Rows& rows_;

@@ -196,7 +196,7 @@ void publish_bars(Setup& setup) {
     bins = join_trades(bars, period->length, options.zone);
   }
   std::vector<Series> series = sort_bars(bars, setup.parameter("duplicates").text(), report);
-  note_jumps(bars, series, report);
+  note_jumps(bars, series, reading.adjust == true, report);
 
   timing.period = period ? *period : infer_period(bars, series);
   if (!options.from_trades) {

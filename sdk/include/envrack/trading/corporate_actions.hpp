@@ -5,6 +5,11 @@
 //   const std::size_t cell = row * symbols.size() + asset;  // Before this bar opens:
 //   quantity *= actions.splits[cell];
 //   cash += quantity * actions.dividends[cell];
+//
+// This constant extends the trading contract:
+//
+//   trading.corporate_actions  From the venue: which of "split" and "dividend" it books. Left out,
+//                              it books both if it has the signal `split_ratio`, and else neither.
 #pragma once
 
 #include <algorithm>
@@ -14,6 +19,8 @@
 
 #include "adjusted.hpp"
 #include "detail/action_placer.hpp"
+
+#define ENVRACK_TRADING_CORPORATE_ACTIONS "trading.corporate_actions"
 
 namespace envrack::trading {
 
