@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <envrack/envrack.hpp>
 #include <envrack/kit/gather.hpp>
+#include <envrack/kit/time.hpp>
 #include <envrack/kit/vectors.hpp>
+#include <envrack/trading/episode_span.hpp>
 #include <optional>
 
 #include "bars.hpp"
@@ -85,6 +87,10 @@ void read_rows(const T* table, std::size_t width, const std::int64_t* rows, std:
   }
 }
 
+void publish_bound(Setup& setup, const char* name, const Value& bound) {
+  if (bound.exists()) setup.publish_constant(name, kit::format_time(bound.time()));
+}
+
 class Trading {
  public:
   static constexpr About about{
@@ -100,6 +106,8 @@ class Trading {
         ruin_share_(std::max(setup.parameter("bankrupt_below").number(), dust)) {
     setup.publish_constant(ENVRACK_DEFAULT_REWARD, "pnl");
     setup.publish_constant(ENVRACK_TRADING_RUIN_SHARE, ruin_share_);
+    publish_bound(setup, ENVRACK_TRADING_EPISODES_FROM, setup.parameter("episode.from"));
+    publish_bound(setup, ENVRACK_TRADING_EPISODES_TO, setup.parameter("episode.to"));
     const auto by_asset = [&](Signal signal) {
       if (assets_ > 1) {
         signal.shape = {assets_};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <envrack/trading/by_symbol.hpp>
+#include <envrack/trading/episode_span.hpp>
 #include <envrack/trading/side_table.hpp>
 
 namespace envrack::simulated {
@@ -51,6 +52,21 @@ std::vector<Carry::Payment> read_payments(const Value& funding, const trading::S
     }
   }
   return payments;
+}
+
+void warn_of_huge_rates(Setup& setup, const std::vector<std::vector<Carry::Payment>>& payments,
+                        const std::vector<std::string>& symbols) {
+  constexpr double unheard_of = 0.05;  // Venues cap a payment at 4% or less.
+  for (std::size_t asset = 0; asset < symbols.size(); ++asset) {
+    for (const Carry::Payment& payment : payments[asset]) {
+      if (std::abs(payment.rate) < unheard_of) continue;
+      setup.notice(kit::concat("the funding rate of '", symbols[asset], "' at ",
+                               kit::format_time(payment.time), " is ", payment.rate,
+                               ", and each payment is that many times a position's value; name a "
+                               "column of rates in funding.column, with 0.0001 for 0.01%"));
+      return;
+    }
+  }
 }
 
 }  // namespace
@@ -111,8 +127,11 @@ void Carry::read_funding(Setup& setup, const Market& market,
     first = std::min(first, payments_.back().front().time);
     last = std::max(last, payments_.back().back().time);
   }
-  if (market.bars.rows() > 0 && !table.table().open() &&
-      (first > market.starts[0] + kit::day || last < market.bars.stamps().back() - kit::day)) {
+  warn_of_huge_rates(setup, payments_, symbols);
+  if (market.bars.rows() == 0 || table.table().open()) return;
+  const trading::EpisodeSpan episodes = trading::episode_span(setup);
+  if (kit::saturating_add(first, -kit::day) > std::max(market.starts[0], episodes.from) ||
+      kit::saturating_add(last, kit::day) < std::min(market.bars.stamps().back(), episodes.to)) {
     setup.notice(kit::concat("funding is known only from ", kit::format_time(first), " to ",
                              kit::format_time(last),
                              ", and none is charged on the bars outside that span"));

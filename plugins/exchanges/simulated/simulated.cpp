@@ -2,11 +2,11 @@
 #include <envrack/envrack.hpp>
 #include <envrack/kit/gather.hpp>
 #include <envrack/kit/pack.hpp>
-#include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/bars.hpp>
 #include <envrack/trading/sessions.hpp>
 #include <numeric>
 
+#include "notices.hpp"
 #include "player.hpp"
 #include "schema.hpp"
 
@@ -38,29 +38,6 @@ std::vector<std::string> abilities(const Settings& settings) {
   return all;
 }
 
-void give_notices(Setup& setup, const Model& model) {
-  const Settings& settings = model.settings;
-  const Market& market = model.market;
-  const bool quoted =
-      market.bid != nullptr &&
-      !std::equal(market.bid, market.bid + market.cell(market.bars.rows(), 0), market.ask);
-  if (settings.free_of_costs() && !quoted) {
-    setup.notice(
-        "trading costs are all zero, which flatters a policy that trades often; set the "
-        "exchange's fee, spread or slippage");
-  }
-  std::vector<std::string> by_unit;
-  if (settings.cost(Cost::fee_per_unit).high > 0) by_unit.emplace_back("fee_per_unit");
-  if (settings.volume_share > 0) by_unit.emplace_back("max_volume_share");
-  if (settings.has_impact) by_unit.emplace_back("impact");
-  if (by_unit.empty() || !trading::prices_are_adjusted(setup)) return;
-  setup.notice(kit::concat(
-      "the prices are adjusted, so a sum of money buys another number of units than it really did, "
-      "and that number is wrong for ",
-      kit::join(by_unit, " and "),
-      "; trade the real prices, and give the exchange their corporate_actions"));
-}
-
 /// A worker's engines, one for each kind of pack and each scope. Each is made when it is first
 /// needed.
 struct Players {
@@ -88,7 +65,9 @@ class Simulated {
       .schema = schema.data(),
       .state_revision = 1};
 
-  explicit Simulated(Setup& setup) : model_(setup) { give_notices(setup, model_); }
+  explicit Simulated(Setup& setup) : model_(setup) {
+    give_notices(setup, model_.settings, model_.market);
+  }
 
   void ready(Setup& setup) {
     const Settings& settings = model_.settings;

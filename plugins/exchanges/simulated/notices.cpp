@@ -1,0 +1,80 @@
+#include "notices.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <envrack/trading/adjusted.hpp>
+
+namespace envrack::simulated {
+namespace {
+
+void warn_of_no_costs(Setup& setup, const Settings& settings, const Market& market) {
+  const bool quoted =
+      market.bid != nullptr &&
+      !std::equal(market.bid, market.bid + market.cell(market.bars.rows(), 0), market.ask);
+  if (settings.free_of_costs() && !quoted) {
+    setup.notice(
+        "trading costs are all zero, which flatters a policy that trades often; set the "
+        "exchange's fee, spread or slippage");
+  }
+}
+
+void warn_of_adjusted_units(Setup& setup, const Settings& settings) {
+  std::vector<std::string> by_unit;
+  if (settings.cost(Cost::fee_per_unit).high > 0) by_unit.emplace_back("fee_per_unit");
+  if (settings.volume_share > 0) by_unit.emplace_back("max_volume_share");
+  if (settings.has_impact) by_unit.emplace_back("impact");
+  if (by_unit.empty() || !trading::prices_are_adjusted(setup)) return;
+  setup.notice(kit::concat(
+      "the prices are adjusted, so a sum of money buys another number of units than it really did, "
+      "and that number is wrong for ",
+      kit::join(by_unit, " and "),
+      "; trade the real prices, and give the exchange their corporate_actions"));
+}
+
+/// As a person writes it: 0.0007 and 7, and not 7e-04 and 7.000000000000001.
+std::string plain(double number) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number,
+                                     std::chars_format::general, 6)
+                           .ptr};
+}
+
+/// The parameter is a number, a range, or an object with one number a symbol.
+void warn_of_percent(Setup& setup, const char* name, double unheard_of, const char* of_what) {
+  const Value given = setup.parameter(name);
+  double largest = given.is_number() ? given.number() : 0;
+  for (const Value& item : given.items()) {
+    if (std::abs(item.number()) > std::abs(largest)) largest = item.number();
+  }
+  if (std::abs(largest) < unheard_of) return;
+  setup.notice(kit::concat("`", name, "` is a share, so ", plain(largest), " means ",
+                           plain(largest * 100), "% ", of_what, "; for ", plain(largest),
+                           "%, write ", plain(largest / 100)));
+}
+
+void warn_of_percents(Setup& setup, const Settings& settings) {
+  for (const char* rate : {"cash_rate", "borrow_rate", "short_rate", "instrument.swap_long",
+                           "instrument.swap_short"}) {
+    warn_of_percent(setup, rate, 1, "a year");
+  }
+  // Trading a cheap option can cost much of its price.
+  if (settings.instrument == Instrument::option) return;
+  for (const char* fee : {"fee", "taker_fee", "maker_fee"}) {
+    warn_of_percent(setup, fee, 0.05, "of each fill");
+  }
+  for (const char* cost : {"spread", "slippage", "stop_loss_slippage"}) {
+    warn_of_percent(setup, cost, 0.1, "of the price");
+  }
+}
+
+}  // namespace
+
+void give_notices(Setup& setup, const Settings& settings, const Market& market) {
+  warn_of_no_costs(setup, settings, market);
+  warn_of_adjusted_units(setup, settings);
+  warn_of_percents(setup, settings);
+}
+
+}  // namespace envrack::simulated
