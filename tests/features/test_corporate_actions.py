@@ -212,7 +212,14 @@ def test_an_action_on_the_first_row_of_a_joined_bar_is_that_bars(cli):
 
 
 @pytest.mark.parametrize(
-    ("split", "notice"), [(1, "makes no matching jump"), (0.5, "looks inverted")]
+    ("split", "notice"),
+    [
+        (1, "makes no matching jump"),
+        (0.5, "looks inverted"),
+        (7, "another factor"),
+        (3, "another factor"),
+        (1.5, "another factor"),
+    ],
 )
 def test_a_split_that_the_prices_do_not_show_gets_a_notice(cli, split, notice):
     bars = unadjusted(events={12: (split, 0)})
@@ -221,6 +228,13 @@ def test_a_split_that_the_prices_do_not_show_gets_a_notice(cli, split, notice):
     said = notices(cli, with_features({"w": window()}))
     assert "asset on 2024-01-13" in said
     assert notice in said
+
+
+def test_a_split_with_an_ordinary_move_beside_it_gets_no_notice(cli):
+    bars = unadjusted(events={12: (2.2, 0)})
+    bars.loc[bars.index[12], "split"] = 2
+    save(cli, "bars.csv", bars)
+    assert "at the split of" not in notices(cli, with_features({"w": window()}))
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,9 @@ class ActionPlacer {
     tell(inverted_,
          " the price jumps the other way, so the ratio looks inverted; give the new shares for "
          "each old one, such as 2 where the price halves");
+    tell(missized_,
+         " the price jumps by another factor than the ratio, so the difference would count as a "
+         "gain or a loss; check the ratio");
   }
 
  private:
@@ -101,11 +104,18 @@ class ActionPlacer {
           ", and a share was worth only ", close / action.split,
           " at the close before; give it in the unit of the prices, for a share after any split"));
     }
-    // A smaller split is lost among a night's ordinary moves.
+    if (action.split == 1) return;
     const double stated = std::log(action.split);
-    if (std::abs(stated) < std::log(1.2)) return;
-    const double share_seen = std::log(close / (open + action.dividend)) / stated;
-    if (share_seen < 0.5) (share_seen < -0.5 ? inverted_ : unmatched_).push_back(action.of(symbol));
+    const double seen = std::log(close / (open + action.dividend));
+    // A smaller change is lost among a night's ordinary moves.
+    const auto shows = [](double change) { return std::abs(change) >= std::log(1.2); };
+    if (shows(stated) && seen / stated < -0.5) {
+      inverted_.push_back(action.of(symbol));
+    } else if (shows(seen) && shows(seen - stated)) {
+      missized_.push_back(action.of(symbol));
+    } else if (shows(stated) && seen / stated < 0.5) {
+      unmatched_.push_back(action.of(symbol));
+    }
   }
 
   const Value& parameter_;
@@ -115,6 +125,7 @@ class ActionPlacer {
   const envrack_column* open_;
   std::vector<std::string> unmatched_;
   std::vector<std::string> inverted_;
+  std::vector<std::string> missized_;
 };
 
 }  // namespace envrack::detail
