@@ -170,7 +170,7 @@ def test_no_market_order_that_passes_breaks_a_limit(cli, action, extra):
     )
     bounds = np.array([0.3] * 4 + [gross, gate["max_net"], gate["max_net"]])
     closest = np.zeros(len(bounds))
-    for rows in episodes(cli.play(manifest, None, "--lanes", 6, signals=SIGNALS)):
+    for rows in episodes(cli.play(manifest, None, "--lanes", 32, signals=SIGNALS)):
         traded = Counter()
         for was, now in pairwise(rows):
             unit = array(was, "price") / was["equity"]
@@ -217,7 +217,7 @@ def test_no_resting_order_that_passes_breaks_a_limit(cli, bracket, long_only):
         ([limits(), {"type": "simulated"}], "limits nothing"),
         ([limits(close_on_loss=True), {"type": "simulated"}], "needs max_daily_loss"),
         ([limits(max_weight={"aset": 1}), {"type": "simulated"}], "did you mean 'asset'"),
-        ([{"type": "simulated"}, limits(max_gross=1)], "needs a venue"),
+        ([{"type": "simulated"}, limits(max_gross=1)], "put the gate first"),
         ([{"type": "pattern_day_trader", "to": "1999-01-01"}, {"type": "simulated"}], "later"),
     ],
 )

@@ -276,11 +276,12 @@ def test_no_random_play_passes_a_limit(cli, parameters, venue, long_only):
         assert "leverage" not in venue or envs.signal("liquidations").sum() > 50
 
 
+@pytest.mark.parametrize("venue", [{}, {"lot": 5, "max_volume_share": 0.05}])
 @pytest.mark.parametrize("action", [TAGGED | {"max_size": 40}, {"type": "weights"}])
-def test_gates_judge_a_lane_alike_at_every_width(cli, action):
+def test_gates_judge_a_lane_alike_at_every_width(cli, action, venue):
     gate = limits(max_weight=0.3, max_gross=0.6, max_net=0.3, max_turnover=3, max_daily_loss=0.003)
     bars = {"bars": {"type": "synthetic", "symbols": 3, "rows": 60}}
-    manifest = gated(gate, action, bars, leverage=2)
+    manifest = gated(gate, action, bars, leverage=2, **venue)
     manifest["exchange"].insert(1, DAY_TRADES | {"max_day_trades": 2})
     widths = [{"ENVRACK_VECTORS": width} for width in ("baseline", "avx2", "avx512")]
     traces = [cli.play(manifest, None, "--lanes", 27, env=width) for width in widths]

@@ -26,7 +26,7 @@ class Exposure {
   /// One order's unsigned value, in two parts.
   struct Leg {
     Real side, closing, opening;
-    Mask sure;     // It should fill at once, so others may use the room that it frees.
+    Real sure;     // Up to this much should fill at once, and others may use the room it frees.
     Whole reason;  // Why it was last cut.
 
     Real value() const { return closing + opening; }
@@ -50,9 +50,24 @@ class Exposure {
     }
     room_ = {greater(most_gross, idle_gross), greater(most_net - idle_long, 0.0),
              greater(most_net - idle_short, 0.0), most_turnover};
-    for (const Cut& cut : cuts) {
-      if (any(room_[cut.total] < HUGE_VAL)) apply(cut, groups, trifle);
+    breached_ = {idle_gross > most_gross + trifle, idle_long > most_net + trifle,
+                 idle_short > most_net + trifle, Mask{}};
+    for (const Cut& cut : cuts) apply(cut, groups, trifle, Mask{});
+  }
+
+  /// After `fit`: where a total is beyond its limit before any leg.
+  Mask breached() const { return breached_[gross] || breached_[net_long] || breached_[net_short]; }
+
+  /// After `fit`, and once `sure` has been lowered: cuts the legs that add to a total, where they
+  /// spend room that may not be freed. A breached total counts on no leg, so that it cannot grow.
+  /// Returns the lanes in which it cut, where less may now be sure.
+  Mask refit(const Groups& groups, const Mask& where, const Real& trifle) {
+    Mask changed{};
+    for (const Cut& cut : recuts) {
+      changed =
+          apply(cut, groups, choose(where, trifle, HUGE_VAL), breached_[cut.total]) || changed;
     }
+    return changed;
   }
 
   /// After `fit`: how far gross or net exposure is beyond its limit, if no leg can count on
@@ -61,10 +76,13 @@ class Exposure {
     Real worst = -HUGE_VAL;
     for (const Total total : {gross, net_long, net_short}) {
       if (any(room_[total] < HUGE_VAL))
-        worst = greater(worst, excess(total, groups, nullptr, false));
+        worst = greater(worst, excess(total, groups, nullptr, View<Pack>::always(true)));
     }
     return worst;
   }
+
+  /// The most that the positions can be worth once the legs have filled.
+  Real gross_after(const Groups& groups) { return sum_of(gross, groups, nullptr, Mask{}); }
 
   std::vector<Reach> before;  // By asset.
   std::vector<Leg> legs;      // By the order's index.
@@ -90,12 +108,21 @@ class Exposure {
       {net_short, true, 0, ENVRACK_REASON_NET_LIMIT},
       {turnover, true, 0, ENVRACK_REASON_TURNOVER_LIMIT},
   }};
+  static constexpr std::array<Cut, 5> recuts{{
+      cuts[0],
+      cuts[1],
+      cuts[2],
+      {net_long, true, 1, ENVRACK_REASON_NET_LIMIT},
+      {net_short, true, -1, ENVRACK_REASON_NET_LIMIT},
+  }};
 
-  void apply(const Cut& cut, const Groups& groups, const Real& trifle) {
-    const Real with_all = excess(cut.total, groups, nullptr, true);
+  /// Returns the lanes in which it cut.
+  Mask apply(const Cut& cut, const Groups& groups, const Real& trifle, const Mask& wary) {
+    if (!any(room_[cut.total] < HUGE_VAL)) return Mask{};
+    const Real with_all = excess(cut.total, groups, nullptr, wary);
     Mask over = with_all > trifle;
-    if (!any(over)) return;
-    const Real with_none = excess(cut.total, groups, &cut, true);
+    if (!any(over)) return over;
+    const Real with_none = excess(cut.total, groups, &cut, wary);
     if (!cut.whole) over = over && with_all > with_none;
     const Real factor = choose(with_none < 0.0, with_none / (with_none - with_all), 0.0);
     for (const auto& group : groups) {
@@ -106,10 +133,16 @@ class Exposure {
       if (cut.whole) leg.closing = leg.closing * scale;
       leg.reason = choose(leg.value() < was * (1 - 1e-9), Whole(cut.reason), leg.reason);
     }
+    return over;
   }
 
-  /// How far a total is beyond its limit, leaving out all that `without` could take.
-  Real excess(Total total, const Groups& groups, const Cut* without, bool trust_sure) {
+  Real excess(Total total, const Groups& groups, const Cut* without, const Mask& wary) {
+    return sum_of(total, groups, without, wary) - room_[total];
+  }
+
+  /// A total, leaving out all that `without` could take. The `wary` lanes count on no leg's
+  /// filling.
+  Real sum_of(Total total, const Groups& groups, const Cut* without, const Mask& wary) {
     for (std::size_t asset = 0; total == gross && asset < before.size(); ++asset) {
       after_[asset].low = before[asset].low;
       after_[asset].high = before[asset].high;
@@ -122,9 +155,9 @@ class Exposure {
         value = choose(without->takes(leg), without->whole ? Real(0) : leg.closing, value);
       }
       value = choose(group.lanes(), value, 0.0);
-      const Mask shifts = leg.sure && View<Pack>::always(trust_sure);
-      const Real raises = choose(shifts || leg.side > 0.0, leg.side * value, 0.0);
-      const Real lowers = choose(shifts || leg.side < 0.0, -leg.side * value, 0.0);
+      const Real frees = choose(wary, 0.0, -lesser(value, leg.sure));
+      const Real raises = choose(leg.side > 0.0, value, frees);
+      const Real lowers = choose(leg.side < 0.0, value, frees);
       if (total == gross) {
         after_[group.asset].high = after_[group.asset].high + raises;
         after_[group.asset].low = after_[group.asset].low - lowers;
@@ -137,11 +170,12 @@ class Exposure {
       sum =
           sum + greater(greater(after_[asset].high, -after_[asset].low), before[asset].after_exit);
     }
-    return sum - room_[total];
+    return sum;
   }
 
   std::array<Real, 4>
       room_{};  // By Total: the limit on gross, and what the legs may add to the rest.
+  std::array<Mask, 4> breached_{};  // By Total.
   std::vector<Reach> after_;
 };
 

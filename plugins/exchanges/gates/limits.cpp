@@ -59,6 +59,7 @@ class Limits {
     venue_.ready(setup);
     const bool brackets = venue_.action_needs("bracket");
     rules_.tracks_orders = !venue_.working || rules_.turnover != no_limit;
+    rules_.fill_limits = FillLimits(setup, venue_);
     rules_.can_cancel = venue_.action_needs("cancel");
     rules_.can_reduce_only =
         venue_.orders.columns().flags && trading::venue_supports(setup, "reduce_only");

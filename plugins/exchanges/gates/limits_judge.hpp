@@ -35,7 +35,9 @@ class LimitsJudge {
     exposure_.fit(batch_.trades, in_money(rules.gross),
                   choose(stopped_, no_limit, in_money(rules.net)),
                   choose(stopped_, no_limit, turnover), trifle());
-    const Doubts doubts = find_doubts();
+    const Mask several = has_several_orders();
+    if (any(several)) withdraw_credit(view, rules, several);
+    const Doubts doubts = find_doubts(several);
     for (const Group& group : batch_.trades) rewrite(view, rules, group, doubts);
     batch_.close_gaps(view);
     for (std::size_t asset = 0; asset < symbols_.size(); ++asset) {
@@ -89,17 +91,61 @@ class LimitsJudge {
     return promised;
   }
 
-  Doubts find_doubts() {
+  Mask has_several_orders() const {
     Whole count(0);
+    for (const Group& group : batch_.trades) count = count + count_if(group.lanes());
+    return count > Whole(1);
+  }
+
+  /// Takes back the room that orders cannot be expected to free. A cut can leave an order less to
+  /// free in its turn, so the lanes that two rounds do not settle count on nothing in a third.
+  void withdraw_credit(const View<Pack>& view, const Rules& rules, Mask unsettled) {
+    if (std::min(rules.gross, rules.net) == no_limit) return;
+    if (!rules.fill_limits) {
+      unsettled = unsettled && (exposure_.breached() || unaffordable(view, rules) > 0.0);
+    }
+    for (int round = 1; round <= 3 && any(unsettled); ++round) {
+      if (round == 3) {
+        for (Leg& leg : exposure_.legs) leg.sure = choose(unsettled, 0.0, leg.sure);
+      } else {
+        if (rules.fill_limits) expect_fills(view, rules, unsettled, 0.0);
+        const Real lacking = unaffordable(view, rules);
+        expect_fills(view, rules, unsettled && lacking > 0.0, lacking);
+      }
+      unsettled = exposure_.refit(batch_.trades, unsettled, trifle());
+    }
+  }
+
+  /// The value of the entries that the venue will not pay for. Only a hedge relies on an entry.
+  Real unaffordable(const View<Pack>& view, const Rules& rules) {
+    // A contract's margin may be a fixed sum, whatever the leverage.
+    if (rules.net == no_limit || view.venue.point_value) return 0.0;
+    const Real lacking = exposure_.gross_after(batch_.trades) - view.venue.leverage * equity_;
+    return choose(lacking > trifle(), lacking, 0.0);
+  }
+
+  /// Any one of the entries may be the one that goes without what is `lacking`.
+  void expect_fills(const View<Pack>& view, const Rules& rules, const Mask& where,
+                    const Real& lacking) {
+    if (!any(where)) return;
+    for (const Group& group : batch_.trades) {
+      Leg& leg = exposure_.legs[group.index];
+      const auto& [held, unit_value] = batch_.quotes[group.asset];
+      const Real value = leg.closing + greater(leg.opening - lacking, 0.0);
+      const Real change = choose(unit_value > 0.0, leg.side * value / unit_value, 0.0);
+      const Real sure = rules.fill_limits.filled(view, group.asset, held, change) * unit_value;
+      leg.sure = choose(where && group.lanes(), lesser(leg.sure, sure), leg.sure);
+    }
+  }
+
+  Doubts find_doubts(const Mask& several) {
     Real exits = 0.0;
     for (const Group& group : batch_.trades) {
       const Plan<Pack>& plan = plans_[group.index];
-      count = count + count_if(group.lanes());
       if (!any(plan.aimable)) continue;
       const Mask reverses = plan.aimable && exposure_.legs[group.index].value() > plan.harmless;
       exits = exits + choose(group.lanes() && reverses, plan.exit, 0.0);
     }
-    const Mask several = count > Whole(1);
     if (!any(several || exits > 0.0)) return {several, View<Pack>::always(false)};
     const Real worst = exposure_.unaided(batch_.trades);
     return {several && worst > trifle(), exits > 0.0 && worst + exits > trifle()};

@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "view.hpp"
+#include "fill_limits.hpp"
 
 namespace envrack::gates {
 
@@ -23,6 +23,7 @@ struct Rules {
   /// Whether a bracket, a liquidation or a reduce-only order may close a long position just before
   /// a sale, which then goes short. A short position may always be liquidated.
   bool sales_may_be_overtaken = false;
+  FillLimits fill_limits{};
 };
 
 template <class Real>

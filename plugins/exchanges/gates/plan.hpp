@@ -70,7 +70,7 @@ struct Plan {
     const Whole limit =
         choose(no_short, Whole(ENVRACK_REASON_LONG_ONLY), Whole(ENVRACK_REASON_WEIGHT_LIMIT));
     set(leg.reason, choose(stopped, Whole(ENVRACK_REASON_DAILY_LOSS), limit));
-    leg.sure = (here && last && view.trades(group.asset)) || (!here && leg.sure);
+    set(leg.sure, choose(last && view.trades(group.asset), no_limit, Real(0)));
   }
 
   Real asked, units_per_size;  // In units. The rest are in money.

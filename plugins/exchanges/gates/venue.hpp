@@ -88,7 +88,8 @@ struct Venue {
     const Value leverage = setup.constant(ENVRACK_TRADING_LEVERAGE);
     if (leverage.exists()) return leverage.number();
     throw Refusal(
-        R"(a gate needs a venue after it; write "exchange": [this, {"type": "simulated"}])");
+        "a gate needs a venue after it; put the gate first and the venue last, as in "
+        R"("exchange": [{"type": "limits", ...}, {"type": "simulated"}])");
   }
 
   std::vector<std::string> needs_;

@@ -38,6 +38,19 @@ std::vector<std::string> abilities(const Settings& settings) {
   return all;
 }
 
+/// Tells the gates what can keep a market order from filling whole.
+void publish_fill_limits(Setup& setup, const Model& model) {
+  const double share = model.settings.volume_share;
+  for (const Asset& asset : model.market.assets) {
+    if (asset.lot) {
+      setup.publish_constant(ENVRACK_TRADING_LOT_PREFIX + asset.symbol, asset.lot.step());
+    }
+    if (share > 0 && asset.has_volume) {
+      setup.publish_constant(ENVRACK_TRADING_VOLUME_SHARE_PREFIX + asset.symbol, share);
+    }
+  }
+}
+
 /// A worker's engines, one for each kind of pack and each scope. Each is made when it is first
 /// needed.
 struct Players {
@@ -66,6 +79,7 @@ class Simulated {
       .state_revision = 1};
 
   explicit Simulated(Setup& setup) : model_(setup) {
+    publish_fill_limits(setup, model_);
     give_notices(setup, model_.settings, model_.market);
   }
 

@@ -39,6 +39,9 @@
  *   constant  trading.leverage  The most that its positions may be worth, as a multiple of equity.
  *   constant  trading.capital   Present if the account is a real one, which outlives episodes: its
  *                               first equity. Every episode then starts on the newest bar.
+ *   constant  trading.lot.SYMBOL  If it rounds that symbol's trades down to lots: the lot. A
+ *                               position can be closed whole, whatever its size.
+ *   constant  trading.volume_share.SYMBOL  If it caps them: the most of a bar's volume they take.
  *   signals   equity, cash, position_value (gross), unrealized_pnl    F64
  *             position, entry_price, liquidation_price (0: none)      F64 [A]
  *             point_value   F64 [A]  What one unit gains when its price rises by 1, in the
@@ -118,6 +121,8 @@
 #define ENVRACK_TRADING_SUPPORTS "trading.supports"
 #define ENVRACK_TRADING_LEVERAGE "trading.leverage"
 #define ENVRACK_TRADING_CAPITAL "trading.capital"
+#define ENVRACK_TRADING_LOT_PREFIX "trading.lot."
+#define ENVRACK_TRADING_VOLUME_SHARE_PREFIX "trading.volume_share."
 #define ENVRACK_TRADING_RUIN_SHARE "trading.ruin_share"
 #define ENVRACK_TRADING_DURABLE_PREFIX "durable_"
 #define ENVRACK_TRADING_NEEDS "trading.needs"
