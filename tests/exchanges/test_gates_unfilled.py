@@ -113,6 +113,13 @@ def test_a_hedge_over_its_net_limit_can_still_be_closed(cli):
     assert positions[2:] == pytest.approx(np.array([[18.5 / 1.5, -30], [0, 0]]))
 
 
+def test_a_neutral_hedge_that_has_drifted_is_closed_in_one_step(cli):
+    bars = [flat(100, rows=2) + flat(102, rows=6), flat(100)]
+    manifest = portfolio(cli, {"max_net": 0}, bars, short=True, fill="close")
+    positions = held(cli, manifest, [[0.3, -0.3]] * 2 + [[0, 0]])
+    assert positions[1:] == pytest.approx(np.array([[30, -30], [0, 0]]))
+
+
 class Silent(envrack.Component):
     """A venue of ABI 1.0 that says nothing of its lots. Prices are 100, and B's lot is 20."""
 

@@ -6,7 +6,7 @@ import json
 import pytest
 from support.cli import ROOT, trading
 
-NOT_ON_BARS = {"molecular_graph", "torsions"}
+NOT_ON_BARS = {"molecular_graph", "torsions", "books_audit"}  # The last shows nothing.
 
 
 def example(name):
@@ -20,6 +20,7 @@ def every_market_feature():
     manifest["features"]["performance"] = {"type": "performance"}
     manifest["features"]["obv"] = {"type": "indicators", "names": ["obv"]}
     manifest["features"]["scaled"] = {"type": "window", "length": 5, "normalize": "zscore"}
+    manifest["features"]["orders"] = {"type": "working_orders"}
     manifest["reward"] = [{"type": "log_return"}, {"type": "sharpe"}]
     return manifest
 

@@ -37,9 +37,10 @@ class Exposure {
 
   /// Every total is convex in the legs, and is within its limit when they are empty. So the point
   /// at which a chord meets a limit is safe, and a cut for one limit never breaks an earlier one.
-  /// Infinity is no limit. An excess within `trifle` comes from rounding, and is let be.
+  /// Infinity is no limit. An excess within `trifle` comes from rounding, and is let be. One
+  /// beyond `drift` is a breach.
   void fit(const Groups& groups, const Real& most_gross, const Real& most_net,
-           const Real& most_turnover, const Real& trifle) {
+           const Real& most_turnover, const Real& trifle, const Real& drift) {
     Real idle_gross = 0.0;
     Real idle_long = 0.0;
     Real idle_short = 0.0;
@@ -50,8 +51,8 @@ class Exposure {
     }
     room_ = {greater(most_gross, idle_gross), greater(most_net - idle_long, 0.0),
              greater(most_net - idle_short, 0.0), most_turnover};
-    breached_ = {idle_gross > most_gross + trifle, idle_long > most_net + trifle,
-                 idle_short > most_net + trifle, Mask{}};
+    breached_ = {idle_gross > most_gross + drift, idle_long > most_net + drift,
+                 idle_short > most_net + drift, Mask{}};
     for (const Cut& cut : cuts) apply(cut, groups, trifle, Mask{});
   }
 

@@ -34,7 +34,7 @@ class LimitsJudge {
     const Real turnover = greater(in_money(rules.turnover - day.turnover) - promised, 0.0);
     exposure_.fit(batch_.trades, in_money(rules.gross),
                   choose(stopped_, no_limit, in_money(rules.net)),
-                  choose(stopped_, no_limit, turnover), trifle());
+                  choose(stopped_, no_limit, turnover), trifle(), usual_drift * equity_);
     const Mask several = has_several_orders();
     if (any(several)) withdraw_credit(view, rules, several);
     const Doubts doubts = find_doubts(several);

@@ -10,6 +10,8 @@ namespace envrack::gates {
 inline constexpr double no_limit = std::numeric_limits<double>::infinity();
 /// A share that comes from rounding.
 inline constexpr double dust = 1e-9;
+/// Prices and fees carry an account that is at a limit about this share of equity past it.
+inline constexpr double usual_drift = 0.05;
 
 /// Each limit is a share of equity.
 struct Rules {

@@ -51,21 +51,29 @@ void publish_fill_limits(Setup& setup, const Model& model) {
   }
 }
 
-/// A worker's engines, one for each kind of pack and each scope. Each is made when it is first
-/// needed.
-struct Players {
+/// A worker's engines, for each kind of pack. Those of the usual scope are made at once.
+class Players {
+ public:
+  Players(const Model& model, Scope usual) : model_(&model) {
+    of<kit::OneLane>(usual);
+    of<kit::Avx2Pack>(usual);
+    of<kit::Avx512Pack>(usual);
+  }
+
   template <class Pack>
-  Player& of(const Model& model, Scope scope) {
+  Player& of(Scope scope) {
     constexpr std::array makers{make_one_lane_player, make_avx2_player, make_avx512_player};
     constexpr std::size_t kind = std::is_same_v<Pack, kit::OneLane>    ? 0
                                  : std::is_same_v<Pack, kit::Avx2Pack> ? 1
                                                                        : 2;
-    std::unique_ptr<Player>& player = all[kind][index_of(scope)];
-    if (player == nullptr) player = makers[kind](model, scope);
+    std::unique_ptr<Player>& player = all_[kind][index_of(scope)];
+    if (player == nullptr) player = makers[kind](*model_, scope);
     return *player;
   }
 
-  std::array<std::array<std::unique_ptr<Player>, 3>, 3> all;
+ private:
+  const Model* model_;
+  std::array<std::array<std::unique_ptr<Player>, 3>, 3> all_;
 };
 
 class Simulated {
@@ -103,7 +111,7 @@ class Simulated {
     }
   }
 
-  Players open_scratch() const { return {}; }
+  Players open_scratch() const { return {model_, scope_}; }
 
   void reset(const Lanes& lanes) const {
     const Market& market = model_.market;
@@ -143,7 +151,7 @@ class Simulated {
       std::fill_n(lanes[ratio] + lanes.first() * assets, lanes.size() * assets, 0);
     }
     kit::split_into_packs(lanes, [&]<class Pack>(Pack, std::size_t first, std::size_t end) {
-      lanes.scratch<Players>().of<Pack>(model_, scope).play(lanes, first, end);
+      lanes.scratch<Players>().of<Pack>(scope).play(lanes, first, end);
     });
   }
 

@@ -15,7 +15,11 @@ Engine<Pack, scope>::Engine(const Model& model)
   for (std::size_t asset = 0; asset < assets(); ++asset) {
     symbols()[asset].asset = asset;
     symbols()[asset].terms = &market_.assets[asset];
+    symbols()[asset].orders.reserve(usual_slots);
   }
+  // These grow if they must, and then keep their size.
+  touched_.reserve(assets());
+  while (slots_.size() < usual_slots) slots_.push_back(std::make_unique<Order>());
 }
 
 template <class Pack, Scope scope>

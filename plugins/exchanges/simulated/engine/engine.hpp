@@ -34,6 +34,7 @@ class Engine final : public Player {
 
  private:
   static constexpr bool general = scope == Scope::general;
+  static constexpr std::size_t usual_slots = 8;
   using Real = typename Pack::Real;
   using Whole = typename Pack::Whole;
   using Mask = typename Pack::Mask;
