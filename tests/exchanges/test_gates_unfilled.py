@@ -108,9 +108,9 @@ def test_an_account_over_a_limit_sells_before_it_buys(cli, total):
 
 def test_a_hedge_over_its_net_limit_can_still_be_closed(cli):
     bars = [flat(100, rows=2) + flat(150, rows=6), flat(100)]
-    manifest = portfolio(cli, {"max_net": 0.1}, bars, short=True, fill="close")
+    manifest = portfolio(cli, {"max_net": 0.05}, bars, short=True, fill="close")
     positions = held(cli, manifest, [[0.3, -0.3]] * 2 + [[0, 0]] * 2)
-    assert positions[2:] == pytest.approx(np.array([[18.5 / 1.5, -30], [0, 0]]))
+    assert positions[2:] == pytest.approx(np.array([[24.25 / 1.5, -30], [0, 0]]))
 
 
 def test_a_neutral_hedge_that_has_drifted_is_closed_in_one_step(cli):
