@@ -35,11 +35,8 @@ class FillLimits {
   Real filled(const View<Pack>& view, std::size_t asset, const Real& held,
               const Real& change) const {
     const trading::Grid& lot = lots_[asset];
-    const Real scale = abs(held) + abs(change);
-    const Real removed = abs(trading::part_removed(held, change));
-    const Real added = trading::part_added(held, change);
-    const Real quantity = choose(removed == abs(held), removed, lot.down(removed, scale)) +
-                          lot.down(shorts_ ? abs(added) : greater(added, 0.0), scale);
+    const auto [removed, added] = trading::in_lots(lot, held, change);
+    const Real quantity = removed + (shorts_ ? added : choose(change > 0.0, added, 0.0));
     if (volume_shares_[asset] == 0) return quantity;
     const Real volume = Pack::gather([&](std::size_t lane) {
       const std::size_t row =

@@ -117,7 +117,8 @@ void Engine<Pack, scope>::receive() {
     }
     if (any(sent && !valid)) Pack::run([&] { refuse_invalid(order, sent && !valid); });
     sent = sent && valid;
-    order.triggered = order.resting = order.started = order.visited = Mask{};
+    order.started = order.visited = Mask{};
+    if (general) order.triggered = order.resting = Mask{};
     order.changed = every_lane();
 
     for (bool shared = false; any(sent); shared = true) {

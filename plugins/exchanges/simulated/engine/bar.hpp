@@ -25,6 +25,7 @@ Engine<Pack, scope>::Engine(const Model& model)
 template <class Pack, Scope scope>
 void Engine<Pack, scope>::play(const Lanes& lanes, std::size_t first, std::size_t end) {
   lanes_ = &lanes;
+  columns_ = lanes.raw().columns;
   reporter_.attach(lanes);
   list_streams();
   Pack::run([this, first, end] {

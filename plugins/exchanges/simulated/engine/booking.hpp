@@ -16,7 +16,6 @@ void Engine<Pack, scope>::book(Symbol& symbol, const Mask& on, const Real& quant
   const Real at = choose(on, price, 0.0);
   const Real paid = choose(on, abs(quantity) * fee, 0.0);
   const Real point_value = point(symbol, at);
-  const Real scale = abs(symbol.held.quantity) + abs(traded);
   Real forgiven = 0.0;
   if constexpr (change == Change::enlarges) {
     settings_.ledger.enlarge(purse_.balance, symbol.held, traded, at, point_value, paid);
@@ -25,7 +24,7 @@ void Engine<Pack, scope>::book(Symbol& symbol, const Mask& on, const Real& quant
                                        change == Change::rolls);
   }
   if (const trading::Grid& lot = symbol.terms->lot; lot) {
-    const Real tidy = lot.tidy(symbol.held.quantity, scale);
+    const Real tidy = lot.tidy(symbol.held.quantity, abs(symbol.held.quantity) + 2.0 * abs(traded));
     symbol.held.quantity = choose(on && tidy != 0.0, tidy, symbol.held.quantity);
   }
   if (settings_.volume_share > 0 && order != nullptr) {

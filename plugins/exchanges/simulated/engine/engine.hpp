@@ -59,10 +59,6 @@ class Engine final : public Player {
     Real taker_power, maker_power;
   };
 
-  struct Parts {
-    Real removed, added;
-  };
-
   /// One way in which the price may have moved within a bar: see path.hpp.
   struct Path {
     Real first;  // Up (1) or down (-1).
@@ -113,7 +109,6 @@ class Engine final : public Player {
   void sweep(bool closing_auction);
   void meet_price(Symbol& symbol, Order& order, Mask on, bool exits_only);
   void execute(Symbol& symbol, Order& order, Mask on, const Offer& offer, bool exits_only);
-  Parts in_lots(const Symbol& symbol, const Real& change) const;
   Real shown_of(const Symbol& symbol, const Order& order, const Real& quantity) const;
   void trade(Symbol& symbol, Order& order, const Mask& on, const Offer& offer, const Real& price,
              const Real& change, const Real& value, const Real& power, bool exits_only);
@@ -208,7 +203,7 @@ class Engine final : public Player {
   /// The values of a signal, from those of the pack's first lane.
   template <class Signal>
   auto* column(Signal signal, std::size_t count = 1) const {
-    return (*lanes_)[signal] + first_ * count;
+    return static_cast<decltype((*lanes_)[signal])>(columns_[signal.handle]) + first_ * count;
   }
   /// Moves a signal that has a value for each symbol. `place(symbol)` is a reference to a pack.
   template <class Signal, class Place>
@@ -230,6 +225,7 @@ class Engine final : public Player {
   Reporter reporter_;
 
   const Lanes* lanes_ = nullptr;
+  void* const* columns_ = nullptr;
   std::size_t first_ = 0;
   std::size_t later_ = 0;  // The first lane of the pack to fetch ahead, or 0.
   std::array<const char*, 8> lane_streams_{};

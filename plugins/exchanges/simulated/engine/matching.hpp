@@ -117,7 +117,8 @@ void Engine<Pack, scope>::execute(Symbol& symbol, Order& order, Mask on, const O
   if (settings_.has_impact) {
     // The size sets the price and the price the size, but only weakly.
     for (int round = 0; round < 2; ++round) {
-      const auto [to_remove, to_add] = in_lots(symbol, change);
+      const auto [to_remove, to_add] =
+          trading::in_lots(symbol.terms->lot, symbol.held.quantity, change);
       Mask opens = exits_only ? Mask{} : !order.reduce_only();
       if (!settings_.margin.shorts) opens = opens && side > 0.0;
       const Real wanted = to_remove + choose(opens, to_add, 0.0);
@@ -143,19 +144,6 @@ void Engine<Pack, scope>::execute(Symbol& symbol, Order& order, Mask on, const O
   if (any(on)) trade(symbol, order, on, offer, price, change, value, power, exits_only);
 }
 
-/// What a change takes off the position and what it adds, unsigned and in whole lots. A position
-/// can always be closed.
-template <class Pack, Scope scope>
-auto Engine<Pack, scope>::in_lots(const Symbol& symbol, const Real& change) const -> Parts {
-  const trading::Grid& lot = symbol.terms->lot;
-  const Real& held = symbol.held.quantity;
-  const Real removed = abs(trading::part_removed(held, change));
-  const Real added = abs(trading::part_added(held, change));
-  if (!lot) return {removed, added};
-  const Real scale = abs(held) + abs(change);
-  return {choose(removed == abs(held), removed, lot.down(removed, scale)), lot.down(added, scale)};
-}
-
 /// The slice that an iceberg of this quantity shows.
 template <class Pack, Scope scope>
 typename Pack::Real Engine<Pack, scope>::shown_of(const Symbol& symbol, const Order& order,
@@ -173,7 +161,7 @@ void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, co
   const trading::Grid& lot = symbol.terms->lot;
   const Real before = symbol.held.quantity;
   const Real side = choose(change > 0.0, 1.0, -1.0);
-  auto [to_remove, to_add] = in_lots(symbol, change);
+  auto [to_remove, to_add] = trading::in_lots(symbol.terms->lot, symbol.held.quantity, change);
   if (lot) {
     const Mask too_small = on && to_remove == 0.0 && to_add == 0.0;
     const Mask near_enough = order.started || (order.is_target() && before != 0.0);

@@ -88,4 +88,20 @@ Real part_added(const Real& held, const Real& change) {
   return choose(held * change < 0.0, beyond, change);
 }
 
+template <class Real>
+struct TradeParts {
+  Real removed;
+  Real added;
+};
+
+/// Those two parts, unsigned and in whole lots. A position can always be closed.
+template <class Real>
+TradeParts<Real> in_lots(const Grid& lot, const Real& held, const Real& change) {
+  const Real removed = abs(part_removed(held, change));
+  const Real added = abs(part_added(held, change));
+  if (!lot) return {removed, added};
+  const Real scale = abs(held) + abs(change);
+  return {choose(removed == abs(held), removed, lot.down(removed, scale)), lot.down(added, scale)};
+}
+
 }  // namespace envrack::trading
