@@ -1,5 +1,6 @@
 """Windows, their timeframes and their normalisations, against pandas."""
 
+import envrack
 import numpy as np
 import pandas as pd
 import pytest
@@ -200,3 +201,22 @@ def test_a_swapped_in_window_pads_the_history_that_it_lacks(cli):
 def test_bad_input_is_refused(cli, more, words):
     cli.write_bars([(1, 1, 1, 1, 1e39)] * 9)
     assert words in cli.refusal(with_features({"w": window(2, **more)}))
+
+
+@pytest.mark.parametrize("flatten", [False, True])
+def test_a_gap_shows_as_zero_in_every_lane_of_a_large_rack(cli, flatten):
+    days = pd.date_range("2020-01-01", periods=12)
+    lines = [
+        f"{day:%F},S{symbol:02},{price},{price + 1},{price - 1},{price},1000"
+        for row, day in enumerate(days)
+        for symbol in range(40)
+        if (price := 100 + row + symbol) and (symbol != 1 or row > 9)
+    ]
+    path = cli.write("wide.csv", "\n".join(["date,symbol,open,high,low,close,volume", *lines]))
+    window = {"type": "window", "length": 4, "normalize": "zscore"}
+    manifest = with_features({"account": {"type": "account"}, "w": window}, bars=str(path))
+    manifest["action"] = {"type": "weights"}
+    with envrack.make_vec(manifest, 256, threads=1, flatten=flatten) as envs:
+        seen = envs.reset(seed=0)[0]
+    seen = seen if flatten else seen["w"]
+    assert np.isfinite(seen).all() and seen.any() and (seen == seen[0]).all()

@@ -246,6 +246,11 @@ def test_a_stray_last_row_does_not_cut_the_bar_before(cli, stamps, stray, end):
     assert "dropped 1 row at the end" in notices(load(cli, text)[1])
 
 
+def test_a_half_day_at_the_end_is_no_stray_row(cli):
+    bells = [f"2019-11-{day} 16:00" for day in (25, 26, 27, 28)]
+    assert len(load(cli, bars_text([*bells, "2019-11-29 13:00"]), period="1d")[0]) == 5
+
+
 def test_a_week_after_a_holiday_is_no_stray_row(cli):
     weeks = ["2023-12-04", "2023-12-11", "2023-12-18", "2023-12-26", "2024-01-02", "2024-01-08"]
     rows, summary = load(cli, bars_text(weeks))

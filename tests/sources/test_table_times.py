@@ -59,6 +59,19 @@ def test_a_row_is_not_stamped_before_it_was_published(cli, names, filed):
         assert rows[0]["timestamp"].startswith(day)
 
 
+def test_daily_rows_beside_a_scheduled_date_get_only_a_notice(cli):
+    text = "date,estimate,earnings_announcement_date\n2020-01-14,1,2020-02-01\n"
+    assert "is later than the stamp" in notices(table(cli, text)[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "zone", "hour"), [("PST", "Asia/Manila", "04"), ("EST", "Australia/Sydney", "02")]
+)
+def test_a_place_keeps_its_own_meaning_of_an_abbreviation(cli, name, zone, hour):
+    rows = table(cli, f"time,value\n2020-07-01 12:00:00 {name},1\n", timezone=zone)[0]
+    assert rows[0]["timestamp"] == f"2020-07-01T{hour}:00:00Z"
+
+
 def test_other_later_dates_get_a_notice_only_beside_the_ends_of_periods(cli):
     text = "date,bekannt,roe\n2020-03-31,2020-05-15,1\n2020-06-30,2020-08-14,2\n"
     assert "'bekannt' is later than the stamp" in notices(table(cli, text)[1])

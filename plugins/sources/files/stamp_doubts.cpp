@@ -32,11 +32,12 @@ std::vector<std::int64_t> dates_of(const Timing& timing, const Sheet& bars, cons
 
 bool ends_with_stray_row(const Timing& timing, const Sheet& bars, const Series& series) {
   if (series.size < 3 || look_like_ends(timing, bars, series)) return false;
-  // A day that starts late on this clock is the next one, give or take a clock change.
+  // A day that starts in the evening is the next one, give or take a clock change. A stamp in the
+  // afternoon may be a bell, which a half day brings forward.
   const std::int64_t start = timing.zone.to_local(bars.stamps[series.first + series.size - 2]);
   const std::int64_t time_of_day = start - floor_divide(start, day) * day;
   std::vector<std::int64_t> spans =
-      dates_of(timing, bars, series, time_of_day > 12 * hour ? day + hour - time_of_day : 0);
+      dates_of(timing, bars, series, time_of_day >= 17 * hour ? day + hour - time_of_day : 0);
   const auto month = [](std::int64_t date) {
     const auto civil = kit::date_of(date * day);
     return 12 * std::int64_t{static_cast<int>(civil.year())} + static_cast<unsigned>(civil.month());

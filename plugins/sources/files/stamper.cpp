@@ -45,6 +45,11 @@ kit::Zone::Instants Stamper::instants(const Moment& moment) {
 /// None if it has no single meaning, so that `timezone` must say.
 std::optional<std::int64_t> Stamper::read_abbreviation(std::string_view name, std::int64_t wall) {
   const kit::Zone& zone = options_.zone;
+  // These places use an American abbreviation for their own time.
+  if ((name == "PST" && zone.name() == "Asia/Manila") ||
+      (name == "EST" && zone.name().starts_with("Australia/"))) {
+    return std::nullopt;
+  }
   const std::optional<std::int64_t> offset = abbreviation_offset(name);
   if (!offset && zone.is_utc()) {
     throw Refusal(concat(rows_.origin.at(rows_.line), ": the zone ", in_quotes(name),

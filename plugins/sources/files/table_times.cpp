@@ -48,7 +48,7 @@ void doubt_early_stamps(const Sheet& sheet, const std::string& stamps_name, cons
                                         " is later than the stamp in ", in_quotes(stamps_name),
                                         ", so the row may be shown before it was published; name "
                                         "the time at which it became known in `columns.timestamp`");
-    if (named) throw Refusal(why);
+    if (named && end_periods) throw Refusal(why + ", or name the present column there to keep it");
     report.notice(why);
   }
 }

@@ -102,7 +102,7 @@ class WindowStore {
   }
 
   /// Few windows have gaps, so this costs less than looking for NaN while scaling.
-  void zero_gaps(const Block block, float* out) const {
+  void zero_gaps(const Block block, float* out, std::size_t stride) const {
     for (std::size_t symbol = 0; symbol < block.symbols; ++symbol) {
       const Part& part = block.parts[symbol];
       const std::vector<std::uint32_t>& map = maps_[part.map];
@@ -111,7 +111,7 @@ class WindowStore {
         const auto bar = static_cast<std::size_t>(block.bars[i]);
         const std::size_t window = map.empty() ? bar + part.shift : map[bar];
         if (window >= end || !part.gaps[window]) continue;
-        float* values = out + (i * block.symbols + symbol) * size_;
+        float* values = out + i * stride + symbol * size_;
         for (std::size_t k = 0; k < size_; ++k) values[k] = std::isnan(values[k]) ? 0 : values[k];
       }
     }
@@ -155,7 +155,7 @@ class WindowStore {
           locate(block, &Frames::values, columns_, values);
           locate(block, &Frames::scalings, 2 * columns_, scalings);
           scale_windows<bytes / sizeof(double)>({values.data(), scalings.data()}, batch);
-          zero_gaps(block, out);
+          zero_gaps(block, out + lane * stride + symbol * size_, stride);
         } else {
           std::array<const float*, at_once> plain;
           locate(block, &Frames::plain, columns_, plain);
