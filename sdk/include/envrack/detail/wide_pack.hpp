@@ -155,7 +155,7 @@ struct alignas(sizeof(typename Cpu::Reals)) Values {
 };
 
 /// kit::OneLane explains the members.
-template <class Cpu>
+template <class Cpu, bool inlines>
 struct WidePack {
   static constexpr std::size_t width = 2 * Cpu::width;
   template <class T>
@@ -166,7 +166,11 @@ struct WidePack {
 
   template <class Work>
   static void run(const Work& work) {
-    Cpu::run(work);
+    if constexpr (inlines) {
+      Cpu::run(work);
+    } else {
+      work();
+    }
   }
 
   static Mask mask_of(unsigned bits) { return Mask::of(bits); }

@@ -20,6 +20,13 @@
 #include "../lanes.hpp"
 #include "elementwise.hpp"
 
+// Inlined whole, a large piece of work takes a sanitizer many minutes to compile.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define ENVRACK_DETAIL_PACKS_INLINE false
+#else
+#define ENVRACK_DETAIL_PACKS_INLINE true
+#endif
+
 #ifdef ENVRACK_DETAIL_WIDE_VECTORS
 #include "../detail/wide_pack.hpp"
 #endif
@@ -39,7 +46,11 @@ struct OneLane {
   /// or rare piece in it, so that it is compiled once and apart.
   template <class Work>
   static void run(const Work& work) {
-    run_vectorised(ENVRACK_VECTORS_BASELINE, work);
+    if constexpr (ENVRACK_DETAIL_PACKS_INLINE) {
+      run_vectorised(ENVRACK_VECTORS_BASELINE, work);
+    } else {
+      work();
+    }
   }
 
   /// Bit i stands for lane i, as in `bits_of`. Higher bits are ignored.
@@ -84,8 +95,8 @@ struct OneLane {
 };
 
 #ifdef ENVRACK_DETAIL_WIDE_VECTORS
-using Avx2Pack = detail::WidePack<detail::Avx2>;
-using Avx512Pack = detail::WidePack<detail::Avx512>;
+using Avx2Pack = detail::WidePack<detail::Avx2, ENVRACK_DETAIL_PACKS_INLINE>;
+using Avx512Pack = detail::WidePack<detail::Avx512, ENVRACK_DETAIL_PACKS_INLINE>;
 #else
 using Avx2Pack = OneLane;
 using Avx512Pack = OneLane;
