@@ -47,7 +47,8 @@ struct LentSignal {
              .high = info.high,
              .categories = categories.get(),
              .labels = {},
-             .edited_with = info.edited_with.empty() ? nullptr : info.edited_with.c_str()};
+             .edited_with = info.edited_with.empty() ? nullptr : info.edited_with.c_str(),
+             .mask_of = info.mask_of.empty() ? nullptr : info.mask_of.c_str()};
     for (std::size_t axis = 0; axis < info.shape.size(); ++axis) {
       plain.shape[axis] = static_cast<std::uint32_t>(info.shape[axis]);
       labels[axis] = kit::NameList(info.labels[axis]);

@@ -93,7 +93,7 @@ SharedTable::SharedTable(const envrack_table& table, const std::vector<TablePtr>
 
 void SharedTable::add_column(const envrack_column& given, const std::vector<TablePtr>& lenders) {
   require(given.struct_size >= offsetof(envrack_column, categories) + sizeof(void*) &&
-              given.name != nullptr && size_of(given.type) != 0 &&
+              given.name != nullptr && size_of(given.type) != 0 && given.type != ENVRACK_U8 &&
               (given.values != nullptr || view_.rows == 0),
           "each column needs a struct_size, a name, a type and values");
   require((given.flags & ~std::uint32_t{ENVRACK_COLUMN_HAS_GAPS}) == 0,

@@ -61,6 +61,9 @@ void read_bounds(const envrack_signal& declared, SignalInfo& signal) {
   } else if (signal.type == ENVRACK_FLAG) {
     signal.low = 0;
     signal.high = 1;
+  } else if (signal.type == ENVRACK_U8) {
+    signal.low = std::clamp(std::ceil(signal.low), 0.0, 255.0);
+    signal.high = std::clamp(std::floor(signal.high), signal.low, 255.0);
   } else if (signal.type == ENVRACK_F32) {
     signal.low = static_cast<float>(signal.low);
     signal.high = static_cast<float>(signal.high);
@@ -91,12 +94,12 @@ void check_flags(const SignalInfo& signal) {
 }  // namespace
 
 std::size_t size_of(envrack_type type) {
-  constexpr std::array<std::size_t, 8> sizes{0, 8, 4, 8, 4, 1, 8, 1};
-  return type > 0 && type <= ENVRACK_BYTES ? sizes[static_cast<std::size_t>(type)] : 0;
+  constexpr std::array<std::size_t, 9> sizes{0, 8, 4, 8, 4, 1, 8, 1, 1};
+  return type > 0 && type <= ENVRACK_U8 ? sizes[static_cast<std::size_t>(type)] : 0;
 }
 
 std::string type_name(envrack_type type) {
-  constexpr std::array names{"?", "f64", "f32", "i64", "i32", "flag", "time", "bytes"};
+  constexpr std::array names{"?", "f64", "f32", "i64", "i32", "flag", "time", "bytes", "u8"};
   return names[size_of(type) != 0 ? static_cast<std::size_t>(type) : 0];
 }
 
@@ -112,7 +115,14 @@ SignalInfo SignalInfo::from(const envrack_signal& declared) {
       declared.edited_with != nullptr) {
     signal.edited_with = declared.edited_with;
   }
-  signal.type = declared.type;
+  if (declared.struct_size >= offsetof(envrack_signal, mask_of) + sizeof(const char*) &&
+      declared.mask_of != nullptr) {
+    signal.mask_of = declared.mask_of;
+  }
+  // C++ has one type for both, so only the bounds can tell.
+  const bool counts =
+      declared.type == ENVRACK_FLAG && declared.high > 1 && std::isfinite(declared.high);
+  signal.type = counts ? ENVRACK_U8 : declared.type;
   signal.flags = declared.flags;
   require(size_of(signal.type) != 0, signal, "it has no type that this host knows");
   read_shape(declared, signal);

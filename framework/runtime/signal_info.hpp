@@ -29,6 +29,7 @@ struct SignalInfo {
   std::vector<std::string> categories{};
   std::vector<std::vector<std::string>> labels{};  // One list an axis, empty where there are none.
   std::string edited_with{};                       // Whoever edits that signal must edit this one.
+  std::string mask_of{};                           // The action whose choices it flags.
   std::size_t count = 1;                           // Elements a lane.
   std::size_t bytes = 0;                           // Bytes a lane.
   InstanceId owner = no_id;                        // no_id for the host's own.

@@ -35,6 +35,7 @@ SignalId view_of(Composition& composition, SignalId base, envrack_access access)
   view.name = (access == ENVRACK_READ_PREVIOUS ? "previous:" : "initial:") + view.name;
   if (const auto existing = composition.find_signal(view.name)) return *existing;
   view.flags = ENVRACK_SIGNAL_PRIVATE;
+  view.mask_of.clear();
   view.view_of = base;
   view.view = access;
   composition.signals.push_back(std::move(view));
@@ -67,7 +68,8 @@ void check_fit(const Composition& composition, InstanceId id, const Port& port, 
   const Instance& reader = *composition.instances[id];
   const SignalInfo& signal = composition.signals[found];
   const std::string reads = concat(reader.label(), ": it reads '", signal.name, "'");
-  if (signal.type != port.type || signal.count != port.count) {
+  const bool as_uint8 = signal.type == ENVRACK_U8 && port.type == ENVRACK_FLAG;
+  if ((signal.type != port.type && !as_uint8) || signal.count != port.count) {
     throw InputError(concat(reads, " as ", type_name(port.type),
                             port.count == 1 ? "" : concat("[", port.count, "]"), ", but ",
                             writer_of(composition, signal), " writes ", signal.type_text(),

@@ -39,7 +39,8 @@ FIELD(56, high, double);
 FIELD(64, categories, const char* const*);
 FIELD(72, labels, const char* const* [4]);
 FIELD(104, edited_with, const char*);
-SIZE(112);
+FIELD(112, mask_of, const char*);
+SIZE(120);
 #undef S
 
 #define S envrack_column
@@ -229,6 +230,7 @@ PIN(ENVRACK_I32 == 4);
 PIN(ENVRACK_FLAG == 5);
 PIN(ENVRACK_TIME == 6);
 PIN(ENVRACK_BYTES == 7);
+PIN(ENVRACK_U8 == 8);
 
 PIN(ENVRACK_SIGNAL_ACTION == 1);
 PIN(ENVRACK_SIGNAL_OBSERVED == 2);

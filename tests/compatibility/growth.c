@@ -40,14 +40,14 @@ static envrack_status create(const envrack_component* self, const envrack_host* 
       "unknown"};
   const LONGER(envrack_signal, signal) = {
       {.struct_size = IF("short signal", 96, sizeof signal),
-       .type = IF("signal type", 8, ENVRACK_F64),
+       .type = IF("signal type", 9, ENVRACK_F64),
        .flags = IF("signal flag", 1U << 30, ENVRACK_SIGNAL_OBSERVED)},
       "unknown"};
   const envrack_table* kept = host->publish_table(host, "sevens", &table.known);
   host->publish_constant(host, "seven", &value.known);
   host->declare(host, &signal.known);
   if (strcmp(as, "twice") == 0) host->declare(host, &signal.known);
-  host->use(host, "price", IF("input type", 8, ENVRACK_F64), 1, IF("access", 4, ENVRACK_READ));
+  host->use(host, "price", IF("input type", 9, ENVRACK_F64), 1, IF("access", 4, ENVRACK_READ));
   (void)self;
   *made = kept != NULL ? (void*)kept->columns[0]->values : NULL;
   return IF("status", 4, ENVRACK_OK);

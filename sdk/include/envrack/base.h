@@ -42,9 +42,13 @@ enum {
   ENVRACK_F32 = 2,
   ENVRACK_I64 = 3,
   ENVRACK_I32 = 4,
-  ENVRACK_FLAG = 5, /* uint8_t, 0 or 1 */
-  ENVRACK_TIME = 6, /* int64_t */
-  ENVRACK_BYTES = 7 /* Opaque, and free of pointers: it is copied into snapshots. */
+  ENVRACK_FLAG = 5,  /* uint8_t, 0 or 1 */
+  ENVRACK_TIME = 6,  /* int64_t */
+  ENVRACK_BYTES = 7, /* Opaque, and free of pointers: it is copied into snapshots. */
+  /* [1.1] uint8_t, 0 to 255, such as a pixel. For signals, and not for tables. A signal that is
+   * declared as a FLAG with a finite high bound above 1 has this type, and `use` may ask for it by
+   * either. */
+  ENVRACK_U8 = 8
 };
 
 /* Receives bytes of any length. `write` copies them, and may be called many times. */

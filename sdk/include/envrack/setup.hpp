@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -57,6 +58,10 @@ class Setup {
     signal.flags |= flags::observed | flags::derived;
     return declare<T>(signal);
   }
+
+  /// The mask of an integer action that has been declared, named ACTION_mask, which `observe`
+  /// fills. signal.h has the contract. An action that comes later needs `declare`, with `mask_of`.
+  Output<Flag> action_mask(const std::string& action);
 
   /// A reward's value, which its `step` writes.
   Output<double> reward() { return declare<double>({}); }
@@ -181,12 +186,36 @@ inline envrack_handle Setup::declare(envrack_type type, const Signal& signal) {
   plain.high = signal.high;
   plain.categories = categories.get();
   if (!signal.edited_with.empty()) plain.edited_with = signal.edited_with.c_str();
+  if (!signal.mask_of.empty()) plain.mask_of = signal.mask_of.c_str();
   for (std::size_t axis = 0; axis < std::min(signal.shape.size(), labels.size()); ++axis) {
     plain.shape[axis] = narrow(signal.shape[axis]);
     if (axis < signal.labels.size()) labels[axis] = kit::NameList(signal.labels[axis]);
     plain.labels[axis] = labels[axis].get();
   }
   return checked(host_->declare(host_, &plain));
+}
+
+inline Output<Flag> Setup::action_mask(const std::string& action) {
+  const envrack_signal* masked = find_signal(action);
+  if (masked == nullptr || (masked->flags & flags::action) == 0 || masked->type == ENVRACK_F64 ||
+      masked->type == ENVRACK_F32) {
+    throw Refusal("a mask needs an action of whole numbers, and there is none named '" + action +
+                  "' so far");
+  }
+  // The host has held an integer action's bounds within 2^53.
+  const auto choices =
+      static_cast<std::size_t>(std::floor(masked->high) - std::ceil(masked->low) + 1);
+  Signal mask{.name = action + "_mask",
+              .description = "Which values of '" + action + "' the next step may sensibly choose",
+              .flags = flags::derived,
+              .shape = {choices},
+              .labels = {kit::names_of(masked->categories)},
+              .mask_of = masked->name};
+  if (masked->rank > 0) {
+    mask.shape.insert(mask.shape.begin(), count_of(*masked));
+    mask.labels.emplace(mask.labels.begin());
+  }
+  return declare<Flag>(mask);
 }
 
 inline Table Setup::publish(const NewTable& table, const std::string& name) {

@@ -64,6 +64,12 @@ typedef struct envrack_signal {
    * that edits that one and not this one. So a column can be added to a list whose entries others
    * drop or move: it names the list's count. */
   const char* edited_with;
+  /* [1.1] Makes this public FLAG signal the mask of the integer action of that name, which any
+   * component may have declared. It holds, for each element of the action, one flag for each value
+   * from the low bound to the high: 1 if the next step may sensibly choose it. Each element must
+   * have such a value. A mask is advice, so the host accepts the others too. An action has at most
+   * one. */
+  const char* mask_of;
 } envrack_signal;
 
 /* How a component uses a signal that another one declared. */

@@ -12,6 +12,8 @@
 
 namespace envrack {
 
+/// 0 or 1. Given a `high` above 1, a signal of this type holds whole numbers, as an image does:
+/// setup.observation<std::uint8_t>({.name = "view", .shape = {84, 84, 3}, .low = 0, .high = 255})
 using Flag = std::uint8_t;
 /// Names the type of a signal or column whose values are std::int64_t times.
 struct Time;
@@ -46,6 +48,7 @@ struct Signal {
   std::vector<std::string> categories{};
   std::vector<std::vector<std::string>> labels{};  // For each axis; may be empty.
   std::string edited_with{};
+  std::string mask_of{};
 };
 
 template <class T>
@@ -94,7 +97,9 @@ inline std::size_t count_of(const envrack_signal& signal) {
 }
 
 /// Whether `number_at` can read it. Opaque bytes and the types of later versions are no numbers.
-inline bool is_numeric(envrack_type type) { return type >= ENVRACK_F64 && type <= ENVRACK_TIME; }
+inline bool is_numeric(envrack_type type) {
+  return (type >= ENVRACK_F64 && type <= ENVRACK_TIME) || type == ENVRACK_U8;
+}
 
 /// Element `index` of an array of any numeric type, as NumberInput reads it.
 inline double number_at(const void* values, envrack_type type, std::size_t index) {
