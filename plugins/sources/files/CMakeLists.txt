@@ -1,14 +1,23 @@
 # Per-cell and per-row code is optimised; what runs once a file is not.
 set(once_a_file
-  archives.cpp bar_layout.cpp bars.cpp follow.cpp gather.cpp header.cpp inputs.cpp names.cpp options.cpp
-  plugin.cpp report.cpp table.cpp table_times.cpp)
+  options.cpp plugin.cpp report.cpp
+  bars/bars_source.cpp bars/price_columns.cpp
+  bytes/archives.cpp bytes/follow.cpp bytes/inputs.cpp
+  layout/column_names.cpp layout/header.cpp
+  parsing/gather_files.cpp
+  tables/table_source.cpp tables/when_known.cpp)
 set(per_row
-  align.cpp bar_mending.cpp bar_reader.cpp bar_times.cpp date_format.cpp numbers.cpp period.cpp rows.cpp sheet.cpp
-  sheet_reader.cpp stamper.cpp stamp_doubts.cpp survey.cpp text_stream.cpp time_columns.cpp times.cpp
-  trades.cpp)
+  bars/align_symbols.cpp bars/bar_length.cpp bars/bar_reader.cpp bars/from_trades.cpp
+  bars/misleading_stamps.cpp bars/price_mending.cpp bars/start_and_end.cpp
+  bytes/text_stream.cpp
+  cells/frame_reader.cpp cells/numbers.cpp cells/row_reader.cpp cells/text_reader.cpp
+  layout/column_survey.cpp layout/time_columns.cpp
+  parsing/parsed_rows.cpp parsing/row_parser.cpp parsing/utc_converter.cpp
+  times/date_format.cpp times/written_time.cpp)
 envrack_ship_plugin(files ${once_a_file} ${per_row})
 envrack_together(${per_row})
 envrack_cold(${once_a_file})
+target_include_directories(plugin_files PRIVATE .)
 target_link_libraries(plugin_files PRIVATE envrack::zones)
 
 # Without one of these, a file that needs it is refused with the reason.

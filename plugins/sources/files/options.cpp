@@ -3,7 +3,7 @@
 #include <envrack/setup.hpp>
 #include <envrack/trading/zones.hpp>
 
-#include "date_format.hpp"
+#include "times/date_format.hpp"
 
 namespace envrack::files {
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "times.hpp"
+#include "times/written_time.hpp"
 
 namespace envrack {
 class Setup;

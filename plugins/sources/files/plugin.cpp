@@ -1,7 +1,7 @@
 // The sources `bars` and `table`, and their parameters.
 #include <envrack/envrack.hpp>
 
-#include "follow.hpp"
+#include "bytes/follow.hpp"
 #include "sources.hpp"
 
 // The two schemas share most of their text, and only the preprocessor joins literals.

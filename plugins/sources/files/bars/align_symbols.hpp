@@ -1,0 +1,32 @@
+// Puts bars in order, and many symbols on one clock.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "bars/bar_length.hpp"
+
+namespace envrack::files {
+
+/// Sorts by symbol and then by time, and leaves one bar a stamp. `duplicates` is the parameter.
+std::vector<SymbolRows> sort_bars(ParsedRows& bars, const std::string& duplicates, Report& report);
+
+/// Counts the bars that open a split's distance from the last close.
+void note_jumps(const ParsedRows& bars, const std::vector<SymbolRows>& series, bool adjusted,
+                Report& report);
+
+/// Columns hold rows x symbols values.
+struct Aligned {
+  std::vector<std::int64_t> starts;
+  std::vector<std::int64_t> ends;
+  std::vector<Column> columns;
+  std::vector<std::uint8_t> traded;  // Empty for one symbol.
+};
+
+/// Where a symbol has no bar it keeps its last values, and never takes a later one. Refuses symbols
+/// whose bars overlap without starting together.
+Aligned align(ParsedRows bars, std::vector<std::int64_t> ends,
+              const std::vector<SymbolRows>& series);
+
+}  // namespace envrack::files

@@ -1,0 +1,143 @@
+#include "bytes/inputs.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <envrack/error.hpp>
+#include <filesystem>
+
+#include "layout/column_names.hpp"
+
+namespace envrack::files {
+namespace {
+
+namespace fs = std::filesystem;
+using kit::concat;
+
+constexpr std::array<std::string_view, 8> extensions{".gz",  ".zip", ".csv", ".tsv",
+                                                     ".txt", ".tab", ".psv", ".prn"};
+
+std::string to_text(const fs::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
+std::string base_name(const std::string& name) { return name.substr(name.find_last_of("/\\") + 1); }
+
+[[noreturn]] void cannot_read(const fs::path& path, const std::error_code& error) {
+  throw Refusal("path", concat("cannot read ", to_text(path), ": ", error.message()));
+}
+
+ReadBytes open_plain(const fs::path& path) {
+#ifdef _WIN32
+  std::FILE* const opened = _wfopen(path.c_str(), L"rb");
+#else
+  std::FILE* const opened = std::fopen(path.c_str(), "rb");
+#endif
+  if (opened == nullptr) cannot_read(path, {errno, std::generic_category()});
+  const std::shared_ptr<std::FILE> file(opened, [](std::FILE* done) { std::fclose(done); });
+  return [file, path](char* buffer, std::size_t size) {
+    const std::size_t got = std::fread(buffer, 1, size, file.get());
+    if (std::ferror(file.get()) != 0) cannot_read(path, {errno, std::generic_category()});
+    return got;
+  };
+}
+
+/// Goes by the content, since downloads are often misnamed.
+std::vector<Input> list_file(const fs::path& path) {
+  const std::string name = to_text(path);
+  std::string magic(4, '\0');
+  open_plain(path)(magic.data(), magic.size());
+  if (magic == "PK\x03\x04" || magic == "PK\x05\x06") return list_zip(name);
+  if (magic.starts_with("\x1F\x8B")) {
+    return {{name, stem_of(name), false, [name] { return open_gzip(name); }}};
+  }
+  return {{name, stem_of(name), false, [path] { return open_plain(path); }}};
+}
+
+std::vector<Input> list_folder(const fs::path& folder, Report& report) {
+  std::error_code error;
+  std::vector<fs::path> entries(fs::directory_iterator(folder, error), {});
+  if (error) cannot_read(folder, error);
+  std::sort(entries.begin(), entries.end());
+  std::vector<Input> inputs;
+  std::vector<std::string> skipped;
+  for (const fs::path& entry : entries) {
+    const std::string name = to_text(entry.filename());
+    // A broken link is not skipped: it is refused when it is opened.
+    if (is_data_file(name) && (fs::is_regular_file(entry, error) || !fs::exists(entry, error))) {
+      for (Input& input : list_file(entry))
+        inputs.emplace_back(std::move(input)).one_of_many = true;
+    } else if (!name.starts_with('.')) {
+      skipped.push_back(name);
+    }
+  }
+  if (inputs.empty()) {
+    throw Refusal("path",
+                  concat("the folder ", to_text(folder), " is empty of data: no name in it ",
+                         "ends in .csv, .tsv, .txt, .gz or .zip"));
+  }
+  if (!skipped.empty()) report.fact("not read", quoted_list(skipped));
+  return inputs;
+}
+
+}  // namespace
+
+std::string read_all(const ReadBytes& read, const std::string& name) {
+  constexpr std::size_t piece = 1U << 16U;
+  std::string bytes;
+  for (std::size_t got = piece; got == piece;) {
+    if (bytes.size() >= 1U << 30U) {
+      throw Refusal("path", name + " has over 1 GiB, too much for a pipe or a followed file");
+    }
+    bytes.resize(bytes.size() + piece);
+    got = read(bytes.data() + bytes.size() - piece, piece);
+    bytes.resize(bytes.size() - piece + got);
+  }
+  return bytes;
+}
+
+std::function<ReadBytes()> open_in_memory(std::string content) {
+  return [bytes = std::make_shared<std::string>(std::move(content))]() -> ReadBytes {
+    return [bytes, at = std::size_t{0}](char* buffer, std::size_t size) mutable {
+      const std::size_t got = bytes->copy(buffer, size, at);
+      at += got;
+      return got;
+    };
+  };
+}
+
+std::string stem_of(const std::string& name) {
+  std::string stem = base_name(name);
+  for (const std::string_view extension : extensions) {
+    if (kit::lower_case(stem).ends_with(extension)) stem.resize(stem.size() - extension.size());
+  }
+  return stem;
+}
+
+bool is_data_file(const std::string& name) {
+  const std::string base = base_name(name);
+  const std::string stem = kit::lower_case(stem_of(base));
+  return stem.size() < base.size() && !base.starts_with('.') && !base.starts_with("~$") &&
+         !stem.starts_with("readme") && stem != "license" && stem != "licence";
+}
+
+std::vector<Input> list_inputs(const std::string& path, Report& report) {
+  const fs::path place(std::u8string(path.begin(), path.end()));
+  std::error_code error;
+  const fs::file_status status = fs::status(place, error);
+  if (!fs::exists(status)) {
+    throw Refusal("path", concat("cannot read ", path, ": ",
+                                 error ? error.message() : "there is no such file",
+                                 ". A manifest's paths are relative to the manifest"));
+  }
+  if (fs::is_directory(status)) return list_folder(place, report);
+  if (fs::is_fifo(status)) {  // A pipe can be read only once, and the reader starts over.
+    return {{path, stem_of(path), false, open_in_memory(read_all(open_plain(place), path))}};
+  }
+  if (!fs::is_regular_file(status)) throw Refusal("path", path + " is not a file or a folder");
+  return list_file(place);
+}
+
+}  // namespace envrack::files

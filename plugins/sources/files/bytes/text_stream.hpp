@@ -1,0 +1,44 @@
+// A file's text as UTF-8, a piece at a time, so that memory does not grow with the file.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "bytes/inputs.hpp"
+#include "options.hpp"
+
+namespace envrack::files {
+
+class TextStream {
+ public:
+  /// Refuses what is not text.
+  TextStream(const Input& input, const Options& options);
+
+  /// What has been read and not yet used. It lasts until the next read_more.
+  std::string_view rest() const { return std::string_view(text_).substr(used_); }
+  void use(std::size_t size) { used_ += size; }
+  /// False once there is no more.
+  bool read_more();
+
+  const std::string& encoding() const { return encoding_; }
+
+ private:
+  /// As TextDecoder::decode.
+  using Decode = std::function<std::size_t(std::string_view, bool, std::string&)>;
+
+  void fill();
+  void decode_pending();
+  bool use_code_page(const std::string& name);
+  void find_code_page(const Options& options);
+
+  ReadBytes read_;
+  Decode decode_;
+  std::string encoding_;
+  std::string bytes_;
+  std::string text_;
+  std::size_t used_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace envrack::files

@@ -1,0 +1,104 @@
+// The rows of a table that the caller holds, such as a DataFrame.
+#include <cmath>
+#include <envrack/kit/time.hpp>
+#include <envrack/setup.hpp>
+
+#include "cells/row_reader.hpp"
+#include "layout/column_names.hpp"
+#include "limits.hpp"
+
+namespace envrack::files {
+namespace {
+
+using kit::concat;
+
+class FrameReader final : public RowReader {
+ public:
+  FrameReader(const Table& frame, bool local) : rows_(frame.rows()) {
+    origin = {concat("frame ", in_quotes(frame.name())), "row"};
+    local_times = local;
+    header.anchor = no_column;
+    const std::vector<std::string> names = frame.column_names();
+    if (rows_ == 0 || names.empty()) throw Refusal("frame", origin.name + " is empty");
+    if (rows_ >= UINT32_MAX || names.size() > most_columns) {
+      throw Refusal("frame", concat(origin.name, " is over the limit of 2^32 rows or ",
+                                    most_columns, " columns"));
+    }
+    for (const std::string& name : names) {
+      const envrack_column& column = frame.column(name);
+      if (column.width != 1 || column.type == ENVRACK_BYTES) {
+        throw Refusal("frame", concat("column ", in_quotes(name), " of ", origin.name,
+                                      " must hold one number, text or time a row"));
+      }
+      columns_.push_back(&column);
+      typed_columns.push_back(column.categories == nullptr ? &column : nullptr);
+      header.names.emplace_back(kit::trim_cell(name));
+    }
+    header.least_cells = names.size();
+    record.cells.resize(names.size());
+    record.ended = true;
+    written_.resize(names.size());
+  }
+
+  void rewind() override { line = 0; }
+
+  bool next() override {
+    while (line < rows_) {
+      const std::size_t row = line++;
+      bool filled = false;
+      for (std::size_t i = 0; i < columns_.size(); ++i) {
+        const envrack_column& column = *columns_[i];
+        if (column.categories != nullptr) {
+          const std::int32_t code = static_cast<const std::int32_t*>(column.values)[row];
+          record.cells[i] = code < 0 ? "" : kit::trim_cell(column.categories[code]);
+          filled = filled || !record.cells[i].empty();
+        } else if (!filled) {
+          filled = column.type == ENVRACK_TIME
+                       ? integer_in(i) != no_stamp
+                       : !std::isnan(number_at(column.values, column.type, row));
+        }
+      }
+      if (filled) return true;
+    }
+    return false;
+  }
+
+  std::string_view text(std::size_t column) override {
+    const envrack_column* values = typed(column);
+    if (values == nullptr) return record.cells[column];
+    std::string& cell = written_[column];
+    cell.clear();
+    if (values->type == ENVRACK_I64) {
+      kit::append(cell, integer_in(column));
+    } else if (values->type == ENVRACK_TIME) {
+      if (integer_in(column) != no_stamp) cell = kit::format_time(integer_in(column));
+      if (local_times && !cell.empty()) cell.pop_back();
+    } else if (const double value = number_at(values->values, values->type, line - 1);
+               !std::isnan(value)) {
+      // An epoch that has become a float must not take an exponent.
+      const bool whole = value == std::trunc(value) && std::abs(value) < 9e18;
+      cell = whole ? concat(static_cast<std::int64_t>(value)) : concat(value);
+    }
+    return cell;
+  }
+
+ private:
+  std::int64_t integer_in(std::size_t column) const {
+    return static_cast<const std::int64_t*>(columns_[column]->values)[line - 1];
+  }
+
+  std::size_t rows_;
+  std::vector<const envrack_column*> columns_;
+  std::vector<std::string> written_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowReader> open_frame(const Setup& setup, const Options& options) {
+  auto rows = std::make_unique<FrameReader>(setup.table(setup.parameter("frame").text(), "frame"),
+                                            setup.parameter("frame_times").text() == "local");
+  rows->apply_names(options);
+  return rows;
+}
+
+}  // namespace envrack::files

@@ -1,0 +1,83 @@
+#include "tables/when_known.hpp"
+
+#include <algorithm>
+#include <envrack/error.hpp>
+
+#include "bars/start_and_end.hpp"
+#include "layout/column_names.hpp"
+
+namespace envrack::files {
+namespace {
+
+/// The first row in which a column's time, or its number like 20200515, is after the stamp.
+std::optional<std::size_t> first_later_row(const ParsedRows& parsed, const Column& column,
+                                           const kit::Zone& zone) {
+  // A reader of dates waits out the day anyway.
+  const std::int64_t margin = parsed.all_midnight ? kit::day - kit::hour : 1;
+  std::optional<std::size_t> first;
+  for (std::size_t row = 0; row < parsed.rows(); ++row) {
+    std::int64_t time = column.holds == Holds::times ? column.times[row] : no_stamp;
+    if (column.holds == Holds::numbers && column.numbers[row] > 0) {
+      const TimeNumber digits{static_cast<std::int64_t>(std::min(column.numbers[row], 1e18))};
+      const auto date = digits.as_calendar(DateOrder::unknown);
+      if (!date) return {};  // They are amounts, of which some only look like dates.
+      time = zone.to_utc(*date);
+    }
+    if (!first && time >= parsed.stamps[row] + margin) first = row;
+  }
+  return first;
+}
+
+}  // namespace
+
+void doubt_early_stamps(const ParsedRows& parsed, const std::string& stamps_name,
+                        const Options& options, Report& report) {
+  const auto ends_month = [&](std::int64_t stamp) {
+    return near_month_end(options.zone.to_local(stamp));
+  };
+  const bool end_periods = parsed.all_midnight && (time_rank(stamps_name) == end_time ||
+                                                   std::ranges::all_of(parsed.stamps, ends_month));
+  for (const Column& column : parsed.columns) {
+    const bool named = is_publication_name(column.name);
+    const bool possible =
+        end_periods && column.holds == Holds::times && time_rank(column.name) != other_time;
+    const auto row =
+        named || possible ? first_later_row(parsed, column, options.zone) : std::nullopt;
+    if (!row) continue;
+    const std::string why = kit::concat(parsed.place_of(*row), ": column ", in_quotes(column.name),
+                                        " is later than the stamp in ", in_quotes(stamps_name),
+                                        ", so the row may be shown before it was published; name "
+                                        "the time at which it became known in `columns.timestamp`");
+    if (named && end_periods) throw Refusal(why + ", or name the present column there to keep it");
+    report.notice(why);
+  }
+}
+
+void note_month_starts(const std::vector<std::int64_t>& stamps, const kit::Zone& zone,
+                       Report& report) {
+  const auto starts_month = [&](std::int64_t stamp) {
+    return kit::date_of(zone.to_local(stamp)).day() == std::chrono::day(1);
+  };
+  if (stamps.front() == stamps.back() || !std::ranges::all_of(stamps, starts_month)) return;
+  report.notice(
+      "every row is stamped on the 1st of a month; if it describes the month, quarter or year "
+      "that starts then, set `period` to 1mo, 3mo or 1y, so that it is not known before that ends");
+}
+
+std::vector<std::int64_t> span_ends(const std::vector<std::int64_t>& stamps, const Period& period,
+                                    const Options& options) {
+  // A row that a followed file gains must not move the end of one before it.
+  const bool may_stretch = period.length >= kit::day && !options.follow;
+  std::vector<std::int64_t> ends(stamps.size());
+  std::size_t next = 0;
+  for (std::size_t row = 0; row < stamps.size(); ++row) {
+    std::int64_t end = span_end(period, options.zone, stamps[row]);
+    while (next + 1 < stamps.size() && stamps[next] < end) ++next;
+    // The clocks went back in the zone that the stamps were written in.
+    if (may_stretch && stamps[next] == kit::saturating_add(end, kit::hour)) end = stamps[next];
+    ends[row] = row == 0 ? end : std::max(end, ends[row - 1]);
+  }
+  return ends;
+}
+
+}  // namespace envrack::files

@@ -1,0 +1,26 @@
+// When the rows of a `table` are known.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "bars/bar_length.hpp"
+
+namespace envrack::files {
+
+/// For one file's stamps that the user did not choose, from the column called `stamps_name`.
+/// Refuses them if another column says that a row was published later, and gives a notice if one
+/// may say so.
+void doubt_early_stamps(const ParsedRows& parsed, const std::string& stamps_name,
+                        const Options& options, Report& report);
+
+/// Gives a notice if sorted stamps all start a month, as the labels of months and quarters do.
+void note_month_starts(const std::vector<std::int64_t>& stamps, const kit::Zone& zone,
+                       Report& report);
+
+/// When the span that starts at each of the sorted stamps ends. Spans may overlap.
+std::vector<std::int64_t> span_ends(const std::vector<std::int64_t>& stamps, const Period& period,
+                                    const Options& options);
+
+}  // namespace envrack::files
