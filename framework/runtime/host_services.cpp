@@ -256,7 +256,8 @@ class Services {
             serve<&Services::allow_passes>,
             serve<&Services::notice>,
             serve<&Services::fail>,
-            serve<&Services::cancelled>};
+            serve<&Services::cancelled>,
+            [](const envrack_host*, const char*) -> const void* { return nullptr; }};
   }
 
   static void require(bool holds, const char* rule) {

@@ -99,7 +99,8 @@ FIELD(136, allow_passes, void (*)(const envrack_host*, uint32_t));
 FIELD(144, notice, void (*)(const envrack_host*, const char*));
 FIELD(152, fail, int32_t (*)(const envrack_host*, int32_t, const char*, const char*));
 FIELD(160, cancelled, int32_t (*)(const envrack_host*));
-SIZE(168);
+FIELD(168, extension, const void* (*)(const envrack_host*, const char*));
+SIZE(176);
 #undef S
 
 #define S envrack_lanes

@@ -74,6 +74,10 @@ struct envrack_host {
                          const char* message);
   /* Nonzero once the caller wants to stop. Poll it in anything that blocks. */
   int32_t (*cancelled)(const envrack_host* host);
+
+  /* Since 1.1, so check `struct_size`. An optional service by its id, such as ext/helper.h's, or
+   * NULL if this host lacks it. The table of functions lasts as long as the process. */
+  const void* (*extension)(const envrack_host* host, const char* id);
 };
 
 #endif
