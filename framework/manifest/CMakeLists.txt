@@ -1,6 +1,7 @@
 find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
 
-set(sources edit.cpp entries.cpp json_text.cpp manifest.cpp parameters.cpp schema_check.cpp
+set(sources editor_schema.cpp extends.cpp lineage.cpp requirements.cpp sections.cpp stated_paths.cpp
+  edit.cpp entries.cpp json_text.cpp manifest.cpp parameters.cpp schema_check.cpp
   schema_words.cpp times.cpp value_tree.cpp)
 add_library(envrack_manifest STATIC ${sources})
 envrack_cold(${sources})

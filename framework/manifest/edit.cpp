@@ -71,6 +71,12 @@ std::string unquoted(const std::string& key) {
 
 }  // namespace
 
+void forget_paths_below(std::vector<Steps>& paths, const Steps& steps) {
+  std::erase_if(paths, [&](const Steps& path) {
+    return std::mismatch(steps.begin(), steps.end(), path.begin(), path.end()).first == steps.end();
+  });
+}
+
 Edit Edit::parse(const std::string& assignment) {
   require_text(assignment);
   const std::size_t equals = end_of_path(assignment);

@@ -11,6 +11,9 @@ namespace envrack::host {
 /// The keys and positions along a path.
 using Steps = std::vector<std::string>;
 
+/// Removes the paths that start with `steps`.
+void forget_paths_below(std::vector<Steps>& paths, const Steps& steps);
+
 /// Sets the value at a dotted path, such as "exchange.fee" or "reward.1.weight". An entry of a list
 /// also goes by its name, or else its type. A missing object on the way is created, the position
 /// after a list's last appends, and null removes.

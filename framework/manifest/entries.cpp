@@ -9,6 +9,8 @@
 #include "core/error.hpp"
 #include "core/kind.hpp"
 #include "manifest/json_text.hpp"
+#include "manifest/requirements.hpp"
+#include "manifest/sections.hpp"
 
 namespace envrack::host {
 namespace {
@@ -22,17 +24,8 @@ constexpr std::size_t most_components = 500;
   throw InputError(place + ": " + why);
 }
 
-void expect(bool holds, const std::string& place, const std::string& wanted, const Json& found) {
-  if (holds) return;
-  if (found.is_string() && found.get<std::string>().find_first_of("{[") == 0) {
-    refuse(place, concat(excerpt(found), " was taken as text. Write JSON with double quotes ",
-                         "around its keys and text; in a shell, put single quotes around it all"));
-  }
-  refuse(place, concat("expected ", wanted, ", but found ", excerpt(found)));
-}
-
 std::string text_at(const std::string& place, const Json& value) {
-  expect(value.is_string(), place, "text", value);
+  expect_value(value.is_string(), place, "text", value);
   return value.get<std::string>();
 }
 
@@ -49,18 +42,19 @@ bool read_host_key(Entry& entry, const std::string& key, const Json& value) {
   } else if (key == "version") {
     entry.version = text_at(place, value);
   } else if (key == "inputs") {
-    expect(value.is_object(), place, R"(an object like {"name it reads": "signal to use"})", value);
+    expect_value(value.is_object(), place, R"(an object like {"name it reads": "signal to use"})",
+                 value);
     for (const auto& [from, to] : value.items()) {
       entry.inputs[from] = text_at(concat(place, ".", from), to);
     }
   } else if (key == "observe" && entry.kind == ENVRACK_KIND_FEATURE) {
-    expect(value.is_boolean(), place, "true or false", value);
+    expect_value(value.is_boolean(), place, "true or false", value);
     entry.observe = value.get<bool>();
   } else if (key == "name" && entry.kind == ENVRACK_KIND_REWARD) {
     entry.key = text_at(place, value);
     check_name(place, entry.key);
   } else if (key == "weight" && entry.kind == ENVRACK_KIND_REWARD) {
-    expect(value.is_number(), place, "a number", value);
+    expect_value(value.is_number(), place, "a number", value);
     entry.weight = value.get<double>();
   } else {
     return false;
@@ -70,7 +64,8 @@ bool read_host_key(Entry& entry, const std::string& key, const Json& value) {
 
 Entry read_entry(envrack_kind kind, const std::string& place, const Json& object) {
   const std::string example = object.is_string() ? excerpt(object) : "...";
-  expect(object.is_object(), place, concat(R"(an object like {"type": )", example, "}"), object);
+  expect_value(object.is_object(), place, concat(R"(an object like {"type": )", example, "}"),
+               object);
   Entry entry{.kind = kind, .place = place, .id = place};
   Json parameters = Json::object();
   for (const auto& [key, value] : object.items()) {
@@ -87,7 +82,7 @@ void read_keyed(const Json& document, const std::string& section, envrack_kind k
                 std::vector<Entry>& entries) {
   if (!document.contains(section)) return;
   const Json& members = document[section];
-  expect(members.is_object(), section, R"(an object like {"NAME": {"type": ...}})", members);
+  expect_value(members.is_object(), section, R"(an object like {"NAME": {"type": ...}})", members);
   for (const auto& [key, object] : members.items()) {
     check_name(section, key);
     if (key == "type" && object.is_string()) {
@@ -135,20 +130,15 @@ void read_rewards(const Json& document, std::vector<Entry>& entries) {
 }
 
 void check_outline(const Json& document) {
-  expect(document.is_object(), "the manifest", "a JSON object", document);
-  if (document.contains("envrack") && document["envrack"] != manifest_format) {
-    refuse("envrack", concat("this release reads manifest format ", manifest_format, ", not ",
-                             excerpt(document["envrack"]), "; correct it, or upgrade envrack"));
-  }
-  const std::vector<std::string>& sections = section_names();
+  check_section_names(document);
   for (const auto& [key, value] : document.items()) {
-    if (std::find(sections.begin(), sections.end(), key) == sections.end()) {
-      refuse(key, kit::unknown_name("key", key, sections));
-    }
+    if (key == "extends") refuse(key, "bases are read before any edit; name them in the manifest");
+    if (key == "requires") read_requirements(value);
     if (key == "description") text_at(key, value);
-    if (key == "serve") expect(value.is_object(), key, "an object, for `envrack serve`", value);
+    if (key == "serve")
+      expect_value(value.is_object(), key, "an object, for `envrack serve`", value);
     if (key == "plugin_paths") {
-      expect(value.is_array(), key, "a list of folders", value);
+      expect_value(value.is_array(), key, "a list of folders", value);
       for (const Json& path : value) text_at(key, path);
     }
   }
@@ -174,11 +164,26 @@ void check_count(const Json& document) {
 
 }  // namespace
 
-const std::vector<std::string>& section_names() {
-  static const std::vector<std::string> names{"envrack", "description", "plugin_paths", "data",
-                                              "env",     "action",      "exchange",     "features",
-                                              "reward",  "serve"};
-  return names;
+void expect_value(bool holds, const std::string& place, const std::string& wanted,
+                  const Json& found) {
+  if (holds) return;
+  if (found.is_string() && found.get<std::string>().find_first_of("{[") == 0) {
+    refuse(place, concat(excerpt(found), " was taken as text. Write JSON with double quotes ",
+                         "around its keys and text; in a shell, put single quotes around it all"));
+  }
+  refuse(place, concat("expected ", wanted, ", but found ", excerpt(found)));
+}
+
+void check_section_names(const Json& document) {
+  expect_value(document.is_object(), "the manifest", "a JSON object", document);
+  if (document.contains("envrack") && document["envrack"] != manifest_format) {
+    refuse("envrack", concat("this release reads manifest format ", manifest_format, ", not ",
+                             excerpt(document["envrack"]), "; correct it, or upgrade envrack"));
+  }
+  const std::vector<std::string> names = section_names();
+  for (const auto& [key, value] : document.items()) {
+    if (std::ranges::count(names, key) == 0) refuse(key, kit::unknown_name("key", key, names));
+  }
 }
 
 bool is_plain_name(const std::string& name) {

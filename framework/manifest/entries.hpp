@@ -8,6 +8,7 @@
 #include <envrack/component.h>
 
 #include "core/json.hpp"
+#include "manifest/stated_paths.hpp"
 
 namespace envrack::host {
 
@@ -27,14 +28,21 @@ struct Entry {
   double weight = 1;
   /// The paths of parameters that an edit removed although they were not given.
   std::vector<std::vector<std::string>> unset{};
+  /// Empty unless a base in another folder stated some of it. Equal parameters name the same files
+  /// only if this, and the manifest's folder, are equal too.
+  std::vector<StatedText> stated{};
 };
 
 /// Checks all that needs no plugin. The entries come in the order in which they are created:
 /// sources, the env, the venue, gates from last to first, the action, features and rewards.
 std::vector<Entry> read_entries(const Json& document);
 
-/// The top-level keys.
-const std::vector<std::string>& section_names();
+/// Refuses a document of another format, or with a top-level key that is no section.
+void check_section_names(const Json& document);
+
+/// Refuses `found` unless the condition holds.
+void expect_value(bool holds, const std::string& place, const std::string& wanted,
+                  const Json& found);
 
 /// Letters, digits, '_' and '-', and anything beyond ASCII: safe in a key path, a list and a
 /// header.

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include <envrack/kit/decode.hpp>
 #include <envrack/kit/text.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "manifest/extends.hpp"
 #include "manifest/json_text.hpp"
+#include "manifest/sections.hpp"
 
 namespace envrack::host {
 namespace {
@@ -24,7 +25,74 @@ Json document_of(const Manifest& manifest) {
   return parse_json(to_text(document), "the manifest, with its edits", manifest_limits);
 }
 
-bool is_keyed(const std::string& section) { return section == "data" || section == "features"; }
+bool is_keyed(const std::string& section) {
+  return what_section_holds(section) == Holds::named_entries;
+}
+
+Json origins_after_edits(const Manifest& manifest) {
+  Json origins = Json::parse(manifest.lineage.origins);
+  Json document = parse_json(manifest.written, "the manifest");
+  for (const auto* edits : {&manifest.overrides, &manifest.swaps}) {
+    for (const Edit& edit : *edits) {
+      const Steps steps = edit.steps_in(document);
+      if (edit.apply(document))
+        follow_edit(origins, document, steps, Json::parse(edit.json).is_null());
+    }
+  }
+  return origins;
+}
+
+/// Empty for an edit, and for a manifest from memory.
+fs::path file_of_origin(const Manifest& manifest, int origin) {
+  if (origin == Lineage::from_itself) return manifest.file;
+  const std::vector<fs::path>& bases = manifest.lineage.bases;
+  return origin > 0 && origin <= std::ssize(bases) ? bases[static_cast<std::size_t>(origin) - 1]
+                                                   : fs::path();
+}
+
+fs::path folder_of_origin(const Manifest& manifest, const Json& origin) {
+  const fs::path file = origin.is_number() ? file_of_origin(manifest, origin.get<int>()) : "";
+  return file.empty() ? manifest.folder : file.parent_path();
+}
+
+/// A member, or an item by its position. Null if there is none.
+const Json& part_of(const Json& whole, const std::string& step) {
+  const bool is_item = whole.is_array() && !step.empty() && step.size() < 9 &&
+                       step.find_first_not_of("0123456789") == std::string::npos &&
+                       std::stoul(step) < whole.size();
+  return is_item ? whole[std::stoul(step)] : member(whole, step);
+}
+
+void collect_texts(const Manifest& manifest, const Json& value, const Json& origins,
+                   const std::string& key, std::vector<StatedText>& texts) {
+  if (value.is_string() && origins.is_number()) {
+    texts.push_back({key, value.get<std::string>(), folder_of_origin(manifest, origins)});
+  }
+  if (!value.is_structured()) return;
+  for (const auto& [step, part] : value.items()) {
+    collect_texts(manifest, part, part_of(origins, step),
+                  key.empty() ? step : concat(key, ".", step), texts);
+  }
+}
+
+void note_folders(const Manifest& manifest, std::vector<Entry>& entries) {
+  const Json origins = origins_after_edits(manifest);
+  for (Entry& entry : entries) {
+    const Json* at = &origins;
+    for (const std::string& step : Edit{entry.place, ""}.steps()) at = &part_of(*at, step);
+    Json stated = Json::parse(entry.parameters);
+    stated["type"] = entry.type;
+    collect_texts(manifest, stated, *at, "", entry.stated);
+    const auto is_here = [&](const StatedText& text) { return text.folder == manifest.folder; };
+    if (std::ranges::all_of(entry.stated, is_here)) entry.stated.clear();
+  }
+}
+
+std::vector<Entry> checked_entries(const Manifest& manifest, const Json& document) try {
+  return read_entries(document);
+} catch (const InputError& error) {
+  manifest.rethrow_with_origin(error);
+}
 
 /// The whole entry that an edit leads into, or null.
 Json entry_around(const Json& document, const Edit& edit) {
@@ -38,9 +106,9 @@ void refuse_unless_entry_exists(const Json& document, const Steps& steps, const 
   const auto refuse = [&](const std::string& why) {
     throw InputError(concat(path, ": nothing to remove: ", why));
   };
-  if (std::count(section_names().begin(), section_names().end(), steps[0]) == 0) {
-    refuse(kit::unknown_name("key", steps[0], section_names()));
-  }
+  const std::vector<std::string> names = section_names();
+  if (std::ranges::count(names, steps[0]) == 0) refuse(kit::unknown_name("key", steps[0], names));
+  if (steps[0] == "extends") refuse("bases are read before any edit; remove it from the manifest");
   if (steps.size() == 1) return;
   const Json& section = member(document, steps[0]);
   if (section.is_array() && steps[1] == concat(section.size())) {
@@ -61,9 +129,7 @@ void try_edit(const Edit& edit, Json& document, std::vector<Steps>& unset) {
   // Another component may now stand in that place, or the entries of a list may have moved.
   const bool in_list = steps.size() == 2 && member(document, steps[0]).is_array();
   if (in_list || steps.back() == "type") steps.pop_back();
-  std::erase_if(unset, [&](const Steps& path) {
-    return std::mismatch(steps.begin(), steps.end(), path.begin(), path.end()).first == steps.end();
-  });
+  forget_paths_below(unset, steps);
 }
 
 void add_differences(const Json& from, const Json& to, const std::string& prefix,
@@ -89,21 +155,21 @@ void add_differences(const Json& from, const Json& to, const std::string& prefix
 }  // namespace
 
 Manifest Manifest::load(const fs::path& file) {
-  const std::string text = kit::decode_text(read_file(file, manifest_limits.bytes));
+  const Json own = read_manifest_file(file);
   const fs::path absolute = fs::absolute(file);
-  return {absolute, absolute.parent_path(),
-          to_text(parse_json(text, to_utf8(file), manifest_limits))};
+  return with_bases_merged({.file = absolute, .folder = absolute.parent_path()}, own);
 }
 
 Manifest Manifest::from_text(const std::string& json, const fs::path& folder) {
-  return {.folder = folder.empty() ? fs::current_path() : fs::absolute(folder),
-          .written = to_text(parse_json(json, "the manifest", manifest_limits))};
+  return with_bases_merged({.folder = folder.empty() ? fs::current_path() : fs::absolute(folder)},
+                           parse_json(json, "the manifest", manifest_limits));
 }
 
 std::string Manifest::text() const { return to_text(document_of(*this)); }
 
 std::vector<Entry> Manifest::entries() const {
-  std::vector<Entry> all = read_entries(document_of(*this));
+  std::vector<Entry> all = checked_entries(*this, document_of(*this));
+  if (!lineage.bases.empty()) note_folders(*this, all);
   for (const Steps& steps : unset) {
     for (Entry& entry : all) {
       if (!kit::join(steps, ".").starts_with(entry.place + ".")) continue;
@@ -116,12 +182,36 @@ std::vector<Entry> Manifest::entries() const {
 
 std::vector<fs::path> Manifest::plugin_paths() const {
   const Json document = document_of(*this);
-  read_entries(document);
+  checked_entries(*this, document);
+  const Json origins = lineage.bases.empty() ? Json() : origins_after_edits(*this);
   std::vector<fs::path> paths;
   for (const Json& path : member(document, "plugin_paths")) {
-    paths.push_back(folder / from_utf8(path.get<std::string>()));
+    const Json& origin = part_of(member(origins, "plugin_paths"), concat(paths.size()));
+    paths.push_back(folder_of_origin(*this, origin) / from_utf8(path.get<std::string>()));
   }
   return paths;
+}
+
+std::vector<Requirement> Manifest::requirements() const {
+  return read_requirements(member(document_of(*this), "requires"));
+}
+
+Manifest Manifest::flattened() const {
+  Manifest flat{.file = file, .folder = folder, .written = text(), .lineage = lineage};
+  if (!lineage.bases.empty()) flat.lineage.origins = to_text(origins_after_edits(*this));
+  return flat;
+}
+
+void Manifest::rethrow_with_origin(const InputError& error) const {
+  std::vector<std::string> files;
+  if (!lineage.bases.empty()) {
+    for (const int origin : origins_named_by(error.what(), origins_after_edits(*this))) {
+      const fs::path stating = file_of_origin(*this, origin);
+      if (!stating.empty()) files.push_back(to_utf8(stating));
+    }
+  }
+  if (files.empty()) throw;
+  throw InputError(concat(kit::join(files, " and "), ": ", error.what()));
 }
 
 Manifest Manifest::with_swap(const Edit& swap) const {
@@ -147,7 +237,7 @@ Manifest Manifest::with_swap(const Edit& swap) const {
 
 Manifest Manifest::with_checked_overrides() const {
   Manifest checked = *this;
-  checked.unset.clear();
+  checked.unset = lineage.unset;
   Json document = parse_json(written, "the manifest");
   for (const Edit& edit : overrides) try_edit(edit, document, checked.unset);
   // Swaps passed when they were made, and may have changed any entry since.
@@ -156,8 +246,8 @@ Manifest Manifest::with_checked_overrides() const {
 }
 
 Manifest Manifest::reread() const {
-  if (file.empty()) return *this;
-  Manifest fresh = load(file);
+  if (file.empty() && lineage.own.empty()) return *this;
+  Manifest fresh = file.empty() ? from_text(lineage.own, folder) : load(file);
   fresh.overrides = overrides;
   const Json before = parse_json(written, "the manifest");
   const Json after = parse_json(fresh.written, "the manifest");

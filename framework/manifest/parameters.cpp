@@ -13,22 +13,15 @@
 #include "manifest/json_text.hpp"
 #include "manifest/schema_check.hpp"
 #include "manifest/schema_words.hpp"
+#include "manifest/sections.hpp"
 
 namespace envrack::host {
 namespace {
 
 using kit::concat;
 
-bool allows_type(const Json& schema, const std::string& type) {
-  const Json& types = member(schema, "type");
-  return std::find(types.begin(), types.end(), type) != types.end();
-}
-
 std::vector<std::string> host_keys(envrack_kind kind) {
-  std::vector<std::string> keys{"type", "version", "inputs"};
-  if (kind == ENVRACK_KIND_FEATURE) keys.emplace_back("observe");
-  if (kind == ENVRACK_KIND_REWARD) keys.insert(keys.end(), {"name", "weight"});
-  return keys;
+  return keys_of(Json::parse(host_keys_schema(kind)));
 }
 
 /// Makes 2.0 read as 2 does.

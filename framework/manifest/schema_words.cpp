@@ -1,5 +1,6 @@
 #include "manifest/schema_words.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include <envrack/kit/text.hpp>
@@ -47,6 +48,11 @@ std::string describe_type(const std::string& type, const Json& schema) {
 }
 
 }  // namespace
+
+bool allows_type(const Json& schema, const std::string& type) {
+  const Json& types = member(schema, "type");
+  return std::find(types.begin(), types.end(), type) != types.end();
+}
 
 const Json& branches_of(const Json& schema) {
   return member(schema, schema.contains("anyOf") ? "anyOf" : "oneOf");

@@ -50,6 +50,9 @@ void bind_manifest(nb::module_& module) {
              new (self) Manifest{nb::cast<fs::path>(file), folder, written, to_edits(overrides),
                                  to_edits(swaps)};
            })
+      .def_prop_rw(
+          "lineage", [](const Manifest& self) { return to_text(self.lineage.to_json()); },
+          [](Manifest& self, Text json) { self.lineage = Lineage::from_json(Json::parse(json)); })
       .def("parts",
            [](const Manifest& self) {
              return nb::make_tuple(self.file.empty() ? nb::cast("") : nb::cast(self.file),

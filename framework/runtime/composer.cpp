@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "core/hash.hpp"
 #include "runtime/feed.hpp"
+#include "runtime/plugin_vetting.hpp"
 
 namespace envrack::host {
 namespace {
@@ -84,6 +85,7 @@ Composer::Composer(const Manifest& manifest, const ComposeOptions& options,
 
 CompositionPtr Composer::compose() {
   const std::vector<Entry> entries = built_->manifest.entries();
+  require_plugins(built_->manifest, *built_->registry, built_->options.components);
   // A typo anywhere is reported before a large file is read.
   std::vector<std::shared_ptr<Instance>> prepared;
   prepared.reserve(entries.size());
@@ -179,6 +181,7 @@ std::shared_ptr<const Instance> Composer::reusable_source(const Instance& wanted
     if (source->entry.id == wanted.entry.id && source->feed && !grown_.empty()) return source;
     if (source->entry.id == wanted.entry.id && source->code->original == wanted.code->original &&
         source->parameters.complete == wanted.parameters.complete &&
+        source->entry.stated == wanted.entry.stated &&
         std::all_of(source->tables_read.begin(), source->tables_read.end(), unchanged)) {
       return source;
     }

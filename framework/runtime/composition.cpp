@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "runtime/composer.hpp"
+#include "runtime/plugin_vetting.hpp"
 
 namespace envrack::host {
 namespace {
@@ -84,6 +85,8 @@ std::optional<InstanceId> Composition::find_instance(const std::string& id) cons
 std::vector<std::string> Composition::notices() const {
   std::vector<std::string> all;
   for (const auto& instance : instances) {
+    const std::string hiding = hiding_notice(instance->code->info);
+    if (!hiding.empty()) all.push_back(kit::concat(instance->entry.place, ": ", hiding));
     for (const std::string& text : instance->notices) {
       all.push_back(kit::concat(instance->entry.place, ": ", text));
     }
@@ -92,14 +95,16 @@ std::vector<std::string> Composition::notices() const {
 }
 
 CompositionPtr compose(const Manifest& manifest, const ComposeOptions& options,
-                       std::shared_ptr<const Registry> registry) {
+                       std::shared_ptr<const Registry> registry) try {
   const Manifest checked = manifest.with_checked_overrides();
   if (!registry) registry = Registry::discover(search_paths(manifest, options));
   return Composer(checked, options, std::move(registry), nullptr).compose();
+} catch (const InputError& error) {
+  manifest.rethrow_with_origin(error);
 }
 
 CompositionPtr recompose(const Composition& earlier, const Manifest& manifest,
-                         const ComposeOptions& options, Libraries libraries) {
+                         const ComposeOptions& options, Libraries libraries) try {
   const SearchPaths paths = search_paths(manifest, options);
   const bool may_look = libraries == Libraries::look_again ||
                         names_unknown_type(manifest, options, *earlier.registry);
@@ -108,6 +113,8 @@ CompositionPtr recompose(const Composition& earlier, const Manifest& manifest,
   auto registry = look ? earlier.registry->rediscover(paths) : earlier.registry;
   if (look) refuse_broken_libraries(earlier, manifest, *registry);
   return Composer(manifest, options, std::move(registry), &earlier).compose();
+} catch (const InputError& error) {
+  manifest.rethrow_with_origin(error);
 }
 
 CompositionPtr compose_source(const Entry& source, const std::filesystem::path& folder,

@@ -88,13 +88,17 @@ class Services {
   }
 
   const char* resolve_path(const char* path) {
-    const auto resolved = composition_.manifest.folder / from_utf8(text_of(path));
+    const auto resolved = folder_of_path(path, instance_.entry.stated, composition_.manifest.folder,
+                                         instance_.lent_values.front().get()) /
+                          from_utf8(text_of(path));
+    const bool is_new = std::ranges::count(instance_.paths, resolved) == 0;
     instance_.paths.push_back(resolved);
     std::error_code no_file;
     if (!is_source() && !instance_.is_external() &&
-        !instance_.file_hashes.contains(text_of(path)) &&
+        (is_new || !instance_.file_hashes.contains(text_of(path))) &&
         std::filesystem::is_regular_file(resolved, no_file)) {
-      instance_.file_hashes[text_of(path)] = hash_of_file(resolved);
+      // With bases in other folders, one text may name several files.
+      instance_.file_hashes[text_of(path)] += hash_of_file(resolved);
     }
     return instance_.lent_texts.emplace_back(to_utf8(resolved)).c_str();
   }

@@ -11,6 +11,7 @@ _Step = tuple[Any, Any, Any, Any, dict[str, Any]]
 
 @final
 class Manifest:
+    lineage: str
     def __init__(
         self, file: Path | str, folder: Path, written: str, overrides: _Edits, swaps: _Edits, /
     ) -> None: ...

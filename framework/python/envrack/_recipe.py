@@ -129,10 +129,11 @@ class Recipe:
         return new
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"manifest": self.manifest.parts()}
+        return vars(self) | {"manifest": self.manifest.parts(), "lineage": self.manifest.lineage}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, manifest=_native.Manifest(*state["manifest"]))
+        self.manifest.lineage = vars(self).pop("lineage", "null")
 
     def _plain_edits(self, path: str, value: Any) -> list[tuple[str, Any]]:
         steps = tuple(self.manifest.steps(path))
