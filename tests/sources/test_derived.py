@@ -285,6 +285,53 @@ def test_a_swap_changes_the_values_from_that_step_on(cli, frame):
     np.testing.assert_array_equal(swapped[11:], play("sma(volume, 3)")[11:])
 
 
+def waiting(text, **more):
+    """On 300 hourly bars, with no stated start."""
+    data = {"bars": {"type": "synthetic", "rows": 300}, "alpha": derived("bars", {"x": text})}
+    data["alpha"]["columns"]["unused"] = "sma(close, 280)"
+    return trading(data=data, features=window(columns=["x"], **more))
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "first_bar"),
+    [
+        ("close", {}, 0),
+        ("sma(close, 200)", {}, 199),
+        ("lag(sma(close, 200), 3)", {"length": 8}, 209),
+        ("sma(close, 200)", {"normalize": "log_return", "delay": "2h"}, 202),
+    ],
+)
+def test_episodes_wait_for_a_full_window_of_the_columns_shown(cli, text, settings, first_bar):
+    first = cli.play(waiting(text, **settings), signals=["bar", "f"])[0]
+    assert first["bar"] == first_bar
+    assert all(value != 0 for name, value in first.items() if name.startswith("f["))
+
+
+def test_a_late_listing_holds_up_no_other_symbol(cli, frame):
+    manifest = manifest_of({"x": "sma(close, 5)"}, features=window(), env={"type": "trading"})
+    assert cli.play(manifest, signals=["bar"])[0]["bar"] == 4
+
+
+def test_a_start_or_a_swap_within_the_warm_up_is_refused(cli):
+    assert "too little data for the warm-up of features.f" in cli.refusal(
+        waiting("sma(close, 301)")
+    )
+    swap = ["--swap", '10:data.alpha.columns.x="sma(close, 200)"']
+    assert "enough history only from" in cli.refusal(waiting("close"), None, *swap)
+    assert cli.play(waiting("close"), None, *swap, "--allow-cold", signals=["f"])[20]["f[0]"] == 0
+
+
+def test_a_swap_on_live_bars_gives_the_bits_of_the_whole_file(cli):
+    manifest = waiting("ema(close, 200) / std(close, 20)", length=3)
+    options = ["--swap", '30:data.alpha.columns.x="corr(close, volume, 50)"']
+    whole = cli.play(manifest, None, *options, signals=["time", "f"])
+    assert whole != cli.play(manifest, signals=["time", "f"])
+    bars = {"type": "replay", "table": "whole", "history": whole[0]["time"]}
+    manifest["data"] = {"whole": manifest["data"]["bars"], **manifest["data"], "bars": bars}
+    manifest["features"]["f"]["max_age"] = "1d"
+    assert cli.play(manifest, None, *options, signals=["time", "f"]) == whole
+
+
 def test_a_bad_swap_leaves_the_old_columns(frame):
     with envrack.make(manifest_of({"x": "close"}, features=window())) as env:
         env.reset(seed=0)

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <envrack/trading/by_bar.hpp>
+#include <envrack/trading/warm_up.hpp>
 #include <limits>
 #include <utility>
 
@@ -81,7 +82,9 @@ Series compute(const Indicator& indicator, const std::vector<std::size_t>& input
 }  // namespace
 
 Recipe::Recipe(Setup& setup, const Reader& reader, const std::string& parameter, bool has_rows)
-    : reader_(reader), close_column_(setup.parameter("close_column").text()) {
+    : reader_(reader),
+      close_column_(setup.parameter("close_column").text()),
+      warms_up_(trading::warms_up(setup, reader.table())) {
   if (reader.adjusts() && scale_of(close_column_) != Scale::price) {
     throw Refusal("close_column",
                   "`corporate_actions` adjusts the columns open, high, low, close and volume "
@@ -134,7 +137,8 @@ trading::WindowRows Recipe::rows_of(Track track) const {
 std::int64_t Recipe::warm_at(const trading::WindowRows& rows, std::size_t length) const {
   std::size_t first = 0;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    const std::size_t start = origins_[i].indicator ? kit::first_value(rows.columns[i]) : 0;
+    const std::size_t start =
+        warms_up_ || origins_[i].indicator ? kit::first_value(rows.columns[i]) : 0;
     first = std::max(first, start + columns_[i].history());
   }
   if (first + length > rows.known_at.size()) return std::numeric_limits<std::int64_t>::max();

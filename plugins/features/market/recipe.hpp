@@ -25,7 +25,7 @@ class Recipe {
   /// `track` holds the inputs.
   trading::WindowRows rows_of(Track track) const;
 
-  /// When the first full window is known. Gaps in a plain column do not hold it up.
+  /// When the first full window is known. Gaps in a file's column do not hold it up.
   std::int64_t warm_at(const trading::WindowRows& rows, std::size_t length) const;
 
  private:
@@ -42,6 +42,7 @@ class Recipe {
 
   const Reader& reader_;
   std::string close_column_;
+  bool warms_up_;  // The table's columns, like indicators, start with gaps for want of history.
   std::vector<std::string> names_;
   std::vector<trading::WindowColumn> columns_;
   std::vector<Origin> origins_;

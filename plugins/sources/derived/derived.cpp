@@ -5,6 +5,7 @@
 #include <envrack/envrack.hpp>
 #include <envrack/kit/tables.hpp>
 #include <envrack/trading/adjusted.hpp>
+#include <envrack/trading/warm_up.hpp>
 
 #include "evaluator.hpp"
 
@@ -38,7 +39,8 @@ void warn_of_hidden_symbols(Setup& setup, const trading::SideTable& side) {
 /// The table's times and flags, and the column that says which rows are a symbol's.
 NewTable skeleton_of(const trading::SideTable& side) {
   const Table& table = side.table();
-  const envrack_column* kept = side.is_long() ? symbol_column(table) : table.find_column("traded");
+  const envrack_column* kept =
+      side.is_long() ? trading::find_symbol_column(table) : table.find_column("traded");
   NewTable result = kit::to_publish(table);
   std::erase_if(result.columns, [&](const NewColumn& column) {
     return kept == nullptr || column.name != kept->name ||
@@ -84,7 +86,7 @@ struct Derived {
       }
       table.columns.push_back(std::move(column));
     }
-    const Table published = setup.publish(table);
+    const Table published = trading::publish_warming_up(setup, table);
     if (published.find_column("close") != nullptr && trading::prices_are_adjusted(setup, source)) {
       trading::mark_adjusted(setup, published);
     }

@@ -1,13 +1,8 @@
 #include "panel.hpp"
 
 #include <algorithm>
-#include <envrack/kit/tables.hpp>
 
 namespace envrack::derived {
-
-const envrack_column* symbol_column(const Table& table) {
-  return kit::find_any_column(table, {"symbol", "ticker", "tic"});
-}
 
 std::size_t Panel::width_of(const trading::SideTable& side) {
   return side.is_long() ? 1 : std::max<std::size_t>(side.symbols().size(), 1);
@@ -16,7 +11,7 @@ std::size_t Panel::width_of(const trading::SideTable& side) {
 Panel::Panel(const trading::SideTable& side)
     : width_(width_of(side)), places_(side.table().rows() * width_, nowhere) {
   const Table& table = side.table();
-  const envrack_column* names = symbol_column(table);
+  const envrack_column* names = trading::find_symbol_column(table);
   const auto for_each_own_cell = [&](const auto& visit) {
     for (std::size_t row = 0; row < table.rows(); ++row) {
       if (names != nullptr) {

@@ -12,9 +12,6 @@ namespace envrack::derived {
 
 using kit::Series;
 
-/// The column that makes a table long, or null.
-const envrack_column* symbol_column(const Table& table);
-
 /// A cell is a value's index in a column of the table, and a place is its index in a Series.
 class Panel {
  public:

@@ -71,7 +71,7 @@ Plan::Plan(const Value& columns, const trading::SideTable& side) : side_(side) {
   for (const Value& item : columns.items()) {
     const std::string name = kit::lower_case(item.key());
     if (name.empty()) item.refuse("a column needs a name");
-    if (name == "symbol" || name == "ticker" || name == "tic" || name == "traded") {
+    if (std::ranges::count(trading::symbol_column_names, name) > 0 || name == "traded") {
       item.refuse("a column of this name says which rows are a symbol's; choose another name");
     }
     const std::string parameter = "columns." + item.key();

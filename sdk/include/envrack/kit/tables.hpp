@@ -2,13 +2,25 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "../table.hpp"
+#include "../setup.hpp"
 
 namespace envrack::kit {
+
+/// Those of the tables that have been published so far.
+inline std::vector<std::string> table_names(const Setup& setup) {
+  std::vector<std::string> names;
+  const envrack_host& host = setup.host();
+  for (std::uint32_t i = 0; const char* name = host.table_name_at(&host, i); ++i) {
+    names.emplace_back(name);
+  }
+  return names;
+}
 
 /// The first of `names` that the table has, or null. Letter case counts only where two columns
 /// differ in nothing else.

@@ -2,10 +2,9 @@
 // those, so whatever counts units or money a unit is wrong on them.
 #pragma once
 
-#include <cstdint>
 #include <string>
 
-#include "../setup.hpp"
+#include "../kit/tables.hpp"
 #include "contract.h"
 
 namespace envrack::trading {
@@ -23,10 +22,9 @@ inline bool prices_are_adjusted(const Setup& setup) {
 /// Marks the bars that Setup::publish has just returned. Bars made from marked ones need it too.
 inline void mark_adjusted(Setup& setup, const Table& published) {
   // A source is not told the name that its table gets.
-  const envrack_host& host = setup.host();
-  for (std::uint32_t i = 0; const char* name = host.table_name_at(&host, i); ++i) {
+  for (const std::string& name : kit::table_names(setup)) {
     if (setup.table(name).find_column("close") != &published.column("close")) continue;
-    setup.publish_constant(ENVRACK_TRADING_ADJUSTED_PREFIX + std::string(name), 1);
+    setup.publish_constant(ENVRACK_TRADING_ADJUSTED_PREFIX + name, 1);
   }
 }
 

@@ -10,10 +10,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -22,6 +24,17 @@
 #include "../setup.hpp"
 
 namespace envrack::trading {
+
+/// What the column that names each row's symbol is called, in any letter case. The first wins.
+inline constexpr std::array<std::string_view, 3> symbol_column_names{"symbol", "ticker", "tic"};
+
+/// The column that makes a table long, or null.
+inline const envrack_column* find_symbol_column(const Table& table) {
+  for (const std::string_view name : symbol_column_names) {
+    if (const envrack_column* found = kit::find_any_column(table, {name})) return found;
+  }
+  return nullptr;
+}
 
 /// The duration in the parameter `delay`, or 0. A table stamped only with dates must be given one.
 inline std::int64_t read_delay(const Table& table, const Value& delay) {
@@ -78,9 +91,7 @@ class SideTable {
       throw Refusal(parameter, kit::concat("table '", table_.name(),
                                            "' has no times, so nothing says when a row is known"));
     }
-    if (symbol_column == nullptr) {
-      symbol_column = kit::find_any_column(table_, {"symbol", "ticker", "tic"});
-    }
+    if (symbol_column == nullptr) symbol_column = find_symbol_column(table_);
     is_long_ = symbol_column != nullptr;
     if (is_long_) {
       sort_rows(*symbol_column, parameter);
