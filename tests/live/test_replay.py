@@ -21,6 +21,8 @@ def every_market_feature():
     manifest["features"]["obv"] = {"type": "indicators", "names": ["obv"]}
     manifest["features"]["scaled"] = {"type": "window", "length": 5, "normalize": "zscore"}
     manifest["features"]["orders"] = {"type": "working_orders"}
+    manifest["features"]["gain"] = {"type": "formula", "expression": "equity / prev_equity - 1"}
+    manifest["features"]["gains"] = {"type": "window", "signal": "gain", "length": 3}
     manifest["reward"] = [{"type": "log_return"}, {"type": "sharpe"}]
     return manifest
 

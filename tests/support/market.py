@@ -48,3 +48,9 @@ def observe(cli, manifest, *options, env=None):
 
 def assert_close(actual, expected, message="", atol=1e-6):
     np.testing.assert_allclose(actual, expected, rtol=1e-6, atol=atol, err_msg=message)
+
+
+def traced(cli, manifest, signals, *options):
+    """Plays random actions, and gives each signal as an array of [rows of the trace, elements]."""
+    trace = pd.DataFrame(cli.play(manifest, None, *options, signals=signals))
+    return {name: trace.filter(regex=rf"^{name}(\[|$)").to_numpy(dtype=float) for name in signals}

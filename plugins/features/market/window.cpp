@@ -36,7 +36,9 @@ std::int64_t read_timeframe(Setup& setup, const Reader& reader) {
 Window::Window(Setup& setup)
     : Window(setup, "columns", static_cast<std::size_t>(setup.parameter("length").integer())) {}
 
-Window::Window(Setup& setup, const std::string& names_parameter, std::size_t length) {
+Window::Window(Setup& setup, const std::string& names_parameter, std::size_t length)
+    : signals_(SignalWindow::if_asked_for(setup)) {
+  if (signals_) return;
   Reader reader(setup, "table");
   if (setup.parameter("corporate_actions").exists()) {
     reader.read_corporate_actions(setup, trading::env_zone(setup));

@@ -6,6 +6,7 @@
 #include <envrack/trading/windows.hpp>
 
 #include "schema.hpp"
+#include "signal_window.hpp"
 
 namespace envrack::market {
 
@@ -31,7 +32,8 @@ inline constexpr auto window_schema =
     "additionalProperties": {"type": "string"},
     "description": "none, log_return, relative, zscore, minmax or rolling_zscore; or an object that gives one of these for some columns."},
   )json",
-           window_parameters, trading::corporate_actions_parameter, ",", reader_parameters);
+           signal_window_parameters, window_parameters, trading::corporate_actions_parameter, ",",
+           reader_parameters);
 
 inline constexpr auto indicators_schema =
     joined(R"json({
@@ -47,15 +49,28 @@ inline constexpr auto indicators_schema =
 
 class Window {
  public:
-  static constexpr About about{
-      .kind = Kind::feature,
-      .name = "window",
-      .summary = "The last rows of any table's columns or indicators, oldest first.",
-      .schema = window_schema.data()};
+  static constexpr About about{.kind = Kind::feature,
+                               .name = "window",
+                               .summary =
+                                   "The last rows of any table's columns or indicators, or the "
+                                   "last steps of signals, oldest first.",
+                               .schema = window_schema.data()};
 
   explicit Window(Setup& setup);
 
-  void observe(const Lanes& lanes) const { observe_spaced(lanes, 0); }
+  void ready(Setup& setup) {
+    if (signals_) signals_->ready(setup);
+  }
+  void reset(const Lanes& lanes) const {
+    if (signals_) signals_->reset(lanes);
+  }
+  void step(const Lanes& lanes) const {
+    if (signals_) signals_->step(lanes);
+  }
+  void observe(const Lanes& lanes) const {
+    signals_ ? signals_->observe(lanes) : observe_spaced(lanes, 0);
+  }
+  /// The host calls it only for a table's window, whose values are sure to be finite.
   void observe_spaced(const Lanes& lanes, std::size_t stride) const;
 
  protected:
@@ -63,6 +78,7 @@ class Window {
   Window(Setup& setup, const std::string& names_parameter, std::size_t length);
 
  private:
+  std::optional<SignalWindow> signals_;  // If it is there, no table is read.
   trading::Windows windows_;
 };
 
