@@ -24,9 +24,14 @@ std::vector<Run> plain_run(const Trial& trial) {
   return Player(trial.composition, trial.lanes()).play(trial.steps());
 }
 
+ComposeOptions afresh(ComposeOptions options) {
+  options.afresh = true;
+  return options;
+}
+
 /// With its own copy of each library, as another process would have.
 CompositionPtr composed_afresh(const Trial& trial) {
-  return compose(trial.composition->manifest, trial.composition->options);
+  return compose(trial.composition->manifest, afresh(trial.composition->options));
 }
 
 /// Plays on within the first episode.
@@ -163,7 +168,7 @@ Verdict check_swap(Trial& trial) {
     Player player(trial.composition, trial.lanes());
     player.play(trial.steps() / 8 + 2);
     const Composition& now = *trial.composition;
-    if (swapped) player.rack().swap(recompose(now, now.manifest, now.options));
+    if (swapped) player.rack().swap(recompose(now, now.manifest, afresh(now.options)));
     player.observe();
     return player.play(trial.steps());
   };

@@ -13,6 +13,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 #endif
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace envrack::host {
 namespace {
@@ -95,6 +98,12 @@ void require_memory(std::size_t bytes, const std::string& what, const std::strin
   if (bytes <= room.bytes) return;
   throw InputError(concat(what, " would take ", bytes / mebibyte, " MiB, and ", room.limit,
                           " leaves ", room.bytes / mebibyte, " MiB; ", advice));
+}
+
+void release_freed_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 void cap_memory([[maybe_unused]] std::size_t threads) {

@@ -15,4 +15,7 @@ void require_memory(std::size_t bytes, const std::string& what, const std::strin
 /// It sets `ulimit -d` on Linux unless the user has, so it is for a program that owns its process.
 void cap_memory(std::size_t threads);
 
+/// Hands memory that has been freed back to the system. It takes up to a few milliseconds.
+void release_freed_memory();
+
 }  // namespace envrack::host

@@ -6,6 +6,7 @@
 #include "core/files.hpp"
 #include "core/hash.hpp"
 #include "core/kind.hpp"
+#include "core/pool.hpp"
 #include "loader/descriptor.hpp"
 #include "loader/image.hpp"
 #include "loader/native_library.hpp"
@@ -33,6 +34,32 @@ std::string read_library(const fs::path& path) {
   return bytes;
 }
 
+/// The last sound report on each file, with the hash of the bytes that it is about.
+class SoundReports {
+ public:
+  static std::optional<Report> find(const fs::path& file, std::uint64_t hash) {
+    const std::lock_guard lock(process_mutex());
+    const auto found = all().find(file);
+    if (found == all().end() || found->second.first != hash) return std::nullopt;
+    return found->second.second;
+  }
+
+  static void add(const fs::path& file, std::uint64_t hash, const Report& report) {
+    constexpr std::size_t most_files = 1000;
+    const std::lock_guard lock(process_mutex());
+    if (all().size() >= most_files) all().clear();
+    all()[file] = {hash, report};
+  }
+
+ private:
+  using Reports = std::map<fs::path, std::pair<std::uint64_t, Report>>;
+
+  static Reports& all() {
+    static auto* const reports = new Reports();
+    return *reports;
+  }
+};
+
 }  // namespace
 
 struct Library::Code {
@@ -45,8 +72,8 @@ struct Library::Code {
 };
 
 std::vector<std::shared_ptr<Library>> Library::examine(
-    const std::vector<Candidate>& candidates,
-    const std::vector<std::shared_ptr<Library>>& earlier) {
+    const std::vector<Candidate>& candidates, const std::vector<std::shared_ptr<Library>>& earlier,
+    Copies copies) {
   const auto earlier_at = [&](const fs::path& path) -> std::shared_ptr<Library> {
     for (const auto& library : earlier) {
       if (library->path_ == path) return library;
@@ -58,7 +85,7 @@ std::vector<std::shared_ptr<Library>> Library::examine(
   std::vector<std::size_t> unknown;
   std::vector<fs::path> files;
   for (const Candidate& candidate : candidates) {
-    auto& library = libraries.emplace_back(std::make_shared<Library>(candidate.path));
+    auto& library = libraries.emplace_back(std::make_shared<Library>(candidate.path, copies));
     try {
       library->probed_hash_ = hash_bytes(read_library(candidate.path));
     } catch (const InputError& error) {
@@ -75,8 +102,14 @@ std::vector<std::shared_ptr<Library>> Library::examine(
         continue;
       }
     }
+    const fs::path file = real_path(candidate.path);
+    if (auto report = SoundReports::find(file, *library->probed_hash_);
+        report && copies == Copies::shared) {
+      library->report_ = std::move(*report);
+      continue;
+    }
     unknown.push_back(libraries.size() - 1);
-    files.push_back(real_path(candidate.path));
+    files.push_back(file);
   }
 
   std::vector<Report> reports = probe(files);
@@ -84,6 +117,9 @@ std::vector<std::shared_ptr<Library>> Library::examine(
     Library& library = *libraries[unknown[i]];
     library.report_ = std::move(reports[i]);
     if (stamp_of(library.path_) != candidates[unknown[i]].stamp) library.probed_hash_.reset();
+    if (library.probed_hash_ && library.fault().empty()) {
+      SoundReports::add(files[i], *library.probed_hash_, library.report_);
+    }
   }
   for (const auto& library : libraries) {
     const auto known = earlier_at(library->path_);
@@ -97,14 +133,20 @@ std::vector<std::shared_ptr<Library>> Library::examine(
 std::shared_ptr<const Library::Code> Library::open() const {
   const std::string bytes = read_library(path_);
   const fs::path original = real_path(path_);
+  const std::uint64_t hash = hash_bytes(bytes);
+  // A forked child loads its own, since any threads that the library started are gone.
+  const std::string key = concat(to_hex(hash), " ", fork_generation(), " ", to_utf8(original));
+  if (const auto loaded = Pool<Code>::find(key); !loaded.empty() && copies_ == Copies::shared) {
+    return loaded.front();
+  }
   auto code = std::make_shared<Code>(original, bytes);
-  code->hash = hash_bytes(bytes);
+  code->hash = hash;
   if (code->hash != probed_hash_) {
     const std::string fault = probe({code->copy.file()})[0].fault;
     if (!fault.empty()) throw InputError(fault);
   }
   code->components = read_plugin(code->native.emplace(code->copy.file(), original).plugin());
-  return code;
+  return copies_ == Copies::shared ? Pool<Code>::share(key, code) : code;
 }
 
 std::shared_ptr<const LoadedComponent> Library::load(const ComponentInfo& wanted) {

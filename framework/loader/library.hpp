@@ -18,9 +18,9 @@ class Library {
   /// One library a candidate. Those whose bytes have not changed are taken from `earlier`.
   static std::vector<std::shared_ptr<Library>> examine(
       const std::vector<Candidate>& candidates,
-      const std::vector<std::shared_ptr<Library>>& earlier);
+      const std::vector<std::shared_ptr<Library>>& earlier, Copies copies);
 
-  explicit Library(std::filesystem::path path) : path_(std::move(path)) {}
+  Library(std::filesystem::path path, Copies copies) : path_(std::move(path)), copies_(copies) {}
 
   const std::filesystem::path& path() const { return path_; }
   /// Why it cannot be used, or "".
@@ -37,6 +37,7 @@ class Library {
   std::shared_ptr<const Code> open() const;
 
   std::filesystem::path path_;
+  Copies copies_;
   Report report_;
   std::optional<std::uint64_t> probed_hash_;  // Of the bytes that the report is about.
   std::mutex mutex_;

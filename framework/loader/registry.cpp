@@ -23,8 +23,8 @@ struct Registry::State {
     std::shared_ptr<Library> library;
   };
 
-  State(SearchPaths search, const std::vector<std::shared_ptr<Library>>& earlier)
-      : paths(std::move(search)) {
+  State(SearchPaths search, Copies kind, const std::vector<std::shared_ptr<Library>>& earlier)
+      : paths(std::move(search)), copies(kind) {
     roots = search_roots(paths, problems);
     Listing listing = list_plugins(roots);
     candidates = std::move(listing.libraries);
@@ -36,7 +36,7 @@ struct Registry::State {
         problems.push_back({path, error.what()});
       }
     }
-    libraries = Library::examine(candidates, earlier);
+    libraries = Library::examine(candidates, earlier, copies);
     for (const auto& library : libraries) enrol(library);
     for (const auto& [key, winner] : winners) {
       if (winner.library->fault().empty()) components.push_back(winner.info);
@@ -96,6 +96,7 @@ struct Registry::State {
   }
 
   SearchPaths paths;
+  Copies copies;
   std::vector<std::filesystem::path> roots;
   std::vector<Candidate> candidates;
   std::vector<AbsenceNote> notes;
@@ -115,13 +116,14 @@ std::shared_ptr<const LoadedComponent> adopt_component(const envrack_component& 
 Registry::Registry(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Registry::~Registry() = default;
 
-std::shared_ptr<const Registry> Registry::discover(const SearchPaths& paths) {
+std::shared_ptr<const Registry> Registry::discover(const SearchPaths& paths, Copies copies) {
   const std::vector<std::shared_ptr<Library>> none;
-  return std::make_shared<Registry>(std::make_unique<State>(paths, none));
+  return std::make_shared<Registry>(std::make_unique<State>(paths, copies, none));
 }
 
 std::shared_ptr<const Registry> Registry::rediscover(const SearchPaths& paths) const {
-  return std::make_shared<Registry>(std::make_unique<State>(paths, state_->libraries));
+  return std::make_shared<Registry>(
+      std::make_unique<State>(paths, state_->copies, state_->libraries));
 }
 
 bool Registry::outdated() const {

@@ -37,6 +37,11 @@ struct LoadedComponent {
   envrack_component calls{};                    // A copy, with zeros where `original` is shorter.
   std::string library_hash;                     // Of the bytes loaded; empty within the process.
   std::shared_ptr<const void> owner;
+
+  /// The same for the same code in memory, for as long as it stays there.
+  std::string identity() const {
+    return std::to_string(reinterpret_cast<std::uintptr_t>(original));
+  }
 };
 
 /// Checks a descriptor that lives in this process. `owner` keeps it alive.
@@ -64,12 +69,17 @@ struct SearchPaths {
   bool operator==(const SearchPaths&) const = default;
 };
 
+/// Whether a library that this process has probed or loaded already, with the same path and bytes,
+/// is taken as it is.
+enum class Copies { own, shared };
+
 /// The plugins as they were found at one moment. Safe to share between threads.
 class Registry {
  public:
   /// Probes every library in a child process. A bad file becomes a problem and never stops it; a
   /// path in `caller` or `manifest` that does not exist is an InputError.
-  static std::shared_ptr<const Registry> discover(const SearchPaths& paths);
+  static std::shared_ptr<const Registry> discover(const SearchPaths& paths,
+                                                  Copies copies = Copies::own);
 
   /// Looks again. Libraries that have not changed are shared with this registry, and stay loaded.
   std::shared_ptr<const Registry> rediscover(const SearchPaths& paths) const;

@@ -5,8 +5,11 @@
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
+#include "core/memory.hpp"
+#include "core/pool.hpp"
 #include "runtime/feed.hpp"
 #include "runtime/plugin_vetting.hpp"
+#include "runtime/requests.hpp"
 
 namespace envrack::host {
 namespace {
@@ -69,6 +72,18 @@ void check_outputs(const Composition& composition, const Instance& instance) {
   }
 }
 
+/// A source reads the world, which the host cannot watch. One that runs on the caller's thread, as
+/// those in Python do, may keep what changes in its model.
+bool may_share_model(const Instance& instance) {
+  return !instance.is_source() && !instance.is_external() &&
+         (instance.calls().flags & ENVRACK_COMPONENT_CALLER_THREAD) == 0;
+}
+
+std::string model_key(const Instance& instance) {
+  return concat(instance.code->identity(), " ", instance.entry.id, " ",
+                instance.parameters.complete);
+}
+
 }  // namespace
 
 Composer::Composer(const Manifest& manifest, const ComposeOptions& options,
@@ -77,29 +92,35 @@ Composer::Composer(const Manifest& manifest, const ComposeOptions& options,
   built_->manifest = manifest;
   built_->options = options;
   built_->registry = std::move(registry);
-  for (const auto& [name, json] : options.constants) {
-    built_->constants[name] = std::make_shared<ValueTree>(json);
-  }
-  add_own_signals(*built_);
 }
 
 CompositionPtr Composer::compose() {
   const std::vector<Entry> entries = built_->manifest.entries();
   require_plugins(built_->manifest, *built_->registry, built_->options.components);
   // A typo anywhere is reported before a large file is read.
-  std::vector<std::shared_ptr<Instance>> prepared;
+  std::vector<Instance> prepared;
   prepared.reserve(entries.size());
   for (const Entry& entry : entries) prepared.push_back(prepare(entry));
-  for (auto& instance : prepared) add(std::exchange(instance, nullptr));
-  if (entries.back().kind != ENVRACK_KIND_REWARD) add_default_reward();
+  while (!add_all(prepared)) continue;
   for (InstanceId id = 0; id < editable_.size(); ++id) {
-    if (editable_[id] != nullptr) call_ready(*built_, id, *editable_[id]);
+    const auto model = own_model(id);
+    built_->created.push_back(model != nullptr);
+    if (model) call_ready(seat(id), *model);
   }
   for (InstanceId id = 0; id < editable_.size(); ++id) {
     if (editable_[id] != nullptr) connect_ports(*built_, id, *editable_[id]);
   }
   finish_signals(*built_);
   built_->plan = Plan::of(*built_);
+  for (InstanceId id = 0; id < editable_.size() && !built_->options.afresh; ++id) {
+    const Instance& instance = *built_->instances[id];
+    if (built_->created[id] && may_share_model(instance) && !instance.record->reads_unseen) {
+      Pool<Model>::add(model_key(instance), instance.record);
+    }
+  }
+  // Reading a file takes more memory than its table, which may have been there already.
+  const auto is_large = [](const auto& named) { return named.second->is_large(); };
+  if (earlier_ == nullptr && std::ranges::any_of(built_->tables, is_large)) release_freed_memory();
   return built_;
 }
 
@@ -109,34 +130,113 @@ CompositionPtr Composer::compose_grown(const std::map<std::string, TablePtr>& ta
 }
 
 CompositionPtr Composer::compose_source(const Entry& source) {
+  begin();
   add(prepare(source));
-  call_ready(*built_, 0, *editable_[0]);
+  built_->created = {true};
+  call_ready(seat(0), *own_model(0));
   return built_;
 }
 
-std::shared_ptr<Instance> Composer::prepare(const Entry& entry) const {
-  auto instance = std::make_shared<Instance>();
-  instance->entry = entry;
-  instance->code = load(entry);
-  instance->parameters = check_parameters(entry, instance->code->info.schema);
-  instance->stream = hash_bytes(entry.id);
-  check_extensions(*instance);
+Instance Composer::prepare(const Entry& entry) const {
+  Instance instance;
+  instance.entry = entry;
+  instance.code = load(entry);
+  instance.parameters = check_parameters(entry, instance.code->info.schema);
+  instance.stream = hash_bytes(entry.id);
+  check_extensions(instance);
   return instance;
 }
 
-void Composer::add(const std::shared_ptr<Instance>& instance) {
-  built_->flags |= instance->calls().flags;
-  if (const auto source = reusable_source(*instance)) {
+void Composer::begin() {
+  auto blank = std::make_shared<Composition>();
+  blank->manifest = built_->manifest;
+  blank->options = built_->options;
+  blank->registry = built_->registry;
+  built_ = std::move(blank);
+  editable_.clear();
+  for (const auto& [name, json] : built_->options.constants) {
+    built_->constants[name] = std::make_shared<ValueTree>(json);
+  }
+  add_own_signals(*built_);
+}
+
+bool Composer::add_all(const std::vector<Instance>& prepared) {
+  begin();
+  for (const Instance& instance : prepared) add(instance);
+  if (prepared.back().entry.kind != ENVRACK_KIND_REWARD) add_default_reward();
+  // No `ready` changes what another is told, so these need not wait for their turn.
+  const std::size_t known = outdated_.size();
+  for (InstanceId id = 0; id < editable_.size(); ++id) {
+    if (editable_[id] == nullptr || own_model(id)) continue;
+    if (serve_again(editable_[id]->record->of_ready(), seat(id))) continue;
+    outdated_.insert(editable_[id]->entry.id);
+  }
+  return outdated_.size() == known;
+}
+
+void Composer::add(const Instance& prepared) {
+  built_->flags |= prepared.calls().flags;
+  const auto made = created_.find(prepared.entry.id);
+  if (const auto source = reusable_source(prepared)) {
     built_->instances.push_back(source);
     editable_.push_back(nullptr);
+  } else if (prepared.is_source() && made != created_.end()) {
+    built_->instances.push_back(made->second.first);
+    editable_.push_back(made->second.first.get());
   } else {
+    const auto instance = std::make_shared<Instance>(prepared);
     built_->instances.push_back(instance);
     editable_.push_back(instance.get());
-    call_create(*built_, editable_.size() - 1, *instance);
-    check_outputs(*built_, *instance);
-    instance->feed = Feed::of(*instance);
+    const auto serves = [this](const ModelPtr& model) { return take_up(model); };
+    if (std::ranges::none_of(candidates(prepared), serves)) create();
   }
   take_publications(*built_->instances.back());
+}
+
+std::vector<Composer::ModelPtr> Composer::candidates(const Instance& wanted) const {
+  const std::string& id = wanted.entry.id;
+  if (created_.contains(id)) return {created_.at(id).second};
+  if (!may_share_model(wanted) || built_->options.afresh || outdated_.contains(id)) return {};
+  std::vector<ModelPtr> models = Pool<Model>::find(model_key(wanted));
+  std::ranges::reverse(models);
+  if (const auto before = earlier_ != nullptr ? earlier_->find_instance(id) : std::nullopt) {
+    const ModelPtr& last = earlier_->instances[*before]->record;
+    std::ranges::stable_partition(models, [&](const ModelPtr& model) { return model == last; });
+  }
+  return models;
+}
+
+bool Composer::take_up(const ModelPtr& model) {
+  Instance& instance = *editable_.back();
+  const Instance untouched = instance;
+  const std::size_t signals = built_->signals.size();
+  const std::uint32_t passes = built_->passes;
+  if (!serve_again(model->of_create(), seat(editable_.size() - 1))) {
+    instance = untouched;
+    built_->signals.resize(signals);
+    built_->passes = passes;
+    return false;
+  }
+  instance.record = model;
+  instance.model = model->pointer;
+  return true;
+}
+
+void Composer::create() {
+  Instance& instance = *editable_.back();
+  const auto model = std::make_shared<Model>(instance.code);
+  instance.record = model;
+  call_create(seat(editable_.size() - 1), *model);
+  instance.model = model->pointer;
+  check_outputs(*built_, instance);
+  instance.feed = Feed::of(instance);
+  created_[instance.entry.id] = {std::const_pointer_cast<Instance>(built_->instances.back()),
+                                 model};
+}
+
+std::shared_ptr<Model> Composer::own_model(InstanceId id) const {
+  const auto made = created_.find(built_->instances[id]->entry.id);
+  return made != created_.end() ? made->second.second : nullptr;
 }
 
 void Composer::add_default_reward() {

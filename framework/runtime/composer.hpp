@@ -1,7 +1,9 @@
 // Builds one composition. Only the runtime includes this.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,7 +13,7 @@ namespace envrack::host {
 
 class Composer {
  public:
-  /// `earlier`, which may be null, lends its sources.
+  /// `earlier`, which may be null, lends its sources and its models.
   Composer(const Manifest& manifest, const ComposeOptions& options,
            std::shared_ptr<const Registry> registry, const Composition* earlier);
 
@@ -21,10 +23,24 @@ class Composer {
   CompositionPtr compose_source(const Entry& source);
 
  private:
+  using ModelPtr = std::shared_ptr<const Model>;
+
   /// Loads the component and checks its parameters, without creating it.
-  std::shared_ptr<Instance> prepare(const Entry& entry) const;
-  void add(const std::shared_ptr<Instance>& instance);
+  Instance prepare(const Entry& entry) const;
+  void begin();
+  /// Adds every instance, up to the point where the new models need their `ready`. Returns false if
+  /// a kept model turns out to need other answers there.
+  bool add_all(const std::vector<Instance>& prepared);
+  void add(const Instance& prepared);
   void add_default_reward();
+  /// The models that may serve, the likeliest first.
+  std::vector<ModelPtr> candidates(const Instance& wanted) const;
+  /// Makes the declarations of the model's `create` for the last instance, or changes nothing.
+  bool take_up(const ModelPtr& model);
+  void create();
+  Seat seat(InstanceId id) const { return {*built_, id, *editable_[id]}; }
+  /// The model that this composer created for an instance, or null.
+  std::shared_ptr<Model> own_model(InstanceId id) const;
   std::shared_ptr<const LoadedComponent> load(const Entry& entry) const;
   std::shared_ptr<const Instance> reusable_source(const Instance& wanted) const;
   void take_publications(const Instance& instance);
@@ -34,11 +50,14 @@ class Composer {
   const Composition* earlier_;
   std::vector<Instance*> editable_;  // By instance; null for a source that was reused.
   std::map<std::string, TablePtr> grown_;
+  // These two go by an entry's id, and last from one attempt to the next.
+  std::map<std::string, std::pair<std::shared_ptr<Instance>, std::shared_ptr<Model>>> created_;
+  std::set<std::string> outdated_;
 };
 
 // host_services.cpp: calls a component with the table of host.h. Both throw what it reports.
-void call_create(Composition& composition, InstanceId id, Instance& instance);
-void call_ready(Composition& composition, InstanceId id, Instance& instance);
+void call_create(const Seat& seat, Model& model);
+void call_ready(const Seat& seat, Model& model);
 /// `instance` stands in for `source`, and receives what it publishes.
 void call_grow(Composition& composition, Instance& instance, const Instance& source,
                std::int64_t time, std::int64_t timeout);

@@ -97,7 +97,8 @@ std::vector<std::string> Composition::notices() const {
 CompositionPtr compose(const Manifest& manifest, const ComposeOptions& options,
                        std::shared_ptr<const Registry> registry) try {
   const Manifest checked = manifest.with_checked_overrides();
-  if (!registry) registry = Registry::discover(search_paths(manifest, options));
+  const Copies copies = options.afresh ? Copies::own : Copies::shared;
+  if (!registry) registry = Registry::discover(search_paths(manifest, options), copies);
   return Composer(checked, options, std::move(registry), nullptr).compose();
 } catch (const InputError& error) {
   manifest.rethrow_with_origin(error);

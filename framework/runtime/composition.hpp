@@ -29,6 +29,8 @@ struct ComposeOptions {
   std::map<std::string, TablePtr> replaced_tables{};
   /// JSON by name, which components find as constants. A manifest cannot set them.
   std::map<std::string, std::string> constants{};
+  /// Shares no library, model or precomputed result, as a process of its own would not.
+  bool afresh = false;
   /// Polled on the composing thread by components that block.
   std::function<bool()> cancelled{};
 };
@@ -48,8 +50,9 @@ struct Composition {
   bool live = false;        // Some source's table may yet grow.
   Plan plan;
 
-  std::vector<std::shared_ptr<const void>> lent;           // Outlives the models.
   std::vector<std::shared_ptr<const Instance>> instances;  // In the order of creation.
+  /// By instance: whether its `create` ran for this composition. Otherwise its model was in use.
+  std::vector<bool> created;
 
   bool has(std::uint32_t component_flags) const { return (flags & component_flags) != 0; }
   /// Finds private signals and views too.
@@ -68,7 +71,8 @@ struct Composition {
 
 using CompositionPtr = std::shared_ptr<const Composition>;
 
-/// Discovers plugins afresh unless it is given a registry.
+/// Looks for plugins unless it is given a registry, and reads every source. What then turns out the
+/// same as in another composition of this process is shared: libraries, tables and models.
 CompositionPtr compose(const Manifest& manifest, const ComposeOptions& options = {},
                        std::shared_ptr<const Registry> registry = {});
 

@@ -48,6 +48,8 @@ Feed::Tables Feed::grow(const Instance& source, const Composition& composition, 
   stage.tables = source.tables_read;
   const auto stand_in = std::make_shared<Instance>();
   stand_in->entry = source.entry;
+  stand_in->code = source.code;
+  stand_in->values = source.values;
   stage.instances = {stand_in};
   std::size_t passed_on = 0;
   const auto pass_on_notices = [&] {

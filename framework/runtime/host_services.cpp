@@ -10,7 +10,9 @@
 #include "core/interrupt.hpp"
 #include "manifest/times.hpp"
 #include "runtime/composer.hpp"
-#include "runtime/provenance.hpp"
+#include "runtime/longer_table.hpp"
+#include "runtime/precomputed.hpp"
+#include "runtime/requests.hpp"
 
 namespace envrack::host {
 namespace {
@@ -63,10 +65,21 @@ struct LentSignal {
 };
 
 /// Serves one call of `create` or `ready`. Each public member is the service of the same name.
+/// The model keeps each request, with its answer.
 class Services {
  public:
-  Services(Composition& composition, InstanceId id, Instance& instance, bool creating)
-      : composition_(composition), id_(id), instance_(instance), creating_(creating) {}
+  Services(const Seat& seat, Model& model, bool creating)
+      : seat_(seat),
+        composition_(seat.composition),
+        instance_(seat.instance),
+        model_(model),
+        precomputer_(seat, model),
+        creating_(creating) {
+    if (!instance_.values) {
+      instance_.values = std::make_shared<ValueTree>(instance_.parameters.complete);
+    }
+    lend(instance_.values);
+  }
 
   /// Throws the first fault that a service met or the component reported.
   template <class Call>
@@ -83,31 +96,25 @@ class Services {
     if (status_ != ENVRACK_OK) throw_status(status_, message_);
   }
 
-  const envrack_value* parameter(const char* path) {
-    return instance_.lent_values.front()->find(text_of(path));
-  }
+  const envrack_value* parameter(const char* path) { return instance_.values->find(text_of(path)); }
 
   const char* resolve_path(const char* path) {
     const auto resolved = folder_of_path(path, instance_.entry.stated, composition_.manifest.folder,
-                                         instance_.lent_values.front().get()) /
+                                         instance_.values.get()) /
                           from_utf8(text_of(path));
-    const bool is_new = std::ranges::count(instance_.paths, resolved) == 0;
-    instance_.paths.push_back(resolved);
+    ask(requests::resolve_path(seat_, text_of(path), resolved));
     std::error_code no_file;
-    if (!is_source() && !instance_.is_external() &&
-        (is_new || !instance_.file_hashes.contains(text_of(path))) &&
-        std::filesystem::is_regular_file(resolved, no_file)) {
-      // With bases in other folders, one text may name several files.
-      instance_.file_hashes[text_of(path)] += hash_of_file(resolved);
+    if (!instance_.file_hashes.contains(text_of(path)) ||
+        !std::filesystem::is_regular_file(resolved, no_file)) {
+      model_.reads_unseen = true;
     }
-    return instance_.lent_texts.emplace_back(to_utf8(resolved)).c_str();
+    return lend_text(to_utf8(resolved));
   }
 
   envrack_handle declare(const envrack_signal* signal) {
     require(creating_ && !is_source() && signal != nullptr,
             "signals are declared in `create`, and never by a source");
-    const SignalId id = add_signal(composition_, id_, SignalInfo::from(*signal));
-    return add_port({.declared = true, .signal = id});
+    return add_port(requests::declare(SignalInfo::from(*signal)));
   }
 
   envrack_handle use(const char* name, envrack_type type, std::uint32_t count,
@@ -117,55 +124,47 @@ class Services {
     require(access != ENVRACK_EDIT || instance_.entry.kind == ENVRACK_KIND_EXCHANGE,
             "only a component of the exchange kind may edit another's signal");
     require(size_of(type) != 0, "`use` was given a type that this host does not know");
-    return add_port({.asked = text_of(name), .type = type, .count = count, .access = access});
+    return add_port(
+        requests::use({.asked = text_of(name), .type = type, .count = count, .access = access}));
   }
 
   const envrack_signal* find_signal(const char* name) {
-    const auto id = composition_.find_signal(
-        follow_name(composition_, instance_, text_of(name), ENVRACK_READ).name);
-    return id && is_visible(*id) ? lend(*id) : nullptr;
+    ask(requests::find_signal(text_of(name)));
+    return lend_signal(visible_signal(seat_, text_of(name)));
   }
 
   const envrack_signal* signal_at(std::uint32_t index) {
-    for (SignalId id = 0; id < composition_.signals.size(); ++id) {
-      if (is_visible(id) && index-- == 0) return lend(id);
-    }
-    return nullptr;
+    ask(requests::signal_at(index));
+    return lend_signal(visible_signal(seat_, index));
   }
 
   const envrack_table* find_table(const char* name) {
-    const auto tables = visible_tables();
-    const auto found = tables.find(text_of(name));
-    if (found == tables.end()) return nullptr;
-    if (!instance_.tables.contains(found->first)) instance_.tables_read.insert(*found);
-    return &found->second->view();
+    const TablePtr table = ask(requests::find_table(text_of(name))).table;
+    return table ? &table->view() : nullptr;
   }
 
   const char* table_name_at(std::uint32_t index) {
-    for (const auto& [name, table] : visible_tables()) {
-      if (index-- == 0) return instance_.lent_texts.emplace_back(name).c_str();
-    }
-    return nullptr;
+    ask(requests::table_name_at(index));
+    const auto name = visible_table_name(seat_, index);
+    return name ? lend_text(*name) : nullptr;
   }
 
   const envrack_table* publish_table(const char* name, const envrack_table* table) {
-    const std::string key = name != nullptr ? name : instance_.entry.key;
-    require(creating_ && table != nullptr && !key.empty() && !instance_.tables.contains(key),
+    require(creating_ && table != nullptr && (name == nullptr || *name != '\0'),
             "tables are published in `create`, each under a name of its own");
     std::vector<TablePtr> lenders;
-    for (const auto& [other, lender] : visible_tables()) lenders.push_back(lender);
-    const auto copy = std::make_shared<SharedTable>(*table, lenders);
-    instance_.tables[key] = copy;
-    return &copy->view();
+    for (const auto& [other, lender] : visible_tables(seat_)) lenders.push_back(lender);
+    TablePtr copy = std::make_shared<SharedTable>(*table, lenders);
+    if (const auto before = precomputer_.earlier_table(requests::publication_of(text_of(name)))) {
+      copy = with_rows_added(before, copy);
+    }
+    return &ask(requests::publish_table(text_of(name), SharedTable::shared(copy))).table->view();
   }
 
   const envrack_value* find_constant(const char* name) {
-    for (const auto* constants : {&instance_.constants, &composition_.constants}) {
-      const auto found = constants->find(text_of(name));
-      if (found != constants->end())
-        return &instance_.lent_values.emplace_back(found->second)->root();
-    }
-    return nullptr;
+    ask(requests::find_constant(text_of(name)));
+    const auto value = visible_constant(seat_, text_of(name));
+    return value ? &lend(value).root() : nullptr;
   }
 
   void publish_constant(const char* name, const envrack_value* value) {
@@ -174,27 +173,29 @@ class Services {
     require(is_well_formed(*value),
             "each value of a constant needs a struct_size and a kind that this host knows, and "
             "they nest at most 64 deep");
-    instance_.constants[name] = std::make_shared<ValueTree>(ValueTree::json_of(*value));
+    ask(requests::publish_constant(name, std::make_shared<ValueTree>(ValueTree::json_of(*value))));
   }
 
   void warm_at(std::int64_t time) {
     require(creating_, "the warm-up is stated in `create`");
-    instance_.warm_time = std::max(instance_.warm_time, time);
+    ask(requests::warm_at(time));
   }
 
   std::int64_t warm_time(const char** place) {
-    const Instance& latest = **std::max_element(
-        composition_.instances.begin(), composition_.instances.end(),
-        [](const auto& a, const auto& b) { return a->warm_time < b->warm_time; });
-    if (place != nullptr) *place = instance_.lent_texts.emplace_back(latest.entry.place).c_str();
-    return latest.warm_time;
+    ask(requests::warm_time());
+    const Instance& last = last_to_warm(seat_);
+    if (place != nullptr) *place = lend_text(last.entry.place);
+    return last.warm_time;
   }
 
-  void allow_passes(std::uint32_t passes) {
-    composition_.passes = std::max(composition_.passes, passes);
-  }
+  void allow_passes(std::uint32_t passes) { ask(requests::allow_passes(passes)); }
 
-  void notice(const char* text) { instance_.notices.push_back(text_of(text)); }
+  void notice(const char* text) { ask(requests::notice(text_of(text))); }
+
+  const void* precompute(const envrack_precomputation* wanted) {
+    require(wanted != nullptr, "there is nothing to precompute");
+    return precomputer_.obtain(*wanted);
+  }
 
   envrack_status fail(envrack_status status, const char* parameter, const char* message) {
     if (status == ENVRACK_OK) status = ENVRACK_FAILED;
@@ -261,7 +262,13 @@ class Services {
             serve<&Services::notice>,
             serve<&Services::fail>,
             serve<&Services::cancelled>,
-            [](const envrack_host*, const char*) -> const void* { return nullptr; }};
+            extension};
+  }
+
+  static const void* extension(const envrack_host* /*host*/, const char* id) {
+    static constexpr envrack_ext_precompute precomputing{sizeof precomputing,
+                                                         serve<&Services::precompute>};
+    return text_of(id) == ENVRACK_EXT_PRECOMPUTE ? &precomputing : nullptr;
   }
 
   static void require(bool holds, const char* rule) {
@@ -270,32 +277,36 @@ class Services {
 
   bool is_source() const { return instance_.is_source(); }
 
-  bool is_visible(SignalId id) const {
-    return !is_source() && !composition_.signals[id].has(ENVRACK_SIGNAL_PRIVATE);
+  const Answer& ask(Request request) {
+    request.answer = request.serve(seat_);
+    return model_.requests.emplace_back(std::move(request)).answer;
   }
 
-  std::map<std::string, TablePtr> visible_tables() const {
-    std::map<std::string, TablePtr> tables = instance_.tables;
-    const auto& frames = composition_.options.frames;
-    if (is_source()) tables.insert(frames.begin(), frames.end());
-    tables.insert(composition_.tables.begin(), composition_.tables.end());
-    return tables;
-  }
-
-  envrack_handle add_port(const Port& port) {
-    instance_.ports.push_back(port);
+  envrack_handle add_port(Request request) {
+    require(!precomputer_.is_making(), "a precomputation cannot declare or use a signal");
+    ask(std::move(request));
     return static_cast<envrack_handle>(instance_.ports.size() - 1);
   }
 
-  const envrack_signal* lend(SignalId id) {
-    const auto copy = std::make_shared<LentSignal>(composition_.signals[id]);
-    composition_.lent.push_back(copy);
-    return &copy->plain;
+  template <class T>
+  const T& lend(const std::shared_ptr<T>& lent) {
+    model_.lent.push_back(lent);
+    return *lent;
   }
 
+  const char* lend_text(const std::string& text) {
+    return lend(std::make_shared<std::string>(text)).c_str();
+  }
+
+  const envrack_signal* lend_signal(const SignalInfo* signal) {
+    return signal != nullptr ? &lend(std::make_shared<LentSignal>(*signal)).plain : nullptr;
+  }
+
+  Seat seat_;
   Composition& composition_;
-  InstanceId id_;
   Instance& instance_;
+  Model& model_;
+  Precomputer precomputer_;
   bool creating_;
   envrack_status status_ = ENVRACK_OK;
   std::string message_;
@@ -303,26 +314,26 @@ class Services {
 
 }  // namespace
 
-void call_create(Composition& composition, InstanceId id, Instance& instance) {
-  instance.lent_values.push_back(std::make_shared<ValueTree>(instance.parameters.complete));
-  Services(composition, id, instance, true).run([&](const envrack_host* host) {
-    const auto status = instance.calls().create(instance.code->original, host, &instance.model);
-    instance.created = status == ENVRACK_OK;
+void call_create(const Seat& seat, Model& model) {
+  Services(seat, model, true).run([&](const envrack_host* host) {
+    const auto status = model.code->calls.create(model.code->original, host, &model.pointer);
+    model.made = status == ENVRACK_OK;
     return status;
   });
+  model.ready_from = model.requests.size();
 }
 
-void call_ready(Composition& composition, InstanceId id, Instance& instance) {
-  if (instance.calls().ready == nullptr) return;
-  Services(composition, id, instance, false).run([&](const envrack_host* host) {
-    return instance.calls().ready(instance.model, host);
+void call_ready(const Seat& seat, Model& model) {
+  if (model.code->calls.ready == nullptr) return;
+  Services(seat, model, false).run([&](const envrack_host* host) {
+    return model.code->calls.ready(model.pointer, host);
   });
 }
 
 void call_grow(Composition& composition, Instance& instance, const Instance& source,
                std::int64_t time, std::int64_t timeout) {
-  instance.lent_values.push_back(source.lent_values.front());
-  Services(composition, 0, instance, true).run([&](const envrack_host* host) {
+  Model loans(source.code);
+  Services({composition, 0, instance}, loans, true).run([&](const envrack_host* host) {
     return source.extension<envrack_ext_live>(ENVRACK_EXT_LIVE)
         ->grow(source.model, host, time, timeout);
   });

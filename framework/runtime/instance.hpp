@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <limits>
 #include <map>
 #include <memory>
@@ -12,6 +11,7 @@
 #include "loader/registry.hpp"
 #include "manifest/parameters.hpp"
 #include "manifest/value_tree.hpp"
+#include "runtime/model.hpp"
 #include "runtime/shared_table.hpp"
 #include "runtime/signal_info.hpp"
 
@@ -33,6 +33,7 @@ struct Instance {
   Entry entry;
   std::shared_ptr<const LoadedComponent> code;
   Parameters parameters;
+  std::shared_ptr<const ValueTree> values;  // The complete parameters.
   std::uint64_t stream = 0;
   std::vector<Port> ports;  // By handle.
   std::map<std::string, TablePtr> tables_read;
@@ -46,19 +47,9 @@ struct Instance {
   std::int64_t warm_time = std::numeric_limits<std::int64_t>::min();
   std::shared_ptr<Feed> feed;  // Of a source whose tables can grow.
 
-  /// What the host lent to the model.
-  std::vector<std::shared_ptr<const ValueTree>> lent_values;
-  std::deque<std::string> lent_texts;
-
   void* model = nullptr;
-  bool created = false;
-
-  Instance() = default;
-  Instance(const Instance&) = delete;
-  Instance& operator=(const Instance&) = delete;
-  ~Instance() {
-    if (created && code->calls.destroy != nullptr) code->calls.destroy(model);
-  }
+  /// Owns the model, which instances of other compositions may use too.
+  std::shared_ptr<const Model> record;
 
   const envrack_component& calls() const { return code->calls; }
   bool is_source() const { return entry.kind == ENVRACK_KIND_SOURCE; }

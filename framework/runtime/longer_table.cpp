@@ -1,6 +1,7 @@
 #include "runtime/longer_table.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
 #include <map>
 
@@ -28,17 +29,22 @@ std::string layout_of(const SharedTable& table) {
   return kit::join(parts);
 }
 
-std::string_view bytes_of(const void* values, std::size_t row_size, std::size_t from,
-                          std::size_t to) {
-  if (from == to) return {};
-  return {static_cast<const char*>(values) + from * row_size, (to - from) * row_size};
+void require_same_layout(const SharedTable& before, const SharedTable& offered) {
+  if (before.view().stamps == nullptr) throw Failure("a table needs times to grow");
+  if (layout_of(before) == layout_of(offered)) return;
+  throw Failure(concat("its columns changed from {", layout_of(before), "} to {",
+                       layout_of(offered), "}, and a running table can only gain rows"));
+}
+
+std::size_t row_size_of(const envrack_column& column) {
+  return column.width * size_of(column.type);
 }
 
 /// An offered column, with any text numbered as the old column numbers it.
 struct Aligned {
   Aligned(const envrack_column& old, const envrack_column& offered, std::size_t rows)
-      : values(offered.values), categories(names_of(old.categories)) {
-    if (offered.categories == nullptr) return;
+      : values(static_cast<const char*>(offered.values)), categories(names_of(old.categories)) {
+    if (names_of(offered.categories) == categories) return;
     std::map<std::string, std::int32_t> known;
     for (const std::string& name : categories) known.emplace(name, known.size());
     std::vector<std::int32_t> renumbered;
@@ -49,58 +55,75 @@ struct Aligned {
     }
     const auto* given = static_cast<const std::int32_t*>(offered.values);
     for (std::size_t i = 0; i < rows * offered.width; ++i) codes.push_back(renumbered[given[i]]);
-    values = codes.data();
+    values = reinterpret_cast<const char*>(codes.data());
   }
 
-  const void* values;
+  const char* values;
   std::vector<std::string> categories;
   std::vector<std::int32_t> codes;
 };
 
-/// Joins arrays of old and new rows, and notes where the offered old rows differ.
+/// The rows up to and with the last in which two arrays differ. One array is not read at all.
+std::size_t rows_to_last_change(const void* old, const void* offered, std::size_t row_size,
+                                std::size_t rows) {
+  if (old == offered || std::memcmp(old, offered, rows * row_size) == 0) return 0;
+  const std::string_view before(static_cast<const char*>(old), rows * row_size);
+  const std::string_view after(static_cast<const char*>(offered), rows * row_size);
+  const auto last = std::mismatch(before.rbegin(), before.rend(), after.rbegin()).first;
+  return static_cast<std::size_t>(before.rend() - last - 1) / row_size + 1;
+}
+
+/// Puts the offered rows from `first` on after those of `before`, which has some.
 class Joiner {
  public:
-  Joiner(const envrack_table& old, const envrack_table& offered)
-      : old_(old), offered_(offered), first_new_(old.rows) {
-    same_rows_ =
-        offered.rows >= old.rows && std::equal(old.stamps, old.stamps + old.rows, offered.stamps);
-    if (same_rows_) return;
-    first_new_ =
-        static_cast<std::size_t>(std::upper_bound(offered.known_at, offered.known_at + offered.rows,
-                                                  old.known_at[old.rows - 1]) -
-                                 offered.known_at);
-  }
-
-  std::size_t rows() const { return old_.rows + offered_.rows - first_new_; }
-
-  const void* join(const void* old, const void* offered, std::size_t row_size) {
-    const std::string_view kept = bytes_of(old, row_size, 0, old_.rows);
-    if (same_rows_ && kept != bytes_of(offered, row_size, 0, old_.rows)) {
-      std::size_t row = old_.rows;
-      while (bytes_of(old, row_size, row - 1, row) == bytes_of(offered, row_size, row - 1, row)) {
-        --row;
-      }
-      revised_rows_ = std::max(revised_rows_, row);
+  Joiner(const SharedTable& before, const SharedTable& offered)
+      : before_(before), offered_(offered) {
+    for (const envrack_column& column : before.columns()) {
+      aligned_.emplace_back(column, offered.columns()[aligned_.size()], offered.view().rows);
     }
-    const std::string_view added = bytes_of(offered, row_size, first_new_, offered_.rows);
-    std::vector<char>& joined = arrays_.emplace_back(kept.size() + added.size() + 1);
-    std::copy(added.begin(), added.end(), std::copy(kept.begin(), kept.end(), joined.begin()));
-    return joined.data();
   }
 
-  std::string revision() const {
-    if (!same_rows_) return "rows that were already in use have been moved, added to or removed";
-    if (revised_rows_ == 0) return "";
-    return "the row of " + kit::format_time(old_.stamps[revised_rows_ - 1]) + " was revised";
+  /// Where the offered table has the old one's stamps: the rows up to the last that it revises.
+  std::size_t revised_rows() const {
+    const envrack_table& old = before_.view();
+    std::size_t rows =
+        rows_to_last_change(old.known_at, offered_.view().known_at, sizeof(std::int64_t), old.rows);
+    for (std::size_t i = 0; i < aligned_.size(); ++i) {
+      const envrack_column& column = before_.columns()[i];
+      rows = std::max(rows, rows_to_last_change(column.values, aligned_[i].values,
+                                                row_size_of(column), old.rows));
+    }
+    return rows;
+  }
+
+  /// `own_known_at` keeps those times apart from the stamps, which the table's hash tells.
+  TablePtr join(std::size_t first, bool own_known_at) const {
+    const envrack_table& next = offered_.view();
+    envrack_table added = before_.view();
+    if (!is_open(offered_)) added.flags &= ~std::uint32_t{ENVRACK_TABLE_OPEN};
+    added.rows = next.rows - first;
+    std::vector<std::int64_t> known_at(added.rows + 1);
+    if (added.rows > 0) std::copy_n(next.known_at + first, added.rows, known_at.begin());
+    added.stamps = next.stamps != nullptr ? next.stamps + first : added.stamps;
+    added.known_at = own_known_at ? known_at.data() : nullptr;
+    std::vector<envrack_column> columns = offered_.columns();
+    std::vector<const envrack_column*> list;
+    std::deque<kit::NameList> categories;
+    for (envrack_column& column : columns) {
+      const Aligned& aligned = aligned_[list.size()];
+      column.values = aligned.values + first * row_size_of(column);
+      column.categories = categories.emplace_back(aligned.categories).get();
+      list.push_back(&column);
+    }
+    list.push_back(nullptr);
+    added.columns = list.data();
+    return SharedTable::shared(std::make_shared<SharedTable>(before_, SharedTable(added)));
   }
 
  private:
-  const envrack_table& old_;
-  const envrack_table& offered_;
-  std::size_t first_new_;
-  bool same_rows_ = true;
-  std::size_t revised_rows_ = 0;  // Up to and with the last that differs.
-  std::deque<std::vector<char>> arrays_;
+  const SharedTable& before_;
+  const SharedTable& offered_;
+  std::deque<Aligned> aligned_;
 };
 
 }  // namespace
@@ -110,38 +133,30 @@ LongerTable lengthen(const TablePtr& before, const TablePtr& offered) {
   const envrack_table& next = offered->view();
   if (next.rows > 0 && next.stamps == nullptr) throw Failure("a table needs times to grow");
   if (old.rows == 0) return {next.rows == 0 && is_open(*offered) ? before : offered, ""};
-  if (old.stamps == nullptr) throw Failure("a table needs times to grow");
-  if (layout_of(*before) != layout_of(*offered)) {
-    throw Failure(concat("its columns changed from {", layout_of(*before), "} to {",
-                         layout_of(*offered), "}, and a running table can only gain rows"));
-  }
+  require_same_layout(*before, *offered);
 
-  Joiner joiner(old, next);
-  const auto times = [&](const std::int64_t* first, const std::int64_t* second) {
-    return static_cast<const std::int64_t*>(joiner.join(first, second, sizeof(std::int64_t)));
-  };
-  envrack_table joined = old;
-  joined.flags = is_open(*offered) ? old.flags : old.flags & ~std::uint32_t{ENVRACK_TABLE_OPEN};
-  joined.rows = joiner.rows();
-  joined.stamps = times(old.stamps, next.stamps);
-  joined.known_at = times(old.known_at, next.known_at);
-  std::vector<envrack_column> columns = before->columns();
-  std::vector<const envrack_column*> list;
-  std::deque<Aligned> aligned;
-  std::deque<kit::NameList> categories;
-  for (envrack_column& column : columns) {
-    const envrack_column& given = offered->columns()[list.size()];
-    aligned.emplace_back(column, given, next.rows);
-    column.values =
-        joiner.join(column.values, aligned.back().values, column.width * size_of(column.type));
-    column.categories = categories.emplace_back(aligned.back().categories).get();
-    column.flags |= given.flags;
-    list.push_back(&column);
+  const Joiner joiner(*before, *offered);
+  std::size_t first_new = old.rows;
+  std::string revision;
+  if (next.rows < old.rows ||
+      rows_to_last_change(old.stamps, next.stamps, sizeof(std::int64_t), old.rows) > 0) {
+    revision = "rows that were already in use have been moved, added to or removed";
+    first_new = static_cast<std::size_t>(
+        std::upper_bound(next.known_at, next.known_at + next.rows, old.known_at[old.rows - 1]) -
+        next.known_at);
+  } else if (const std::size_t revised = joiner.revised_rows()) {
+    revision = "the row of " + kit::format_time(old.stamps[revised - 1]) + " was revised";
   }
-  list.push_back(nullptr);
-  joined.columns = list.data();
-  const bool unchanged = joined.rows == old.rows && joined.flags == old.flags;
-  return {unchanged ? before : std::make_shared<SharedTable>(joined), joiner.revision()};
+  const bool unchanged = first_new == next.rows && is_open(*offered);
+  return {unchanged ? before : joiner.join(first_new, true), revision};
+}
+
+TablePtr with_rows_added(const TablePtr& before, const TablePtr& added) {
+  const envrack_table& next = added->view();
+  if (before->view().rows == 0) return added;
+  if (next.rows > 0 && next.stamps == nullptr) throw Failure("a table needs times to grow");
+  require_same_layout(*before, *added);
+  return Joiner(*before, *added).join(0, next.known_at != next.stamps);
 }
 
 }  // namespace envrack::host

@@ -20,4 +20,7 @@ struct LongerTable {
 /// two differ in their columns or their period.
 LongerTable lengthen(const TablePtr& before, const TablePtr& offered);
 
+/// The rows of `before`, and then all those of `added`. Throws as `lengthen` does.
+TablePtr with_rows_added(const TablePtr& before, const TablePtr& added);
+
 }  // namespace envrack::host

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstdlib>
 #include <memory>
 #include <thread>
@@ -14,7 +13,6 @@
 #include "core/error.hpp"
 
 #ifndef _WIN32
-#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -68,14 +66,5 @@ std::uint32_t widest_vectors() {
 }
 
 std::string vectors_name(std::uint32_t vectors) { return vector_names.at(vectors); }
-
-std::uint64_t fork_generation() {
-  static std::atomic<std::uint64_t> generation = 0;
-#ifndef _WIN32
-  [[maybe_unused]] static const int watching =
-      pthread_atfork(nullptr, nullptr, [] { ++generation; });
-#endif
-  return generation.load(std::memory_order_relaxed);
-}
 
 }  // namespace envrack::host

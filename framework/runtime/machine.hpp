@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/cgroup.hpp"
+#include "core/fork.hpp"
 
 namespace envrack::host {
 
@@ -21,8 +22,5 @@ void prefer_large_pages(void* memory, std::size_t size);
 /// The widest ENVRACK_VECTORS_* that the CPU has, capped by the variable ENVRACK_VECTORS.
 std::uint32_t widest_vectors();
 std::string vectors_name(std::uint32_t vectors);
-
-/// Changes in the child of a fork, which has none of the parent's threads.
-std::uint64_t fork_generation();
 
 }  // namespace envrack::host

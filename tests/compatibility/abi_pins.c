@@ -3,6 +3,7 @@
  * is pinned after the others. docs/abi.md has the rules. */
 #include <envrack/envrack.h>
 #include <envrack/ext/audit.h>
+#include <envrack/ext/precompute.h>
 #include <envrack/ext/spaced.h>
 #include <envrack/trading/contract.h>
 
@@ -181,6 +182,22 @@ SIZE(24);
 #define S envrack_ext_spaced
 FIELD(0, struct_size, uint32_t);
 FIELD(8, observe, int32_t (*)(const void*, const envrack_lanes*, uint64_t));
+SIZE(16);
+#undef S
+
+#define S envrack_precomputation
+FIELD(0, struct_size, uint32_t);
+FIELD(8, name, const char*);
+FIELD(16, ignored, const char* const*);
+FIELD(24, context, void*);
+FIELD(32, make, int32_t (*)(void*, const void*, void**));
+FIELD(40, destroy, void (*)(void*));
+SIZE(48);
+#undef S
+
+#define S envrack_ext_precompute
+FIELD(0, struct_size, uint32_t);
+FIELD(8, obtain, const void* (*)(const envrack_host*, const envrack_precomputation*));
 SIZE(16);
 #undef S
 

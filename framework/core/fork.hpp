@@ -1,0 +1,16 @@
+// What a process that may be forked needs to know.
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+
+namespace envrack::host {
+
+/// Changes in the child of a fork, which has none of the parent's threads.
+std::uint64_t fork_generation();
+
+/// Guards what the whole process shares. A fork waits for it, so a child never finds it taken. Hold
+/// it briefly, and run no plugin's code meanwhile.
+std::mutex& process_mutex();
+
+}  // namespace envrack::host

@@ -1,0 +1,205 @@
+#include "runtime/requests.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "runtime/composer.hpp"
+#include "runtime/provenance.hpp"
+
+namespace envrack::host {
+namespace {
+
+using kit::concat;
+
+bool is_visible(const Seat& seat, const SignalInfo& signal) {
+  return !seat.instance.is_source() && !signal.has(ENVRACK_SIGNAL_PRIVATE);
+}
+
+/// All that a component is told of a signal. Lengths keep one text from running into the next.
+std::string as_told(const SignalInfo* signal) {
+  if (signal == nullptr) return "none";
+  std::string told =
+      concat(signal->type_text(), " ", signal->flags, " ", signal->low, " ", signal->high);
+  const auto add = [&](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) told += concat(" ", text.size(), ":", text);
+    told += ";";
+  };
+  add({signal->name, signal->description, signal->edited_with, signal->mask_of});
+  add(signal->categories);
+  std::ranges::for_each(signal->labels, add);
+  return told;
+}
+
+Request question(std::function<Answer(const Seat&)> serve) { return {std::move(serve), {}, true}; }
+
+template <class Change>
+Request statement(Change change) {
+  const auto serve = [change](const Seat& seat) {
+    change(seat);
+    return Answer();
+  };
+  return {serve, {}, false};
+}
+
+}  // namespace
+
+const SignalInfo* visible_signal(const Seat& seat, const std::string& name) {
+  const Composition& composition = seat.composition;
+  const auto id =
+      composition.find_signal(follow_name(composition, seat.instance, name, ENVRACK_READ).name);
+  return id && is_visible(seat, composition.signals[*id]) ? &composition.signals[*id] : nullptr;
+}
+
+const SignalInfo* visible_signal(const Seat& seat, std::uint32_t index) {
+  for (const SignalInfo& signal : seat.composition.signals) {
+    if (is_visible(seat, signal) && index-- == 0) return &signal;
+  }
+  return nullptr;
+}
+
+std::map<std::string, TablePtr> visible_tables(const Seat& seat) {
+  std::map<std::string, TablePtr> tables = seat.instance.tables;
+  const auto& frames = seat.composition.options.frames;
+  if (seat.instance.is_source()) tables.insert(frames.begin(), frames.end());
+  tables.insert(seat.composition.tables.begin(), seat.composition.tables.end());
+  return tables;
+}
+
+std::optional<std::string> visible_table_name(const Seat& seat, std::uint32_t index) {
+  for (const auto& [name, table] : visible_tables(seat)) {
+    if (index-- == 0) return name;
+  }
+  return std::nullopt;
+}
+
+std::shared_ptr<const ValueTree> visible_constant(const Seat& seat, const std::string& name) {
+  for (const auto* constants : {&seat.instance.constants, &seat.composition.constants}) {
+    if (const auto found = constants->find(name); found != constants->end()) return found->second;
+  }
+  return nullptr;
+}
+
+const Instance& last_to_warm(const Seat& seat) {
+  return **std::ranges::max_element(seat.composition.instances, {}, &Instance::warm_time);
+}
+
+Request requests::resolve_path(const Seat& first, const std::string& path,
+                               const std::filesystem::path& resolved) {
+  return question([path, resolved, folder = first.composition.manifest.folder,
+                   stated = first.instance.entry.stated](const Seat& seat) {
+    Instance& instance = seat.instance;
+    if (seat.composition.manifest.folder != folder || instance.entry.stated != stated) {
+      return Answer{"path elsewhere"};
+    }
+    const bool is_new = std::ranges::count(instance.paths, resolved) == 0;
+    instance.paths.push_back(resolved);
+    std::error_code no_file;
+    if (instance.is_source() || instance.is_external() ||
+        !std::filesystem::is_regular_file(resolved, no_file)) {
+      return Answer{"path " + to_utf8(resolved)};
+    }
+    // With bases in other folders, one text may name several files.
+    std::string& hashes = instance.file_hashes[path];
+    if (is_new || hashes.empty()) hashes += hash_of_file(resolved);
+    return Answer{concat("path ", to_utf8(resolved), " ", hashes)};
+  });
+}
+
+Request requests::find_signal(const std::string& name) {
+  return question([name](const Seat& seat) {
+    return Answer{concat("signal ", name, " ", as_told(visible_signal(seat, name)))};
+  });
+}
+
+Request requests::signal_at(std::uint32_t index) {
+  return question([index](const Seat& seat) {
+    return Answer{concat("signal #", index, " ", as_told(visible_signal(seat, index)))};
+  });
+}
+
+Request requests::find_table(const std::string& name) {
+  return question([name](const Seat& seat) {
+    const auto tables = visible_tables(seat);
+    const auto found = tables.find(name);
+    if (found == tables.end()) return Answer{"no table " + name};
+    if (!seat.instance.tables.contains(name)) seat.instance.tables_read.insert(*found);
+    return Answer{"table " + name, found->second};
+  });
+}
+
+Request requests::table_name_at(std::uint32_t index) {
+  return question([index](const Seat& seat) {
+    return Answer{concat("name #", index, " ", visible_table_name(seat, index).value_or(""))};
+  });
+}
+
+Request requests::find_constant(const std::string& name) {
+  return question([name](const Seat& seat) {
+    const auto value = visible_constant(seat, name);
+    return Answer{concat("constant ", name, " ", value ? value->json() : "")};
+  });
+}
+
+Request requests::warm_time() {
+  return question([](const Seat& seat) {
+    const Instance& last = last_to_warm(seat);
+    return Answer{concat("warm ", last.warm_time, " ", last.entry.place)};
+  });
+}
+
+Request requests::declare(const SignalInfo& signal) {
+  return statement([signal](const Seat& seat) {
+    const SignalId id = add_signal(seat.composition, seat.id, signal);
+    seat.instance.ports.push_back({.declared = true, .signal = id});
+  });
+}
+
+Request requests::use(const Port& port) {
+  return statement([port](const Seat& seat) { seat.instance.ports.push_back(port); });
+}
+
+std::string requests::publication_of(const std::string& name) { return "published " + name; }
+
+Request requests::publish_table(const std::string& name, const TablePtr& table) {
+  const auto serve = [name, table](const Seat& seat) {
+    const std::string& key = name.empty() ? seat.instance.entry.key : name;
+    if (key.empty() || !seat.instance.tables.emplace(key, table).second) {
+      throw Failure("tables are published in `create`, each under a name of its own");
+    }
+    return Answer{publication_of(name), table};
+  };
+  return {serve, {}, false};
+}
+
+Request requests::publish_constant(const std::string& name,
+                                   const std::shared_ptr<const ValueTree>& value) {
+  return statement([name, value](const Seat& seat) { seat.instance.constants[name] = value; });
+}
+
+Request requests::warm_at(std::int64_t time) {
+  return statement([time](const Seat& seat) {
+    seat.instance.warm_time = std::max(seat.instance.warm_time, time);
+  });
+}
+
+Request requests::allow_passes(std::uint32_t passes) {
+  return statement([passes](const Seat& seat) {
+    seat.composition.passes = std::max(seat.composition.passes, passes);
+  });
+}
+
+Request requests::notice(const std::string& text) {
+  return statement([text](const Seat& seat) { seat.instance.notices.push_back(text); });
+}
+
+bool serve_again(std::span<const Request> all, const Seat& seat) {
+  try {
+    return std::ranges::all_of(
+        all, [&](const Request& request) { return request.serve(seat) == request.answer; });
+  } catch (const Error&) {
+    return false;  // The component will meet it too, and it is then reported in full.
+  }
+}
+
+}  // namespace envrack::host

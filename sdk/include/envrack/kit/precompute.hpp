@@ -1,0 +1,58 @@
+// Work on whole tables that swaps, other environments and live rows should not repeat.
+// ext/precompute.h says what a result may depend on, and point at.
+//
+//   const auto& ranges = kit::precompute<Growing<double>>(setup, "ranges", {"scale"}, [&](auto&
+//   all) {
+//     const std::size_t done = all.size();
+//     all.append(bars.rows() - done, [&](double* added) { /* rows `done` and later */ });
+//     return true;
+//   });
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "../ext/precompute.h"
+#include "../setup.hpp"
+
+namespace envrack::kit {
+
+/// `extend(result)` brings a result up to date with the tables. It is given T(), or a copy of the
+/// result for fewer live rows, so keep a T's long arrays in kit::Growing. If it cannot go on from
+/// that copy it returns false, having told the host nothing, and is then given T().
+/// The result lasts as long as the model, and does not depend on the `ignored` parameters.
+template <class T, class Extend>
+const T& precompute(Setup& setup, const char* name, const std::vector<std::string>& ignored,
+                    const Extend& extend) {
+  struct Call {
+    const Extend& extend;
+    std::exception_ptr error;
+  } call{extend, nullptr};
+  const auto make = [](void* context, const void* earlier, void** result) -> envrack_status {
+    Call& self = *static_cast<Call*>(context);
+    try {
+      auto made = earlier != nullptr ? std::make_unique<T>(*static_cast<const T*>(earlier))
+                                     : std::make_unique<T>();
+      if (self.extend(*made)) *result = made.release();
+      return ENVRACK_OK;
+    } catch (...) {
+      self.error = std::current_exception();
+      return ENVRACK_FAILED;
+    }
+  };
+  const NameList list(ignored);
+  const auto destroy = [](void* result) { delete static_cast<T*>(result); };
+  const envrack_precomputation wanted{sizeof wanted, name, list.get(), &call, make, destroy};
+  const envrack_host& host = setup.host();
+  const auto* service =
+      static_cast<const envrack_ext_precompute*>(host.extension(&host, ENVRACK_EXT_PRECOMPUTE));
+  const void* result = service != nullptr ? service->obtain(&host, &wanted) : nullptr;
+  if (call.error) std::rethrow_exception(call.error);
+  if (result == nullptr) throw std::logic_error(concat("the host would not precompute ", name));
+  return *static_cast<const T*>(result);
+}
+
+}  // namespace envrack::kit
