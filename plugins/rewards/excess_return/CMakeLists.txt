@@ -1,0 +1,3 @@
+envrack_ship_plugin(excess_return benchmark.cpp excess_return.cpp)
+target_link_libraries(plugin_excess_return PRIVATE envrack::zones)
+envrack_cold(benchmark.cpp)
