@@ -50,7 +50,7 @@ def assert_close(actual, expected, message="", atol=1e-6):
     np.testing.assert_allclose(actual, expected, rtol=1e-6, atol=atol, err_msg=message)
 
 
-def traced(cli, manifest, signals, *options):
+def traced(cli, manifest, signals, *options, env=None):
     """Plays random actions, and gives each signal as an array of [rows of the trace, elements]."""
-    trace = pd.DataFrame(cli.play(manifest, None, *options, signals=signals))
+    trace = pd.DataFrame(cli.play(manifest, None, *options, signals=signals, env=env))
     return {name: trace.filter(regex=rf"^{name}(\[|$)").to_numpy(dtype=float) for name in signals}

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "batch.hpp"
+#include "cuts.hpp"
 
 namespace envrack::gates {
 
@@ -32,6 +33,16 @@ class Exposure {
     Real value() const { return closing + opening; }
   };
 
+  /// What the limits on some assets leave. Both arrays go by Total.
+  struct Room {
+    std::array<Real, 4> left{};  // The limit on gross, and what the legs may add to the rest.
+    std::array<Mask, 4> breached{};
+
+    Mask any_breached() const {
+      return breached[gross] || breached[net_long] || breached[net_short];
+    }
+  };
+
   explicit Exposure(const Venue& venue)
       : before(venue.assets()), legs(venue.orders.capacity()), after_(venue.assets()) {}
 
@@ -41,23 +52,12 @@ class Exposure {
   /// beyond `drift` is a breach.
   void fit(const Groups& groups, const Real& most_gross, const Real& most_net,
            const Real& most_turnover, const Real& trifle, const Real& drift) {
-    Real idle_gross = 0.0;
-    Real idle_long = 0.0;
-    Real idle_short = 0.0;
-    for (const Reach& reach : before) {
-      idle_gross = idle_gross + greater(greater(reach.high, -reach.low), reach.after_exit);
-      idle_long = idle_long + reach.high;
-      idle_short = idle_short - reach.low;
-    }
-    room_ = {greater(most_gross, idle_gross), greater(most_net - idle_long, 0.0),
-             greater(most_net - idle_short, 0.0), most_turnover};
-    breached_ = {idle_gross > most_gross + drift, idle_long > most_net + drift,
-                 idle_short > most_net + drift, Mask{}};
-    for (const Cut& cut : cuts) apply(cut, groups, trifle, Mask{});
+    room_ = room_of(AllAssets{}, most_gross, most_net, most_turnover, drift);
+    for (const Cut& cut : first_cuts) apply(AllAssets{}, room_, cut, groups, trifle, Mask{});
   }
 
   /// After `fit`: where a total is beyond its limit before any leg.
-  Mask breached() const { return breached_[gross] || breached_[net_long] || breached_[net_short]; }
+  Mask breached() const { return room_.any_breached(); }
 
   /// After `fit`, and once `sure` has been lowered: cuts the legs that add to a total, where they
   /// spend room that may not be freed. A breached total counts on no leg, so that it cannot grow.
@@ -65,68 +65,68 @@ class Exposure {
   Mask refit(const Groups& groups, const Mask& where, const Real& trifle) {
     Mask changed{};
     for (const Cut& cut : recuts) {
-      changed =
-          apply(cut, groups, choose(where, trifle, HUGE_VAL), breached_[cut.total]) || changed;
+      changed = apply(AllAssets{}, room_, cut, groups, choose(where, trifle, HUGE_VAL),
+                      room_.breached[cut.total]) ||
+                changed;
     }
     return changed;
   }
 
   /// After `fit`: how far gross or net exposure is beyond its limit, if no leg can count on
   /// another's filling.
-  Real unaided(const Groups& groups) {
+  Real unaided(const Groups& groups) { return unaided(AllAssets{}, room_, groups); }
+
+  /// The most that the positions can be worth once the legs have filled.
+  Real gross_after(const Groups& groups) {
+    return sum_of(AllAssets{}, gross, groups, nullptr, Mask{});
+  }
+
+  // The next three serve any `assets` that can tell whether they hold one, as a Basket does.
+
+  template <class Assets>
+  Room room_of(const Assets& assets, const Real& most_gross, const Real& most_net,
+               const Real& most_turnover, const Real& drift) const {
+    Real idle_gross = 0.0;
+    Real idle_long = 0.0;
+    Real idle_short = 0.0;
+    for (std::size_t asset = 0; asset < before.size(); ++asset) {
+      if (!assets.holds(asset)) continue;
+      const Reach& reach = before[asset];
+      idle_gross = idle_gross + greater(greater(reach.high, -reach.low), reach.after_exit);
+      idle_long = idle_long + reach.high;
+      idle_short = idle_short - reach.low;
+    }
+    return {{greater(most_gross, idle_gross), greater(most_net - idle_long, 0.0),
+             greater(most_net - idle_short, 0.0), most_turnover},
+            {idle_gross > most_gross + drift, idle_long > most_net + drift,
+             idle_short > most_net + drift, Mask{}}};
+  }
+
+  template <class Assets>
+  Real unaided(const Assets& assets, const Room& room, const Groups& groups) {
     Real worst = -HUGE_VAL;
-    for (const Total total : {gross, net_long, net_short}) {
-      if (any(room_[total] < HUGE_VAL))
-        worst = greater(worst, excess(total, groups, nullptr, View<Pack>::always(true)));
+    for (const Cut::Total total : {gross, net_long, net_short}) {
+      if (!any(room.left[total] < HUGE_VAL)) continue;
+      const Real sum = sum_of(assets, total, groups, nullptr, View<Pack>::always(true));
+      worst = greater(worst, sum - room.left[total]);
     }
     return worst;
   }
 
-  /// The most that the positions can be worth once the legs have filled.
-  Real gross_after(const Groups& groups) { return sum_of(gross, groups, nullptr, Mask{}); }
-
-  std::vector<Reach> before;  // By asset.
-  std::vector<Leg> legs;      // By the order's index.
-
- private:
-  enum Total : std::size_t { gross, net_long, net_short, turnover };
-
-  /// Scales the opening part, or the whole, of every leg on `side` (0 for both) by one factor.
-  struct Cut {
-    Total total;
-    bool whole;
-    double side;
-    int reason;
-
-    Mask takes(const Leg& leg) const { return leg.side * side >= 0.0; }
-  };
-  static constexpr std::array<Cut, 6> cuts{{
-      {gross, false, 0, ENVRACK_REASON_GROSS_LIMIT},
-      {net_long, false, 1, ENVRACK_REASON_NET_LIMIT},
-      {net_short, false, -1, ENVRACK_REASON_NET_LIMIT},
-      // Closing one side of a hedge can break the limit with nothing opened.
-      {net_long, true, 0, ENVRACK_REASON_NET_LIMIT},
-      {net_short, true, 0, ENVRACK_REASON_NET_LIMIT},
-      {turnover, true, 0, ENVRACK_REASON_TURNOVER_LIMIT},
-  }};
-  static constexpr std::array<Cut, 5> recuts{{
-      cuts[0],
-      cuts[1],
-      cuts[2],
-      {net_long, true, 1, ENVRACK_REASON_NET_LIMIT},
-      {net_short, true, -1, ENVRACK_REASON_NET_LIMIT},
-  }};
-
   /// Returns the lanes in which it cut.
-  Mask apply(const Cut& cut, const Groups& groups, const Real& trifle, const Mask& wary) {
-    if (!any(room_[cut.total] < HUGE_VAL)) return Mask{};
-    const Real with_all = excess(cut.total, groups, nullptr, wary);
+  template <class Assets>
+  Mask apply(const Assets& assets, const Room& room, const Cut& cut, const Groups& groups,
+             const Real& trifle, const Mask& wary) {
+    const Real& left = room.left[cut.total];
+    if (!any(left < HUGE_VAL)) return Mask{};
+    const Real with_all = sum_of(assets, cut.total, groups, nullptr, wary) - left;
     Mask over = with_all > trifle;
     if (!any(over)) return over;
-    const Real with_none = excess(cut.total, groups, &cut, wary);
+    const Real with_none = sum_of(assets, cut.total, groups, &cut, wary) - left;
     if (!cut.whole) over = over && with_all > with_none;
     const Real factor = choose(with_none < 0.0, with_none / (with_none - with_all), 0.0);
     for (const auto& group : groups) {
+      if (!assets.holds(group.asset) && !cut.everywhere) continue;
       Leg& leg = legs[group.index];
       const Real was = leg.value();
       const Real scale = choose(over && group.lanes() && cut.takes(leg), factor, 1.0);
@@ -137,19 +137,30 @@ class Exposure {
     return over;
   }
 
-  Real excess(Total total, const Groups& groups, const Cut* without, const Mask& wary) {
-    return sum_of(total, groups, without, wary) - room_[total];
-  }
+  std::vector<Reach> before;  // By asset.
+  std::vector<Leg> legs;      // By the order's index.
+
+ private:
+  static constexpr Cut::Total gross = Cut::gross, net_long = Cut::net_long,
+                              net_short = Cut::net_short, turnover = Cut::turnover;
+
+  struct AllAssets {
+    static bool holds(std::size_t /*asset*/) { return true; }
+  };
 
   /// A total, leaving out all that `without` could take. The `wary` lanes count on no leg's
   /// filling.
-  Real sum_of(Total total, const Groups& groups, const Cut* without, const Mask& wary) {
+  template <class Assets>
+  Real sum_of(const Assets& assets, Cut::Total total, const Groups& groups, const Cut* without,
+              const Mask& wary) {
     for (std::size_t asset = 0; total == gross && asset < before.size(); ++asset) {
+      if (!assets.holds(asset)) continue;
       after_[asset].low = before[asset].low;
       after_[asset].high = before[asset].high;
     }
     Real sum = 0.0;
     for (const auto& group : groups) {
+      if (!assets.holds(group.asset)) continue;
       const Leg& leg = legs[group.index];
       Real value = leg.value();
       if (without != nullptr) {
@@ -168,15 +179,14 @@ class Exposure {
       if (total == turnover) sum = sum + value;
     }
     for (std::size_t asset = 0; total == gross && asset < before.size(); ++asset) {
+      if (!assets.holds(asset)) continue;
       sum =
           sum + greater(greater(after_[asset].high, -after_[asset].low), before[asset].after_exit);
     }
     return sum;
   }
 
-  std::array<Real, 4>
-      room_{};  // By Total: the limit on gross, and what the legs may add to the rest.
-  std::array<Mask, 4> breached_{};  // By Total.
+  Room room_{};
   std::vector<Reach> after_;
 };
 

@@ -6,14 +6,15 @@
 
 namespace envrack::gates {
 
-inline constexpr const char* limits_schema = R"({"type": "object", "properties": {
+inline constexpr auto limits_schema = kit::joined(R"({"type": "object", "properties": {
   "max_weight": {"type": ["number", "object"], "minimum": 0, "x-harmless": true,
     "additionalProperties": {"type": "number", "minimum": 0},
     "description": "The most that one position may be worth, over equity; or an object with one a symbol."},
   "max_gross": {"type": "number", "minimum": 0, "x-harmless": true,
     "description": "The most that longs plus shorts may be worth, over equity."},
   "max_net": {"type": "number", "minimum": 0, "x-harmless": true,
-    "description": "The most that longs less shorts may be worth, either way, over equity."},
+    "description": "The most that longs less shorts may be worth, either way, over equity."},)",
+                                                  basket_parameters, R"(
   "max_turnover": {"type": "number", "exclusiveMinimum": 0, "x-harmless": true,
     "description": "The most that may be bought plus sold in a day, over equity."},
   "long_only": {"type": "boolean", "default": false, "x-harmless": true,
@@ -23,16 +24,17 @@ inline constexpr const char* limits_schema = R"({"type": "object", "properties":
   "close_on_loss": {"type": "boolean", "default": false, "x-harmless": true,
     "description": "The daily loss stop also closes every position."},
   "timezone": {"type": "string",
-    "description": "A day begins at midnight here: an IANA name, or an offset such as -05:00. Default: the env's."}}})";
+    "description": "A day begins at midnight here: an IANA name, or an offset such as -05:00. Default: the env's."}}})");
 
 class Limits {
  public:
-  static constexpr About about{
-      .kind = Kind::exchange,
-      .name = "limits",
-      .version = "1.1.0",
-      .summary = "A gate on weight, exposure, turnover, short sales and the day's loss.",
-      .schema = limits_schema};
+  static constexpr About about{.kind = Kind::exchange,
+                               .name = "limits",
+                               .version = "1.1.0",
+                               .summary =
+                                   "A gate on weight, exposure by group or in all, turnover, short "
+                                   "sales and the day's loss.",
+                               .schema = limits_schema.data()};
 
   explicit Limits(Setup& setup)
       : venue_(setup),
@@ -79,7 +81,9 @@ class Limits {
     }
   }
 
-  ForEachWidth<LimitsJudge> open_scratch() const { return ForEachWidth<LimitsJudge>(venue_); }
+  ForEachWidth<LimitsJudge> open_scratch() const {
+    return ForEachWidth<LimitsJudge>(venue_, rules_);
+  }
 
   void reset(const Lanes& lanes) const {
     if (!venue_.real) {
@@ -135,11 +139,17 @@ class Limits {
     if (rules.closes && rules.daily_loss == no_limit) {
       throw Refusal("close_on_loss", "it needs max_daily_loss; give that too");
     }
-    if (!rules.long_only && !weights.exists() &&
+    rules.baskets = read_baskets(setup, venue_.symbols);
+    if (!rules.baskets.empty()) {
+      rules.baskets.push_back({std::vector<Flag>(venue_.assets(), 1), rules.gross, rules.net});
+    }
+    const auto has_net = [](const auto& limits) { return limits.net != no_limit; };
+    rules.limits_net = has_net(rules) || std::ranges::any_of(rules.baskets, has_net);
+    if (!rules.long_only && !weights.exists() && rules.baskets.empty() &&
         std::min({rules.gross, rules.net, rules.turnover, rules.daily_loss}) == no_limit) {
       throw Refusal(
           "it limits nothing; give max_weight, max_gross, max_net, max_turnover, "
-          "long_only or max_daily_loss");
+          "long_only, max_daily_loss or groups");
     }
     return rules;
   }

@@ -1,6 +1,7 @@
 // How the gate `limits` judges one pass's orders, for a pack of lanes.
 #pragma once
 
+#include "basket_exposure.hpp"
 #include "plan.hpp"
 
 namespace envrack::gates {
@@ -12,9 +13,10 @@ class LimitsJudge {
   using Whole = typename Pack::Whole;
   using Mask = typename Pack::Mask;
 
-  explicit LimitsJudge(const Venue& venue)
+  LimitsJudge(const Venue& venue, const Rules& rules)
       : batch_(venue),
         exposure_(venue),
+        baskets_(rules.baskets),
         symbols_(venue.assets()),
         plans_(venue.orders.capacity()) {}
 
@@ -31,10 +33,16 @@ class LimitsJudge {
                                exposure_);
     }
     // Nothing may stand in the way of an exit after a loss.
+    const auto gross_and_net = [&](const auto& limits) {
+      return std::pair{in_money(limits.gross), choose(stopped_, no_limit, in_money(limits.net))};
+    };
+    if (!rules.baskets.empty()) {
+      baskets_.fit(exposure_, batch_.trades, gross_and_net, trifle(), usual_drift * equity_);
+    }
+    const auto [gross, net] = gross_and_net(rules);
     const Real turnover = greater(in_money(rules.turnover - day.turnover) - promised, 0.0);
-    exposure_.fit(batch_.trades, in_money(rules.gross),
-                  choose(stopped_, no_limit, in_money(rules.net)),
-                  choose(stopped_, no_limit, turnover), trifle(), usual_drift * equity_);
+    exposure_.fit(batch_.trades, gross, net, choose(stopped_, no_limit, turnover), trifle(),
+                  usual_drift * equity_);
     const Mask several = has_several_orders();
     if (any(several)) withdraw_credit(view, rules, several);
     const Doubts doubts = find_doubts(several);
@@ -100,9 +108,10 @@ class LimitsJudge {
   /// Takes back the room that orders cannot be expected to free. A cut can leave an order less to
   /// free in its turn, so the lanes that two rounds do not settle count on nothing in a third.
   void withdraw_credit(const View<Pack>& view, const Rules& rules, Mask unsettled) {
-    if (std::min(rules.gross, rules.net) == no_limit) return;
+    if (std::min(rules.gross, rules.net) == no_limit && rules.baskets.empty()) return;
     if (!rules.fill_limits) {
-      unsettled = unsettled && (exposure_.breached() || unaffordable(view, rules) > 0.0);
+      unsettled = unsettled &&
+                  (exposure_.breached() || baskets_.breached() || unaffordable(view, rules) > 0.0);
     }
     for (int round = 1; round <= 3 && any(unsettled); ++round) {
       if (round == 3) {
@@ -112,14 +121,16 @@ class LimitsJudge {
         const Real lacking = unaffordable(view, rules);
         expect_fills(view, rules, unsettled && lacking > 0.0, lacking);
       }
-      unsettled = exposure_.refit(batch_.trades, unsettled, trifle());
+      unsettled = rules.baskets.empty()
+                      ? exposure_.refit(batch_.trades, unsettled, trifle())
+                      : baskets_.refit(exposure_, batch_.trades, unsettled, trifle());
     }
   }
 
   /// The value of the entries that the venue will not pay for. Only a hedge relies on an entry.
   Real unaffordable(const View<Pack>& view, const Rules& rules) {
     // A contract's margin may be a fixed sum, whatever the leverage.
-    if (rules.net == no_limit || view.venue.point_value) return 0.0;
+    if (!rules.limits_net || view.venue.point_value) return 0.0;
     const Real lacking = exposure_.gross_after(batch_.trades) - view.venue.leverage * equity_;
     return choose(lacking > trifle(), lacking, 0.0);
   }
@@ -147,7 +158,8 @@ class LimitsJudge {
       exits = exits + choose(group.lanes() && reverses, plan.exit, 0.0);
     }
     if (!any(several || exits > 0.0)) return {several, View<Pack>::always(false)};
-    const Real worst = exposure_.unaided(batch_.trades);
+    const Real worst =
+        greater(baskets_.unaided(exposure_, batch_.trades), exposure_.unaided(batch_.trades));
     return {several && worst > trifle(), exits > 0.0 && worst + exits > trifle()};
   }
 
@@ -198,6 +210,7 @@ class LimitsJudge {
 
   Batch<Pack> batch_;
   Exposure<Pack> exposure_;
+  BasketExposure<Pack> baskets_;
   std::vector<Symbol> symbols_;
   std::vector<Plan<Pack>> plans_;  // By the order's index.
   Real equity_{};

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "baskets.hpp"
 #include "fill_limits.hpp"
 
 namespace envrack::gates {
@@ -26,6 +27,9 @@ struct Rules {
   /// a sale, which then goes short. A short position may always be liquidated.
   bool sales_may_be_overtaken = false;
   FillLimits fill_limits{};
+  /// If there are any, the account's own limits come last among them, so that all settle together.
+  std::vector<Basket> baskets{};
+  bool limits_net = false;  // The account's, or a basket's.
 };
 
 template <class Real>

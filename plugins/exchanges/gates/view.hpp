@@ -165,7 +165,9 @@ inline void prepare_rows(const Venue& venue, const Lanes& lanes,
 template <template <class> class Work>
 class ForEachWidth {
  public:
-  explicit ForEachWidth(const Venue& venue) : one_(venue), avx2_(venue), avx512_(venue) {}
+  template <class... Setting>
+  explicit ForEachWidth(const Setting&... setting)
+      : one_(setting...), avx2_(setting...), avx512_(setting...) {}
 
   template <class Pack>
   Work<Pack>& of() {
