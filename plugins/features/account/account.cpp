@@ -11,11 +11,14 @@
 #include <string>
 #include <vector>
 
+#include "choice.hpp"
+
 namespace {
 
 using envrack::Input;
-
-constexpr std::size_t value_count = 6;
+using envrack::account::block;
+using envrack::account::Choice;
+using envrack::account::value_count;
 
 /// Columns with one value for each asset of each lane.
 struct Holdings {
@@ -34,12 +37,11 @@ inline void store_pair(float* to, float first, float second) {
   std::memcpy(to, &pair, sizeof pair);
 }
 
-/// Fills `out` for `count` holdings from `first`. `value(at)` is what a holding is worth, and
-/// `equity` starts with that of the first one's lane. In one loop, the divisions hide the rest.
+/// Describes `count` holdings from `first`. `value(at)` is what a holding is worth. `equity` and
+/// `out` start with the first one's. In one loop, the divisions hide the rest.
 template <class Value>
 void describe(const Holdings held, std::size_t first, std::size_t count, const Value value,
               const double* equity, float leverage, float* out) {
-  out += first * value_count;
   ENVRACK_INDEPENDENT
   for (std::size_t i = 0; i < count; ++i) {
     const double quantity = held.quantity[first + i];
@@ -68,7 +70,8 @@ class Account {
       .name = "account",
       .summary =
           "Exposure, direction, unrealised return, holding time, leverage and the distance "
-          "to liquidation."};
+          "to liquidation.",
+      .schema = envrack::account::schema};
 
   explicit Account(envrack::Setup& setup) {
     const envrack::Value leverage = setup.constant(ENVRACK_TRADING_LEVERAGE);
@@ -91,11 +94,8 @@ class Account {
     liquidation_price_ = setup.input<double>("liquidation_price", assets_);
     holding_time_ = setup.input<std::int64_t>("holding_time", assets_);
 
-    envrack::Signal signal{.description = "The position and its risk",
-                           .flags = envrack::flags::level_free,
-                           .shape = {value_count},
-                           .labels = {{"exposure", "direction", "unrealized_return", "holding_time",
-                                       "leverage", "liquidation_distance"}}};
+    choice_ = Choice(setup, leverage.number());
+    envrack::Signal signal = choice_.signal();
     if (assets_ > 1) {
       signal.shape.insert(signal.shape.begin(), assets_);
       signal.labels.insert(signal.labels.begin(), symbols);
@@ -109,8 +109,10 @@ class Account {
                           lanes[liquidation_price_], lanes[holding_time_]};
       if (assets_ == 1) {
         const auto value = [values = lanes[value_]](std::size_t at) { return values[at]; };
-        describe(held, lanes.first(), lanes.size(), value, lanes[equity_] + lanes.first(),
-                 leverage_, lanes[out_]);
+        const std::size_t stop = lanes.first() + lanes.size();
+        for (std::size_t first = lanes.first(); first < stop; first += block) {
+          show(lanes, held, first, std::min(block, stop - first), value, lanes[equity_] + first);
+        }
       } else if (point_value_) {
         describe_portfolios(lanes, held, [held, point = lanes[point_value_]](std::size_t at) {
           return held.quantity[at] * held.price[at] * point[at];
@@ -127,7 +129,6 @@ class Account {
   template <class Value>
   void describe_portfolios(const envrack::Lanes& lanes, const Holdings& held,
                            const Value& value) const {
-    constexpr std::size_t block = 512;
     constexpr std::size_t stroke = 8;  // Filling may overshoot, and so needs no tail.
     const std::size_t stop = (lanes.first() + lanes.size()) * assets_;
     for (std::size_t first = lanes.first() * assets_; first < stop; first += block) {
@@ -139,12 +140,24 @@ class Account {
         for (; filled < end; filled += stroke) std::fill_n(&equity[filled], stroke, own);
         filled = end;
       }
-      describe(held, first, count, value, equity.data(), leverage_, lanes[out_]);
+      show(lanes, held, first, count, value, equity.data());
     }
+  }
+
+  /// At most a block of holdings.
+  template <class Value>
+  void show(const envrack::Lanes& lanes, const Holdings& held, std::size_t first, std::size_t count,
+            const Value& value, const double* equity) const {
+    float* const out = lanes[out_] + first * choice_.size();
+    alignas(64) std::array<float, block * value_count> apart;
+    float* const all = choice_.keeps_all_in_order() ? out : apart.data();
+    describe(held, first, count, value, equity, leverage_, all);
+    choice_.apply(all, count, out);
   }
 
   std::size_t assets_ = 1;
   float leverage_ = 1;
+  Choice choice_;
   Input<double> equity_, value_, point_value_, position_, price_, entry_price_, liquidation_price_;
   Input<std::int64_t> holding_time_;
   envrack::Output<float> out_;
