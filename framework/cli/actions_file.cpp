@@ -121,6 +121,9 @@ class ActionsFile : public Policy {
   }
 
   std::optional<std::size_t> length() const override { return length_; }
+  void skip(std::uint64_t steps) override {
+    while (steps > 0 && rows_.next()) --steps;
+  }
   void choose(Rack& rack) override {
     if (const auto row = rows_.next()) put_row(rack, *row, false);
   }

@@ -142,6 +142,13 @@ std::shared_ptr<const Registry> Arguments::discover() const {
   return registry;
 }
 
+std::shared_ptr<const Registry> Arguments::discover_for_manifest() const {
+  if (operands_.empty()) return discover();
+  auto registry = Registry::discover({compose_options().plugin_paths, manifest().plugin_paths()});
+  warn_of_skipped(*registry);
+  return registry;
+}
+
 Manifest Arguments::manifest() const {
   Manifest loaded = Manifest::load(from_utf8(operands_.at(0)));
   loaded.overrides = overrides();
@@ -151,7 +158,7 @@ Manifest Arguments::manifest() const {
 CompositionPtr Arguments::compose(const Manifest& manifest) const {
   CompositionPtr composition = host::compose(manifest, compose_options());
   throw_if_interrupted();
-  warn_of_skipped(*composition->registry);
+  warn_of_plugins(*composition);
   return composition;
 }
 

@@ -33,7 +33,9 @@ Command data_command();
 Command describe_command();
 Command list_command();
 Command new_command();
+Command pin_command();
 Command run_command();
+Command schema_command();
 
 /// Every bad value is an InputError that names its option.
 class Arguments {
@@ -49,14 +51,21 @@ class Arguments {
   std::int64_t duration(const std::string& option, std::int64_t otherwise) const;
   const std::vector<std::string>& operands() const { return operands_; }
 
+  /// As if the option had been given so, unless it was given.
+  void set_default(const std::string& option, const std::vector<std::string>& values) {
+    values_.emplace(option, values);
+  }
+
   bool json() const { return has("json"); }
   std::vector<Edit> overrides() const;
   ComposeOptions compose_options() const;
   /// The plugins, for a command that has no manifest. Warns of those that were skipped.
   std::shared_ptr<const Registry> discover() const;
+  /// The same, with the `plugin_paths` of the manifest, if one is named.
+  std::shared_ptr<const Registry> discover_for_manifest() const;
   /// The first operand, with --set applied.
   Manifest manifest() const;
-  /// Also warns of the plugins that were skipped.
+  /// Also warns of the plugins that were skipped, and of those that hide a shipped one.
   CompositionPtr compose(const Manifest& manifest) const;
 
  private:

@@ -10,6 +10,8 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "runtime/composition.hpp"
+#include "runtime/plugin_vetting.hpp"
 
 #ifdef _WIN32
 #include <io.h>
@@ -61,6 +63,14 @@ void log_error(const std::string& text) { log(spdlog::level::err, text); }
 void warn_of_skipped(const Registry& registry) {
   for (const PluginProblem& problem : registry.problems()) {
     log_warning("skipped " + to_utf8(problem.path) + ": " + problem.reason);
+  }
+}
+
+void warn_of_plugins(const Composition& composition) {
+  warn_of_skipped(*composition.registry);
+  for (const auto& instance : composition.instances) {
+    const std::string notice = hiding_notice(instance->code->info);
+    if (!notice.empty()) log_warning(notice);
   }
 }
 

@@ -7,6 +7,10 @@
 
 #include "loader/registry.hpp"
 
+namespace envrack::host {
+struct Composition;
+}
+
 namespace envrack::host::cli {
 
 void open_log();
@@ -21,6 +25,8 @@ void log_info(const std::string& text);
 void log_warning(const std::string& text);
 void log_error(const std::string& text);
 void warn_of_skipped(const Registry& registry);
+/// Of those that were skipped, and of those in use that hide a shipped component.
+void warn_of_plugins(const Composition& composition);
 
 /// Shows only on a terminal, and only once the work has taken a while.
 class ProgressBar {

@@ -131,7 +131,7 @@ int data(const Arguments& arguments) {
   options.constants[ENVRACK_DATA_ASKED] = "true";
   const CompositionPtr composition = compose_source(source_of(arguments), {}, options);
   throw_if_interrupted();
-  warn_of_skipped(*composition->registry);
+  warn_of_plugins(*composition);
   if (!composition->tables.contains(table_name)) {
     throw InputError("this source publishes no table under its own key, so there is none to show");
   }

@@ -5,6 +5,7 @@
 #include <envrack/kit/text.hpp>
 
 #include "cli/csv.hpp"
+#include "core/blocks.hpp"
 
 namespace envrack::host::cli {
 namespace {
@@ -49,12 +50,12 @@ void EventLog::write_line(Fields fields) {
 }
 
 void EventLog::keep_row(Fields fields) {
-  cells_.assign(columns_.size(), {});
+  cells_.assign(held_.columns.size(), {});
   for (const auto& [key, value] : fields) {
     const auto column =
-        static_cast<std::size_t>(std::ranges::find(columns_, key) - columns_.begin());
-    if (column == columns_.size()) {
-      columns_.emplace_back(key);
+        static_cast<std::size_t>(std::ranges::find(held_.columns, key) - held_.columns.begin());
+    if (column == held_.columns.size()) {
+      held_.columns.emplace_back(key);
       cells_.emplace_back();
     }
     cells_[column] = value;
@@ -63,18 +64,21 @@ void EventLog::keep_row(Fields fields) {
     if (&cell != cells_.data()) line_ += ',';
     append_cell(line_, cell);
   }
-  rows_.emplace_back(line_, cells_.size());
+  put_word(held_.rows, cells_.size());
+  put_block(held_.rows, line_);
 }
 
 void EventLog::finish() {
   if (!as_csv_) return;
   std::vector<std::string> header;
-  for (const std::string& column : columns_) {
+  for (const std::string& column : held_.columns) {
     header.push_back(csv_text(EventRecord::unquoted(column)));
   }
   file_->write(kit::join(header, ",") + "\n");
-  for (const auto& [row, width] : rows_) {
-    file_->write(line_.assign(row).append(columns_.size() - width, ',').append(1, '\n'));
+  for (BlockReader rows(held_.rows, "the events"); !rows.at_end();) {
+    const std::size_t width = rows.take_word();
+    const std::string_view row = rows.take_block();
+    file_->write(line_.assign(row).append(held_.columns.size() - width, ',').append(1, '\n'));
   }
 }
 

@@ -19,6 +19,14 @@ class EventLog {
   void add(const std::vector<Event>& events);
   void finish();
 
+  /// What a CSV log holds back, for a checkpoint. `rows` only grows.
+  struct Held {
+    std::vector<std::string> columns{R"("lane")", R"("episode")", R"("step")", R"("event")"};
+    std::string rows;  // For each, a word that counts its cells, and its text as a block.
+  };
+  /// Null for JSON lines.
+  Held* held() { return as_csv_ ? &held_ : nullptr; }
+
  private:
   using Fields = std::span<const EventRecord::Field>;
 
@@ -30,8 +38,7 @@ class EventLog {
   EventRecord record_;
   std::string line_;
   std::vector<std::string_view> cells_;
-  std::vector<std::string> columns_{R"("lane")", R"("episode")", R"("step")", R"("event")"};
-  std::vector<std::pair<std::string, std::size_t>> rows_;  // With how many columns each has.
+  Held held_;
 };
 
 }  // namespace envrack::host::cli

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cli/console.hpp"
+#include "core/drafts.hpp"
 #include "core/error.hpp"
 
 namespace envrack::host::cli {
@@ -23,6 +25,7 @@ void FilesInUse::add(const fs::path& path) {
 
 void FilesInUse::add(const Composition& composition) {
   add(composition.manifest.file);
+  for (const fs::path& base : composition.manifest.lineage.bases) add(base);
   for (const auto& instance : composition.instances) {
     add(instance->code->info.path);
     for (const fs::path& path : instance->paths) add(path);
@@ -46,6 +49,12 @@ void FilesInUse::require_free(const std::string& given, const OutputFile& output
   if (fs::exists(output.target()) && (has(fs::absolute(from_utf8(given)).parent_path()) ||
                                       has(place_of(output.target()).parent_path()))) {
     throw InputError(given + ": it exists in a folder that this command reads; write it elsewhere");
+  }
+}
+
+void sweep_beside(const fs::path& output) {
+  for (const fs::path& draft : sweep_drafts_beside(output)) {
+    log_info("removed " + to_utf8(draft) + ", which a killed run left");
   }
 }
 

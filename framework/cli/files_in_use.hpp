@@ -14,7 +14,7 @@ class FilesInUse {
  public:
   /// A file or a folder. An empty path is ignored.
   void add(const std::filesystem::path& path);
-  /// Its manifest, its libraries, and every path that a component was given.
+  /// Its manifest and bases, its libraries, and every path that a component was given.
   void add(const Composition& composition);
 
   /// Refuses an output that is in use, or that would replace a file of a folder in use.
@@ -25,6 +25,9 @@ class FilesInUse {
 
   std::vector<std::filesystem::path> places_;
 };
+
+/// Removes the unfinished files of killed runs from the folder of an output, and says so.
+void sweep_beside(const std::filesystem::path& output);
 
 /// Refuses the two names that are likely slips: none at all, and "-".
 std::filesystem::path output_path(const std::string& given);

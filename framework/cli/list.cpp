@@ -41,16 +41,8 @@ std::string as_text(const Registry& registry) {
   return format_columns(rows);
 }
 
-std::shared_ptr<const Registry> discover_for_manifest(const Arguments& arguments) {
-  auto registry = Registry::discover(
-      {arguments.compose_options().plugin_paths, arguments.manifest().plugin_paths()});
-  warn_of_skipped(*registry);
-  return registry;
-}
-
 int list(const Arguments& arguments) {
-  const auto registry =
-      arguments.operands().empty() ? arguments.discover() : discover_for_manifest(arguments);
+  const auto registry = arguments.discover_for_manifest();
   print(arguments.json() ? as_json(*registry) : as_text(*registry));
   return 0;
 }

@@ -20,8 +20,8 @@ using kit::concat;
 
 std::vector<Command> commands() {
   return {
-      run_command(),  bench_command(), list_command(), describe_command(),
-      data_command(), check_command(), new_command(),
+      run_command(),   bench_command(), list_command(),   describe_command(), data_command(),
+      check_command(), new_command(),   schema_command(), pin_command(),
   };
 }
 

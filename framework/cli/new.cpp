@@ -55,13 +55,18 @@ Texts scaffold(const std::string& kind, const std::string& name, const std::stri
   }
   const fs::path templates = Installation::locate().prefix / "share" / "envrack" / "templates";
   const std::string source = concat(name, ".", language);
-  const Texts values{{"@name@", name},
-                     {"@kind@", kind},
-                     {"@source@", source},
-                     {"@language@", language == "c" ? "C" : "CXX"}};
+  std::string package = "envrack_" + kit::lower_case(name);
+  std::replace(package.begin(), package.end(), '-', '_');
+  // A project's name must end in a letter or a digit.
+  std::string distribution = package.substr(0, package.find_last_not_of('_') + 1);
+  std::replace(distribution.begin(), distribution.end(), '_', '-');
+  const Texts values{{"@name@", name},       {"@kind@", kind},
+                     {"@package@", package}, {"@distribution@", distribution},
+                     {"@source@", source},   {"@language@", language == "c" ? "C" : "CXX"}};
   return {{source, fill(templates / kind / ("plugin." + language), values)},
           {"manifest.json", fill(templates / kind / "manifest.json", values)},
           {"CMakeLists.txt", fill(templates / "CMakeLists.txt.in", values)},
+          {"pyproject.toml", fill(templates / "pyproject.toml.in", values)},
           {"README.md", fill(templates / "README.md.in", values)},
           {".gitignore", fill(templates / "gitignore.in", values)}};
 }

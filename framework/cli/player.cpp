@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
+#include "cli/checkpoint.hpp"
 #include "cli/layout.hpp"
 #include "core/error.hpp"
 #include "core/interrupt.hpp"
@@ -36,12 +38,28 @@ void Player::want_outputs() {
     outputs_.push_back({id});
 }
 
+void Player::resume(const RunResult& so_far) {
+  resumed_ = true;
+  result_ = so_far;
+  policy_.skip(so_far.steps);
+  // A lane with episodes left is reset in the step that ends one.
+  for (std::size_t lane = 0; lane < rack_.lanes(); ++lane) {
+    if (rack_.status(lane) != LaneStatus::ended) continue;
+    playing_[lane] = 0;
+    --lanes_playing_;
+  }
+  rack_.observe(outputs_);
+}
+
 void Player::play() {
-  rack_.reset({}, {}, outputs_);
-  recorder_.lanes_moved({});
+  if (!resumed_) {
+    rack_.reset({}, {}, outputs_);
+    recorder_.lanes_moved({});
+  }
   while (lanes_playing_ > 0 && result_.steps < last_step_) {
     wait_for_turn();
     result_.interrupted = interrupted();
+    if (options_.checkpoints != nullptr) write_checkpoint();
     if (result_.interrupted) break;
     make_planned_swaps();
     step();
@@ -55,7 +73,18 @@ void Player::play() {
     log_warning(concat("the run ended after ", result_.steps, " steps, before the swap at step ",
                        plan_.swaps[next_swap_].step));
   }
-  result_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
+  count_time();
+}
+
+void Player::write_checkpoint() {
+  if (!result_.interrupted && !options_.checkpoints->is_due(result_.steps)) return;
+  count_time();
+  options_.checkpoints->write(rack_, recorder_, result_, next_swap_);
+}
+
+void Player::count_time() {
+  const Clock::time_point before = std::exchange(counted_, Clock::now());
+  result_.seconds += std::chrono::duration<double>(counted_ - before).count();
 }
 
 void Player::step() {
@@ -81,7 +110,7 @@ void Player::step() {
       any_ended = true;
     }
   }
-  if (!any_ended || result_.steps == last_step_) return;
+  if (!any_ended || (result_.steps == last_step_ && !plan_.cut_short)) return;
   rack_.reset(ended_, {}, outputs_);
   recorder_.lanes_moved(ended_);
 }

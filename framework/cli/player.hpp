@@ -13,11 +13,14 @@
 
 namespace envrack::host::cli {
 
+class CheckpointWriter;
+
 struct PlayOptions {
   bool watch = false;
   std::chrono::nanoseconds pace{};  // The least time from one step to the next.
   SwapOptions swap{};
   const Replay* replay = nullptr;
+  CheckpointWriter* checkpoints = nullptr;
 };
 
 struct RunResult {
@@ -34,6 +37,8 @@ class Player {
   Player(const RunPlan& plan, const PlayOptions& options, Rack& rack, Policy& policy,
          Recorder& recorder);
 
+  /// Makes play() go on from this result. The rack must stand where it stood then.
+  void resume(const RunResult& so_far);
   void play();
   /// So far, if play() threw.
   const RunResult& result() const { return result_; }
@@ -43,6 +48,8 @@ class Player {
 
   void want_outputs();
   void step();
+  void write_checkpoint();
+  void count_time();
   void close_episode(std::size_t lane);
   void wait_for_turn();
   void make_planned_swaps();
@@ -62,8 +69,9 @@ class Player {
   std::vector<std::uint8_t> ended_;
   std::size_t lanes_playing_;
   std::size_t next_swap_ = 0;
-  Clock::time_point started_ = Clock::now();
-  Clock::time_point next_turn_ = started_;
+  bool resumed_ = false;
+  Clock::time_point counted_ = Clock::now();  // The result's seconds run up to here.
+  Clock::time_point next_turn_ = counted_;
   ProgressBar bar_;
   RunResult result_;
 };

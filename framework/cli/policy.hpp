@@ -19,6 +19,8 @@ class Policy {
 
   /// How many steps it can play, if that is limited.
   virtual std::optional<std::size_t> length() const { return std::nullopt; }
+  /// Before the first choice of a resumed run, which has played this many steps.
+  virtual void skip(std::uint64_t /*steps*/) {}
   /// Fills the rack's action buffers for the next step.
   virtual void choose(Rack& rack) = 0;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
+
 #include "cli/console.hpp"
 #include "core/error.hpp"
 
@@ -32,26 +34,26 @@ fs::path free_name(const fs::path& wanted, bool has_record) {
 
 }  // namespace
 
-Recorder::Recorder(const Arguments& arguments, const RunPlan& plan, Rack& rack) : rack_(&rack) {
-  const Composition& composition = rack.composition();
-  in_use_.add(composition);
+Recorder::Recorder(const Arguments& arguments, const RunPlan& plan, Rack& rack, const Json* state)
+    : rack_(&rack) {
+  in_use_.add(rack.composition());
   in_use_.add(plan.actions);
   in_use_.add(from_utf8(arguments.text("replay")));
+  if (arguments.has("checkpoint")) {
+    in_use_.add(from_utf8(arguments.text("checkpoint")));
+    in_use_.add(OutputCopy::beside(from_utf8(arguments.text("checkpoint"))));
+  }
   if (arguments.has("trace")) {
-    OutputFile& file = open(arguments.text("trace"));
-    trace_.emplace(
-        file, composition,
-        arguments.has("signals") ? std::optional(arguments.text("signals")) : std::nullopt);
-    if (file.is_file()) {
-      record_.emplace(plan, composition);
-      record_file_ = &open(arguments.text("trace") + record_suffix);
-    }
+    open_trace(arguments, plan, state);
   } else if (arguments.has("signals")) {
     throw InputError("--signals chooses the columns of a trace; add --trace FILE");
   }
   if (arguments.has("events")) {
-    events_.emplace(open(arguments.text("events")),
-                    extension_of(arguments.text("events")) == "csv");
+    events_file_ = &open(arguments.text("events"));
+    events_.emplace(*events_file_, extension_of(arguments.text("events")) == "csv");
+    if (state != nullptr && events_->held() != nullptr) {
+      state->at("event_columns").get_to(events_->held()->columns);
+    }
     rack.record_events(true);
   }
   if (arguments.has("export")) {
@@ -62,12 +64,72 @@ Recorder::Recorder(const Arguments& arguments, const RunPlan& plan, Rack& rack) 
     }
     export_file_ = &open(arguments.text("export"));
   }
+  for (const OutputFile& file : files_) {
+    if (file.is_file() || !arguments.has("checkpoint")) continue;
+    throw InputError(concat("--checkpoint: what goes to ", to_utf8(file.target()),
+                            " cannot be taken back; write it to a file"));
+  }
 }
+
+void Recorder::open_trace(const Arguments& arguments, const RunPlan& plan, const Json* state) {
+  const Composition& composition = rack_->composition();
+  trace_file_ = &open(arguments.text("trace"));
+  if (state != nullptr) {
+    trace_.emplace(*trace_file_, composition,
+                   state->at("trace").get<std::vector<Trace::Heading>>());
+  } else {
+    trace_.emplace(
+        *trace_file_, composition,
+        arguments.has("signals") ? std::optional(arguments.text("signals")) : std::nullopt);
+  }
+  if (!trace_file_->is_file()) return;
+  record_ = state != nullptr ? RunRecord(state->at("record")) : RunRecord(plan, composition);
+  record_file_ = &open(arguments.text("trace") + record_suffix);
+}
+
+OutputFile* Recorder::file_of(Stream stream) const {
+  if (stream == Stream::trace) return trace_file_;
+  return stream == Stream::events ? events_file_ : export_file_;
+}
+
+void Recorder::refill(const OutputCopy& copy) {
+  copy.read([&](Stream stream, std::string_view piece) {
+    if (stream == Stream::events && events_ && events_->held() != nullptr) {
+      events_->held()->rows += piece;
+    } else if (OutputFile* file = file_of(stream)) {
+      file->write(piece);
+    }
+  });
+}
+
+void Recorder::flush() {
+  if (events_) events_->add(rack_->take_events());
+  for (OutputFile& file : files_) file.flush();
+}
+
+Json Recorder::save(OutputCopy& copy) {
+  Json state = Json::object();
+  if (trace_) state["trace"] = trace_->headings();
+  if (record_) state["record"] = record_->state();
+  const EventLog::Held* held = events_ ? events_->held() : nullptr;
+  for (const Stream stream : {Stream::trace, Stream::events, Stream::views}) {
+    if (stream == Stream::events && held != nullptr) {
+      state["event_columns"] = held->columns;
+      copy.add_text(stream, held->rows);
+    } else if (const OutputFile* file = file_of(stream)) {
+      copy.add_file(stream, file->draft());
+    }
+  }
+  return state;
+}
+
+bool Recorder::has_failed() const { return std::ranges::any_of(files_, &OutputFile::has_failed); }
 
 OutputFile& Recorder::open(const std::string& path) {
   OutputFile& file = files_.emplace_back(output_path(path));
   in_use_.require_free(path, file);
   in_use_.add(file.target());
+  if (file.is_file()) sweep_beside(file.target());
   return file;
 }
 
@@ -102,8 +164,9 @@ void Recorder::swapped(std::uint64_t step, const Composition& before) {
   if (record_) record_->add_swap(step, before, rack_->composition());
 }
 
-void Recorder::finish(std::uint64_t steps_played, bool cut_short) {
-  if (record_) record_file_->write(record_->text(steps_played));
+void Recorder::finish(std::uint64_t steps_played, const Ending& ending) {
+  const bool cut_short = !ending.cause.empty();
+  if (record_) record_file_->write(record_->text(steps_played, ending));
   if (events_) {
     events_->add(rack_->take_events());
     events_->finish();

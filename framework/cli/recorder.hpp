@@ -9,6 +9,7 @@
 #include "cli/command.hpp"
 #include "cli/event_log.hpp"
 #include "cli/files_in_use.hpp"
+#include "cli/output_copy.hpp"
 #include "cli/run_record.hpp"
 #include "cli/trace.hpp"
 
@@ -16,7 +17,10 @@ namespace envrack::host::cli {
 
 class Recorder {
  public:
-  Recorder(const Arguments& arguments, const RunPlan& plan, Rack& rack);
+  /// For a resumed run, `state` is what save() gave, and refill() must follow.
+  Recorder(const Arguments& arguments, const RunPlan& plan, Rack& rack,
+           const Json* state = nullptr);
+  void refill(const OutputCopy& copy);
 
   /// The signals that it reads from the rack's columns.
   std::vector<SignalId> signals() const;
@@ -29,19 +33,31 @@ class Recorder {
   void episode_over(std::size_t lane);
   void swapped(std::uint64_t step, const Composition& before);
 
+  /// Comes before save().
+  void flush();
+  /// Adds to the copy what was written since the last time, and gives the rest of the state.
+  Json save(OutputCopy& copy);
+
+  /// Whether one of the files could not be written, and so has a gap.
+  bool has_failed() const;
   /// A run that was cut short replaces no file: where one exists, NAME.partial.EXT is written.
-  void finish(std::uint64_t steps_played, bool cut_short);
+  void finish(std::uint64_t steps_played, const Ending& ending);
 
  private:
   OutputFile& open(const std::string& path);
+  void open_trace(const Arguments& arguments, const RunPlan& plan, const Json* state);
+  /// Null if the run does not write it.
+  OutputFile* file_of(Stream stream) const;
 
   Rack* rack_;
   FilesInUse in_use_;
   std::deque<OutputFile> files_;
   std::optional<Trace> trace_;
+  OutputFile* trace_file_ = nullptr;
   std::optional<RunRecord> record_;
   OutputFile* record_file_ = nullptr;
   std::optional<EventLog> events_;
+  OutputFile* events_file_ = nullptr;
   OutputFile* export_file_ = nullptr;
   std::string export_format_;
 };

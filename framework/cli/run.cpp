@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "cli/checkpoint.hpp"
 #include "cli/command.hpp"
 #include "cli/player.hpp"
 #include "cli/rehearsal.hpp"
@@ -54,18 +55,19 @@ RunPlan plan_from(const Arguments& arguments) {
   return plan;
 }
 
-Replay replay_from(const Arguments& arguments) {
-  bool clash = !arguments.operands().empty();
-  for (const char* option : {"lanes", "seed", "episodes", "steps", "policy", "actions", "setting",
-                             "swap", "set", "watch"}) {
-    clash = clash || arguments.has(option);
+/// For --replay and --resume, whose file decides the run.
+std::filesystem::path stored_run(const Arguments& arguments, const char* option,
+                                 std::vector<const char*> clashes) {
+  clashes.insert(clashes.end(), {"lanes", "seed", "episodes", "steps", "policy", "actions",
+                                 "setting", "swap", "set", "checkpoint"});
+  std::string clash = arguments.operands().empty() ? "" : arguments.operands()[0];
+  for (const char* other : clashes) {
+    if (arguments.has(other)) clash = concat("--", other);
   }
-  if (clash) {
-    throw InputError(
-        "--replay takes the manifest and all that decides the run from the record; "
-        "give only options for output, --threads, --pace and --plugin-path");
-  }
-  return Replay(from_utf8(arguments.text("replay")));
+  if (clash.empty()) return from_utf8(arguments.text(option));
+  throw InputError(concat("--", option,
+                          " takes the manifest and all that decides the run from its ",
+                          "file; drop ", clash));
 }
 
 void apply_setting(Rack& rack, const std::string& assignment) {
@@ -90,63 +92,98 @@ void apply_setting(Rack& rack, const std::string& assignment) {
 }
 
 /// The run's own failure matters more than one in writing its files.
-void keep_what_was_played(Recorder& recorder, std::uint64_t steps) {
+void keep_what_was_played(Recorder& recorder, std::uint64_t steps, const char* failure) {
   try {
-    recorder.finish(steps, true);
-  } catch (const Error& error) {
+    recorder.finish(steps, {"failed", failure});
+  } catch (const std::exception& error) {
     log_warning(error.what());
   }
 }
 
-int run(const Arguments& arguments) {
-  std::optional<Replay> replay;
-  if (arguments.has("replay")) replay = replay_from(arguments);
-  const RunPlan plan = replay ? replay->plan() : plan_from(arguments);
+void play_and_keep(Player& player, Recorder& recorder, bool is_repeatable) try {
+  player.play();
+} catch (const Interrupted&) {
+  recorder.finish(player.result().steps, {"interrupted"});
+  throw;
+} catch (const std::exception& error) {
+  const std::uint64_t steps = player.result().steps;
+  const bool was_refused = steps == 0 && dynamic_cast<const InputError*>(&error) != nullptr;
+  // Even a file with a gap is better than none, if the run cannot be played again.
+  if (!is_repeatable || (!was_refused && !recorder.has_failed())) {
+    keep_what_was_played(recorder, steps, error.what());
+  }
+  throw;
+}
+
+/// At most one of `replay` and `resumed` is given.
+int play_run(const Arguments& arguments, const RunPlan& plan, const Replay* replay,
+             Checkpoint* resumed) {
+  std::optional<CheckpointWriter> checkpoints;
+  if (arguments.has("checkpoint")) {
+    checkpoints.emplace(arguments, plan, resumed);
+  } else if (arguments.has("checkpoint-every")) {
+    throw InputError("--checkpoint-every says when to write a checkpoint; add --checkpoint FILE");
+  }
   const PlayOptions options{
       .watch = arguments.has("watch"),
       .pace = std::chrono::nanoseconds(arguments.duration("pace", 0)),
-      .swap = {.allow_space_change = replay || arguments.has("allow-space-change"),
-               .allow_cold = replay || arguments.has("allow-cold")},
-      .replay = replay ? &*replay : nullptr};
+      .swap = {.allow_space_change = replay != nullptr || arguments.has("allow-space-change"),
+               .allow_cold = replay != nullptr || arguments.has("allow-cold")},
+      .replay = replay,
+      .checkpoints = checkpoints ? &*checkpoints : nullptr};
   const std::size_t threads = arguments.count("threads", 0, 0, most_threads);
 
   const CompositionPtr composition = arguments.compose(plan.manifest);
+  if (checkpoints) CheckpointWriter::require_resumable(*composition);
   const bool external = composition->has(ENVRACK_COMPONENT_EXTERNAL);
   if (external && !arguments.has("policy") && !arguments.has("actions")) {
     throw InputError(concat("this manifest acts on the world outside, so ",
-                            replay ? "its runs cannot be replayed"
-                                   : "it has no default policy; give --policy or --actions"));
+                            replay != nullptr
+                                ? "its runs cannot be replayed"
+                                : "it has no default policy; give --policy or --actions"));
   }
-  if (replay) replay->verify(*composition, 0);
+  if (replay != nullptr) replay->verify(*composition, 0);
+  const bool rebuilt = resumed != nullptr && resumed->verify(*composition);
   // Such a run may never reach its summary.
   if (composition->live) std::ranges::for_each(composition->notices(), log_info);
   Rack rack(composition, {.lanes = plan.lanes,
                           .threads = threads,
                           .seed = plan.seed,
                           .listeners = {.notice = log_info, .cancelled = interrupted}});
-  for (const std::string& setting : plan.settings) apply_setting(rack, setting);
+  for (const std::string& setting : plan.settings) {
+    if (resumed == nullptr) apply_setting(rack, setting);
+  }
   const auto policy =
       plan.actions.empty() ? named_policy(plan.policy, rack) : actions_file(plan.actions, rack);
-  Recorder recorder(arguments, plan, rack);
-  if (!replay) rehearse_swaps(plan.swaps, composition, options.swap, recorder);
+  if (resumed != nullptr) resumed->restore(rack);
+  Recorder recorder(arguments, plan, rack,
+                    resumed != nullptr ? &resumed->recorder_state() : nullptr);
+  if (replay == nullptr) rehearse_swaps(plan.swaps, composition, options.swap, recorder);
   Player player(plan, options, rack, *policy, recorder);
-  try {
-    player.play();
-  } catch (const Interrupted&) {
-    recorder.finish(player.result().steps, true);
-    throw;
-  } catch (const std::exception&) {
-    // What has happened outside cannot be played again.
-    if (external || composition->live) keep_what_was_played(recorder, player.result().steps);
-    throw;
+  if (resumed != nullptr && checkpoints) {
+    recorder.refill(checkpoints->output());
+    if (rebuilt) recorder.swapped(resumed->result().steps, *composition);
+    player.resume(resumed->result());
+    log_info(concat("resuming after ", resumed->result().steps, " steps"));
   }
+  play_and_keep(player, recorder, !external && !composition->live);
   const RunResult& result = player.result();
-  recorder.finish(result.steps, result.interrupted);
+  recorder.finish(result.steps, {result.interrupted ? "interrupted" : ""});
   print_summary(
       (arguments.json() ? summary_json : summary_text)(plan, result, rack.composition().notices()),
       recorder.takes_standard_output());
   if (result.interrupted) throw Interrupted(concat("interrupted after ", result.steps, " steps"));
   return 0;
+}
+
+int run(const Arguments& arguments) {
+  if (arguments.has("resume")) {
+    Checkpoint checkpoint(stored_run(arguments, "resume", {"replay", "signals"}));
+    return play_run(checkpoint.completed(arguments), checkpoint.plan(), nullptr, &checkpoint);
+  }
+  if (!arguments.has("replay")) return play_run(arguments, plan_from(arguments), nullptr, nullptr);
+  const Replay replay(stored_run(arguments, "replay", {"watch"}));
+  return play_run(arguments, replay.plan(), &replay, nullptr);
 }
 
 }  // namespace
@@ -174,7 +211,10 @@ Command run_command() {
            {"allow", "NAME", "Give a permission that a component asks for", true},
            {"allow-space-change", nullptr, "Let a swap add, remove or reshape observations"},
            {"allow-cold", nullptr, "Let a swap bring in what lacks the history to warm up"},
-           {"replay", "RECORD", "Play again the run that a .run.json file describes"}},
+           {"replay", "RECORD", "Play again the run that a .run.json file describes"},
+           {"checkpoint", "FILE", "Keep in FILE what --resume needs"},
+           {"checkpoint-every", "N", "Steps between checkpoints, or a duration (default 1m)"},
+           {"resume", "FILE", "Go on from a checkpoint"}},
           run};
 }
 

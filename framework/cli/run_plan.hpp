@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,9 +14,14 @@ namespace envrack::host::cli {
 struct PlannedSwap {
   std::uint64_t step;  // Made once this many steps of the run have been played.
   std::vector<Edit> edits;
+  /// From a record, whose edits repeat whole entries and so do not say where each value came from.
+  std::optional<Lineage> lineage{};
 
   Manifest applied_to(Manifest manifest) const {
     for (const Edit& edit : edits) manifest = manifest.with_swap(edit);
+    if (!lineage) return manifest;
+    manifest = manifest.flattened();
+    manifest.lineage = *lineage;
     return manifest;
   }
 };
@@ -30,6 +36,8 @@ struct RunPlan {
   std::filesystem::path actions{};      // Stands in for the policy.
   std::vector<std::string> settings{};  // NAME=VALUE
   std::vector<PlannedSwap> swaps{};     // In order.
+  /// The recorded run meant to go on, so it reset the lanes that ended in its last step.
+  bool cut_short = false;
 };
 
 }  // namespace envrack::host::cli

@@ -11,12 +11,29 @@
 
 namespace envrack::host::cli {
 
+/// All of a plan but its manifest and its swaps.
+Json plan_json(const RunPlan& plan);
+/// Refuses a file of actions that has changed. `name` is the file that holds the JSON.
+RunPlan read_plan(const Json& stored, const std::string& name);
+
+/// Refuses other data than a run had. Warns of other libraries, and says whether there are any.
+bool compare_fingerprints(Json then, const Composition& composition, const std::string& name);
+
+/// Both are empty for a run that played to its end.
+struct Ending {
+  std::string cause{};  // "interrupted" or "failed"
+  std::string error{};
+};
+
 class RunRecord {
  public:
   RunRecord(const RunPlan& plan, const Composition& composition);
+  /// Goes on from what state() gave.
+  explicit RunRecord(const Json& state);
 
+  const Json& state() const { return *record_; }
   void add_swap(std::uint64_t step, const Composition& before, const Composition& after);
-  std::string text(std::uint64_t steps_played) const;
+  std::string text(std::uint64_t steps_played, const Ending& ending) const;
 
  private:
   std::shared_ptr<Json> record_;

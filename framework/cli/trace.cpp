@@ -62,6 +62,19 @@ Trace::Trace(OutputFile& file, const Composition& composition,
   file_->write(header + "\n");
 }
 
+Trace::Trace(OutputFile& file, const Composition& composition, const std::vector<Heading>& headings)
+    : file_(&file) {
+  for (const auto& [name, count] : headings) columns_.push_back({name, count, no_id});
+  follow(composition);
+}
+
+std::vector<Trace::Heading> Trace::headings() const {
+  std::vector<Heading> all;
+  all.reserve(columns_.size());
+  for (const Column& column : columns_) all.emplace_back(column.name, column.count);
+  return all;
+}
+
 void Trace::follow(const Composition& composition) {
   for (Column& column : columns_) {
     const auto id = composition.find_signal(column.name);

@@ -3,12 +3,23 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/files.hpp"
 
 namespace envrack::host::cli {
+namespace {
+
+/// A value that moves to a base in another folder may name another file.
+std::string content_of(const Manifest& manifest) {
+  std::string text = manifest.written + manifest.lineage.origins;
+  for (const std::filesystem::path& base : manifest.lineage.bases) text += to_utf8(base);
+  return text;
+}
+
+}  // namespace
 
 Watcher::Watcher(const Composition& composition)
     : file_(composition.manifest.file),
-      text_(composition.manifest.written),
+      text_(content_of(composition.manifest)),
       registry_(composition.registry) {}
 
 bool Watcher::changed(const Composition& composition) {
@@ -17,7 +28,7 @@ bool Watcher::changed(const Composition& composition) {
   looked_ = now;
   std::string text;
   try {
-    text = Manifest::load(file_).written;
+    text = content_of(Manifest::load(file_));
   } catch (const InputError& error) {
     text = error.what();
   }

@@ -1,4 +1,4 @@
-// Notices when a manifest's file or a plugin has changed.
+// Notices when a manifest's file, one of its bases or a plugin has changed.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,5 @@
-set(sources cgroup.cpp error.cpp files.cpp fork.cpp interrupt.cpp kind.cpp memory.cpp)
+set(sources blocks.cpp drafts.cpp file_lock.cpp
+  cgroup.cpp error.cpp files.cpp fork.cpp interrupt.cpp kind.cpp memory.cpp)
 add_library(envrack_core STATIC ${sources} hash.cpp)
 envrack_together(${sources})
 target_include_directories(envrack_core PUBLIC ${PROJECT_SOURCE_DIR}/framework)

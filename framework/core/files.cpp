@@ -3,15 +3,15 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <istream>
 #include <memory>
-#include <random>
 #include <system_error>
 #include <utility>
 
 #include <envrack/kit/text.hpp>
 
+#include "core/drafts.hpp"
 #include "core/error.hpp"
-#include "core/hash.hpp"
 
 #ifdef _WIN32
 #include <io.h>
@@ -78,7 +78,7 @@ fs::path behind_links(fs::path path) {
   return path;
 }
 
-/// The unfinished files, where a signal handler can find them. A run has at most four.
+/// The unfinished files, where a signal handler can find them. A run has at most five.
 std::array<std::atomic<const fs::path*>, 16> drafts{};
 
 void exchange_draft(const fs::path* old, const fs::path* next) {
@@ -125,6 +125,18 @@ std::string read_file(const fs::path& path, std::size_t limit) {
   return bytes;
 }
 
+std::string read_up_to(std::istream& file, std::size_t bytes) {
+  std::string piece(bytes, '\0');
+  piece.resize(static_cast<std::size_t>(file.read(piece.data(), std::ssize(piece)).gcount()));
+  return piece;
+}
+
+bool flush_to_disk(const fs::path& path) {
+  std::FILE* file = open_file(path, "ab");
+  const bool reached = file != nullptr && reach_disk(file);
+  return file != nullptr && std::fclose(file) == 0 && reached;
+}
+
 OutputFile::OutputFile(fs::path target) : target_(std::move(target)) {
   std::error_code ignored;
   const fs::file_status status = fs::status(target_, ignored);
@@ -138,10 +150,7 @@ OutputFile::OutputFile(fs::path target) : target_(std::move(target)) {
     if (replaces_ && is_read_only(target_, status)) {
       throw InputError(to_utf8(target_) + ": it is read-only; choose another name");
     }
-    draft_ = target_;
-    draft_ += "." + to_hex(std::random_device{}()).substr(8) + ".part";
-    exchange_draft(nullptr, &draft_);
-    file_ = open_file(draft_, "wb");
+    open_draft();
     if (file_ != nullptr && replaces_) fs::permissions(draft_, status.permissions(), ignored);
   }
   if (file_ != nullptr) return;
@@ -151,6 +160,18 @@ OutputFile::OutputFile(fs::path target) : target_(std::move(target)) {
   if (is_full) fail(reason);
   throw InputError(concat(to_utf8(target_), ": cannot be written (", reason,
                           "); name a file in a folder that exists and is writable"));
+}
+
+void OutputFile::open_draft() {
+  while (true) {
+    draft_ = new_draft_name(target_);
+    exchange_draft(nullptr, &draft_);
+    file_ = open_file(draft_, "wb");
+    if (file_ == nullptr || !lock_.emplace(draft_).is_lost()) return;
+    // Another process swept it in the moment before it was locked.
+    std::fclose(file_);
+    exchange_draft(&draft_, nullptr);
+  }
 }
 
 OutputFile::~OutputFile() {
@@ -170,6 +191,10 @@ void OutputFile::write(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail(last_system_error());
 }
 
+void OutputFile::flush() {
+  if (std::fflush(file_) != 0) fail(last_system_error());
+}
+
 void OutputFile::close() {
   if (file_ == nullptr) return;
   // The earlier file goes only once the new one is on the disk.
@@ -184,9 +209,11 @@ void OutputFile::commit(const fs::path& target) {
   std::error_code error;
   if (!draft_.empty()) fs::rename(draft_, target, error);
   if (error) fail(error.message());
+  lock_.reset();
 }
 
-void OutputFile::fail(const std::string& reason) const {
+void OutputFile::fail(const std::string& reason) {
+  has_failed_ = true;
   throw Failure(concat(to_utf8(target_), ": writing failed (", reason, ")",
                        is_file() ? "; any earlier file of that name is unchanged" : ""));
 }

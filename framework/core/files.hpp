@@ -3,8 +3,12 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <iosfwd>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "core/file_lock.hpp"
 
 namespace envrack::host {
 
@@ -13,6 +17,12 @@ std::filesystem::path from_utf8(std::string_view text);
 
 /// Throws an InputError if the file cannot be read or is larger than `limit` bytes.
 std::string read_file(const std::filesystem::path& path, std::size_t limit);
+
+/// Fewer where the file ends.
+std::string read_up_to(std::istream& file, std::size_t bytes);
+
+/// Waits until what was written to the file would survive a power cut. False if it fails.
+bool flush_to_disk(const std::filesystem::path& path);
 
 /// Writes beside the target, and replaces it only on commit(). Without a commit nothing remains.
 /// A target that is no regular file, such as a pipe, is written directly.
@@ -25,12 +35,16 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  /// After it, draft() holds all that was written.
+  void flush();
   /// Finishes writing, so that commit() can hardly fail.
   void close();
   void commit() { commit(target_); }
   /// Under another name in the same folder.
   void commit(const std::filesystem::path& target);
   const std::filesystem::path& target() const { return target_; }
+  const std::filesystem::path& draft() const { return draft_; }
+  bool has_failed() const { return has_failed_; }
   /// False if the bytes go straight to a pipe or a device.
   bool is_file() const { return !draft_.empty(); }
   bool is_standard_output() const { return is_standard_output_; }
@@ -39,12 +53,15 @@ class OutputFile {
   static void remove_drafts();
 
  private:
-  [[noreturn]] void fail(const std::string& reason) const;
+  void open_draft();
+  [[noreturn]] void fail(const std::string& reason);
 
   std::filesystem::path target_;
   std::filesystem::path draft_;
   std::FILE* file_ = nullptr;
+  std::optional<FileLock> lock_;  // Of the draft, so that no other process sweeps it.
   bool replaces_ = false;
+  bool has_failed_ = false;
   bool is_standard_output_ = false;
 };
 

@@ -24,7 +24,9 @@ Json Lineage::to_json() const {
   if (bases.empty()) return nullptr;
   Json files = Json::array();
   for (const std::filesystem::path& base : bases) files.push_back(to_utf8(base));
-  return {{"bases", files}, {"origins", Json::parse(origins)}, {"own", own}};
+  Json stored = {{"bases", files}, {"origins", Json::parse(origins)}};
+  if (!own.empty()) stored["own"] = own;
+  return stored;
 }
 
 Lineage Lineage::from_json(const Json& stored) {

@@ -7,6 +7,13 @@
 
 namespace envrack::host {
 
+Distribution::Distribution(const Parts& parts)
+    : count_(static_cast<std::size_t>(parts[0])),
+      mean_(parts[1]),
+      squares_(parts[2]),
+      lowest_(parts[3]),
+      highest_(parts[4]) {}
+
 void Distribution::add(double value) {
   const double change = value - mean_;
   mean_ += change / static_cast<double>(++count_);

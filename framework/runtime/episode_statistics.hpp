@@ -1,6 +1,7 @@
 // Sums up episodes as they end, in constant memory.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <limits>
 #include <map>
@@ -14,6 +15,13 @@ namespace envrack::host {
 
 class Distribution {
  public:
+  /// All that it holds, in an order that checkpoints store.
+  using Parts = std::array<double, 5>;
+
+  Distribution() = default;
+  explicit Distribution(const Parts& parts);
+  Parts parts() const { return {static_cast<double>(count_), mean_, squares_, lowest_, highest_}; }
+
   void add(double value);
 
   std::size_t count() const { return count_; }

@@ -1,71 +1,20 @@
 #include "runtime/snapshot_format.hpp"
 
 #include <bit>
-#include <cstring>
 
 #include <nlohmann/json.hpp>
 
+#include "core/blocks.hpp"
 #include "core/error.hpp"
-#include "core/hash.hpp"
 #include "manifest/json_text.hpp"
 #include "runtime/provenance.hpp"
 
 namespace envrack::host {
 namespace {
 
-using kit::concat;
-
 static_assert(std::endian::native == std::endian::little,
               "columns are stored as they lie in memory");
-constexpr std::string_view magic = "ENVRSNAP";
-constexpr std::uint64_t snapshot_format = 1;
-constexpr std::size_t word = sizeof(std::uint64_t);
-
-void put_word(std::string& bytes, std::uint64_t value) {
-  bytes.append(reinterpret_cast<const char*>(&value), word);
-}
-
-void put_block(std::string& bytes, std::string_view block) {
-  put_word(bytes, block.size());
-  bytes += block;
-}
-
-class Reader {
- public:
-  explicit Reader(std::string_view bytes) : rest_(bytes) {}
-
-  std::uint64_t take_word() {
-    std::uint64_t value = 0;
-    std::memcpy(&value, take(word).data(), word);
-    return value;
-  }
-  std::string_view take_block() { return take(take_word()); }
-  bool at_end() const { return rest_.empty(); }
-
- private:
-  std::string_view take(std::uint64_t size) {
-    if (size > rest_.size()) refuse_damaged_snapshot();
-    const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(size);
-    return taken;
-  }
-
-  std::string_view rest_;
-};
-
-/// Checks the frame, and returns what is inside it.
-Reader open_snapshot(std::string_view bytes) {
-  if (!bytes.starts_with(magic)) refuse_snapshot("these bytes are not an envrack snapshot");
-  if (bytes.size() < magic.size() + 2 * word) refuse_damaged_snapshot();
-  const std::string_view body = bytes.substr(0, bytes.size() - word);
-  if (Reader(bytes.substr(body.size())).take_word() != hash_bytes(body)) refuse_damaged_snapshot();
-  Reader reader(body.substr(magic.size()));
-  if (const std::uint64_t format = reader.take_word(); format != snapshot_format) {
-    refuse_snapshot(concat("it has format ", format, ", and this release reads format ",
-                           snapshot_format, "; upgrade envrack"));
-  }
-  return reader;
-}
+constexpr BlockFormat snapshot_format{"ENVRSNAP", 1, "snapshot"};
 
 Json json_of(const Signature& signature) {
   return {{"type", signature.type},     {"parameters", Json::parse(signature.parameters)},
@@ -95,7 +44,7 @@ Signature signature_in(const Json& saved) {
 
 void refuse_snapshot(const std::string& why) { throw InputError("snapshot: " + why); }
 
-void refuse_damaged_snapshot() { refuse_snapshot("it is damaged or cut short; use another copy"); }
+void refuse_damaged_snapshot() { refuse_damaged("snapshot"); }
 
 std::string encode_snapshot(const Snapshot& snapshot, const Composition& composition) {
   Json header = {{"lanes", snapshot.lanes},
@@ -116,19 +65,13 @@ std::string encode_snapshot(const Snapshot& snapshot, const Composition& composi
     header["objects"].push_back(id);
     blocks.insert(blocks.end(), by_lane.begin(), by_lane.end());
   }
-  std::string bytes(magic);
-  put_word(bytes, snapshot_format);
-  put_block(bytes, to_text(header));
-  std::size_t size = bytes.size() + word;
-  for (const std::string_view block : blocks) size += word + block.size();
-  bytes.reserve(size);
-  for (const std::string_view block : blocks) put_block(bytes, block);
-  put_word(bytes, hash_bytes(bytes));
-  return bytes;
+  const std::string header_text = to_text(header);
+  blocks.insert(blocks.begin(), header_text);
+  return snapshot_format.seal(blocks);
 }
 
 Snapshot decode_snapshot(std::string_view bytes) try {
-  Reader reader = open_snapshot(bytes);
+  BlockReader reader = snapshot_format.open(bytes, "snapshot");
   const Json header = parse_json(reader.take_block(), "snapshot");
   Snapshot snapshot;
   snapshot.lanes = count_in(header.at("lanes"), bytes.size());

@@ -1,11 +1,9 @@
 import json
-import os
-import signal
-import subprocess
 
 import pytest
 from support.c_reward import c_reward
-from support.cli import ENVRACK, read_csv, trading
+from support.cli import read_csv, trading
+from support.watched import Watched
 
 MARKET = trading(
     data={"bars": {"type": "synthetic", "rows": 100_000}},
@@ -19,37 +17,6 @@ def counter_library(cli, rise, revision, name):
         ((double*)lanes->columns[0])[i] += {rise};"""
     c_reward(cli, name=name, revision=revision, step=step)
     return (cli.folder / "own.so").read_bytes()
-
-
-class Watched:
-    """A paced `run --watch`, whose log is followed."""
-
-    def __init__(self, cli, manifest):
-        self.cli = cli
-        words = [*cli.run_words(manifest), "--watch", "--pace", "5ms", "--steps", "20000"]
-        self.process = subprocess.Popen(
-            [ENVRACK, *words, "--swap", "3:description=running", "--trace", "t.csv"],
-            cwd=cli.folder,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-        self.expect("step 3: swapped")
-
-    def expect(self, words):
-        """Waits for a line with these words, and gives its step."""
-        for line in self.process.stderr:
-            if words in line:
-                return int(line.split("step ")[1].split(":")[0])
-        raise AssertionError(f"the run ended without saying {words!r}")
-
-    def replace(self, name, content):
-        os.replace(self.cli.write("draft", content), self.cli.folder / name)
-
-    def stop(self):
-        self.process.send_signal(signal.SIGINT)
-        self.process.communicate(timeout=60)
-        return read_csv(self.cli.folder / "t.csv")
 
 
 def test_watch_follows_the_manifest_and_outlives_bad_edits(cli):

@@ -25,16 +25,17 @@ static envrack_status step(const void* model, const envrack_lanes* lanes) {
 }
 
 static const envrack_component reward = {
-    .struct_size = sizeof reward, .kind = ENVRACK_KIND_REWARD, .name = "%(name)s", .version = "1",
-    .summary = "For a test", .state_revision = %(revision)d, .create = create, .step = step};
+    .struct_size = sizeof reward, .kind = ENVRACK_KIND_REWARD, .name = "%(name)s",
+    .version = "%(version)s", .summary = "For a test", .state_revision = %(revision)d,
+    .create = create, .step = step, %(fields)s};
 ENVRACK_C_PLUGIN(&reward)
 """
 
 
-def c_reward(cli, *, name="own", revision=0, above="", create="", step=""):
+def c_reward(cli, *, name="own", version="1", revision=0, above="", create="", step="", fields=""):
     """Writes own.so, and gives the entries by which a manifest uses it."""
     pieces = {"name": name, "revision": revision, "above": above, "create": create, "step": step}
-    source = cli.write("own.c", SOURCE % pieces)
+    source = cli.write("own.c", SOURCE % (pieces | {"version": version, "fields": fields}))
     words = ["cc", "-shared", "-fPIC", f"-I{ROOT / 'sdk/include'}", source]
     subprocess.run([*words, "-o", cli.folder / "own.so"], check=True)
     return {"plugin_paths": ["own.so"], "reward": {"type": name}}

@@ -1,0 +1,218 @@
+"""Manifests that extend others."""
+
+import json
+import pickle
+import shutil
+
+import envrack
+import pytest
+from support.c_reward import c_reward
+from support.cli import read_csv, trading
+from support.watched import Watched
+
+MARKET = trading(
+    data={"bars": {"type": "synthetic", "rows": 100_000}},
+    env={"type": "trading", "episode": {"start": "random", "steps": 50}},
+    exchange={"type": "simulated", "fee": 0.001, "cash": 500},
+    features={"market": {"type": "window", "length": 4}, "account": {"type": "account"}},
+    reward={"type": "sharpe", "window": 20},
+)
+
+
+def whole(cli, manifest, *options):
+    path = cli.write("m.json", manifest)
+    return json.loads(cli("describe", path, "--json", *options).stdout)["manifest"]
+
+
+def test_it_equals_the_manifest_that_is_written_out(cli):
+    cli.write("base.json", MARKET | {"$schema": "schema.json"})
+    changes = {
+        "env": {"episode": {"steps": 7}},
+        "action": {"levels": [1]},
+        "exchange": {"type": "simulated", "fee": None, "leverage": None},
+        "features": {"market": None, "more": {"type": "window", "length": 2}},
+        "reward": {"type": "log_return"},
+    }
+    written_out = MARKET | {
+        "env": {"type": "trading", "episode": {"start": "random", "steps": 7}},
+        "action": {"type": "levels", "levels": [1]},
+        "exchange": {"type": "simulated", "cash": 500},
+        "features": {"account": {"type": "account"}, "more": {"type": "window", "length": 2}},
+        "reward": {"type": "log_return"},
+    }
+    merged = whole(cli, {"$schema": "x", "extends": "base.json"} | changes)
+    assert merged == whole(cli, written_out)
+    assert list(merged["features"]) == ["account", "more"]
+
+
+def test_a_later_base_wins_and_a_shared_one_undoes_nothing(cli):
+    cli.write("base.json", MARKET)
+    cli.write("a.json", {"extends": "base.json", "exchange": {"fee": 0.002, "leverage": 2}})
+    cli.write("sub/b.json", {"extends": "../base.json", "exchange": {"leverage": 3}})
+    cli.write("c.json", {"reward": None})
+    merged = whole(cli, {"extends": ["a.json", "sub/b.json", "c.json"]}, "--set", "exchange.cash=9")
+    assert [merged["exchange"][key] for key in ("fee", "leverage", "cash")] == [0.002, 3, 9]
+    assert merged["reward"]["type"] == "pnl"
+
+
+@pytest.mark.parametrize(
+    ("base", "own", "expected"),
+    [
+        ({}, {"extends": "gone.json"}, "m.json: extends: there is no file 'gone.json'"),
+        ({"extends": "sub"}, {}, "base.json: extends: there is no file 'sub'"),
+        ({}, {"extends": "m.json"}, "cycle: m.json extends m.json"),
+        ({"extends": "sub/../m.json"}, {}, "m.json extends base.json extends m.json"),
+        ({"extends": [1]}, {}, "base.json: extends: expected a path"),
+        ({}, {"extends": {"path": "base.json"}}, "m.json: extends: expected a path"),
+        ({"envrack": 2}, {"envrack": 1}, "base.json: envrack: this release reads"),
+        ({"rewards": {}}, {}, "base.json: rewards: unknown key"),
+        ({}, {"rewards": None}, "m.json: rewards: unknown key"),
+        ({}, {"features": {"markt": None}}, "m.json: features.markt: nothing to remove"),
+        ({}, {"exchange": {"fe": None}}, "exchange.fe: unknown key"),
+        ({"reward": [{"type": "pnl"}]}, {"reward": {"weight": 2}}, "m.json: reward: its base has"),
+        ({"reward": {"type": "pnl", "x": 1}}, {"reward": {"weight": 2}}, "base.json: reward.x:"),
+        ({"reward": {"type": "pnl"}}, {"reward": {"weight": "x"}}, "m.json: reward.weight:"),
+        ({}, {"reward": {"window": "x"}}, "m.json: reward.window:"),
+        ({"reward": [{"type": "pnl"}, {"type": "x"}]}, {}, "base.json: reward.1.type:"),
+        ({"data": {"bars": {"type": "bars", "path": "x"}}}, {}, "base.json: data.bars.path:"),
+        ({"plugin_paths": ["x"]}, {}, "base.json: plugin_paths:"),
+    ],
+)
+def test_a_refusal_names_the_file_at_fault(cli, base, own, expected):
+    (cli.folder / "sub").mkdir()
+    cli.write("base.json", MARKET | base)
+    cli.write("m.json", {"extends": "base.json"} | own)
+    errors = cli("run", "m.json", expect=2).stderr.replace(f"{cli.folder}/", "")
+    assert expected in errors and " and " not in errors.split(": ")[1]
+
+
+def test_no_file_is_blamed_for_an_edit(cli):
+    cli.write("base.json", MARKET)
+    for edit in ("exchange.fee=x", "extends=base.json", "extends=null"):
+        errors = cli.refusal({"extends": "base.json"}, None, "--set", edit)
+        assert errors.startswith(f"error: {edit.partition('=')[0]}: ")
+
+
+def test_the_limits_on_bases(cli):
+    cli.write("0.json", MARKET)
+    for level in range(1, 65):
+        cli.write(f"{level}.json", {"extends": f"{level - 1}.json"})
+    many = [f"{level}.json" for level in range(65)]
+    for most, more in (("15.json", "16.json"), (many[:-1], many)):
+        assert whole(cli, {"extends": most})["exchange"]["cash"] == 500
+        assert "limit of 64 bases, 16 deep" in cli.refusal({"extends": more})
+
+
+def test_a_base_is_not_overwritten(cli):
+    cli.write("base.json", MARKET)
+    assert "already reads" in cli.refusal({"extends": "base.json"}, None, "--trace", "base.json")
+
+
+# It pays 100 a + 10 b + c, which it reads from the files that it is given and one of its own.
+READER = r"""
+static double number_in(const envrack_host* host, const char* path) {
+  double number = -1000;
+  FILE* file = fopen(host->resolve_path(host, path), "r");
+  if (file != NULL && fscanf(file, "%lf", &number)) fclose(file);
+  return number;
+}
+"""
+READS = """char inside[99];
+  snprintf(inside, sizeof inside, "%s/n.txt", host->parameter(host, "b")->text);
+  double* pay = *out = malloc(sizeof *pay);
+  *pay = 100 * number_in(host, host->parameter(host, "a")->text) + 10 * number_in(host, inside) +
+         number_in(host, "own.txt");
+  const envrack_value* also = host->parameter(host, "also");
+  if (also != NULL) *pay += number_in(host, also->text);"""
+
+
+@pytest.fixture
+def family(cli):
+    """Two folders with files of the same names. Those of `base` hold 1, and those of `run` 2."""
+    c_reward(
+        cli,
+        above=READER,
+        create=READS,
+        step="((double*)lanes->columns[0])[0] = *(const double*)model;",
+        fields=r'.schema = "{\"additionalProperties\": true}", .destroy = free',
+    )
+    for folder, number in (("base", 1), ("run", 2)):
+        cli.write_bars([number] * 9, f"{folder}/bars.csv")
+        for name in ("a.txt", "d/n.txt", "own.txt"):
+            cli.write(f"{folder}/{name}", str(number))
+    shutil.move(cli.folder / "own.so", cli.folder / "base")
+    reward = [{"type": "own", "a": "a.txt", "b": "d"}]
+    base = trading(plugin_paths=["own.so"], reward=reward[0])
+    cli.write("base/list.json", base | {"reward": [{"type": "pnl"}, *reward]})
+    return cli.write("base/base.json", base)
+
+
+@pytest.mark.parametrize(
+    ("own", "edits", "price", "pay"),
+    [
+        ({}, [], 1, 111),
+        ({"data": {"bars": {"path": "bars.csv"}}}, [], 2, 111),
+        ({"reward": {"type": "own", "a": "a.txt"}}, [], 1, 211),
+        ({"reward": {"b": "./d"}}, [], 1, 121),
+        ({"reward": {"also": "a.txt"}}, [], 1, 113),
+        ({}, ["data.bars.path=bars.csv", "reward.a=a.txt"], 2, 211),
+        ({"extends": "../base/list.json"}, ["reward.own.b=d", "reward.pnl=null"], 1, 121),
+    ],
+)
+def test_each_path_starts_at_the_file_that_states_it(cli, family, own, edits, price, pay):
+    cli.write("run/m.json", {"extends": "../base/base.json"} | own)
+    cli("run", "run/m.json", "--trace", "t.csv", *(f"--set={edit}" for edit in edits))
+    last = read_csv(cli.folder / "t.csv")[-1]
+    assert (last["price"], last["reward"]) == (price, pay)
+
+
+def test_a_record_replays_its_swaps_without_the_bases(cli, family):
+    cli.write("run/m.json", {"extends": "../base/base.json"})
+    swaps = ["--swap", "2:reward.weight=2", "--swap", "4:reward.a=a.txt"]
+    cli("run", "run/m.json", "--trace", "t.csv", "--steps", 5, *swaps)
+    assert [row["reward"] for row in read_csv(cli.folder / "t.csv")] == [0, 111, 111, 222, 222, 422]
+    family.unlink()
+    (cli.folder / "run/m.json").unlink()
+    cli("run", "--replay", "t.csv.run.json", "--trace", "again.csv")
+    assert (cli.folder / "again.csv").read_bytes() == (cli.folder / "t.csv").read_bytes()
+
+
+def test_watch_takes_up_an_edited_base(cli):
+    cli.write("base.json", MARKET | {"reward": {"type": "pnl"}})
+    run = Watched(cli, {"extends": "base.json"})
+    run.replace("base.json", "{")
+    run.expect("base.json: not valid JSON")
+    run.replace("base.json", MARKET | {"reward": {"type": "pnl", "weight": 2}})
+    run.expect("swapped: ")
+    last = run.stop()[-1]
+    assert last["reward"] == 2 * last["reward.pnl"]
+    record = json.loads((cli.folder / "t.csv.run.json").read_text())
+    assert record["swaps"][-1]["set"]["reward"]["weight"] == 2
+
+
+def test_a_dict_extends_a_file_and_reloads_and_pickles(cli, family, monkeypatch):
+    monkeypatch.chdir(cli.folder / "run")
+    env = envrack.make({"extends": "../base/base.json", "reward": {"a": "a.txt"}})
+    env.reset(seed=0)
+    monkeypatch.chdir(cli.folder)
+    assert env.step(0)[1] == 211
+    base = json.loads(family.read_text())
+    cli.write(family, base | {"reward": base["reward"] | {"weight": 2}})
+    env.reload()
+    assert env.step(0)[1] == 422
+    pickled = pickle.dumps(env)
+    family.unlink()
+    assert pickle.loads(pickled).step(0)[1] == 422
+    with pytest.raises(envrack.InputError, match=r"base\.json"):
+        env.reload()
+
+
+def test_a_frame_stands_in_for_the_file_of_a_base(cli, family):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.read_csv(cli.folder / "run/bars.csv", index_col=0, parse_dates=True)
+    for env in (
+        envrack.make({"extends": family, "data": {"bars": frame}}),
+        envrack.make({"extends": family}, data={"bars": frame}),
+    ):
+        env.reset(seed=0)
+        assert env.signal("price") == 2
