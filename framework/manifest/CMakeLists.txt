@@ -1,8 +1,6 @@
 find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
 
-set(sources editor_schema.cpp extends.cpp lineage.cpp requirements.cpp sections.cpp stated_paths.cpp
-  edit.cpp entries.cpp json_text.cpp manifest.cpp parameters.cpp schema_check.cpp
-  schema_words.cpp times.cpp value_tree.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(envrack_manifest STATIC ${sources})
 envrack_cold(${sources})
 target_link_libraries(envrack_manifest PUBLIC envrack_core)

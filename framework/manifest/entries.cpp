@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/kind.hpp"
+#include "manifest/guard_settings.hpp"
 #include "manifest/json_text.hpp"
 #include "manifest/requirements.hpp"
 #include "manifest/sections.hpp"
@@ -133,6 +134,7 @@ void check_outline(const Json& document) {
   check_section_names(document);
   for (const auto& [key, value] : document.items()) {
     if (key == "extends") refuse(key, "bases are read before any edit; name them in the manifest");
+    if (key == "guard") GuardSettings::of(document);
     if (key == "requires") read_requirements(value);
     if (key == "description") text_at(key, value);
     if (key == "serve")

@@ -28,14 +28,14 @@ def test_it_equals_the_manifest_that_is_written_out(cli):
     cli.write("base.json", MARKET | {"$schema": "schema.json"})
     changes = {
         "env": {"episode": {"steps": 7}},
-        "action": {"levels": [1]},
+        "action": {"levels": [1, 0.5]},
         "exchange": {"type": "simulated", "fee": None, "leverage": None},
         "features": {"market": None, "more": {"type": "window", "length": 2}},
         "reward": {"type": "log_return"},
     }
     written_out = MARKET | {
         "env": {"type": "trading", "episode": {"start": "random", "steps": 7}},
-        "action": {"type": "levels", "levels": [1]},
+        "action": {"type": "levels", "levels": [1, 0.5]},
         "exchange": {"type": "simulated", "cash": 500},
         "features": {"account": {"type": "account"}, "more": {"type": "window", "length": 2}},
         "reward": {"type": "log_return"},
@@ -184,6 +184,8 @@ def test_watch_takes_up_an_edited_base(cli):
     run.expect("base.json: not valid JSON")
     run.replace("base.json", MARKET | {"reward": {"type": "pnl", "weight": 2}})
     run.expect("swapped: ")
+    (cli.folder / "base.json").unlink()
+    run.expect("there is no file 'base.json'")
     last = run.stop()[-1]
     assert last["reward"] == 2 * last["reward.pnl"]
     record = json.loads((cli.folder / "t.csv.run.json").read_text())
@@ -213,6 +215,9 @@ def test_a_frame_stands_in_for_the_file_of_a_base(cli, family):
     for env in (
         envrack.make({"extends": family, "data": {"bars": frame}}),
         envrack.make({"extends": family}, data={"bars": frame}),
+        envrack.make(
+            {"extends": family, "data": {"bars": {"path": [cli.folder / "run/bars.csv"]}}}
+        ),
     ):
         env.reset(seed=0)
         assert env.signal("price") == 2

@@ -53,10 +53,14 @@ def _kind_at(steps: Steps) -> str | None:
     return None
 
 
+class _Changes(dict[str, Any]):
+    """To an entry of a base. It need not have a type, and may hold nothing but lists."""
+
+
 def _is_table(value: Any) -> bool:
     """In the place of a source, as against an entry or a component."""
     if isinstance(value, Mapping):
-        return all(
+        return not isinstance(value, _Changes) and all(
             isinstance(column, Sized) and not isinstance(column, str | Mapping)
             for column in value.values()
         )
@@ -83,7 +87,7 @@ class Recipe:
         ]
         self.allow = [text(name, "allow") for name in _several(allow, "allow")]
         if isinstance(manifest, Mapping):
-            self.manifest = _native.Manifest.from_text(json.dumps(self._encode((), manifest)))
+            self.manifest = _native.Manifest.from_text(json.dumps(self._document(manifest)))
         elif isinstance(manifest, str | os.PathLike):
             self.manifest = _native.Manifest.load(absolute(manifest, "manifest"))
         else:
@@ -134,6 +138,17 @@ class Recipe:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, manifest=_native.Manifest(*state["manifest"]))
         self.manifest.lineage = vars(self).pop("lineage", "null")
+
+    def _document(self, manifest: Mapping[str, Any]) -> Any:
+        data = manifest.get("data")
+        if "extends" not in manifest or not isinstance(data, Mapping):
+            return self._encode((), manifest)
+        data = {key: _Changes(v) if isinstance(v, Mapping) else v for key, v in data.items()}
+        document = self._encode((), {**manifest, "data": data})
+        for key, value in data.items():
+            if _is_table(value):  # A frame takes the place of the base's file.
+                document["data"][key].setdefault("path", None)
+        return document
 
     def _plain_edits(self, path: str, value: Any) -> list[tuple[str, Any]]:
         steps = tuple(self.manifest.steps(path))
