@@ -160,6 +160,7 @@ nb::object to_scalar(envrack_type type, const void* value) {
     case ENVRACK_TIME:
       return checked(PyLong_FromLongLong(*static_cast<const std::int64_t*>(value)));
     case ENVRACK_I32: return checked(PyLong_FromLong(*static_cast<const std::int32_t*>(value)));
+    case ENVRACK_U8: return checked(PyLong_FromLong(*static_cast<const std::uint8_t*>(value)));
     default: return nb::borrow(*static_cast<const std::uint8_t*>(value) != 0 ? Py_True : Py_False);
   }
 }

@@ -56,7 +56,8 @@ envrack_handle keep_column(const HostCall& call, envrack_handle handle, const Co
 envrack_handle declare(const HostCall& call, const std::string& name,
                        const std::string& description, envrack_type type, const nb::tuple& shape,
                        std::uint32_t flags, double low, double high, const nb::tuple& categories,
-                       const nb::tuple& labels, const std::string& edited_with) {
+                       const nb::tuple& labels, const std::string& edited_with,
+                       const std::string& mask_of) {
   const Column column = column_of(type, shape, true);
   std::array<std::vector<std::string>, ENVRACK_MAX_RANK + 1> texts;
   std::array<kit::NameList, ENVRACK_MAX_RANK + 1> lists;
@@ -74,6 +75,7 @@ envrack_handle declare(const HostCall& call, const std::string& name,
   signal.low = low;
   signal.high = high;
   if (!edited_with.empty()) signal.edited_with = edited_with.c_str();
+  if (!mask_of.empty()) signal.mask_of = mask_of.c_str();
   signal.categories = keep(ENVRACK_MAX_RANK, categories);
   for (std::size_t axis = 0; axis < signal.rank; ++axis) {
     signal.shape[axis] = static_cast<std::uint32_t>(column.shape[axis]);

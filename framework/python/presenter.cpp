@@ -45,6 +45,11 @@ Presenter::Presenter(const Composition& composition, const RackOptions& options,
   } else {
     for (const SignalId id : composition.signals_with(ENVRACK_SIGNAL_INFO)) add(info_, id);
   }
+  for (const SignalId id : composition.actions) {
+    const SignalInfo& action = composition.signals[id];
+    if (action.mask == no_id || (form.info && form.info->empty())) continue;
+    add(info_, action.mask, ("mask of " + action.name).c_str());  // For _masks.py.
+  }
   add(results_, own::episode_return, "return");
   add(results_, own::step, "length");
   for (const SignalId id : composition.signals_with(

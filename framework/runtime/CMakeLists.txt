@@ -1,6 +1,6 @@
 set(cold plugin_vetting.cpp
   composer.cpp composition.cpp description.cpp feed.cpp host_services.cpp lane_queries.cpp
-  live.cpp longer_table.cpp plan.cpp provenance.cpp signal_info.cpp signature.cpp snapshot.cpp
+  live.cpp longer_table.cpp masks.cpp plan.cpp provenance.cpp signal_info.cpp signature.cpp snapshot.cpp
   snapshot_format.cpp swap.cpp wiring.cpp)
 list(APPEND cold precomputed.cpp requests.cpp)
 add_library(envrack_runtime STATIC ${cold} episode_statistics.cpp flat.cpp lane_store.cpp machine.cpp

@@ -61,6 +61,7 @@ Json describe_signal(const Composition& composition, SignalId id) {
   if (std::isfinite(signal.low)) described["low"] = signal.low;
   if (std::isfinite(signal.high)) described["high"] = signal.high;
   if (!signal.categories.empty()) described["categories"] = signal.categories;
+  if (!signal.mask_of.empty()) described["mask_of"] = signal.mask_of;
   for (const auto& axis : signal.labels) {
     if (!axis.empty()) described["labels"] = signal.labels;
   }

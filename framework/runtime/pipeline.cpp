@@ -218,8 +218,10 @@ void Pipeline::observe_into(InstanceId id, const LaneStore::Target* target, Rang
 
 void Pipeline::require_finite(SignalId id, const void* values, Range range) const {
   const SignalInfo& signal = store_.composition().signals[id];
-  const std::size_t bad =
-      first_not_finite(signal.type, values, range.begin * signal.count, range.end * signal.count);
+  const std::size_t from = range.begin * signal.count;
+  const std::size_t to = range.end * signal.count;
+  const std::size_t bad = signal.may_be_image ? first_out_of_bounds(signal, values, from, to)
+                                              : first_not_finite(signal.type, values, from, to);
   if (bad == no_id) return;
   const std::size_t lane = bad / signal.count;
   std::string value;
@@ -228,7 +230,10 @@ void Pipeline::require_finite(SignalId id, const void* values, Range range) cons
                        moment_of(lane, store_.column<std::int64_t>(own::episode)[lane],
                                  store_.column<std::int64_t>(own::step)[lane]),
                        ": ", signal.element_name(bad % signal.count), " is ", value,
-                       ", and must be finite; check its parameters and what it reads"));
+                       signal.may_be_image
+                           ? ", but a uint8_t with no bounds is a flag, 0 or 1; for an image, "
+                             "declare it with low 0 and high 255"
+                           : ", and must be finite; check its parameters and what it reads"));
 }
 
 const envrack_ext_lane_object* Pipeline::object_calls(InstanceId id) const {

@@ -5,7 +5,9 @@
 
 #include <envrack/random.hpp>
 
+#include "core/error.hpp"
 #include "core/hash.hpp"
+#include "runtime/masks.hpp"
 #include "runtime/values.hpp"
 
 namespace envrack::host {
@@ -13,9 +15,7 @@ namespace {
 
 double draw(const SignalInfo& action, Random& random) {
   if (!action.is_float()) {
-    const double low = std::ceil(action.low);
-    const auto choices = static_cast<std::uint64_t>(std::floor(action.high) - low) + 1;
-    return low + static_cast<double>(random.below(choices));
+    return std::ceil(action.low) + static_cast<double>(random.below(choices_of(action)));
   }
   if (std::isfinite(action.low) && std::isfinite(action.high)) {
     const double share = random.uniform();
@@ -25,9 +25,39 @@ double draw(const SignalInfo& action, Random& random) {
   return std::isfinite(action.high) ? action.high - std::abs(random.normal()) : random.normal();
 }
 
+double draw_allowed(const Rack& rack, const SignalInfo& action, std::size_t lane,
+                    std::size_t element, Random& random) {
+  const std::size_t choices = choices_of(action);
+  const auto* flags =
+      rack.column<std::uint8_t>(action.mask) + (lane * action.count + element) * choices;
+  const auto allowed = choices - static_cast<std::size_t>(std::count(flags, flags + choices, 0));
+  if (allowed == 0) {
+    const InstanceId owner = rack.composition().signals[action.mask].owner;
+    throw Failure(kit::concat(rack.composition().instances[owner]->label(), ", ",
+                              moment_of(lane, rack.column<std::int64_t>(own::episode)[lane],
+                                        rack.column<std::int64_t>(own::step)[lane]),
+                              ": its mask allows no value of '", action.element_name(element),
+                              "'; always allow one, or end the episode"));
+  }
+  std::size_t choice = 0;
+  for (std::uint64_t left = random.below(allowed); flags[choice] == 0 || left-- > 0;) ++choice;
+  return std::ceil(action.low) + static_cast<double>(choice);
+}
+
+/// Brings the rack's own columns of the masks up to date.
+void observe_masks(Rack& rack) {
+  std::vector<Output> masks;
+  for (const SignalId id : rack.composition().actions) {
+    const SignalId mask = rack.composition().signals[id].mask;
+    if (mask != no_id) masks.push_back({mask});
+  }
+  if (!masks.empty() && rack.status(0) != LaneStatus::idle) rack.observe(masks);
+}
+
 }  // namespace
 
 void draw_random_actions(Rack& rack, std::uint64_t salt) {
+  observe_masks(rack);
   envrack_lanes lanes{};
   lanes.seed = rack.column<std::uint64_t>(own::seed);
   lanes.episode = rack.column<std::int64_t>(own::episode);
@@ -38,8 +68,10 @@ void draw_random_actions(Rack& rack, std::uint64_t salt) {
     lanes.stream = hash_bytes(action.name, salt + 1);
     for (std::size_t lane = 0; lane < rack.lanes(); ++lane) {
       Random random(envrack_random_key(&lanes, static_cast<std::uint32_t>(lane)));
+      const bool masked = action.mask != no_id && rack.status(lane) == LaneStatus::running;
       for (std::size_t i = 0; i < action.count; ++i) {
-        store_number(action.type, buffer, lane * action.count + i, draw(action, random));
+        store_number(action.type, buffer, lane * action.count + i,
+                     masked ? draw_allowed(rack, action, lane, i, random) : draw(action, random));
       }
     }
   }

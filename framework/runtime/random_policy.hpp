@@ -9,11 +9,12 @@
 namespace envrack::host {
 
 /// Fills the rack's action buffers, evenly within bounds and normally where there are none. A
-/// lane's action depends only on its seed, episode and step, and on `salt`.
+/// lane's action depends only on its seed, episode and step, on `salt`, and on its masks, which
+/// rule choices out. A mask that leaves a running lane no choice is a Failure.
 void draw_random_actions(Rack& rack, std::uint64_t salt = 0);
 
 /// Random actions drawn beforehand, so that a benchmark does not time the drawing. There are too
-/// many for a branch predictor to learn.
+/// many for a branch predictor to learn. Only the masks of that moment apply.
 class ActionTape {
  public:
   explicit ActionTape(Rack& rack);

@@ -79,6 +79,9 @@ void check_flags(const SignalInfo& signal) {
   require(
       signal.edited_with.empty() || !signal.has(ENVRACK_SIGNAL_PRIVATE | ENVRACK_SIGNAL_DERIVED),
       signal, "no other component can edit it, so it cannot have `edited_with`");
+  require(signal.mask_of.empty() || (signal.type == ENVRACK_FLAG && signal.is_public() &&
+                                     !signal.has(caller_flags | control_flags)),
+          signal, "a mask is a public array of flags that its component writes");
   const std::array<std::uint32_t, 5> exclusive{ENVRACK_SIGNAL_ACTION, ENVRACK_SIGNAL_SETTING,
                                                ENVRACK_SIGNAL_DERIVED, ENVRACK_SIGNAL_KEPT,
                                                ENVRACK_SIGNAL_ZEROED | control_flags};
@@ -103,6 +106,10 @@ std::string type_name(envrack_type type) {
   return names[size_of(type) != 0 ? static_cast<std::size_t>(type) : 0];
 }
 
+std::string stored_type_name(envrack_type type) {
+  return type_name(type == ENVRACK_U8 ? ENVRACK_FLAG : type);
+}
+
 SignalInfo SignalInfo::from(const envrack_signal& declared) {
   if (declared.struct_size < offsetof(envrack_signal, labels) + sizeof declared.labels) {
     throw Failure("a signal is badly declared: set its struct_size to sizeof(envrack_signal)");
@@ -115,10 +122,9 @@ SignalInfo SignalInfo::from(const envrack_signal& declared) {
       declared.edited_with != nullptr) {
     signal.edited_with = declared.edited_with;
   }
-  if (declared.struct_size >= offsetof(envrack_signal, mask_of) + sizeof(const char*) &&
-      declared.mask_of != nullptr) {
-    signal.mask_of = declared.mask_of;
-  }
+  const bool has_mask_field =
+      declared.struct_size >= offsetof(envrack_signal, mask_of) + sizeof(const char*);
+  if (has_mask_field && declared.mask_of != nullptr) signal.mask_of = declared.mask_of;
   // C++ has one type for both, so only the bounds can tell.
   const bool counts =
       declared.type == ENVRACK_FLAG && declared.high > 1 && std::isfinite(declared.high);
@@ -128,6 +134,10 @@ SignalInfo SignalInfo::from(const envrack_signal& declared) {
   read_shape(declared, signal);
   read_bounds(declared, signal);
   check_flags(signal);
+  // A plugin that was built before there were images goes on as it did.
+  signal.may_be_image = has_mask_field && signal.type == ENVRACK_FLAG && signal.count > 1 &&
+                        signal.has(ENVRACK_SIGNAL_OBSERVED) && declared.high != 1;
+  if (signal.may_be_image) signal.flags &= ~std::uint32_t{ENVRACK_SIGNAL_FINITE};
   return signal;
 }
 
@@ -137,6 +147,10 @@ std::string SignalInfo::type_text() const {
     text += concat(axis == 0 ? "[" : ",", shape[axis]);
   }
   return shape.empty() ? text : text + "]";
+}
+
+std::string SignalInfo::stored_type() const {
+  return stored_type_name(type) + type_text().substr(type_name(type).size());
 }
 
 std::string SignalInfo::element_name(std::size_t index) const {

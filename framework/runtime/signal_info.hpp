@@ -30,10 +30,12 @@ struct SignalInfo {
   std::vector<std::vector<std::string>> labels{};  // One list an axis, empty where there are none.
   std::string edited_with{};                       // Whoever edits that signal must edit this one.
   std::string mask_of{};                           // The action whose choices it flags.
-  std::size_t count = 1;                           // Elements a lane.
-  std::size_t bytes = 0;                           // Bytes a lane.
-  InstanceId owner = no_id;                        // no_id for the host's own.
-  SignalId view_of = no_id;                        // Set on a previous or an initial value.
+  SignalId mask = no_id;                           // Of an action that has one.
+  bool may_be_image = false;  // Flags that may have been meant as pixels, and so are scanned.
+  std::size_t count = 1;      // Elements a lane.
+  std::size_t bytes = 0;      // Bytes a lane.
+  InstanceId owner = no_id;   // no_id for the host's own.
+  SignalId view_of = no_id;   // Set on a previous or an initial value.
   envrack_access view = ENVRACK_READ;
 
   /// Throws a Failure that says what is wrong with the declaration.
@@ -52,6 +54,8 @@ struct SignalInfo {
   }
   /// "f32[32,5]"
   std::string type_text() const;
+  /// The same for stored state, where a u8 is a flag: they differ only by their bounds.
+  std::string stored_type() const;
   /// "name", or "name[3]" for an element of an array.
   std::string element_name(std::size_t index) const;
 };
@@ -59,5 +63,6 @@ struct SignalInfo {
 /// 0 for a number that is no type.
 std::size_t size_of(envrack_type type);
 std::string type_name(envrack_type type);
+std::string stored_type_name(envrack_type type);
 
 }  // namespace envrack::host

@@ -67,7 +67,7 @@ Signature signature_of(const Composition& composition, const Instance& instance)
   for (const Port& port : instance.ports) {
     const SignalInfo& signal = composition.signals[port.signal];
     if (port.declared && signal.is_state())
-      signature.state[signal.declared_name] = signal.type_text();
+      signature.state[signal.declared_name] = signal.stored_type();
   }
   return signature;
 }

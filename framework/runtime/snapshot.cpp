@@ -80,7 +80,7 @@ class OldColumns {
     const auto found = named(concat(id_, "/", name != nullptr ? name : ""));
     if (found == saved_.columns.end()) return nullptr;
     const auto& [saved_type, bytes] = found->second;
-    if (!saved_type.starts_with(type_name(type)) ||
+    if (!saved_type.starts_with(stored_type_name(type)) ||
         bytes.size() != saved_.lanes * count * size_of(type)) {
       return nullptr;
     }
@@ -163,7 +163,7 @@ class Restorer {
   /// False if the snapshot has no such column of this signal's type.
   bool read_column(const std::string& name, const SignalInfo& signal, void* values) const {
     const auto found = saved_.columns.find(name);
-    if (found == saved_.columns.end() || found->second.type != signal.type_text()) return false;
+    if (found == saved_.columns.end() || found->second.type != signal.stored_type()) return false;
     const std::string_view bytes = found->second.bytes;
     if (bytes.size() != signal.bytes * store_.lanes()) refuse_damaged_snapshot();
     std::memcpy(values, bytes.data(), bytes.size());
@@ -244,7 +244,7 @@ std::string Rack::snapshot() {
   for (const SignalId id : composed.plan.stored) {
     const SignalInfo& signal = composed.signals[id];
     const auto column = [&](const void* values) -> Snapshot::Column {
-      return {signal.type_text(), {static_cast<const char*>(values), signal.bytes * lanes()}};
+      return {signal.stored_type(), {static_cast<const char*>(values), signal.bytes * lanes()}};
     };
     const std::string name = column_name(composed, id);
     saved.columns[name] = column(store_->column(id));

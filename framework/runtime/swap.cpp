@@ -141,7 +141,8 @@ class Transfer {
       const SignalInfo& other = old_.signals[candidate];
       if (is_view) return other.view == signal.view && other.view_of == origin_of(signal.view_of);
       return other.view_of == no_id && other.owner == origins_[signal.owner] &&
-             other.declared_name == signal.declared_name && other.type_text() == signal.type_text();
+             other.declared_name == signal.declared_name &&
+             other.stored_type() == signal.stored_type();
     });
     return found != stored.end() ? *found : no_id;
   }

@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "runtime/composer.hpp"
+#include "runtime/masks.hpp"
 
 namespace envrack::host {
 namespace {
@@ -223,6 +224,7 @@ void finish_signals(Composition& composition) {
   if (composition.actions.empty()) {
     throw InputError(R"(action: missing, and the env declares none; add "action": {"type": ...})");
   }
+  connect_masks(composition);
   composition.observations = composition.signals_with(ENVRACK_SIGNAL_OBSERVED);
   std::stable_partition(composition.observations.begin(), composition.observations.end(),
                         [&](SignalId id) {

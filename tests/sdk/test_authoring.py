@@ -6,13 +6,15 @@ The C++ scaffolds are built and played by the tutorials' test.
 import json
 import os
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import envrack
 import numpy as np
 import pytest
+from gymnasium import spaces
 from support.accounts import audit, equity_changes, order, order_action, record
 from support.cli import BUILD, ROOT, STRICT_FLAGS, read_csv, trading
+from support.processes import run
 
 SCAFFOLDS = {
     "c-reward": ["reward", "--lang", "c"],
@@ -20,14 +22,6 @@ SCAFFOLDS = {
 }
 EXAMPLES = ROOT / "examples" / "plugins"
 CMAKE_EXAMPLES = sorted(path.parent.name for path in EXAMPLES.glob("*/CMakeLists.txt"))
-
-
-def run(*words, cwd=None, env=None):
-    done = subprocess.run(
-        list(map(str, words)), cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout.strip()
 
 
 class Workshop:
@@ -139,6 +133,26 @@ def test_the_tiny_market_pays_for_the_position_held(shop):
     rows = shop.play("tiny_market", "--policy", "constant:long")
     assert rows[-1]["step"] == 100
     assert sum(row["reward"] for row in rows) == pytest.approx(rows[-1]["price"] - 100 - 0.05)
+
+
+def test_the_maze_s_mask_keeps_random_play_off_the_walls(shop):
+    rows = shop.play("coin_maze", "--lanes", 8, "--episodes", 3)
+    assert sum(row["timeout"] for row in rows) == 24 and not any(row["crashed"] for row in rows)
+    assert any(row["crashed"] for row in shop.play("coin_maze", "--policy", "constant:left"))
+
+
+def test_the_maze_s_image_shows_what_its_mask_and_its_reward_tell(shop):
+    env = envrack.make(shop.folder / "coin_maze" / "manifest.json")
+    assert env.observation_space["view"] == spaces.Box(0, 255, (36, 36, 3), np.uint8)
+    env.action_space.seed(0)
+    observation, info = env.reset(seed=0)
+    for _ in range(50):
+        around = observation["view"][[14, 22, 18, 18], [18, 18, 14, 22]]
+        assert (around[:, 2] == 160).tolist() == (info["action_mask"] == 0).tolist()
+        move = env.action_space.sample(info["action_mask"])
+        observation, reward, _, _, info = env.step(move)
+        assert around[move, 0] == 255 * reward
+    assert info["results"]["coins"] > 0
 
 
 def test_the_gate_example_closes_out_and_stays_out(shop):

@@ -340,3 +340,10 @@ def test_the_example_agent_copes_with_unparsable_replies(alpha):
     assert (outcome["step"], outcome["unusable_replies"]) == (5, 4)
     assert outcome["episode_return"] != 0
     assert heard == [("/v1/chat/completions", "stand-in", "Bearer secret")] * 5
+
+
+def test_a_client_gets_the_action_s_mask(tmp_path_factory):
+    manifest = MARKET | {"action": {"type": "hold_buy_sell", "mask": True}}
+    with Server(saved(tmp_path_factory, manifest)) as server, server.socket() as socket:
+        assert say(socket, "reset")["metadata"]["action_mask"] == [True, True, False]
+        assert say(socket, "step", action="buy")["metadata"]["action_mask"] == [True] * 3

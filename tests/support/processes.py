@@ -68,3 +68,11 @@ def files_in(folder):
         for path in folder.rglob("*")
         if path != folder / "tmp"
     }
+
+
+def run(*words, cwd=None, env=None):
+    done = subprocess.run(
+        list(map(str, words)), cwd=cwd, env=os.environ | (env or {}), capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout.strip()

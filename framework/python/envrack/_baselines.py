@@ -1,12 +1,14 @@
 """What `evaluate` sets a policy beside."""
 
+import math
 from typing import Any
 
 import numpy as np
 from gymnasium import Space
 
+from ._batch import Batch
 from ._composition import Composition
-from ._spaces import batched
+from ._spaces import action_space, batched, choices_of
 from .components import Component, Lanes, Setup
 
 _TARGET_FRACTION = 3  # ENVRACK_UNIT_TARGET_FRACTION in the trading contract.
@@ -32,6 +34,26 @@ class RandomPolicy:
                 name: np.stack([lane[name][row] for lane in self._drawn]) for name in self._drawn[0]
             }
         return np.stack([lane[row] for lane in self._drawn])
+
+
+class MaskedRandomPolicy:
+    """Draws evenly among the choices that the masks allow."""
+
+    def __init__(self, batch: Batch, seeds: list[int]) -> None:
+        self._batch = batch
+        self._actions = batch.composition.description["action_space"]
+        self._unmasked = RandomPolicy(action_space(list(self._actions.values()), False), seeds)
+        self._generators = [np.random.default_rng([seed, 1]) for seed in seeds]
+
+    def __call__(self, observation: Any) -> Any:
+        drawn = self._unmasked(observation)
+        parts = drawn if isinstance(drawn, dict) else dict.fromkeys(self._actions, drawn)
+        for name, allowed in self._batch.action_masks().items():
+            action = self._actions[name]
+            scores = np.stack([lane.random(allowed.shape[1]) for lane in self._generators])
+            by_element = (scores + allowed).reshape(-1, *action["shape"], choices_of(action))
+            parts[name] = by_element.argmax(-1) + math.ceil(action["low"])
+        return parts
 
 
 class BuyAndHold(Component):

@@ -12,6 +12,7 @@ from . import _native, _spaces
 from ._bridge import keeping
 from ._composition import Composition
 from ._errors import BusyError, InputError
+from ._masks import Masks, keys_taken
 from ._recipe import Recipe
 from ._times import to_times
 from ._values import MOST_LANES, Array, as_array, exact, require_known, text, truth, whole_number
@@ -89,6 +90,18 @@ class Batch:
             result = self.rack.step_some(parts, mask)
         assert result is not None
         return result
+
+    def action_masks(self) -> dict[str, Array]:
+        """For each discrete part of the action, its elements' choices end to end."""
+        if self.masks is None:
+            raise InputError(
+                "no component of this manifest gives an action mask; if its action has a "
+                'parameter "mask", set that to true'
+            )
+        return self.masks.by_action(self.rack.read)
+
+    def flat_masks(self) -> Array:
+        return np.concatenate(list(self.action_masks().values()), axis=-1)
 
     def parse_action(self, name: str, words: str, lane: int = 0) -> float:
         """One element of an action, from a number or a label."""
@@ -173,7 +186,7 @@ class Batch:
 
     def _check_keys(self, composition: Composition) -> None:
         """A signal must not overwrite, or lose its value to, a key that `info` has anyway."""
-        for name in _INFO_KEYS + _RESULT_KEYS:
+        for name in _INFO_KEYS + _RESULT_KEYS + keys_taken(composition):
             flags = set(composition.signals.get(name, {}).get("flags", ()))
             if name in _RESULT_KEYS:
                 clashes = bool(flags & {"result", "terminates", "truncates"})
@@ -184,6 +197,8 @@ class Batch:
 
     def _adopt(self, composition: Composition) -> None:
         self.composition = composition
+        #: None unless some component gives a mask.
+        self.masks = Masks(composition, self._lead(), self.flatten) or None
         self._actions = list(composition.description["action_space"].values())
         observed = list(composition.description["observation_space"].values())
         layout = [

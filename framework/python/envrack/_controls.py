@@ -7,7 +7,7 @@ from typing import Any
 from ._batch import Batch
 from ._composition import Composition, data_edits
 from ._recipe import Recipe
-from ._values import text
+from ._values import Array, text
 
 
 class Controls:
@@ -75,6 +75,11 @@ class Controls:
     def signal(self, name: str) -> Any:
         """A copy of any public signal, as it stands."""
         return self._batch.rack.read(text(name, "name"))
+
+    def action_masks(self) -> Array:
+        """Which choices are allowed now, as sb3-contrib wants them: a row of booleans a lane, with
+        the choices of each discrete element of the action end to end."""
+        return self._batch.flat_masks()
 
     def set_setting(self, name: str, value: Any, *, mask: Any = None) -> None:
         """Sets one value for all lanes, or one for each. It holds from a lane's next reset on."""

@@ -118,6 +118,7 @@ class HostCall:
         categories: tuple[str, ...],
         labels: tuple[Any, ...],
         edited_with: str,
+        mask_of: str,
         /,
     ) -> int: ...
     def use(self, name: str, type: int, shape: tuple[int, ...], access: int, /) -> int: ...

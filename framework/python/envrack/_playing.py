@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from gymnasium import Space, spaces
 
-from ._baselines import RandomPolicy, is_market
+from ._baselines import MaskedRandomPolicy, RandomPolicy, is_market
 from ._batch import Batch
 from ._composition import Composition
 from ._errors import ActionError, InputError
@@ -59,6 +59,8 @@ def _check_fit(model: Any, observations: Space[Any], actions: Space[Any]) -> Non
 
 def _actor(policy: Any, job: Job, batch: Batch, streams: list[int]) -> Callable[[Any], Any]:
     if job.name == "random":
+        if batch.masks is not None:
+            return MaskedRandomPolicy(batch, streams)
         return RandomPolicy(batch.action_space, streams)
     if job.name == "buy_and_hold":
         return lambda _: np.zeros(batch.lanes, np.int64)
@@ -67,10 +69,12 @@ def _actor(policy: Any, job: Job, batch: Batch, streams: list[int]) -> Callable[
         return policy  # type: ignore[no-any-return]
     choices, state = ZeroBased(batch.action_space), None
     _check_fit(policy, batch.observation_space, choices.space)
+    takes_masks = "action_masks" in inspect.signature(policy.predict).parameters
 
     def predict(observation: Any) -> Any:
         nonlocal state
-        actions, state = policy.predict(observation, state=state, deterministic=True)
+        masks = {"action_masks": batch.flat_masks()} if takes_masks and batch.masks else {}
+        actions, state = policy.predict(observation, state=state, deterministic=True, **masks)
         return choices.native(actions)
 
     return predict

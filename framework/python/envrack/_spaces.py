@@ -15,8 +15,18 @@ from ._values import DTYPES, Array, as_array, exact
 Signal = Mapping[str, Any]
 
 
-def _is_float(signal: Signal) -> bool:
+def is_float(signal: Signal) -> bool:
     return signal["type"] in ("f32", "f64")
+
+
+def choices_of(action: Signal) -> int:
+    """How many values each element of an integer action can take."""
+    return int(math.floor(action["high"]) - math.ceil(action["low"]) + 1)
+
+
+def is_joined(actions: list[Signal], flatten: bool) -> bool:
+    """Named parts make a Dict, unless they are flattened and all discrete or all continuous."""
+    return len(actions) == 1 or (flatten and len({is_float(part) for part in actions}) == 1)
 
 
 def _bounds(signal: Signal) -> tuple[Array, Array]:
@@ -48,7 +58,7 @@ def _multi_discrete(low: Array, high: Array) -> spaces.MultiDiscrete:
 
 def _action(signal: Signal) -> Space[Any]:
     low, high = _bounds(signal)
-    if _is_float(signal):
+    if is_float(signal):
         return _box(low, high)
     if signal["shape"]:
         return _multi_discrete(low, high)
@@ -62,16 +72,14 @@ def observation_space(signals: list[Signal], flatten: bool) -> Space[Any]:
 
 
 def action_space(signals: list[Signal], flatten: bool) -> Space[Any]:
-    """Named parts make a Dict, unless they are flattened and all discrete or all continuous."""
+    if not is_joined(signals, flatten):
+        return spaces.Dict([(signal["name"], _action(signal)) for signal in signals])
     if len(signals) == 1:
         return _action(signals[0])
-    kinds = {_is_float(signal) for signal in signals}
-    if flatten and kinds == {False}:
+    if not is_float(signals[0]):
         return _multi_discrete(*_flat_bounds(signals, np.int64))
-    if flatten and kinds == {True}:
-        widest = np.result_type(*(DTYPES[signal["type"]] for signal in signals))
-        return _box(*_flat_bounds(signals, widest))
-    return spaces.Dict([(signal["name"], _action(signal)) for signal in signals])
+    widest = np.result_type(*(DTYPES[signal["type"]] for signal in signals))
+    return _box(*_flat_bounds(signals, widest))
 
 
 def batched(space: Space[Any], lanes: int) -> Space[Any]:
@@ -102,7 +110,7 @@ def exact_actions(
             width = math.prod(signal["shape"])
             read = [parse(name, cell, i // width) for i, cell in enumerate(values.flat)]
             values = np.array(read).astype(DTYPES[signal["type"]])
-        if values.dtype.kind == "f" and not _is_float(signal):
+        if values.dtype.kind == "f" and not is_float(signal):
             # 1.0 is more likely a level or a weight than the index that it would be read as.
             labels = ", ".join(signal.get("categories", [])[:8])
             raise ActionError(

@@ -22,6 +22,7 @@ DTYPES: dict[str, np.dtype[Any]] = {
     "flag": np.dtype(np.bool_),
     "time": np.dtype(np.int64),
     "bytes": np.dtype(np.uint8),
+    "u8": np.dtype(np.uint8),
 }
 TYPE_NUMBERS = {name: number for number, name in enumerate(DTYPES, 1)}
 TYPE_NAMES = {number: name for name, number in TYPE_NUMBERS.items()}
@@ -65,7 +66,7 @@ def require_known(names: Iterable[Any], known: Collection[str], what: str, where
 def type_name_of(dtype: Any) -> str:
     if isinstance(dtype, str) and dtype in DTYPES:
         return dtype
-    advice = "use float64, float32, int64, int32 or bool"
+    advice = "use float64, float32, int64, int32, uint8 or bool"
     try:
         wanted = np.dtype(dtype)
     except TypeError:

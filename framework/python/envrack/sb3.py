@@ -99,6 +99,8 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
         lanes = self._lanes(indices)
         if attr_name in _ATTRIBUTES:
             return [getattr(self, attr_name)] * len(lanes)
+        if attr_name == "action_masks" and self._batch.masks is not None:
+            return [lambda lane=lane: self.action_masks()[lane] for lane in lanes]
         if attr_name not in self._batch.composition.signals:
             raise AttributeError(f"there is no attribute or signal {attr_name!r}")
         return list(self.signal(attr_name)[lanes])
@@ -116,6 +118,8 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
         if method_name == "render":
             images = self.get_images()
             return [images[lane] for lane in lanes]
+        if method_name == "action_masks":
+            return list(self.action_masks()[lanes])
         if method_name.startswith("_") or not hasattr(Controls, method_name):
             raise AttributeError(f"there is no method {method_name!r}")
         if len(set(lanes)) != self.num_envs:
@@ -126,6 +130,8 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
         return [False] * len(self._lanes(indices))
 
     def _lanes(self, indices: VecEnvIndices) -> list[int]:
+        if indices is None:
+            return list(range(self.num_envs))
         chosen = [indices] if isinstance(indices, np.integer) else self._get_indices(indices)
         return [self._batch.lane(lane) for lane in chosen]
 

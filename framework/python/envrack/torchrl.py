@@ -13,6 +13,8 @@ from ._composition import Composition
 from ._controls import Controls
 from ._environments import Options, VectorEnv
 from ._errors import ActionError, InputError
+from ._masks import KEY as MASK_KEY
+from ._masks import keys_taken
 from ._recipe import Manifest
 from ._trainers import ZeroBased
 from ._values import DTYPES, Array, require_known
@@ -97,7 +99,7 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
 
     def _check(self, composition: Composition) -> None:
         for name in () if self._batch.flatten else composition.description["observation_space"]:
-            if name in _RESERVED:
+            if name in _RESERVED + keys_taken(composition):
                 raise InputError(f"TorchRL has its own use for {name!r}; rename that feature")
 
     def _refreshed(self) -> TensorDictBase | None:
@@ -116,6 +118,9 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
         entries = observation if isinstance(observation, dict) else {"observation": observation}
         entries["done"] = (terminated | truncated)[:, None]
         entries["terminated"], entries["truncated"] = terminated[:, None], truncated[:, None]
+        if self._batch.masks is not None:
+            is_dict = isinstance(self._batch.action_space, spaces.Dict)
+            entries[MASK_KEY] = self._batch.action_masks() if is_dict else self.action_masks()
         if self._info_names:
             entries["info"] = {
                 name: info[name][:, None] if info[name].ndim == 1 else info[name]
@@ -134,6 +139,8 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
         space, signals = self._batch.observation_space, self._batch.composition.signals
         parts = dict(space.items()) if isinstance(space, spaces.Dict) else {"observation": space}
         specs = {name: self._spec(part) for name, part in parts.items()}
+        if self._batch.masks is not None:
+            specs[MASK_KEY] = self._mask_spec(self._batch.action_space)
         wanted = self._wanted_info
         if wanted is True:
             wanted = [name for name, signal in signals.items() if "info" in signal["flags"]]
@@ -146,6 +153,12 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
                 }
             )
         self.observation_spec = self._group(specs)
+
+    def _mask_spec(self, space: Space[Any]) -> TensorSpec:
+        if isinstance(space, spaces.Dict):
+            discrete = {n: part for n, part in space.items() if not isinstance(part, spaces.Box)}
+            return self._group({name: self._mask_spec(part) for name, part in discrete.items()})
+        return self._any([spaces.flatdim(space)], np.bool_)
 
     def _group(self, specs: dict[str, TensorSpec]) -> Composite:
         return Composite(specs, shape=self.batch_size, device=self.device)

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "common.hpp"
+#include "prospects.hpp"
 
 namespace envrack::trading {
 
@@ -31,7 +31,7 @@ class Bracket {
           "description": "What size counts: a share of buying power, money, or units of the asset."},
         "size": {"type": "number", "exclusiveMinimum": 0, "default": 1,
           "description": "The position that an entry takes, in the unit that sizing names."},
-        )" REPEAT_PROPERTY "}}"};
+        )" MASK_PROPERTY REPEAT_PROPERTY "}}"};
 
   explicit Bracket(Setup& setup)
       : cadence_(setup),
@@ -40,7 +40,8 @@ class Bracket {
         unit_(unit_of(setup, true)),
         position_(single_position(setup)),
         open_orders_(setup.input<std::int64_t>("open_orders")),
-        asked_(setup.state<double>("asked")) {
+        asked_(setup.state<double>("asked")),
+        prospects_(setup) {
     const bool shorts = offers_shorts(setup);
     Signal action{"action", "The entry, with its stop and target", flags::action};
     const auto offer = [&](const std::string& label, const Choice& choice) {
@@ -62,6 +63,18 @@ class Bracket {
     needs.emplace_back("bracket");
     if (can_cancel_) needs.emplace_back("cancel");
     orders_ = Orders::declare(setup, 1, needs);
+    if (prospects_) mask_ = setup.action_mask("action");
+  }
+
+  void observe(const Lanes& lanes) const {
+    // With no `hold`, a choice that does nothing is the only way to wait.
+    const bool offers_hold = choices_.front()[0] == 0;
+    for (const std::size_t lane : lanes) {
+      Flag* allowed = lanes[mask_] + lane * choices_.size();
+      for (const auto& [acts, size, stop, target] : choices_) {
+        *allowed++ = !offers_hold || acts == 0 || has_effect(lanes, lane, size);
+      }
+    }
   }
 
   void act(const Lanes& lanes) const {
@@ -73,6 +86,14 @@ class Bracket {
  private:
   /// Whether it acts, and its order's size, stop and target.
   using Choice = std::array<double, 4>;
+
+  bool has_effect(const Lanes& lanes, std::size_t lane, double size) const {
+    const double held = lanes[position_][lane];
+    if (held != 0 && cadence_.repeats()) return true;  // Its bracket may exit within the step.
+    if (held != 0 && lock_) return false;
+    if (size * held > 0) return prospects_.has_working_orders(lanes, lane);
+    return prospects_.has_effect(lanes, lane, {size, unit_});
+  }
 
   template <class Pack>
   void send(const Lanes& lanes, std::size_t first) const {
@@ -109,6 +130,8 @@ class Bracket {
   Input<double> position_;
   Input<std::int64_t> open_orders_;
   Output<double> asked_;  // The size of the last choice but hold.
+  Prospects prospects_;
+  Output<Flag> mask_;
   Output<std::int64_t> action_;
   Orders orders_;
 };

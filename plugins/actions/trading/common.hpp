@@ -30,6 +30,8 @@ class Cadence {
     again_ = setup.declare<Flag>({.name = "repeating", .flags = flags::pending | flags::private_});
   }
 
+  bool repeats() const { return repeat_ > 1; }
+
   /// Whether to send orders on this pass. If not, it clears them.
   bool due(const Lanes& lanes, const Orders& orders) const {
     const std::size_t pass = lanes.pass();

@@ -1,7 +1,7 @@
 // The actions that trade one asset with plain market orders.
 #pragma once
 
-#include "common.hpp"
+#include "prospects.hpp"
 
 namespace envrack::trading {
 
@@ -17,14 +17,15 @@ class Levels {
           "description": "The positions on offer; negative is short. Default: [-1, 0, 1], or [0, 1] where the exchange allows no shorts."},
         "rebalance": {"type": "boolean", "default": false, "x-harmless": true,
           "description": "Trade back to a level that is chosen again, after prices have moved it."},
-        )" REPEAT_PROPERTY "}}"};
+        )" MASK_PROPERTY REPEAT_PROPERTY "}}"};
 
   explicit Levels(Setup& setup)
       : cadence_(setup),
         levels_(setup.parameter("levels").numbers()),
         rebalance_(setup.parameter("rebalance").boolean()),
         position_(single_position(setup)),
-        chosen_(setup.state<double>("chosen")) {
+        chosen_(setup.state<double>("chosen")),
+        prospects_(setup) {
     if (levels_.empty()) {
       levels_ = venue_supports(setup, "short") ? std::vector{-1., 0., 1.} : std::vector{0., 1.};
     }
@@ -36,6 +37,19 @@ class Levels {
     action_ = setup.declare<std::int64_t>(action);
     const bool shorts = *std::min_element(levels_.begin(), levels_.end()) < 0;
     orders_ = Orders::declare(setup, 1, market_orders(shorts));
+    if (prospects_) mask_ = setup.action_mask("action");
+  }
+
+  /// The level that is held is how the agent holds, so only entries are ruled out.
+  void observe(const Lanes& lanes) const {
+    const bool offers_flat = std::ranges::find(levels_, 0.0) != levels_.end();
+    for (const std::size_t lane : lanes) {
+      Flag* allowed = lanes[mask_] + lane * levels_.size();
+      for (const double level : levels_) {
+        *allowed++ = level == 0 || !offers_flat || lanes[position_][lane] != 0 ||
+                     prospects_.has_effect(lanes, lane, {level, ENVRACK_UNIT_TARGET_FRACTION});
+      }
+    }
   }
 
   void act(const Lanes& lanes) const {
@@ -65,6 +79,8 @@ class Levels {
   bool rebalance_;
   Input<double> position_;
   Output<double> chosen_;
+  Prospects prospects_;
+  Output<Flag> mask_;
   Output<std::int64_t> action_;
   Orders orders_;
 };
@@ -131,12 +147,13 @@ class HoldBuySell {
           "description": "What size counts: a share of buying power, money, or units of the asset."},
         "sell": {"enum": ["all", "size"], "default": "all",
           "description": "A sale closes the position, or sells one size, going short if the exchange allows it."},
-        )" REPEAT_PROPERTY "}}"};
+        )" MASK_PROPERTY REPEAT_PROPERTY "}}"};
 
   explicit HoldBuySell(Setup& setup)
       : cadence_(setup),
         buy_{size_of(setup, "size"), unit_of(setup, false)},
-        sell_{0, ENVRACK_UNIT_TARGET_FRACTION} {
+        sell_{0, ENVRACK_UNIT_TARGET_FRACTION},
+        prospects_(setup) {
     single_position(setup);
     if (setup.parameter("sell").text() == "size") sell_ = {-buy_.size, buy_.unit};
     action_ = setup.declare<std::int64_t>({.name = "action",
@@ -144,6 +161,16 @@ class HoldBuySell {
                                            .flags = flags::action,
                                            .categories = {"hold", "buy", "sell"}});
     orders_ = Orders::declare(setup, 1, market_orders(false));
+    if (prospects_) mask_ = setup.action_mask("action");
+  }
+
+  void observe(const Lanes& lanes) const {
+    for (const std::size_t lane : lanes) {
+      Flag* allowed = lanes[mask_] + lane * 3;
+      allowed[0] = 1;
+      allowed[1] = prospects_.has_effect(lanes, lane, buy_);
+      allowed[2] = prospects_.has_effect(lanes, lane, sell_);
+    }
   }
 
   void act(const Lanes& lanes) const {
@@ -164,6 +191,8 @@ class HoldBuySell {
   Cadence cadence_;
   Order buy_;
   Order sell_;
+  Prospects prospects_;
+  Output<Flag> mask_;
   Output<std::int64_t> action_;
   Orders orders_;
 };

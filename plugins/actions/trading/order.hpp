@@ -4,7 +4,7 @@
 #include <array>
 #include <envrack/trading/working.hpp>
 
-#include "common.hpp"
+#include "prospects.hpp"
 
 namespace envrack::trading {
 
@@ -41,12 +41,13 @@ class OrderAction {
           "description": "Let the agent mark an order as one that may only reduce the position."},
         "post_only": {"type": "boolean", "default": false,
           "description": "Let the agent mark a limit order as one that is rejected if it could trade at once."},
-        )" REPEAT_PROPERTY "}}"};
+        )" MASK_PROPERTY REPEAT_PROPERTY "}}"};
 
   explicit OrderAction(Setup& setup)
       : cadence_(setup),
         limit_offset_(setup.parameter("limit_offset").number()),
-        replace_(setup.parameter("replace").boolean()) {
+        replace_(setup.parameter("replace").boolean()),
+        prospects_(setup) {
     const std::vector<std::string> symbols = symbols_of(setup);
     const std::vector<std::string> types = setup.parameter("types").texts();
     std::vector<std::string> needs = read_types(setup, types);
@@ -91,6 +92,27 @@ class OrderAction {
     reduce_only_ = mark("reduce_only", "Whether the order may only reduce the position");
     post_only_ = mark("post_only", "Whether a limit order must wait, and never take");
     orders_ = Orders::declare(setup, replace_ ? 2 : 1, needs);
+    sides_ = sides.size();
+    can_wait_ = types != std::vector<std::string>{"market"};
+    if (prospects_) side_mask_ = setup.action_mask("side");
+    if (prospects_ && cancels_one) place_mask_ = setup.action_mask("place");
+  }
+
+  void observe(const Lanes& lanes) const {
+    for (const std::size_t lane : lanes) {
+      Flag* side = lanes[side_mask_] + lane * sides_;
+      side[hold] = side[buy] = 1;
+      side[sell] = can_wait_ || prospects_.can_sell(lanes, lane);
+      std::fill(side + cancel, side + sides_, prospects_.has_working_orders(lanes, lane));
+      if (!place_mask_) continue;
+      std::size_t taken = 1;  // Some place must be chosen, whatever the side.
+      for (std::size_t asset = 0; asset < assets_; ++asset) {
+        taken = std::max(taken, working_.count(lanes, lane, asset));
+      }
+      Flag* places = lanes[place_mask_] + lane * working_.capacity();
+      for (std::size_t place = 0; place < working_.capacity(); ++place)
+        places[place] = place < taken;
+    }
   }
 
   void act(const Lanes& lanes) const {
@@ -227,6 +249,10 @@ class OrderAction {
   Cadence cadence_;
   double limit_offset_;
   bool replace_;
+  Prospects prospects_;
+  Output<Flag> side_mask_, place_mask_;
+  std::size_t sides_ = 0;
+  bool can_wait_ = false;  // A sale that waits may find a position to sell.
   std::size_t assets_ = 1;
   std::vector<Order> patterns_;
   Input<double> price_;

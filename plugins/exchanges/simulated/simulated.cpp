@@ -38,9 +38,15 @@ std::vector<std::string> abilities(const Settings& settings) {
   return all;
 }
 
-/// Tells the gates what can keep a market order from filling whole.
+/// Tells the gates and the action what can keep a market order from filling whole.
 void publish_fill_limits(Setup& setup, const Model& model) {
   const double share = model.settings.volume_share;
+  const auto has_own_margin = [](const Asset& asset) { return asset.initial_margin > 0; };
+  if (!model.settings.trims && share == 0 &&
+      std::ranges::none_of(model.market.assets, has_own_margin)) {
+    // For the actions' masks: an order is rejected whole unless this can pay for it.
+    setup.publish_constant("detail.paid_from", model.settings.isolated ? "cash" : "equity");
+  }
   for (const Asset& asset : model.market.assets) {
     if (asset.lot) {
       setup.publish_constant(ENVRACK_TRADING_LOT_PREFIX + asset.symbol, asset.lot.step());

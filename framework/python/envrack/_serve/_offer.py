@@ -32,6 +32,11 @@ class Offer:
 
         self.settings = shown("setting")
         self._info, self._results = shown("info"), shown("result")
+        self._info |= {
+            name: veil.masked(signal)
+            for name, signal in composition.signals.items()
+            if "mask_of" in signal and veil.lets_through(signal)
+        }
         self._endings = shown("terminates", "truncates")
         self._actions = [veil.masked(signal) for signal in described["action_space"].values()]
 

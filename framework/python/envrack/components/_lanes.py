@@ -109,7 +109,7 @@ def _draw(draw: int) -> int:
 
 def _check_bounds(signal: Signal, values: Array) -> None:
     """Native components index with integers, and trust their bounds."""
-    if signal.type not in ("i64", "i32"):
+    if signal.type not in ("i64", "i32", "u8"):
         return
     if (outside := (values < signal.low) | (values > signal.high)).any():
         bounds = f"{signal.low:g} to {signal.high:g}"

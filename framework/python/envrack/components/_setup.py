@@ -17,6 +17,9 @@ from ._table import Table
 
 _READ, _PREVIOUS, _INITIAL, _EDIT = range(4)
 
+# Bytes that users see are numbers, such as pixels. Any others are opaque state.
+_SHOWN = frozenset(("action", "observed", "info", "result", "setting"))
+
 Shape = int | Sequence[int]
 
 
@@ -50,17 +53,21 @@ class Setup:
         labels: Sequence[str] | Sequence[Sequence[str]] = (),
         description: str = "",
         edited_with: str = "",
+        mask_of: str = "",
     ) -> Signal:
         """A signal that this component writes. `flags` are those of signal.h, as "info result".
 
         `labels` has a list of names for each axis, or is that list if there is one axis.
-        Whoever edits the signal that `edited_with` names must edit this one too.
+        Whoever edits the signal that `edited_with` names must edit this one too. `mask_of` makes
+        it the mask of that action.
         """
         categories, axes = _names(categories, "categories"), _shape(shape)
         one_axis = len(axes) == 1 and all(isinstance(label, str) for label in labels)
         roles = frozenset(flags.split() if isinstance(flags, str) else flags)
         require_known(sorted(roles), FLAGS, "flag")
         kind = type_name_of(np.int64 if categories and dtype is float else dtype)
+        if kind == "bytes" and roles & _SHOWN:
+            kind = "u8"
         if categories:
             low, high = 0, len(categories) - 1
         handle = self._host.declare(
@@ -74,6 +81,7 @@ class Setup:
             categories,
             tuple(_names(axis, "labels") for axis in ([labels] if one_axis else labels)),
             edited_with,
+            mask_of,
         )
         writable = not roles & {"action", "setting"}
         return self._keep(Signal(name, kind, axes, roles, low, high, handle, writable))
@@ -87,6 +95,22 @@ class Setup:
     ) -> Signal:
         """Part of the observation, which `observe` fills."""
         return self.declare(name, dtype, shape, flags="observed derived", **details)
+
+    def action_mask(self, action: str) -> Signal:
+        """The mask of an integer action that has been declared, which `observe` fills.
+
+        It has the action's shape, and then a flag for each value from the lowest to the highest.
+        """
+        parts = self._host.find_signal(text(action, "action"))
+        found = described(parts) if parts else None
+        if found is None or "action" not in found.flags or found.type in ("f32", "f64"):
+            raise InputError(
+                f"a mask needs an action of whole numbers, and there is none named {action!r} "
+                "so far"
+            )
+        choices = math.floor(found.high) - math.ceil(found.low) + 1
+        shape = (*found.shape, choices)
+        return self.declare(f"{action}_mask", bool, shape, flags="derived", mask_of=found.name)
 
     def reward(self) -> Signal:
         """A reward's value, which its `step` writes."""
@@ -158,6 +182,8 @@ class Setup:
         parts = self._host.find_signal(name)
         found = described(parts) if parts else Signal(name, "f64", (), frozenset())
         kind = found.type if dtype is None else type_name_of(dtype)
+        if (kind, found.type) == ("bytes", "u8"):
+            kind = "u8"
         axes = found.shape if shape is None else _shape(shape)
         handle = self._host.use(name, TYPE_NUMBERS[kind], axes, access)
         return self._keep(
