@@ -6,7 +6,8 @@ include(cmake/envrack-add-plugin.cmake)
 
 # The build tree gets the layout of an installed one, so that plugins can be built against either.
 set(package lib/cmake/envrack)
-foreach(file envrack-config.cmake envrack-add-plugin.cmake envrack-zones.cmake envrack-exports.map)
+foreach(file envrack-config.cmake envrack-add-plugin.cmake envrack-host.cmake envrack-zones.cmake
+    envrack-exports.map)
   configure_file(cmake/${file} ${PROJECT_BINARY_DIR}/${package}/${file} COPYONLY)
 endforeach()
 include(CMakePackageConfigHelpers)

@@ -10,6 +10,7 @@
 #include "core/interrupt.hpp"
 #include "manifest/times.hpp"
 #include "runtime/composer.hpp"
+#include "runtime/lent_signal.hpp"
 #include "runtime/longer_table.hpp"
 #include "runtime/precomputed.hpp"
 #include "runtime/requests.hpp"
@@ -33,36 +34,6 @@ bool is_well_formed(const envrack_value& value, int depth = 0) {
   }
   return true;
 }
-
-/// A signal's declaration in the form that C reads.
-struct LentSignal {
-  explicit LentSignal(SignalInfo original)
-      : info(std::move(original)), categories(info.categories) {
-    plain = {.struct_size = sizeof plain,
-             .type = info.type,
-             .name = info.name.c_str(),
-             .description = info.description.c_str(),
-             .flags = info.flags,
-             .rank = static_cast<std::uint32_t>(info.shape.size()),
-             .shape = {},
-             .low = info.low,
-             .high = info.high,
-             .categories = categories.get(),
-             .labels = {},
-             .edited_with = info.edited_with.empty() ? nullptr : info.edited_with.c_str(),
-             .mask_of = info.mask_of.empty() ? nullptr : info.mask_of.c_str()};
-    for (std::size_t axis = 0; axis < info.shape.size(); ++axis) {
-      plain.shape[axis] = static_cast<std::uint32_t>(info.shape[axis]);
-      labels[axis] = kit::NameList(info.labels[axis]);
-      plain.labels[axis] = labels[axis].get();
-    }
-  }
-
-  SignalInfo info;
-  kit::NameList categories;
-  std::array<kit::NameList, ENVRACK_MAX_RANK> labels;
-  envrack_signal plain{};
-};
 
 /// Serves one call of `create` or `ready`. Each public member is the service of the same name.
 /// The model keeps each request, with its answer.

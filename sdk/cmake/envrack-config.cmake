@@ -7,6 +7,7 @@ if(NOT TARGET envrack::sdk)
   target_compile_features(envrack::sdk INTERFACE $<$<NOT:$<CXX_COMPILER_ID:>>:cxx_std_20>)
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/envrack-add-plugin.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/envrack-host.cmake")
 # With COMPONENTS zones, also envrack::zones.
 if("zones" IN_LIST envrack_FIND_COMPONENTS)
   include("${CMAKE_CURRENT_LIST_DIR}/envrack-zones.cmake")

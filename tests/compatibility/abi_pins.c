@@ -1,6 +1,7 @@
 /* Pins the ABI on 64-bit systems: this compiles only while every field keeps its offset and type,
  * and every constant its value. A released line never changes, except that SIZE grows when a field
  * is pinned after the others. docs/abi.md has the rules. */
+#include <envrack/embed.h>
 #include <envrack/envrack.h>
 #include <envrack/ext/audit.h>
 #include <envrack/ext/precompute.h>
@@ -344,3 +345,46 @@ PIN(ENVRACK_REASON_REDUCE_ONLY == 20);
 PIN(ENVRACK_REASON_POST_ONLY == 21);
 PIN(ENVRACK_REASON_UNKNOWN_ORDER == 22);
 PIN(ENVRACK_REASON_DUPLICATE_ID == 23);
+
+/* embed.h */
+#define FUNCTION(name, type) PIN(SAME(__typeof__(name), type))
+PIN(ENVRACK_EMBED_VERSION == 1);
+PIN(ENVRACK_AUTORESET_DISABLED == 0);
+PIN(ENVRACK_AUTORESET_NEXT_STEP == 1);
+PIN(ENVRACK_SWAP_ALLOW_SPACE_CHANGE == 1);
+PIN(ENVRACK_SWAP_ALLOW_COLD == 2);
+
+#define S envrack_options
+FIELD(0, struct_size, uint32_t);
+FIELD(4, lanes, uint32_t);
+FIELD(8, threads, uint32_t);
+FIELD(12, autoreset, int32_t);
+FIELD(16, seed, uint64_t);
+FIELD(24, manifest_file, const char*);
+FIELD(32, manifest_text, const char*);
+FIELD(40, folder, const char*);
+FIELD(48, set, const char* const*);
+FIELD(56, plugin_paths, const char* const*);
+FIELD(64, allow, const char* const*);
+FIELD(72, context, void*);
+FIELD(80, notice, void (*)(void*, const char*));
+FIELD(88, cancelled, int32_t (*)(void*));
+SIZE(96);
+#undef S
+
+FUNCTION(envrack_embed_version, uint32_t(void));
+FUNCTION(envrack_last_error, const char*(void));
+FUNCTION(envrack_open, int32_t(const envrack_options*, envrack_rack**));
+FUNCTION(envrack_close, void(envrack_rack*));
+FUNCTION(envrack_signal_at, const envrack_signal*(const envrack_rack*, uint32_t));
+FUNCTION(envrack_find_signal, const envrack_signal*(const envrack_rack*, const char*));
+FUNCTION(envrack_describe, int32_t(envrack_rack*, const envrack_sink*));
+FUNCTION(envrack_read, int32_t(envrack_rack*, const char*, int32_t, void*, uint64_t));
+FUNCTION(envrack_write, int32_t(envrack_rack*, const char*, int32_t, const void*, uint64_t));
+FUNCTION(envrack_reset, int32_t(envrack_rack*, const uint8_t*, const uint64_t*));
+FUNCTION(envrack_step, int32_t(envrack_rack*, const uint8_t*));
+FUNCTION(envrack_swap,
+         int32_t(envrack_rack*, const char*, const char*, uint32_t, const envrack_sink*));
+FUNCTION(envrack_reload, int32_t(envrack_rack*, uint32_t, const envrack_sink*));
+FUNCTION(envrack_snapshot, int32_t(envrack_rack*, const envrack_sink*));
+FUNCTION(envrack_restore, int32_t(envrack_rack*, const void*, uint64_t));

@@ -1,0 +1,189 @@
+#include "embed/session.hpp"
+
+#include <cstdio>
+#include <cstring>
+
+#include <nlohmann/json.hpp>
+
+#include "core/error.hpp"
+#include "core/files.hpp"
+#include "manifest/json_text.hpp"
+#include "runtime/description.hpp"
+
+namespace envrack::host::embed {
+namespace {
+
+using kit::concat;
+
+Listeners listeners_of(const envrack_options& given) {
+  return {[context = given.context, notice = given.notice](const std::string& text) {
+            if (notice != nullptr) return notice(context, text.c_str());
+            std::fprintf(stderr, "envrack: %s\n", printable(text).c_str());
+          },
+          [context = given.context, cancelled = given.cancelled] {
+            return cancelled != nullptr && cancelled(context) != 0;
+          }};
+}
+
+Manifest manifest_of(const envrack_options& given) {
+  const bool has_file = given.manifest_file != nullptr;
+  if (has_file == (given.manifest_text != nullptr)) {
+    throw InputError("options: give one of manifest_file and manifest_text");
+  }
+  if (has_file && given.folder != nullptr) {
+    throw InputError("options: a file's paths start from its own folder; leave `folder` out");
+  }
+  Manifest manifest = has_file ? Manifest::load(from_utf8(given.manifest_file))
+                               : Manifest::from_text(given.manifest_text,
+                                                     from_utf8(given.folder ? given.folder : ""));
+  for (const std::string& assignment : kit::names_of(given.set)) {
+    manifest.overrides.push_back(Edit::parse(assignment));
+  }
+  return manifest;
+}
+
+CompositionPtr composition_of(const envrack_options& given) {
+  ComposeOptions options{.cancelled = listeners_of(given).cancelled};
+  for (const std::string& path : kit::names_of(given.plugin_paths)) {
+    options.plugin_paths.push_back(std::filesystem::absolute(from_utf8(path)));
+  }
+  for (const std::string& name : kit::names_of(given.allow)) {
+    options.constants[ENVRACK_ALLOW_PREFIX + name] = "true";
+  }
+  return compose(manifest_of(given), options);
+}
+
+RackOptions rack_options_of(const envrack_options& given) {
+  const bool resets = given.autoreset == ENVRACK_AUTORESET_NEXT_STEP;
+  if (!resets && given.autoreset != ENVRACK_AUTORESET_DISABLED) {
+    throw InputError(concat("options: autoreset is ", given.autoreset,
+                            "; give an ENVRACK_AUTORESET_* that this library knows"));
+  }
+  return {.lanes = std::max<std::size_t>(given.lanes, 1),
+          .threads = given.threads,
+          .seed = given.seed,
+          .autoreset = resets ? Autoreset::next_step : Autoreset::disabled,
+          .listeners = listeners_of(given)};
+}
+
+}  // namespace
+
+Session::Session(const envrack_options& options)
+    : rack_(composition_of(options), rack_options_of(options)) {
+  take_up_composition();
+}
+
+void Session::take_up_composition() {
+  const Composition& composition = rack_.composition();
+  signals_.clear();
+  by_name_.clear();
+  derived_.clear();
+  for (SignalId id = 0; id < composition.signals.size(); ++id) {
+    const SignalInfo& signal = composition.signals[id];
+    if (!signal.is_public()) continue;
+    by_name_[signal.name] = {id, &signals_.emplace_back(signal).plain};
+    if (signal.has(ENVRACK_SIGNAL_DERIVED)) derived_.push_back({id});
+  }
+  take_up_lanes();
+  std::vector<std::string> notices = composition.notices();
+  for (const PluginProblem& problem : composition.registry->problems()) {
+    notices.push_back(concat("skipped ", to_utf8(problem.path), ": ", problem.reason));
+  }
+  for (const std::string& notice : notices) {
+    if (!told_.contains(notice)) rack_.options().listeners.notice(notice);
+  }
+  told_ = {notices.begin(), notices.end()};
+}
+
+void Session::take_up_lanes() {
+  observed_ = false;
+  unwritten_ = rack_.composition().actions;
+}
+
+const envrack_signal* Session::signal_at(std::size_t index) const {
+  return index < signals_.size() ? &signals_[index].plain : nullptr;
+}
+
+const envrack_signal* Session::find_signal(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found != by_name_.end() ? found->second.lent : nullptr;
+}
+
+std::string Session::describe() const { return to_text(describe_composition(rack_.composition())); }
+
+SignalId Session::fitting(const char* name, envrack_type type, const void* values,
+                          std::uint64_t count) const {
+  const auto found = by_name_.find(std::string_view(name));
+  const SignalId id =
+      found != by_name_.end() ? found->second.id : rack_.composition().signal(name, "name");
+  const SignalInfo& signal = rack_.composition().signals[id];
+  const bool same_type = type == signal.type ||
+                         (type == ENVRACK_I64 && signal.type == ENVRACK_TIME) ||
+                         (type == ENVRACK_FLAG && signal.type == ENVRACK_U8);
+  if (!same_type || count != rack_.lanes() * signal.count || values == nullptr) {
+    throw InputError(concat("'", name, "' is ", signal.type_text(), " in each of ", rack_.lanes(),
+                            " lanes; give ", rack_.lanes() * signal.count, " values of ",
+                            type_name(signal.type), ", not ", values != nullptr ? count : 0, " of ",
+                            type_name(type)));
+  }
+  return id;
+}
+
+void Session::read(const char* name, envrack_type type, void* values, std::uint64_t count) {
+  const SignalId id = fitting(name, type, values, count);
+  // Observing also refuses lanes that need a reset.
+  if (!observed_ || rack_.status(0) == LaneStatus::idle) rack_.observe(derived_);
+  observed_ = true;
+  std::memcpy(values, rack_.column(id), count * size_of(type));
+}
+
+void Session::write(const char* name, envrack_type type, const void* values, std::uint64_t count) {
+  const SignalId id = fitting(name, type, values, count);
+  const SignalInfo& signal = rack_.composition().signals[id];
+  if (signal.has(ENVRACK_SIGNAL_SETTING)) return rack_.set_setting(id, values);
+  if (!signal.has(ENVRACK_SIGNAL_ACTION)) {
+    throw InputError(concat("'", name, "' is neither an action nor a setting, so only read it"));
+  }
+  std::memcpy(rack_.action_buffer(id), values, count * size_of(type));
+  std::erase(unwritten_, id);
+}
+
+void Session::reset(const std::uint8_t* lanes, const std::uint64_t* seeds) {
+  const std::vector<std::optional<std::uint64_t>> by_lane(seeds,
+                                                          seeds ? seeds + rack_.lanes() : seeds);
+  rack_.reset(mask_of(lanes), by_lane, derived_);
+  observed_ = true;
+}
+
+void Session::step(const std::uint8_t* lanes) {
+  if (!unwritten_.empty()) {
+    throw ActionError(concat("the action '", rack_.composition().signals[unwritten_[0]].name,
+                             "' has not been written for this step; write every action first"));
+  }
+  rack_.step(mask_of(lanes), {.current = derived_});
+  observed_ = true;
+  unwritten_ = rack_.composition().actions;
+}
+
+std::string Session::after_swap(const SwapReport& report) {
+  take_up_composition();
+  return to_text({{"started", report.started},
+                  {"removed", report.removed},
+                  {"reloaded", report.reloaded},
+                  {"spaces_changed", report.spaces_changed}});
+}
+
+std::string Session::swap(const Edit& edit, const SwapOptions& options) {
+  return after_swap(rack_.swap(edit, options));
+}
+
+std::string Session::reload(const SwapOptions& options) {
+  return after_swap(rack_.reload(options));
+}
+
+void Session::restore(std::string_view bytes) {
+  rack_.restore(bytes);
+  take_up_lanes();
+}
+
+}  // namespace envrack::host::embed
