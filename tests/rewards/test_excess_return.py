@@ -101,7 +101,29 @@ def test_a_table_of_dates_needs_a_delay_and_its_gaps_are_passed_over(cli, bars):
     assert_pays(play(cli, manifest(delay="1d")), level.shift(freq=DAY))
     assert_pays(play(cli, manifest(delay="30h")), level.shift(freq="30h"))
     assert notices(cli, manifest(delay="1d")) == ""
+    assert "count one bar late" in notices(cli, manifest(delay="30h"))
     assert "that is the future" in notices(cli, manifest(delay=0))
+
+
+def test_dates_line_up_with_bars_that_close_at_the_bell(cli):
+    """Across a change of the clocks."""
+    bars, index = random_bars(30, start="2024-03-01", period="1D"), index_of(30, "2024-03-01")
+    zone = {"timezone": "America/New_York"}
+    manifest = manifest_of(excess(table="index", delay="16h"), {"type": "table"} | zone)
+    manifest["data"]["bars"] |= zone | {"session": {"open": "09:30", "close": "16:00"}}
+    for name, frame in (("bars.csv", bars), ("index.csv", index.close)):
+        cli.write(name, frame[frame.index.day_of_week < 5].to_csv(date_format="%Y-%m-%d"))
+    trace = play(cli, manifest)
+    assert_pays(trace, index.close.shift(freq="20h"))
+    assert notices(cli, manifest) == ""
+    manifest["reward"]["delay"] = "1d"
+    assert "count one bar late" in notices(cli, manifest)
+
+
+def test_bars_that_were_read_as_instants_are_refused(cli, bars):
+    save(cli, "index.csv", index_of(400, period="4h"))
+    message = cli.refusal(manifest_of(excess(table="index"), {"type": "table"}))
+    assert "reward.table" in message and "from its bar's start" in message
 
 
 def stocks(cli, reward, **env):
@@ -232,7 +254,7 @@ def test_bad_input_is_refused_with_its_place(cli, settings, place, cause):
     index = index_of(70, "2023-12-22T21:00")
     early = index.close.where(np.arange(70) < 5)
     save(cli, "index.csv", index.assign(note="x", change=index.close.pct_change(), early=early))
-    manifest, _ = stocks(cli, excess(**settings))
+    manifest, _ = stocks(cli, excess(**{"delay": 0} | settings))
     manifest["data"]["index"] = {"type": "table", "path": "index.csv"}
     message = cli.refusal(manifest)
     assert f"reward.{place}" in message and cause in message

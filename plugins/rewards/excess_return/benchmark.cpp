@@ -75,11 +75,7 @@ class BenchmarkReader {
                     "needs none; remove one of the two");
     }
     actions_ = trading::list_corporate_actions(setup, table_, symbols_, trading::env_zone(setup));
-    if (table_.dates_only() && side_.delay() == 0) {
-      setup.notice(concat("with no delay, each day's value in table '", table_.name(),
-                          "' counts from the start of that day; if it is a close, that is the "
-                          "future, so set `delay` to the hour of the close, or to 1d"));
-    }
+    check_timing();
   }
 
   Benchmark read() {
@@ -92,11 +88,20 @@ class BenchmarkReader {
       if (!track.levels.empty()) first = std::min(first, track.known_at[0]);
       if (!buys_the_market()) check_span(track);
       std::size_t known = 0;
+      std::size_t just_missed = 0;
       for (std::size_t bar = 0; bar < all.bars; ++bar) {
         const std::int64_t end = bars_.known_at()[bar];
         while (known < track.levels.size() && track.known_at[known] <= end) ++known;
-        if (known > 0) all.levels[bar * all.members + member] = track.levels[known - 1];
+        if (known == 0) continue;
+        all.levels[bar * all.members + member] = track.levels[known - 1];
+        const std::int64_t half = bars_.period() / 2;
+        just_missed += known < track.levels.size() && track.known_at[known] - half < end &&
+                               track.known_at[known - 1] < end - half
+                           ? 1
+                           : 0;
       }
+      if (2 * just_missed > std::min(known, all.bars) && table_.period() <= bars_.period())
+        tell_of_lag();
     }
     if (!first_jump_.empty()) {
       setup_.notice(concat(first_jump_, "; if that is a split it would count as a return, so give ",
@@ -125,6 +130,31 @@ class BenchmarkReader {
     const bool named_by_env = offered.empty() && !setup_.parameter("table").exists();
     if (named_by_env || std::ranges::count(offered, symbol.text()) > 0) return {symbol.text()};
     symbol.refuse(concat(where, ": ", kit::unknown_name("symbol", symbol.text(), offered)));
+  }
+
+  void tell_of_lag() const {
+    setup_.notice(concat("most values in table '", table_.name(),
+                         "' are known just after a bar's end, and so count one bar late; if the "
+                         "two markets close together, give the sources the same `session`, or "
+                         "shorten `delay`"));
+  }
+
+  void check_timing() const {
+    const auto has = [&](const char* name) {
+      return kit::find_any_column(table_, {name}) != nullptr;
+    };
+    if (table_.period() == 0 && !setup_.parameter("delay").exists() && has("open") &&
+        has("close")) {
+      throw Refusal("table", concat("table '", table_.name(),
+                                    "' holds bars and has no period, so each close would count "
+                                    "from its bar's start; read it with the source `bars`, or if "
+                                    "its stamps are the ends, state \"delay\": 0"));
+    }
+    if (table_.dates_only() && side_.delay() == 0) {
+      setup_.notice(concat("with no delay, each day's value in table '", table_.name(),
+                           "' counts from the start of that day; if it is a close, that is the "
+                           "future, so set `delay` to the hour of the close, or to 1d"));
+    }
   }
 
   /// With no `corporate_actions`, looks for signs that the prices need them.
