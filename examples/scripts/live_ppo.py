@@ -23,7 +23,7 @@ STRATEGY: dict[str, Any] = {
     "action": {"type": "levels", "levels": [0, 1]},
     "features": {
         "market": {"type": "window", "length": 8, "normalize": "log_return"},
-        "account": {"type": "account"},
+        "account": {"type": "account", "bounded": True},
     },
     "reward": {"type": "log_return"},
 }
