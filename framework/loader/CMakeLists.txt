@@ -13,7 +13,8 @@ if(MINGW)
 endif()
 install(TARGETS envrack_probe DESTINATION ${ENVRACK_HELPER_DIR})
 
-set(sources absent.cpp image.cpp library.cpp private_copy.cpp probe.cpp registry.cpp search.cpp)
+set(sources absent.cpp helper.cpp image.cpp library.cpp private_copy.cpp probe.cpp registry.cpp
+  search.cpp)
 if(WIN32)
   list(APPEND sources process_windows.cpp)
 else()

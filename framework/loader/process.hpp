@@ -2,6 +2,8 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -36,5 +38,32 @@ ProcessResult run_process(const std::vector<std::string>& words,
 /// Hands this process, with its streams and signals, over to a program. Returns only if that cannot
 /// be started, and then says why.
 std::string become_process(const std::vector<std::string>& words);
+
+/// A program that is written to and read from as it runs. It shares standard error, and does not
+/// get the terminal's Ctrl-C. It is killed with this object.
+class Conversation {
+ public:
+  /// Polled while waiting. If it returns true, Interrupted is thrown.
+  using Cancelled = std::function<bool()>;
+
+  explicit Conversation(const std::vector<std::string>& words);
+  Conversation(const Conversation&) = delete;
+  Conversation& operator=(const Conversation&) = delete;
+  ~Conversation();
+
+  /// Each moves all the bytes, or returns false if the program is gone.
+  bool write(const void* bytes, std::size_t size, const Cancelled& cancelled);
+  bool read(void* bytes, std::size_t size, const Cancelled& cancelled);
+  /// Once it is gone: as ProcessResult::ending.
+  std::string ending();
+  /// False after a fork, in the copy. That leaves the program alone.
+  bool is_ours() const;
+
+ private:
+  struct Handles;
+
+  std::unique_ptr<Handles> handles_;
+  ProcessResult result_;
+};
 
 }  // namespace envrack::host

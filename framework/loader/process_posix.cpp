@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -178,5 +179,89 @@ std::string become_process(const std::vector<std::string>& words) {
   execvp(pointers[0], pointers.data());
   return system_message(errno);
 }
+
+/// A socket, since writing to a pipe whose reader has died would raise SIGPIPE.
+struct Conversation::Handles {
+  /// Repeats `step`, which is send or recv, until `size` bytes have moved.
+  template <class Step>
+  bool move(std::size_t size, short event, const Cancelled& cancelled, const Step& step) const {
+    for (std::size_t done = 0; done < size;) {
+      const ssize_t moved = step(done);
+      if (moved == 0 || (moved < 0 && errno != EAGAIN && errno != EINTR)) return false;
+      if (moved > 0) {
+        done += static_cast<std::size_t>(moved);
+        continue;
+      }
+      if (cancelled()) throw Interrupted("interrupted");
+      pollfd wait{socket, event, 0};
+      poll(&wait, 1, 20);
+    }
+    return true;
+  }
+
+  int socket = -1;
+  pid_t child = 0;  // 0 once it has ended.
+  pid_t parent = getpid();
+};
+
+Conversation::Conversation(const std::vector<std::string>& words)
+    : handles_(std::make_unique<Handles>()) {
+  const std::vector<char*> pointers = c_words(words);
+  std::array<int, 2> ends{};
+#ifdef __APPLE__
+  const bool made = socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0;
+  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
+#else
+  const bool made = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
+#endif
+  if (!made) throw Failure("cannot start a child process (" + system_message(errno) + ")");
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  posix_spawnattr_t own_group;
+  posix_spawnattr_init(&own_group);
+  posix_spawnattr_setflags(&own_group, POSIX_SPAWN_SETPGROUP);
+  const int error =
+      posix_spawnp(&handles_->child, pointers[0], &actions, &own_group, pointers.data(), environ);
+  posix_spawnattr_destroy(&own_group);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  handles_->socket = ends[0];
+  if (error == 0) return;
+  handles_->child = 0;
+  result_.ending = "could not be started (" + system_message(error) + ")";
+}
+
+Conversation::~Conversation() {
+  close(handles_->socket);
+  if (handles_->child == 0 || !is_ours()) return;
+  kill(handles_->child, SIGKILL);
+  while (waitpid(handles_->child, nullptr, 0) < 0 && errno == EINTR) continue;
+}
+
+bool Conversation::write(const void* bytes, std::size_t size, const Cancelled& cancelled) {
+  return handles_->move(size, POLLOUT, cancelled, [&](std::size_t done) {
+    return send(handles_->socket, static_cast<const char*>(bytes) + done, size - done,
+                MSG_DONTWAIT | MSG_NOSIGNAL);
+  });
+}
+
+bool Conversation::read(void* bytes, std::size_t size, const Cancelled& cancelled) {
+  return handles_->move(size, POLLIN, cancelled, [&](std::size_t done) {
+    return recv(handles_->socket, static_cast<char*>(bytes) + done, size - done, MSG_DONTWAIT);
+  });
+}
+
+std::string Conversation::ending() {
+  // Its streams close a little before it ends.
+  for (int tries = 0; handles_->child != 0 && tries < 400; ++tries) {
+    if (reap(handles_->child, result_)) handles_->child = 0;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  return handles_->child == 0 ? result_.ending : "stopped answering";
+}
+
+bool Conversation::is_ours() const { return getpid() == handles_->parent; }
 
 }  // namespace envrack::host

@@ -1,5 +1,6 @@
 #include <windows.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <system_error>
@@ -45,12 +46,13 @@ class Pipe {
   Pipe(const Pipe&) = delete;
   Pipe& operator=(const Pipe&) = delete;
   ~Pipe() {
-    CloseHandle(reader_);
+    if (reader_ != nullptr) CloseHandle(reader_);
     if (writer_ != nullptr) CloseHandle(writer_);
   }
 
   HANDLE reader() const { return reader_; }
   HANDLE writer() const { return writer_; }
+  void close_reader() { CloseHandle(std::exchange(reader_, nullptr)); }
   void close_writer() { CloseHandle(std::exchange(writer_, nullptr)); }
 
   /// Appends what is waiting, and says whether there was any.
@@ -140,5 +142,77 @@ std::string become_process(const std::vector<std::string>& words) {
   if (result.end == End::not_started) return std::system_category().message(result.code);
   std::exit(result.code);
 }
+
+struct Conversation::Handles {
+  Pipe input;
+  Pipe output;
+  HANDLE child = nullptr;
+};
+
+Conversation::Conversation(const std::vector<std::string>& words)
+    : handles_(std::make_unique<Handles>()) {
+  STARTUPINFOW startup{};
+  startup.cb = sizeof startup;
+  startup.dwFlags = STARTF_USESTDHANDLES;
+  startup.hStdInput = inheritable(handles_->input.reader());
+  startup.hStdOutput = inheritable(handles_->output.writer());
+  startup.hStdError = inheritable(GetStdHandle(STD_ERROR_HANDLE));
+  PROCESS_INFORMATION child{};
+  std::wstring line = command_line(words);
+  if (CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, CREATE_NEW_PROCESS_GROUP,
+                     nullptr, nullptr, &startup, &child) != 0) {
+    CloseHandle(child.hThread);
+    handles_->child = child.hProcess;
+  } else {
+    const auto error = static_cast<int>(GetLastError());
+    result_.ending = "could not be started (" + std::system_category().message(error) + ")";
+  }
+  handles_->input.close_reader();
+  handles_->output.close_writer();
+}
+
+Conversation::~Conversation() {
+  if (handles_->child == nullptr) return;
+  TerminateProcess(handles_->child, 1);
+  WaitForSingleObject(handles_->child, INFINITE);
+  CloseHandle(handles_->child);
+}
+
+bool Conversation::write(const void* bytes, std::size_t size, const Cancelled& cancelled) {
+  for (std::size_t done = 0; done < size;) {
+    if (cancelled()) throw Interrupted("interrupted");
+    auto piece = static_cast<DWORD>(std::min<std::size_t>(size - done, 1 << 20));
+    const char* const from = static_cast<const char*>(bytes) + done;
+    if (WriteFile(handles_->input.writer(), from, piece, &piece, nullptr) == 0) return false;
+    done += piece;
+  }
+  return true;
+}
+
+bool Conversation::read(void* bytes, std::size_t size, const Cancelled& cancelled) {
+  for (std::size_t done = 0; done < size;) {
+    const HANDLE pipe = handles_->output.reader();
+    DWORD piece = 0;
+    if (PeekNamedPipe(pipe, nullptr, 0, nullptr, &piece, nullptr) == 0) return false;
+    if (piece == 0) {
+      if (cancelled()) throw Interrupted("interrupted");
+      Sleep(1);
+      continue;
+    }
+    piece = static_cast<DWORD>(std::min<std::size_t>(size - done, piece));
+    if (ReadFile(pipe, static_cast<char*>(bytes) + done, piece, &piece, nullptr) == 0) return false;
+    done += piece;
+  }
+  return true;
+}
+
+std::string Conversation::ending() {
+  if (handles_->child == nullptr) return result_.ending;
+  if (WaitForSingleObject(handles_->child, 2000) == WAIT_TIMEOUT) return "stopped answering";
+  record_end(handles_->child, result_);
+  return result_.ending;
+}
+
+bool Conversation::is_ours() const { return true; }
 
 }  // namespace envrack::host

@@ -24,26 +24,13 @@ using kit::concat;
 constexpr std::string_view program_suffix = ".exe";
 constexpr char path_separator = ';';
 bool is_library_suffix(const std::string& suffix) { return suffix == ".dll"; }
-const wchar_t* plugin_path_setting() { return _wgetenv(L"ENVRACK_PLUGIN_PATH"); }
+const wchar_t* setting_of(const fs::path& variable) { return _wgetenv(variable.c_str()); }
 #else
 constexpr std::string_view program_suffix;
 constexpr char path_separator = ':';
 bool is_library_suffix(const std::string& suffix) { return suffix == ".so" || suffix == ".dylib"; }
-const char* plugin_path_setting() { return std::getenv("ENVRACK_PLUGIN_PATH"); }
+const char* setting_of(const fs::path& variable) { return std::getenv(variable.c_str()); }
 #endif
-
-/// An empty entry is skipped: to a shell it would mean the working directory.
-std::vector<fs::path> environment_paths() {
-  const auto* const setting = plugin_path_setting();
-  const fs::path::string_type text = setting != nullptr ? setting : fs::path::string_type();
-  std::vector<fs::path> paths;
-  for (std::size_t begin = 0; begin < text.size();) {
-    const std::size_t end = std::min(text.find(path_separator, begin), text.size());
-    if (end > begin) paths.emplace_back(text.substr(begin, end - begin));
-    begin = end + 1;
-  }
-  return paths;
-}
 
 /// Drops "." but keeps "..", which means something else after a link.
 fs::path tidy_absolute(const fs::path& path) {
@@ -78,6 +65,29 @@ fs::path Installation::probe() const {
 }
 
 fs::path Installation::cmake_folder() const { return prefix / "lib" / "cmake" / "envrack"; }
+
+std::vector<fs::path> paths_in_variable(const char* name) {
+  const auto* const setting = setting_of(name);
+  const fs::path::string_type text = setting != nullptr ? setting : fs::path::string_type();
+  std::vector<fs::path> paths;
+  for (std::size_t begin = 0; begin < text.size();) {
+    const std::size_t end = std::min(text.find(path_separator, begin), text.size());
+    if (end > begin) paths.emplace_back(text.substr(begin, end - begin));
+    begin = end + 1;
+  }
+  return paths;
+}
+
+std::optional<fs::path> find_program(const std::string& name) {
+  std::vector<fs::path> folders = paths_in_variable("PATH");
+  folders.insert(folders.begin(), Installation::locate().prefix / "bin");
+  for (const fs::path& folder : folders) {
+    const fs::path program = folder / concat(name, program_suffix);
+    std::error_code ignored;
+    if (folder.is_absolute() && fs::is_regular_file(program, ignored)) return program;
+  }
+  return {};
+}
 
 FileStamp stamp_of(const fs::path& file) {
   std::error_code ignored;
@@ -133,7 +143,7 @@ std::vector<fs::path> search_roots(const SearchPaths& paths, std::vector<PluginP
   };
   require(paths.caller, "plugin path");
   require(paths.manifest, "plugin_paths");
-  offer(environment_paths(), "ENVRACK_PLUGIN_PATH");
+  offer(paths_in_variable("ENVRACK_PLUGIN_PATH"), "ENVRACK_PLUGIN_PATH");
   offer(paths.packages, "an installed package");
   roots.push_back(Installation::locate().plugin_folder());
   return roots;

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "loader/registry.hpp"
@@ -11,6 +13,13 @@
 namespace envrack::host {
 
 constexpr std::size_t largest_library = std::size_t{1} << 31U;
+
+/// The entries of an environment variable like PATH. An empty one is skipped: to a shell it would
+/// mean the working directory.
+std::vector<std::filesystem::path> paths_in_variable(const char* name);
+
+/// Among the installation's programs, or else in an absolute folder of the PATH.
+std::optional<std::filesystem::path> find_program(const std::string& name);
 
 /// Changes whenever a file does, as far as the file system's clock can tell.
 using FileStamp = std::array<std::int64_t, 4>;

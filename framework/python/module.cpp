@@ -6,6 +6,7 @@
 #include <nanobind/stl/string.h>
 #include <nlohmann/json.hpp>
 
+#include "loader/helper.hpp"
 #include "manifest/json_text.hpp"
 #include "manifest/times.hpp"
 #include "python/components.hpp"
@@ -133,6 +134,14 @@ void bind_composition(nb::module_& module) {
         return found != self.composition->tables.end() ? from_table(found->second->view())
                                                        : nb::none();
       });
+  module.def("set_helper_command", [](const nb::list& words) {
+    std::vector<std::string> command;
+    for (const nb::handle word : words) {
+      const auto bytes = nb::cast<nb::bytes>(word);
+      command.emplace_back(bytes.c_str(), bytes.size());
+    }
+    set_helper_command(std::move(command));
+  });
   module.def("compose", compose_from, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg(), nb::arg().none(), nb::arg());
 }

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/interrupt.hpp"
+#include "loader/helper.hpp"
 #include "manifest/times.hpp"
 #include "runtime/composer.hpp"
 #include "runtime/lent_signal.hpp"
@@ -239,6 +240,7 @@ class Services {
   static const void* extension(const envrack_host* /*host*/, const char* id) {
     static constexpr envrack_ext_precompute precomputing{sizeof precomputing,
                                                          serve<&Services::precompute>};
+    if (text_of(id) == ENVRACK_EXT_HELPER) return &helper_service();
     return text_of(id) == ENVRACK_EXT_PRECOMPUTE ? &precomputing : nullptr;
   }
 

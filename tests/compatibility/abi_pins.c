@@ -4,6 +4,7 @@
 #include <envrack/embed.h>
 #include <envrack/envrack.h>
 #include <envrack/ext/audit.h>
+#include <envrack/ext/helper.h>
 #include <envrack/ext/precompute.h>
 #include <envrack/ext/spaced.h>
 #include <envrack/trading/contract.h>
@@ -228,6 +229,27 @@ FIELD(0, struct_size, uint32_t);
 FIELD(8, inspect, int32_t (*)(const void*, const envrack_lanes*, const envrack_value*));
 FIELD(16, conclude, int32_t (*)(const void*, const envrack_lanes*, const envrack_sink*, int32_t*));
 SIZE(24);
+#undef S
+
+#define S envrack_helper_call
+FIELD(0, struct_size, uint32_t);
+FIELD(4, part_count, uint32_t);
+FIELD(8, function, const char*);
+FIELD(16, keywords, const char*);
+FIELD(24, parts, const void* const*);
+FIELD(32, part_sizes, const uint64_t*);
+FIELD(40, context, void*);
+FIELD(48, room, void* (*)(const envrack_helper_call*, uint64_t));
+FIELD(56, cancelled, int32_t (*)(const envrack_helper_call*));
+SIZE(64);
+#undef S
+
+#define S envrack_ext_helper
+FIELD(0, struct_size, uint32_t);
+FIELD(8, open, envrack_helper* (*)(void));
+FIELD(16, call, int32_t (*)(envrack_helper*, const envrack_helper_call*, const envrack_sink*));
+FIELD(24, close, void (*)(envrack_helper*));
+SIZE(32);
 #undef S
 
 #define S envrack_ext_view

@@ -30,6 +30,7 @@ def main() -> None:
     # Commands such as envrack-serve lie beside the script that started this, wherever pip put it.
     as_script = __name__ != "__main__"
     _append("PATH", Path(sys.argv[0]).absolute().parent if as_script else get_path("scripts"))
+    os.environ.setdefault("ENVRACK_PYTHON", sys.executable)  # For helpers.
     words = [str(_program()), *sys.argv[1:]]
     if os.name == "nt":
         sys.exit(subprocess.call(words))
