@@ -53,7 +53,11 @@ def test_a_week_starts_with_the_evening_that_opens_monday(cli):
     cli.write("bars.csv", bars_text(hours))
     session = {"open": "18:00", "close": "17:00", "timezone": "UTC"}
     rows = decisions(cli, {"bars": {"type": "bars", "path": "bars.csv", "session": session}}, "7d")
-    assert column(rows, "time")[:2] == ["2024-01-14T18:00:00Z", "2024-01-21T18:00:00Z"]
+    assert column(rows, "time")[:3] == [
+        "2024-01-14T17:00:00Z",
+        "2024-01-14T18:00:00Z",  # The hour between two weeks.
+        "2024-01-21T17:00:00Z",
+    ]
 
 
 def test_features_follow_the_envs_bins_unless_they_have_a_zone(cli):

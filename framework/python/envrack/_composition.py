@@ -4,14 +4,12 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
-from . import _native
+from . import _helper, _native
 from ._errors import InputError
-from ._frames import Frame, read_parquet
 from ._plugins import package_paths
-from ._recipe import FILE_SOURCES, Manifest, Recipe
+from ._recipe import Manifest, Recipe
 from ._values import text
 from .components import Table
 
@@ -64,8 +62,8 @@ class Composition:
     ) -> None:
         """Sources that are as they were in `earlier` are not read again."""
         self.recipe = recipe
-        self._parquet: dict[str, Frame] = {}
-        manifest = self._with_parquet_as_frames(earlier._parquet if earlier else {})
+        manifest = recipe.manifest
+        _native.set_helper_command(_helper.command())
         codes = [code.native(name) for name, code in recipe.definitions.items()]
         if recipe.max_episode_steps is not None:
             manifest = _with_time_limit(manifest, recipe.max_episode_steps)
@@ -75,7 +73,7 @@ class Composition:
             recipe.plugin_paths,
             package_paths(),
             codes,
-            {name: frame.native for name, frame in (recipe.frames | self._parquet).items()},
+            {name: frame.native for name, frame in recipe.frames.items()},
             recipe.allow,
             earlier.native if earlier else None,
             look_again,
@@ -117,22 +115,6 @@ class Composition:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
-
-    def _with_parquet_as_frames(self, already_read: dict[str, Frame]) -> _native.Manifest:
-        manifest = self.recipe.manifest
-        for key, entry in self.recipe.sources().items():
-            path = entry.get("path")
-            if entry.get("type") not in FILE_SOURCES or not isinstance(path, str):
-                continue
-            if Path(path).suffix.lower() in (".parquet", ".pq"):
-                file = manifest.parts()[1] / path
-                name = text(str(file), "path")
-                frame = already_read.get(name) or read_parquet(file, f"data.{key}.path")
-                self._parquet[name] = frame
-                entry = entry | {"frame": name, "frame_times": frame.times}
-                del entry["path"]
-                manifest = manifest.with_swap(f"data.{key}", json.dumps(entry))
-        return manifest
 
 
 def _with_time_limit(manifest: _native.Manifest, steps: int) -> _native.Manifest:

@@ -7,18 +7,9 @@ import numpy as np
 
 from . import _native
 from ._errors import InputError
-from ._values import Array, as_array, exact, text, whole_number
+from ._values import Array, as_array, exact, nanoseconds, text, whole_number
 
-NO_TIME = np.iinfo(np.int64).min
 _NO_LENGTH = ("Y", "M", "generic")  # NumPy's units of no fixed length.
-
-
-def nanoseconds(times: Array, what: str) -> Array:
-    """From datetime64 of any unit, which NumPy would let overflow in silence."""
-    fine = times.astype("datetime64[ns]")
-    if (lost := (fine.astype(times.dtype) != times) & ~np.isnat(times)).any():
-        raise InputError(f"{what}: the time {times[lost].flat[0]} is outside 1678 to 2261")
-    return np.require(fine.view(np.int64), requirements=["C", "A"])
 
 
 def to_time(value: Any, what: str) -> int:

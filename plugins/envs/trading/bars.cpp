@@ -116,7 +116,7 @@ BinClock publish_clock(Setup& setup) {
   if (session) publish_session(setup, *session);
   const Value bins = setup.parameter("bins");
   if (bins.text() != "session") return {zone};
-  if (!session || !session->open) {
+  if (!session || !session->states_open) {
     bins.refuse(concat("table '", table,
                        "' does not say when its market opens; give its source a "
                        "`session` with an `open`, or count from midnight"));

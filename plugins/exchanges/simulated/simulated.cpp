@@ -3,6 +3,7 @@
 #include <envrack/kit/gather.hpp>
 #include <envrack/kit/pack.hpp>
 #include <envrack/trading/bars.hpp>
+#include <envrack/trading/bins.hpp>
 #include <envrack/trading/sessions.hpp>
 #include <numeric>
 
@@ -13,20 +14,30 @@
 namespace envrack::simulated {
 namespace {
 
-/// A day of shorter bars ends at the bell, where their source states one.
-std::vector<std::int64_t> day_ends(const Setup& setup, const Market& market,
-                                   const Settings& settings) {
-  const auto session = trading::find_session(setup);
-  if (!session || settings.day_starts != 0 || market.period >= kit::day)
-    return market.day_ends(settings.day_starts);
+/// By row, the bell that ends its day.
+std::vector<std::int64_t> bells_of(const Market& market, const trading::Session& session) {
   std::vector<std::int64_t> bells(market.bars.rows());
   for (std::size_t row = bells.size(); row-- > 0;) {
-    const std::int64_t date = session->date_of(market.starts[row]);
+    const std::int64_t date = session.date_of(market.starts[row]);
     // After Friday's bell, the next is Monday's.
-    const bool waits = market.starts[row] < session->opening(date) && row + 1 < bells.size();
-    bells[row] = waits ? bells[row + 1] : session->closing(date);
+    const bool waits = market.closes_at(row) <= session.opening(date) && row + 1 < bells.size();
+    bells[row] = waits ? bells[row + 1] : session.closing(date);
   }
   return bells;
+}
+
+/// A day ends at the bell, where the bars' source states one and they can tell it from midnight.
+void find_day_ends(const Setup& setup, Model& model) {
+  const Market& market = model.market;
+  const auto session = trading::find_session(setup);
+  const bool shows_bell = market.period < kit::day || (trading::session_of_bins(setup) &&
+                                                       trading::bins_follow_session(market.period));
+  if (session && shows_bell && model.settings.day_starts == 0) {
+    model.day_ends = bells_of(market, *session);
+  } else {
+    model.day_ends = market.day_ends(model.settings.day_starts);
+    model.least_bar_length = market.period;
+  }
 }
 
 std::vector<std::string> abilities(const Settings& settings) {
@@ -112,9 +123,7 @@ class Simulated {
       const bool single = model_.market.width == 1 && orders.capacity() == 1;
       scope_ = single ? Scope::one_asset : Scope::portfolio;
     }
-    if (orders.types || orders.lifetimes) {
-      model_.day_ends = day_ends(setup, model_.market, settings);
-    }
+    if (orders.types || orders.lifetimes) find_day_ends(setup, model_);
   }
 
   Players open_scratch() const { return {model_, scope_}; }

@@ -1,14 +1,15 @@
 # Per-cell and per-row code is optimised; what runs once a file is not.
 set(once_a_file
   options.cpp plugin.cpp report.cpp
-  bars/bars_source.cpp bars/price_columns.cpp
-  bytes/archives.cpp bytes/follow.cpp bytes/inputs.cpp
+  bars/bars_source.cpp bars/calendar.cpp bars/price_columns.cpp
+  bytes/archives.cpp bytes/follow.cpp bytes/inputs.cpp bytes/typed_formats.cpp
+  cells/typed_files.cpp
   layout/column_names.cpp layout/header.cpp
   parsing/gather_files.cpp
   tables/table_source.cpp tables/when_known.cpp)
 set(per_row
   bars/align_symbols.cpp bars/bar_length.cpp bars/bar_reader.cpp bars/from_trades.cpp
-  bars/misleading_stamps.cpp bars/price_mending.cpp bars/start_and_end.cpp
+  bars/misleading_stamps.cpp bars/price_mending.cpp bars/session_fit.cpp bars/start_and_end.cpp
   bytes/text_stream.cpp
   cells/frame_reader.cpp cells/numbers.cpp cells/row_reader.cpp cells/text_reader.cpp
   layout/column_survey.cpp layout/time_columns.cpp

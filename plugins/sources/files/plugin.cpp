@@ -19,7 +19,9 @@
 #define READING_PARAMETERS                                                                                                                                                                           \
   R"("path": {"type": ["string", "array"], "minLength": 1, "minItems": 1,)"                                                                                                                          \
   R"(  "items": {"type": "string", "minLength": 1},)"                                                                                                                                                \
-  R"(  "description": "A text file, .gz or .zip; a folder of them; or a list of either."},)"                                                                                                         \
+  R"(  "description": "A file of text, Parquet, Feather or JSON, or a workbook; a folder or an archive of them; or a list of those."},)"                                                             \
+  R"("sheet": {"type": ["string", "integer"], "minimum": 1,)"                                                                                                                                        \
+  R"(  "description": "A workbook's sheet, by its name or its number from 1. The first with data, if absent."},)"                                                                                    \
   R"("frame": {"type": "string",)"                                                                                                                                                                   \
   R"(  "description": "In place of `path`: a table that the caller holds, such as a DataFrame."},)"                                                                                                  \
   R"("frame_times": {"enum": ["utc", "local"], "default": "utc",)"                                                                                                                                   \
@@ -72,12 +74,23 @@ constexpr const char* bars_schema = R"({"type": "object", "properties": {)" READ
     "description": "The length of a bar, like 5m, 1d or 1mo. Inferred from the whole file if absent."},
   "stamps": {"enum": ["start", "end"],
     "description": "Which end of a bar its stamp is. The start, unless the column's name says otherwise."},
-  "session": {"type": "object", "additionalProperties": false, "required": ["close"],
-    "description": "The market's hours, so that a bar ends at the closing bell.",
+  "session": {"type": ["string", "object"], "additionalProperties": false,
+    "description": "The market's hours, so that a bar ends at the closing bell. A text names a calendar.",
     "properties": {
+      "calendar": {"type": "string",
+        "description": "In place of the hours: an exchange in the Python package exchange_calendars, like XNYS."},
       "open": {"type": "string", "description": "Like 09:30. Daily bars then start here."},
       "close": {"type": "string", "description": "Like 16:00."},
-      "timezone": {"type": "string", "description": "The market's zone, if not `timezone`."}}},
+      "break": {"type": "array", "minItems": 2, "maxItems": 2, "items": {"type": "string"},
+        "description": "The start and the end of a break for lunch."},
+      "timezone": {"type": "string", "description": "The market's zone, if not `timezone`."},
+      "weekend": {"type": "array", "maxItems": 6,
+        "items": {"enum": ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]},
+        "description": "The days of the week on which it is closed."},
+      "holidays": {"type": ["string", "array"], "items": {"type": "string"},
+        "description": "The dates on which it is closed: a list, or a file with one a line."},
+      "half_days": {"type": ["string", "array"], "items": {"type": "string"},
+        "description": "Dates with their close, like 2024-07-03 13:00, or their open and close: a list, or a file with one a line."}}},
   "adjust": {"type": "boolean",
     "description": "Scale all four prices by the adjusted close. If absent they are kept, with a notice."},
   "duplicates": {"enum": ["refuse", "first", "last"], "default": "refuse",

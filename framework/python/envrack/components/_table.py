@@ -7,8 +7,17 @@ from typing import Any, Self
 import numpy as np
 
 from .._errors import Failure, InputError
-from .._times import nanoseconds, to_duration, to_times
-from .._values import TYPE_NUMBERS, Array, as_array, exact, type_name_of, unknown, whole_number
+from .._times import to_duration, to_times
+from .._values import (
+    TYPE_NUMBERS,
+    Array,
+    as_array,
+    exact,
+    nanoseconds,
+    type_name_of,
+    unknown,
+    whole_number,
+)
 
 _DATES_ONLY, _OPEN = 1, 2
 

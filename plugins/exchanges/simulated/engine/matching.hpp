@@ -15,8 +15,7 @@ void Engine<Pack, scope>::sweep(bool closing_auction) {
     Whole now(0);
     if (closing_auction) now = by_row(market_.starts);
     if (closing_auction && moment_ == Moment::close) {
-      // A daily bar that ends at the bell is still the last of its day.
-      const Whole full = now + Whole(market_.period);
+      const Whole full = now + Whole(model_.least_bar_length);
       const Whole end = by_row(market_.ends);
       now = choose(full > end, full, end);
     }

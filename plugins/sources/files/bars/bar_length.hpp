@@ -17,6 +17,7 @@ struct Period {
   bool uneven = false;  // Each bar lasts until the next begins.
 
   static Period of_months(int months);
+  bool is_whole_days() const { return length % kit::day == 0 && !uneven; }
   std::string text() const;
 };
 

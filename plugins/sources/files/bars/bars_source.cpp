@@ -8,6 +8,7 @@
 #include "bars/bar_reader.hpp"
 #include "bars/from_trades.hpp"
 #include "bars/misleading_stamps.hpp"
+#include "bars/session_fit.hpp"
 #include "bars/start_and_end.hpp"
 #include "layout/column_names.hpp"
 #include "limits.hpp"
@@ -19,28 +20,6 @@ namespace {
 
 using kit::concat;
 using kit::format_time;
-
-std::int64_t read_time_of_day(const Value& given) {
-  const std::string text = given.text();
-  WrittenClock clock;
-  if (!scan_clock(text, clock) || clock.offset || !clock.zone.empty()) {
-    given.refuse(in_quotes(text) + " is not a time of day; write it like 16:00");
-  }
-  return clock.since_midnight;
-}
-
-std::optional<Session> read_session(const Value& given, const kit::Zone& file_zone) {
-  if (!given.exists()) return {};
-  Session session{{}, read_time_of_day(given["close"]), file_zone};
-  if (session.close == 0) session.close = kit::day;
-  if (given["open"].exists()) session.open = read_time_of_day(given["open"]);
-  if (given["timezone"].exists()) {
-    session.zone = zone_named(given["timezone"].text(), "session.timezone");
-  } else if (file_zone.is_utc()) {
-    given["timezone"].refuse("missing; give the market's zone, such as America/New_York or UTC");
-  }
-  return session;
-}
 
 bool stamps_are_ends(const Value& given, const BarReading& reading, Report& report) {
   if (given.exists()) return given.text() == "end";
@@ -173,9 +152,7 @@ std::vector<std::int64_t> ends_of_bins(const trading::Bins& bins, const ParsedRo
 void publish_bars(Setup& setup) {
   const Options options(setup);
   const std::optional<Period> period = read_period(setup.parameter("period"));
-  BarTiming timing{.period = {},
-                   .zone = options.zone,
-                   .session = read_session(setup.parameter("session"), options.zone)};
+  BarTiming timing{.period = {}, .zone = options.zone};
   BarReading reading;
   if (setup.parameter("adjust").exists()) reading.adjust = setup.parameter("adjust").boolean();
   if (const Value scale = setup.parameter("price_scale"); scale.exists())
@@ -188,6 +165,8 @@ void publish_bars(Setup& setup) {
     if (options.from_trades) put_oldest_first(one);
     return one;
   });
+  std::optional<Calendar> calendar = read_calendar(setup, options, bars.stamps);
+  if (calendar) timing.session = calendar->every_day();
   drop_empty_columns(bars);
   const std::vector<std::string> symbols = name_symbols(bars);
   trading::Bins bins;
@@ -209,6 +188,7 @@ void publish_bars(Setup& setup) {
   }
   std::vector<std::int64_t> ends =
       options.from_trades ? ends_of_bins(bins, bars) : place_in_time(timing, bars, series);
+  if (calendar) fit_to_session(*calendar, timing, bars, ends, series, options.from_trades, report);
 
   const Aligned all = align(std::move(bars), std::move(ends), series);
   describe_clock(all, symbols, report);
@@ -223,7 +203,7 @@ void publish_bars(Setup& setup) {
   }
   const Table published = setup.publish(table);
   if (reading.adjust == true) trading::mark_adjusted(setup, published);
-  if (timing.session) trading::publish_session(setup, *timing.session, published);
+  if (calendar) trading::publish_session(setup, calendar->session, published);
   report.publish(setup);
   trading::describe_bars_export(setup);
 }

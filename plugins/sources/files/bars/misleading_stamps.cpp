@@ -103,7 +103,7 @@ void weigh_two_bars_a_day(BarTiming& timing, const ParsedRows& bars,
     const std::int64_t last =
         session->closing(session->date_of(bars.stamps[pair - 1])) - bars.stamps[pair];
     period.length = std::max(period.length, last);
-  } else if (session && session->open) {
+  } else if (session && session->states_open) {
     const std::int64_t first =
         bars.stamps[pair - 1] - session->opening(session->date_of(bars.stamps[pair - 1] - 1));
     period.length = std::max(period.length, first);

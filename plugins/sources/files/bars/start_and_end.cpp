@@ -63,24 +63,7 @@ class BarPlacer {
     }
   }
 
-  void fit_to_session(const Session& session, std::span<std::int64_t> starts,
-                      std::span<std::int64_t> ends) const {
-    std::int64_t last_end = kit::Zone::dawn;
-    for (std::size_t i = 0; i < starts.size(); ++i) {
-      const bool runs_on = i + 1 < starts.size() && starts[i + 1] == ends[i];
-      if (in_days()) {
-        fit_days(session, starts[i], ends[i]);
-      } else if (!runs_on || timing_.stamps_are_ends) {
-        fit_hours(session, starts[i], ends[i], starts[i] == last_end);
-      }
-      starts[i] = std::max(starts[i], last_end);
-      last_end = ends[i] = std::max(ends[i], saturating_add(starts[i], 1));
-    }
-  }
-
  private:
-  bool in_days() const { return period_.length % day == 0 && !period_.uneven; }
-
   /// Whether a neighbour's stamp is this boundary, moved by a clock change in some zone.
   bool meets(std::int64_t neighbour, std::int64_t boundary) const {
     if (period_.uneven) return true;
@@ -96,7 +79,7 @@ class BarPlacer {
 
   /// One period later or earlier.
   std::int64_t shifted(std::int64_t time, int sign) const {
-    if (!in_days()) return saturating_add(time, sign * period_.length);
+    if (!period_.is_whole_days()) return saturating_add(time, sign * period_.length);
     const std::int64_t local = zone_.to_local(time);
     if (period_.months == 0) return zone_.to_utc(saturating_add(local, sign * period_.length));
     return zone_.to_utc(sign > 0 ? months_after(local, period_.months)
@@ -108,7 +91,7 @@ class BarPlacer {
     const std::int64_t local = zone_.to_local(stamp);
     const bool friday = period_.length == kit::week && (local - day) % kit::week == 0;
     const bool in_month = period_.months > 0 && day_of_month(local) != 1;
-    if (in_days() && local % day == 0 && (timing_.dates_only || friday || in_month)) {
+    if (period_.is_whole_days() && local % day == 0 && (timing_.dates_only || friday || in_month)) {
       return zone_.to_utc(local + day);
     }
     for (const std::int64_t grain : {kit::minute, second}) {
@@ -117,34 +100,6 @@ class BarPlacer {
       if (period_.length >= grain && next - stamp <= margin && !period_.uneven) return next;
     }
     return stamp;
-  }
-
-  void fit_days(const Session& session, std::int64_t& start, std::int64_t& end) const {
-    const std::int64_t further_days = std::max<std::int64_t>((end - start + day / 2) / day, 1) - 1;
-    const std::int64_t in_file = zone_.to_local(start);
-    std::int64_t first = in_file % day == 0 ? in_file : start;
-    const bool is_date = first % day == 0;
-    if (!is_date && timing_.stamps_are_ends) {
-      first = midnight_before(session.zone.to_local(end - 1)) - further_days * day;
-    } else {
-      const bool by_day = session.open && *session.open < session.close;
-      if (!is_date) {
-        first = by_day ? midnight_before(session.zone.to_local(start)) : session.date_of(start);
-      }
-      end = session.closing(first + further_days * day);
-    }
-    if (session.open) start = session.opening(first);
-  }
-
-  /// Cuts a bar at the bell, unless the file goes on trading across it.
-  void fit_hours(const Session& session, std::int64_t& start, std::int64_t& end,
-                 bool follows) const {
-    const std::int64_t date = session.date_of(start);
-    if (!timing_.stamps_are_ends) {
-      end = std::min(end, session.closing(date));
-    } else if (session.open && !follows && session.opening(date) < end) {
-      start = std::max(start, session.opening(date));
-    }
   }
 
   const BarTiming& timing_;
@@ -171,7 +126,6 @@ void place_bars(const BarTiming& timing, std::span<std::int64_t> stamps,
   } else {
     placer.from_starts(stamps, ends);
   }
-  if (timing.session) placer.fit_to_session(*timing.session, stamps, ends);
 }
 
 }  // namespace envrack::files

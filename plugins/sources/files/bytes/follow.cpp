@@ -35,8 +35,7 @@ std::string state_of_files(const Setup& setup) {
   std::string state;
   std::error_code missing;
   for (const Value& one : one_or_more(setup.parameter("path"))) {
-    const std::string name = one.path();
-    const fs::path place(std::u8string(name.begin(), name.end()));
+    const fs::path place = to_path(one.path());
     std::vector<fs::path> files(fs::directory_iterator(place, missing), {});
     files.push_back(place);
     for (const fs::path& file : files) {

@@ -7,6 +7,7 @@
 #include <envrack/error.hpp>
 #include <filesystem>
 
+#include "bytes/typed_formats.hpp"
 #include "layout/column_names.hpp"
 
 namespace envrack::files {
@@ -17,11 +18,6 @@ using kit::concat;
 
 constexpr std::array<std::string_view, 8> extensions{".gz",  ".zip", ".csv", ".tsv",
                                                      ".txt", ".tab", ".psv", ".prn"};
-
-std::string to_text(const fs::path& path) {
-  const std::u8string text = path.u8string();
-  return {text.begin(), text.end()};
-}
 
 std::string base_name(const std::string& name) { return name.substr(name.find_last_of("/\\") + 1); }
 
@@ -47,9 +43,10 @@ ReadBytes open_plain(const fs::path& path) {
 /// Goes by the content, since downloads are often misnamed.
 std::vector<Input> list_file(const fs::path& path) {
   const std::string name = to_text(path);
-  std::string magic(4, '\0');
+  std::string magic(64, '\0');
   open_plain(path)(magic.data(), magic.size());
-  if (magic == "PK\x03\x04" || magic == "PK\x05\x06") return list_zip(name);
+  if (!is_workbook(magic) && (magic.starts_with("PK\x03\x04") || magic.starts_with("PK\x05\x06")))
+    return list_zip(name);
   if (magic.starts_with("\x1F\x8B")) {
     return {{name, stem_of(name), false, [name] { return open_gzip(name); }}};
   }
@@ -74,15 +71,27 @@ std::vector<Input> list_folder(const fs::path& folder, Report& report) {
     }
   }
   if (inputs.empty()) {
+    inputs = list_typed_files(folder, report);
+  } else if (!skipped.empty()) {
+    report.fact("not read", quoted_list(skipped));
+    note_unread_files(inputs, skipped, report);
+  }
+  if (inputs.empty()) {
     throw Refusal("path",
                   concat("the folder ", to_text(folder), " is empty of data: no name in it ",
-                         "ends in .csv, .tsv, .txt, .gz or .zip"));
+                         "ends in .csv, .tsv, .txt, .gz, .zip, .parquet, .xlsx or the like"));
   }
-  if (!skipped.empty()) report.fact("not read", quoted_list(skipped));
   return inputs;
 }
 
 }  // namespace
+
+std::string to_text(const fs::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
+fs::path to_path(const std::string& text) { return std::u8string(text.begin(), text.end()); }
 
 std::string read_all(const ReadBytes& read, const std::string& name) {
   constexpr std::size_t piece = 1U << 16U;
@@ -124,7 +133,7 @@ bool is_data_file(const std::string& name) {
 }
 
 std::vector<Input> list_inputs(const std::string& path, Report& report) {
-  const fs::path place(std::u8string(path.begin(), path.end()));
+  const fs::path place = to_path(path);
   std::error_code error;
   const fs::file_status status = fs::status(place, error);
   if (!fs::exists(status)) {

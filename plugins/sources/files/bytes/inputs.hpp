@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
@@ -18,8 +19,13 @@ struct Input {
   std::string name;
   std::string stem;  // The file's name with no extensions.
   bool one_of_many = false;
-  std::function<ReadBytes()> open{};  // From the start, each time.
+  std::function<ReadBytes()> open{};     // From the start, each time.
+  std::vector<std::string> partition{};  // The folders above it that are named like symbol=AAPL.
 };
+
+/// These two have the text in UTF-8.
+std::string to_text(const std::filesystem::path& path);
+std::filesystem::path to_path(const std::string& text);
 
 /// In order of name. `path` is UTF-8.
 std::vector<Input> list_inputs(const std::string& path, Report& report);

@@ -14,30 +14,23 @@ using kit::concat;
 
 class FrameReader final : public RowReader {
  public:
-  FrameReader(const Table& frame, bool local) : rows_(frame.rows()) {
-    origin = {concat("frame ", in_quotes(frame.name())), "row"};
+  FrameReader(const std::string& name, std::vector<const envrack_column*> columns, std::size_t rows,
+              bool local)
+      : rows_(rows), columns_(std::move(columns)) {
+    origin = {name, "row"};
     local_times = local;
     header.anchor = no_column;
-    const std::vector<std::string> names = frame.column_names();
-    if (rows_ == 0 || names.empty()) throw Refusal("frame", origin.name + " is empty");
-    if (rows_ >= UINT32_MAX || names.size() > most_columns) {
-      throw Refusal("frame", concat(origin.name, " is over the limit of 2^32 rows or ",
-                                    most_columns, " columns"));
+    if (rows_ >= UINT32_MAX || columns_.size() > most_columns) {
+      throw Refusal(concat(name, " is over the limit of 2^32 rows or ", most_columns, " columns"));
     }
-    for (const std::string& name : names) {
-      const envrack_column& column = frame.column(name);
-      if (column.width != 1 || column.type == ENVRACK_BYTES) {
-        throw Refusal("frame", concat("column ", in_quotes(name), " of ", origin.name,
-                                      " must hold one number, text or time a row"));
-      }
-      columns_.push_back(&column);
-      typed_columns.push_back(column.categories == nullptr ? &column : nullptr);
-      header.names.emplace_back(kit::trim_cell(name));
+    for (const envrack_column* column : columns_) {
+      typed_columns.push_back(column->categories == nullptr ? column : nullptr);
+      header.names.emplace_back(kit::trim_cell(column->name));
     }
-    header.least_cells = names.size();
-    record.cells.resize(names.size());
+    header.least_cells = columns_.size();
+    record.cells.resize(columns_.size());
     record.ended = true;
-    written_.resize(names.size());
+    written_.resize(columns_.size());
   }
 
   void rewind() override { line = 0; }
@@ -94,9 +87,27 @@ class FrameReader final : public RowReader {
 
 }  // namespace
 
+std::unique_ptr<RowReader> open_columns(const std::string& name,
+                                        std::vector<const envrack_column*> columns,
+                                        std::size_t rows, bool local_times) {
+  return std::make_unique<FrameReader>(name, std::move(columns), rows, local_times);
+}
+
 std::unique_ptr<RowReader> open_frame(const Setup& setup, const Options& options) {
-  auto rows = std::make_unique<FrameReader>(setup.table(setup.parameter("frame").text(), "frame"),
-                                            setup.parameter("frame_times").text() == "local");
+  const Table frame = setup.table(setup.parameter("frame").text(), "frame");
+  const std::string whole = "frame " + in_quotes(frame.name());
+  std::vector<const envrack_column*> columns;
+  for (const std::string& name : frame.column_names()) {
+    const envrack_column& column = frame.column(name);
+    if (column.width != 1 || column.type == ENVRACK_BYTES) {
+      throw Refusal("frame", concat("column ", in_quotes(name), " of ", whole,
+                                    " must hold one number, text or time a row"));
+    }
+    columns.push_back(&column);
+  }
+  if (frame.rows() == 0 || columns.empty()) throw Refusal("frame", whole + " is empty");
+  auto rows = open_columns(whole, std::move(columns), frame.rows(),
+                           setup.parameter("frame_times").text() == "local");
   rows->apply_names(options);
   return rows;
 }

@@ -88,5 +88,9 @@ class RowReader {
 
 std::unique_ptr<RowReader> open_text(const Input& input, const Options& options, Report& report);
 std::unique_ptr<RowReader> open_frame(const Setup& setup, const Options& options);
+/// Each column has one value a row, and must outlive the reader.
+std::unique_ptr<RowReader> open_columns(const std::string& name,
+                                        std::vector<const envrack_column*> columns,
+                                        std::size_t rows, bool local_times);
 
 }  // namespace envrack::files

@@ -241,7 +241,7 @@ bool read_count(TimeColumn& time, std::string_view cell, WallTime& moment) {
 bool read_date(TimeColumn& time, RowReader& rows, WallTime& moment) {
   if (const envrack_column* typed = rows.typed(time.column); typed && typed->type == ENVRACK_TIME) {
     moment.wall = static_cast<const std::int64_t*>(typed->values)[rows.line - 1];
-    moment.clock.given = true;
+    moment.clock.given = !rows.local_times || moment.wall % day != 0;  // Or it is a plain date.
     if (!rows.local_times) moment.clock.offset = 0;
     return moment.wall > -9'100'000'000 * second && moment.wall < 9'100'000'000 * second;
   }

@@ -7,6 +7,7 @@
 
 #include "bytes/follow.hpp"
 #include "cells/numbers.hpp"
+#include "cells/typed_files.hpp"
 #include "layout/column_names.hpp"
 
 namespace envrack::files {
@@ -78,7 +79,7 @@ std::vector<Input> find_inputs(const Value& path, const Options& options, Report
     for (Input& input : list_inputs(one.path(), report)) inputs.push_back(std::move(input));
   }
   // A file's name may be in any encoding, and a symbol is UTF-8.
-  for (Input& input : inputs) input.stem = kit::decode_text(input.stem);
+  for (Input& input : inputs) input.stem = without_typed_extension(kit::decode_text(input.stem));
   // Files that nobody asks for need not be read, or even be sound.
   std::set<std::string> stems;
   for (const Input& input : inputs) stems.insert(input.stem);
@@ -89,7 +90,7 @@ std::vector<Input> find_inputs(const Value& path, const Options& options, Report
     });
   }
   for (Input& input : inputs) {
-    if (options.follow) keep_whole_lines(input, report);
+    if (options.follow && format_of(input) == Format::text) keep_whole_lines(input, report);
   }
   report.fact("read", inputs.size() == 1 ? inputs[0].name
                                          : concat(inputs.size(), " files, from ", inputs[0].name,
@@ -97,13 +98,14 @@ std::vector<Input> find_inputs(const Value& path, const Options& options, Report
   return inputs;
 }
 
-ParsedRows read_files(const Value& path, const Options& options, Report& report,
+ParsedRows read_files(const Setup& setup, const Options& options, Report& report,
                       const ReadOne& read_one) {
   ParsedRows all;
   std::map<std::string, Span> named_by_file;
-  const std::vector<Input> inputs = find_inputs(path, options, report);
+  const std::vector<Input> inputs = find_inputs(setup.parameter("path"), options, report);
+  FileOpener opener(setup, options, report);
   for (const Input& input : inputs) {
-    ParsedRows parsed = read_one(*open_text(input, options, report));
+    ParsedRows parsed = read_one(opener.open(input));
     if (parsed.rows() == 0) {
       const std::string why = input.name + " is empty: it has no row of data";
       if (inputs.size() == 1) throw Refusal(why + "; export or download it again");
@@ -163,7 +165,7 @@ ParsedRows gather_files(const Setup& setup, const Options& options, Report& repo
     path.refuse(path.exists() ? "give `path` or `frame`, not both"
                               : "missing; give a file, a folder or a list of them");
   }
-  ParsedRows parsed = path.exists() ? read_files(path, options, report, read_one)
+  ParsedRows parsed = path.exists() ? read_files(setup, options, report, read_one)
                                     : read_one(*open_frame(setup, options));
   if (parsed.rows() == 0) throw Refusal("frame", "the frame is empty: it has no row of data");
   const auto tidy = [&] {

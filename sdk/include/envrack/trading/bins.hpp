@@ -57,19 +57,56 @@ class BinGrid {
   const kit::Zone& zone_;
 };
 
-/// The start and end of the bin that holds `time`, counted from the last open or close and cut at
-/// the next. `period` is at most a day.
-inline std::pair<std::int64_t, std::int64_t> session_bin(const trading::Session& session,
-                                                         std::int64_t period, std::int64_t time) {
-  std::int64_t date = session.date_of(time);
-  if (session.closing(date) <= time) date += kit::day;  // In an hour that the clocks repeat.
-  const std::int64_t open = session.opening(date);
-  const std::int64_t from = time < open ? session.closing(date - kit::day) : open;
-  const std::int64_t until = time < open ? open : session.closing(date);
-  if (period == kit::day) return {from, until};
-  const std::int64_t start = from + kit::floor_divide(time - from, period) * period;
-  return {start, std::min(start + period, until)};
-}
+/// The start and the end of a bin.
+using BinSpan = std::pair<std::int64_t, std::int64_t>;
+
+/// Bins that follow a market's hours. Whatever lies outside those has bins of its own, so that a
+/// session's last bin closes with the price at the bell.
+class SessionBins {
+ public:
+  /// `period` is under a day, or whole days.
+  SessionBins(const trading::Session& session, std::int64_t period, std::int64_t first)
+      : session_(session), period_(period), dates_(period, session.date_of(first), utc_) {}
+
+  BinSpan around(std::int64_t time) const {
+    std::int64_t date = session_.date_of(time);
+    // In an hour that the clocks repeat.
+    if (session_.closing(date) <= time) date = session_.on_or_after(date + kit::day);
+    if (period_ >= kit::day) {
+      const std::int64_t first = session_.on_or_after(dates_.start(date));
+      if (time < session_.opening(first)) return gap_before(first);
+      return {session_.opening(first),
+              session_.closing(session_.on_or_before(dates_.end(date) - kit::day))};
+    }
+    const auto [from, until] = stretch_around(time, date);
+    const std::int64_t start = from + kit::floor_divide(time - from, period_) * period_;
+    return {start, std::min(start + period_, until)};
+  }
+
+ private:
+  BinSpan gap_before(std::int64_t date) const {
+    return {session_.closing(session_.on_or_before(date - kit::day)), session_.opening(date)};
+  }
+
+  /// From the last open, close or end of a break, to the next.
+  BinSpan stretch_around(std::int64_t time, std::int64_t date) const {
+    const std::int64_t open = session_.opening(date);
+    const std::int64_t close = session_.closing(date);
+    if (time < open) return gap_before(date);
+    const trading::Hours hours = session_.hours(date);
+    if (!hours.has_break()) return {open, close};
+    const std::int64_t stop = session_.zone.to_utc(date + hours.break_start);
+    const std::int64_t resume = session_.zone.to_utc(date + hours.break_end);
+    return time < stop     ? BinSpan(open, stop)
+           : time < resume ? BinSpan(stop, resume)
+                           : BinSpan(resume, close);
+  }
+
+  const trading::Session& session_;
+  std::int64_t period_;
+  kit::Zone utc_;
+  BinGrid dates_;
+};
 
 }  // namespace envrack::detail
 
@@ -88,6 +125,11 @@ constexpr bool bins_are_fixed(std::int64_t period) {
   return kit::day % period == 0 || period == kit::week;
 }
 
+/// Whether bins of this length end at a session's close, where they are counted from its open.
+constexpr bool bins_follow_session(std::int64_t period) {
+  return period < kit::day || period % kit::day == 0;
+}
+
 /// Where bins are counted from: midnight in the zone, or else the session's open.
 struct BinClock {
   kit::Zone zone;
@@ -96,18 +138,21 @@ struct BinClock {
 
 /// A row belongs to the bin of its stamp. A bin is known once it has ended and all its rows are
 /// known. Empty bins are left out. Bins are counted on the zone's clock from the midnight before
-/// the first row, or for whole weeks from the Monday before it. With a session, its open stands for
-/// midnight, and bins of up to a day start anew at each open and each close. `period` is above 0.
+/// the first row, or for whole weeks from the Monday before it. With a session, bins of under a day
+/// start anew at each open, break and close, and bins of whole days run from their first open to
+/// their last close. For any other, its open stands for midnight. `period` is above 0.
 inline Bins bin_rows(std::span<const std::int64_t> stamps, std::span<const std::int64_t> known_at,
                      std::int64_t period, const BinClock& clock = {}) {
   Bins bins;
   const std::optional<Session>& session = clock.session;
-  const detail::BinGrid grid(period, stamps.empty() ? 0 : stamps.front(),
-                             session ? session->zone : clock.zone,
-                             session ? session->opens_after() : 0);
+  const std::int64_t first = stamps.empty() ? 0 : stamps.front();
+  const detail::BinGrid grid(period, first, session ? session->zone : clock.zone,
+                             session ? session->usual.open : 0);
+  std::optional<detail::SessionBins> by_session;
+  if (session && bins_follow_session(period)) by_session.emplace(*session, period, first);
   for (std::size_t row = 0; row < stamps.size();) {
-    const auto [start, end] = session && period <= kit::day
-                                  ? detail::session_bin(*session, period, stamps[row])
+    const auto [start, end] = by_session
+                                  ? by_session->around(stamps[row])
                                   : std::pair(grid.start(stamps[row]), grid.end(stamps[row]));
     bins.stamps.push_back(row == 0 ? start : std::max(start, bins.last_end));
     bins.first_row.push_back(row);

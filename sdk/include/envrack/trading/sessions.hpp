@@ -1,14 +1,16 @@
 // Passes a market's hours from the source of its bars to the env, and on to venues and features.
 // It includes zones.hpp, which is slow to compile. These constants extend the trading contract:
 //
-//   trading.session.TABLE  From a source: its zone, its close and perhaps its open, as texts. The
-//                          times are durations from midnight.
+//   trading.session.TABLE  From a source, three texts: its zone; "open" if it states one; and whole
+//                          numbers. Those are Session::weekend, the four of its usual Hours, and
+//                          for each special day its date and four more, which a holiday has as 0.
 //   trading.session        From the env: the same, for its bars.
 //   trading.bins           From the env: "session", if joined bars are counted from the open.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -24,14 +26,27 @@ inline std::string session_constant(const std::string& table) {
   return ENVRACK_TRADING_SESSION + (table.empty() ? "" : "." + table);
 }
 
+inline std::string hours_text(const trading::Hours& hours) {
+  return kit::concat(" ", hours.open, " ", hours.close, " ", hours.break_start, " ",
+                     hours.break_end);
+}
+
+inline std::istream& read_hours(std::istream& numbers, trading::Hours& hours) {
+  return numbers >> hours.open >> hours.close >> hours.break_start >> hours.break_end;
+}
+
 }  // namespace envrack::detail
 
 namespace envrack::trading {
 
 /// States the hours of the table of that name, or with none those of the env.
 inline void publish_session(Setup& setup, const Session& session, const std::string& table = "") {
-  std::vector<std::string> parts{session.zone.name(), kit::format_duration(session.close)};
-  if (session.open) parts.push_back(kit::format_duration(*session.open));
+  std::string numbers = kit::concat(int{session.weekend}, detail::hours_text(session.usual));
+  for (const auto& [date, hours] : session.special_days) {
+    numbers += kit::concat(" ", date, detail::hours_text(hours.value_or(Hours{0, 0})));
+  }
+  const std::vector<std::string> parts{session.zone.name(), session.states_open ? "open" : "",
+                                       numbers};
   setup.publish_constant(detail::session_constant(table), parts);
 }
 
@@ -47,9 +62,16 @@ inline void publish_session(Setup& setup, const Session& session, const Table& b
 /// The hours of the table of that name, or with none those of the env, if they were stated.
 inline std::optional<Session> find_session(const Setup& setup, const std::string& table = "") {
   const std::vector<Value> parts = setup.constant(detail::session_constant(table)).items();
-  if (parts.size() < 2) return std::nullopt;
-  Session session{{}, parts[1].duration(), find_zone(parts[0].text())};
-  if (parts.size() > 2) session.open = parts[2].duration();
+  if (parts.size() < 3) return std::nullopt;
+  Session session{{}, parts[1].text() == "open", find_zone(parts[0].text())};
+  std::istringstream numbers(parts[2].text());
+  int weekend = 0;
+  detail::read_hours(numbers >> weekend, session.usual);
+  session.weekend = static_cast<std::uint8_t>(weekend);
+  Hours hours;
+  for (std::int64_t date = 0; detail::read_hours(numbers >> date, hours);) {
+    session.special_days[date] = hours.open < hours.close ? std::optional(hours) : std::nullopt;
+  }
   return session;
 }
 

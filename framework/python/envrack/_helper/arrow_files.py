@@ -1,0 +1,92 @@
+"""Parquet and Feather, through PyArrow."""
+
+import ast
+import io
+import json
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from .._columns import BAR_COLUMNS, arrow_columns, is_unnamed_index
+from . import need
+from .contents import Columns, require_room
+
+
+def read(data: bytes, name: str, kind: str, by_position: bool) -> Columns:
+    """`by_position` keeps the columns in their stored order, by which the user counts them."""
+    if kind == "Parquet" and not find_spec("pyarrow") and find_spec("polars"):
+        frame = import_module("polars").read_parquet(io.BytesIO(data))
+        return Columns(kind, arrow_columns(frame.columns, frame.get_columns()))
+    arrow = need("pyarrow", f"{name} is {kind}, which", "parquet")
+    table = _table(arrow, data, name, kind)
+    pandas = table.schema.pandas_metadata or {}
+    index = [level for level in pandas.get("index_columns", ()) if level in table.column_names]
+    named = [(field.name, _unpacked(field, table[i])) for i, field in enumerate(table.schema)]
+    if not by_position:  # pandas stores its index last, and writes it first in a CSV file.
+        named.sort(key=lambda column: column[0] not in index)
+    named = _with_index_named(arrow, named, index)
+    if len(pandas.get("column_indexes", ())) != 2:
+        return Columns(kind, named)
+    return _with_symbols(Columns(kind, named))
+
+
+def _table(arrow: Any, data: bytes, name: str, kind: str) -> Any:
+    source = arrow.BufferReader(data)
+    if kind == "Parquet":
+        parquet = import_module("pyarrow.parquet")
+        file = parquet.ParquetFile(source, page_checksum_verification=True)
+        require_room(file.metadata.num_rows * file.metadata.num_columns, name)
+        table = file.read()
+    elif data.startswith(b"\xff\xff\xff\xff"):
+        table = arrow.ipc.open_stream(source).read_all()
+    elif data.startswith(b"FEA1"):
+        table = import_module("pyarrow.feather").read_table(source)
+    else:
+        table = arrow.ipc.open_file(source).read_all()
+    require_room(table.num_rows * table.num_columns, name)
+    table.validate(full=True)  # Arrow trusts a file's offsets unless it is told not to.
+    return table
+
+
+def _unpacked(field: Any, column: Any) -> Any:
+    """pandas stores a period as its number, which would pass for an epoch."""
+    metadata = field.metadata or {}
+    if metadata.get(b"ARROW:extension:name") != b"pandas.period":
+        return column
+    frequency = json.loads(metadata[b"ARROW:extension:metadata"])["freq"]
+    ordinals = column.fill_null(-(2**63)).to_numpy()
+    return import_module("pandas").PeriodIndex.from_ordinals(ordinals, freq=frequency)
+
+
+def _with_index_named(
+    arrow: Any, named: list[tuple[str, Any]], index: list[str]
+) -> list[tuple[str, Any]]:
+    """Of several levels with no names, those that are not times are symbols, as in a frame."""
+    names = [
+        "symbol" if len(index) > 1 and is_unnamed_index(name) and _is_text(arrow, column) else name
+        for name, column in named
+    ]
+    return arrow_columns(names, [column for _, column in named])
+
+
+def _is_text(arrow: Any, column: Any) -> bool:
+    if not isinstance(column, arrow.ChunkedArray):
+        return False
+    kind = getattr(column.type, "value_type", column.type)
+    return bool(arrow.types.is_string(kind) or arrow.types.is_large_string(kind))
+
+
+def _with_symbols(content: Columns) -> Columns:
+    """pandas stores two levels of names, such as yfinance's, as "('Close', 'AAPL')"."""
+    pairs = {
+        position: [str(level) for level in ast.literal_eval(name)]
+        for position, (name, _) in enumerate(content.named)
+        if name.startswith("(")
+    }
+    prices = [sum(pair[i].lower() in BAR_COLUMNS for pair in pairs.values()) for i in (0, 1)]
+    for position, pair in pairs.items():
+        # After reset_index, the time's name is in the first level whichever has the prices.
+        name, symbol = pair[::-1] if prices[1] > prices[0] and pair[1] else pair
+        content.named[position] = name, content.named[position][1]
+        content.symbols[position] = symbol
+    return content

@@ -1,0 +1,75 @@
+"""Workbooks, through calamine."""
+
+import io
+import zipfile
+from itertools import islice
+from typing import Any
+
+from .._errors import InputError
+from .._values import unknown
+from . import need
+from .contents import Cells
+
+LARGEST_UNPACKED = 2**31
+_SURELY_DATA = 10
+
+
+def read(data: bytes, name: str, wanted: str | int | None) -> Cells:
+    calamine = need("python_calamine", f"{name} is a workbook, which", "workbooks")
+    if data.startswith(b"PK"):
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        if sum(member.file_size for member in members) > LARGEST_UNPACKED:
+            raise InputError(f"{name} unpacks to over the limit of 2 GiB; save the sheet as CSV")
+    try:
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except calamine.PasswordError:
+        raise InputError(f"{name} needs a password; save a copy without one") from None
+    if wanted is not None:
+        chosen = _named(book.sheet_names, wanted, name)
+        return Cells("a workbook", _rows(book, chosen), chosen)
+    shown = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.typ == calamine.SheetTypeEnum.WorkSheet
+        and sheet.visible == calamine.SheetVisibleEnum.Visible
+    ]
+    sheets = {sheet: _rows(book, sheet) for sheet in shown}
+    # A cover or a page of notes often comes first, and may have a date or two.
+    sizes = {sheet: _timed_rows(rows) for sheet, rows in sheets.items()}
+    if any(sizes.values()):
+        chosen = max(shown, key=sizes.__getitem__)
+        others = [repr(sheet) for sheet in shown if sheet != chosen and sizes[sheet] > 0]
+        notice = (
+            f"{name}: the sheet {chosen!r} is read, and not {', '.join(others[:8])}"
+            f"{' and more' * (len(others) > 8)}; set `sheet` to choose"
+        )
+        return Cells("a workbook", sheets[chosen], chosen, notice if others else "")
+    raise InputError(
+        f"{name} is empty: no sheet that is shown has a row of data; name one in `sheet`, or if "
+        "its cells are formulas, open and save it so that it holds their values"
+    )
+
+
+def _named(sheets: list[str], wanted: str | int, name: str) -> str:
+    """A number past the last sheet may be a name, such as a year."""
+    if isinstance(wanted, int) and wanted <= len(sheets):
+        return sheets[wanted - 1]
+    if str(wanted) not in sheets:
+        raise InputError(f"{name}: {unknown('sheet', str(wanted), sheets)}")
+    return str(wanted)
+
+
+def _rows(book: Any, sheet: str) -> list[list[Any]]:
+    """From A1, so that rows and columns have the numbers that the user sees."""
+    rows: list[list[Any]] = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    return rows
+
+
+def _timed_rows(rows: list[list[Any]]) -> int:
+    """How many have a time and something more, counted as far as it takes to be sure of data."""
+    wide = (row for row in rows if sum(cell != "" for cell in row) > 1)
+    return len(list(islice((row for row in wide if any(map(_may_be_time, row))), _SURELY_DATA)))
+
+
+def _may_be_time(cell: Any) -> bool:
+    return sum(map(str.isdigit, str(cell))) >= 4

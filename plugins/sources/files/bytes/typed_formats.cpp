@@ -1,0 +1,186 @@
+#include "bytes/typed_formats.hpp"
+
+#include <algorithm>
+#include <array>
+#include <envrack/error.hpp>
+#include <set>
+#include <utility>
+
+#include "layout/column_names.hpp"
+
+namespace envrack::files {
+namespace {
+
+namespace fs = std::filesystem;
+using kit::concat;
+
+constexpr std::array<std::pair<std::string_view, Format>, 14> typed_extensions{{
+    {".parquet", Format::parquet},
+    {".parq", Format::parquet},
+    {".pq", Format::parquet},
+    {".feather", Format::feather},
+    {".arrow", Format::feather},
+    {".ipc", Format::feather},
+    {".xlsx", Format::workbook},
+    {".xlsm", Format::workbook},
+    {".xlsb", Format::workbook},
+    {".xls", Format::workbook},
+    {".ods", Format::workbook},
+    {".json", Format::json},
+    {".jsonl", Format::json},
+    {".ndjson", Format::json},
+}};
+constexpr std::size_t deepest_partition = 16;
+
+Format format_by_name(std::string_view name) {
+  const std::string lower = kit::lower_case(name);
+  for (const auto& [extension, format] : typed_extensions) {
+    if (lower.ends_with(extension)) return format;
+  }
+  return Format::text;
+}
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
+}
+
+/// In any of the encodings that JSON may have.
+bool starts_as_json(std::string head) {
+  std::erase_if(head, [](char letter) { return letter <= ' ' || (letter & 0x80) != 0; });
+  return starts_with_any(head, {"{\"", "[{", "[["}) || head == "[]";
+}
+
+/// As Spark, Dask and Arrow name the pieces of one table: part-00000-..., part.0, part-0.
+bool is_piece(std::string_view name) {
+  return starts_with_any(name, {"part-", "part.", "data_"}) && name.size() > 5 && name[5] >= '0' &&
+         name[5] <= '9';
+}
+
+class TypedFolder {
+ public:
+  TypedFolder(const fs::path& folder, Report& report) : report_(report) { add(folder, {}); }
+
+  std::vector<Input> inputs;
+
+ private:
+  void add(const fs::path& folder, const std::vector<std::string>& partition) {
+    std::error_code error;
+    std::vector<fs::path> entries(fs::directory_iterator(folder, error), {});
+    if (error)
+      throw Refusal("path", concat("cannot read ", to_text(folder), ": ", error.message()));
+    if (fs::exists(folder / "_delta_log", error)) {
+      throw Refusal("path", to_text(folder) +
+                                " is a Delta table, whose files hold rows that were since deleted; "
+                                "export it as plain Parquet");
+    }
+    std::ranges::sort(entries);
+    // Tools mark what is no data so, such as _SUCCESS and a spreadsheet's lock.
+    std::erase_if(entries, [](const fs::path& entry) {
+      return starts_with_any(to_text(entry.filename()), {".", "_", "~$"});
+    });
+    const Format format = best_format(entries, partition);
+    std::vector<std::string> unread;
+    for (const fs::path& entry : entries) {
+      const std::string name = to_text(entry.filename());
+      if (is_partition(entry) && partition.size() < deepest_partition) {
+        std::vector<std::string> deeper = partition;
+        deeper.push_back(name);
+        add(entry, deeper);
+      } else if (format != Format::text && format_by_name(name) == format) {
+        add_file(entry, partition);
+      } else {
+        unread.push_back(name);
+      }
+    }
+    if (unread.empty()) return;
+    report_.fact("not read", quoted_list(unread));
+    note_unread_files(inputs, unread, report_);
+  }
+
+  static bool is_partition(const fs::path& entry) {
+    std::error_code error;
+    return to_text(entry.filename()).find('=') != std::string::npos &&
+           fs::is_directory(entry, error);
+  }
+
+  static Format best_format(const std::vector<fs::path>& entries,
+                            const std::vector<std::string>& partition) {
+    std::set<Format> found;
+    for (const fs::path& entry : entries) found.insert(format_by_name(to_text(entry.filename())));
+    found.erase(Format::text);
+    const bool partitioned = !partition.empty() || std::ranges::any_of(entries, is_partition);
+    if (found.empty() || (partitioned && *found.begin() > Format::feather)) return Format::text;
+    return *found.begin();
+  }
+
+  /// It may be a folder too, as Spark writes AAPL.parquet.
+  void add_file(const fs::path& file, const std::vector<std::string>& partition) {
+    const std::string name = to_text(file.filename());
+    for (Input& input : list_inputs(to_text(file), report_)) {
+      input.stem = name;
+      input.one_of_many = partition.empty() && !is_piece(name);
+      input.partition.insert(input.partition.begin(), partition.begin(), partition.end());
+      inputs.push_back(std::move(input));
+    }
+  }
+
+  Report& report_;
+};
+
+}  // namespace
+
+Format format_of(const Input& input) {
+  std::string head(256, '\0');
+  head.resize(input.open()(head.data(), head.size()));
+  if (head.starts_with("PAR1")) return Format::parquet;
+  if (head.starts_with("ARROW1")) return Format::feather;
+  if (is_workbook(head)) return Format::workbook;
+  if (starts_as_json(head)) return Format::json;
+  // The first Feather and Arrow's streams have no sure mark, and a damaged file may have lost its.
+  const Format named = format_by_name(input.name);
+  const bool is_pointer = head.starts_with("version https://git-lfs");
+  return named <= Format::feather && !is_pointer ? named : Format::text;
+}
+
+bool is_workbook(std::string_view head) {
+  constexpr std::size_t first_name = 30;  // Where a zip archive names its first member.
+  if (head.starts_with("\xD0\xCF\x11\xE0")) return true;
+  return head.starts_with("PK\x03\x04") && head.size() > first_name &&
+         starts_with_any(head.substr(first_name),
+                         {"[Content_Types]", "_rels/", "docProps/", "xl/", "customXml/",
+                          "docMetadata/", "mimetype", "META-INF/manifest.xml"});
+}
+
+std::string without_typed_extension(std::string stem) {
+  if (format_by_name(stem) == Format::text) return stem;
+  stem.resize(stem.rfind('.'));
+  for (const std::string_view codec : {".snappy", ".zstd", ".gzip", ".gz", ".lz4"}) {
+    if (stem.ends_with(codec)) stem.resize(stem.size() - codec.size());
+  }
+  return stem;
+}
+
+std::vector<Input> list_typed_files(const fs::path& folder, Report& report) {
+  return TypedFolder(folder, report).inputs;
+}
+
+void note_unread_files(const std::vector<Input>& read, const std::vector<std::string>& unread,
+                       Report& report) {
+  std::set<std::string> stems;
+  for (const Input& input : read) stems.insert(without_typed_extension(input.stem));
+  std::vector<std::string> missed;
+  for (const std::string& name : unread) {
+    // JSON beside other files mostly describes them.
+    const Format format = format_by_name(name);
+    if (format != Format::text && format != Format::json && !name.starts_with("~$") &&
+        !stems.contains(without_typed_extension(name))) {
+      missed.push_back(name);
+    }
+  }
+  if (missed.empty()) return;
+  report.notice(concat("a folder's files are read in one format, which leaves out ",
+                       quoted_list(missed), "; to read those too, list the files in `path`, and ",
+                       "set `files` to symbols if each is one"));
+}
+
+}  // namespace envrack::files

@@ -1,0 +1,34 @@
+// Tells the files that a library reads, whose cells have types, from those of plain text.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bytes/inputs.hpp"
+
+namespace envrack::files {
+
+/// After `text`, from the most to the least likely to be a folder's data.
+enum class Format : std::uint8_t { text, parquet, feather, workbook, json };
+
+/// By its first bytes, since downloads are often misnamed.
+Format format_of(const Input& input);
+
+/// Whether a file that starts so is a workbook. Most are zip archives too.
+bool is_workbook(std::string_view head);
+
+/// "AAPL.snappy.parquet" gives "AAPL".
+std::string without_typed_extension(std::string stem);
+
+/// For a folder with no text files: its files of one format, or else the Parquet or Feather files
+/// in folders within it that are named like symbol=AAPL.
+std::vector<Input> list_typed_files(const std::filesystem::path& folder, Report& report);
+
+/// Gives a notice if a folder's text files are read and these, of other names, are not.
+void note_unread_files(const std::vector<Input>& read, const std::vector<std::string>& unread,
+                       Report& report);
+
+}  // namespace envrack::files
