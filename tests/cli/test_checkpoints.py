@@ -8,7 +8,7 @@ import time
 
 import pytest
 from support.c_reward import c_reward
-from support.cli import read_csv, trading
+from support.cli import ROOT, read_csv, trading
 from support.processes import files_in, finish, start, wait_until
 
 MARKET = trading(
@@ -59,6 +59,16 @@ def test_a_resumed_run_gives_the_same_bytes(cli, options, every):
     assert outcome(cli, *words, "--checkpoint", "c", "--checkpoint-every", every) == plain
     (cli.folder / "m.json").unlink()
     assert outcome(cli, "--resume", "c", "--threads", 2) == plain
+
+
+def test_the_views_of_a_resumed_run_are_the_same(cli):
+    words = ["run", ROOT / "examples/manifests/relative_alpha.json", "--episodes", 3]
+    cli(*words, "--export", "plain.json")
+    steps = json.loads(cli(*words, "--json").stdout)["steps"]
+    cli(*words, "--export", "v.json", "--checkpoint", "c", "--checkpoint-every", steps - 1)
+    assert (cli.folder / "c.output").exists()
+    cli("run", "--resume", "c", "--export", "resumed.json")
+    assert (cli.folder / "resumed.json").read_bytes() == (cli.folder / "plain.json").read_bytes()
 
 
 def test_settings_and_bases_last_and_outputs_may_be_renamed(cli):

@@ -2,6 +2,8 @@
 
 import codecs
 import json
+import random
+import re
 from resource import RLIMIT_FSIZE
 
 import envrack
@@ -111,6 +113,34 @@ def test_pinning_changes_no_other_byte(cli, mark, encoding):
         after = PINS % pins["env:trading"]["version"]
         assert path.read_bytes() == mark + (TEXT % after).encode(encoding)
         assert link.is_symlink() and path.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_pinning_any_layout_replaces_one_stretch(cli, seed):
+    chance = random.Random(seed)
+
+    def spelt(value):
+        blanks = ["".join(chance.choices(" \t\r\n", k=chance.randrange(3))) for _ in range(2)]
+        if not isinstance(value, dict):
+            return json.dumps(value, ensure_ascii=False).join(blanks)
+        members = [
+            f"{spelt(key)}:{spelt(value[key])}" for key in chance.sample([*value], len(value))
+        ]
+        return ("{" + ",".join(members) + "}").join(blanks)
+
+    old = {"requires": {"env:trading": {}}} if seed % 2 else {}
+    manifest = MARKET | {"description": "".join(chance.choices('"\\{}[],:é', k=9))} | old
+    before = spelt(manifest).replace('"requires"', '"r\\u0065quires"')
+    path = cli.write("m.json", before)
+    pins = json.loads(cli("pin", path, "--all", "--json").stdout)["requires"]
+    after = path.read_bytes().decode()
+    assert len(pins) == 5 and json.loads(after) == manifest | {"requires": pins}
+    if old:
+        head, tail = re.fullmatch(r'(?s)(.*quires"\s*:\s*){.*?}\s*}(.*)', before).groups()
+    else:
+        head = before.rstrip()[:-1].rstrip()
+        tail = before[len(head) :]
+    assert after.startswith(head) and after.endswith(tail)
 
 
 def test_only_what_differs_from_the_base_is_written(cli):

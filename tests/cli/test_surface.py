@@ -12,13 +12,15 @@ COMMON = "--set= --plugin-path= --json --help"
 OPTIONS = {
     "run": """--episodes= --steps= --policy= --actions= --lanes= --threads= --seed= --setting=
         --trace= --signals= --events= --export= --watch --pace= --swap= --allow=
-        --allow-space-change --allow-cold --replay=""",
+        --allow-space-change --allow-cold --replay= --checkpoint= --checkpoint-every= --resume=""",
     "bench": "--lanes= --threads= --seconds= --seed=",
     "list": "",
     "describe": "",
     "data": "--out=",
     "check": "--timeout=",
     "new": "--lang=",
+    "schema": "",
+    "pin": "--hash --all --install=",
     "report": "--out= --lane= --episode=",
 }
 
@@ -56,6 +58,7 @@ RESULTS = {
         "checks.0": "subject:str check:str status:str detail:str",
     },
     "new reward r": {"": "kind:str name:str folder:str files:list"},
+    "pin m.json --all": {"": "changed:bool requires:dict"},
     "report t.csv --out t.html": {"": "out:str"},
 }
 TYPES = {kind.__name__: kind for kind in (str, int, bool, list, dict)} | {"float": int | float}
@@ -114,6 +117,7 @@ def test_json_describes_one_component(cli):
 
 def test_the_manifest_and_its_page_have_the_promised_keys(cli):
     sections = "envrack description plugin_paths data env action exchange features reward serve"
+    sections += " guard extends requires"
     page = (ROOT / "docs/manifest.md").read_text()
     listed = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
     assert listed == f"{sections} version inputs observe name weight".split()

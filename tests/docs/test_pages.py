@@ -88,6 +88,11 @@ def test_a_tutorial(tmp_path, name):
     reader.follow(blocks(page))
 
 
+@pytest.mark.unsanitized("it preloads a sanitizer of its own, and gdb cannot trace LeakSanitizer")
+def test_the_page_on_debugging(tmp_path):
+    Reader(tmp_path).follow(blocks(ROOT / "docs" / "debugging.md"))
+
+
 def test_the_python_page_as_one_session(monkeypatch):
     monkeypatch.chdir(ROOT)
     code = [block.text for block in blocks(ROOT / "docs/python.md") if block.language == "python"]

@@ -35,6 +35,20 @@ def test_make_loads_from_a_package_and_skips_a_broken_one(library, caplog):
         env.reload()
 
 
+def test_pip_installs_a_new_plugin_where_it_is_found(cli, monkeypatch):
+    cli("new", "reward", "My-pay_", "--lang", "c")
+    monkeypatch.setenv("PATH", str(BUILD / "bin"), prepend=os.pathsep)
+    options = ["--no-build-isolation", "--no-index", "--target", cli.folder / "site"]
+    words = [sys.executable, "-m", "pip", "install", *options, "."]
+    subprocess.run(words, cwd=cli.folder / "My-pay_", check=True)
+    shutil.rmtree(cli.folder / "My-pay_")
+    monkeypatch.syspath_prepend(cli.folder / "site")
+    envs = envrack.make(market(), reward="My-pay_"), envrack.make(market(), reward="pnl")
+    for env in envs:
+        env.reset(seed=0)
+    assert envs[0].step(2)[1] == envs[1].step(2)[1] != 0
+
+
 def test_the_command_is_given_the_packages(library):
     words = [sys.executable, "-m", "envrack"]
     listed = json.loads(subprocess.run([*words, "list", "--json"], capture_output=True).stdout)
