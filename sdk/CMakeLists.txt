@@ -3,11 +3,12 @@ add_library(envrack::sdk ALIAS envrack_sdk)
 target_include_directories(envrack_sdk INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
 target_compile_features(envrack_sdk INTERFACE cxx_std_20)
 include(cmake/envrack-add-plugin.cmake)
+include(cmake/envrack-decode.cmake)
 
 # The build tree gets the layout of an installed one, so that plugins can be built against either.
 set(package lib/cmake/envrack)
-foreach(file envrack-config.cmake envrack-add-plugin.cmake envrack-host.cmake envrack-zones.cmake
-    envrack-exports.map)
+foreach(file envrack-config.cmake envrack-add-plugin.cmake envrack-decode.cmake envrack-host.cmake
+    envrack-zones.cmake envrack-exports.map)
   configure_file(cmake/${file} ${PROJECT_BINARY_DIR}/${package}/${file} COPYONLY)
 endforeach()
 include(CMakePackageConfigHelpers)

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include <envrack/detail/decode.hpp>
+#include <envrack/detail/utf8.hpp>
 #include <envrack/kit/text.hpp>
 #include <nlohmann/json.hpp>
 

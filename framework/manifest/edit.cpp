@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <envrack/detail/decode.hpp>
+#include <envrack/detail/utf8.hpp>
 #include <envrack/kit/text.hpp>
 #include <nlohmann/json.hpp>
 

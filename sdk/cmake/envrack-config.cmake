@@ -8,7 +8,9 @@ if(NOT TARGET envrack::sdk)
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/envrack-add-plugin.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/envrack-host.cmake")
-# With COMPONENTS zones, also envrack::zones.
-if("zones" IN_LIST envrack_FIND_COMPONENTS)
-  include("${CMAKE_CURRENT_LIST_DIR}/envrack-zones.cmake")
-endif()
+# With COMPONENTS decode or zones, also envrack::decode or envrack::zones.
+foreach(envrack_component decode zones)
+  if(envrack_component IN_LIST envrack_FIND_COMPONENTS)
+    include("${CMAKE_CURRENT_LIST_DIR}/envrack-${envrack_component}.cmake")
+  endif()
+endforeach()

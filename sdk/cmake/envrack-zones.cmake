@@ -1,13 +1,12 @@
-# envrack::zones gives trading/zones.hpp the IANA names, where Howard Hinnant's tz library is
+# envrack::zones gives trading/zones.hpp the IANA names, where Abseil, which carries cctz, is
 # installed. Without it the target is empty, and a named zone is refused.
 if(NOT TARGET envrack::zones)
   add_library(envrack::zones INTERFACE IMPORTED GLOBAL)
   if(NOT WIN32)
-    find_package(Threads QUIET)
-    find_package(date CONFIG QUIET)
+    find_package(absl CONFIG QUIET)
   endif()
-  if(TARGET date::date-tz)
-    target_link_libraries(envrack::zones INTERFACE date::date-tz)
+  if(TARGET absl::time)
+    target_link_libraries(envrack::zones INTERFACE absl::time ${CMAKE_DL_LIBS})
     target_compile_definitions(envrack::zones INTERFACE ENVRACK_NAMED_ZONES)
   endif()
 endif()

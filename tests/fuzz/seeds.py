@@ -7,6 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from sources.test_archives import CLEAN, COMPRESS, zipped
+from sources.test_encodings import WORDS, notes
 from sources.test_formats import HOURS, SAVED, SPELLINGS
 from support.data import bars_text, times
 
@@ -18,6 +20,9 @@ def tables():
     days = [day.date() for day in times(4, days=1)]
     files = [
         *(file for file in SAVED.values() if len(file) < 1000),
+        *(compress(CLEAN) for compress in COMPRESS.values()),
+        zipped({"A.csv": CLEAN, "B.csv": CLEAN}),
+        *(notes(words).encode(encoding) for encoding, words in WORDS.items()),
         *(bars_text(map(spell, HOURS[10:14])) for spell in SPELLINGS.values()),
         bars_text(times(6, "2023-11-05 00:30", minutes=30)),
         bars_text(f"2023-{month:02}-28" for month in range(1, 7)),

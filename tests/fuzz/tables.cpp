@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include <envrack/entry.h>
-#include <envrack/detail/decode.hpp>
+#include <envrack/detail/utf8.hpp>
 #include <envrack/table.hpp>
 
 #include "core/error.hpp"

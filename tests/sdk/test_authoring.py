@@ -34,7 +34,8 @@ class Workshop:
     def build_all(self, names):
         """One project holds them all, as configuring costs more than compiling."""
         lines = ["cmake_minimum_required(VERSION 3.21)", "project(all_plugins C CXX)"]
-        lines += ["find_package(envrack REQUIRED COMPONENTS zones)"]
+        lines += ["find_package(envrack REQUIRED COMPONENTS decode zones)"]
+        lines += ["get_target_property(exists envrack::decode TYPE)"]
         lines += ["get_target_property(exists envrack::zones TYPE)"]
         lines += [f"add_subdirectory({name} {name}/build)" for name in names]
         (self.folder / "CMakeLists.txt").write_text("\n".join(lines))

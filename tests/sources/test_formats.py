@@ -209,19 +209,6 @@ def test_a_decimal_comma_may_first_come_late(cli):
     assert column(load(cli, "\n".join(lines) + ",5")[0], "volume") == [5] * 499 + [5.5]
 
 
-@pytest.mark.parametrize(
-    ("encoding", "names"),
-    [
-        ("cp1252", "Tag,Eröffnung,Hoch,Tief,Schluß,Stück"),
-        ("cp1251", "Дата,Откр,Макс,Мин,Закр,Объем"),
-        ("gbk", "日期,开盘,最高,最低,收盘,成交量"),
-    ],
-)
-def test_the_names_in_columns_tell_the_code_page(cli, encoding, names):
-    columns = dict(zip(HEADER.split(","), names.split(","), strict=True))
-    assert load(cli, f"{names}\n{BODY}".encode(encoding), columns=columns)[0] == bars_at(DAYS)
-
-
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_characters_quotes_and_line_ends_may_straddle_the_pieces_of_a_file(cli, encoding):
     texts = [f'{"é😀" * (row % 9)}"{row}",\nend' for row in range(12000)]

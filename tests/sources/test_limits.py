@@ -1,9 +1,12 @@
 """A table past a limit is refused quickly and in little memory, and one of real size loads."""
 
+import bz2
 import gzip
 import io
 import json
+import lzma
 import resource
+import tarfile
 import zipfile
 
 import pytest
@@ -45,10 +48,10 @@ def long(symbols, minutes_apart):
     return f"symbol,{HEADER}\n" + "".join(rows)
 
 
-def blank_lines():
-    """Bars, and then 4 GiB of nothing. A gzip file may have many members."""
-    bars = gzip.compress(bars_text(times(3, days=1)).encode())
-    return bars + gzip.compress(b"\n" * 2**22) * 1024
+def blank_lines(compress):
+    """Bars, and then 4 GiB of nothing. A compressed file may have many streams."""
+    bars = compress(bars_text(times(3, days=1)).encode())
+    return bars + compress(b"\n" * 2**22) * 1024
 
 
 def zip_of_blank_lines():
@@ -57,6 +60,13 @@ def zip_of_blank_lines():
         for number in range(3):
             out.writestr(f"{number}.csv", b"\n" * 2**23)
     return archive.getvalue()
+
+
+def tar_of_zeros():
+    """Its 4 GiB are in a member that is only passed over."""
+    member = tarfile.TarInfo("zeros.bin")
+    member.size = 2**32
+    return gzip.compress(member.tobuf()) + gzip.compress(bytes(2**22)) * 1025
 
 
 def long_and_wide(rows):
@@ -79,7 +89,10 @@ REFUSED = {
     "values on one clock": (lambda: {"a.csv": long(50_000, 1)}, {"period": "1m"}, "a billion"),
     "values of a wide file": (lambda: {"a.csv": wide(250, 1000, 4000)}, {}, "a billion"),
     "values of all files": (lambda: long_and_wide(100_000), TABLE, "a billion"),
-    "gzip": (lambda: {"a.gz": blank_lines()}, {}, "limit of 200 times its size"),
+    "gzip": (lambda: {"a.gz": blank_lines(gzip.compress)}, {}, "limit of 200 times its size"),
+    "bzip2": (lambda: {"a.bz2": blank_lines(bz2.compress)}, {}, "limit of 200 times its size"),
+    "xz": (lambda: {"a.xz": blank_lines(lzma.compress)}, {}, "limit of 200 times its size"),
+    "tar": (lambda: {"a.tgz": tar_of_zeros()}, {}, "limit of 200 times its size"),
     "zip": (lambda: {"a.zip": zip_of_blank_lines()}, {}, "limit of 200 times its size"),
     "memory": (lambda: long_and_wide(10_000), TABLE, "memory"),
 }

@@ -1,6 +1,7 @@
 """The wheel, as users install it. `./dev test-wheel` runs this file, and pytest alone does not."""
 
 import json
+import lzma
 import os
 import re
 import shutil
@@ -75,6 +76,14 @@ def test_the_repaired_wheel_runs_alone(repaired, tmp_path):
     ]
     for name, found in re.findall(r"(\S+) => (\S+)", run("ldd", *binaries)):
         assert SYSTEM_LIBRARY.match(name) or found.startswith(str(package)), name
+
+
+def test_the_wheel_unpacks_files_and_carries_no_icu(repaired, tmp_path):
+    (tmp_path / "in.xz").write_bytes(lzma.compress("date,имя\n2024-01-10,Газпром".encode("cp1251")))
+    words = ["--set", "type=table", "--set", "timezone=Europe/Moscow", "--out", "out.csv"]
+    run("envrack", "data", "in.xz", *words, cwd=tmp_path, path=repaired)
+    assert "2024-01-09T21:00:00Z,Газпром" in (tmp_path / "out.csv").read_text(encoding="utf-8")
+    assert not list(repaired.parent.rglob("libicu*"))
 
 
 def test_the_packages_commands_are_reached(repaired, tmp_path):

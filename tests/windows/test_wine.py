@@ -59,6 +59,18 @@ def private_copies():
     return list((BUILD / "wine").rglob("envrack-plugin-*"))
 
 
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("utf-16", "données"), ("cp1252", "données"), ("cp1251", "котировки")]
+)
+def test_a_manifest_is_decoded(cli, encoding, word):
+    manifest = MANIFEST | {"data": {word: {"type": "synthetic"}}}
+    cli.write("saved.json", json.dumps(manifest, ensure_ascii=False).encode(encoding))
+    done = subprocess.run(
+        [*WINE, "run", "saved.json"], cwd=cli.folder, env=ENVIRONMENT, capture_output=True
+    )
+    assert word.encode() in done.stderr
+
+
 def test_a_run_with_swaps_gives_the_trace_that_linux_does(cli):
     options = ["--lanes", 9, "--threads", 2, "--episodes", 2, "--seed", 5]
     options += ["--swap", '60:reward=[{"type": "log_return"}, {"type": "sharpe", "window": 20}]']

@@ -2,7 +2,7 @@
 set(once_a_file
   options.cpp plugin.cpp report.cpp
   bars/bars_source.cpp bars/calendar.cpp bars/price_columns.cpp
-  bytes/archives.cpp bytes/follow.cpp bytes/inputs.cpp bytes/typed_formats.cpp
+  bytes/follow.cpp bytes/inputs.cpp bytes/typed_formats.cpp
   cells/typed_files.cpp
   layout/column_names.cpp layout/header.cpp
   parsing/gather_files.cpp
@@ -19,25 +19,23 @@ envrack_ship_plugin(files ${once_a_file} ${per_row})
 envrack_together(${per_row})
 envrack_cold(${once_a_file})
 target_include_directories(plugin_files PRIVATE .)
-target_link_libraries(plugin_files PRIVATE envrack::zones)
+target_link_libraries(plugin_files PRIVATE envrack::decode envrack::zones)
 
-# Without one of these, a file that needs it is refused with the reason.
+option(ENVRACK_STATIC_LIBARCHIVE "Link only the parts of libarchive that are used" OFF)
 if(NOT WIN32)
-  find_package(Iconv QUIET)
+  find_package(LibArchive QUIET)
   find_package(ZLIB QUIET)
-  find_path(MINIZIP_INCLUDE_DIR unzip.h PATH_SUFFIXES minizip)
-  find_library(MINIZIP_LIBRARY minizip)
 endif()
-if(Iconv_FOUND)
-  target_link_libraries(plugin_files PRIVATE Iconv::Iconv)
-  target_compile_definitions(plugin_files PRIVATE ENVRACK_ICONV)
+if(LibArchive_FOUND AND ZLIB_FOUND)
+  set(unpacking bytes/archives.cpp bytes/compressed.cpp bytes/libarchive_reader.cpp)
+  # The shared library needs libxml2 and so ICU, which would add 15 MB to a wheel.
+  if(ENVRACK_STATIC_LIBARCHIVE)
+    target_link_libraries(plugin_files PRIVATE -l:libarchive.a bz2 lzma nettle zstd ZLIB::ZLIB)
+  else()
+    target_link_libraries(plugin_files PRIVATE LibArchive::LibArchive ZLIB::ZLIB)
+  endif()
+else()
+  set(unpacking bytes/no_unpacking.cpp)
 endif()
-if(ZLIB_FOUND)
-  target_link_libraries(plugin_files PRIVATE ZLIB::ZLIB)
-  target_compile_definitions(plugin_files PRIVATE ENVRACK_GZIP)
-endif()
-if(ZLIB_FOUND AND MINIZIP_INCLUDE_DIR AND MINIZIP_LIBRARY)
-  target_include_directories(plugin_files SYSTEM PRIVATE ${MINIZIP_INCLUDE_DIR})
-  target_link_libraries(plugin_files PRIVATE ${MINIZIP_LIBRARY})
-  target_compile_definitions(plugin_files PRIVATE ENVRACK_ZIP)
-endif()
+target_sources(plugin_files PRIVATE ${unpacking})
+envrack_cold(${unpacking})

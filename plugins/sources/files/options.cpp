@@ -7,10 +7,6 @@
 
 namespace envrack::files {
 
-kit::Zone zone_named(const std::string& name, const std::string& parameter) {
-  return trading::find_zone(name, parameter);
-}
-
 std::vector<Value> one_or_more(const Value& given) {
   return given.is_list() ? given.items() : std::vector{given};
 }
@@ -20,7 +16,7 @@ Options::Options(const Setup& setup) {
     const Value value = setup.parameter(name);
     return value.exists() ? value.text() : "";
   };
-  zone = zone_named(text("timezone"), "timezone");
+  zone = trading::find_zone(text("timezone"), "timezone");
   const auto choose = [&](const std::string& role, const Value& given,
                           const std::string& parameter) {
     for (const Value& one : one_or_more(given)) {

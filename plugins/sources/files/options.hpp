@@ -52,7 +52,4 @@ struct Options {
 
 std::vector<Value> one_or_more(const Value& given);
 
-/// As trading::find_zone, whose header is slow to compile.
-kit::Zone zone_named(const std::string& name, const std::string& parameter);
-
 }  // namespace envrack::files

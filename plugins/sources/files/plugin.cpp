@@ -47,7 +47,7 @@
   R"(  "description": "What parts the cells. Inferred if absent."},)"                                                                                                                                \
   R"("decimal": {"enum": [".", ","], "description": "The decimal mark. Inferred if absent."},)"                                                                                                      \
   R"("encoding": {"type": "string",)"                                                                                                                                                                \
-  R"(  "description": "A code page such as CP1251. Unicode and Windows-1252 need none."},)"
+  R"(  "description": "Such as CP1251 or GBK, by iconv's name. Guessed if absent."},)"
 
 namespace envrack::files {
 namespace {

@@ -7,6 +7,7 @@
 #include <envrack/kit/helper.hpp>
 #include <envrack/kit/json_writer.hpp>
 #include <envrack/setup.hpp>
+#include <envrack/trading/zones.hpp>
 
 #include "bytes/inputs.hpp"
 #include "cells/numbers.hpp"
@@ -78,7 +79,7 @@ Session stated_session(const Value& given, const kit::Zone& file_zone) {
   if (given["break"].exists()) session.usual = add_break(given["break"], session.usual);
   if (given["weekend"].exists()) session.weekend = read_weekend(given["weekend"]);
   if (given["timezone"].exists()) {
-    session.zone = zone_named(given["timezone"].text(), "session.timezone");
+    session.zone = trading::find_zone(given["timezone"].text(), "session.timezone");
   } else if (file_zone.is_utc()) {
     given["timezone"].refuse("missing; give the market's zone, such as America/New_York or UTC");
   }
@@ -108,7 +109,7 @@ Calendar exchange_calendar(const Setup& setup, const Value& name,
   const auto hours_at = [&](std::size_t at) {
     return Hours{numbers[at + 1], numbers[at + 2], numbers[at + 3], numbers[at + 4]};
   };
-  Session session{hours_at(head), true, zone_named(answer[0], "session"),
+  Session session{hours_at(head), true, trading::find_zone(answer[0], "session"),
                   static_cast<std::uint8_t>(numbers[2])};
   for (std::size_t at = head + width; at < numbers.size(); at += width) {
     const Hours hours = hours_at(at);

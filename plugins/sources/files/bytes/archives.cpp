@@ -1,136 +1,157 @@
-// Gzip and zip, where the build has their libraries.
+// The files in a zip or tar archive.
+#include <archive_entry.h>
+
 #include <algorithm>
-#include <array>
 #include <envrack/error.hpp>
 #include <envrack/kit/decode.hpp>
 #include <filesystem>
+#include <map>
 
-#ifdef ENVRACK_GZIP
-#include <zlib.h>
-#endif
-#ifdef ENVRACK_ZIP
-#include <unzip.h>
-#endif
-
-#include "bytes/inputs.hpp"
-#include "limits.hpp"
+#include "bytes/libarchive_reader.hpp"
+#include "bytes/unpacking.hpp"
 
 namespace envrack::files {
 namespace {
 
-[[noreturn]] void refuse(const std::string& name, const char* why) {
-  throw Refusal("path", kit::concat(name, " ", why));
-}
+using StartPass = std::function<std::shared_ptr<LibarchiveReader>()>;
 
-[[maybe_unused]] constexpr const char* damaged = "is damaged or cut short; download it again";
+struct ArchiveMember {
+  std::string name;  // With the archive's path before it.
+  std::size_t entry;
+  std::uint64_t size;
+  bool failed = false;
+};
 
-/// A small file must not take minutes to read.
-[[maybe_unused]] void check_packing(const std::string& name, std::uint64_t packed,
-                                    std::uint64_t unpacked) {
-  if (unpacked <= std::max(always_unpacked, packed * most_packing)) return;
-  throw Refusal("path",
-                kit::concat(name, " unpacks to over the limit of ", most_packing,
-                            " times its size; if it really holds a table, unpack it first"));
-}
+/// libarchive reaches a member only by way of all before it. So that thousands of small members do
+/// not take a pass each, one pass unpacks a batch of them into memory.
+class Archive {
+ public:
+  Archive(StartPass start_pass, std::vector<ArchiveMember> members)
+      : start_pass_(std::move(start_pass)), members_(std::move(members)) {}
 
-}  // namespace
-
-#ifdef ENVRACK_GZIP
-
-ReadBytes open_gzip(const std::string& path) {
-  const std::shared_ptr<gzFile_s> file(gzopen(path.c_str(), "rb"), gzclose);
-  if (!file) refuse(path, "cannot be opened");
-  return [file, path](char* buffer, std::size_t size) {
-    const int got = gzread(file.get(), buffer, static_cast<unsigned>(size));
-    int status = Z_OK;
-    gzerror(file.get(), &status);
-    if (got < 0 || status != Z_OK) refuse(path, damaged);
-    check_packing(path, gzoffset(file.get()), gztell(file.get()));
-    return static_cast<std::size_t>(got);
-  };
-}
-
-#else
-
-ReadBytes open_gzip(const std::string& path) {
-  refuse(path, "is compressed, and this build has no zlib; unpack it first");
-}
-
-#endif
-
-#ifdef ENVRACK_ZIP
-
-namespace {
-
-std::shared_ptr<void> open_zip(const std::string& path) {
-  std::shared_ptr<void> zip(unzOpen64(path.c_str()), unzClose);
-  if (!zip) refuse(path, damaged);
-  return zip;
-}
-
-ReadBytes open_member(const std::string& path, unz64_file_pos position, const std::string& name) {
-  const std::shared_ptr<void> zip = open_zip(path);
-  if (unzGoToFilePos64(zip.get(), &position) != UNZ_OK || unzOpenCurrentFile(zip.get()) != UNZ_OK) {
-    refuse(name, "is damaged, or packed by a method other than deflate; unpack it first");
-  }
-  return [zip, name](char* buffer, std::size_t size) {
-    const int got = unzReadCurrentFile(zip.get(), buffer, static_cast<unsigned>(size));
-    const auto filled = static_cast<std::size_t>(got);
-    // Closing compares the checksum, once all has been read.
-    if (got < 0 ||
-        (filled < size && (unzeof(zip.get()) != 1 || unzCloseCurrentFile(zip.get()) != UNZ_OK))) {
-      refuse(name, damaged);
+  ReadBytes open(std::size_t index) {
+    if (!batch_.contains(index)) load_batch(index);
+    if (batch_.contains(index)) return batch_[index]();
+    const std::shared_ptr<LibarchiveReader> reader = start_pass_();
+    const ArchiveMember& member = members_[index];
+    for (std::size_t entry = 0; entry <= member.entry; ++entry) {
+      if (reader->next_entry() == nullptr) refuse_damaged(member.name);
     }
-    return filled;
-  };
-}
+    return read_member(reader, member);
+  }
 
-}  // namespace
+ private:
+  /// The limit on packing goes by the size that a member declares, so it is held to that.
+  static ReadBytes read_member(const std::shared_ptr<LibarchiveReader>& reader,
+                               const ArchiveMember& member) {
+    return
+        [reader, name = member.name, left = member.size](char* buffer, std::size_t size) mutable {
+          const std::size_t got = reader->read(buffer, size, name);
+          if (got > left || (got < size && got < left)) refuse_damaged(name);
+          left -= got;
+          return got;
+        };
+  }
 
-std::vector<Input> list_zip(const std::string& path) {
-  const std::shared_ptr<void> zip = open_zip(path);
-  std::vector<Input> inputs;
+  void load_batch(std::size_t first) {
+    constexpr std::uint64_t batch_size = 64U << 20U;
+    batch_.clear();
+    std::map<std::size_t, std::size_t> by_entry;
+    std::uint64_t size = 0;
+    for (std::size_t i = first; i < members_.size() && !members_[i].failed; ++i) {
+      if ((size += members_[i].size) > batch_size) break;
+      by_entry[members_[i].entry] = i;
+    }
+    if (by_entry.size() < 2) return;
+    const std::shared_ptr<LibarchiveReader> reader = start_pass_();
+    std::size_t passed = 0;
+    for (const auto& [entry, index] : by_entry) {
+      ArchiveMember& member = members_[index];
+      try {
+        for (; passed <= entry; ++passed) reader->next_entry();
+        std::string bytes(member.size + 1, '\0');  // Asking for more reaches the checksum.
+        bytes.resize(read_member(reader, member)(bytes.data(), bytes.size()));
+        batch_[index] = open_in_memory(std::move(bytes));
+      } catch (const Refusal&) {
+        member.failed = true;  // It is refused when it is opened, which it may never be.
+        return;
+      }
+    }
+  }
+
+  StartPass start_pass_;
+  std::vector<ArchiveMember> members_;
+  std::map<std::size_t, std::function<ReadBytes()>> batch_;
+};
+
+std::vector<ArchiveMember> find_members(const std::string& path, LibarchiveReader& reader) {
+  std::vector<ArchiveMember> members;
   std::error_code unknown;
   const std::uint64_t packed = std::filesystem::file_size(path, unknown);
   std::uint64_t unpacked = 0;
-  int status = unzGoToFirstFile(zip.get());
-  for (; status == UNZ_OK; status = unzGoToNextFile(zip.get())) {
-    unz_file_info64 info{};
-    unz64_file_pos position{};
-    std::array<char, 4096> buffer{};
-    if (unzGetCurrentFileInfo64(zip.get(), &info, buffer.data(), buffer.size() - 1, nullptr, 0,
-                                nullptr, 0) != UNZ_OK ||
-        unzGetFilePos64(zip.get(), &position) != UNZ_OK) {
-      refuse(path, damaged);
+  for (std::size_t number = 0; archive_entry* entry = reader.next_entry(); ++number) {
+    const char* const written = archive_entry_pathname(entry);
+    if (written == nullptr) refuse_damaged(path, "a name in it cannot be read");
+    const std::string inner = kit::decode_text(written);
+    if (inner == "[Content_Types].xml" || inner == "mimetype") {
+      throw Refusal("path", path + " is a spreadsheet's workbook; save the sheet as CSV");
     }
-    const std::string member = kit::decode_text(buffer.data());
-    if (member == "[Content_Types].xml" || member == "mimetype") {
-      refuse(path, "is a spreadsheet's workbook; save the sheet as CSV");
+    if (!is_data_file(inner)) continue;
+    const std::string name = kit::concat(path, "/", inner);
+    if (archive_entry_is_encrypted(entry) != 0) {
+      throw Refusal("path", name + " needs a password; unpack it first");
     }
-    if (!is_data_file(member)) continue;
-    const std::string name = kit::concat(path, "/", member);
-    if ((info.flag & 1U) != 0) refuse(name, "needs a password; unpack it first");
-    // No more is ever read than a member declares.
-    check_packing(path, packed, info.uncompressed_size);
-    check_packing(path, packed, unpacked += info.uncompressed_size);
-    inputs.push_back(
-        {name, stem_of(member), false, [=] { return open_member(path, position, name); }});
+    if (archive_entry_filetype(entry) == AE_IFLNK || archive_entry_hardlink(entry) != nullptr) {
+      throw Refusal("path", name + " is a link and not a file; unpack the archive first");
+    }
+    const auto size = static_cast<std::uint64_t>(archive_entry_size(entry));
+    check_packing(path, packed, size);
+    check_packing(path, packed, unpacked += size);
+    members.push_back({name, number, size});
   }
-  if (status != UNZ_END_OF_LIST_OF_FILE) refuse(path, damaged);
-  if (inputs.empty()) refuse(path, "is empty of data: no name in it ends in .csv, .tsv or .txt");
-  std::sort(inputs.begin(), inputs.end(),
-            [](const Input& a, const Input& b) { return a.name < b.name; });
-  for (Input& input : inputs) input.one_of_many = inputs.size() > 1;
-  if (inputs.size() == 1) inputs[0].stem = stem_of(path);
+  // A tar archive that is cut between two members lacks only its end mark.
+  archive* const handle = reader.handle();
+  if ((archive_format(handle) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
+      archive_filter_bytes(handle, 0) == archive_read_header_position(handle)) {
+    refuse_damaged(path);
+  }
+  reader.finish();
+  return members;
+}
+
+std::vector<Input> list_members(const std::string& path, const StartPass& start_pass) {
+  std::vector<ArchiveMember> members = find_members(path, *start_pass());
+  if (members.empty()) {
+    throw Refusal("path", path + " is empty of data: no name in it ends in .csv, .tsv or .txt");
+  }
+  std::stable_sort(members.begin(), members.end(),
+                   [](const ArchiveMember& a, const ArchiveMember& b) { return a.name < b.name; });
+  const auto shared = std::make_shared<Archive>(start_pass, members);
+  const bool many = members.size() > 1;
+  std::vector<Input> inputs;
+  inputs.reserve(members.size());
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    const std::string& name = members[i].name;
+    inputs.push_back({name, stem_of(many ? name : path), many, [=] { return shared->open(i); }});
+  }
   return inputs;
 }
 
-#else
+}  // namespace
 
 std::vector<Input> list_zip(const std::string& path) {
-  refuse(path, "is a zip archive or a workbook, and this build has no minizip; unpack it first");
+  // Only the directory at its end shows that a zip archive is whole.
+  return list_members(path, [path] {
+    return std::make_shared<LibarchiveReader>(
+        path, std::vector{archive_read_support_format_zip_seekable});
+  });
 }
 
-#endif
+std::vector<Input> list_tar(const std::string& path, const std::function<ReadBytes()>& open) {
+  return list_members(path, [path, open] {
+    return std::make_shared<LibarchiveReader>(path, std::vector{archive_read_support_format_tar},
+                                              open());
+  });
+}
 
 }  // namespace envrack::files

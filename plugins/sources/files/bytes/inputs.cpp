@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "bytes/typed_formats.hpp"
+#include "bytes/unpacking.hpp"
 #include "layout/column_names.hpp"
 
 namespace envrack::files {
@@ -16,8 +17,10 @@ namespace {
 namespace fs = std::filesystem;
 using kit::concat;
 
-constexpr std::array<std::string_view, 8> extensions{".gz",  ".zip", ".csv", ".tsv",
-                                                     ".txt", ".tab", ".psv", ".prn"};
+/// The outer ones first.
+constexpr std::array<std::string_view, 13> extensions{".gz",  ".bz2", ".xz",  ".zst", ".zip",
+                                                      ".tar", ".tgz", ".csv", ".tsv", ".txt",
+                                                      ".tab", ".psv", ".prn"};
 
 std::string base_name(const std::string& name) { return name.substr(name.find_last_of("/\\") + 1); }
 
@@ -40,17 +43,32 @@ ReadBytes open_plain(const fs::path& path) {
   };
 }
 
-/// Goes by the content, since downloads are often misnamed.
+Compression compression_of(std::string_view magic) {
+  if (magic.starts_with("\x1F\x8B")) return Compression::gzip;
+  if (magic.starts_with("BZh")) return Compression::bzip2;
+  if (magic.starts_with("\xFD\x37zX")) return Compression::xz;
+  // The second is a frame to be skipped, with which pzstd starts.
+  if (magic.starts_with("\x28\xB5\x2F\xFD") || magic.starts_with("\x50\x2A\x4D\x18"))
+    return Compression::zstd;
+  return Compression::none;
+}
+
+/// Goes by the content, since downloads are often misnamed. Only a tar archive is told by its name,
+/// as it would have to be unpacked to show itself.
 std::vector<Input> list_file(const fs::path& path) {
   const std::string name = to_text(path);
   std::string magic(64, '\0');
   open_plain(path)(magic.data(), magic.size());
   if (!is_workbook(magic) && (magic.starts_with("PK\x03\x04") || magic.starts_with("PK\x05\x06")))
     return list_zip(name);
-  if (magic.starts_with("\x1F\x8B")) {
-    return {{name, stem_of(name), false, [name] { return open_gzip(name); }}};
-  }
-  return {{name, stem_of(name), false, [path] { return open_plain(path); }}};
+  const Compression compression = compression_of(magic);
+  const auto open = [=] {
+    return compression == Compression::none ? open_plain(path) : open_compressed(name, compression);
+  };
+  const std::string stem = stem_of(name);
+  const std::string ending = kit::lower_case(base_name(name).substr(stem.size()));
+  if (ending.find(".tar") != ending.npos || ending.ends_with(".tgz")) return list_tar(name, open);
+  return {{name, stem, false, open}};
 }
 
 std::vector<Input> list_folder(const fs::path& folder, Report& report) {

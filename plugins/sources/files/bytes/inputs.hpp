@@ -36,7 +36,5 @@ std::string stem_of(const std::string& name);
 
 std::string read_all(const ReadBytes& read, const std::string& name);
 std::function<ReadBytes()> open_in_memory(std::string content);
-ReadBytes open_gzip(const std::string& path);
-std::vector<Input> list_zip(const std::string& path);
 
 }  // namespace envrack::files

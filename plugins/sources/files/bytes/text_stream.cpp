@@ -2,15 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstdint>
 #include <envrack/error.hpp>
-#include <envrack/kit/decode.hpp>
-#include <memory>
-
-#ifdef ENVRACK_ICONV
-#include <iconv.h>
-#endif
 
 #include "layout/column_names.hpp"
 
@@ -19,7 +11,6 @@ namespace {
 
 using kit::concat;
 
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view replacement = "\xEF\xBF\xBD";  // U+FFFD, for what is damaged.
 
 void refuse_other_formats(const std::string& name, std::string_view head) {
@@ -66,25 +57,49 @@ void mark_zeros(std::string& text, std::size_t from) {
   }
 }
 
+/// The code page in which the file has the names that `columns` gives, or "" to leave it to the
+/// guess. A header is too short for uchardet to tell GBK from Big5, or from Greek.
+std::string code_page_with_names(std::string_view head, const Options& options) {
+  std::vector<std::string> names;
+  for (const auto& [role, choices] : options.columns) {
+    for (const ColumnChoice& choice : choices) names.push_back(choice.name);
+  }
+  std::erase_if(names, [](const std::string& name) {
+    return std::all_of(name.begin(), name.end(), [](char letter) { return (letter & 0x80) == 0; });
+  });
+  if (names.empty()) return "";
+  const auto has_names = [&](kit::TextDecoder& decoder) {
+    std::string text;
+    decoder.decode(head, true, text);
+    return std::all_of(names.begin(), names.end(),
+                       [&](const std::string& name) { return text.find(name) != text.npos; });
+  };
+  kit::TextDecoder guess;
+  const bool guess_fits = has_names(guess);
+  if (guess.encoding().starts_with("UTF") || (guess_fits && guess.encoding() == "Windows-1252")) {
+    return "";
+  }
+  for (const char* name :
+       {"CP1252", "CP1250", "CP1251", "CP1254", "CP1253", "CP1255", "CP1256", "CP1257", "GB18030",
+        "CP932", "CP949", "BIG5", "CP874", "ISO-8859-2", "MACINTOSH", "CP850"}) {
+    if (kit::TextDecoder decoder(name); has_names(decoder)) return decoder.encoding();
+  }
+  return "";
+}
+
 }  // namespace
 
 TextStream::TextStream(const Input& input, const Options& options) : read_(input.open()) {
-  fill();
-  refuse_other_formats(input.name, bytes_);
-  kit::TextDecoder decoder(std::string_view(bytes_).substr(0, 1U << 15U));
-  encoding_ = decoder.encoding();
-  decode_ = [decoder](std::string_view bytes, bool last, std::string& text) mutable {
-    return decoder.decode(bytes, last, text);
-  };
-  if (options.encoding.empty()) {
-    if (decoder.guessed()) find_code_page(options);
-  } else if (plain_name(options.encoding) != plain_name(encoding_) &&
-             !use_code_page(options.encoding)) {
-    throw Refusal("encoding", concat("this build knows no encoding ", in_quotes(options.encoding),
+  if (!options.encoding.empty() && !kit::TextDecoder::knows(options.encoding)) {
+    throw Refusal("encoding", concat("this system knows no encoding ", in_quotes(options.encoding),
                                      "; try a name like CP1251 or GBK, or save the file as UTF-8"));
   }
+  fill();
+  refuse_other_formats(input.name, bytes_);
+  const std::string_view head = std::string_view(bytes_).substr(0, 1U << 14U);
+  decoder_ = kit::TextDecoder(options.encoding.empty() ? code_page_with_names(head, options)
+                                                       : options.encoding);
   decode_pending();
-  if (rest().starts_with(byte_order_mark)) use(byte_order_mark.size());
   refuse_other_text(input.name, rest());
   mark_zeros(text_, 0);
 }
@@ -109,69 +124,6 @@ void TextStream::fill() {
   ended_ = got < piece;
 }
 
-void TextStream::decode_pending() { bytes_.erase(0, decode_(bytes_, ended_, text_)); }
-
-/// The right code page is one in which the file has the names that `columns` gives.
-void TextStream::find_code_page(const Options& options) {
-  const auto has_names = [&] {
-    std::string head;
-    decode_(std::string_view(bytes_).substr(0, 1U << 14U), true, head);
-    for (const auto& [role, choices] : options.columns) {
-      for (const ColumnChoice& choice : choices) {
-        const auto ascii = [](char letter) { return (letter & 0x80) == 0; };
-        if (std::all_of(choice.name.begin(), choice.name.end(), ascii)) continue;
-        if (head.find(choice.name) == head.npos) return false;
-      }
-    }
-    return true;
-  };
-  if (has_names()) return;
-  const auto usual = std::pair(decode_, encoding_);
-  for (const char* name :
-       {"CP1250", "CP1251", "CP1254", "CP1253", "CP1255", "CP1256", "CP1257", "GB18030", "CP932",
-        "CP949", "BIG5", "CP874", "ISO-8859-2", "MACINTOSH", "CP850"}) {
-    if (use_code_page(name) && has_names()) return;
-  }
-  std::tie(decode_, encoding_) = usual;
-}
-
-#ifdef ENVRACK_ICONV
-
-bool TextStream::use_code_page(const std::string& name) {
-  iconv_t opened = iconv_open("UTF-8", name.c_str());
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) return false;
-  const std::shared_ptr<void> converter(opened, iconv_close);
-  encoding_ = name;
-  decode_ = [converter](std::string_view bytes, bool last, std::string& text) {
-    char* from = const_cast<char*>(bytes.data());  // iconv only reads it.
-    std::size_t left = bytes.size();
-    std::array<char, 4096> buffer{};
-    const auto convert = [&](char** source) {
-      char* to = buffer.data();
-      std::size_t room = buffer.size();
-      const bool failed = iconv(converter.get(), source, &left, &to, &room) == SIZE_MAX;
-      const int error = failed ? errno : 0;
-      text.append(buffer.data(), to);
-      return error;
-    };
-    while (left > 0) {
-      const int error = convert(&from);
-      if (error == EINVAL && !last) break;
-      if (error == 0 || error == E2BIG) continue;
-      text += replacement;
-      ++from;
-      --left;
-    }
-    if (last) convert(nullptr);
-    return bytes.size() - left;
-  };
-  return true;
-}
-
-#else
-
-bool TextStream::use_code_page(const std::string&) { return false; }
-
-#endif
+void TextStream::decode_pending() { bytes_.erase(0, decoder_.decode(bytes_, ended_, text_)); }
 
 }  // namespace envrack::files

@@ -1,7 +1,7 @@
 // A file's text as UTF-8, a piece at a time, so that memory does not grow with the file.
 #pragma once
 
-#include <functional>
+#include <envrack/kit/decode.hpp>
 #include <string>
 #include <string_view>
 
@@ -21,20 +21,15 @@ class TextStream {
   /// False once there is no more.
   bool read_more();
 
-  const std::string& encoding() const { return encoding_; }
+  /// That of what has been read so far.
+  std::string encoding() const { return decoder_.encoding(); }
 
  private:
-  /// As TextDecoder::decode.
-  using Decode = std::function<std::size_t(std::string_view, bool, std::string&)>;
-
   void fill();
   void decode_pending();
-  bool use_code_page(const std::string& name);
-  void find_code_page(const Options& options);
 
   ReadBytes read_;
-  Decode decode_;
-  std::string encoding_;
+  kit::TextDecoder decoder_;
   std::string bytes_;
   std::string text_;
   std::size_t used_ = 0;

@@ -20,7 +20,7 @@ std::string name_of_separator(char separator) {
 class TextReader final : public RowReader {
  public:
   TextReader(const Input& input, const Options& options, Report& report)
-      : input_(input), options_(options) {
+      : input_(input), options_(options), report_(report) {
     origin.name = input.name;
     TextReader::rewind();
     // The separator shows in the first few lines, however long they are.
@@ -30,8 +30,9 @@ class TextReader final : public RowReader {
     separator = options.separator != 0 ? options.separator : kit::detect_separator(stream_->rest());
     const std::vector<SampleRow> rows = sample();
     header = find_header(rows, separator, options.date_format);
+    encoding_ = stream_->encoding();
     report.fact("format",
-                concat(stream_->encoding(), ", separated by ", name_of_separator(separator),
+                concat(encoding_, ", separated by ", name_of_separator(separator),
                        header.written ? concat(", header on line ", header.line) : ", no header",
                        ", data from line ", header.data_line));
   }
@@ -45,6 +46,9 @@ class TextReader final : public RowReader {
   bool next() override {
     while (read_record()) {
       if (line >= header.data_line && !record.blank()) return true;
+    }
+    if (!encoding_.empty() && stream_->encoding() != encoding_) {
+      report_.fact("format", "further on, " + stream_->encoding());
     }
     return false;
   }
@@ -123,6 +127,8 @@ class TextReader final : public RowReader {
 
   const Input& input_;
   const Options& options_;
+  Report& report_;
+  std::string encoding_;  // As reported, which goes by the first rows.
   std::optional<TextStream> stream_;
   std::size_t next_line_ = 1;
   bool quoted_lines_ = false;

@@ -102,10 +102,11 @@ ParsedRows read_files(const Setup& setup, const Options& options, Report& report
                       const ReadOne& read_one) {
   ParsedRows all;
   std::map<std::string, Span> named_by_file;
-  const std::vector<Input> inputs = find_inputs(setup.parameter("path"), options, report);
+  std::vector<Input> inputs = find_inputs(setup.parameter("path"), options, report);
   FileOpener opener(setup, options, report);
-  for (const Input& input : inputs) {
+  for (Input& input : inputs) {
     ParsedRows parsed = read_one(opener.open(input));
+    input.open = nullptr;  // Frees what it holds in memory.
     if (parsed.rows() == 0) {
       const std::string why = input.name + " is empty: it has no row of data";
       if (inputs.size() == 1) throw Refusal(why + "; export or download it again");

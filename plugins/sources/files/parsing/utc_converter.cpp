@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <envrack/error.hpp>
+#include <envrack/trading/zones.hpp>
 
 #include "layout/column_names.hpp"
 
@@ -27,7 +28,7 @@ kit::Zone::Instants UtcConverter::instants(const WallTime& moment) {
     auto known = named_zones_.find(name);
     if (known == named_zones_.end()) {
       try {
-        known = named_zones_.emplace(name, zone_named(std::string(name), "")).first;
+        known = named_zones_.emplace(name, trading::find_zone(std::string(name), "")).first;
       } catch (const Refusal& refusal) {
         throw Refusal(concat(rows_.origin.at(rows_.line), ": ", refusal.what()));
       }

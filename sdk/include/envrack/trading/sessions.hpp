@@ -1,5 +1,5 @@
 // Passes a market's hours from the source of its bars to the env, and on to venues and features.
-// It includes zones.hpp, which is slow to compile. These constants extend the trading contract:
+// These constants extend the trading contract:
 //
 //   trading.session.TABLE  From a source, three texts: its zone; "open" if it states one; and whole
 //                          numbers. Those are Session::weekend, the four of its usual Hours, and

@@ -1,0 +1,27 @@
+// For a build that lacks libarchive or zlib.
+#include <envrack/error.hpp>
+
+#include "bytes/unpacking.hpp"
+
+namespace envrack::files {
+namespace {
+
+[[noreturn]] void refuse_packed(const std::string& path) {
+  throw Refusal("path", path +
+                            " is compressed, an archive or a workbook, and this build has no "
+                            "libarchive; unpack it first");
+}
+
+}  // namespace
+
+ReadBytes open_compressed(const std::string& path, Compression /*compression*/) {
+  refuse_packed(path);
+}
+
+std::vector<Input> list_zip(const std::string& path) { refuse_packed(path); }
+
+std::vector<Input> list_tar(const std::string& path, const std::function<ReadBytes()>& /*open*/) {
+  refuse_packed(path);
+}
+
+}  // namespace envrack::files
