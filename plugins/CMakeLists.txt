@@ -23,6 +23,20 @@ function(envrack_absent_plugin name)
   install(FILES ${note} DESTINATION ${ENVRACK_PLUGIN_DIR})
 endfunction()
 
+# envrack_ship_expression_plugin(NAME KIND:NAME SOURCE...) ships one that reads expressions. It is
+# optional, so that a build with no muParser, such as a cross build, still gives everything else.
+function(envrack_ship_expression_plugin name component)
+  envrack_absent_plugin(${name} COMPONENTS ${component}
+    ADVICE "It needs muParser. Install it (on Debian, libmuparser-dev), and build again.")
+  find_package(muparser CONFIG QUIET)
+  if(NOT muparser_FOUND)
+    message(STATUS "muParser was not found, so ${component} is left out")
+    return()
+  endif()
+  envrack_ship_plugin(${name} ${ARGN})
+  target_link_libraries(plugin_${name} PRIVATE muparser::muparser)
+endfunction()
+
 set(ENVRACK_PLUGINS */* CACHE STRING "The folders of plugins/ to build, as a list of patterns")
 foreach(pattern IN LISTS ENVRACK_PLUGINS)
   envrack_add_folders(${pattern})
