@@ -32,10 +32,11 @@ class BasketExposure {
       const auto [gross, net] = in_money(baskets_[k]);
       rooms_[k] = account.room_of(baskets_[k], gross, net, HUGE_VAL, drift);
     }
-    for (int round = 1; round <= 4; ++round) {
+    Mask unsettled = View<Pack>::always(true);
+    for (int round = 1; round <= 4 && any(unsettled); ++round) {
       std::span<const Cut> cuts = first_cuts;
       if (round == 4) cuts = even_cuts;
-      if (!any(apply(account, cuts, groups, trifle, false))) return;
+      unsettled = apply(account, cuts, groups, choose(unsettled, trifle, HUGE_VAL), false);
     }
   }
 

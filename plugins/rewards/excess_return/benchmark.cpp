@@ -95,13 +95,14 @@ class BenchmarkReader {
         if (known == 0) continue;
         all.levels[bar * all.members + member] = track.levels[known - 1];
         const std::int64_t half = bars_.period() / 2;
-        just_missed += known < track.levels.size() && track.known_at[known] - half < end &&
-                               track.known_at[known - 1] < end - half
-                           ? 1
-                           : 0;
+        const bool is_old = track.known_at[known - 1] < end - half;
+        if (is_old && known < track.levels.size() && track.known_at[known] - half < end) {
+          ++just_missed;
+        }
       }
-      if (2 * just_missed > std::min(known, all.bars) && table_.period() <= bars_.period())
+      if (2 * just_missed > std::min(known, all.bars) && table_.period() <= bars_.period()) {
         tell_of_lag();
+      }
     }
     if (!first_jump_.empty()) {
       setup_.notice(concat(first_jump_, "; if that is a split it would count as a return, so give ",
