@@ -1,6 +1,7 @@
-// The check whose rules come from plugins: see ext/audit.h.
+// The checks whose rules come from plugins: see ext/audit.h.
 #include <algorithm>
 #include <deque>
+#include <unordered_set>
 
 #include <envrack/ext/audit.h>
 #include <nlohmann/json.hpp>
@@ -9,6 +10,7 @@
 #include "check/trial.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "manifest/json_text.hpp"
 
 namespace envrack::host {
 namespace {
@@ -16,19 +18,25 @@ namespace {
 using kit::concat;
 using Auditors = std::map<InstanceId, const envrack_ext_audit*>;
 
-CompositionPtr with_listed_auditors(const CompositionPtr& composition) {
+/// Adds those that are listed for a check, and suit the composition.
+CompositionPtr with_listed_auditors(const CompositionPtr& composition, const std::string& check) {
   const auto file = Installation::locate().prefix / "share" / "envrack" / "check" / "auditors.json";
   const Json listed = Json::parse(read_file(file, 1 << 20));
+  const std::string& env = composition->instances[composition->plan.movers.front()]->entry.type;
   Manifest manifest = composition->manifest;
-  const std::size_t given = manifest.overrides.size();
-  for (const auto& [type, signals] : listed.items()) {
+  const std::size_t given = manifest.swaps.size();
+  for (const auto& [type, needs] : member(listed, check).items()) {
     const auto exists = [&](const Json& name) {
       return composition->find_signal(name.get<std::string>()).has_value();
     };
+    const Json& signals = member(needs, "signals");
     if (!std::all_of(signals.begin(), signals.end(), exists)) continue;
-    manifest.overrides.push_back({"features." + type, concat(R"({"type": ")", type, R"("})")});
+    manifest.swaps.push_back({"features." + type, concat(R"({"type": ")", type, R"("})")});
+    for (const auto& [path, value] : member(member(needs, "set"), env).items()) {
+      manifest.swaps.push_back({path, to_text(value)});
+    }
   }
-  if (manifest.overrides.size() == given) return composition;
+  if (manifest.swaps.size() == given) return composition;
   return recompose(*composition, manifest, composition->options);
 }
 
@@ -76,37 +84,88 @@ Verdict conclude_audit(Rack& rack, const Auditors& auditors) {
   for (const auto& auditor : auditors) {
     if (!verdict.detail.empty()) verdict.detail += "; ";
     const envrack_sink sink = sink_into(verdict.detail);
-    std::int32_t doubtful = 0;
+    std::int32_t outcome = ENVRACK_AUDIT_OK;
     rack.call(auditor.first, {0, rack.lanes()}, [&](const void* model, const envrack_lanes* lanes) {
-      return auditor.second->conclude(model, lanes, &sink, &doubtful);
+      return auditor.second->conclude(model, lanes, &sink, &outcome);
     });
-    if (doubtful != 0) verdict.status = Status::warning;
+    const Status status = outcome == ENVRACK_AUDIT_OK        ? Status::ok
+                          : outcome == ENVRACK_AUDIT_WARNING ? Status::warning
+                          : outcome == ENVRACK_AUDIT_SKIPPED ? Status::skipped
+                                                             : Status::failed;
+    verdict.status = std::max(verdict.status, status);
   }
   return verdict;
 }
 
+/// Steps once, and shows the auditors each lane that was not reset.
+void inspect_step(Player& player, const Auditors& auditors) {
+  player.step();
+  for (std::size_t lane = 0; lane < player.rack().lanes(); ++lane) {
+    if (player.rack().column<std::int64_t>(own::step)[lane] > 0)
+      inspect_lane(player, auditors, lane);
+  }
+}
+
+/// Fewer where observations are large.
+std::size_t steps_to_explore(const Trial& trial, std::size_t lanes) {
+  if (trial.heavy()) return trial.steps();
+  std::size_t elements = 1;
+  for (const SignalId id : trial.composition->observations) {
+    elements += trial.composition->signals[id].count;
+  }
+  return std::clamp<std::size_t>((std::size_t{1} << 27U) / (elements * lanes), 256, 4096);
+}
+
 }  // namespace
+
+/// Plays for as long as the lanes come to new moments.
+Verdict check_leaks(Trial& trial) {
+  CompositionPtr composition;
+  try {
+    composition = with_listed_auditors(trial.composition, "leaks");
+  } catch (const InputError& error) {
+    return {Status::skipped, error.what()};
+  }
+  Auditors auditors = auditors_of(*composition);
+  // The manifest's own report under `audit`.
+  std::erase_if(auditors, [&](const auto& auditor) {
+    return trial.composition->find_instance(composition->instances[auditor.first]->entry.id)
+        .has_value();
+  });
+  const std::optional<SignalId> clock = composition->clock();
+  if (auditors.empty() || !clock) return {Status::refused, ""};
+  Player player(composition, trial.heavy() ? trial.lanes() : 16);
+  Rack& rack = player.rack();
+  constexpr std::size_t patience = 256;
+  const std::size_t steps = steps_to_explore(trial, rack.lanes());
+  const TimeLimit time;
+  std::unordered_set<std::int64_t> moments;
+  for (std::size_t step = 0, idle = 0; step < steps && idle < patience && !time.passed(); ++step) {
+    inspect_step(player, auditors);
+    const std::size_t known = moments.size();
+    const auto* now = static_cast<const std::int64_t*>(player.values(*clock));
+    moments.insert(now, now + rack.lanes());
+    idle = moments.size() == known ? idle + 1 : 0;
+  }
+  return conclude_audit(rack, auditors);
+}
 
 Verdict check_audit(Trial& trial) {
   CompositionPtr composition;
   try {
-    composition = with_listed_auditors(trial.composition);
+    composition = with_listed_auditors(trial.composition, "audit");
   } catch (const InputError& error) {
     return {Status::skipped, error.what()};
   }
   const Auditors auditors = auditors_of(*composition);
   if (auditors.empty()) return {Status::refused, ""};
   Player player(composition, trial.lanes());
-  Rack& rack = player.rack();
-  rack.record_events(true);
+  player.rack().record_events(true);
   const TimeLimit time;
   for (std::size_t step = 0; step < 3 * trial.steps() && !time.passed(); ++step) {
-    player.step();
-    for (std::size_t lane = 0; lane < rack.lanes(); ++lane) {
-      if (rack.column<std::int64_t>(own::step)[lane] > 0) inspect_lane(player, auditors, lane);
-    }
+    inspect_step(player, auditors);
   }
-  return conclude_audit(rack, auditors);
+  return conclude_audit(player.rack(), auditors);
 }
 
 }  // namespace envrack::host

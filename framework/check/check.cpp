@@ -53,32 +53,10 @@ void add_trial(Lines& lines, const std::string& subject, const std::vector<Verdi
   }
 }
 
-Lines check_manifest(const fs::path& file, const CheckOptions& options) {
+Lines check_file(const fs::path& file, const CheckOptions& options) {
   Manifest manifest = Manifest::load(file);
   manifest.overrides = options.overrides;
-  const std::vector<Entry> entries = manifest.entries();
-  const std::vector<Verdict> verdicts = run_trial(file, options);
-  if (verdicts[0].status == Status::refused) throw InputError(verdicts[0].detail);
-
-  std::set<fs::path> libraries;
-  const auto registry = Registry::discover({options.plugin_paths, manifest.plugin_paths()});
-  for (const ComponentInfo& component : registry->components()) {
-    for (const Entry& entry : entries) {
-      if (is_entry_for(entry, component)) libraries.insert(component.path);
-    }
-  }
-  const std::string count =
-      concat(libraries.size(), libraries.size() == 1 ? " library" : " libraries");
-  Verdict exports{Status::ok, "envrack_entry alone"};
-  for (const fs::path& library : libraries) {
-    const Verdict verdict = check_exports(library);
-    if (verdict.status <= exports.status) continue;
-    exports = {verdict.status, concat(to_utf8(library), ": ", verdict.detail)};
-  }
-  Lines lines{{to_utf8(file), "abi", {Status::ok, count + " with sound descriptors"}},
-              {to_utf8(file), "exports", exports}};
-  add_trial(lines, to_utf8(file), verdicts);
-  return lines;
+  return check_manifest(manifest, to_utf8(file), trial_command(file, options), options);
 }
 
 /// The author's own manifest, which is beside the library or above its build folder.
@@ -122,7 +100,7 @@ void try_stand_ins(Lines& lines, const ComponentInfo& component, const CheckOpti
       placed.overrides.insert(placed.overrides.begin(),
                               {entry.place + ".type", concat('"', component.name, '"')});
     }
-    const std::vector<Verdict> verdicts = run_trial(file, placed);
+    const std::vector<Verdict> verdicts = run_trial(trial_command(file, placed), placed);
     if (verdicts[0].status != Status::refused) {
       add_trial(lines, concat(label_of(component), ", in ", to_utf8(file)), verdicts);
       return;
@@ -169,8 +147,8 @@ Lines check_library(const fs::path& given, CheckOptions options) {
     if (!manifest) {
       try_stand_ins(lines, component, options);
     } else if (tried.insert(manifest->file).second) {
-      std::vector<Verdict> verdicts =
-          run_trial(manifest->file, confined(options, *manifest, library));
+      const std::vector<Verdict> verdicts =
+          run_trial(trial_command(manifest->file, confined(options, *manifest, library)), options);
       if (verdicts[0].status == Status::refused) {
         throw InputError(concat(to_utf8(manifest->file), ": ", verdicts[0].detail));
       }
@@ -182,6 +160,34 @@ Lines check_library(const fs::path& given, CheckOptions options) {
 
 }  // namespace
 
+Lines check_manifest(const Manifest& manifest, const std::string& subject,
+                     const std::vector<std::string>& command, const CheckOptions& options) {
+  const std::vector<Entry> entries = manifest.entries();
+  const std::vector<Verdict> verdicts = run_trial(command, options);
+  if (verdicts[0].status == Status::refused) throw InputError(verdicts[0].detail);
+
+  std::set<fs::path> libraries;
+  const auto registry =
+      Registry::discover({options.plugin_paths, manifest.plugin_paths(), options.package_paths});
+  for (const ComponentInfo& component : registry->components()) {
+    for (const Entry& entry : entries) {
+      if (is_entry_for(entry, component)) libraries.insert(component.path);
+    }
+  }
+  const std::string count =
+      concat(libraries.size(), libraries.size() == 1 ? " library" : " libraries");
+  Verdict exports{Status::ok, "envrack_entry alone"};
+  for (const fs::path& library : libraries) {
+    const Verdict verdict = check_exports(library);
+    if (verdict.status <= exports.status) continue;
+    exports = {verdict.status, concat(to_utf8(library), ": ", verdict.detail)};
+  }
+  Lines lines{{subject, "abi", {Status::ok, count + " with sound descriptors"}},
+              {subject, "exports", exports}};
+  add_trial(lines, subject, verdicts);
+  return lines;
+}
+
 Lines run_checks(const fs::path& target, const CheckOptions& options) {
   std::error_code error;
   if (!fs::is_regular_file(target, error)) {
@@ -191,7 +197,7 @@ Lines run_checks(const fs::path& target, const CheckOptions& options) {
   }
   const std::string extension = kit::lower_case(to_utf8(target.extension()));
   const bool library = extension == ".so" || extension == ".dll" || extension == ".dylib";
-  return library ? check_library(target, options) : check_manifest(target, options);
+  return library ? check_library(target, options) : check_file(target, options);
 }
 
 }  // namespace envrack::host

@@ -19,7 +19,12 @@ constexpr unsigned char guard_byte = 0x5A;
 
 Player::Player(const CompositionPtr& composition, std::size_t lanes, std::uint64_t seed,
                std::size_t threads, std::optional<std::uint32_t> vectors)
-    : rack_(composition, {lanes, threads, seed, Autoreset::next_step, vectors}),
+    : rack_(composition, {lanes,
+                          threads,
+                          seed,
+                          Autoreset::next_step,
+                          vectors,
+                          {.calls = threads == 1 ? &overruns_ : nullptr}}),
       buffers_(composition->signals.size()) {
   for (const SignalId id : composition->signals_with(ENVRACK_SIGNAL_DERIVED)) {
     const std::size_t size = composition->signals[id].bytes * lanes;

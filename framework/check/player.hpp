@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "check/frames.hpp"
+#include "check/overrun_watch.hpp"
 #include "runtime/rack.hpp"
 
 namespace envrack::host {
@@ -15,7 +16,8 @@ namespace envrack::host {
 void show_life();
 
 /// A lane whose episode has ended resets on its next step. Derived signals go to buffers with
-/// guards at both ends, and a write to a guard throws a Failure.
+/// guards at both ends, and a write to a guard throws a Failure. On one thread, so does a write
+/// past the end of any signal.
 class Player {
  public:
   Player(const CompositionPtr& composition, std::size_t lanes, std::uint64_t seed = 0,
@@ -41,6 +43,7 @@ class Player {
   void step_alone(std::size_t lane, std::uint64_t policy);
   void check_guards() const;
 
+  OverrunWatch overruns_;
   Rack rack_;
   std::vector<std::vector<unsigned char>> buffers_;  // By signal; empty unless it is derived.
   std::vector<Output> outputs_;

@@ -16,18 +16,13 @@ using kit::concat;
 /// Composing, and the first play. Every later check would only meet their failure again.
 constexpr std::size_t basic_checks = 2;
 
-ProcessResult start_at(std::size_t first, const std::filesystem::path& manifest,
+ProcessResult start_at(std::size_t first, std::vector<std::string> words,
                        const CheckOptions& options) {
-  const std::filesystem::path probe = Installation::locate().probe();
-  std::vector<std::string> words{
-      to_utf8(probe.parent_path() / "envrack-trial") + to_utf8(probe.extension()),
-      std::to_string(first), to_utf8(manifest)};
-  for (const auto& path : options.plugin_paths) words.insert(words.end(), {"", to_utf8(path)});
-  for (const Edit& edit : options.overrides) {
-    words.insert(words.end(), {"=" + edit.path, edit.json});
-  }
-  ProcessResult result =
-      run_process(words, {.timeout = options.timeout, .output_extends_timeout = true});
+  words.push_back(std::to_string(first));
+  ProcessResult result = run_process(
+      words,
+      {.timeout = options.timeout, .output_extends_timeout = true, .cancelled = options.cancelled});
+  if (options.cancelled && options.cancelled()) throw Interrupted("interrupted");
   if (result.end == ProcessResult::End::not_started) {
     throw Failure(concat(words[0], " ", result.ending, "; install envrack again"));
   }
@@ -46,7 +41,7 @@ void read_verdicts(std::string_view output, std::vector<Verdict>& verdicts) {
 std::string explain_end(const ProcessResult& result, const CheckOptions& options) {
   std::string text = result.end == ProcessResult::End::timed_out
                          ? concat("it hung: nothing moved for ", options.timeout.count() / 1000.0,
-                                  " s; raise --timeout if it is only slow")
+                                  " s; raise the timeout if it is only slow")
                          : "it " + result.ending;
   const std::string errors = result.errors.substr(0, result.errors.find_last_not_of("\r\n ") + 1);
   if (errors.empty()) return text;
@@ -55,7 +50,21 @@ std::string explain_end(const ProcessResult& result, const CheckOptions& options
 
 }  // namespace
 
-std::vector<Verdict> run_trial(const std::filesystem::path& manifest, const CheckOptions& options) {
+std::vector<std::string> trial_command(const std::filesystem::path& manifest,
+                                       const CheckOptions& options) {
+  const std::filesystem::path probe = Installation::locate().probe();
+  std::vector<std::string> words{
+      to_utf8(probe.parent_path() / "envrack-trial") + to_utf8(probe.extension()),
+      to_utf8(manifest)};
+  for (const auto& path : options.plugin_paths) words.insert(words.end(), {"", to_utf8(path)});
+  for (const Edit& edit : options.overrides) {
+    words.insert(words.end(), {"=" + edit.path, edit.json});
+  }
+  return words;
+}
+
+std::vector<Verdict> run_trial(const std::vector<std::string>& command,
+                               const CheckOptions& options) {
   std::vector<Verdict> verdicts;
   const auto stopper = [&] {
     const auto basics = verdicts.begin() + std::min(verdicts.size(), basic_checks);
@@ -71,7 +80,7 @@ std::vector<Verdict> run_trial(const std::filesystem::path& manifest, const Chec
                                                   failed ? "failed" : "was skipped")});
       continue;
     }
-    const ProcessResult result = start_at(verdicts.size(), manifest, options);
+    const ProcessResult result = start_at(verdicts.size(), command, options);
     read_verdicts(result.output, verdicts);
     if (stopper() < basic_checks) continue;
     if (verdicts.size() == trial_checks.size() && !result.succeeded()) verdicts.pop_back();

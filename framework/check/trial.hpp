@@ -56,7 +56,8 @@ Verdict check_swap(Trial& trial);
 
 Verdict check_look_ahead(Trial& trial);
 
-/// `refused` if no auditor applies.
+/// Both are `refused` if no auditor applies.
+Verdict check_leaks(Trial& trial);
 Verdict check_audit(Trial& trial);
 
 }  // namespace envrack::host

@@ -22,8 +22,8 @@ struct Verdict {
 
 /// The checks that run components, in the order in which the trial program makes them. It writes a
 /// line for each: the status as a digit, and then the detail. An empty line is a sign of life.
-inline constexpr std::array<std::string_view, 15> trial_checks{
+inline constexpr std::array<std::string_view, 16> trial_checks{
     "compose", "outputs", "episodes", "rewards", "float-mode", "observe", "seed",  "vectors",
-    "resets",  "lanes",   "snapshot", "swap",    "look-ahead", "audit",   "unload"};
+    "resets",  "lanes",   "snapshot", "swap",    "look-ahead", "leaks",   "audit", "unload"};
 
 }  // namespace envrack::host

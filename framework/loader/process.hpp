@@ -16,6 +16,8 @@ struct ProcessOptions {
   bool output_extends_timeout = false;
   /// If false, the child shares this process's streams. If true, its input is empty.
   bool capture = true;
+  /// Polled. Once it is true the child is killed, as at the timeout.
+  std::function<bool()> cancelled{};
 };
 
 struct ProcessResult {

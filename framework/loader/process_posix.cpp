@@ -156,7 +156,8 @@ ProcessResult run_process(const std::vector<std::string>& words, const ProcessOp
     if (result.errors.size() > errors_kept) {
       result.errors.erase(0, result.errors.size() - errors_kept);
     }
-    if (interrupted() || (options.timeout.count() > 0 && Clock::now() > deadline)) {
+    if (interrupted() || (options.cancelled && options.cancelled()) ||
+        (options.timeout.count() > 0 && Clock::now() > deadline)) {
       kill(child, SIGKILL);
       while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
       result.end = End::timed_out;

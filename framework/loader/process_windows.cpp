@@ -122,7 +122,8 @@ ProcessResult run_process(const std::vector<std::string>& words, const ProcessOp
     }
     if (ended) {
       record_end(child.hProcess, result);
-    } else if (interrupted() || (options.timeout.count() > 0 && Clock::now() > deadline)) {
+    } else if (interrupted() || (options.cancelled && options.cancelled()) ||
+               (options.timeout.count() > 0 && Clock::now() > deadline)) {
       TerminateProcess(child.hProcess, 1);
       WaitForSingleObject(child.hProcess, INFINITE);
       result.end = End::timed_out;

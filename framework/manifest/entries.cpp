@@ -139,6 +139,11 @@ void check_outline(const Json& document) {
     if (key == "description") text_at(key, value);
     if (key == "serve")
       expect_value(value.is_object(), key, "an object, for `envrack serve`", value);
+    if (key == "intended_leaks") {
+      expect_value(value.is_array(), key, R"(a list like ["OBSERVATION", "OBSERVATION.COLUMN"])",
+                   value);
+      for (const Json& name : value) text_at(key, name);
+    }
     if (key == "plugin_paths") {
       expect_value(value.is_array(), key, "a list of folders", value);
       for (const Json& path : value) text_at(key, path);

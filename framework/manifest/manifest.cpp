@@ -196,6 +196,11 @@ std::vector<Requirement> Manifest::requirements() const {
   return read_requirements(member(document_of(*this), "requires"));
 }
 
+std::string Manifest::intended_leaks() const {
+  const Json names = member(document_of(*this), "intended_leaks");
+  return names.is_null() ? "" : to_text(names);
+}
+
 Manifest Manifest::flattened() const {
   Manifest flat{.file = file, .folder = folder, .written = text(), .lineage = lineage};
   if (!lineage.bases.empty()) flat.lineage.origins = to_text(origins_after_edits(*this));

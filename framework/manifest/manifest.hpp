@@ -33,6 +33,8 @@ struct Manifest {
   std::vector<Entry> entries() const;
   std::vector<std::filesystem::path> plugin_paths() const;
   std::vector<Requirement> requirements() const;
+  /// JSON, or empty if it has none.
+  std::string intended_leaks() const;
   /// The same manifest, with its edits made part of `written` and of the lineage's origins.
   Manifest flattened() const;
   /// For the error being handled, if it starts with a place in the manifest. If the manifest

@@ -34,6 +34,8 @@ const std::vector<Section>& sections() {
                      "description": "How long a trial or an isolated stage may take."},
          "on_failure": {"enum": ["raise", "revert"], "default": "raise",
                         "description": "With revert, what fails gives way to what it replaced."}}})"},
+      {"intended_leaks", "Observations, or OBSERVATION.COLUMN, that are meant to tell the future.",
+       R"({"type": "array", "items": {"type": "string"}})"},
       {"$schema", "Where editors find the output of `envrack schema`.", R"({"type": "string"})"},
       {"extends", "The manifests that this one changes. A later one wins over an earlier.",
        R"({"type": ["string", "array"], "minLength": 1, "items": {"type": "string"}})"},

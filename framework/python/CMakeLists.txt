@@ -31,7 +31,7 @@ nanobind_add_module(envrack_python NB_DOMAIN envrack NB_SUPPRESS_WARNINGS NOMINS
 list(FILTER sources EXCLUDE REGEX "/(arrays|interpreter|presenter|stepper)\\.cpp$")
 envrack_cold(${sources})
 target_include_directories(envrack_python SYSTEM PRIVATE ${numpy_folder})
-target_link_libraries(envrack_python PRIVATE envrack_runtime)
+target_link_libraries(envrack_python PRIVATE envrack_check envrack_trial_checks envrack_runtime)
 target_compile_definitions(envrack_python PRIVATE ENVRACK_RELEASE="${PROJECT_VERSION}")
 if(NOT MSVC)
   target_compile_options(nanobind-static PRIVATE -w -O1)  # Not ours to mend, and slow to build.

@@ -6,7 +6,10 @@
 #include <nanobind/stl/string.h>
 #include <nlohmann/json.hpp>
 
+#include "check/report.hpp"
+#include "check/trial_checks.hpp"
 #include "loader/helper.hpp"
+#include "loader/private_copy.hpp"
 #include "manifest/json_text.hpp"
 #include "manifest/times.hpp"
 #include "python/components.hpp"
@@ -86,16 +89,16 @@ void bind_manifest(nb::module_& module) {
   module.def("parse_duration", [](Text text) { return parse_duration(text); });
 }
 
-Composed compose_from(const Manifest& manifest, const nb::list& plugin_paths,
-                      const nb::list& package_paths, const nb::list& components,
-                      const nb::dict& frames, const nb::list& allowed, const Composed* earlier,
-                      bool look_again) {
-  ComposeOptions options{.cancelled = signal_arrived};
-  for (const nb::handle path : plugin_paths)
-    options.plugin_paths.push_back(nb::cast<fs::path>(path));
-  for (const nb::handle path : package_paths) {
-    options.package_paths.push_back(nb::cast<fs::path>(path));
-  }
+std::vector<fs::path> to_paths(const nb::list& paths) {
+  std::vector<fs::path> all;
+  for (const nb::handle path : paths) all.push_back(nb::cast<fs::path>(path));
+  return all;
+}
+
+ComposeOptions to_options(const nb::list& plugin_paths, const nb::list& package_paths,
+                          const nb::list& components, const nb::dict& frames,
+                          const nb::list& allowed) {
+  ComposeOptions options{to_paths(plugin_paths), to_paths(package_paths)};
   for (const nb::handle code : components) {
     options.components.push_back(nb::cast<const Code&>(code).loaded);
   }
@@ -103,6 +106,15 @@ Composed compose_from(const Manifest& manifest, const nb::list& plugin_paths,
     options.frames[nb::cast<std::string>(name)] = nb::cast<const Frame&>(frame).table;
   }
   for (Text name : to_names(allowed)) options.constants[ENVRACK_ALLOW_PREFIX + name] = "true";
+  return options;
+}
+
+Composed compose_from(const Manifest& manifest, const nb::list& plugin_paths,
+                      const nb::list& package_paths, const nb::list& components,
+                      const nb::dict& frames, const nb::list& allowed, const Composed* earlier,
+                      bool look_again) {
+  ComposeOptions options = to_options(plugin_paths, package_paths, components, frames, allowed);
+  options.cancelled = signal_arrived;
   Composed made;
   without_gil([&] {
     made.composition = earlier == nullptr
@@ -144,6 +156,34 @@ void bind_composition(nb::module_& module) {
   });
   module.def("compose", compose_from, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg(), nb::arg().none(), nb::arg());
+}
+
+nb::tuple check_from(const Manifest& manifest, Text subject, const nb::list& command,
+                     const nb::list& plugin_paths, const nb::list& package_paths,
+                     std::int64_t milliseconds) {
+  const CheckOptions options{.plugin_paths = to_paths(plugin_paths),
+                             .timeout = std::chrono::milliseconds(milliseconds),
+                             .package_paths = to_paths(package_paths),
+                             .cancelled = signal_arrived};
+  const std::vector<std::string> words = to_names(command);
+  std::vector<CheckLine> lines;
+  without_gil([&] {
+    lines = check_manifest(manifest, subject, words, options);
+    PrivateCopy::sweep_abandoned();  // Those of a trial that crashed.
+  });
+  return nb::make_tuple(to_str(checks_as_json(lines)), to_str(checks_as_text(lines)));
+}
+
+void bind_checks(nb::module_& module) {
+  module.def("check", check_from);
+  module.def("begin_trial", begin_trial);
+  module.def("make_checks", [](const Manifest& manifest, const nb::list& plugin_paths,
+                               const nb::list& package_paths, const nb::list& components,
+                               const nb::dict& frames, const nb::list& allowed, std::size_t first) {
+    TrialSubject subject{manifest,
+                         to_options(plugin_paths, package_paths, components, frames, allowed)};
+    without_gil([&] { make_checks(first, [&] { return subject; }); });
+  });
 }
 
 void make_stepper(Stepper* self, const Composed& composed, std::size_t lanes, std::size_t threads,
@@ -242,6 +282,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   python::bind_manifest(module);
   python::bind_components(module);
   python::bind_composition(module);
+  python::bind_checks(module);
   python::bind_rack(module);
   module.attr("__version__") = ENVRACK_RELEASE;
 }

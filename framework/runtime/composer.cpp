@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <envrack/ext/audit.h>
+
 #include "core/error.hpp"
 #include "core/hash.hpp"
 #include "core/memory.hpp"
@@ -156,6 +158,9 @@ void Composer::begin() {
   editable_.clear();
   for (const auto& [name, json] : built_->options.constants) {
     built_->constants[name] = std::make_shared<ValueTree>(json);
+  }
+  if (const std::string marks = built_->manifest.intended_leaks(); !marks.empty()) {
+    built_->constants[ENVRACK_INTENDED_LEAKS] = std::make_shared<ValueTree>(marks);
   }
   add_own_signals(*built_);
 }

@@ -45,7 +45,7 @@ bool is_staged(const SignalInfo& signal) {
 
 /// An odd number of cache lines, so that the columns of one tile do not fight over cache sets.
 std::size_t padded(std::size_t bytes) {
-  return (((bytes + cache_line - 1) / cache_line + 4) | 1U) * cache_line;
+  return (((bytes + LaneStore::least_padding + cache_line - 1) / cache_line) | 1U) * cache_line;
 }
 
 /// Observations count twice, since a caller holds the last while the next are written.

@@ -60,6 +60,9 @@ class LaneStore {
     std::optional<bool> observes{};
   };
 
+  /// So many bytes after the last lane of each column belong to no signal.
+  static constexpr std::size_t least_padding = 256;
+
   /// All signals start at zero. Lane objects are not opened yet.
   LaneStore(CompositionPtr composition, std::size_t lanes, std::size_t threads);
   LaneStore(const LaneStore&) = delete;

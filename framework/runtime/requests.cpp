@@ -46,6 +46,12 @@ Request statement(Change change) {
 
 const SignalInfo* visible_signal(const Seat& seat, const std::string& name) {
   const Composition& composition = seat.composition;
+  if (name.empty()) {
+    const auto own = std::ranges::find_if(seat.instance.ports, [&](const Port& port) {
+      return port.declared && composition.signals[port.signal].declared_name.empty();
+    });
+    return own != seat.instance.ports.end() ? &composition.signals[own->signal] : nullptr;
+  }
   const auto id =
       composition.find_signal(follow_name(composition, seat.instance, name, ENVRACK_READ).name);
   return id && is_visible(seat, composition.signals[*id]) ? &composition.signals[*id] : nullptr;

@@ -68,6 +68,11 @@ bool Worker::cancelled() noexcept {
   return *stopping_;
 }
 
+void Worker::ask_watcher(const LaneStore& store, InstanceId id) {
+  const std::string fault = listeners_->calls->after(store, id);
+  if (!fault.empty()) fail(ENVRACK_FAILED, ENVRACK_NO_LANE, fault.c_str());
+}
+
 void Worker::throw_failure(envrack_status returned) {
   fail(returned, ENVRACK_NO_LANE, "it failed, and gave no reason");
   lanes_.pass = 0;

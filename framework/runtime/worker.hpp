@@ -21,11 +21,21 @@ struct Event {
   std::string json;
 };
 
+/// Sees every call into a component, on the thread that makes it.
+class CallWatcher {
+ public:
+  virtual ~CallWatcher() = default;
+  virtual void before(const LaneStore& store, InstanceId id, const envrack_lanes& lanes) = 0;
+  /// What the call did wrong, which then fails it, or nothing.
+  virtual std::string after(const LaneStore& store, InstanceId id) = 0;
+};
+
 /// How a rack's caller hears from components and stops them. Both run on the calling thread only,
 /// and neither may throw.
 struct Listeners {
   std::function<void(const std::string&)> notice{};
   std::function<bool()> cancelled{};
+  CallWatcher* calls = nullptr;
 };
 
 class alignas(64) Worker {
@@ -52,12 +62,14 @@ class alignas(64) Worker {
     lanes_.stream = instance_->stream;
     lanes_.objects = store.objects[id] ? store.objects[id]->objects.data() : nullptr;
     lanes_.scratch = store.scratch(index_, id);
+    if (listeners_->calls != nullptr) listeners_->calls->before(store, id, lanes_);
     envrack_status status = ENVRACK_FAILED;
     try {
       status = function(instance_->model, &lanes_);
     } catch (...) {
       fail(ENVRACK_FAILED, ENVRACK_NO_LANE, "it let an exception cross the C boundary");
     }
+    if (listeners_->calls != nullptr) ask_watcher(store, id);
     if (status != ENVRACK_OK || status_ != ENVRACK_OK) throw_failure(status);
   }
 
@@ -77,6 +89,7 @@ class alignas(64) Worker {
   envrack_status fail(envrack_status status, std::uint32_t lane, const char* message) noexcept;
   void emit(std::uint32_t lane, const char* name, const char* json) noexcept;
   void notice(const char* text) noexcept;
+  void ask_watcher(const LaneStore& store, InstanceId id);
   [[noreturn]] void throw_failure(envrack_status returned);
 
   // Apart from what the calling thread reads after each job.

@@ -24,5 +24,6 @@ def test_an_example_passes(cli, manifest):
     verdicts = {line["check"]: line for line in checks}
     external = "world outside" in verdicts["compose"]["detail"]
     assert external or verdicts["outputs"]["status"] == "ok"
+    assert verdicts.get("leaks", {}).get("status") != "warning", verdicts["leaks"]["detail"]
     if "exchange" in json.loads(manifest.read_text()) and not external:
         assert verdicts["audit"]["status"] == "ok", verdicts["audit"]["detail"]

@@ -6,7 +6,7 @@ import json
 import pytest
 from support.cli import ROOT, trading
 
-NOT_ON_BARS = {"molecular_graph", "torsions", "books_audit"}  # The last shows nothing.
+NOT_ON_BARS = {"molecular_graph", "torsions", "books_audit", "leak_audit"}  # Audits show nothing.
 
 
 def example(name):

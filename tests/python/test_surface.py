@@ -30,6 +30,7 @@ PACKAGE = f"""
     envrack.rllib.Env(config)
 
     envrack.evaluate(policy, manifest, *, {PLAYING}, {SHAPING})
+    envrack.check(manifest, *, timeout=30, {OPTIONS})
     envrack.walk_forward(start, end, *, train, test, anchored=False)
     envrack.Fold(train, test)
     envrack.History < gymnasium.Wrapper

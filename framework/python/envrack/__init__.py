@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ._check import CheckResult as CheckResult
+    from ._check import check as check
     from ._environments import Env as Env
     from ._environments import VectorEnv as VectorEnv
     from ._environments import make as make
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that the `envrack` command starts without NumPy and Gymnasium.
 _NAMES = {
+    "_check": "CheckResult check",
     "_environments": "Env VectorEnv make make_vec register",
     "_evaluation": "evaluate",
     "_folds": "Fold walk_forward",

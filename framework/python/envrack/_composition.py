@@ -4,6 +4,7 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
 from . import _helper, _native
@@ -14,6 +15,14 @@ from ._values import text
 from .components import Table
 
 _TIME_LIMIT = _native.time_limit()
+_Arguments = tuple[
+    _native.Manifest,
+    list[Path],
+    list[Path],
+    list[_native.Code],
+    dict[str, _native.Frame],
+    list[str],
+]
 
 
 class Shaping(TypedDict, total=False):
@@ -36,7 +45,7 @@ def data_edits(data: Any) -> list[tuple[str, Any]]:
     return [(f"data.{key}", table) for key, table in (data or {}).items()]
 
 
-def compose(manifest: Manifest, **options: Unpack[Shaping]) -> "Composition":
+def shaped(manifest: Manifest, **options: Unpack[Shaping]) -> Recipe:
     """`set` is applied last."""
     data, reward, values = options.get("data"), options.get("reward"), options.get("set")
     if not isinstance(values, Mapping | None):
@@ -51,9 +60,25 @@ def compose(manifest: Manifest, **options: Unpack[Shaping]) -> "Composition":
         options.get("allow"),
         options.get("max_episode_steps"),
     )
-    composition = Composition(recipe.edited(edits, swap=False))
-    composition.warn_of_unread(data or ())
+    return recipe.edited(edits, swap=False)
+
+
+def compose(manifest: Manifest, **options: Unpack[Shaping]) -> "Composition":
+    composition = Composition(shaped(manifest, **options))
+    composition.warn_of_unread(options.get("data") or ())
     return composition
+
+
+def native_arguments(recipe: Recipe) -> _Arguments:
+    """All that the host composes from."""
+    _native.set_helper_command(_helper.command())
+    manifest = recipe.manifest
+    codes = [code.native(name) for name, code in recipe.definitions.items()]
+    if recipe.max_episode_steps is not None:
+        manifest = _with_time_limit(manifest, recipe.max_episode_steps)
+        codes.append(_TIME_LIMIT)
+    frames = {name: frame.native for name, frame in recipe.frames.items()}
+    return manifest, recipe.plugin_paths, package_paths(), codes, frames, recipe.allow
 
 
 class Composition:
@@ -62,21 +87,8 @@ class Composition:
     ) -> None:
         """Sources that are as they were in `earlier` are not read again."""
         self.recipe = recipe
-        manifest = recipe.manifest
-        _native.set_helper_command(_helper.command())
-        codes = [code.native(name) for name, code in recipe.definitions.items()]
-        if recipe.max_episode_steps is not None:
-            manifest = _with_time_limit(manifest, recipe.max_episode_steps)
-            codes.append(_TIME_LIMIT)
         self.native: _native.Composition = _native.compose(
-            manifest,
-            recipe.plugin_paths,
-            package_paths(),
-            codes,
-            {name: frame.native for name, frame in recipe.frames.items()},
-            recipe.allow,
-            earlier.native if earlier else None,
-            look_again,
+            *native_arguments(recipe), earlier.native if earlier else None, look_again
         )
         #: What `envrack describe MANIFEST --json` prints.
         self.description: dict[str, Any] = json.loads(self.native.describe())

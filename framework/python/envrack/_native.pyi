@@ -57,6 +57,26 @@ def compose(
     /,
 ) -> Composition: ...
 def set_helper_command(words: list[bytes], /) -> None: ...
+def check(
+    manifest: Manifest,
+    subject: str,
+    command: list[str],
+    plugin_paths: list[Path],
+    package_paths: list[Path],
+    milliseconds: int,
+    /,
+) -> tuple[str, str]: ...
+def begin_trial() -> None: ...
+def make_checks(
+    manifest: Manifest,
+    plugin_paths: list[Path],
+    package_paths: list[Path],
+    components: list[Code],
+    frames: dict[str, Frame],
+    allow: list[str],
+    first: int,
+    /,
+) -> None: ...
 def time_limit() -> Code: ...
 def python_code(
     definition: object,

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "flows.hpp"
+#include "leak_notices.hpp"
 #include "reader.hpp"
 
 namespace envrack::market {
@@ -209,6 +210,7 @@ OrderBook::OrderBook(Setup& setup) {
       }
     }
   }
+  notice_leaks(setup, reader, rows);
   by_bar_.set(std::move(rows));
   setup.warm_at(warm);
   if (flawed > 0 && !outputs.has(valid) && !(outputs.has(crossed) && outputs.has(empty))) {

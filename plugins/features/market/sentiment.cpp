@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "leak_notices.hpp"
 #include "reader.hpp"
 
 namespace envrack::market {
@@ -101,6 +102,7 @@ Sentiment::Sentiment(Setup& setup) {
       }
     }
   }
+  notice_leaks(setup, reader, rows);
   by_bar_.set(std::move(rows));
 }
 

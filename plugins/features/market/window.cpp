@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "leak_notices.hpp"
 #include "recipe.hpp"
 
 namespace envrack::market {
@@ -55,14 +56,17 @@ Window::Window(Setup& setup, const std::string& names_parameter, std::size_t len
               .columns = recipe.columns(),
               .max_age = reader.max_age(),
               .flags = recipe.shows_levels() ? 0 : flags::level_free});
+  LeakNotices leaks(setup, reader, recipe.inputs());
   // A late listing does not hold up the others: it shows zeros until it has its own history.
   std::int64_t warm = std::numeric_limits<std::int64_t>::max();
   for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
     if (setup.cancelled()) throw Cancelled();
     auto rows = recipe.rows_of(reader.track(symbol, recipe.inputs(), timeframe, clock));
     warm = std::min(warm, recipe.warm_at(rows, std::max<std::size_t>(length, 1)));
+    leaks.examine(symbol, rows);
     windows_.add(std::move(rows));
   }
+  leaks.tell();
   setup.warm_at(warm);
 }
 

@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
-namespace envrack::books_audit {
+#include "audit_entry.hpp"
+
+namespace envrack::audits {
 
 /// One symbol, as the events have left it.
 struct Holding {
@@ -50,19 +52,14 @@ struct Tally {
 };
 
 /// A finding is a Refusal.
-class Auditor {
+class BooksAuditor {
  public:
   static constexpr About about{
       .kind = Kind::feature,
       .name = "books_audit",
       .summary = "Audits a venue's books. `envrack check` adds it, and it does nothing elsewhere."};
 
-  struct Summary {
-    std::string text;
-    bool doubtful = false;
-  };
-
-  explicit Auditor(Setup& setup);
+  explicit BooksAuditor(Setup& setup);
 
   void reset(const Lanes& lanes) const;
   void inspect(const Lanes& lanes, const envrack_value& events) const;
@@ -105,4 +102,4 @@ class Auditor {
   Output<Tally> tally_;
 };
 
-}  // namespace envrack::books_audit
+}  // namespace envrack::audits

@@ -1,4 +1,4 @@
-#include "auditor.hpp"
+#include "books_auditor.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-namespace envrack::books_audit {
+namespace envrack::audits {
 namespace {
 
 using kit::concat;
@@ -62,7 +62,7 @@ void require_equal(const Lanes& lanes, const std::string& what, double stated, d
 
 }  // namespace
 
-Auditor::Auditor(Setup& setup)
+BooksAuditor::BooksAuditor(Setup& setup)
     : symbols_(trading::symbols_of(setup)),
       bar_(setup.input<std::int64_t>("bar")),
       filled_orders_(optional_input<std::int64_t>(setup, "filled_orders")),
@@ -92,12 +92,12 @@ Auditor::Auditor(Setup& setup)
   bans_shorts_ = supports.exists() && std::ranges::count(supports.texts(), "short") == 0;
 }
 
-void Auditor::reset(const Lanes& lanes) const {
+void BooksAuditor::reset(const Lanes& lanes) const {
   for (const std::size_t lane : lanes) take_up(lanes, lane);
 }
 
 /// Starts again from the venue's own word.
-void Auditor::take_up(const Lanes& lanes, std::size_t lane) const {
+void BooksAuditor::take_up(const Lanes& lanes, std::size_t lane) const {
   Totals& totals = lanes[totals_][lane];
   totals.realised = totals.equity = lanes[equity_][lane];
   totals.largest = std::max(totals.largest, std::abs(totals.equity));
@@ -112,7 +112,7 @@ void Auditor::take_up(const Lanes& lanes, std::size_t lane) const {
   }
 }
 
-void Auditor::inspect(const Lanes& lanes, const envrack_value& events) const {
+void BooksAuditor::inspect(const Lanes& lanes, const envrack_value& events) const {
   const std::size_t lane = lanes.first();
   Tally& tally = lanes[tally_][lane];
   ++tally.steps;
@@ -127,7 +127,7 @@ void Auditor::inspect(const Lanes& lanes, const envrack_value& events) const {
   take_up(lanes, lane);
 }
 
-std::size_t Auditor::asset_of(const Lanes& lanes, const envrack_value& event) const {
+std::size_t BooksAuditor::asset_of(const Lanes& lanes, const envrack_value& event) const {
   if (symbols_.size() == 1) return 0;
   const envrack_value* symbol = member(event, "symbol", ENVRACK_VALUE_TEXT);
   const auto found = std::ranges::find(symbols_, symbol != nullptr ? symbol->text : "");
@@ -136,7 +136,7 @@ std::size_t Auditor::asset_of(const Lanes& lanes, const envrack_value& event) co
 }
 
 /// A gain is taken against the average price, at the point value of the fill that takes it.
-void Auditor::book(const Lanes& lanes, const envrack_value& event, Costs& costs) const {
+void BooksAuditor::book(const Lanes& lanes, const envrack_value& event, Costs& costs) const {
   const std::string_view name = event.key;
   Totals& totals = lanes[totals_][lanes.first()];
   Tally& tally = lanes[tally_][lanes.first()];
@@ -171,13 +171,13 @@ void Auditor::book(const Lanes& lanes, const envrack_value& event, Costs& costs)
 
 /// The lowest price at which a bar lets one buy (1), or the highest at which to sell (-1). An order
 /// may also fill at the close before, so the cell must not be in the first row.
-double Auditor::best_price(std::size_t cell, double side) const {
+double BooksAuditor::best_price(std::size_t cell, double side) const {
   const double before = closes_[cell - symbols_.size()];
   const double best = side > 0 ? std::min(lows_[cell], before) : std::max(highs_[cell], before);
   return best - side * std::abs(best) * beyond_bar;
 }
 
-void Auditor::weigh_fill(const Lanes& lanes, const envrack_value& fill) const {
+void BooksAuditor::weigh_fill(const Lanes& lanes, const envrack_value& fill) const {
   Tally& tally = lanes[tally_][lanes.first()];
   if (number(lanes, fill, "fee") < 0 &&
       has_cause(fill, {"market", "market_on_close", "stop", "stop_loss", "liquidation"})) {
@@ -196,7 +196,7 @@ void Auditor::weigh_fill(const Lanes& lanes, const envrack_value& fill) const {
   if (side * (best - number(lanes, fill, "price")) > 0) tally.bargains.note(lanes);
 }
 
-void Auditor::compare(const Lanes& lanes, const Costs& costs) const {
+void BooksAuditor::compare(const Lanes& lanes, const Costs& costs) const {
   const std::size_t lane = lanes.first();
   Totals& totals = lanes[totals_][lane];
   totals.realised -= costs.fees + costs.charges;
@@ -231,7 +231,7 @@ void Auditor::compare(const Lanes& lanes, const Costs& costs) const {
   }
 }
 
-bool Auditor::needs_event(const Lanes& lanes) const {
+bool BooksAuditor::needs_event(const Lanes& lanes) const {
   const std::size_t lane = lanes.first();
   bool moved = (fees_ && lanes[fees_][lane] != 0) || (charges_ && lanes[charges_][lane] != 0) ||
                (filled_orders_ && lanes[filled_orders_][lane] != 0);
@@ -243,7 +243,7 @@ bool Auditor::needs_event(const Lanes& lanes) const {
 
 /// With no events the fills' prices are unknown. But a position that was only held gains what its
 /// price did, and one market order can do no better than the best price of its bar.
-void Auditor::bound_by_signals(const Lanes& lanes) const {
+void BooksAuditor::bound_by_signals(const Lanes& lanes) const {
   const std::size_t lane = lanes.first();
   const std::size_t width = symbols_.size();
   const Totals& totals = lanes[totals_][lane];
@@ -275,7 +275,7 @@ void Auditor::bound_by_signals(const Lanes& lanes) const {
 }
 
 /// Empty if there are none.
-std::string Auditor::doubts(const Lanes& lanes) const {
+std::string BooksAuditor::doubts(const Lanes& lanes) const {
   constexpr std::array kinds{
       std::pair{&Tally::rebates, "took liquidity at a negative fee"},
       std::pair{&Tally::bargains, "beat the best price of their bar by more than 1%"}};
@@ -293,7 +293,7 @@ std::string Auditor::doubts(const Lanes& lanes) const {
   return text;
 }
 
-Auditor::Summary Auditor::conclude(const Lanes& lanes) const {
+Summary BooksAuditor::conclude(const Lanes& lanes) const {
   Tally all{};
   for (const std::size_t lane : lanes) {
     const Tally& tally = lanes[tally_][lane];
@@ -314,20 +314,24 @@ Auditor::Summary Auditor::conclude(const Lanes& lanes) const {
     return {concat("THE BOOKS WERE NOT AUDITED: the venue trades, and sends no 'fill' events. Only "
                    "its signals were compared, in ",
                    all.bounded, " of ", all.steps, " steps; keep its account with trading::Books"),
-            true};
+            ENVRACK_AUDIT_WARNING};
   }
   if (all.fills == 0) {
     return {concat("THE BOOKS WERE NOT AUDITED: nothing traded in ", all.steps,
                    " random steps; check a manifest in which orders fill"),
-            true};
+            ENVRACK_AUDIT_WARNING};
   }
   if (const std::string found = doubts(lanes); !found.empty()) {
     return {concat("THE FILLS MAY BE FREE MONEY: ", found, "the books do follow from all ",
                    all.fills, " fills"),
-            true};
+            ENVRACK_AUDIT_WARNING};
   }
   return {concat("equity, positions and costs follow from ", all.fills, " fills and ", all.others,
                  " charges or splits, in ", all.steps, " steps")};
 }
 
-}  // namespace envrack::books_audit
+}  // namespace envrack::audits
+
+extern "C" ENVRACK_EXPORT const envrack_plugin* envrack_entry() {
+  return envrack::audits::Entry<envrack::audits::BooksAuditor>::plugin();
+}

@@ -1,0 +1,104 @@
+#include "check/trial_checks.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+
+#include "check/player.hpp"
+#include "check/trial.hpp"
+#include "core/error.hpp"
+#include "loader/child_side.hpp"
+
+namespace envrack::host {
+namespace {
+
+std::FILE* reports = nullptr;
+
+void report(Verdict verdict) {
+  std::replace(verdict.detail.begin(), verdict.detail.end(), '\n', ' ');
+  std::fprintf(reports, "%d%s\n", static_cast<int>(verdict.status), verdict.detail.c_str());
+  std::fflush(reports);
+}
+
+/// Creating such a component may already reach the world outside, so this looks only at names.
+std::optional<Verdict> spare_external(const TrialSubject& subject, const Registry& registry) {
+  std::vector<ComponentInfo> components = registry.components();
+  for (const auto& own : subject.options.components) components.push_back(own->info);
+  for (const Entry& entry : subject.manifest.entries()) {
+    for (const ComponentInfo& component : components) {
+      if (component.kind != entry.kind || component.name != entry.type) continue;
+      if ((component.flags & ENVRACK_COMPONENT_EXTERNAL) == 0) continue;
+      return Verdict{Status::skipped,
+                     kit::concat(entry.place, " (", entry.type, ") acts on the world outside, so ",
+                                 "nothing was run; check the rest with a stand-in for it")};
+    }
+  }
+  return std::nullopt;
+}
+
+Verdict check_compose(Trial& trial, const std::function<TrialSubject()>& load) try {
+  const TrialSubject subject = load();
+  const auto& [manifest, options] = subject;
+  show_life();
+  const auto registry =
+      Registry::discover({options.plugin_paths, manifest.plugin_paths(), options.package_paths});
+  if (const auto spared = spare_external(subject, *registry)) return *spared;
+  trial.composition = compose(manifest, options, registry);
+  if (trial.composition->has(ENVRACK_COMPONENT_EXTERNAL)) {
+    return {Status::skipped, "the env's default reward acts on the world outside"};
+  }
+  if (trial.composition->live) {
+    return {Status::skipped, "it waits for live data; check it on a finished table"};
+  }
+  return {Status::ok, kit::concat(trial.composition->instances.size(), " components")};
+} catch (const InputError& error) {
+  return {Status::refused, error.what()};
+} catch (const std::exception& error) {
+  return {Status::failed, error.what()};
+}
+
+Verdict check_unload(Trial& trial) {
+  trial.composition.reset();
+  return {Status::ok, "every model was destroyed and every library closed"};
+}
+
+}  // namespace
+
+void begin_trial() {
+  end_quietly();
+  reports = claim_output();
+  if (reports == nullptr) throw Failure("the trial has no output for its verdicts");
+  show_life();
+}
+
+int make_checks(std::size_t first, const std::function<TrialSubject()>& load) {
+  constexpr std::array checks{check_outputs, check_episodes, check_rewards, check_float_mode,
+                              check_observe, check_seed,     check_vectors, check_resets,
+                              check_lanes,   check_snapshot, check_swap,    check_look_ahead,
+                              check_leaks,   check_audit,    check_unload};
+  static_assert(checks.size() + 1 == trial_checks.size());
+  Trial trial;
+  const Verdict composed = check_compose(trial, load);
+  if (first == 0) report(composed);
+  if (composed.status != Status::ok) return first == 0 ? 0 : 1;
+  for (std::size_t i = std::max<std::size_t>(first, 1) - 1; i < checks.size(); ++i) {
+    try {
+      report(checks[i](trial));
+    } catch (const std::exception& error) {
+      report({Status::failed, error.what()});
+      if (checks[i] == check_outputs) break;
+    }
+  }
+  return 0;
+}
+
+void show_life() {
+  using Clock = std::chrono::steady_clock;
+  static Clock::time_point last;
+  if (Clock::now() - last < std::chrono::milliseconds(50)) return;
+  last = Clock::now();
+  std::fputc('\n', reports);
+  std::fflush(reports);
+}
+
+}  // namespace envrack::host

@@ -1,0 +1,114 @@
+#include "leak_notices.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <envrack/trading/leaks.hpp>
+
+namespace envrack::market {
+namespace {
+
+constexpr std::size_t most_series = 1024;  // A series is one column of one symbol.
+constexpr std::size_t most_samples = 4096;
+constexpr std::size_t all_samples = 256 * most_series;
+constexpr std::size_t shortest_run = 128;
+constexpr std::size_t most_runs = 4;
+constexpr std::size_t most_live_bars = 512;
+constexpr std::size_t most_notices = 3;
+
+/// Those define the returns, so what is computed from them as they come can leak nothing.
+bool are_traded_bars(const Setup& setup, const Table& table,
+                     const std::vector<const envrack_column*>& inputs) {
+  const Value bars = setup.constant(ENVRACK_TRADING_BARS);
+  if (table.name() != ENVRACK_TRADING_EXECUTION_BARS &&
+      !(bars.is_text() && table.name() == bars.text())) {
+    return false;
+  }
+  const std::vector<std::string> names{"open", "high", "low", "close", "volume", "traded"};
+  return !inputs.empty() && std::ranges::all_of(inputs, [&](const envrack_column* input) {
+    return std::ranges::count(names, input->name) > 0;
+  });
+}
+
+}  // namespace
+
+LeakNotices::LeakNotices(Setup& setup, const Reader& reader,
+                         const std::vector<const envrack_column*>& inputs)
+    : setup_(setup), clock_(reader.clock()), symbols_(reader.axis()) {
+  if (clock_.empty() || are_traded_bars(setup, reader.table(), inputs)) return;
+  const envrack_signal* shown = setup.find_signal("");
+  if (shown == nullptr) return;
+  observation_ = shown->name;
+  labels_ = kit::names_of(shown->labels[shown->rank - 1]);
+  symbols_.resize(reader.symbol_count());
+  // The first bars stay the same as more arrive, and so then do the cost and the notices.
+  live_ = trading::execution_bars(setup).open();
+  if (live_) clock_ = clock_.first(std::min(std::bit_floor(clock_.size()), most_live_bars));
+  const std::size_t all = symbols_.size() * labels_.size();
+  every_ = (all + most_series - 1) / most_series;
+  const std::size_t series = (all + every_ - 1) / every_;
+  samples_ = std::min(all_samples / series, most_samples);
+  search_ = std::make_unique<trading::LeakSearch>(
+      setup, trading::LeakSearch::Scope{series, samples_, clock_.back()});
+}
+
+LeakNotices::~LeakNotices() = default;
+
+void LeakNotices::examine(std::size_t symbol, const trading::WindowRows& rows) {
+  for (std::size_t column = 0; search_ && column < labels_.size(); ++column) {
+    examine(symbol, column, rows.known_at,
+            [&](std::size_t row) { return rows.columns[column][row]; });
+  }
+}
+
+void LeakNotices::examine(std::span<const float> by_bar) {
+  const std::size_t width = symbols_.size() * labels_.size();
+  for (std::size_t cell = 0; search_ && cell < width; ++cell) {
+    examine(cell / labels_.size(), cell % labels_.size(), clock_,
+            [&](std::size_t bar) { return by_bar[bar * width + cell]; });
+  }
+}
+
+/// Takes runs of the rows that the agent sees, each with the first bar at whose end it does.
+void LeakNotices::examine(std::size_t symbol, std::size_t column,
+                          std::span<const std::int64_t> known_at,
+                          const std::function<double(std::size_t)>& value_in) {
+  if ((column * symbols_.size() + symbol) % every_ != 0) return;
+  const auto rows_by = [&](std::int64_t time) {
+    return static_cast<std::size_t>(std::ranges::upper_bound(known_at, time) - known_at.begin());
+  };
+  std::vector<std::int64_t> times;
+  std::vector<double> values;
+  const std::size_t first = std::max<std::size_t>(rows_by(clock_.front()), 1) - 1;
+  const std::size_t end = rows_by(clock_.back());
+  const std::size_t runs = std::min(samples_ / shortest_run, most_runs);
+  std::size_t row = first;
+  for (std::size_t run = 0; run < runs; ++run) {
+    row = std::max(row, first + run * (end - first) / runs);
+    while (row < end && times.size() < (run + 1) * samples_ / runs) {
+      times.push_back(*std::ranges::lower_bound(clock_, known_at[row]));
+      const bool is_newest = row + 1 == end || known_at[row + 1] > times.back();
+      row = is_newest ? row + 1 : rows_by(times.back());
+      values.push_back(value_in(row - 1));
+    }
+  }
+  search_->examine({observation_, labels_[column], symbols_[symbol]}, times, values);
+}
+
+void LeakNotices::tell() const {
+  if (!search_) return;
+  const std::vector<trading::Leak> leaks = search_->leaks();
+  for (std::size_t i = 0; i < std::min(leaks.size(), most_notices); ++i) {
+    setup_.notice(live_ ? leaks[i].finding + "; run `envrack check` on its history"
+                        : leaks[i].text());
+  }
+  if (leaks.size() <= most_notices) return;
+  setup_.notice("more of its columns may know the future; `envrack check` lists them");
+}
+
+void notice_leaks(Setup& setup, const Reader& reader, std::span<const float> by_bar) {
+  LeakNotices leaks(setup, reader);
+  leaks.examine(by_bar);
+  leaks.tell();
+}
+
+}  // namespace envrack::market

@@ -1,0 +1,54 @@
+// Tells the user, while a feature is composed, of columns that know the future.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <envrack/trading/normalization.hpp>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "reader.hpp"
+
+namespace envrack::trading {
+class LeakSearch;
+}
+
+namespace envrack::market {
+
+/// It looks at a sample, so that its cost has a bound whatever the size of the data.
+class LeakNotices {
+ public:
+  /// The feature must have declared its main output, whose last axis names its columns.
+  /// `inputs` are those of the table's columns that it comes from, if the feature can tell.
+  LeakNotices(Setup& setup, const Reader& reader,
+              const std::vector<const envrack_column*>& inputs = {});
+  ~LeakNotices();
+
+  /// One symbol of a window.
+  void examine(std::size_t symbol, const trading::WindowRows& rows);
+  /// The whole observation, at each of the env's bars.
+  void examine(std::span<const float> by_bar);
+  void tell() const;
+
+ private:
+  void examine(std::size_t symbol, std::size_t column, std::span<const std::int64_t> known_at,
+               const std::function<double(std::size_t)>& value_in);
+
+  Setup& setup_;
+  std::span<const std::int64_t> clock_;
+  std::string observation_;
+  std::vector<std::string> labels_;
+  std::vector<std::string> symbols_;
+  std::size_t samples_ = 0;
+  std::size_t every_ = 1;  // Of so many symbols, one is examined.
+  bool live_ = false;
+  std::unique_ptr<trading::LeakSearch> search_;  // Null if there is nothing to look for.
+};
+
+/// All of that, for an observation that is given whole at each of the env's bars.
+void notice_leaks(Setup& setup, const Reader& reader, std::span<const float> by_bar);
+
+}  // namespace envrack::market

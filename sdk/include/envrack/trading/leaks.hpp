@@ -1,0 +1,165 @@
+// Finds observed columns that were computed from the future, by what they know of later returns.
+//
+//   LeakSearch search(setup, {.columns = 1});
+//   search.examine({.observation = "mine", .label = "score"}, times, values);
+//   for (const Leak& leak : search.leaks()) setup.notice(leak.text());
+//
+// docs/check.md has the method. `envrack check` uses it on every observation, whoever makes it.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "../ext/audit.h"
+#include "../kit/time.hpp"
+#include "detail/foresight.hpp"
+
+namespace envrack::trading {
+
+struct ObservedColumn {
+  std::string observation{};  // The signal's name.
+  std::string label{};        // Empty if the signal has one column, with no name.
+  std::string symbol{};       // If the column is one symbol's.
+
+  /// As the manifest's `intended_leaks` has it.
+  std::string name() const { return label.empty() ? observation : observation + "." + label; }
+};
+
+struct Leak {
+  bool is_certain = false;  // No honest predictor reaches it. Otherwise it is only suspicious.
+  std::string finding{};    // Names the column.
+  std::string evidence{};   // The figures.
+  std::string advice{};     // The likely cause, and what to do.
+
+  std::string text() const { return kit::concat(finding, ": ", evidence, ". ", advice); }
+};
+
+class LeakSearch {
+ public:
+  struct Scope {
+    std::size_t columns = 1;     // How many will be examined, each symbol's counted apart.
+    std::size_t samples = 4096;  // The most that one comparison takes.
+    std::int64_t until = std::numeric_limits<std::int64_t>::max();  // Later bars are not read.
+  };
+
+  /// Refuses an env that has no bars.
+  LeakSearch(const Setup& setup, const Scope& scope)
+      : symbols_(setup.constant(ENVRACK_TRADING_SYMBOLS).texts()),
+        intended_(setup.constant(ENVRACK_INTENDED_LEAKS).texts()),
+        meter_({setup, scope.until}, scope.columns, scope.samples) {
+    symbols_.resize(meter_.returns().symbols());
+  }
+
+  /// Whether the manifest marks the column, or its whole observation. It is then not examined.
+  bool is_intended(const ObservedColumn& column) const {
+    return std::any_of(intended_.begin(), intended_.end(), [&](const std::string& mark) {
+      return mark == column.observation || mark == column.name();
+    });
+  }
+
+  /// The agent sees each value at the time beside it. Times rise, and NaN is a gap. Returns whether
+  /// the column changed often enough to be judged.
+  bool examine(const ObservedColumn& column, std::span<const std::int64_t> times,
+               std::span<const double> values) {
+    if (is_intended(column)) return false;
+    std::optional<std::size_t> own;
+    const auto listed = std::find(symbols_.begin(), symbols_.end(), column.symbol);
+    if (listed != symbols_.end()) own = static_cast<std::size_t>(listed - symbols_.begin());
+    const Finding found{
+        column, meter_.measure(times.first(std::min(times.size(), values.size())), values, own)};
+    if (found.tie.samples == 0) return false;
+    const auto [kept, fresh] = by_name_.emplace(column.name(), found);
+    if (!fresh && is_stronger(found, kept->second)) kept->second = found;
+    return true;
+  }
+
+  /// One for each column's name, from its worst symbol. The strongest comes first.
+  std::vector<Leak> leaks() const {
+    std::vector<Leak> all;
+    for (const Finding& found : findings()) {
+      if (found.tie.strength < detail::Foresight::suspicious) break;
+      const bool is_certain = found.tie.is_certain;
+      all.push_back(
+          {is_certain,
+           kit::concat(subject(found), is_certain ? " knows the future" : " may know the future"),
+           evidence(found),
+           kit::concat(cause(found), ". If it is meant to, add \"", found.column.name(),
+                       R"(" to the manifest's "intended_leaks")")});
+    }
+    return all;
+  }
+
+  /// The column that came nearest to a leak, with its figures. Empty if chance explains all.
+  std::string strongest() const {
+    const std::vector<Finding> all = findings();
+    if (all.empty() || all[0].tie.strength < 0.005) return "";
+    return kit::concat(subject(all[0]), ": ", evidence(all[0]));
+  }
+
+ private:
+  struct Finding {
+    ObservedColumn column;
+    detail::Foresight tie;
+  };
+
+  static bool is_stronger(const Finding& a, const Finding& b) { return a.tie.outweighs(b.tie); }
+
+  std::vector<Finding> findings() const {
+    std::vector<Finding> all;
+    all.reserve(by_name_.size());
+    for (const auto& named : by_name_) all.push_back(named.second);
+    std::stable_sort(all.begin(), all.end(), is_stronger);
+    return all;
+  }
+
+  static std::string subject(const Finding& found) {
+    const ObservedColumn& column = found.column;
+    return kit::concat("'", column.name(), "'", column.symbol.empty() ? "" : " of ", column.symbol);
+  }
+
+  std::string evidence(const Finding& found) const {
+    const detail::Foresight& tie = found.tie;
+    const auto rounded = [](double value) { return std::round(100 * value) / 100 + 0.0; };
+    const std::string bars = tie.span == 1 ? "bar" : kit::concat(tie.span, " bars");
+    return kit::concat("its ", tie.of_change ? "change" : "level", " has a rank correlation of ",
+                       rounded(tie.correlation), " with the return",
+                       symbols_.size() > 1 ? " of " + symbols_[tie.symbol] : "", " over the ",
+                       tie.lead == 0 ? "next " + bars
+                                     : kit::concat(bars, " after the next ", tie.lead * tie.stride),
+                       " (strength ", rounded(tie.strength), ", from ", tie.samples, " samples)");
+  }
+
+  std::string cause(const Finding& found) const {
+    const detail::Foresight& tie = found.tie;
+    if (tie.is_label) {
+      return "It looks like a label: leave it out, or give the feature a `delay` until it is known";
+    }
+    if (tie.reaches_past_next_sample()) {
+      return "It seems to come from later rows, as a centred window, a negative shift or a label "
+             "does: compute it from earlier rows alone, or give the feature a `delay`";
+    }
+    const std::int64_t period = meter_.returns().period() * static_cast<std::int64_t>(tie.stride);
+    return kit::concat(
+        "It seems to be shown before the span that it describes has ended. If its rows describe "
+        "bars, give its table their length as `period` (they come about every ",
+        kit::format_duration(period),
+        "). If they are published later, give the feature a `delay`. Otherwise look for a "
+        "negative shift, a centred window or a label");
+  }
+
+  std::vector<std::string> symbols_;
+  std::vector<std::string> intended_;
+  detail::ForesightMeter meter_;
+  std::map<std::string, Finding> by_name_;
+};
+
+}  // namespace envrack::trading
