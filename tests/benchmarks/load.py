@@ -1,13 +1,15 @@
-"""Time and peak memory of loading bars from CSV, at a tenth of the rows and at all of them.
+"""Time and peak memory of loading bars from a file, at a tenth of the rows and at all of them.
 
 Both should grow linearly, and the peak should stay under 3 times the size of the table. Each
-figure is that of the whole `envrack data` command.
+figure is that of the whole `envrack data` command. With --parquet the same rows are also read from
+Parquet; its peak is that of the larger of two processes, the command and its helper.
 """
 
 import argparse
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from datetime import date, timedelta
@@ -34,6 +36,15 @@ def write_bars(path, rows, symbols):
             file.write(lines.replace("DATE", str(date(2000, 1, 1) + timedelta(day))))
 
 
+def as_parquet(path):
+    """In another process, since a child's peak memory starts at its parent's."""
+    target = path.with_suffix(".parquet")
+    code = "import sys; from pyarrow import csv, parquet; "
+    code += "parquet.write_table(csv.read_csv(sys.argv[1]), sys.argv[2])"
+    subprocess.run([sys.executable, "-c", code, path, target], check=True)
+    return target
+
+
 def measure(path):
     """Seconds, CPU seconds, peak bytes and the table's bytes."""
     start = time.perf_counter()
@@ -52,18 +63,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--symbols", type=int, nargs="+", default=[1, 100])
+    parser.add_argument("--parquet", action="store_true")
     arguments = parser.parse_args()
-    print("symbols        rows  seconds  CPU s  CPU ns/row  table MB  peak MB  peak/table")
+    print("format   symbols        rows  seconds  CPU s  CPU ns/row  table MB  peak MB  peak/table")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "bars.csv"
         for symbols in arguments.symbols:
             for rows in [arguments.rows // 10, arguments.rows]:
                 write_bars(path, rows, symbols)
-                seconds, cpu, peak, table = measure(path)
-                print(
-                    f"{symbols:7} {rows:11,} {seconds:8.2f} {cpu:6.2f} {cpu / rows * 1e9:11.0f}"
-                    f" {table / 1e6:9.0f} {peak / 1e6:8.0f} {peak / table:11.2f}"
-                )
+                for file in [path, as_parquet(path)] if arguments.parquet else [path]:
+                    seconds, cpu, peak, table = measure(file)
+                    print(
+                        f"{file.suffix[1:]:8} {symbols:7} {rows:11,} {seconds:8.2f} {cpu:6.2f}"
+                        f" {cpu / rows * 1e9:11.0f} {table / 1e6:9.0f} {peak / 1e6:8.0f}"
+                        f" {peak / table:11.2f}"
+                    )
 
 
 if __name__ == "__main__":

@@ -121,7 +121,7 @@ def test_an_overnight_session_opens_the_evening_before(cli):
     starts = clock(column(rows, "timestamp"), "America/Chicago")
     assert starts == ["26 17:00", "27 17:00", "28 17:00", "01 17:00"]
     ends = clock(bar_ends(cli, content, session="CMES"), "America/Chicago")
-    assert ends == ["27 17:00", "28 12:00", "29 12:00", "02 17:00"]
+    assert ends == ["27 16:00", "28 12:00", "29 12:00", "02 16:00"]
 
 
 @pytest.mark.parametrize(

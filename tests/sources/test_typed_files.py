@@ -66,7 +66,7 @@ WRITERS = {
     "in.ods": lambda frame, path: naive(frame).to_excel(path),
 } | {
     f"{orient}.json": lambda frame, path, orient=orient: (
-        frame if orient in ("columns", "index", "split") else frame.reset_index()
+        frame.reset_index() if orient in ("records", "values") else frame
     ).to_json(path, orient=orient, date_format="iso")
     for orient in ("records", "columns", "index", "split", "table", "values")
 }
@@ -239,6 +239,14 @@ def test_a_partitioned_data_set(cli):
     assert_as_csv(cli, frame, "set")
 
 
+def test_files_in_partitions_may_be_named_after_symbols(cli):
+    frame = long_bars().rename(index={"0700": "BRK.B"}).assign(year=2024)
+    (cli.folder / "set" / "year=2024").mkdir(parents=True)
+    for symbol, rows in frame.groupby("symbol"):
+        rows.droplevel(0)[FIELDS].to_parquet(cli.folder / "set" / "year=2024" / f"{symbol}.parquet")
+    assert_as_csv(cli, frame, "set")
+
+
 def test_pieces_and_lists_are_joined(cli):
     (cli.folder / "set").mkdir()
     bars()[:9].to_parquet(cli.folder / "set" / "part-00000-3f2a.parquet")
@@ -293,12 +301,12 @@ def test_a_run_swaps_replays_and_knows_its_data(cli):
     bars().to_parquet(cli.folder / "bars.parquet")
     manifest = trading(data={"bars": {"type": "bars", "path": "bars.parquet"}})
     played = cli.play(manifest, None, "--swap", "5:exchange.fee=0.001")
-    cli("run", "--replay", "trace.run.json", "--trace", "again.csv")
+    cli("run", "--replay", "trace.csv.run.json", "--trace", "again.csv")
     assert (
         played and (cli.folder / "again.csv").read_text() == (cli.folder / "trace.csv").read_text()
     )
     bars(seed=1).to_parquet(cli.folder / "bars.parquet")
-    assert "other data" in cli("run", "--replay", "trace.run.json", expect=2).stderr
+    assert "other data" in cli("run", "--replay", "trace.csv.run.json", expect=2).stderr
 
 
 def test_python_swaps_reloads_and_pickles(cli):

@@ -9,8 +9,6 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from .._errors import InputError
-
 _START = "import sys; sys.path = sys.argv[1:]; from envrack._helper.__main__ import main; main()"
 
 
@@ -31,6 +29,8 @@ def command() -> list[bytes]:
 
 def need(module: str, purpose: str, extra: str) -> ModuleType:
     """Imports what an extra installs."""
+    from .._errors import InputError
+
     try:
         return import_module(module)
     except ImportError as error:

@@ -1,9 +1,14 @@
 """Answers calls until its input ends. framework/loader/helper.cpp describes the messages."""
 
-import json
+# ruff: noqa: E402
 import os
-import struct
 import sys
+
+# An empty entry of PYTHONPATH puts the working folder on the path, in spite of -P.
+sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(".")]
+
+import json
+import struct
 from importlib import import_module
 from typing import Any, BinaryIO
 
@@ -57,8 +62,8 @@ def _answer(function: bytes, keywords: bytes, *parts: bytes) -> tuple[int, list[
 
 
 def main() -> None:
-    # An empty entry of PYTHONPATH puts the working folder back, in spite of -P.
-    sys.path[:] = [folder for folder in sys.path if not _is_working_folder(folder)]
+    if sys.stdin.isatty():
+        sys.exit("envrack starts this program by itself, to read Parquet and the like")
     # Whatever a library prints or reads must stay out of the messages.
     calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -74,10 +79,6 @@ def main() -> None:
             del answer
     except (EOFError, OSError):
         os._exit(0)  # The caller is gone, and no library's thread may keep this process alive.
-
-
-def _is_working_folder(folder: str) -> bool:
-    return os.path.realpath(folder) == os.path.realpath(".")
 
 
 if __name__ == "__main__":

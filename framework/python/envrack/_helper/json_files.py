@@ -1,6 +1,7 @@
 """JSON that holds rows."""
 
 import json
+import re
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from .._errors import InputError
 from .contents import Cells, Columns, require_room
 
 LARGEST = 2**30
+_BY_LINE = re.compile(r"\.(jsonl|ndjson)(\.\w+)?$", re.IGNORECASE)
+_BLANKS = re.compile(r"[\s\ufeff]*")
 _NESTED = frozenset((dict, list))
 _ADVICE = 'save an array of objects, or one object a line, as to_json(orient="records") does'
 
@@ -23,7 +26,8 @@ def read(data: bytes, name: str, encoding: str, follow: bool) -> Columns | Cells
             f"{name}, byte {error.start + 1}: this is not {error.encoding}; set `encoding`"
         ) from None
     values = _values_in(text, name, follow)
-    rows = _rows_of(values[0]) if len(values) == 1 else values
+    by_line = len(values) != 1 or (_BY_LINE.search(name) and isinstance(values[0], dict))
+    rows = values if by_line else _rows_of(values[0])
     if not rows:
         return Columns("JSON", [])
     if all(isinstance(row, list) for row in rows):
@@ -33,9 +37,8 @@ def read(data: bytes, name: str, encoding: str, follow: bool) -> Columns | Cells
 
 def _values_in(text: str, name: str, follow: bool) -> list[Any]:
     """One value, or several in a row. A followed file's last may be still unfinished."""
-    decoder, blanks = json.JSONDecoder(), json.decoder.WHITESPACE  # type: ignore[attr-defined]
-    values, at = [], 0
-    while (at := blanks.match(text, at).end()) < len(text):
+    decoder, values, at = json.JSONDecoder(), [], 0
+    while (blanks := _BLANKS.match(text, at)) and (at := blanks.end()) < len(text):
         try:
             value, at = decoder.raw_decode(text, at)
         except json.JSONDecodeError as error:

@@ -46,7 +46,8 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
 
 /// In any of the encodings that JSON may have.
 bool starts_as_json(std::string head) {
-  std::erase_if(head, [](char letter) { return letter <= ' ' || (letter & 0x80) != 0; });
+  std::erase_if(head, [](char letter) { return static_cast<unsigned char>(letter) <= ' '; });
+  head.erase(0, head.find_first_not_of("\xEF\xBB\xBF\xFE\xFF"));  // Any byte-order mark.
   return starts_with_any(head, {"{\"", "[{", "[["}) || head == "[]";
 }
 
@@ -54,6 +55,12 @@ bool starts_as_json(std::string head) {
 bool is_piece(std::string_view name) {
   return starts_with_any(name, {"part-", "part.", "data_"}) && name.size() > 5 && name[5] >= '0' &&
          name[5] <= '9';
+}
+
+/// In a partition most files have names that a tool made up, which are in lower case or digits.
+bool looks_like_symbol(const std::string& stem) {
+  return stem != kit::lower_case(stem) &&
+         std::ranges::none_of(stem, [](char letter) { return letter >= 'a' && letter <= 'z'; });
 }
 
 class TypedFolder {
@@ -118,7 +125,8 @@ class TypedFolder {
     const std::string name = to_text(file.filename());
     for (Input& input : list_inputs(to_text(file), report_)) {
       input.stem = name;
-      input.one_of_many = partition.empty() && !is_piece(name);
+      input.one_of_many =
+          partition.empty() ? !is_piece(name) : looks_like_symbol(without_typed_extension(name));
       input.partition.insert(input.partition.begin(), partition.begin(), partition.end());
       inputs.push_back(std::move(input));
     }
@@ -135,11 +143,11 @@ Format format_of(const Input& input) {
   if (head.starts_with("PAR1")) return Format::parquet;
   if (head.starts_with("ARROW1")) return Format::feather;
   if (is_workbook(head)) return Format::workbook;
-  if (starts_as_json(head)) return Format::json;
   // The first Feather and Arrow's streams have no sure mark, and a damaged file may have lost its.
   const Format named = format_by_name(input.name);
   const bool is_pointer = head.starts_with("version https://git-lfs");
-  return named <= Format::feather && !is_pointer ? named : Format::text;
+  if ((named == Format::parquet || named == Format::feather) && !is_pointer) return named;
+  return starts_as_json(head) ? Format::json : Format::text;
 }
 
 bool is_workbook(std::string_view head) {
