@@ -3,6 +3,7 @@
 import gzip
 import json
 import pickle
+import shutil
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -237,6 +238,8 @@ def test_a_partitioned_data_set(cli):
     frame.reset_index().to_parquet(cli.folder / "set", partition_cols=["symbol", "day"])
     cli.write("set/_SUCCESS", "")
     assert_as_csv(cli, frame, "set")
+    shutil.make_archive(cli.folder / "packed", "zip", cli.folder / "set")
+    assert_as_csv(cli, frame, "packed.zip")
 
 
 def test_files_in_partitions_may_be_named_after_symbols(cli):

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ._errors import InputError
-from ._values import NO_TIME, TYPE_NUMBERS, Array, as_array, exact, nanoseconds, text
+from ._values import TYPE_NUMBERS, Array, as_array, exact, nanoseconds, text
 
 BAR_COLUMNS = ("timestamp", "open", "high", "low", "close", "volume")
 _TIME_KINDS = ("date", "datetime", "datetime64", "period")  # As pandas infers them.
@@ -242,8 +242,7 @@ def _typed(name: str, values: Array | Coded, zoned: bool, frame_is_utc: bool, wh
     if isinstance(values, np.ndarray):
         kind = values.dtype.kind
         if kind == "M" and zoned == frame_is_utc:
-            times = np.where(np.isnat(values), NO_TIME, nanoseconds(values, where))
-            return name, TYPE_NUMBERS["time"], times, False, (), []
+            return name, TYPE_NUMBERS["time"], nanoseconds(values, where), False, (), []
         if kind in "biuf":
             type_name = "f64" if kind == "f" else "i64"
             numbers = exact(values, type_name, where)

@@ -27,7 +27,6 @@ DTYPES: dict[str, np.dtype[Any]] = {
 TYPE_NUMBERS = {name: number for number, name in enumerate(DTYPES, 1)}
 TYPE_NAMES = {number: name for name, number in TYPE_NUMBERS.items()}
 MOST_LANES = 2**22
-NO_TIME = np.iinfo(np.int64).min
 
 
 def whole_number(value: Any, what: str, low: int, high: int) -> int:
@@ -112,7 +111,7 @@ def exact(values: Array, type_name: str, what: str, error: type[Error] = InputEr
 
 
 def nanoseconds(times: Array, what: str) -> Array:
-    """From datetime64 of any unit, which NumPy would let overflow in silence."""
+    """From datetime64 of any unit, which NumPy would let overflow in silence. NaT is the least."""
     fine = times.astype("datetime64[ns]")
     if (lost := (fine.astype(times.dtype) != times) & ~np.isnat(times)).any():
         raise InputError(f"{what}: the time {times[lost].flat[0]} is outside 1678 to 2261")

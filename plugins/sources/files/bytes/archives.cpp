@@ -8,6 +8,7 @@
 #include <map>
 
 #include "bytes/libarchive_reader.hpp"
+#include "bytes/typed_formats.hpp"
 #include "bytes/unpacking.hpp"
 
 namespace envrack::files {
@@ -84,7 +85,20 @@ class Archive {
   std::map<std::size_t, std::function<ReadBytes()>> batch_;
 };
 
-std::vector<ArchiveMember> find_members(const std::string& path, LibarchiveReader& reader) {
+bool is_member_of(Format format, const std::string& inner) {
+  if (format == Format::text) return is_data_file(inner);
+  return format_by_name(inner) == format && !is_hidden(to_text(to_path(inner).filename()));
+}
+
+/// As if the archive were unpacked into a folder.
+void place_member(Input& input, const std::string& inner) {
+  std::vector<std::string> folders;
+  for (const auto& folder : to_path(inner).parent_path()) folders.push_back(to_text(folder));
+  place_typed_file(input, to_text(to_path(inner).filename()), folders);
+}
+
+std::vector<ArchiveMember> find_members(const std::string& path, LibarchiveReader& reader,
+                                        Format format) {
   std::vector<ArchiveMember> members;
   std::error_code unknown;
   const std::uint64_t packed = std::filesystem::file_size(path, unknown);
@@ -94,9 +108,9 @@ std::vector<ArchiveMember> find_members(const std::string& path, LibarchiveReade
     if (written == nullptr) refuse_damaged(path, "a name in it cannot be read");
     const std::string inner = kit::decode_text(written);
     if (inner == "[Content_Types].xml" || inner == "mimetype") {
-      throw Refusal("path", path + " is a spreadsheet's workbook; save the sheet as CSV");
+      throw Refusal("path", path + " seems to be a workbook; end its name with .xlsx or .ods");
     }
-    if (!is_data_file(inner)) continue;
+    if (!is_member_of(format, inner)) continue;
     const std::string name = kit::concat(path, "/", inner);
     if (archive_entry_is_encrypted(entry) != 0) {
       throw Refusal("path", name + " needs a password; unpack it first");
@@ -120,9 +134,14 @@ std::vector<ArchiveMember> find_members(const std::string& path, LibarchiveReade
 }
 
 std::vector<Input> list_members(const std::string& path, const StartPass& start_pass) {
-  std::vector<ArchiveMember> members = find_members(path, *start_pass());
+  std::vector<ArchiveMember> members;
+  for (const Format format :
+       {Format::text, Format::parquet, Format::feather, Format::workbook, Format::json}) {
+    if (members.empty()) members = find_members(path, *start_pass(), format);
+  }
   if (members.empty()) {
-    throw Refusal("path", path + " is empty of data: no name in it ends in .csv, .tsv or .txt");
+    throw Refusal(
+        "path", path + " is empty of data: no name in it ends in .csv, .txt, .parquet or the like");
   }
   std::stable_sort(members.begin(), members.end(),
                    [](const ArchiveMember& a, const ArchiveMember& b) { return a.name < b.name; });
@@ -133,6 +152,7 @@ std::vector<Input> list_members(const std::string& path, const StartPass& start_
   for (std::size_t i = 0; i < members.size(); ++i) {
     const std::string& name = members[i].name;
     inputs.push_back({name, stem_of(many ? name : path), many, [=] { return shared->open(i); }});
+    if (many && !is_data_file(name)) place_member(inputs.back(), name.substr(path.size() + 1));
   }
   return inputs;
 }

@@ -59,7 +59,8 @@ std::vector<Input> list_file(const fs::path& path) {
   const std::string name = to_text(path);
   std::string magic(64, '\0');
   open_plain(path)(magic.data(), magic.size());
-  if (!is_workbook(magic) && (magic.starts_with("PK\x03\x04") || magic.starts_with("PK\x05\x06")))
+  if (!is_workbook(magic, name) &&
+      (magic.starts_with("PK\x03\x04") || magic.starts_with("PK\x05\x06")))
     return list_zip(name);
   const Compression compression = compression_of(magic);
   const auto open = [=] {

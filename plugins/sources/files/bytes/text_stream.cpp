@@ -15,11 +15,7 @@ constexpr std::string_view replacement = "\xEF\xBF\xBD";  // U+FFFD, for what is
 
 void refuse_other_formats(const std::string& name, std::string_view head) {
   constexpr const char* unpack = "is compressed in a way that is not read here; unpack it first";
-  constexpr const char* load = "is a Parquet or Arrow file; pass it from Python, or save it as CSV";
-  constexpr std::array<std::pair<std::string_view, const char*>, 10> formats{{
-      {"PAR1", load},
-      {"ARROW1", load},
-      {"\xD0\xCF\x11\xE0", "is a spreadsheet's workbook; save the sheet as CSV"},
+  constexpr std::array<std::pair<std::string_view, const char*>, 7> formats{{
       {"\xFD\x37zXZ", unpack},
       {"\x28\xB5\x2F\xFD", unpack},
       {"BZh9", unpack},
@@ -39,10 +35,9 @@ void refuse_other_text(const std::string& name, std::string_view head) {
   }
   std::string start = kit::lower_case(head.substr(0, 64));
   std::erase_if(start, [](char letter) { return letter >= 0 && letter <= ' '; });
-  for (const char* opening : {"{\"", "[{", "[[", "<!doctype", "<html", "<?xml"}) {
+  for (const char* opening : {"<!doctype", "<html", "<?xml"}) {
     if (!start.starts_with(opening)) continue;
-    throw Refusal("path", concat(name, " holds ", opening[0] == '<' ? "HTML or XML" : "JSON",
-                                 " and not rows of text; save the data as CSV"));
+    throw Refusal("path", name + " holds HTML or XML and not rows of text; save the data as CSV");
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <envrack/error.hpp>
+#include <iterator>
 #include <set>
 #include <utility>
 
@@ -32,14 +33,6 @@ constexpr std::array<std::pair<std::string_view, Format>, 14> typed_extensions{{
 }};
 constexpr std::size_t deepest_partition = 16;
 
-Format format_by_name(std::string_view name) {
-  const std::string lower = kit::lower_case(name);
-  for (const auto& [extension, format] : typed_extensions) {
-    if (lower.ends_with(extension)) return format;
-  }
-  return Format::text;
-}
-
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> starts) {
   return std::ranges::any_of(starts, [&](auto start) { return text.starts_with(start); });
 }
@@ -63,6 +56,8 @@ bool looks_like_symbol(const std::string& stem) {
          std::ranges::none_of(stem, [](char letter) { return letter >= 'a' && letter <= 'z'; });
 }
 
+bool names_partition(std::string_view folder) { return folder.find('=') != folder.npos; }
+
 class TypedFolder {
  public:
   TypedFolder(const fs::path& folder, Report& report) : report_(report) { add(folder, {}); }
@@ -81,10 +76,8 @@ class TypedFolder {
                                 "export it as plain Parquet");
     }
     std::ranges::sort(entries);
-    // Tools mark what is no data so, such as _SUCCESS and a spreadsheet's lock.
-    std::erase_if(entries, [](const fs::path& entry) {
-      return starts_with_any(to_text(entry.filename()), {".", "_", "~$"});
-    });
+    std::erase_if(entries,
+                  [](const fs::path& entry) { return is_hidden(to_text(entry.filename())); });
     const Format format = best_format(entries, partition);
     std::vector<std::string> unread;
     for (const fs::path& entry : entries) {
@@ -106,8 +99,7 @@ class TypedFolder {
 
   static bool is_partition(const fs::path& entry) {
     std::error_code error;
-    return to_text(entry.filename()).find('=') != std::string::npos &&
-           fs::is_directory(entry, error);
+    return names_partition(to_text(entry.filename())) && fs::is_directory(entry, error);
   }
 
   static Format best_format(const std::vector<fs::path>& entries,
@@ -122,12 +114,8 @@ class TypedFolder {
 
   /// It may be a folder too, as Spark writes AAPL.parquet.
   void add_file(const fs::path& file, const std::vector<std::string>& partition) {
-    const std::string name = to_text(file.filename());
     for (Input& input : list_inputs(to_text(file), report_)) {
-      input.stem = name;
-      input.one_of_many =
-          partition.empty() ? !is_piece(name) : looks_like_symbol(without_typed_extension(name));
-      input.partition.insert(input.partition.begin(), partition.begin(), partition.end());
+      place_typed_file(input, to_text(file.filename()), partition);
       inputs.push_back(std::move(input));
     }
   }
@@ -137,12 +125,32 @@ class TypedFolder {
 
 }  // namespace
 
+Format format_by_name(std::string_view name) {
+  const std::string lower = kit::lower_case(name);
+  for (const auto& [extension, format] : typed_extensions) {
+    if (lower.ends_with(extension)) return format;
+  }
+  return Format::text;
+}
+
+bool is_hidden(std::string_view name) { return starts_with_any(name, {".", "_", "~$"}); }
+
+void place_typed_file(Input& input, const std::string& name,
+                      const std::vector<std::string>& folders) {
+  std::vector<std::string> partition;
+  std::ranges::copy_if(folders, std::back_inserter(partition), names_partition);
+  input.stem = name;
+  input.one_of_many =
+      partition.empty() ? !is_piece(name) : looks_like_symbol(without_typed_extension(name));
+  input.partition.insert(input.partition.begin(), partition.begin(), partition.end());
+}
+
 Format format_of(const Input& input) {
   std::string head(256, '\0');
   head.resize(input.open()(head.data(), head.size()));
   if (head.starts_with("PAR1")) return Format::parquet;
   if (head.starts_with("ARROW1")) return Format::feather;
-  if (is_workbook(head)) return Format::workbook;
+  if (is_workbook(head, input.name)) return Format::workbook;
   // The first Feather and Arrow's streams have no sure mark, and a damaged file may have lost its.
   const Format named = format_by_name(input.name);
   const bool is_pointer = head.starts_with("version https://git-lfs");
@@ -150,10 +158,11 @@ Format format_of(const Input& input) {
   return starts_as_json(head) ? Format::json : Format::text;
 }
 
-bool is_workbook(std::string_view head) {
+bool is_workbook(std::string_view head, std::string_view name) {
   constexpr std::size_t first_name = 30;  // Where a zip archive names its first member.
   if (head.starts_with("\xD0\xCF\x11\xE0")) return true;
-  return head.starts_with("PK\x03\x04") && head.size() > first_name &&
+  if (!head.starts_with("PK\x03\x04") || head.size() < first_name) return false;
+  return format_by_name(name) == Format::workbook ||
          starts_with_any(head.substr(first_name),
                          {"[Content_Types]", "_rels/", "docProps/", "xl/", "customXml/",
                           "docMetadata/", "mimetype", "META-INF/manifest.xml"});

@@ -18,7 +18,14 @@ enum class Format : std::uint8_t { text, parquet, feather, workbook, json };
 Format format_of(const Input& input);
 
 /// Whether a file that starts so is a workbook. Most are zip archives too.
-bool is_workbook(std::string_view head);
+bool is_workbook(std::string_view head, std::string_view name);
+
+Format format_by_name(std::string_view name);
+/// As tools mark what is no data, such as _SUCCESS and a spreadsheet's lock.
+bool is_hidden(std::string_view name);
+/// Tells from a file's name, and those of the folders above it, whether it is a symbol or a piece.
+void place_typed_file(Input& input, const std::string& name,
+                      const std::vector<std::string>& folders);
 
 /// "AAPL.snappy.parquet" gives "AAPL".
 std::string without_typed_extension(std::string stem);
