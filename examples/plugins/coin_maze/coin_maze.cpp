@@ -83,8 +83,9 @@ class CoinMaze {
     std::array<Cell, side * side> cells;
 
     std::size_t index(Offset from_agent) const {
-      return static_cast<std::size_t>((agent.row + from_agent.row + side) % side * side +
-                                      (agent.column + from_agent.column + side) % side);
+      const int row = (agent.row + from_agent.row + side) % side;
+      const int column = (agent.column + from_agent.column + side) % side;
+      return static_cast<std::size_t>(row) * side + static_cast<std::size_t>(column);
     }
   };
 
