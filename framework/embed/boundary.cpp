@@ -63,8 +63,9 @@ envrack_status with(envrack_rack* rack, const Work& work) noexcept {
                   "give each thread its own, or take turns with a lock");
   }
   const envrack_status status = guarded([&] { work(rack->session); });
+  const envrack_status followed = guarded([&] { rack->session.follow_rack(); });
   rack->busy = false;
-  return status;
+  return followed != ENVRACK_OK ? followed : status;
 }
 
 template <class T>

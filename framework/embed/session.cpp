@@ -1,7 +1,9 @@
 #include "embed/session.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <tuple>
 
 #include <nlohmann/json.hpp>
 
@@ -73,7 +75,26 @@ Session::Session(const envrack_options& options)
   take_up_composition();
 }
 
-void Session::take_up_composition() {
+void Session::follow_rack() {
+  if (followed_.lock() == rack_.shared_composition()) return;
+  followed_ = rack_.shared_composition();
+  if (!has_same_signals()) list_signals();
+  take_up_lanes();
+}
+
+bool Session::has_same_signals() const {
+  const std::vector<SignalInfo>& now = rack_.composition().signals;
+  return std::ranges::count_if(now, &SignalInfo::is_public) == std::ssize(signals_) &&
+         std::ranges::all_of(signals_, [&](const Place& place) {
+           const auto facts = [](const SignalInfo& signal) {
+             return std::tie(signal.name, signal.type, signal.flags, signal.shape, signal.low,
+                             signal.high, signal.mask_of);
+           };
+           return place.id < now.size() && facts(now[place.id]) == facts(place.lent->info);
+         });
+}
+
+void Session::list_signals() {
   const Composition& composition = rack_.composition();
   signals_.clear();
   by_name_.clear();
@@ -81,9 +102,17 @@ void Session::take_up_composition() {
   for (SignalId id = 0; id < composition.signals.size(); ++id) {
     const SignalInfo& signal = composition.signals[id];
     if (!signal.is_public()) continue;
-    by_name_[signal.name] = {id, &signals_.emplace_back(signal).plain};
+    signals_.push_back({id, &lent_.emplace_back(signal)});
+    by_name_[signal.name] = signals_.back();
     if (signal.has(ENVRACK_SIGNAL_DERIVED)) derived_.push_back({id});
   }
+}
+
+void Session::take_up_composition() {
+  const Composition& composition = rack_.composition();
+  followed_ = rack_.shared_composition();
+  lent_.clear();
+  list_signals();
   take_up_lanes();
   std::vector<std::string> notices = composition.notices();
   for (const PluginProblem& problem : composition.registry->problems()) {
@@ -101,12 +130,12 @@ void Session::take_up_lanes() {
 }
 
 const envrack_signal* Session::signal_at(std::size_t index) const {
-  return index < signals_.size() ? &signals_[index].plain : nullptr;
+  return index < signals_.size() ? &signals_[index].lent->plain : nullptr;
 }
 
 const envrack_signal* Session::find_signal(std::string_view name) const {
   const auto found = by_name_.find(name);
-  return found != by_name_.end() ? found->second.lent : nullptr;
+  return found != by_name_.end() ? &found->second.lent->plain : nullptr;
 }
 
 std::string Session::describe() const { return to_text(describe_composition(rack_.composition())); }
@@ -130,10 +159,13 @@ SignalId Session::fitting(const char* name, envrack_type type, const void* value
 }
 
 void Session::read(const char* name, envrack_type type, void* values, std::uint64_t count) {
-  const SignalId id = fitting(name, type, values, count);
   // Observing also refuses lanes that need a reset.
-  if (!observed_ || rack_.status(0) == LaneStatus::idle) rack_.observe(derived_);
-  observed_ = true;
+  while (!observed_ || rack_.status(0) == LaneStatus::idle) {
+    rack_.observe(derived_);
+    observed_ = true;
+    follow_rack();
+  }
+  const SignalId id = fitting(name, type, values, count);
   std::memcpy(values, rack_.column(id), count * size_of(type));
 }
 

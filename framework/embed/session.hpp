@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 
@@ -34,21 +35,29 @@ class Session {
   std::string snapshot() { return rack_.snapshot(); }
   void restore(std::string_view bytes);
 
+  /// Call it after any other call, failed or not: the rack may have moved to another composition by
+  /// itself, as it does when it undoes a swap.
+  void follow_rack();
+
  private:
   struct Place {
     SignalId id;
-    const envrack_signal* lent;
+    const LentSignal* lent;
   };
 
   SignalId fitting(const char* name, envrack_type type, const void* values,
                    std::uint64_t count) const;
   Mask mask_of(const std::uint8_t* lanes) const { return {lanes, lanes ? rack_.lanes() : 0}; }
+  bool has_same_signals() const;
+  void list_signals();
   void take_up_composition();
   void take_up_lanes();
   std::string after_swap(const SwapReport& report);
 
   Rack rack_;
-  std::deque<LentSignal> signals_;
+  std::weak_ptr<const Composition> followed_;
+  std::deque<LentSignal> lent_;  // It only grows until a swap, since the caller holds pointers.
+  std::vector<Place> signals_;
   std::map<std::string, Place, std::less<>> by_name_;
   std::vector<Output> derived_;  // All that are public, so that any signal can be read.
   bool observed_ = false;        // Whether those are up to date.

@@ -138,6 +138,18 @@ void threads() {
   assert(here == there && here[0] != here[1]);
 }
 
+/// Each live bar moves the rack to another composition.
+void live() {
+  Rack rack({.manifest_file = "live.json", .notice = [](auto&) {}});
+  const envrack_signal* held = rack.find_signal("account");
+  rack.reset();
+  for (std::int64_t count = 1; count <= 4; ++count) {
+    step(rack, {1});
+    assert(rack.read<std::int64_t>("step") == Wholes{count});
+    assert(rack.read<float>("account")[0] > 0 && rack.find_signal("account") == held);
+  }
+}
+
 void swapping() {
   Rack rack(two_lanes);
   std::puts(rack.describe().c_str());
@@ -166,5 +178,6 @@ int main() {
   stepping();
   notices();
   threads();
+  live();
   swapping();
 }

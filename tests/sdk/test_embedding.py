@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from support.c_reward import c_reward
-from support.cli import BUILD, ROOT, STRICT_FLAGS, read_csv
+from support.cli import BUILD, ROOT, STRICT_FLAGS, read_csv, trading
 from support.gym import market
 from support.processes import run
 
@@ -58,6 +58,9 @@ def test_the_wrapper_and_the_calls_behind_it(built, cli):
     entries = c_reward(cli, step=f"{step} = 1;")
     action = {"type": "hold_buy_sell", "mask": True}
     cli.write("manifest.json", market(3, action=action, exchange={"type": "simulated"}, **entries))
+    data = {"past": {"type": "synthetic", "rows": 40}}
+    data["bars"] = {"type": "replay", "table": "past", "history": 5}
+    cli.write("live.json", trading(data=data))
     described = run(built / "embedder", cwd=cli.folder)
     expected = json.loads(cli("describe", "manifest.json", "--json").stdout)
     assert json.loads(described)["signals"] == expected["signals"]
