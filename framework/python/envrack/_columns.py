@@ -214,10 +214,10 @@ def _from_objects(values: Array, where: str) -> tuple[Array, bool]:
                 return np.array(["" if item is None else item.isoformat() for item in items]), True
             items = [item and item.astimezone(UTC).replace(tzinfo=None) for item in items]
         return np.array(items, dtype="datetime64[us]"), zoned == {True}
-    if kinds <= {int} and len(present) == len(items) and max(map(abs, items), default=0) < 2**63:
+    largest = max(map(abs, present), default=0) if kinds <= {int} else None
+    if largest is not None and largest < 2**63 and len(present) == len(items):
         return np.array(items, dtype=np.int64), False
-    # As floats they would lose digits, as an epoch's.
-    too_long = kinds == {int} and max(map(abs, present)) >= 2**53
+    too_long = largest is not None and largest >= 2**53  # Floats would lose an epoch's digits.
     if not too_long and all(issubclass(kind, Real | Decimal | np.bool_) for kind in kinds):
         return np.array([np.nan if item is None else float(item) for item in items]), False
     return np.array(["" if item is None else str(item) for item in items], dtype=object), False

@@ -37,7 +37,8 @@ def read(data: bytes, name: str, encoding: str, follow: bool) -> Columns | Cells
 
 def _values_in(text: str, name: str, follow: bool) -> list[Any]:
     """One value, or several in a row. A followed file's last may be still unfinished."""
-    decoder, values, at = json.JSONDecoder(), [], 0
+    values: list[Any] = []
+    decoder, at = json.JSONDecoder(), 0
     while (blanks := _BLANKS.match(text, at)) and (at := blanks.end()) < len(text):
         try:
             value, at = decoder.raw_decode(text, at)
