@@ -52,7 +52,7 @@ def test_a_half_days_bar_is_known_at_its_close(cli, session):
 
 def test_days_may_be_listed_in_files(cli):
     cli.write("holidays.csv", "\ufeffName;Date\r\n# From 2024\r\nIndependence Day;20240704\r\n")
-    cli.write("half.csv", "date,open,close\n2024-07-03,10:00,1:00 PM\n")
+    cli.write("half.csv", "open,date,close\n10:00,2024-07-03,1:00 PM\n")
     session = LISTED | {"holidays": "holidays.csv", "half_days": "half.csv"}
     rows, summary = load(cli, bars_text([*DAYS, "2024-07-04"]), session=session)
     assert clock(column(rows, "timestamp"))[:2] == ["02 09:30", "03 10:00"]
@@ -163,12 +163,14 @@ def test_market_on_close_gets_the_price_at_a_bell_and_no_other(cli, execute_on):
         (LISTED | {"holidays": ["04/07/2024"]}, "'04/07/2024' has no sure date"),
         (LISTED | {"holidays": ["2024-07-03 13:00"]}, "list that in `half_days`"),
         (LISTED | {"holidays": "absent.csv"}, "session.holidays: cannot read"),
+        (LISTED | {"holidays": "headings.csv"}, "headings.csv is empty"),
         (LISTED | {"half_days": ["2024-07-03"]}, "needs a close"),
         (LISTED | {"half_days": ["2024-07-03 1:00"]}, "needs a close that is after the open"),
         (LISTED | {"break": ["12:00", "17:00"]}, "session.break"),
     ],
 )
 def test_a_bad_session_is_refused(cli, session, words):
+    cli.write("headings.csv", "date,name\n")
     assert words in refusal(cli, bars_text(DAYS), session=session)
 
 

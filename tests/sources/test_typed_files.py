@@ -279,6 +279,7 @@ def test_a_file_that_is_cut_short_is_refused(cli, name, words):
 def test_an_empty_file_and_a_bad_row_are_refused(cli):
     bars()[:0].to_parquet(cli.folder / "in.parquet")
     assert "in.parquet is empty" in refusal(cli, None, "in.parquet")
+    assert "in.json, line 1, column 1" in refusal(cli, "// Bars\n[]", "in.json")
     assert "in.json is empty" in refusal(cli, "[]", "in.json")
     bars().assign(low=[1] * 7 + [-1] * 23).to_parquet(cli.folder / "in.parquet")
     assert "in.parquet, row 8" in refusal(cli, None, "in.parquet")

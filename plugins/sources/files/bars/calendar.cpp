@@ -125,25 +125,34 @@ struct ListedDay {
   std::vector<std::int64_t> times{};
 };
 
-/// A date, and any times of day after it. Other cells, such as a holiday's name, are passed over.
+/// `clock` gets any time of day that the cell has too.
+std::optional<std::int64_t> date_in(std::string_view cell, DateOrder order, std::int64_t& clock) {
+  if (WrittenTime written; scan_time(cell, written)) {
+    clock = written.clock.since_midnight;
+    return written.date(order);
+  }
+  TimeNumber digits;
+  return scan_time_number(cell, digits) ? digits.as_calendar(order) : std::nullopt;
+}
+
+/// The first date, and any times of day. Other cells, such as a holiday's name, are passed over.
 std::optional<ListedDay> read_listed_day(std::string_view line, DateOrder order) {
   const std::size_t separator = line.find_first_of(",;\t");
   kit::CsvRecord record;
   record.split(line, separator == line.npos ? ' ' : line[separator]);
-  std::optional<ListedDay> found;
+  std::optional<std::int64_t> date;
+  std::vector<std::int64_t> times;
   for (const std::string_view cell : record.cells) {
-    WrittenTime written;
-    TimeNumber digits;
-    if (found) {
-      if (const auto time = time_of_day_in(cell)) found->times.push_back(*time);
-    } else if (const auto date = scan_time(cell, written)         ? written.date(order)
-                                 : scan_time_number(cell, digits) ? digits.as_calendar(order)
-                                                                  : std::nullopt) {
-      found = {"", kit::floor_divide(*date, day) * day};
-      if (written.clock.since_midnight != 0) found->times = {written.clock.since_midnight};
+    std::int64_t clock = 0;
+    if (const auto time = time_of_day_in(cell)) {
+      times.push_back(*time);
+    } else if (!date) {
+      date = date_in(cell, order, clock);
     }
+    if (clock != 0) times.push_back(clock);
   }
-  return found;
+  if (!date) return {};
+  return ListedDay{"", kit::floor_divide(*date, day) * day, std::move(times)};
 }
 
 /// From a list, or from a file with one a line, whose headings and comments are passed over.
@@ -151,7 +160,9 @@ std::vector<ListedDay> read_listed_days(const Value& given, const Options& optio
   std::vector<ListedDay> days;
   const auto add = [&](const std::string& place, std::string_view line) {
     auto found = read_listed_day(line, options.date_order);
-    if (!found) given.refuse(concat(place, " has no sure date; write one like 2024-07-04"));
+    if (!found)
+      given.refuse(
+          concat(place, " has no sure date; write it like 2024-07-04, or set `date_order`"));
     if (days.size() == most_listed_days) given.refuse("it has over the limit of 100,000 days");
     days.push_back({place, found->date, std::move(found->times)});
   };
@@ -174,6 +185,8 @@ std::vector<ListedDay> read_listed_days(const Value& given, const Options& optio
         at = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
       }
     }
+    if (days.empty())
+      given.refuse(given.path() + " is empty: it has no date; fill it, or remove this");
   }
   return days;
 }

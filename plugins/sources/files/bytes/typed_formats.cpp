@@ -155,7 +155,8 @@ Format format_of(const Input& input) {
   const Format named = format_by_name(input.name);
   const bool is_pointer = head.starts_with("version https://git-lfs");
   if ((named == Format::parquet || named == Format::feather) && !is_pointer) return named;
-  return starts_as_json(head) ? Format::json : Format::text;
+  const bool has_remark = named == Format::json && starts_with_any(head, {"//", "/*", "```"});
+  return has_remark || starts_as_json(head) ? Format::json : Format::text;
 }
 
 bool is_workbook(std::string_view head, std::string_view name) {
