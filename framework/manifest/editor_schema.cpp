@@ -161,7 +161,6 @@ Json schema_of_section(const Section& section) {
   if (section.holds == Holds::named_entries) {
     schema = {{"type", "object"}, {"additionalProperties", entry}};
   }
-  schema["description"] = section.description;
   return schema;
 }
 
@@ -169,8 +168,10 @@ Json schema_of_section(const Section& section) {
 
 std::string editor_schema(const std::vector<ComponentSchema>& components) {
   Json definitions = Json::object();
-  Json whole = {{"required", Json::array({"envrack", "env"})}, {"additionalProperties", false}};
+  Json outline = Json::object();
+  Json whole = Json::object({{"required", Json::array({"envrack", "env"})}});
   for (const Section& section : sections()) {
+    outline[section.name]["description"] = section.description;
     whole["properties"][section.name] = schema_of_section(section);
     if (section.holds != Holds::settings) define_kind(section.kind, components, definitions);
   }
@@ -179,6 +180,8 @@ std::string editor_schema(const std::vector<ComponentSchema>& components) {
   const Json schema = {{"$schema", "http://json-schema.org/draft-07/schema#"},
                        {"title", "envrack manifest"},
                        {"type", "object"},
+                       {"properties", outline},
+                       {"additionalProperties", false},
                        {"if", Json::object({{"required", Json::array({"extends"})}})},
                        {"then", partial},
                        {"else", whole},

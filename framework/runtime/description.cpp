@@ -78,7 +78,7 @@ Json describe_composition(const Composition& composition) {
   Json constants = Json::object();
   for (const auto& [name, value] : composition.constants)
     constants[name] = Json::parse(value->json());
-  return {{"manifest", resolved_manifest(composition)},
+  return {{"manifest", standalone_manifest(composition)},
           {"observation_space", describe_space(composition, composition.observations)},
           {"action_space", describe_space(composition, composition.actions)},
           {"signals", signals},

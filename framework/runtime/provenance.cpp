@@ -1,5 +1,6 @@
 #include "runtime/provenance.hpp"
 
+#include <algorithm>
 #include <fstream>
 
 #include <nlohmann/json.hpp>
@@ -22,6 +23,25 @@ Json resolved_entry(const Instance& instance) {
   if (!entry.inputs.empty()) object["inputs"] = entry.inputs;
   object.update(Json::parse(instance.parameters.complete));
   return object;
+}
+
+void anchor_paths(Json& value, const std::string& key, const Instance& instance,
+                  const std::filesystem::path& folder) {
+  if (value.is_structured()) {
+    for (const auto& [step, part] : value.items()) {
+      anchor_paths(part, key.empty() ? step : kit::concat(key, ".", step), instance, folder);
+    }
+    return;
+  }
+  const auto stated = std::ranges::find(instance.entry.stated, key, &StatedText::key);
+  if (stated == instance.entry.stated.end() || stated->folder == folder || stated->text.empty()) {
+    return;
+  }
+  const std::filesystem::path path = stated->folder / from_utf8(stated->text);
+  const auto is_within = [&](const std::filesystem::path& used) {
+    return std::mismatch(path.begin(), path.end(), used.begin(), used.end()).first == path.end();
+  };
+  if (key != "type" && std::ranges::any_of(instance.paths, is_within)) value = to_utf8(path);
 }
 
 }  // namespace
@@ -59,6 +79,23 @@ Json resolved_manifest(const Composition& composition) {
   };
   if (!exchanges.empty()) put("exchange", exchanges);
   put("reward", terms);
+  return document;
+}
+
+Json standalone_manifest(const Composition& composition) {
+  const Manifest& manifest = composition.manifest;
+  Json document = resolved_manifest(composition);
+  if (manifest.lineage.bases.empty()) return document;
+  std::size_t position = 0;
+  for (const std::filesystem::path& path : manifest.plugin_paths()) {
+    Json& given = document["plugin_paths"][position++];
+    if (path != manifest.folder / from_utf8(given.get<std::string>())) given = to_utf8(path);
+  }
+  for (const auto& instance : composition.instances) {
+    std::string place = "/" + instance->entry.place;
+    std::ranges::replace(place, '.', '/');
+    anchor_paths(document[Json::json_pointer(place)], "", *instance, manifest.folder);
+  }
   return document;
 }
 

@@ -16,6 +16,10 @@ std::string hash_of_file(const std::filesystem::path& path);
 /// The manifest with every default filled in and every version pinned.
 Json resolved_manifest(const Composition& composition);
 
+/// The same, to stand in the manifest's folder with no bases: what they named in other folders has
+/// an absolute path.
+Json standalone_manifest(const Composition& composition);
+
 /// {"libraries": {PLACE: {type, version, path, hash}}, "data": {TABLE: {rows, hash}},
 ///  "files": {PLACE: {PATH: hash}}}, the last for components that read a file themselves.
 Json fingerprints(const Composition& composition);

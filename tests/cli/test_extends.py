@@ -166,6 +166,24 @@ def test_each_path_starts_at_the_file_that_states_it(cli, family, own, edits, pr
     assert (last["price"], last["reward"]) == (price, pay)
 
 
+def test_the_described_manifest_names_the_same_files(cli, family):
+    cli.write("run/m.json", {"extends": "../base/base.json", "reward": {"also": "a.txt"}})
+    described = json.loads(cli("describe", "run/m.json", "--json").stdout)["manifest"]
+    assert described["data"]["bars"]["path"] == str(cli.folder / "base/bars.csv")
+    assert described["plugin_paths"] == [str(cli.folder / "base/own.so")]
+    paths = [described["reward"][key] for key in ("a", "b", "also")]
+    assert paths == [str(cli.folder / "base/a.txt"), str(cli.folder / "base/d"), "a.txt"]
+
+
+def test_equal_paths_that_cannot_be_told_apart_are_refused(cli):
+    create = 'host->resolve_path(host, "a.txt");'
+    schema = r'.schema = "{\"additionalProperties\": true}"'
+    own = c_reward(cli, create=create, fields=schema)
+    cli.write("sub/base.json", MARKET | {"reward": {"type": "own", "a": "a.txt"}})
+    own |= {"extends": "sub/base.json", "reward": {"b": "a.txt"}}
+    assert "give one of them as an absolute path" in cli.refusal(own)
+
+
 def test_a_record_replays_its_swaps_without_the_bases(cli, family):
     cli.write("run/m.json", {"extends": "../base/base.json"})
     swaps = ["--swap", "2:reward.weight=2", "--swap", "4:reward.a=a.txt"]

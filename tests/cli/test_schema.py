@@ -94,7 +94,7 @@ def test_a_whole_manifest_needs_its_env_and_its_types(schema):
     assert not validator.is_valid(WHOLE | {"exchange": {"fee": 0.002}})
 
 
-def test_it_has_every_section_and_the_plugins_of_a_manifest(cli):
+def test_it_has_the_plugins_of_a_manifest(cli):
     own = {
         "definitions": {"point": {"type": "object", "properties": {"x": {"type": "number"}}}},
         "properties": {"at": {"$ref": "#/definitions/point"}, "n": {"default": 1}},
@@ -107,5 +107,11 @@ def test_it_has_every_section_and_the_plugins_of_a_manifest(cli):
         tried["reward"] |= {"at": at} if at else {}
         assert Draft7Validator(schema).is_valid(tried) == valid
         cli("describe", cli.write("m.json", tried), expect=0 if valid else 2)
-    allowed = cli.refusal(WHOLE | {"x": 1}).partition("Allowed: ")[2].strip().split(", ")
-    assert set(allowed) == set(schema["else"]["properties"])
+
+
+@pytest.mark.parametrize("section", ["", "guard"])
+def test_it_offers_the_keys_that_the_host_allows(cli, schema, section):
+    unknown = {section: {"x": 1}} if section else {"x": 1}
+    allowed = cli.refusal(WHOLE | unknown).partition("Allowed: ")[2].strip().split(", ")
+    offered = schema["else"]["properties"][section] if section else schema
+    assert set(allowed) == set(offered["properties"])
