@@ -8,6 +8,7 @@
 #include "check/trial.hpp"
 #include "core/error.hpp"
 #include "loader/child_side.hpp"
+#include "runtime/plugin_vetting.hpp"
 
 namespace envrack::host {
 namespace {
@@ -50,6 +51,8 @@ Verdict check_compose(Trial& trial, const std::function<TrialSubject()>& load) t
   if (trial.composition->live) {
     return {Status::skipped, "it waits for live data; check it on a finished table"};
   }
+  const std::vector<std::string> hiding = hiding_notices(*trial.composition);
+  if (!hiding.empty()) return {Status::warning, kit::join(hiding, ". ")};
   return {Status::ok, kit::concat(trial.composition->instances.size(), " components")};
 } catch (const InputError& error) {
   return {Status::refused, error.what()};
@@ -80,7 +83,7 @@ int make_checks(std::size_t first, const std::function<TrialSubject()>& load) {
   Trial trial;
   const Verdict composed = check_compose(trial, load);
   if (first == 0) report(composed);
-  if (composed.status != Status::ok) return first == 0 ? 0 : 1;
+  if (composed.status > Status::warning) return first == 0 ? 0 : 1;
   for (std::size_t i = std::max<std::size_t>(first, 1) - 1; i < checks.size(); ++i) {
     try {
       report(checks[i](trial));

@@ -68,10 +68,7 @@ void warn_of_skipped(const Registry& registry) {
 
 void warn_of_plugins(const Composition& composition) {
   warn_of_skipped(*composition.registry);
-  for (const auto& instance : composition.instances) {
-    const std::string notice = hiding_notice(instance->code->info);
-    if (!notice.empty()) log_warning(notice);
-  }
+  std::ranges::for_each(hiding_notices(composition), log_warning);
 }
 
 ProgressBar::~ProgressBar() { clear_bar(); }

@@ -83,10 +83,8 @@ std::optional<InstanceId> Composition::find_instance(const std::string& id) cons
 }
 
 std::vector<std::string> Composition::notices() const {
-  std::vector<std::string> all;
+  std::vector<std::string> all = hiding_notices(*this);
   for (const auto& instance : instances) {
-    const std::string hiding = hiding_notice(instance->code->info);
-    if (!hiding.empty()) all.push_back(kit::concat(instance->entry.place, ": ", hiding));
     for (const std::string& text : instance->notices) {
       all.push_back(kit::concat(instance->entry.place, ": ", text));
     }

@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/kind.hpp"
+#include "runtime/composition.hpp"
 
 namespace envrack::host {
 namespace {
@@ -59,6 +60,15 @@ std::string hiding_notice(const ComponentInfo& component) {
   return concat("the ", kind_name(component.kind), " '", component.name, "' comes from ",
                 to_utf8(component.path), ", which hides the one that ships with envrack; if that ",
                 "is not meant, remove that library or rename its component");
+}
+
+std::vector<std::string> hiding_notices(const Composition& composition) {
+  std::vector<std::string> notices;
+  for (const auto& instance : composition.instances) {
+    const std::string notice = hiding_notice(instance->code->info);
+    if (!notice.empty()) notices.push_back(concat(instance->entry.place, ": ", notice));
+  }
+  return notices;
 }
 
 }  // namespace envrack::host

@@ -16,7 +16,9 @@ MARKET = trading(data={"bars": {"type": "synthetic", "rows": 30}})
 
 
 def pays(cli, amount, **options):
-    return MARKET | c_reward(cli, step=f"((double*)lanes->columns[0])[0] = {amount};", **options)
+    step = f"""for (uint32_t i = lanes->begin; i < lanes->end; ++i)
+        ((double*)lanes->columns[0])[i] = {amount};"""
+    return MARKET | c_reward(cli, step=step, **options)
 
 
 def test_a_range_admits_what_it_says(cli):
@@ -173,8 +175,12 @@ def test_a_plugin_that_hides_a_shipped_component_is_pointed_out_when_it_is_used(
     path = cli.write("m.json", manifest)
     notice = f"'pnl' comes from {cli.folder / 'own.so'}, which hides"
     for command in ("run", "describe"):
-        assert notice in json.loads(cli(command, path, "--json").stdout)["notices"][-1]
+        assert notice in json.loads(cli(command, path, "--json").stdout)["notices"][0]
     assert notice in cli("bench", path, "--lanes", 1, "--seconds", 0.001).stderr
+    checks = {
+        line["check"]: line for line in json.loads(cli("check", path, "--json").stdout)["checks"]
+    }
+    assert notice in checks["compose"]["detail"] and checks["unload"]["status"] == "ok"
 
     other = ["--set", "reward.type=log_return"]
     assert "own.so" not in cli("run", path, *other).stderr

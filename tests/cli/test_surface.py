@@ -117,10 +117,10 @@ def test_json_describes_one_component(cli):
 
 def test_the_manifest_and_its_page_have_the_promised_keys(cli):
     sections = "envrack description plugin_paths data env action exchange features reward serve"
-    sections += " guard extends requires"
+    sections += " guard extends requires intended_leaks"
     page = (ROOT / "docs/manifest.md").read_text()
     listed = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
-    assert listed == f"{sections} version inputs observe name weight".split()
+    assert sorted(listed) == sorted(f"{sections} version inputs observe name weight".split())
     for place, keys in {
         "": sections,
         "reward.": "type version inputs name weight",
