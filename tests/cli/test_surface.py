@@ -135,6 +135,8 @@ def test_the_page_has_every_variable_that_is_read():
         name
         for pattern in ("*.cpp", "*.py")
         for path in (ROOT / "framework").rglob(pattern)
-        for name in re.findall(r'(?:getenv|environ\.get)\(L?"(ENVRACK_\w+)', path.read_text())
+        for name in re.findall(
+            r'(?:getenv|environ\.get|paths_in_variable)\(L?"(ENVRACK_\w+)', path.read_text()
+        )
     }
     assert read == set(re.findall(r"`(ENVRACK_\w+)`", section("Variables")))
