@@ -130,7 +130,8 @@ class Services {
     if (const auto before = precomputer_.earlier_table(requests::publication_of(text_of(name)))) {
       copy = with_rows_added(before, copy);
     }
-    return &ask(requests::publish_table(text_of(name), SharedTable::shared(copy))).table->view();
+    copy = SharedTable::shared(copy, name != nullptr ? name : instance_.entry.key);
+    return &ask(requests::publish_table(text_of(name), copy)).table->view();
   }
 
   const envrack_value* find_constant(const char* name) {
@@ -237,10 +238,13 @@ class Services {
             extension};
   }
 
-  static const void* extension(const envrack_host* /*host*/, const char* id) {
+  static const void* extension(const envrack_host* host, const char* id) {
     static constexpr envrack_ext_precompute precomputing{sizeof precomputing,
                                                          serve<&Services::precompute>};
-    if (text_of(id) == ENVRACK_EXT_HELPER) return &helper_service();
+    if (text_of(id) == ENVRACK_EXT_HELPER) {
+      static_cast<Services*>(host->context)->model_.reads_unseen = true;
+      return &helper_service();
+    }
     return text_of(id) == ENVRACK_EXT_PRECOMPUTE ? &precomputing : nullptr;
   }
 

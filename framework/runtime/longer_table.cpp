@@ -117,7 +117,7 @@ class Joiner {
     }
     list.push_back(nullptr);
     added.columns = list.data();
-    return SharedTable::shared(std::make_shared<SharedTable>(before_, SharedTable(added)));
+    return std::make_shared<SharedTable>(before_, SharedTable(added));
   }
 
  private:

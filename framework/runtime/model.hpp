@@ -56,7 +56,7 @@ struct Model {
   bool made = false;
   std::vector<Request> requests;
   std::size_t ready_from = 0;
-  /// It has resolved a path whose contents the host does not hash, such as a folder.
+  /// It may have read what the host cannot ask for again: a folder, say, or a helper's answer.
   bool reads_unseen = false;
   std::vector<std::shared_ptr<const void>> lent;  // What it may point into.
 };

@@ -226,10 +226,10 @@ std::string SharedTable::identity() const {
   return text;
 }
 
-TablePtr SharedTable::shared(const TablePtr& table) {
+TablePtr SharedTable::shared(const TablePtr& table, const std::string& name) {
   const envrack_table& view = table->view_;
   return Pool<SharedTable>::share(
-      concat(view.rows, " ", view.flags, table->own_known_at_ ? "+" : " ", table->identity()),
+      concat(view.rows, " ", view.flags, table->own_known_at_ ? "+" : " ", table->identity(), name),
       table);
 }
 

@@ -31,8 +31,9 @@ class SharedTable {
   SharedTable& operator=(const SharedTable&) = delete;
   ~SharedTable() = default;
 
-  /// The one table in this process that holds what `table` does. So equal pointers mean equal data.
-  static TablePtr shared(const TablePtr& table);
+  /// The one table in this process that has this name and holds what `table` does. So a pointer
+  /// tells whether the data have changed, and which of a composition's tables it is.
+  static TablePtr shared(const TablePtr& table, const std::string& name);
 
   /// Every column's width is at least 1, and `known_at` is set if `stamps` is.
   const envrack_table& view() const { return view_; }

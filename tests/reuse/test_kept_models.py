@@ -1,6 +1,5 @@
 """A model is kept, in a swap or for another environment, just while it would come out the same."""
 
-import gc
 import json
 import os
 import subprocess
@@ -106,8 +105,6 @@ def test_another_answer_makes_a_new_model(counted, stage, question, path, value)
     after = shown(env)
     assert after != before and counted.count() == 2
     env.close()
-    del env
-    gc.collect()
     assert counted.count("destroy") == 2
     assert shown(counted.make({path: value}, **{stage: question})) == after
 
@@ -128,15 +125,14 @@ def test_a_rewritten_file_is_read_again(counted, question):
     assert env.swap("reward.weight", 2)["counted"] == 2
 
 
-def test_environments_share_a_model_until_the_last_is_gone(counted):
+def test_environments_share_a_model_until_the_last_is_closed(counted):
     envs = [counted.make(in_create="table")]
     envs += [counted.make({path: value}, in_create="table") for path, value in UNRELATED]
     assert len({shown(env) for env in envs}) == 1
-    del envs[:-1]
-    gc.collect()
+    for env in envs[:-1]:
+        env.close()
     assert (counted.count(), counted.count("destroy")) == (1, 0)
-    envs.clear()
-    gc.collect()
+    envs[-1].close()
     assert counted.count("destroy") == 1
 
 

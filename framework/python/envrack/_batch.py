@@ -148,6 +148,7 @@ class Batch:
 
     def close(self) -> None:
         self.rack.close()
+        self.composition = self.composition.without_data()
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self.rack.snapshot(), self._recording

@@ -122,6 +122,12 @@ class Composition:
         vars(grown).update(vars(self), native=native)
         return grown
 
+    def without_data(self) -> Self:
+        """What a closed environment keeps: the description, and no table, frame or library."""
+        left = object.__new__(type(self))
+        vars(left).update(vars(self), native=None, recipe=None)
+        return left
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Composition, (self.recipe,)
 

@@ -35,7 +35,7 @@ class History(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConst
         self._batch = env.unwrapped._batch
         require_known(signals or (), self._batch.composition.signals, "signal", "signals")
         self._wanted = signals
-        self._followed: Composition | None = None
+        self._followed: object = None  # The signals of a composition, which it must not keep alive.
         self._names: list[str] = []
         self._times: set[str] = set()
         self._rows: list[dict[str, Any]] = []
@@ -82,7 +82,7 @@ class History(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConst
         self._rows, self._events = [], []
 
     def _record(self) -> None:
-        if self._followed is not self._batch.composition:
+        if self._followed is not self._batch.composition.signals:
             self._follow(self._batch.composition)
         # It may be wrapped in the middle of an episode, and a wrapper below may reset in `step`.
         if self._episode < 0 or self._batch.rack.read("step") == 0:
@@ -111,7 +111,7 @@ class History(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConst
             if signals[name]["type"] == "time":
                 count = int(np.prod(signals[name]["shape"]))
                 self._times.update([name], (f"{name}[{i}]" for i in range(count)))
-        self._followed = composition
+        self._followed = signals
 
 
 def _with_times(events: pd.DataFrame) -> pd.DataFrame:

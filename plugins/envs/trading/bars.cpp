@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <envrack/kit/table_part.hpp>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/resample.hpp>
 #include <envrack/trading/sessions.hpp>
@@ -49,7 +50,7 @@ std::vector<std::size_t> places_of(const Value& wanted, const std::vector<std::s
 }
 
 /// Publishes the symbols at `places`, without the rows in which none of them traded.
-Table select(Setup& setup, const Table& bars, const std::vector<std::size_t>& places) {
+Table publish_symbols(Setup& setup, const Table& bars, const std::vector<std::size_t>& places) {
   const std::vector<std::string> symbols = symbols_in(bars);
   const auto traded = bars.values<Flag>("traded", "bars");
   // A contract may be settled on a bar on which it does not trade.
@@ -70,7 +71,6 @@ Table select(Setup& setup, const Table& bars, const std::vector<std::size_t>& pl
     stamps.push_back(bars.stamps()[row]);
     known_at.push_back(bars.known_at()[row]);
   }
-  if (rows.empty()) throw Refusal("symbols", "these symbols have no bars; choose others");
 
   NewTable table = kit::to_publish(bars);
   table.rows = rows.size();
@@ -102,9 +102,48 @@ Table select(Setup& setup, const Table& bars, const std::vector<std::size_t>& pl
       column.flags &= ~std::uint32_t{ENVRACK_COLUMN_HAS_GAPS};
     }
   }
-  Table selected = setup.publish(table, "selected_bars");
+  return setup.publish(table, "selected_bars");
+}
+
+/// A table that was made from the first rows of another.
+struct Made {
+  std::optional<Table> table;
+  std::size_t rows_used = 0;
+  std::size_t last_bin = 0;  // Where its last row starts among those.
+};
+
+Table select(Setup& setup, const Table& bars, const std::vector<std::size_t>& places) {
+  const Made& made = precompute<Made>(setup, "selection", [&](Made& so_far) {
+    const kit::TablePart added(bars, std::exchange(so_far.rows_used, bars.rows()));
+    so_far.table = publish_symbols(setup, added.table(), places);
+    return true;
+  });
+  const Table& selected = made.table.value();  // NOLINT(bugprone-unchecked-optional-access)
+  if (selected.rows() == 0) throw Refusal("symbols", "these symbols have no bars; choose others");
   if (prices_are_adjusted(setup, bars)) mark_adjusted(setup, selected);
   return selected;
+}
+
+Table resample(Setup& setup, const Table& bars, std::int64_t period, BinClock clock) {
+  if (period == bars.period()) {
+    return setup.publish(kit::to_publish(bars), ENVRACK_TRADING_EXECUTION_BARS);
+  }
+  if (bars.rows() > 0) clock.first = bars.stamps().front();
+  const Made& made = precompute<Made>(setup, "bins", [&](Made& so_far) {
+    // The last bin is made again, since the next one may not start before it ends.
+    const std::size_t from = so_far.last_bin;
+    const std::size_t old_bins = so_far.rows_used > 0 ? 1 : 0;
+    const kit::TablePart recent(bars, from);
+    const Resampled joined(recent.table(), period, "execute_on", clock);
+    const std::vector<std::size_t>& starts = joined.bins().first_row;
+    if (old_bins > 0 && (starts.size() < 2 || from + starts[1] != so_far.rows_used)) return false;
+    const kit::TablePart added(joined.table(), old_bins);
+    so_far.table = setup.publish(kit::to_publish(added.table()), ENVRACK_TRADING_EXECUTION_BARS);
+    so_far.rows_used = from + starts.back();
+    if (starts.size() > 1) so_far.last_bin = from + starts[starts.size() - 2];
+    return true;
+  });
+  return made.table.value();  // NOLINT(bugprone-unchecked-optional-access)
 }
 
 /// Passes on the zone, the hours of the table `bars`, and the choice between them for bins.
@@ -140,9 +179,8 @@ Table publish_execution_bars(Setup& setup) {
   setup.publish_constant(ENVRACK_TRADING_SYMBOLS, symbols);
 
   const Value period = setup.parameter("execute_on");
-  const Resampled execution(bars, period.exists() ? period.duration() : bars.period(), "execute_on",
-                            publish_clock(setup));
-  return setup.publish(kit::to_publish(execution.table()), ENVRACK_TRADING_EXECUTION_BARS);
+  return resample(setup, bars, period.exists() ? period.duration() : bars.period(),
+                  publish_clock(setup));
 }
 
 }  // namespace envrack::trading

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <envrack/envrack.hpp>
 #include <envrack/kit/gather.hpp>
+#include <envrack/kit/growing.hpp>
 #include <envrack/kit/time.hpp>
 #include <envrack/kit/vectors.hpp>
 #include <envrack/trading/episode_span.hpp>
@@ -53,6 +54,7 @@ struct Close {
   std::int64_t time;
   double price;
 };
+using Closes = kit::Growing<Close>;
 
 template <std::size_t vector_bytes>
 void read_closes(const Close* closes, const std::int64_t* rows, std::size_t count,
@@ -127,10 +129,15 @@ class Trading {
           {"traded", "Whether the symbol has a bar: 0 if halted or unlisted", flags::info}));
     }
     if (assets_ == 1 && !traded_) {
-      single_closes_.resize(bars_.rows());
-      for (std::size_t row = 0; row < bars_.rows(); ++row) {
-        single_closes_[row] = {bars_.known_at()[row], closes_[row]};
-      }
+      single_closes_ = precompute<Closes>(setup, "closes", [&](Closes& all) {
+        const std::size_t first = all.size();
+        all.append(bars_.rows() - first, [&](Close* added) {
+          for (std::size_t row = first; row < bars_.rows(); ++row) {
+            added[row - first] = {bars_.known_at()[row], closes_[row]};
+          }
+        });
+        return true;
+      });
     }
     start_time_ = setup.declare<Time>({"start_time",
                                        "If set, the next episodes start on the first bar from then",
@@ -253,7 +260,7 @@ class Trading {
   Table bars_;
   std::size_t assets_;
   const double* closes_;
-  std::vector<Close> single_closes_;  // For one asset that is never halted.
+  Closes single_closes_;  // For one asset that is never halted.
   const Flag* traded_rows_ = nullptr;
   double ruin_share_;
   double capital_ = 0;  // Of a real account, which a reset does not refill.

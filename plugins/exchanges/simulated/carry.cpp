@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <envrack/kit/table_part.hpp>
 #include <envrack/trading/by_symbol.hpp>
 #include <envrack/trading/episode_span.hpp>
 #include <envrack/trading/side_table.hpp>
+
+#include "precomputed.hpp"
 
 namespace envrack::simulated {
 namespace {
@@ -24,17 +27,22 @@ std::int64_t nights_by(std::int64_t time, const kit::Zone& zone, std::int64_t ro
   return weeks * 7 + so_far[static_cast<std::size_t>(since_a_monday - weeks * 7)];
 }
 
-std::vector<Carry::Payment> read_payments(const Value& funding, const trading::SideTable& table,
-                                          const Value& column, const std::string& symbol) {
+struct Funding {
+  std::size_t rows = 0;  // Of its table.
+  std::vector<kit::Growing<Carry::Payment>> payments;
+  std::string doubt;  // Of the first rate that is too large to believe.
+};
+
+void add_payments(const Value& funding, const trading::SideTable& table, const Value& column,
+                  const std::string& symbol, kit::Growing<Carry::Payment>& payments) {
   const trading::SymbolRows rows = table.rows_of(symbol);
-  if (rows.size() == 0) {
+  if (rows.size() == 0 && payments.empty()) {
     funding["table"].refuse(kit::concat("it has no rate for '", symbol, "', only for ",
                                         kit::join(table.symbols()),
                                         "; add its rows, or name what is traded in env.symbols"));
   }
   const envrack_column& rates =
       table.numbers(column.exists() ? column.text() : "funding_rate", "funding.column");
-  std::vector<Carry::Payment> payments;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     // Venues stamp a payment some milliseconds after the moment whose positions pay it.
     const Carry::Payment payment{kit::floor_divide(rows.known_at[index], kit::second) * kit::second,
@@ -51,22 +59,19 @@ std::vector<Carry::Payment> read_payments(const Value& funding, const trading::S
                                           "; keep one, or tell them apart in a column `symbol`"));
     }
   }
-  return payments;
 }
 
-void warn_of_huge_rates(Setup& setup, const std::vector<std::vector<Carry::Payment>>& payments,
-                        const std::vector<std::string>& symbols) {
+/// Empty if there is none.
+std::string doubt_of(std::span<const Carry::Payment> payments, const std::string& symbol) {
   constexpr double unheard_of = 0.05;  // Venues cap a payment at 4% or less.
-  for (std::size_t asset = 0; asset < symbols.size(); ++asset) {
-    for (const Carry::Payment& payment : payments[asset]) {
-      if (std::abs(payment.rate) < unheard_of) continue;
-      setup.notice(kit::concat("the funding rate of '", symbols[asset], "' at ",
-                               kit::format_time(payment.time), " is ", payment.rate,
-                               ", and each payment is that many times a position's value; name a "
-                               "column of rates in funding.column, with 0.0001 for 0.01%"));
-      return;
-    }
+  for (const Carry::Payment& payment : payments) {
+    if (std::abs(payment.rate) < unheard_of) continue;
+    return kit::concat("the funding rate of '", symbol, "' at ", kit::format_time(payment.time),
+                       " is ", payment.rate,
+                       ", and each payment is that many times a position's value; name a "
+                       "column of rates in funding.column, with 0.0001 for 0.01%");
   }
+  return "";
 }
 
 }  // namespace
@@ -84,51 +89,70 @@ Carry::Carry(Setup& setup, const Market& market, const std::vector<std::string>&
   }
   swaps = terms["swap_long"].exists() || terms["swap_short"].exists();
   if (borrow_rate > 0 || short_rate > 0 || cash_rate > 0 || swaps || terms["rollover"].exists()) {
-    measure_spans(market, terms["rollover"]);
+    measure_spans(setup, market, terms["rollover"]);
   }
-  if (setup.parameter("funding").exists()) read_funding(setup, market, symbols);
+  if (setup.parameter("funding").exists()) read_funding(setup, symbols);
 }
 
-void Carry::measure_spans(const Market& market, const Value& rollover) {
+void Carry::measure_spans(Setup& setup, const Market& market, const Value& rollover) {
   const kit::Zone zone = rollover.exists() ? market.zone : kit::Zone();
   const std::int64_t time = rollover.exists() ? time_of_day(rollover) : usual_rollover;
-  spans.resize(market.bars.rows());
-  for (std::size_t row = 1; row < spans.size(); ++row) {
+  spans = for_each_row<Spans>(setup, "spans", market.bars.rows(), [&](std::size_t row) {
+    Spans both{};
+    if (row == 0) return both;
     for (const Moment until : {Moment::open, Moment::close}) {
       const auto [from, to] = market.span(row, until);
       if (to <= from) continue;
       const std::size_t half = until == Moment::open ? 0 : 1;
-      spans[row].years[half] = static_cast<double>(to - from) / static_cast<double>(365 * kit::day);
+      both.years[half] = static_cast<double>(to - from) / static_cast<double>(365 * kit::day);
       if (!swaps) continue;
-      spans[row].nights[half] =
+      both.nights[half] =
           static_cast<double>(nights_by(to, zone, time) - nights_by(from, zone, time));
     }
-  }
+    return both;
+  });
 }
 
-void Carry::read_funding(Setup& setup, const Market& market,
-                         const std::vector<std::string>& symbols) {
+void Carry::read_funding(Setup& setup, const std::vector<std::string>& symbols) {
   const Value funding = setup.parameter("funding");
-  const trading::SideTable table(setup, "funding.table", "funding.delay");
-  if (table.table().rows() == 0) funding["table"].refuse("the table has no timed rows");
-  if (symbols.size() > 1 && table.symbols().empty() && !funding["column"].is_object()) {
-    funding["column"].refuse(
-        "each symbol has a rate of its own; give an object with a column for each, or a table "
-        "with a column `symbol`");
-  }
-  const std::vector<Value> columns = trading::by_symbol(funding["column"], symbols);
-  // A table of one symbol serves one asset, whatever its name.
-  const bool alone = symbols.size() == 1 && table.symbols().size() == 1;
+  const Table whole = setup.table(funding["table"].text(), "funding.table");
+  const auto& known = precompute<Funding>(setup, "funding", [&](Funding& so_far) {
+    const kit::TablePart added(whole, std::exchange(so_far.rows, whole.rows()));
+    const trading::SideTable table(added.table(), "funding.table",
+                                   trading::read_delay(whole, funding["delay"]));
+    if (whole.rows() == 0) funding["table"].refuse("the table has no timed rows");
+    if (symbols.size() > 1 && table.symbols().empty() && !funding["column"].is_object()) {
+      funding["column"].refuse(
+          "each symbol has a rate of its own; give an object with a column for each, or a table "
+          "with a column `symbol`");
+    }
+    const std::vector<Value> columns = trading::by_symbol(funding["column"], symbols);
+    // A table of one symbol serves one asset, whatever its name.
+    const bool alone = symbols.size() == 1 && table.symbols().size() == 1;
+    so_far.payments.resize(symbols.size());
+    for (std::size_t asset = 0; asset < symbols.size(); ++asset) {
+      kit::Growing<Payment>& own = so_far.payments[asset];
+      const std::size_t old = own.size();
+      add_payments(funding, table, columns[asset], alone ? table.symbols()[0] : symbols[asset],
+                   own);
+      if (so_far.doubt.empty())
+        so_far.doubt = doubt_of({own.begin() + old, own.end()}, symbols[asset]);
+    }
+    return true;
+  });
+  payments_ = known.payments;
+  more_may_come_ = whole.open();
+  if (!known.doubt.empty()) setup.notice(known.doubt);
+}
+
+void Carry::warn_of_missing_funding(Setup& setup, const Market& market) const {
+  if (!funds() || market.bars.rows() == 0 || more_may_come_) return;
   std::int64_t first = std::numeric_limits<std::int64_t>::max();
   std::int64_t last = std::numeric_limits<std::int64_t>::min();
-  for (std::size_t asset = 0; asset < symbols.size(); ++asset) {
-    payments_.push_back(
-        read_payments(funding, table, columns[asset], alone ? table.symbols()[0] : symbols[asset]));
-    first = std::min(first, payments_.back().front().time);
-    last = std::max(last, payments_.back().back().time);
+  for (const kit::Growing<Payment>& own : payments_) {
+    first = std::min(first, own[0].time);
+    last = std::max(last, own.back().time);
   }
-  warn_of_huge_rates(setup, payments_, symbols);
-  if (market.bars.rows() == 0 || table.table().open()) return;
   const trading::EpisodeSpan episodes = trading::episode_span(setup);
   if (kit::saturating_add(first, -kit::day) > std::max(market.starts[0], episodes.from) ||
       kit::saturating_add(last, kit::day) < std::min(market.bars.stamps().back(), episodes.to)) {
@@ -140,7 +164,7 @@ void Carry::read_funding(Setup& setup, const Market& market,
 
 std::span<const Carry::Payment> Carry::payments(std::size_t asset, std::int64_t from,
                                                 std::int64_t to) const {
-  const std::vector<Payment>& all = payments_[asset];
+  const kit::Growing<Payment>& all = payments_[asset];
   const auto after = [&](std::int64_t time) {
     return std::partition_point(all.begin(), all.end(),
                                 [time](const Payment& payment) { return payment.time <= time; });

@@ -28,18 +28,22 @@ class Carry {
   /// An asset's payments of funding after `from`, up to and at `to`.
   std::span<const Payment> payments(std::size_t asset, std::int64_t from, std::int64_t to) const;
 
+  /// Call it after all that is precomputed, which must not depend on the env's episodes.
+  void warn_of_missing_funding(Setup& setup, const Market& market) const;
+
   double borrow_rate;
   double short_rate;
   double cash_rate;
   bool swaps = false;
   std::vector<double> swap_long, swap_short;  // By asset.
-  std::vector<Spans> spans;                   // By row. Empty if nothing is paid by the clock.
+  kit::Growing<Spans> spans;                  // By row. Empty if nothing is paid by the clock.
 
  private:
-  void read_funding(Setup& setup, const Market& market, const std::vector<std::string>& symbols);
-  void measure_spans(const Market& market, const Value& rollover);
+  void read_funding(Setup& setup, const std::vector<std::string>& symbols);
+  void measure_spans(Setup& setup, const Market& market, const Value& rollover);
 
-  std::vector<std::vector<Payment>> payments_;  // By asset, and then by time.
+  std::vector<kit::Growing<Payment>> payments_;  // By asset, and then by time.
+  bool more_may_come_ = false;
 };
 
 }  // namespace envrack::simulated

@@ -6,6 +6,8 @@
 #include <envrack/trading/expiry.hpp>
 #include <envrack/trading/zones.hpp>
 
+#include "precomputed.hpp"
+
 namespace envrack::simulated {
 namespace {
 
@@ -30,21 +32,18 @@ const T* by_asset(const Market& market, const char* column) {
 }
 
 /// Empty if the execution bars are the rows of the env's own table.
-std::vector<Joined> find_joined(const Setup& setup, const Table& bars) {
+kit::Growing<Joined> find_joined(Setup& setup, const Table& bars) {
   const Value name = setup.constant(ENVRACK_TRADING_BARS);
   const auto source = name.exists() ? setup.find_table(name.text()) : std::nullopt;
   if (!source || source->period() == bars.period()) return {};
-  std::vector<Joined> joined;
-  const auto starts = source->stamps();
-  std::size_t next = 0;
-  for (std::size_t row = 0; row < bars.rows(); ++row) {
-    const std::size_t first = next;
-    while (next < starts.size() && source->known_at()[next] <= bars.known_at()[row]) ++next;
-    joined.push_back(next > first ? Joined{std::max(starts[first], bars.stamps()[row]),
-                                           source->known_at()[next - 1]}
-                                  : Joined{bars.stamps()[row], bars.known_at()[row]});
-  }
-  return joined;
+  const auto ends = bars.known_at();
+  return for_each_row<Joined>(setup, "joined", bars.rows(), [&](std::size_t row) {
+    const std::size_t first = row > 0 ? source->rows_known_by(ends[row - 1]) : 0;
+    const std::size_t next = source->rows_known_by(ends[row]);
+    return next > first ? Joined{std::max(source->stamps()[first], bars.stamps()[row]),
+                                 source->known_at()[next - 1]}
+                        : Joined{bars.stamps()[row], ends[row]};
+  });
 }
 
 /// Contracts change from one row to the next, so rows cannot be joined.
@@ -113,8 +112,16 @@ std::string letters_of(std::string_view name) {
   return letters;
 }
 
-/// The closes of a pair, as known at the end of each execution bar; empty if no table has it.
-std::vector<double> closes_of(Setup& setup, const Market& market, const std::string& pair) {
+struct Rates {
+  kit::Growing<double> by_row;
+  std::size_t known = 0;  // The rows of their table that were known at the last bar's end.
+  std::int64_t warm = std::numeric_limits<std::int64_t>::max();
+};
+
+/// The closes of a pair, or their inverses, as known at the end of each execution bar. Empty if no
+/// table has it.
+kit::Growing<double> closes_of(Setup& setup, const Market& market, const std::string& pair,
+                               bool inverse) {
   std::vector<std::pair<Table, std::string>> candidates;
   for (const Value& item : setup.parameter("instrument.rates").items()) {
     if (letters_of(item.key()) != pair) continue;
@@ -136,15 +143,22 @@ std::vector<double> closes_of(Setup& setup, const Market& market, const std::str
     }
     const double* values =
         table.values("close", "instrument.rates").data() + (found - labels.begin());
-    std::vector<double> closes(market.bars.rows());
-    std::int64_t warm = std::numeric_limits<std::int64_t>::max();
-    for (std::size_t row = 0; row < closes.size(); ++row) {
-      const std::size_t known = table.rows_known_by(market.bars.known_at()[row]);
-      closes[row] = known > 0 ? values[(known - 1) * column.width] : 0;
-      if (closes[row] > 0) warm = std::min(warm, market.bars.known_at()[row]);
-    }
-    setup.warm_at(warm);
-    return closes;
+    const auto extend = [&, &quotes = table](Rates& rates) {
+      const std::size_t first = rates.by_row.size();
+      if (first > 0 && quotes.rows_known_by(market.end(first - 1)) != rates.known) return false;
+      rates.by_row.append(market.bars.rows() - first, [&](double* added) {
+        for (std::size_t row = first; row < market.bars.rows(); ++row) {
+          rates.known = quotes.rows_known_by(market.end(row));
+          const double close = rates.known > 0 ? values[(rates.known - 1) * column.width] : 0;
+          if (close > 0) rates.warm = std::min(rates.warm, market.end(row));
+          added[row - first] = !inverse ? close : close > 0 ? 1 / close : 0;
+        }
+      });
+      return true;
+    };
+    const auto& rates = precompute<Rates>(setup, concat(inverse ? "1/" : "", pair), extend);
+    setup.warm_at(rates.warm);
+    return rates.by_row;
   }
   return {};
 }
@@ -170,10 +184,9 @@ void read_forex(Setup& setup, const Symbols& symbols, Market& market) {
     asset.conversion = Asset::Conversion::inverse_price;
     if (pair.starts_with(account)) continue;
     asset.conversion = Asset::Conversion::by_rate;
-    asset.rates = closes_of(setup, market, quote + account);
+    asset.rates = closes_of(setup, market, quote + account, false);
     if (!asset.rates.empty()) continue;
-    asset.rates = closes_of(setup, market, account + quote);
-    for (double& rate : asset.rates) rate = rate > 0 ? 1 / rate : 0;
+    asset.rates = closes_of(setup, market, account + quote, true);
     if (!asset.rates.empty()) continue;
     terms["rates"].refuse(concat(pair, " gains ", quote, " and the account holds ", account,
                                  "; name a table of bars that converts them, as in {\"", account,
@@ -182,13 +195,20 @@ void read_forex(Setup& setup, const Symbols& symbols, Market& market) {
 }
 
 void read_volumes(Setup& setup, const Settings& settings, Market& market) {
+  // For each asset, its first row with volume, or the number of rows.
+  using Rows = std::vector<std::size_t>;
+  const Rows& firsts = precompute<Rows>(setup, "volumes", [&](Rows& rows) {
+    rows.resize(market.width);
+    for (std::size_t asset = 0; asset < market.width; ++asset) {
+      std::size_t& row = rows[asset];
+      while (row < market.bars.rows() && !(market.volume[market.cell(row, asset)] > 0)) ++row;
+    }
+    return true;
+  });
   bool any = false;
   for (std::size_t asset = 0; asset < market.width; ++asset) {
-    bool& found = market.assets[asset].has_volume;
-    for (std::size_t row = 0; row < market.bars.rows() && !found; ++row) {
-      found = market.volume[market.cell(row, asset)] > 0;
-    }
-    any = any || found;
+    market.assets[asset].has_volume = firsts[asset] < market.bars.rows();
+    any = any || market.assets[asset].has_volume;
   }
   if (!any && settings.volume_share > 0) {
     setup.parameter("max_volume_share")
@@ -203,40 +223,59 @@ void read_splits_and_dividends(Setup& setup, const Settings& settings, const Sym
       settings.instrument != Instrument::crypto) {
     given.refuse("forex, futures and options have no splits or dividends here; remove it");
   }
-  trading::CorporateActions actions =
-      trading::read_corporate_actions(setup, market.bars, symbols, market.zone);
+  if (given.exists()) {
+    using Both = std::pair<kit::Growing<double>, kit::Growing<double>>;
+    std::tie(market.splits, market.dividends) = precompute<Both>(setup, "actions", [&](Both& both) {
+      const auto all = trading::read_corporate_actions(setup, market.bars, symbols, market.zone);
+      both = {};
+      both.first.append(all.splits);
+      both.second.append(all.dividends);
+      return true;
+    });
+  }
   std::vector<std::string> booked;
   for (const char* kind : {"split", "dividend"}) {
     if (given[kind].exists()) booked.emplace_back(kind);
   }
   setup.publish_constant(ENVRACK_TRADING_CORPORATE_ACTIONS, booked);
-  market.splits = std::move(actions.splits);
-  market.dividends = std::move(actions.dividends);
 }
+
+/// The longest so far after which a symbol traded again.
+struct Halt {
+  std::int64_t bars = 0;
+  std::size_t symbol = 0;
+  std::size_t resumes = 0;
+
+  std::size_t rows = 0;
+  std::vector<std::int64_t> last_traded;
+
+  bool follow(const Market& market) {
+    last_traded.resize(market.width, -1);
+    for (; rows < market.bars.rows(); ++rows) {
+      for (std::size_t asset = 0; asset < market.width; ++asset) {
+        if (!market.trades(rows, asset)) continue;
+        const std::int64_t missed = static_cast<std::int64_t>(rows) - last_traded[asset] - 1;
+        if (last_traded[asset] >= 0 && missed > bars) {
+          bars = missed;
+          symbol = asset;
+          resumes = rows;
+        }
+        last_traded[asset] = static_cast<std::int64_t>(rows);
+      }
+    }
+    return true;
+  }
+};
 
 /// A position settled in a halt dodges both its fee and the jump at which trading resumes.
 void warn_of_long_halts(Setup& setup, const Settings& settings, const Symbols& symbols,
                         const Market& market) {
   if (market.traded == nullptr || settings.instrument == Instrument::option) return;
-  std::vector<std::int64_t> last_traded(market.width, -1);
-  std::int64_t longest = 0;
-  std::size_t symbol = 0;
-  std::size_t resumes = 0;
-  for (std::size_t row = 0; row < market.bars.rows(); ++row) {
-    for (std::size_t asset = 0; asset < market.width; ++asset) {
-      if (!market.trades(row, asset)) continue;
-      const std::int64_t missed = static_cast<std::int64_t>(row) - last_traded[asset] - 1;
-      if (last_traded[asset] >= 0 && missed > longest) {
-        longest = missed;
-        symbol = asset;
-        resumes = row;
-      }
-      last_traded[asset] = static_cast<std::int64_t>(row);
-    }
-  }
+  const Halt& halt = precompute<Halt>(setup, "halt", [&](Halt& one) { return one.follow(market); });
+  const std::int64_t longest = halt.bars;
   if (longest < settings.delist_after) return;
-  setup.notice(concat("'", symbols[symbol], "' misses ", longest, " bars and trades again at ",
-                      kit::format_time(market.starts[resumes]),
+  setup.notice(concat("'", symbols[halt.symbol], "' misses ", longest, " bars and trades again at ",
+                      kit::format_time(market.starts[halt.resumes]),
                       ", but by then a position in it has been settled as delisted; to hold it "
                       "through, set the exchange's delist_after above ",
                       longest));
@@ -288,19 +327,6 @@ Market::Market(Setup& setup, const Settings& settings, const Symbols& symbols)
   if (kind != Instrument::option && expiring != nullptr && expiring->type == ENVRACK_FLAG) {
     throw Refusal("instrument", R"(these are the bars of options; set it to {"type": "option"})");
   }
-}
-
-std::vector<std::int64_t> Market::day_ends(std::int64_t day_starts) const {
-  std::vector<std::int64_t> all(bars.rows());
-  for (std::size_t row = 0; row < all.size(); ++row) {
-    if (row > 0 && starts[row] < all[row - 1]) {
-      all[row] = all[row - 1];
-      continue;
-    }
-    const std::int64_t today = kit::floor_divide(zone.to_local(starts[row]) - day_starts, kit::day);
-    all[row] = zone.to_utc((today + 1) * kit::day + day_starts);
-  }
-  return all;
 }
 
 }  // namespace envrack::simulated

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <envrack/kit/growing.hpp>
 #include <envrack/kit/zone.hpp>
 #include <envrack/trading/rounding.hpp>
 #include <limits>
@@ -39,7 +40,7 @@ struct Asset {
   std::int64_t expiry = std::numeric_limits<std::int64_t>::max();
   bool has_volume = false;  // In any bar.
   Conversion conversion = Conversion::none;
-  std::vector<double> rates;  // By row: the newest rate known at its end.
+  kit::Growing<double> rates;  // By row: the newest rate known at its end.
 };
 
 /// The times of the rows that were joined into one bar.
@@ -71,8 +72,6 @@ struct Market {
     return {time_of(row, until == Moment::open ? Moment::last_close : Moment::open),
             time_of(row, until)};
   }
-  /// By row, the end of the trading day that the bar belongs to.
-  std::vector<std::int64_t> day_ends(std::int64_t day_starts) const;
 
   /// Whether the asset has a bar, and has not expired before it.
   bool trades(std::size_t row, std::size_t asset) const {
@@ -93,12 +92,12 @@ struct Market {
   const Flag* traded = nullptr;
   std::vector<Asset> assets;
   kit::Zone zone;
-  std::vector<Joined> joined;  // By row; empty unless the env has resampled its bars.
+  kit::Growing<Joined> joined;  // By row; empty unless the env has resampled its bars.
 
   /// Where the contract changes: the old one's price at the open.
   const double* roll_from = nullptr;
 
-  std::vector<double> splits, dividends;  // Both or neither.
+  kit::Growing<double> splits, dividends;  // Both or neither.
 
   bool converts_or_quotes = false;  // It has rates of exchange, or options.
   const double *bid = nullptr, *ask = nullptr;

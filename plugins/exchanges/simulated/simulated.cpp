@@ -7,6 +7,7 @@
 #include <envrack/trading/sessions.hpp>
 #include <numeric>
 
+#include "day_ends.hpp"
 #include "notices.hpp"
 #include "player.hpp"
 #include "schema.hpp"
@@ -14,28 +15,16 @@
 namespace envrack::simulated {
 namespace {
 
-/// By row, the bell that ends its day.
-std::vector<std::int64_t> bells_of(const Market& market, const trading::Session& session) {
-  std::vector<std::int64_t> bells(market.bars.rows());
-  for (std::size_t row = bells.size(); row-- > 0;) {
-    const std::int64_t date = session.date_of(market.starts[row]);
-    // After Friday's bell, the next is Monday's.
-    const bool waits = market.closes_at(row) <= session.opening(date) && row + 1 < bells.size();
-    bells[row] = waits ? bells[row + 1] : session.closing(date);
-  }
-  return bells;
-}
-
 /// A day ends at the bell, where the bars' source states one and they can tell it from midnight.
-void find_day_ends(const Setup& setup, Model& model) {
+void find_day_ends(Setup& setup, Model& model) {
   const Market& market = model.market;
   const auto session = trading::find_session(setup);
   const bool shows_bell = market.period < kit::day || (trading::session_of_bins(setup) &&
                                                        trading::bins_follow_session(market.period));
   if (session && shows_bell && model.settings.day_starts == 0) {
-    model.day_ends = bells_of(market, *session);
+    model.day_ends = bells_of(setup, market, *session);
   } else {
-    model.day_ends = market.day_ends(model.settings.day_starts);
+    model.day_ends = midnights_of(setup, market, model.settings.day_starts);
     model.least_bar_length = market.period;
   }
 }
@@ -105,6 +94,7 @@ class Simulated {
 
   explicit Simulated(Setup& setup) : model_(setup) {
     publish_fill_limits(setup, model_);
+    model_.carry.warn_of_missing_funding(setup, model_.market);
     give_notices(setup, model_.settings, model_.market);
   }
 

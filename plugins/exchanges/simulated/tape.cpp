@@ -1,6 +1,7 @@
 #include "tape.hpp"
 
 #include "impact.hpp"
+#include "precomputed.hpp"
 
 namespace envrack::simulated {
 namespace {
@@ -32,36 +33,81 @@ double funding_until(const Market& market, const Carry& carry, std::size_t row, 
   return sum;
 }
 
+/// What later rows can change about the first `rows`: whether an asset has volume, on which bar it
+/// expires, and the funding that had fallen due.
+std::vector<std::int64_t> hindsight(const Market& market, const Carry& carry, std::size_t rows) {
+  std::vector<std::int64_t> facts;
+  for (std::size_t asset = 0; asset < market.width && rows > 0; ++asset) {
+    facts.push_back(market.assets[asset].has_volume ? 1 : 0);
+    facts.push_back(market.assets[asset].expiry);
+    if (!carry.funds()) continue;
+    facts.push_back(std::ssize(carry.payments(asset, INT64_MIN, market.end(rows - 1))));
+  }
+  return facts;
+}
+
+struct Recording {
+  std::size_t rows = 0;
+  kit::Growing<std::uint8_t> conditions;
+  kit::Growing<double> values;
+  std::vector<ImpactMeter> meters;
+  std::vector<std::int64_t> hindsight;
+};
+
 }  // namespace
 
 Tape::Tape(Setup& setup, const Settings& settings, const Market& market, const Carry& carry)
-    : fields(settings.volume_share > 0 || settings.has_impact || carry.funds() ? 8 : 4),
-      conditions(market.bars.rows() * market.width),
-      lines_(conditions.size() * fields / 8 + 1) {
-  const std::vector<double> scales = read_impact(setup, market);
-  for (std::size_t row = 1; row < market.bars.rows(); ++row) {
-    for (std::size_t asset = 0; asset < market.width; ++asset) {
-      const std::size_t cell = market.cell(row, asset);
-      const auto out = [&](Field field) -> double& {
-        const std::size_t at = (row * fields + field) * market.width + asset;
-        return lines_[at / 8].values[at % 8];
-      };
-      conditions[cell] = conditions_of(settings, market, row, asset);
-      out(last_close) = market.close[cell - market.width];
-      out(open) = conditions[cell] == 0 ? market.open[cell] : 0;
-      // An option's high and low come from a model that cannot know how much time value was left
-      // at either. Orders could farm that error, so they meet its opens alone.
-      const bool is_option = market.right != nullptr && market.right[cell] != 0;
-      out(high) = is_option ? market.open[cell] : market.high[cell];
-      out(low) = is_option ? market.open[cell] : market.low[cell];
-      if (fields == 4) continue;
-      out(volume) = market.volume[cell];
-      if (settings.has_impact) out(impact) = scales[cell];
-      if (!carry.funds()) continue;
-      out(funding_before) = funding_until(market, carry, row, asset, Moment::open);
-      out(funding_within) = funding_until(market, carry, row, asset, Moment::close);
+    : fields(settings.volume_share > 0 || settings.has_impact || carry.funds() ? 8 : 4) {
+  const std::vector<ImpactMeter> new_meters = read_impact(setup, market);
+  const std::size_t rows = market.bars.rows();
+  const std::size_t width = market.width;
+  const auto record = [&](Recording& tape, std::size_t row, std::size_t asset, double* values) {
+    const auto out = [&](Field field) -> double& { return values[field * width + asset]; };
+    const std::size_t cell = market.cell(row, asset);
+    if (settings.has_impact) out(impact) = tape.meters[asset].next(market, row, asset);
+    if (row == 0) return;
+    out(last_close) = market.close[cell - width];
+    out(open) = tape.conditions[cell] == 0 ? market.open[cell] : 0;
+    // An option's high and low come from a model that cannot know how much time value was left
+    // at either. Orders could farm that error, so they meet its opens alone.
+    const bool is_option = market.right != nullptr && market.right[cell] != 0;
+    out(high) = is_option ? market.open[cell] : market.high[cell];
+    out(low) = is_option ? market.open[cell] : market.low[cell];
+    if (fields == 4) return;
+    out(volume) = market.volume[cell];
+    if (!carry.funds()) return;
+    out(funding_before) = funding_until(market, carry, row, asset, Moment::open);
+    out(funding_within) = funding_until(market, carry, row, asset, Moment::close);
+  };
+  const auto& whole = precompute<Recording>(setup, "tape", [&](Recording& tape) {
+    const std::size_t first = tape.rows;
+    // A corporate action may be listed late.
+    if (first > 0 &&
+        (!market.splits.empty() || tape.hindsight != hindsight(market, carry, first))) {
+      return false;
     }
-  }
+    if (first == 0) tape.meters = new_meters;
+    const auto for_each_cell = [&](std::size_t from, const auto& visit) {
+      for (std::size_t row = from; row < rows; ++row) {
+        for (std::size_t asset = 0; asset < width; ++asset) visit(row, asset);
+      }
+    };
+    tape.conditions.append((rows - first) * width, [&](std::uint8_t* added) {
+      for_each_cell(std::max<std::size_t>(first, 1), [&](std::size_t row, std::size_t asset) {
+        added[market.cell(row - first, asset)] = conditions_of(settings, market, row, asset);
+      });
+    });
+    tape.values.append((rows - first) * fields * width, [&](double* added) {
+      for_each_cell(first, [&](std::size_t row, std::size_t asset) {
+        record(tape, row, asset, added + (row - first) * fields * width);
+      });
+    });
+    tape.rows = rows;
+    tape.hindsight = hindsight(market, carry, rows);
+    return true;
+  });
+  conditions = whole.conditions;
+  values_ = whole.values;
 }
 
 }  // namespace envrack::simulated

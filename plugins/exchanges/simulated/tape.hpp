@@ -24,16 +24,13 @@ class Tape {
   enum Field { open, last_close, high, low, volume, impact, funding_before, funding_within };
 
   /// Each row has `fields` fields in turn, each with a value for every asset.
-  const double* values() const { return lines_.front().values.data(); }
+  const double* values() const { return values_.data(); }
 
   std::size_t fields;
-  std::vector<std::uint8_t> conditions;  // By cell.
+  kit::Growing<std::uint8_t> conditions;  // By cell.
 
  private:
-  struct alignas(64) Line {
-    std::array<double, 8> values;
-  };
-  std::vector<Line> lines_;
+  kit::Growing<double> values_;
 };
 
 }  // namespace envrack::simulated

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <envrack/kit/precompute.hpp>
 #include <envrack/trading/zones.hpp>
 #include <numbers>
 #include <utility>
@@ -63,13 +64,17 @@ Calendar::Calendar(Setup& setup) {
     if (known[i].find("month") != std::string::npos) shows |= flags::tells_date;
   }
   declare(setup, "The clock and the calendar", {}, setup.parameter("outputs").texts(), shows);
-  std::vector<float> rows;
-  rows.reserve(bars.rows() * chosen.size());
-  for (const std::int64_t time : bars.known_at()) {
-    const std::int64_t local = zone.to_local(time);
-    for (const std::size_t i : chosen) rows.push_back(static_cast<float>(outputs[i].second(local)));
-  }
-  by_bar_.set(std::move(rows));
+  using Rows = kit::Growing<float>;
+  by_bar_.set(kit::precompute<Rows>(setup, "rows", {}, [&](Rows& rows) {
+    const auto times = bars.known_at().subspan(rows.size() / chosen.size());
+    rows.append(times.size() * chosen.size(), [&](float* next) {
+      for (const std::int64_t time : times) {
+        const std::int64_t local = zone.to_local(time);
+        for (const std::size_t i : chosen) *next++ = static_cast<float>(outputs[i].second(local));
+      }
+    });
+    return true;
+  }));
 }
 
 }  // namespace envrack::market

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <envrack/trading/book_columns.hpp>
-#include <utility>
 
 namespace envrack::market {
 namespace {
@@ -27,8 +26,10 @@ double sign_of(double number, bool is_side) {
 
 }  // namespace
 
-Flow::Flow(std::vector<std::int64_t> known_at, Series amounts)
-    : known_at_(std::move(known_at)), amounts_(std::move(amounts)) {}
+void Flow::add(const std::vector<std::int64_t>& known_at, const Series& amounts) {
+  known_at_.append(known_at);
+  amounts_.append(amounts);
+}
 
 Flow::Totals Flow::over(std::int64_t time, std::int64_t span) const {
   const auto first =
@@ -42,7 +43,7 @@ Flow::Totals Flow::over(std::int64_t time, std::int64_t span) const {
   return totals;
 }
 
-Flow trade_flow(const Reader& trades, std::size_t symbol) {
+void add_trades(const Reader& trades, const Selection& rows, Flow& flow) {
   const envrack_column* amount = trading::find_amount_column(trades.table());
   const envrack_column* side =
       kit::find_any_column(trades.table(), {"side", "taker_side", "aggressor"});
@@ -59,8 +60,7 @@ Flow trade_flow(const Reader& trades, std::size_t symbol) {
   Series signs;
   for (const std::string& word : words) signs.push_back(sign_of(word, is_side));
 
-  Selection rows = trades.select(symbol);
-  Series amounts = kit::series_of(rows.rows.size(), [&](std::size_t i) {
+  const Series amounts = kit::series_of(rows.rows.size(), [&](std::size_t i) {
     const double cell = rows.value(*side, i);
     const bool is_word = cell >= 0 && cell < static_cast<double>(words.size());
     const double sign = is_word ? signs[static_cast<std::size_t>(cell)]
@@ -76,7 +76,7 @@ Flow trade_flow(const Reader& trades, std::size_t symbol) {
     const double size = std::abs(rows.value(*amount, i));
     return std::isnan(size) ? 0 : (is_side ? sign : -sign) * size;
   });
-  return {std::move(rows.known_at), std::move(amounts)};
+  flow.add(rows.known_at, amounts);
 }
 
 }  // namespace envrack::market

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <envrack/kit/growing.hpp>
 #include <vector>
 
 #include "reader.hpp"
@@ -12,8 +13,7 @@ namespace envrack::market {
 /// Adds up the rows that became known in (time - span, time].
 class Flow {
  public:
-  Flow() = default;
-  Flow(std::vector<std::int64_t> known_at, Series amounts);
+  void add(const std::vector<std::int64_t>& known_at, const Series& amounts);
 
   struct Totals {
     double net = 0;
@@ -22,11 +22,11 @@ class Flow {
   Totals over(std::int64_t time, std::int64_t span) const;
 
  private:
-  std::vector<std::int64_t> known_at_;
-  Series amounts_;
+  kit::Growing<std::int64_t> known_at_;
+  kit::Growing<double> amounts_;
 };
 
-/// Each trade's amount: positive where the taker bought, and negative where the taker sold.
-Flow trade_flow(const Reader& trades, std::size_t symbol);
+/// Adds each trade's amount: positive where the taker bought, and negative where the taker sold.
+void add_trades(const Reader& trades, const Selection& rows, Flow& flow);
 
 }  // namespace envrack::market

@@ -33,7 +33,7 @@ bool are_traded_bars(const Setup& setup, const Table& table,
 
 LeakNotices::LeakNotices(Setup& setup, const Reader& reader,
                          const std::vector<const envrack_column*>& inputs)
-    : setup_(setup), clock_(reader.clock()), symbols_(reader.axis()) {
+    : clock_(reader.clock()), symbols_(reader.axis()) {
   if (clock_.empty() || are_traded_bars(setup, reader.table(), inputs)) return;
   const envrack_signal* shown = setup.find_signal("");
   if (shown == nullptr) return;
@@ -94,21 +94,24 @@ void LeakNotices::examine(std::size_t symbol, std::size_t column,
   search_->examine({observation_, labels_[column], symbols_[symbol]}, times, values);
 }
 
-void LeakNotices::tell() const {
-  if (!search_) return;
+std::vector<std::string> LeakNotices::notices() const {
+  if (!search_) return {};
   const std::vector<trading::Leak> leaks = search_->leaks();
+  std::vector<std::string> all;
   for (std::size_t i = 0; i < std::min(leaks.size(), most_notices); ++i) {
-    setup_.notice(live_ ? leaks[i].finding + "; run `envrack check` on its history"
+    all.push_back(live_ ? leaks[i].finding + "; run `envrack check` on its history"
                         : leaks[i].text());
   }
-  if (leaks.size() <= most_notices) return;
-  setup_.notice("more of its columns may know the future; `envrack check` lists them");
+  if (leaks.size() > most_notices) {
+    all.emplace_back("more of its columns may know the future; `envrack check` lists them");
+  }
+  return all;
 }
 
 void notice_leaks(Setup& setup, const Reader& reader, std::span<const float> by_bar) {
   LeakNotices leaks(setup, reader);
   leaks.examine(by_bar);
-  leaks.tell();
+  for (const std::string& notice : leaks.notices()) setup.notice(notice);
 }
 
 }  // namespace envrack::market

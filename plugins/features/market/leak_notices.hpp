@@ -31,13 +31,14 @@ class LeakNotices {
   void examine(std::size_t symbol, const trading::WindowRows& rows);
   /// The whole observation, at each of the env's bars.
   void examine(std::span<const float> by_bar);
-  void tell() const;
+  std::vector<std::string> notices() const;
+  /// How many of the env's bars it searches. The notices stay the same while this does.
+  std::size_t bars() const { return search_ ? clock_.size() : 0; }
 
  private:
   void examine(std::size_t symbol, std::size_t column, std::span<const std::int64_t> known_at,
                const std::function<double(std::size_t)>& value_in);
 
-  Setup& setup_;
   std::span<const std::int64_t> clock_;
   std::string observation_;
   std::vector<std::string> labels_;

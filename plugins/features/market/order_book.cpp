@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <envrack/kit/precompute.hpp>
 #include <envrack/trading/book_columns.hpp>
 #include <limits>
 #include <utility>
@@ -39,12 +40,12 @@ struct Level {
   bool is_crossed() const { return two_sided() && bid.price >= ask.price; }
 };
 
-/// The snapshots of one symbol.
+/// The snapshots of one symbol, by their rows in the table.
 class Book {
  public:
-  Book(const Reader& reader, std::size_t symbol, const std::vector<trading::BookLevel>& names,
-       double price_scale)
-      : rows_(reader.select(symbol)), price_scale_(price_scale) {
+  Book(const Reader& reader, const std::vector<trading::BookLevel>& names, double price_scale,
+       std::size_t place)
+      : price_scale_(price_scale), place_(place) {
     for (const trading::BookLevel& level : names) {
       for (const auto& name :
            {level.bid_price, level.bid_amount, level.ask_price, level.ask_amount}) {
@@ -53,8 +54,6 @@ class Book {
     }
   }
 
-  const std::vector<std::int64_t>& known_at() const { return rows_.known_at; }
-  const Selection& rows() const { return rows_; }
   std::size_t depth() const { return columns_.size() / 4; }
   Level level(std::size_t row, std::size_t depth) const {
     return {quote(row, 4 * depth), quote(row, 4 * depth + 2)};
@@ -62,10 +61,9 @@ class Book {
 
   /// Cont, Kukanov and Stoikov's measure: what each snapshot added to the best bid, less what it
   /// added to the best ask. A crossed or empty snapshot is passed over.
-  Flow order_flow() const {
-    Level before;
-    Series added = kit::series_of(known_at().size(), [&](std::size_t row) {
-      const Level now = level(row, 0);
+  Series order_flow(const std::vector<std::size_t>& rows, Level& before) const {
+    return kit::series_of(rows.size(), [&](std::size_t i) {
+      const Level now = level(rows[i], 0);
       if (!now.two_sided() || now.is_crossed()) return 0.0;
       const Level old = std::exchange(before, now);
       if (!old.two_sided()) return 0.0;
@@ -74,19 +72,20 @@ class Book {
              ((now.ask.price <= old.ask.price ? now.ask.amount : 0) -
               (now.ask.price >= old.ask.price ? old.ask.amount : 0));
     });
-    return {known_at(), std::move(added)};
   }
 
  private:
   /// Tardis leaves a missing level blank, and LOBSTER gives it a dummy price and no size.
   Quote quote(std::size_t row, std::size_t column) const {
-    const Quote found{rows_.value(*columns_[column], row) * price_scale_,
-                      rows_.value(*columns_[column + 1], row)};
+    const auto value = [&](const envrack_column& of) {
+      return number_at(of.values, of.type, row * of.width + (of.width > 1 ? place_ : 0));
+    };
+    const Quote found{value(*columns_[column]) * price_scale_, value(*columns_[column + 1])};
     return found.price > 0 && found.amount > 0 ? found : Quote{};
   }
 
-  Selection rows_;
   double price_scale_;
+  std::size_t place_;  // Within a row of a wide column.
   std::vector<const envrack_column*> columns_;
 };
 
@@ -154,14 +153,87 @@ struct Outputs {
   }
 };
 
-std::size_t count_flawed(const Book& book) {
+/// What has been read of one symbol.
+struct Seen {
+  kit::Growing<std::size_t> rows;
+  kit::Growing<std::int64_t> known_at;
+  Level best;  // The newest that was sound.
+  Flow orders, takers;
+};
+
+/// The outputs at each bar, as far as they have been computed.
+struct Shown {
+  Reader::Progress done, trades_done;
+  std::vector<Seen> symbols;
+  kit::Growing<float> rows;
+  std::int64_t warm = std::numeric_limits<std::int64_t>::max();
   std::size_t flawed = 0;
-  for (std::size_t row = 0; row < book.known_at().size(); ++row) {
-    const Level best = book.level(row, 0);
-    if (!best.two_sided() || best.is_crossed()) ++flawed;
+};
+
+struct Viewer {
+  const Reader& reader;
+  const Reader* trades;  // Or null.
+  const std::vector<trading::BookLevel>& columns;
+  const Outputs& outputs;
+  std::int64_t span;
+  double price_scale;
+
+  bool extend(Shown& shown) const {
+    if (reader.has_late_rows(shown.done)) return false;
+    if (trades != nullptr && trades->has_late_rows(shown.trades_done)) return false;
+    const auto clock = reader.clock().subspan(shown.done.bars);
+    const Reader::NewRows snapshots(reader, shown.done);
+    std::optional<Reader::NewRows> new_trades;
+    if (trades != nullptr) new_trades.emplace(*trades, shown.trades_done);
+    const std::size_t width = outputs.places.size();
+    shown.symbols.resize(reader.symbol_count());
+    shown.rows.append(clock.size() * reader.symbol_count() * width, [&](float* rows) {
+      for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
+        Seen& seen = shown.symbols[symbol];
+        const Selection added = snapshots.of(symbol);
+        const Book book(reader, columns, price_scale, added.place);
+        take_in(book, added, seen, shown);
+        if (new_trades) add_trades(*trades, new_trades->of(symbol), seen.takers);
+        show(book, seen, clock, rows + symbol * width);
+        if (!reader.is_live() && (trades == nullptr || !trades->is_live())) seen = {};
+      }
+    });
+    return true;
   }
-  return flawed;
-}
+
+  void take_in(const Book& book, const Selection& added, Seen& seen, Shown& shown) const {
+    seen.rows.append(added.rows);
+    seen.known_at.append(added.known_at);
+    if (!seen.known_at.empty()) shown.warm = std::min(shown.warm, seen.known_at[0]);
+    for (const std::size_t row : added.rows) {
+      const Level best = book.level(row, 0);
+      if (!best.two_sided() || best.is_crossed()) ++shown.flawed;
+    }
+    if (outputs.has(order_flow_imbalance)) {
+      seen.orders.add(added.known_at, book.order_flow(added.rows, seen.best));
+    }
+  }
+
+  void show(const Book& book, const Seen& seen, std::span<const std::int64_t> clock,
+            float* row) const {
+    std::vector<double> readings;
+    for (const std::int64_t time : clock) {
+      readings.assign(levels + 4 * columns.size(), 0);
+      readings[empty] = 1;
+      if (const std::size_t known = trading::rows_known_by(seen.known_at, time, reader.max_age())) {
+        read_snapshot(book, seen.rows[known - 1], readings);
+        readings[age_seconds] = elapsed(seen.known_at[known - 1], time) / kit::second;
+        readings[order_flow_imbalance] = seen.orders.over(time, span).net;
+      }
+      const Flow::Totals traded = seen.takers.over(time, span);
+      if (traded.gross > 0) readings[trade_flow_imbalance] = traded.net / traded.gross;
+      for (std::size_t i = 0; i < outputs.places.size(); ++i) {
+        row[i] = trading::to_observed(readings[outputs.places[i]], outputs.names[i], time);
+      }
+      row += reader.symbol_count() * outputs.places.size();
+    }
+  }
+};
 
 }  // namespace
 
@@ -182,40 +254,17 @@ OrderBook::OrderBook(Setup& setup) {
   declare(setup, concat("The order book in table '", reader.table().name(), "'"), reader.axis(),
           outputs.names);
 
-  const auto clock = reader.clock();
-  const std::size_t width = outputs.places.size();
-  std::vector<float> rows(clock.size() * reader.symbol_count() * width);
-  std::vector<double> readings;
-  std::int64_t warm = std::numeric_limits<std::int64_t>::max();
-  std::size_t flawed = 0;
-  for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
-    const Book book(reader, symbol, columns, setup.parameter("price_scale").number());
-    if (!book.known_at().empty()) warm = std::min(warm, book.known_at().front());
-    flawed += count_flawed(book);
-    const Flow orders = outputs.has(order_flow_imbalance) ? book.order_flow() : Flow();
-    const Flow takers = trades ? trade_flow(*trades, symbol) : Flow();
-    for (std::size_t bar = 0; bar < clock.size(); ++bar) {
-      readings.assign(levels + 4 * columns.size(), 0);
-      readings[empty] = 1;
-      if (const std::size_t known = book.rows().known_by(clock[bar], reader.max_age())) {
-        read_snapshot(book, known - 1, readings);
-        readings[age_seconds] = elapsed(book.known_at()[known - 1], clock[bar]) / kit::second;
-        readings[order_flow_imbalance] = orders.over(clock[bar], span).net;
-      }
-      const Flow::Totals traded = takers.over(clock[bar], span);
-      if (traded.gross > 0) readings[trade_flow_imbalance] = traded.net / traded.gross;
-      float* row = &rows[(bar * reader.symbol_count() + symbol) * width];
-      for (std::size_t i = 0; i < width; ++i) {
-        row[i] = trading::to_observed(readings[outputs.places[i]], outputs.names[i], clock[bar]);
-      }
-    }
-  }
-  notice_leaks(setup, reader, rows);
-  by_bar_.set(std::move(rows));
-  setup.warm_at(warm);
-  if (flawed > 0 && !outputs.has(valid) && !(outputs.has(crossed) && outputs.has(empty))) {
+  const Viewer viewer{reader,  trades ? &*trades : nullptr,
+                      columns, outputs,
+                      span,    setup.parameter("price_scale").number()};
+  const auto& shown = kit::precompute<Shown>(setup, "outputs", {},
+                                             [&](Shown& so_far) { return viewer.extend(so_far); });
+  notice_leaks(setup, reader, shown.rows);
+  by_bar_.set(shown.rows);
+  setup.warm_at(shown.warm);
+  if (shown.flawed > 0 && !outputs.has(valid) && !(outputs.has(crossed) && outputs.has(empty))) {
     setup.notice(concat("table '", reader.table().name(), "' has crossed or empty snapshots (",
-                        flawed, "); add the output `valid`, so that the agent can tell"));
+                        shown.flawed, "); add the output `valid`, so that the agent can tell"));
   }
 }
 

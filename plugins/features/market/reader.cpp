@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <envrack/trading/bars.hpp>
-#include <envrack/trading/resample.hpp>
 #include <utility>
 
 namespace envrack::market {
@@ -17,18 +16,22 @@ std::string envs_table(const Setup& setup) {
   return name.exists() ? name.text() : ENVRACK_TRADING_EXECUTION_BARS;
 }
 
-trading::SideTable open_table(const Setup& setup, const std::string& parameter) {
+Table open_table(const Setup& setup, const std::string& parameter) {
   const Value name = setup.parameter(parameter);
-  const Table table = setup.table(name.exists() ? name.text() : envs_table(setup), parameter);
+  Table table = setup.table(name.exists() ? name.text() : envs_table(setup), parameter);
   if (table.rows() >= UINT32_MAX) {
     throw Refusal(parameter, concat("table '", table.name(), "' has over 4 billion rows"));
   }
-  const std::int64_t delay = trading::read_delay(table, setup.parameter("delay"));
-  const Value named = setup.parameter("symbol_column");
-  if (!named.exists()) return {table, parameter, delay};
-  const envrack_column& symbols = table.column(named.text(), "symbol_column");
+  return table;
+}
+
+/// `symbol_column` may be empty.
+trading::SideTable by_symbol(const Table& table, const std::string& parameter, std::int64_t delay,
+                             const std::string& symbol_column) {
+  if (symbol_column.empty()) return {table, parameter, delay};
+  const envrack_column& symbols = table.column(symbol_column, "symbol_column");
   if (symbols.type != ENVRACK_I32 && table.rows() > 0) {
-    named.refuse(concat("column '", named.text(), "' does not hold text"));
+    throw Refusal("symbol_column", concat("column '", symbol_column, "' does not hold text"));
   }
   return {table, parameter, delay, &symbols};
 }
@@ -47,11 +50,17 @@ std::vector<std::size_t> choose(const Value& list, const std::vector<std::string
 
 Reader::Reader(Setup& setup, const std::string& parameter, const Reader* symbols_of)
     : execution_(trading::execution_bars(setup)),
-      side_(open_table(setup, parameter)),
+      parameter_(parameter),
+      symbol_column_(
+          setup.parameter("symbol_column").exists() ? setup.parameter("symbol_column").text() : ""),
+      table_(open_table(setup, parameter)),
+      first_row_(table_, 0, 1),
+      side_(by_symbol(first_row_.table(), parameter,
+                      trading::read_delay(table_, setup.parameter("delay")), symbol_column_)),
       envs_own_(table().name() == envs_table(setup) ||
                 table().name() == ENVRACK_TRADING_EXECUTION_BARS),
       max_age_(kit::optional_duration(setup.parameter("max_age"))) {
-  if (!max_age_ && !envs_own_ && (table().open() || execution_.open())) {
+  if (!max_age_ && !envs_own_ && is_live()) {
     throw Refusal("max_age", concat("the data are live, so if table '", table().name(),
                                     "' stopped growing its last row would be shown for ever; state "
                                     "when a row is too old, such as \"max_age\": \"2d\""));
@@ -61,7 +70,6 @@ Reader::Reader(Setup& setup, const std::string& parameter, const Reader* symbols
                         "' will not grow; if its file does, give that source \"follow\": true"));
   }
   choose_symbols(setup, symbols_of);
-  if (!side_.is_long()) find_shared_rows();
 }
 
 void Reader::read_corporate_actions(Setup& setup, const kit::Zone& zone) {
@@ -137,90 +145,48 @@ void Reader::choose_symbols(Setup& setup, const Reader* symbols_of) {
   }
 }
 
-void Reader::find_shared_rows() {
+std::vector<std::string> Reader::axis() const {
+  return symbols_.size() > 1 ? symbols_ : std::vector<std::string>();
+}
+
+bool Reader::has_late_rows(const Progress& done) const {
+  return done.bars > 0 && done.rows < table_.rows() &&
+         delayed(table_.known_at()[done.rows]) <= clock()[done.bars - 1];
+}
+
+Reader::NewRows::NewRows(const Reader& reader, Progress& done)
+    : reader_(reader),
+      first_(done.rows),
+      part_(reader.table_, first_),
+      side_(by_symbol(part_.table(), reader.parameter_, reader.side_.delay(),
+                      reader.symbol_column_)) {
+  done = {reader.table_.rows(), reader.clock().size()};
+  if (side_.is_long()) return;
   std::vector<std::size_t> places;
-  for (const std::string& symbol : symbols_) {
+  for (const std::string& symbol : reader.symbols_) {
     if (const auto place = side_.find(symbol)) places.push_back(*place);
   }
-  shared_rows_.reserve(table().rows());
-  for (std::size_t row = 0; row < table().rows(); ++row) {
+  shared_rows_.reserve(part_.table().rows());
+  for (std::size_t row = 0; row < part_.table().rows(); ++row) {
     const auto traded = [&](std::size_t place) { return side_.traded(row, place); };
     if (std::any_of(places.begin(), places.end(), traded)) shared_rows_.push_back(row);
   }
 }
 
-std::vector<std::string> Reader::axis() const {
-  return symbols_.size() > 1 ? symbols_ : std::vector<std::string>();
-}
-
-Selection Reader::select(std::size_t symbol) const {
-  const auto place = side_.find(symbols_[symbol]);
+Selection Reader::NewRows::of(std::size_t symbol) const {
+  const std::string& name = reader_.symbols_[symbol];
+  const auto place = side_.find(name);
   if (!place) return {};
-  Selection chosen{side_.is_long() ? side_.rows_of(symbols_[symbol])
-                                   : trading::SymbolRows{shared_rows_, {}, *place},
-                   {}};
+  Selection chosen{
+      side_.is_long() ? side_.rows_of(name) : trading::SymbolRows{shared_rows_, {}, *place}, {}};
   chosen.known_at.resize(chosen.size());
   chosen.present.resize(chosen.size());
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     chosen.known_at[i] = side_.known_at(chosen.rows[i]);
     chosen.present[i] = side_.traded(chosen.rows[i], *place) ? 1 : 0;
+    chosen.rows[i] += first_;
   }
   return chosen;
-}
-
-Track Reader::track(std::size_t symbol, const std::vector<const envrack_column*>& columns,
-                    std::int64_t timeframe, const trading::BinClock& clock) const {
-  Selection chosen = select(symbol);
-  Track track;
-  if (adjusts_) track.factors = factors_of(actions_, symbol, chosen.rows);
-  for (const envrack_column* column : columns) {
-    const Scale scale = adjusts_ ? scale_of(column->name) : Scale::none;
-    track.columns.push_back(kit::series_of(chosen.size(), [&](std::size_t i) {
-      return chosen.value(*column, i) * (scale == Scale::none ? 1 : track.factors.of(scale)[i]);
-    }));
-  }
-  if (timeframe == table().period() || chosen.size() == 0) {
-    track.known_at = std::move(chosen.known_at);
-    track.present = std::move(chosen.present);
-  } else {
-    join(track, chosen, columns, timeframe, clock);
-  }
-  for (Series& values : track.columns) values = kit::filled_forward(std::move(values));
-  return track;
-}
-
-void Reader::join(Track& track, const Selection& chosen,
-                  const std::vector<const envrack_column*>& columns, std::int64_t timeframe,
-                  const trading::BinClock& clock) const {
-  std::vector<std::int64_t> stamps(chosen.size());
-  std::vector<std::int64_t> known_at(chosen.size());
-  for (std::size_t i = 0; i < chosen.size(); ++i) {
-    stamps[i] = table().stamps()[chosen.rows[i]];
-    known_at[i] = table().known_at()[chosen.rows[i]];
-  }
-  // An unfinished last bin can stay, since it is not shown before its end...
-  trading::Bins bins = trading::bin_rows(stamps, known_at, timeframe, clock);
-  if (table().open() && !envs_own_ && table().period() > 0) {
-    // ...or before the end of a bar that may yet start in it.
-    const std::int64_t overhang = (stamps.back() - bins.last_end) % table().period();
-    if (overhang != 0) {
-      bins.known_at.back() =
-          std::max(bins.known_at.back(), bins.last_end + table().period() + overhang);
-    }
-  }
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    track.columns[i] = trading::aggregate(bins, trading::aggregate_of(columns[i]->name),
-                                          track.columns[i].data(), 1, chosen.present.data());
-  }
-  for (Series* factors : {&track.factors.price, &track.factors.volume}) {
-    if (factors->empty()) continue;
-    *factors = trading::aggregate(bins, trading::Aggregate::last, factors->data(), 1, nullptr);
-  }
-  for (std::size_t bin = 0; bin < bins.known_at.size(); ++bin) {
-    track.known_at.push_back(kit::saturating_add(bins.known_at[bin], side_.delay()));
-    track.present.push_back(*std::max_element(chosen.present.data() + bins.first_row[bin],
-                                              chosen.present.data() + bins.first_row[bin + 1]));
-  }
 }
 
 }  // namespace envrack::market

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <envrack/kit/parameters.hpp>
 #include <envrack/kit/series.hpp>
-#include <envrack/trading/bins.hpp>
+#include <envrack/kit/table_part.hpp>
 #include <envrack/trading/side_table.hpp>
 #include <optional>
 #include <span>
@@ -32,14 +32,6 @@ struct Selection : trading::SymbolRows {
   std::vector<Flag> present;
 };
 
-/// Some columns of one symbol, at one timeframe.
-struct Track {
-  std::vector<std::int64_t> known_at;
-  std::vector<Flag> present;
-  std::vector<Series> columns;  // Gaps hold the last value, and NaN before the first.
-  Factors factors;              // Empty if nothing is adjusted.
-};
-
 class Reader {
  public:
   /// Reads the table that `parameter` names, or else the env's, and the parameters of schema.hpp.
@@ -49,8 +41,13 @@ class Reader {
   /// Reads the parameter `corporate_actions`, by which tracks are then adjusted.
   void read_corporate_actions(Setup& setup, const kit::Zone& zone);
   bool adjusts() const { return adjusts_; }
+  const std::vector<trading::CorporateAction>& actions() const { return actions_; }
 
-  const Table& table() const { return side_.table(); }
+  const Table& table() const { return table_; }
+  bool reads_envs_bars() const { return envs_own_; }
+  /// Whether the table or the env's bars may gain rows.
+  bool is_live() const { return table_.open() || execution_.open(); }
+  std::int64_t delayed(std::int64_t time) const { return kit::saturating_add(time, side_.delay()); }
   /// The ends of the env's bars: the only moments at which a feature is looked at.
   std::span<const std::int64_t> clock() const { return execution_.known_at(); }
   std::int64_t execution_period() const { return execution_.period(); }
@@ -67,24 +64,42 @@ class Reader {
     return side_.numbers(name, parameter);
   }
 
-  Selection select(std::size_t symbol) const;
-  Track track(std::size_t symbol, const std::vector<const envrack_column*>& columns,
-              std::int64_t timeframe, const trading::BinClock& clock) const;
+  /// How far a precomputed result has read.
+  struct Progress {
+    std::size_t rows = 0;
+    std::size_t bars = 0;
+  };
+  /// Whether a row has come since then that one of the bars until then would have shown.
+  bool has_late_rows(const Progress& done) const;
+
+  /// The rows that have come since some progress, which it moves on to the present.
+  class NewRows {
+   public:
+    NewRows(const Reader& reader, Progress& done);
+    /// Its rows are numbered as in the whole table.
+    Selection of(std::size_t symbol) const;
+
+   private:
+    const Reader& reader_;
+    std::size_t first_;
+    kit::TablePart part_;
+    trading::SideTable side_;
+    std::vector<std::size_t> shared_rows_;  // Of a wide table: those in which any symbol traded.
+  };
 
  private:
   void choose_symbols(Setup& setup, const Reader* symbols_of);
   void warn_of_unbooked_actions(Setup& setup) const;
-  void find_shared_rows();
-  void join(Track& track, const Selection& chosen,
-            const std::vector<const envrack_column*>& columns, std::int64_t timeframe,
-            const trading::BinClock& clock) const;
 
   Table execution_;
-  trading::SideTable side_;
+  std::string parameter_;
+  std::string symbol_column_;  // If the user names it.
+  Table table_;
+  kit::TablePart first_row_;
+  trading::SideTable side_;  // Of that row, whose columns start where the table's do.
   bool envs_own_ = false;
   std::optional<std::int64_t> max_age_;
   std::vector<std::string> symbols_;
-  std::vector<std::size_t> shared_rows_;  // Of a wide table: those in which any symbol traded.
   bool adjusts_ = false;
   std::vector<trading::CorporateAction> actions_;
 };

@@ -51,7 +51,7 @@ Method read_method(const Value& value, bool has_rows) {
 
 /// An indicator runs over the symbol's own bars, and holds its value through a halt.
 Series compute(const Indicator& indicator, const std::vector<std::size_t>& inputs,
-               const Track& track, const std::string& name) {
+               const Track& track, const std::string& name, Recipe::Past::Column& past) {
   std::vector<Flag> used = track.present;
   for (const std::size_t input : inputs) {
     std::fill_n(used.begin(), kit::first_value(track.columns[input]), 0);
@@ -67,15 +67,14 @@ Series compute(const Indicator& indicator, const std::vector<std::size_t>& input
       if (used[row] != 0) own.push_back(all[row]);
     }
   }
-  const Series values = indicator(history);
-  const std::size_t first = kit::first_value(values);
-  std::size_t seen = 0;
+  const Series values = indicator.next(std::move(history), past.memory);
+  auto next = values.begin();
   return kit::series_of(used.size(), [&](std::size_t row) {
-    seen += used[row];
-    if (seen <= first) return kit::no_value;
-    const double value = values[seen - 1];
-    if (!std::isfinite(value)) trading::to_observed(value, name, track.known_at[row]);
-    return value;
+    if (used[row] == 0) return past.held;
+    const double value = *next++;
+    const bool is_cold = std::isnan(value) && std::isnan(past.held);
+    if (!is_cold && !std::isfinite(value)) trading::to_observed(value, name, track.known_at[row]);
+    return past.held = value;
   });
 }
 
@@ -116,33 +115,43 @@ bool Recipe::shows_levels() const {
   return false;
 }
 
-trading::WindowRows Recipe::rows_of(Track track) const {
+trading::WindowRows Recipe::rows_of(Track track, std::size_t length, Past& past) const {
+  past.columns.resize(columns_.size());
   // Before a listing the table holds zeros, which are no prices.
-  const auto listed = static_cast<std::size_t>(
-      std::find(track.present.begin(), track.present.end(), 1) - track.present.begin());
+  const auto listed =
+      past.listed
+          ? 0
+          : static_cast<std::size_t>(std::find(track.present.begin(), track.present.end(), 1) -
+                                     track.present.begin());
+  past.listed = past.listed || listed < track.present.size();
   for (Series& values : track.columns) values = kit::without_first(listed, std::move(values));
   trading::WindowRows rows;
   for (std::size_t i = 0; i < origins_.size(); ++i) {
     const auto& [indicator, inputs, scale] = origins_[i];
-    rows.columns.push_back(indicator ? compute(*indicator, inputs, track, names_[i])
-                                     : track.columns[inputs[0]]);
+    rows.columns.push_back(indicator
+                               ? compute(*indicator, inputs, track, names_[i], past.columns[i])
+                               : track.columns[inputs[0]]);
     rows.factors.push_back(columns_[i].rebased ? track.factors.of(scale) : Series());
   }
   if (close_) rows.close = std::move(track.columns[*close_]);
   rows.known_at = std::move(track.known_at);
   rows.present = std::move(track.present);
+  note_warm_up(rows, length, past);
   return rows;
 }
 
-std::int64_t Recipe::warm_at(const trading::WindowRows& rows, std::size_t length) const {
+void Recipe::note_warm_up(const trading::WindowRows& rows, std::size_t length, Past& past) const {
+  const std::size_t before = std::exchange(past.rows, past.rows + rows.known_at.size());
   std::size_t first = 0;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    const std::size_t start =
-        warms_up_ || origins_[i].indicator ? kit::first_value(rows.columns[i]) : 0;
-    first = std::max(first, start + columns_[i].history());
+    std::size_t& cold = past.columns[i].cold_rows;
+    if ((warms_up_ || origins_[i].indicator) && cold == before) {
+      cold += kit::first_value(rows.columns[i]);
+    }
+    first = std::max(first, cold + columns_[i].history());
   }
-  if (first + length > rows.known_at.size()) return std::numeric_limits<std::int64_t>::max();
-  return rows.known_at[first + length - 1];
+  const std::size_t full = first + length - 1;
+  if (full >= before && full < past.rows) past.warm = rows.known_at[full - before];
 }
 
 std::size_t Recipe::input(const std::string& name, const std::string& parameter) {

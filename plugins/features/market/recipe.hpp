@@ -3,11 +3,12 @@
 
 #include <envrack/trading/indicators.hpp>
 #include <envrack/trading/normalization.hpp>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "reader.hpp"
+#include "tracker.hpp"
 
 namespace envrack::market {
 
@@ -22,11 +23,22 @@ class Recipe {
   /// Any column of the table may hold prices, but for flags and the volume.
   bool shows_levels() const;
 
-  /// `track` holds the inputs.
-  trading::WindowRows rows_of(Track track) const;
+  /// What one symbol's earlier rows leave to the later ones.
+  struct Past {
+    struct Column {
+      trading::Indicator::Memory memory;
+      double held = kit::no_value;  // An indicator's newest value.
+      std::size_t cold_rows = 0;    // Before its first value, if windows wait for that.
+    };
+    std::vector<Column> columns;
+    std::size_t rows = 0;
+    bool listed = false;
+    /// When the first full window is known. Gaps in a file's column do not hold it up.
+    std::int64_t warm = std::numeric_limits<std::int64_t>::max();
+  };
 
-  /// When the first full window is known. Gaps in a file's column do not hold it up.
-  std::int64_t warm_at(const trading::WindowRows& rows, std::size_t length) const;
+  /// `track` holds the inputs of the rows that follow `past`, for windows of `length` rows.
+  trading::WindowRows rows_of(Track track, std::size_t length, Past& past) const;
 
  private:
   struct Origin {
@@ -35,6 +47,7 @@ class Recipe {
     Scale scale;
   };
 
+  void note_warm_up(const trading::WindowRows& rows, std::size_t length, Past& past) const;
   std::size_t input(const std::string& name, const std::string& parameter);
   void add(const std::string& name, const std::string& parameter);
   void read_methods(const Value& given, bool has_rows);

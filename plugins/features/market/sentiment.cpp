@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <envrack/kit/precompute.hpp>
 #include <utility>
 
 #include "leak_notices.hpp"
@@ -16,9 +17,10 @@ using Readings = std::array<double, reading_count>;
 /// One symbol's rows, taken in as time moves forward.
 class Feed {
  public:
-  Feed(const Selection& rows, const envrack_column& column, std::optional<std::int64_t> half_life,
-       std::optional<std::int64_t> max_age)
-      : half_life_(half_life), max_age_(max_age) {
+  Feed(std::optional<std::int64_t> half_life, std::optional<std::int64_t> max_age)
+      : half_life_(half_life), max_age_(max_age) {}
+
+  void add(const Selection& rows, const envrack_column& column) {
     for (std::size_t i = 0; i < rows.rows.size(); ++i) {
       const double score = rows.value(column, i);
       if (rows.present[i] == 0 || std::isnan(score)) continue;
@@ -55,12 +57,19 @@ class Feed {
 
   std::optional<std::int64_t> half_life_;
   std::optional<std::int64_t> max_age_;
-  std::vector<std::int64_t> known_at_;
-  Series scores_;
+  kit::Growing<std::int64_t> known_at_;
+  kit::Growing<double> scores_;
   std::size_t known_ = 0;
   std::size_t expired_ = 0;
   double weight_ = 0;  // Of all rows, when the newest became known.
   double mean_ = 0;
+};
+
+/// The readings at each bar, as far as they have been taken.
+struct Taken {
+  Reader::Progress done;
+  std::vector<Feed> feeds;  // By symbol.
+  kit::Growing<float> rows;
 };
 
 }  // namespace
@@ -89,21 +98,34 @@ Sentiment::Sentiment(Setup& setup) {
   declare(setup, kit::concat("Column '", column.name, "' of table '", reader.table().name(), "'"),
           reader.axis(), names, reader.find_column("close") == nullptr ? flags::level_free : 0);
 
-  const auto clock = reader.clock();
   const std::size_t width = reader.symbol_count() * chosen.size();
-  std::vector<float> rows(clock.size() * width);
-  for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
-    Feed feed(reader.select(symbol), column, half_life, reader.max_age());
-    for (std::size_t bar = 0; bar < clock.size(); ++bar) {
-      const Readings readings = feed.at(clock[bar]);
-      float* row = &rows[bar * width + symbol * chosen.size()];
+  const auto take = [&](Feed& feed, std::span<const std::int64_t> clock, float* row) {
+    for (const std::int64_t time : clock) {
+      const Readings readings = feed.at(time);
       for (std::size_t i = 0; i < chosen.size(); ++i) {
-        row[i] = trading::to_observed(readings[chosen[i]], names[i], clock[bar]);
+        row[i] = trading::to_observed(readings[chosen[i]], names[i], time);
       }
+      row += width;
     }
-  }
-  notice_leaks(setup, reader, rows);
-  by_bar_.set(std::move(rows));
+  };
+  const auto& taken = kit::precompute<Taken>(setup, "readings", {}, [&](Taken& so_far) {
+    if (reader.has_late_rows(so_far.done)) return false;
+    const auto clock = reader.clock().subspan(so_far.done.bars);
+    const Reader::NewRows added(reader, so_far.done);
+    so_far.feeds.resize(reader.symbol_count(), {half_life, reader.max_age()});
+    for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
+      so_far.feeds[symbol].add(added.of(symbol), column);
+    }
+    so_far.rows.append(clock.size() * width, [&](float* rows) {
+      for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
+        take(so_far.feeds[symbol], clock, rows + symbol * chosen.size());
+      }
+    });
+    if (!reader.is_live()) so_far.feeds = {};
+    return true;
+  });
+  notice_leaks(setup, reader, taken.rows);
+  by_bar_.set(taken.rows);
 }
 
 }  // namespace envrack::market

@@ -1,6 +1,7 @@
 #include "window.hpp"
 
 #include <algorithm>
+#include <envrack/kit/precompute.hpp>
 #include <envrack/trading/bins.hpp>
 #include <envrack/trading/sessions.hpp>
 #include <limits>
@@ -32,6 +33,16 @@ std::int64_t read_timeframe(Setup& setup, const Reader& reader) {
   return *given;
 }
 
+/// The windows as far as they have been computed.
+struct Computed {
+  Reader::Progress done;
+  std::vector<Tracker> trackers;  // These two go by symbol.
+  std::vector<Recipe::Past> pasts;
+  trading::Windows::Record record;
+  std::size_t bars_searched = 0;  // For leaks, which gave these notices.
+  std::vector<std::string> notices;
+};
+
 }  // namespace
 
 Window::Window(Setup& setup)
@@ -57,16 +68,32 @@ Window::Window(Setup& setup, const std::string& names_parameter, std::size_t len
               .max_age = reader.max_age(),
               .flags = recipe.shows_levels() ? 0 : flags::level_free});
   LeakNotices leaks(setup, reader, recipe.inputs());
+  const Tracker::Wanted wanted{reader, recipe.inputs(), timeframe, clock};
+  const auto& computed = kit::precompute<Computed>(setup, "windows", {}, [&](Computed& so_far) {
+    const bool is_new = so_far.pasts.empty();
+    // A corporate action may be listed late, and a search for leaks needs every row.
+    if (!is_new && (reader.adjusts() || so_far.bars_searched != leaks.bars())) return false;
+    const Reader::NewRows added(reader, so_far.done);
+    so_far.trackers.resize(reader.symbol_count());
+    so_far.pasts.resize(reader.symbol_count());
+    for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
+      if (setup.cancelled()) throw Cancelled();
+      std::optional<Track> track = so_far.trackers[symbol].extend(wanted, symbol, added.of(symbol));
+      if (!track) return false;
+      auto rows =
+          recipe.rows_of(std::move(*track), std::max<std::size_t>(length, 1), so_far.pasts[symbol]);
+      if (is_new) leaks.examine(symbol, rows);
+      if (!windows_.extend(so_far.record, symbol, std::move(rows))) return false;
+    }
+    so_far.bars_searched = leaks.bars();
+    if (is_new) so_far.notices = leaks.notices();
+    return true;
+  });
+  for (const std::string& notice : computed.notices) setup.notice(notice);
+  windows_.show(computed.record);
   // A late listing does not hold up the others: it shows zeros until it has its own history.
   std::int64_t warm = std::numeric_limits<std::int64_t>::max();
-  for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
-    if (setup.cancelled()) throw Cancelled();
-    auto rows = recipe.rows_of(reader.track(symbol, recipe.inputs(), timeframe, clock));
-    warm = std::min(warm, recipe.warm_at(rows, std::max<std::size_t>(length, 1)));
-    leaks.examine(symbol, rows);
-    windows_.add(std::move(rows));
-  }
-  leaks.tell();
+  for (const Recipe::Past& past : computed.pasts) warm = std::min(warm, past.warm);
   setup.warm_at(warm);
 }
 

@@ -1,9 +1,10 @@
-// Source `derived`: new columns from expressions over another table's. When that table grows or an
-// expression is swapped, the host creates this source again.
+// Source `derived`: new columns from expressions over another table's. When that table grows, only
+// the new rows are computed.
 #include <algorithm>
 #include <cmath>
 #include <envrack/envrack.hpp>
-#include <envrack/kit/tables.hpp>
+#include <envrack/kit/precompute.hpp>
+#include <envrack/kit/table_part.hpp>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/warm_up.hpp>
 
@@ -26,10 +27,7 @@ void check_size(const Value& columns, std::size_t cells) {
 }
 
 /// A long table whose symbols go by another name would have them mixed in every window.
-void warn_of_hidden_symbols(Setup& setup, const trading::SideTable& side) {
-  const Table& table = side.table();
-  const auto stamps = table.stamps();
-  if (!side.symbols().empty() || std::ranges::adjacent_find(stamps) == stamps.end()) return;
+void warn_of_hidden_symbols(Setup& setup, const Table& table) {
   setup.notice(kit::concat("table '", table.name(),
                            "' repeats stamps and names no symbols, so its rows are taken as one "
                            "series; if a column tells symbols apart, name it in that source's "
@@ -49,6 +47,49 @@ NewTable skeleton_of(const trading::SideTable& side) {
   return result;
 }
 
+/// The columns as far as they have been computed.
+struct Computed {
+  std::optional<Table> table;
+  Recalls recalls;
+  std::vector<bool> has_value;  // By column.
+  bool hides_symbols = false;
+
+  /// False if the new rows join a moment whose symbols have been compared.
+  bool extend(Setup& setup, const Table& source) {
+    const std::size_t first = table ? table->rows() : 0;
+    const kit::TablePart added(source, first);
+    const trading::SideTable side(added.table(), "table", 0);
+    const auto stamps = source.stamps().subspan(first > 0 ? first - 1 : 0);
+    if (side.is_long() && first > 0 && stamps.size() > 1 && stamps[0] == stamps[1]) return false;
+    const std::size_t width = Panel::width_of(side);
+    check_size(setup.parameter("columns"), source.rows() * width);
+    const Plan plan(setup.parameter("columns"), side);
+    if (side.symbols().empty() && std::ranges::adjacent_find(stamps) != stamps.end()) {
+      hides_symbols = true;
+    }
+    if (hides_symbols) warn_of_hidden_symbols(setup, source);
+    const std::vector<Series> cells = compute_columns(setup, plan, Panel(side), recalls);
+
+    NewTable rows = skeleton_of(side);
+    has_value.resize(cells.size());
+    const auto is_gap = [](double value) { return std::isnan(value); };
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      NewColumn column{plan.columns()[i].name, ENVRACK_F64, cells[i].data(), width};
+      if (!side.is_long()) column.labels = side.symbols();
+      if (std::ranges::any_of(cells[i], is_gap)) column.flags = ENVRACK_COLUMN_HAS_GAPS;
+      if (!std::ranges::all_of(cells[i], is_gap)) has_value[i] = true;
+      if (source.rows() > 0 && !has_value[i]) {
+        setup.notice(kit::concat("column '", column.name,
+                                 "' has no value in any row; check that its windows fit the rows "
+                                 "that there are, and that zscore has several symbols to compare"));
+      }
+      rows.columns.push_back(std::move(column));
+    }
+    table = setup.publish(rows);
+    return true;
+  }
+};
+
 struct Derived {
   static constexpr About about{
       .kind = Kind::source,
@@ -66,27 +107,11 @@ struct Derived {
 
   explicit Derived(Setup& setup) {
     const Table source = setup.table(setup.parameter("table").text(), "table");
-    const trading::SideTable side(source, "table", 0);
-    const std::size_t width = Panel::width_of(side);
-    check_size(setup.parameter("columns"), source.rows() * width);
-    const Plan plan(setup.parameter("columns"), side);
-    warn_of_hidden_symbols(setup, side);
-    const std::vector<Series> cells = compute_columns(setup, plan, Panel(side));
-
-    NewTable table = skeleton_of(side);
-    const auto is_gap = [](double value) { return std::isnan(value); };
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      NewColumn column{plan.columns()[i].name, ENVRACK_F64, cells[i].data(), width};
-      if (!side.is_long()) column.labels = side.symbols();
-      if (std::ranges::any_of(cells[i], is_gap)) column.flags = ENVRACK_COLUMN_HAS_GAPS;
-      if (source.rows() > 0 && std::ranges::all_of(cells[i], is_gap)) {
-        setup.notice(kit::concat("column '", column.name,
-                                 "' has no value in any row; check that its windows fit the rows "
-                                 "that there are, and that zscore has several symbols to compare"));
-      }
-      table.columns.push_back(std::move(column));
-    }
-    const Table published = trading::publish_warming_up(setup, table);
+    const auto extend = [&](Computed& so_far) { return so_far.extend(setup, source); };
+    const Table published = trading::publish_warming_up(setup, [&] {
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+      return kit::precompute<Computed>(setup, "columns", {}, extend).table.value();
+    });
     if (published.find_column("close") != nullptr && trading::prices_are_adjusted(setup, source)) {
       trading::mark_adjusted(setup, published);
     }

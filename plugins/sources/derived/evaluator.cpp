@@ -10,7 +10,8 @@ namespace {
 
 class Evaluator {
  public:
-  Evaluator(const Setup& setup, const Panel& panel) : setup_(setup), panel_(panel) {}
+  Evaluator(const Setup& setup, const Panel& panel, Recalls& recalls)
+      : setup_(setup), panel_(panel), recalls_(recalls) {}
 
   std::vector<Series> run(const Plan& plan) {
     std::vector<Series> cells(plan.columns().size());
@@ -62,29 +63,33 @@ class Evaluator {
     std::vector<const Series*> inputs;
     inputs.reserve(use.columns.size());
     for (const envrack_column* column : use.columns) inputs.push_back(values_of(column).get());
-    return share(over_whole_rows(panel_, inputs, [&](const std::vector<Series>& own) {
-      trading::History history;
-      for (std::size_t k = 0; k < own.size(); ++k) history.*use.roles[k] = own[k];
-      return use.indicator(history);
-    }));
+    return share(indicator_of(use.indicator, panel_, inputs, use.roles, next_recalls()));
   }
 
   Values values_of(const Call& call) {
     const Values x = values_of(call.series.front());
     const Values y = call.series.size() > 1 ? values_of(call.series.back()) : x;
-    return share(call.function->compute({panel_, *x, *y, call.n}));
+    return share(call.function->compute({panel_, *x, *y, call.n, next_recalls()}));
+  }
+
+  std::vector<Recall>& next_recalls() {
+    if (uses_ == recalls_.size()) recalls_.emplace_back(panel_.symbols().size());
+    return recalls_[uses_++];
   }
 
   const Setup& setup_;
   const Panel& panel_;
+  Recalls& recalls_;
+  std::size_t uses_ = 0;
   std::map<const envrack_column*, Values> columns_;
   std::map<std::size_t, Values> siblings_;
 };
 
 }  // namespace
 
-std::vector<Series> compute_columns(const Setup& setup, const Plan& plan, const Panel& panel) {
-  return Evaluator(setup, panel).run(plan);
+std::vector<Series> compute_columns(const Setup& setup, const Plan& plan, const Panel& panel,
+                                    Recalls& recalls) {
+  return Evaluator(setup, panel, recalls).run(plan);
 }
 
 }  // namespace envrack::derived

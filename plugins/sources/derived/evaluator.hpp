@@ -9,7 +9,12 @@
 
 namespace envrack::derived {
 
+/// For each use of a function or an indicator, in the order of evaluation.
+using Recalls = std::vector<std::vector<Recall>>;
+
 /// The cells of each of the plan's columns.
-std::vector<Series> compute_columns(const Setup& setup, const Plan& plan, const Panel& panel);
+/// The panel's rows follow those that `recalls` has seen.
+std::vector<Series> compute_columns(const Setup& setup, const Plan& plan, const Panel& panel,
+                                    Recalls& recalls);
 
 }  // namespace envrack::derived

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <envrack/kit/averages.hpp>
 #include <functional>
 #include <utility>
 #include <vector>
@@ -126,8 +125,8 @@ Series lag(const Arguments& given) {
 }
 
 Series ema(const Arguments& given) {
-  return over_whole_rows(given.panel, {&given.x},
-                         [&](const std::vector<Series>& own) { return kit::ema(own[0], given.n); });
+  return indicator_of(trading::Indicator(kit::concat("ema_", given.n)), given.panel, {&given.x},
+                      {&trading::History::close}, given.recalls);
 }
 
 Series fill(const Arguments& given) {
@@ -198,14 +197,61 @@ Series zscore(const Arguments& given) {
   });
 }
 
-constexpr std::array<Function, 12> all{{{"lag", 1, 0, lag},
-                                        {"sma", 1, 1, sma},
+Series with_recalled(const Panel& panel, const Series& added, const std::vector<Recall>& recalls,
+                     Series Recall::*input) {
+  Series all;
+  for (std::size_t symbol = 0; symbol < recalls.size(); ++symbol) {
+    const Series& recalled = recalls[symbol].*input;
+    const auto [first, size] = panel.symbols()[symbol];
+    all.insert(all.end(), recalled.begin(), recalled.end());
+    all.insert(all.end(), added.data() + first, added.data() + first + size);
+  }
+  return all;
+}
+
+/// Keeps at least n rows, and drops a multiple of n, so that the pivots stay on the same rows.
+void remember(const Arguments& given) {
+  for (std::size_t symbol = 0; symbol < given.recalls.size() && given.n > 0; ++symbol) {
+    const auto [first, size] = given.panel.symbols()[symbol];
+    const std::size_t from = first + (std::max(size, given.n) - given.n) / given.n * given.n;
+    given.recalls[symbol].x.assign(given.x.data() + from, given.x.data() + first + size);
+    given.recalls[symbol].y.assign(given.y.data() + from, given.y.data() + first + size);
+  }
+}
+
+/// For a function that looks at most n rows back: runs it on those and the new ones.
+template <Series (*whole)(const Arguments&)>
+Series resumed(const Arguments& given) {
+  if (std::ranges::all_of(given.recalls, [](const Recall& one) { return one.x.empty(); })) {
+    remember(given);
+    return whole(given);
+  }
+  std::vector<std::size_t> counts;
+  for (const auto [first, size] : given.panel.symbols()) {
+    counts.push_back(given.recalls[counts.size()].x.size() + size);
+  }
+  const Panel panel(counts);
+  const Series x = with_recalled(given.panel, given.x, given.recalls, &Recall::x);
+  const Series y = with_recalled(given.panel, given.y, given.recalls, &Recall::y);
+  const Arguments longer{panel, x, y, given.n, given.recalls};
+  remember(longer);
+  const Series all = whole(longer);
+  Series result;
+  for (std::size_t symbol = 0; symbol < counts.size(); ++symbol) {
+    const double* end = all.data() + panel.symbols()[symbol].first + counts[symbol];
+    result.insert(result.end(), end - given.panel.symbols()[symbol].size, end);
+  }
+  return result;
+}
+
+constexpr std::array<Function, 12> all{{{"lag", 1, 0, resumed<lag>},
+                                        {"sma", 1, 1, resumed<sma>},
                                         {"ema", 1, 1, ema},
-                                        {"sum", 1, 1, sum},
-                                        {"lowest", 1, 1, lowest},
-                                        {"highest", 1, 1, highest},
-                                        {"std", 1, 2, deviation},
-                                        {"corr", 2, 2, correlation},
+                                        {"sum", 1, 1, resumed<sum>},
+                                        {"lowest", 1, 1, resumed<lowest>},
+                                        {"highest", 1, 1, resumed<highest>},
+                                        {"std", 1, 2, resumed<deviation>},
+                                        {"corr", 2, 2, resumed<correlation>},
                                         {"rank", 1, {}, rank},
                                         {"zscore", 1, {}, zscore},
                                         {"demean", 1, {}, demean},
@@ -215,10 +261,12 @@ constexpr std::array<Function, 12> all{{{"lag", 1, 0, lag},
 
 std::span<const Function> functions() { return all; }
 
-Series over_whole_rows(const Panel& panel, const std::vector<const Series*>& inputs,
-                       const std::function<Series(const std::vector<Series>&)>& compute) {
+Series indicator_of(const trading::Indicator& indicator, const Panel& panel,
+                    const std::vector<const Series*>& inputs,
+                    const std::vector<Series trading::History::*>& roles,
+                    std::vector<Recall>& recalls) {
   Series result(panel.size(), no_value);
-  std::vector<Series> own(inputs.size());
+  auto recall = recalls.begin();
   std::vector<std::size_t> whole;
   for (const auto [first, size] : panel.symbols()) {
     whole.clear();
@@ -226,10 +274,12 @@ Series over_whole_rows(const Panel& panel, const std::vector<const Series*>& inp
       const auto has_gap = [at](const Series* input) { return std::isnan((*input)[at]); };
       if (std::ranges::none_of(inputs, has_gap)) whole.push_back(at);
     }
+    trading::History own;
     for (std::size_t k = 0; k < inputs.size(); ++k) {
-      own[k] = kit::series_of(whole.size(), [&](std::size_t i) { return (*inputs[k])[whole[i]]; });
+      own.*roles[k] =
+          kit::series_of(whole.size(), [&](std::size_t i) { return (*inputs[k])[whole[i]]; });
     }
-    const Series values = compute(own);
+    const Series values = indicator.next(std::move(own), (recall++)->indicator);
     for (std::size_t i = 0; i < whole.size(); ++i) result[whole[i]] = or_gap(values[i]);
   }
   return result;

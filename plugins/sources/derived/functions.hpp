@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
+#include <envrack/trading/indicators.hpp>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -12,11 +12,19 @@
 
 namespace envrack::derived {
 
+/// What one use of a function or an indicator remembers of a symbol's earlier rows.
+struct Recall {
+  Series x, y;  // The last inputs, from a multiple of n rows on.
+  trading::Indicator::Memory indicator;
+};
+
+/// The rows are new ones, which follow those that `recalls` has seen.
 struct Arguments {
   const Panel& panel;
   const Series& x;
   const Series& y;  // If it takes two series.
   std::size_t n;
+  std::vector<Recall>& recalls;  // By symbol.
 };
 
 struct Function {
@@ -30,8 +38,10 @@ struct Function {
 
 std::span<const Function> functions();
 
-/// Gives `compute` each symbol's rows in which every input has a value. The rest become gaps.
-Series over_whole_rows(const Panel& panel, const std::vector<const Series*>& inputs,
-                       const std::function<Series(const std::vector<Series>&)>& compute);
+/// Runs over each symbol's rows in which every input has a value. The rest become gaps.
+Series indicator_of(const trading::Indicator& indicator, const Panel& panel,
+                    const std::vector<const Series*>& inputs,
+                    const std::vector<Series trading::History::*>& roles,
+                    std::vector<Recall>& recalls);
 
 }  // namespace envrack::derived

@@ -42,6 +42,13 @@ Panel::Panel(const trading::SideTable& side)
   moments_.push_back(places_.size());
 }
 
+Panel::Panel(const std::vector<std::size_t>& counts) : moments_{0} {
+  for (const std::size_t count : counts) {
+    symbols_.push_back({size_, count});
+    size_ += count;
+  }
+}
+
 Series Panel::read(const envrack_column& column) const {
   Series values(size_);
   for (std::size_t cell = 0; cell < places_.size(); ++cell) {

@@ -26,6 +26,9 @@ class Panel {
   /// The table has fewer than `nowhere` cells.
   explicit Panel(const trading::SideTable& side);
 
+  /// Symbols with so many places each, and no cells: for functions through time.
+  explicit Panel(const std::vector<std::size_t>& counts);
+
   /// The cells in a row of that table.
   static std::size_t width_of(const trading::SideTable& side);
 
@@ -45,7 +48,7 @@ class Panel {
   Series to_cells(const Series& values) const;
 
  private:
-  std::size_t width_;
+  std::size_t width_ = 1;
   std::size_t size_ = 0;
   std::vector<std::uint32_t> places_;  // By cell.
   std::vector<Range> symbols_;

@@ -134,6 +134,8 @@ constexpr bool bins_follow_session(std::int64_t period) {
 struct BinClock {
   kit::Zone zone;
   std::optional<Session> session{};
+  /// The stamp of the first row of all, where the rows to be binned come later.
+  std::optional<std::int64_t> first{};
 };
 
 /// A row belongs to the bin of its stamp. A bin is known once it has ended and all its rows are
@@ -145,7 +147,7 @@ inline Bins bin_rows(std::span<const std::int64_t> stamps, std::span<const std::
                      std::int64_t period, const BinClock& clock = {}) {
   Bins bins;
   const std::optional<Session>& session = clock.session;
-  const std::int64_t first = stamps.empty() ? 0 : stamps.front();
+  const std::int64_t first = clock.first.value_or(stamps.empty() ? 0 : stamps.front());
   const detail::BinGrid grid(period, first, session ? session->zone : clock.zone,
                              session ? session->usual.open : 0);
   std::optional<detail::SessionBins> by_session;

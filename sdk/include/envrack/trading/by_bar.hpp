@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <numeric>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -32,14 +31,16 @@ class ByBar {
 
   /// Takes the whole observation for each of the execution bars in turn, once. A bar's may use only
   /// what is known at its end.
-  void set(std::vector<float> values) {
+  void set(const kit::Growing<float>& values) {
     if (values.size() != bars_ * store_.columns()) {
       throw std::invalid_argument("ByBar needs one observation for each execution bar");
     }
-    if (values.empty()) values.resize(store_.columns());
-    std::vector<std::uint32_t> each(bars_);
-    std::iota(each.begin(), each.end(), 0);
-    store_.add({std::move(values)}, std::move(each));
+    store_.set(0, {values}, detail::WindowMap(bars_));
+  }
+  void set(const std::vector<float>& values) {
+    kit::Growing<float> copy;
+    copy.append(values);
+    set(copy);
   }
 
   /// A `stride` other than 0 is that of ext/spaced.h.

@@ -3,6 +3,7 @@
 //   const kit::Series rsi = Indicator("rsi_14")(History{.close = closes});
 #pragma once
 
+#include <array>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -47,6 +48,39 @@ class Indicator {
 
   /// A row depends on no later one. It has no value until there is enough history.
   kit::Series operator()(const History& history) const {
+    detail::Recursions none;
+    return compute(history, none);
+  }
+
+  /// What `next` remembers of a history. It starts empty, and does not grow with the rows.
+  class Memory {
+    friend Indicator;
+    History recent_;
+    std::size_t rows_ = 0;
+    detail::Recursions recursions_;
+  };
+
+  /// The values of rows that follow those in `memory`, with the bits that the whole history gives.
+  kit::Series next(History added, Memory& memory) const {
+    constexpr std::array columns{&History::high, &History::low, &History::close, &History::volume};
+    // No formula looks further back, or takes longer to start.
+    const std::size_t reach = 2 * (periods_[0] + periods_[1] + periods_[2] + 1);
+    const std::size_t count = added.rows();
+    if (count == 0) return {};
+    for (const auto column : columns) {
+      kit::Series& recent = memory.recent_.*column;
+      (added.*column).insert((added.*column).begin(), recent.begin(), recent.end());
+      recent = detail::last_of(added.*column, reach);
+    }
+    memory.recursions_.begin(memory.rows_ > reach ? reach : 0, reach);
+    memory.rows_ += count;
+    kit::Series values = compute(added, memory.recursions_);
+    values.erase(values.begin(), values.end() - static_cast<std::ptrdiff_t>(count));
+    return values;
+  }
+
+ private:
+  kit::Series compute(const History& history, detail::Recursions& recursions) const {
     const auto lacks = [&](std::string_view column, const kit::Series& values) {
       return reads(column) && values.size() != history.rows();
     };
@@ -54,10 +88,9 @@ class Indicator {
         lacks("volume", history.volume)) {
       throw std::invalid_argument(kit::concat(formula_->name, " lacks rows of a column it reads"));
     }
-    return formula_->compute(history, periods_);
+    return formula_->compute({history, recursions}, periods_);
   }
 
- private:
   static const detail::ta::Formula* formula_of(std::string_view name) {
     for (const detail::ta::Formula& formula : detail::ta::formulas()) {
       if (!name.starts_with(formula.name)) continue;

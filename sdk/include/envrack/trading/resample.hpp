@@ -91,6 +91,8 @@ class Resampled {
 
   /// Valid as long as this object lives.
   const Table& table() const { return table_; }
+  /// Which of the source's rows each row joins. Empty at the source's own period.
+  const Bins& bins() const { return bins_; }
 
  private:
   void drop_last_bin() {

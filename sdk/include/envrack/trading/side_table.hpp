@@ -14,6 +14,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -52,6 +53,14 @@ inline bool is_stale(std::int64_t known_at, std::int64_t time,
   return max_age && kit::saturating_add(known_at, *max_age) < time;
 }
 
+/// How many rows with these times may be used at `time`: none if the newest of them is stale.
+inline std::size_t rows_known_by(std::span<const std::int64_t> known_at, std::int64_t time,
+                                 std::optional<std::int64_t> max_age) {
+  const auto end = std::upper_bound(known_at.begin(), known_at.end(), time);
+  if (end == known_at.begin() || is_stale(end[-1], time, max_age)) return 0;
+  return static_cast<std::size_t>(end - known_at.begin());
+}
+
 /// One symbol's rows, oldest first.
 struct SymbolRows {
   std::vector<std::size_t> rows;       // In the table.
@@ -68,9 +77,7 @@ struct SymbolRows {
 
   /// How many rows may be used at `time`: none if the newest of them is stale.
   std::size_t known_by(std::int64_t time, std::optional<std::int64_t> max_age = {}) const {
-    const auto end = std::upper_bound(known_at.begin(), known_at.end(), time);
-    if (end == known_at.begin() || is_stale(end[-1], time, max_age)) return 0;
-    return static_cast<std::size_t>(end - known_at.begin());
+    return rows_known_by(known_at, time, max_age);
   }
 };
 

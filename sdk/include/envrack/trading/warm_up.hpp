@@ -18,16 +18,17 @@ inline bool warms_up(const Setup& setup, const Table& table) {
   return setup.constant(ENVRACK_TRADING_WARMS_UP_PREFIX + table.name()).exists();
 }
 
-/// Publishes a source's table, which has at least one column, as one of those.
-inline Table publish_warming_up(Setup& setup, const NewTable& table) {
+/// Marks as one of those the table that `publish()` publishes and returns. It has a column.
+template <class Publish>
+Table publish_warming_up(Setup& setup, const Publish& publish) {
   const std::vector<std::string> before = kit::table_names(setup);
-  Table published = setup.publish(table);
+  Table published = publish();
   // A source is not told its table's name. That is the new one, unless a frame has it too. It is
   // tried first, since looking at another table makes this source depend on that.
   std::vector<std::string> names = kit::table_names(setup);
   std::ranges::partition(names,
                          [&](const auto& one) { return std::ranges::count(before, one) == 0; });
-  const std::string& column = table.columns.at(0).name;
+  const std::string column = published.column_names().at(0);
   for (const std::string& name : names) {
     if (setup.table(name).find_column(column) != &published.column(column)) continue;
     setup.publish_constant(ENVRACK_TRADING_WARMS_UP_PREFIX + name, 1);

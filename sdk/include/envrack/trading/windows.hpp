@@ -3,6 +3,8 @@
 //   windows_ = Windows(setup, {.length = 32, .columns = {{"rsi", Normalization::zscore}}});
 //   windows_.add({.known_at = ends, .columns = {rsi}});
 //   void observe(const Lanes& lanes) const { windows_.observe(lanes); }
+//
+// To take up live rows in place, `extend` a Windows::Record within kit::precompute, and `show` it.
 #pragma once
 
 #include <algorithm>
@@ -43,19 +45,51 @@ class Windows {
 
   /// Takes each symbol's rows in turn. At a bar's end, a window ends with the newest row known.
   void add(WindowRows rows) {
+    const std::size_t symbol = store_.symbols();
+    extend(own_, symbol, std::move(rows));
+    store_.set(symbol, own_.symbols_[symbol].frames, own_.symbols_[symbol].map);
+  }
+
+  /// The windows that have been computed. A copy costs the same however many rows there are.
+  class Record {
+    friend Windows;
+    struct Symbol {
+      detail::Frames frames;
+      detail::WindowMap map;
+      WindowRows recent;  // What the windows of later rows reach back to.
+    };
+    std::vector<Symbol> symbols_;
+  };
+
+  /// Adds a symbol's new rows, which may be none, and the env's new bars. Returns false, and
+  /// changes nothing, if a bar that is already in the record would have shown one of those rows.
+  bool extend(Record& record, std::size_t symbol, WindowRows rows) const {
     if (rows.present.empty()) rows.present.assign(rows.known_at.size(), 1);
     rows.factors.resize(layout_.columns.size());
-    if (++added_ > symbols() || !fits(rows)) {
+    if (symbol >= symbols() || !fits(rows)) {
       throw std::invalid_argument("the rows given to Windows do not fit its layout");
     }
-    std::vector<std::uint32_t> known = rows_by_bar(rows.known_at);
-    store_.add(detail::FrameMaker(std::move(rows), length()).make(layout_.columns),
-               std::move(known));
+    record.symbols_.resize(symbols());
+    auto& [frames, map, recent] = record.symbols_[symbol];
+    if (!rows.known_at.empty() && map.has_passed(clock_, rows.known_at[0])) return false;
+    map.extend(clock_, rows.known_at, layout_.max_age,
+               record.symbols_[symbol > 0 ? symbol - 1 : 0].map);
+    const std::size_t old = recent.known_at.size();
+    carry_over(recent, rows);
+    detail::FrameMaker(std::move(rows), old, length()).add_to(frames, layout_.columns);
+    return true;
+  }
+
+  /// In place of `add`. Every symbol of the record must have been extended to the env's last bar.
+  void show(const Record& record) {
+    for (const Record::Symbol& one : record.symbols_) {
+      store_.set(store_.symbols(), one.frames, one.map);
+    }
   }
 
   /// A `stride` other than 0 is that of ext/spaced.h.
   void observe(const Lanes& lanes, std::size_t stride = 0) const {
-    if (added_ != symbols()) throw std::logic_error("Windows lacks the rows of a symbol");
+    if (store_.symbols() != symbols()) throw std::logic_error("Windows lacks the rows of a symbol");
     store_.observe(lanes, stride);
   }
 
@@ -90,22 +124,38 @@ class Windows {
     return fits;
   }
 
-  std::vector<std::uint32_t> rows_by_bar(const std::vector<std::int64_t>& known_at) const {
-    std::vector<std::uint32_t> counts;
-    counts.reserve(clock_.size());
-    std::uint32_t known = 0;
-    for (const std::int64_t time : clock_) {
-      while (known < known_at.size() && known_at[known] <= time) ++known;
-      const bool stale = known > 0 && is_stale(known_at[known - 1], time, layout_.max_age);
-      counts.push_back(stale ? 0 : known);
-    }
-    return counts;
+  /// Puts the recent rows before the new ones, and keeps those that are now recent.
+  void carry_over(WindowRows& recent, WindowRows& rows) const {
+    const auto for_each_array = [&](const auto& visit) {
+      visit(recent.known_at, rows.known_at);
+      visit(recent.present, rows.present);
+      visit(recent.close, rows.close);
+      for (std::size_t i = 0; i < layout_.columns.size(); ++i) {
+        visit(recent.columns[i], rows.columns[i]);
+        visit(recent.factors[i], rows.factors[i]);
+      }
+    };
+    recent.columns.resize(layout_.columns.size());
+    recent.factors.resize(layout_.columns.size());
+    for_each_array([](auto& old, auto& all) { all.insert(all.begin(), old.begin(), old.end()); });
+
+    std::size_t reach = length();
+    for (const WindowColumn& column : layout_.columns) reach = std::max(reach, column.history());
+    const std::size_t count = rows.known_at.size();
+    // A log return reaches over a halt of any length, to the last row before it.
+    std::size_t before_halt = count - std::min(count, reach);
+    while (before_halt > 0 && rows.present[before_halt - 1] == 0) --before_halt;
+    for_each_array([&](auto& old, const auto& all) {
+      if (all.size() != count) return;
+      old = detail::last_of(all, reach);
+      if (before_halt > 0) old.insert(old.begin(), all[before_halt - 1]);
+    });
   }
 
   WindowLayout layout_;
   std::span<const std::int64_t> clock_;
   detail::WindowStore store_;
-  std::size_t added_ = 0;
+  Record own_;
 };
 
 }  // namespace envrack::trading

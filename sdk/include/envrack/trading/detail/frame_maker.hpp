@@ -15,38 +15,27 @@ namespace envrack::detail {
 
 class FrameMaker {
  public:
-  FrameMaker(trading::WindowRows rows, std::size_t length)
-      : rows_(std::move(rows)), count_(rows_.known_at.size()), length_(length) {}
+  /// The first `old` of the rows are in the frames already, and serve as the history of the rest.
+  FrameMaker(trading::WindowRows rows, std::size_t old, std::size_t length)
+      : rows_(std::move(rows)), old_(old), count_(rows_.known_at.size()), length_(length) {}
 
-  Frames make(const std::vector<trading::WindowColumn>& columns) {
+  void add_to(Frames& frames, const std::vector<trading::WindowColumn>& columns) {
     const std::size_t width = columns.size();
+    const std::size_t added = (count_ - old_) * width;
+    const std::size_t empty = frames.plain.empty() && frames.values.empty() ? length_ * width : 0;
     // A window of one row has one scaling, which can be applied now.
-    const bool scaled = length_ > 1 && std::any_of(columns.begin(), columns.end(), by_window);
-    Frames frames;
-    if (scaled) {
-      frames.values.resize((length_ + count_) * width, kit::no_value);
-      frames.scalings.reserve((1 + count_) * 2 * width + widest_scaling);
-      frames.scalings.resize((1 + count_) * 2 * width);
-    } else {
-      frames.plain.resize((length_ + count_) * width);
+    if (length_ == 1 || std::none_of(columns.begin(), columns.end(), by_window)) {
+      frames.plain.append(empty + added, [&](float* to) { put_plain(columns, to + empty); });
+      return;
     }
-    for (std::size_t i = 0; i < width && count_ > 0; ++i) {
-      const Column& column = columns[i];
-      const Series values = by_row(std::move(rows_.columns[i]), column);
-      const Scaling scaling = scaling_of(values, column, rows_.factors[i]);
-      if (scaled) put_scalings(values, scaling, column, &frames.scalings[2 * width + i], width);
-      for (std::size_t row = 0; row < count_; ++row) {
-        const std::size_t cell = (length_ + row) * width + i;
-        if (scaled) {
-          frames.values[cell] = values[row];
-          continue;
-        }
-        const double shown =
-            ta::ratio(values[row] - scaling.centre[row], std::abs(scaling.spread[row]), 0);
-        if (!std::isnan(shown)) frames.plain[cell] = observed(shown, column, row);
-      }
-    }
-    return frames;
+    const std::size_t unused = empty > 0 ? 2 * width : 0;
+    frames.values.append(empty + added, [&](double* values) {
+      std::fill_n(values, empty, kit::no_value);
+      frames.scalings.append(unused + 2 * added, [&](double* scalings) {
+        put_scaled(columns, values + empty, scalings + unused);
+      });
+    });
+    frames.find_gaps(length_, width);
   }
 
  private:
@@ -64,6 +53,30 @@ class FrameMaker {
   static bool by_window(const Column& column) {
     return column.method == Method::relative || column.method == Method::zscore ||
            column.method == Method::minmax || (column.method == Method::none && column.rebased);
+  }
+
+  void put_plain(const std::vector<Column>& columns, float* to) {
+    for (std::size_t i = 0; i < columns.size() && count_ > old_; ++i) {
+      const Series values = by_row(std::move(rows_.columns[i]), columns[i]);
+      const Scaling scaling = scaling_of(values, columns[i], rows_.factors[i]);
+      for (std::size_t row = old_; row < count_; ++row) {
+        const double shown =
+            ta::ratio(values[row] - scaling.centre[row], std::abs(scaling.spread[row]), 0);
+        if (std::isnan(shown)) continue;
+        to[(row - old_) * columns.size() + i] = observed(shown, columns[i], row);
+      }
+    }
+  }
+
+  void put_scaled(const std::vector<Column>& columns, double* to, double* scalings) {
+    for (std::size_t i = 0; i < columns.size() && count_ > old_; ++i) {
+      const Series values = by_row(std::move(rows_.columns[i]), columns[i]);
+      const Scaling scaling = scaling_of(values, columns[i], rows_.factors[i]);
+      put_scalings(values, scaling, columns[i], scalings + i, columns.size());
+      for (std::size_t row = old_; row < count_; ++row) {
+        to[(row - old_) * columns.size() + i] = values[row];
+      }
+    }
   }
 
   float observed(double value, const Column& column, std::size_t row) const {
@@ -130,7 +143,7 @@ class FrameMaker {
                     std::size_t width) const {
     const Series low = kit::rolling_min(values, length_);
     const Series high = kit::rolling_max(values, length_);
-    for (std::size_t row = 0; row < count_; ++row, to += 2 * width) {
+    for (std::size_t row = old_; row < count_; ++row, to += 2 * width) {
       const double centre = scaling.centre[row];
       const double spread = std::abs(scaling.spread[row]);
       const double scale = spread > 0 ? 1 / spread : 0;
@@ -145,6 +158,7 @@ class FrameMaker {
   }
 
   trading::WindowRows rows_;
+  std::size_t old_;
   std::size_t count_;
   std::size_t length_;
 };

@@ -1,5 +1,6 @@
 // Technical indicators over a whole history, by TA-Lib's formulas where it has one. A row depends
 // on no later row. Rows hold no value until there is enough history, and finite ones from then on.
+// Whatever depends on more than a window of rows must go through Bars::recursions.
 #pragma once
 
 #include <algorithm>
@@ -9,14 +10,43 @@
 
 #include "../../kit/averages.hpp"
 #include "../history.hpp"
+#include "recursions.hpp"
 
 namespace envrack::detail::ta {
 
-using kit::ema, kit::sma, kit::wilder;
 using kit::first_value, kit::from_row, kit::no_value, kit::Series, kit::series_of,
     kit::without_first;
 using kit::rolling_max, kit::rolling_min, kit::rolling_moments, kit::rolling_sum;
-using Bars = trading::History;
+using kit::sma;
+
+struct Bars {
+  const trading::History& history;
+  Recursions& recursions;
+  const Series& high = history.high;
+  const Series& low = history.low;
+  const Series& close = history.close;
+  const Series& volume = history.volume;
+  double at_rest = history.at_rest;
+
+  std::size_t rows() const { return history.rows(); }
+  double typical(std::size_t row) const { return history.typical(row); }
+};
+
+inline Series smoothed(const Bars& bars, const Series& values, std::size_t period, double weight) {
+  return bars.recursions.series(
+      values.size(), [&] { return kit::smoothed(values, period, weight); },
+      [&](double level, std::size_t row) {
+        return kit::moved_towards(level, values[row], weight);
+      });
+}
+
+inline Series ema(const Bars& bars, const Series& values, std::size_t period) {
+  return smoothed(bars, values, period, kit::ema_weight(period));
+}
+
+inline Series wilder(const Bars& bars, const Series& values, std::size_t period) {
+  return smoothed(bars, values, period, kit::wilder_weight(period));
+}
 
 inline double ratio(double part, double whole, double otherwise) {
   if (std::isnan(part)) return no_value;
@@ -69,14 +99,15 @@ inline Series rsi(const Bars& bars, std::size_t period) {
     const auto move = [&](std::size_t row) {
       return std::max(0.0, sign * (bars.close[row] - bars.close[row - 1]));
     };
-    return wilder(from_row(1, bars.rows(), move), period);
+    return wilder(bars, from_row(1, bars.rows(), move), period);
   };
   return strength(moves(1), moves(-1), bars.at_rest);
 }
 
 /// Both averages start on the same row, as TA-Lib's do. `fast` is below `slow`.
 inline Series macd(const Bars& bars, std::size_t fast, std::size_t slow) {
-  return minus(ema(without_first(slow - fast, bars.close), fast), ema(bars.close, slow));
+  return minus(ema(bars, without_first(slow - fast, bars.close), fast),
+               ema(bars, bars.close, slow));
 }
 
 inline Series stochastic(const Bars& bars, std::size_t period) {
@@ -98,21 +129,21 @@ inline Series true_range(const Bars& bars) {
 inline Series directional(const Bars& bars, std::size_t period, bool plus) {
   const Series range = true_range(bars);
   const double fade = 1 / static_cast<double>(period);
-  double moves = 0;
-  double ranges = 0;
-  Series result = from_row(1, bars.rows(), [&](std::size_t row) {
+  const auto fading_total = [&](const auto& added) {
+    return bars.recursions.series(bars.rows(), [&](double total, std::size_t row) {
+      if (row >= period) total -= total * fade;
+      return row == 0 ? 0 : total + added(row);
+    });
+  };
+  const Series moves = fading_total([&](std::size_t row) {
     double move = bars.high[row] - bars.high[row - 1];
     double other = bars.low[row - 1] - bars.low[row];
     if (!plus) std::swap(move, other);
-    if (row >= period) {
-      moves -= moves * fade;
-      ranges -= ranges * fade;
-    }
-    moves += move > 0 && move > other ? move : 0;
-    ranges += range[row];
-    return ratio(100 * moves, ranges, 0);
+    return move > 0 && move > other ? move : 0;
   });
-  return without_first(period, std::move(result));
+  const Series ranges = fading_total([&](std::size_t row) { return range[row]; });
+  return from_row(period, bars.rows(),
+                  [&](std::size_t row) { return ratio(100 * moves[row], ranges[row], 0); });
 }
 
 inline Series adx(const Bars& bars, std::size_t period) {
@@ -122,12 +153,11 @@ inline Series adx(const Bars& bars, std::size_t period) {
     return ratio(100 * std::abs(plus[row] - minus_di[row]), plus[row] + minus_di[row],
                  row < 2 * period ? 0 : no_value);
   };
-  return wilder(from_row(period, bars.rows(), dx), period);
+  return wilder(bars, from_row(period, bars.rows(), dx), period);
 }
 
 inline Series obv(const Bars& bars) {
-  double total = 0;
-  return series_of(bars.rows(), [&](std::size_t row) {
+  return bars.recursions.series(bars.rows(), [&](double total, std::size_t row) {
     if (row == 0 || bars.close[row] > bars.close[row - 1]) total += bars.volume[row];
     if (row > 0 && bars.close[row] < bars.close[row - 1]) total -= bars.volume[row];
     return total;
@@ -155,9 +185,10 @@ inline Series money_flow(const Bars& bars) {
 }
 
 inline Series ad(const Bars& bars) {
-  Series line = money_flow(bars);
-  for (std::size_t row = 1; row < line.size(); ++row) line[row] += line[row - 1];
-  return line;
+  const Series flow = money_flow(bars);
+  return bars.recursions.series(bars.rows(), [&](double total, std::size_t row) {
+    return row == 0 ? flow[0] : flow[row] + total;
+  });
 }
 
 inline Series cmf(const Bars& bars, std::size_t period) {

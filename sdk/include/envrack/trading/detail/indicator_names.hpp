@@ -37,7 +37,7 @@ struct Formula {
 
 inline Series macd_hist(const Bars& bars, const Periods& n) {
   const Series line = macd(bars, n[0], n[1]);
-  return minus(line, ema(line, n[2]));
+  return minus(line, ema(bars, line, n[2]));
 }
 
 inline Series sma_cross(const Bars& bars, const Periods& n) {
@@ -74,12 +74,12 @@ inline const std::vector<Formula>& formulas() {
   // clang-format off
   static const std::vector<Formula> all{
     {"sma", {{20}}, "c", price, [](B b, N n) { return sma(b.close, n[0]); }},
-    {"ema", {{20}}, "c", price, [](B b, N n) { return ema(b.close, n[0]); }},
+    {"ema", {{20}}, "c", price, [](B b, N n) { return ema(b, b.close, n[0]); }},
     {"rsi", {{14}}, "c", other, [](B b, N n) { return rsi(b, n[0]); }},
     {"macd", {{12, 26, 9}}, "c", distance,
      [](B b, N n) { return without_first(n[1] + n[2] - 2, macd(b, n[0], n[1])); }},
     {"macd_signal", {{12, 26, 9}}, "c", distance,
-     [](B b, N n) { return ema(macd(b, n[0], n[1]), n[2]); }},
+     [](B b, N n) { return ema(b, macd(b, n[0], n[1]), n[2]); }},
     {"macd_hist", {{12, 26, 9}}, "c", distance, macd_hist},
     {"macd_cross", {{12, 26, 9}}, "c", other, [](B b, N n) { return cross(macd_hist(b, n)); }},
     {"stoch_fast_k", {{14}}, "hlc", other, [](B b, N n) { return stochastic(b, n[0]); }},
@@ -94,9 +94,9 @@ inline const std::vector<Formula>& formulas() {
     {"bb_lower", {{20, 2}}, "c", price, [](B b, N n) { return band(b.close, n[0], -n.values[1]); }},
     {"bb_percent_b", {{20, 2}}, "c", other, [](B b, N n) { return bollinger_shape(b, n, false); }},
     {"bb_width", {{20, 2}}, "c", other, [](B b, N n) { return bollinger_shape(b, n, true); }},
-    {"atr", {{14}}, "hlc", distance, [](B b, N n) { return wilder(true_range(b), n[0]); }},
+    {"atr", {{14}}, "hlc", distance, [](B b, N n) { return wilder(b, true_range(b), n[0]); }},
     {"atr_ratio", {{14, 20}}, "hlc", other,
-     [](B b, N n) { return over_mean(wilder(true_range(b), n[0]), n[1]); }},
+     [](B b, N n) { return over_mean(wilder(b, true_range(b), n[0]), n[1]); }},
     {"adx", {{14}}, "hlc", other, [](B b, N n) { return adx(b, n[0]); }},
     {"plus_di", {{14}}, "hlc", other, [](B b, N n) { return directional(b, n[0], true); }},
     {"minus_di", {{14}}, "hlc", other, [](B b, N n) { return directional(b, n[0], false); }},
@@ -113,7 +113,7 @@ inline const std::vector<Formula>& formulas() {
     {"s2", {}, "hlc", price, [](B b, N) { return pivot(b, -2); }},
     {"sma_cross", {{20, 50}}, "c", other, sma_cross},
     {"ema_cross", {{20, 50}}, "c", other,
-     [](B b, N n) { return cross(ema(b.close, n[0]), ema(b.close, n[1])); }},
+     [](B b, N n) { return cross(ema(b, b.close, n[0]), ema(b, b.close, n[1])); }},
     {"golden_cross", {{20, 50}}, "c", other,
      [](B b, N n) { return crosses_towards(1, sma_cross(b, n)); }},
     {"death_cross", {{20, 50}}, "c", other,

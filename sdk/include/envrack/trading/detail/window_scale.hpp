@@ -46,7 +46,8 @@ struct Scaler {
 
   Wide centre, scale;
 
-  void load(const double* centres, const double* scales) {
+  /// It may reach into a scaling that another thread is appending, whose values it never uses.
+  [[gnu::no_sanitize_thread]] void load(const double* centres, const double* scales) {
     centre = *reinterpret_cast<const Wide*>(centres);
     scale = *reinterpret_cast<const Wide*>(scales);
   }

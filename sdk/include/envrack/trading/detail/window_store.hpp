@@ -11,19 +11,12 @@
 
 #include "../../kit/gather.hpp"
 #include "../bars.hpp"
+#include "window_frames.hpp"
 #include "window_scale.hpp"
 
 namespace envrack::detail {
 
-/// One symbol's rows, after `length` empty ones. So the window that ends with the n-th real row
-/// starts at row n, and a lane with too little history reads nothing but emptiness.
-struct Frames {
-  std::vector<float> plain{};
-  /// Instead of `plain`, where the result depends on the window. Row n of `scalings` is window n's.
-  /// NaN in either shows as 0.
-  std::vector<double> values{};
-  std::vector<double> scalings{};
-};
+static_assert(widest_scaling * sizeof(double) <= 64, "kit::Growing leaves no more to read");
 
 class WindowStore {
  public:
@@ -37,19 +30,14 @@ class WindowStore {
 
   std::size_t columns() const { return columns_; }
 
-  /// Adds the next symbol, with the window to show at each bar. All are plain, or none is.
-  void add(Frames frames, std::vector<std::uint32_t> map) {
-    if (map.empty()) map.push_back(0);
-    bars_ = map.size();
-    const std::size_t shift = map[0];
-    const auto jumps = [](std::uint32_t a, std::uint32_t b) { return b != a + 1; };
-    const bool counts_up = std::adjacent_find(map.begin(), map.end(), jumps) == map.end();
-    if (counts_up) map = {};
-    if (maps_.empty() || maps_.back() != map) maps_.push_back(std::move(map));
-    std::vector<bool> gaps = find_gaps(frames);
-    if (frames.plain.empty()) frames.scalings.resize(frames.scalings.size() + widest_scaling);
-    parts_.push_back({std::move(frames), maps_.size() - 1, shift, std::move(gaps)});
+  /// Shows these as the symbol's, which is at most the next. All are plain, or none is.
+  void set(std::size_t symbol, const Frames& frames, const WindowMap& map) {
+    bars_ = map.bars();
+    parts_.resize(std::max(parts_.size(), symbol + 1));
+    parts_[symbol] = {frames, map.windows(), map.shift()};
   }
+
+  std::size_t symbols() const { return parts_.size(); }
 
   void observe(const Lanes& lanes, std::size_t stride) const {
     if (stride == 0) stride = size_ * parts_.size();
@@ -69,9 +57,8 @@ class WindowStore {
 
   struct Part {
     Frames frames;
-    std::size_t map;         // Indexes `maps_`.
-    std::size_t shift;       // Added to the bar where the map is empty.
-    std::vector<bool> gaps;  // Whether a window may scale to NaN. It ends with the last that may.
+    kit::Growing<std::uint32_t> map;
+    std::size_t shift = 0;  // Added to the bar where the map is empty.
   };
 
   /// Some symbols of some lanes.
@@ -82,35 +69,16 @@ class WindowStore {
     std::size_t symbols;
   };
 
-  std::vector<bool> find_gaps(const Frames& frames) const {
-    const auto doubtful = [](const double* first, std::size_t count) {
-      return std::any_of(first, first + count, [](double x) { return !(std::abs(x) < 1e300); });
-    };
-    const std::size_t length = size_ / columns_;
-    std::vector<bool> gaps;
-    std::size_t whole_rows = 0;
-    for (std::size_t row = 0; row < frames.values.size() / columns_; ++row) {
-      whole_rows = doubtful(&frames.values[row * columns_], columns_) ? 0 : whole_rows + 1;
-      if (row + 1 < length) continue;
-      const std::size_t window = row + 1 - length;
-      if (whole_rows < length || doubtful(&frames.scalings[window * 2 * columns_], 2 * columns_)) {
-        gaps.resize(window);
-        gaps.push_back(true);
-      }
-    }
-    return gaps;
-  }
-
   /// Few windows have gaps, so this costs less than looking for NaN while scaling.
   void zero_gaps(const Block block, float* out, std::size_t stride) const {
     for (std::size_t symbol = 0; symbol < block.symbols; ++symbol) {
       const Part& part = block.parts[symbol];
-      const std::vector<std::uint32_t>& map = maps_[part.map];
-      const std::size_t end = part.gaps.size();
+      const kit::Growing<std::uint32_t>& map = part.map;
+      const std::size_t end = part.frames.gaps.size();
       for (std::size_t i = 0; i < block.lanes; ++i) {
         const auto bar = static_cast<std::size_t>(block.bars[i]);
         const std::size_t window = map.empty() ? bar + part.shift : map[bar];
-        if (window >= end || !part.gaps[window]) continue;
+        if (window >= end || part.frames.gaps[window] == 0) continue;
         float* values = out + i * stride + symbol * size_;
         for (std::size_t k = 0; k < size_; ++k) values[k] = std::isnan(values[k]) ? 0 : values[k];
       }
@@ -119,7 +87,7 @@ class WindowStore {
 
   /// Where each window of a block begins in one array of its frames, lane by lane.
   template <class T>
-  void locate(const Block block, std::vector<T> Frames::*array, std::size_t row_size,
+  void locate(const Block block, kit::Growing<T> Frames::*array, std::size_t row_size,
               std::array<const T*, at_once>& starts) const {
     for (std::size_t symbol = 0; symbol < block.symbols; ++symbol) {
       const Part& part = block.parts[symbol];
@@ -130,11 +98,11 @@ class WindowStore {
         }
       };
       const T* first = (part.frames.*array).data();
-      if (maps_[part.map].empty()) {
+      if (part.map.empty()) {
         fill(first + part.shift * row_size,
              [](std::int64_t bar) { return static_cast<std::size_t>(bar); });
       } else {
-        fill(first, [map = maps_[part.map].data()](std::int64_t bar) { return map[bar]; });
+        fill(first, [map = part.map.data()](std::int64_t bar) { return map[bar]; });
       }
     }
   }
@@ -171,7 +139,6 @@ class WindowStore {
   std::size_t size_ = 0;  // Values a symbol.
   std::size_t bars_ = 0;
   std::vector<Part> parts_;
-  std::vector<std::vector<std::uint32_t>> maps_;
 };
 
 }  // namespace envrack::detail
