@@ -53,6 +53,8 @@ class ForesightMeter {
     // Chance passes this in under one search of a hundred, however many comparisons it makes.
     const double each = 4.0 * static_cast<double>(leads + 8 + returns_.symbols());
     errors_ = std::sqrt(2 * std::log(100 * each * std::max(static_cast<double>(columns), 1.0)));
+    const std::size_t pairs = std::max<std::size_t>(columns * returns_.symbols(), 1);
+    screened_samples_ = std::clamp<std::size_t>((std::size_t{1} << 25U) / pairs, 64, 512);
   }
 
   const LaterReturns& returns() const { return returns_; }
@@ -125,7 +127,7 @@ class ForesightMeter {
   void search(const Samples& samples, std::optional<std::size_t> own_symbol, Foresight& best) {
     if (returns_.symbols() == 1) return compare(samples, 0, best);
     if (own_symbol) compare(samples, *own_symbol, best);
-    const Samples few = samples.thinned(std::min<std::size_t>(most_samples_, 512));
+    const Samples few = samples.thinned(screened_samples_);
     std::size_t likeliest = 0;
     double most = 0;
     for (const auto* values : {&few.levels, &few.changes}) {
@@ -136,8 +138,8 @@ class ForesightMeter {
         likeliest = symbol;
       }
     }
-    const bool stands_out = most > 0.2 * std::sqrt(static_cast<double>(few.size()));
-    if (stands_out || !own_symbol) compare(samples, likeliest, best);
+    // By chance a sum has a deviation of 1 at most.
+    if (most > errors_ - 2 || !own_symbol) compare(samples, likeliest, best);
   }
 
   void compare(const Samples& all, std::size_t symbol, Foresight& best) {
@@ -200,6 +202,7 @@ class ForesightMeter {
 
   LaterReturns returns_;
   std::size_t most_samples_;
+  std::size_t screened_samples_ = 0;  // Of a column, in its comparison with every symbol.
   double errors_ = 0;
 };
 

@@ -63,8 +63,9 @@ class LaterReturns {
       const double* later = closes_ + std::min(rows[i] + span, ends_.size() - 1) * symbols_;
       const double weight = weights[i];
       for (std::size_t symbol = 0; symbol < symbols_; ++symbol) {
+        // The sign, with no branch.
         const double move = later[symbol] - now[symbol];
-        sums[symbol] += (move > 0 ? weight : 0) - (move < 0 ? weight : 0);
+        sums[symbol] += weight * (std::copysign(0.5, move) - std::copysign(0.5, 0 - move));
       }
     }
     return sums;
