@@ -99,7 +99,9 @@ def test_a_changed_digit_fails_the_checksum(cli, name):
 @pytest.mark.parametrize("kind", ARCHIVE)
 def test_each_file_of_an_archive_is_a_symbol(cli, kind):
     files = {"d/Газпром.csv": priced(2), "d/README.txt": b"Hello", "d/A.csv": priced(1)}
-    assert closes(load(cli, ARCHIVE[kind](files), f"in.{kind}")[0]) == {"A": 1, "Газпром": 2}
+    rows, summary = load(cli, ARCHIVE[kind](files), f"in.{kind}")
+    assert closes(rows) == {"A": 1, "Газпром": 2}
+    assert summary["facts"]["not read"] == "'d/README.txt'"
     assert "empty of data" in refusal(cli, ARCHIVE[kind]({"x.pdf": b"%PDF"}), f"in.{kind}")
 
 

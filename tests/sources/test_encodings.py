@@ -50,6 +50,11 @@ def test_utf_8_and_windows_1252_may_be_pasted_together(cli, between):
     assert found == [*first, "Nestlé"] and "Windows-1252" in form
 
 
+def test_a_byte_order_mark_outweighs_the_guess(cli):
+    content = "\ufeff".encode() + notes(WORDS["cp1251"]).encode("cp1251")
+    assert "UTF-8" in read_notes(cli, content)[1]
+
+
 def test_what_only_looks_like_utf_8_is_not_passed_on(cli):
     assert read_notes(cli, notes(["ø\xb0\xb0\xb0\xb0"]).encode("cp1252"))[0] == ["ø°°°°"]
 
@@ -58,14 +63,14 @@ def test_what_only_looks_like_utf_8_is_not_passed_on(cli):
     ("saved", "given", "expected"),
     [
         ("cp1250", "CP1250", "Łódź"),
-        ("utf-16-be", "utf-16", "Łódź"),
+        ("utf-16-be", "utf_16", "Łódź"),
         ("utf-8", "Windows-1252", "Å\ufffdÃ³dÅº"),
         ("cp1250", "UTF-8", "\ufffd\ufffdd\ufffd"),
     ],
 )
 def test_encoding_overrides_the_guess(cli, saved, given, expected):
     found, form = read_notes(cli, notes(["Łódź"]).encode(saved), encoding=given)
-    assert found == [expected] and given.lower() in form.lower()
+    assert found == [expected] and given.lower().replace("_", "-") in form.lower()
 
 
 def test_an_unknown_encoding_is_refused(cli):

@@ -3,6 +3,7 @@
 #include <envrack/setup.hpp>
 #include <envrack/trading/zones.hpp>
 
+#include "layout/column_names.hpp"
 #include "times/date_format.hpp"
 
 namespace envrack::files {
@@ -40,6 +41,9 @@ Options::Options(const Setup& setup) {
   for (const std::string& symbol : setup.parameter("symbols").texts()) symbols.insert(symbol);
   files = text("files");
   encoding = text("encoding");
+  for (const char* usual : {"UTF-8", "UTF-16", "UTF-32", "Windows-1252"}) {
+    if (plain_name(encoding) == plain_name(usual)) encoding = usual;  // iconv knows no utf_8.
+  }
   time_unit = text("time_unit");
   repeated_hour = text("repeated_hour");
   if (setup.parameter("date").exists()) date = setup.parameter("date").time();

@@ -10,6 +10,7 @@
 #include "bytes/libarchive_reader.hpp"
 #include "bytes/typed_formats.hpp"
 #include "bytes/unpacking.hpp"
+#include "layout/column_names.hpp"
 
 namespace envrack::files {
 namespace {
@@ -98,8 +99,9 @@ void place_member(Input& input, const std::string& inner) {
 }
 
 std::vector<ArchiveMember> find_members(const std::string& path, LibarchiveReader& reader,
-                                        Format format) {
+                                        Format format, Report& report) {
   std::vector<ArchiveMember> members;
+  std::vector<std::string> skipped;
   std::error_code unknown;
   const std::uint64_t packed = std::filesystem::file_size(path, unknown);
   std::uint64_t unpacked = 0;
@@ -110,7 +112,10 @@ std::vector<ArchiveMember> find_members(const std::string& path, LibarchiveReade
     if (inner == "[Content_Types].xml" || inner == "mimetype") {
       throw Refusal("path", path + " seems to be a workbook; end its name with .xlsx or .ods");
     }
-    if (!is_member_of(format, inner)) continue;
+    if (!is_member_of(format, inner)) {
+      if (archive_entry_size(entry) > 0) skipped.push_back(inner);
+      continue;
+    }
     const std::string name = kit::concat(path, "/", inner);
     if (archive_entry_is_encrypted(entry) != 0) {
       throw Refusal("path", name + " needs a password; unpack it first");
@@ -130,14 +135,16 @@ std::vector<ArchiveMember> find_members(const std::string& path, LibarchiveReade
     refuse_damaged(path);
   }
   reader.finish();
+  if (!members.empty() && !skipped.empty()) report.fact("not read", quoted_list(skipped));
   return members;
 }
 
-std::vector<Input> list_members(const std::string& path, const StartPass& start_pass) {
+std::vector<Input> list_members(const std::string& path, Report& report,
+                                const StartPass& start_pass) {
   std::vector<ArchiveMember> members;
   for (const Format format :
        {Format::text, Format::parquet, Format::feather, Format::workbook, Format::json}) {
-    if (members.empty()) members = find_members(path, *start_pass(), format);
+    if (members.empty()) members = find_members(path, *start_pass(), format, report);
   }
   if (members.empty()) {
     throw Refusal(
@@ -159,16 +166,17 @@ std::vector<Input> list_members(const std::string& path, const StartPass& start_
 
 }  // namespace
 
-std::vector<Input> list_zip(const std::string& path) {
+std::vector<Input> list_zip(const std::string& path, Report& report) {
   // Only the directory at its end shows that a zip archive is whole.
-  return list_members(path, [path] {
+  return list_members(path, report, [path] {
     return std::make_shared<LibarchiveReader>(
         path, std::vector{archive_read_support_format_zip_seekable});
   });
 }
 
-std::vector<Input> list_tar(const std::string& path, const std::function<ReadBytes()>& open) {
-  return list_members(path, [path, open] {
+std::vector<Input> list_tar(const std::string& path, const std::function<ReadBytes()>& open,
+                            Report& report) {
+  return list_members(path, report, [path, open] {
     return std::make_shared<LibarchiveReader>(path, std::vector{archive_read_support_format_tar},
                                               open());
   });

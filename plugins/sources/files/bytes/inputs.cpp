@@ -55,20 +55,21 @@ Compression compression_of(std::string_view magic) {
 
 /// Goes by the content, since downloads are often misnamed. Only a tar archive is told by its name,
 /// as it would have to be unpacked to show itself.
-std::vector<Input> list_file(const fs::path& path) {
+std::vector<Input> list_file(const fs::path& path, Report& report) {
   const std::string name = to_text(path);
   std::string magic(64, '\0');
   open_plain(path)(magic.data(), magic.size());
   if (!is_workbook(magic, name) &&
       (magic.starts_with("PK\x03\x04") || magic.starts_with("PK\x05\x06")))
-    return list_zip(name);
+    return list_zip(name, report);
   const Compression compression = compression_of(magic);
   const auto open = [=] {
     return compression == Compression::none ? open_plain(path) : open_compressed(name, compression);
   };
   const std::string stem = stem_of(name);
   const std::string ending = kit::lower_case(base_name(name).substr(stem.size()));
-  if (ending.find(".tar") != ending.npos || ending.ends_with(".tgz")) return list_tar(name, open);
+  if (ending.find(".tar") != ending.npos || ending.ends_with(".tgz"))
+    return list_tar(name, open, report);
   return {{name, stem, false, open}};
 }
 
@@ -83,7 +84,7 @@ std::vector<Input> list_folder(const fs::path& folder, Report& report) {
     const std::string name = to_text(entry.filename());
     // A broken link is not skipped: it is refused when it is opened.
     if (is_data_file(name) && (fs::is_regular_file(entry, error) || !fs::exists(entry, error))) {
-      for (Input& input : list_file(entry))
+      for (Input& input : list_file(entry, report))
         inputs.emplace_back(std::move(input)).one_of_many = true;
     } else if (!name.starts_with('.')) {
       skipped.push_back(name);
@@ -165,7 +166,7 @@ std::vector<Input> list_inputs(const std::string& path, Report& report) {
     return {{path, stem_of(path), false, open_in_memory(read_all(open_plain(place), path))}};
   }
   if (!fs::is_regular_file(status)) throw Refusal("path", path + " is not a file or a folder");
-  return list_file(place);
+  return list_file(place, report);
 }
 
 }  // namespace envrack::files

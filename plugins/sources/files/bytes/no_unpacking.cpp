@@ -18,9 +18,10 @@ ReadBytes open_compressed(const std::string& path, Compression /*compression*/) 
   refuse_packed(path);
 }
 
-std::vector<Input> list_zip(const std::string& path) { refuse_packed(path); }
+std::vector<Input> list_zip(const std::string& path, Report& /*report*/) { refuse_packed(path); }
 
-std::vector<Input> list_tar(const std::string& path, const std::function<ReadBytes()>& /*open*/) {
+std::vector<Input> list_tar(const std::string& path, const std::function<ReadBytes()>& /*open*/,
+                            Report& /*report*/) {
   refuse_packed(path);
 }
 

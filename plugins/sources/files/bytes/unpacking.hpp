@@ -14,9 +14,10 @@ enum class Compression : std::uint8_t { none, gzip, bzip2, xz, zstd };
 
 ReadBytes open_compressed(const std::string& path, Compression compression);
 
-/// An archive's data files, in order of name.
-std::vector<Input> list_zip(const std::string& path);
+/// An archive's data files, in order of name. The others are reported as not read.
+std::vector<Input> list_zip(const std::string& path, Report& report);
 /// `open` gives the archive's bytes, with any compression undone.
-std::vector<Input> list_tar(const std::string& path, const std::function<ReadBytes()>& open);
+std::vector<Input> list_tar(const std::string& path, const std::function<ReadBytes()>& open,
+                            Report& report);
 
 }  // namespace envrack::files

@@ -55,7 +55,7 @@ inline std::string narrow_encoding(std::string_view sample) {
                          byte(at + 2) != byte(at);
     in_words += goes_on && !is_one_of(at + 2, closing_quotes) ? 1 : 0;
   }
-  if (strays == 0) return "UTF-8";
+  if (strays == 0 || sample.starts_with("\xEF\xBB\xBF")) return "UTF-8";
   if (characters >= strays || 3 * in_words <= strays) return "Windows-1252";
 
   const std::shared_ptr<uchardet> detector(uchardet_new(), uchardet_delete);
