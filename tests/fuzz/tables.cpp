@@ -164,8 +164,9 @@ void tables(std::string_view input) {
   source.code = chosen.code;
   source.parameters.complete =
       chosen.parameters(files.size() > 1 ? "many" : "one.csv", input.substr(1));
+  host::Model model(chosen.code);
   try {
-    host::call_create(composition, 0, source);
+    host::call_create({composition, 0, source}, model);
   } catch (const host::InputError&) {
     return;
   }
