@@ -71,9 +71,9 @@ struct Model {
   trading::WorkingOrders working;
   Tape tape;
   std::span<const std::int64_t> bar_ends;
-  std::vector<Known> known;  // At each bar's end.
+  std::span<const Known> known;  // At each bar's end.
   std::span<const double> closes;
-  std::vector<Overtaken> overtaken;  // For each snapshot.
+  std::span<const Overtaken> overtaken;  // For each snapshot.
   Input<double> price;
   Output<LaneState> state;
   Output<SentOrder> sent;

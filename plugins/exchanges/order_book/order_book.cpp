@@ -55,7 +55,7 @@ std::size_t known_by(const Rows& rows, std::int64_t time) {
 template <class PriceAt>
 std::vector<Overtaken> find_overtaken(const Tape& tape, std::span<const std::int64_t> times,
                                       const PriceAt& price_at) {
-  const std::vector<std::int64_t>& taken_at = tape.snapshots.times;
+  const std::span<const std::int64_t> taken_at = tape.snapshots.times;
   std::vector<Overtaken> all(taken_at.size(), {never, never});
   std::size_t earlier = 0;
   for (std::size_t index = 0; index < times.size(); ++index) {
@@ -170,16 +170,22 @@ Model::Model(Setup& setup)
       fee_draw(setup.state<double>("fee_draw")) {
   const Table bars = trading::execution_bars(setup);
   bar_ends = bars.known_at();
-  for (const std::int64_t end : bar_ends) {
-    known.push_back({known_by(tape.trades, end), known_by(tape.snapshots, end)});
-  }
+  known = precompute(setup, "known", [&] {
+    std::vector<Known> all;
+    all.reserve(bar_ends.size());
+    for (const std::int64_t end : bar_ends) {
+      all.push_back({known_by(tape.trades, end), known_by(tape.snapshots, end)});
+    }
+    return all;
+  });
   closes = bars.values("close");
-  if (setup.parameter("trades").exists()) {
-    overtaken = find_overtaken(tape, tape.trades.times,
-                               [&](std::size_t index) { return tape.trade(index).price; });
-  } else {
-    overtaken = find_overtaken(tape, bar_ends, [&](std::size_t bar) { return closes[bar]; });
-  }
+  overtaken = precompute(setup, "overtaken", [&] {
+    if (!setup.parameter("trades").exists()) {
+      return find_overtaken(tape, bar_ends, [&](std::size_t bar) { return closes[bar]; });
+    }
+    return find_overtaken(tape, tape.trades.times,
+                          [&](std::size_t index) { return tape.trade(index).price; });
+  });
   const Value age = setup.parameter("max_age");
   max_age = age.exists() ? age.duration() : bars.period();
 }

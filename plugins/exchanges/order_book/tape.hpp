@@ -3,7 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <envrack/setup.hpp>
+#include <envrack/kit/precompute.hpp>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,24 @@ struct Quote {
   double amount = 0;
 };
 
+/// What `make()` gives is shared by exchanges that differ only in their terms, so it must not
+/// depend on those. New rows make it anew, since they can change what is known of the older ones.
+template <class Make>
+const auto& precompute(Setup& setup, const char* name, const Make& make) {
+  return kit::precompute<decltype(make())>(
+      setup, name,
+      {"cash", "leverage", "short", "maintenance_rate", "fee", "taker_fee", "maker_fee", "tick",
+       "latency", "max_age", "rebalance_band", "min_rebalance", "max_open_orders"},
+      [&](auto& result) {
+        result = make();
+        return true;
+      });
+}
+
 /// The rows of a table that are used, and when each became known.
 struct Rows {
-  std::vector<std::size_t> numbers;
-  std::vector<std::int64_t> times;
+  std::span<const std::size_t> numbers;
+  std::span<const std::int64_t> times;
 };
 
 class Tape {
@@ -54,7 +69,7 @@ class Tape {
     return quote.price > 0 && quote.amount > 0 ? quote : Quote{};
   }
   void read_book(Setup& setup, const std::string& symbol);
-  void read_trades(const Setup& setup, const std::string& symbol);
+  void read_trades(Setup& setup, const std::string& symbol);
   bool in_order(std::size_t row) const;
 
   double price_scale_;
