@@ -1,12 +1,11 @@
 """What a swap, a live bar and another environment cost, on few rows and on many.
 
-Each size is a CSV file of one asset's bars, in a process of its own. Times are medians of the CPU
-time that one call takes. Memory is resident, less that of the process before its first large
-environment.
+Each size is a CSV file of one asset's bars. Times are CPU time, and the two sizes take turns.
+Memory is measured for each size in a process of its own: what is resident, less what was before its
+first large environment.
 """
 
 import argparse
-import gc
 import json
 import logging
 import statistics
@@ -56,75 +55,85 @@ def forget_peak():
     Path("/proc/self/clear_refs").write_text("5")
 
 
-def milliseconds(call, turns):
-    times = []
+def started(file, history=None, edits=None):
+    env = envrack.make(manifest(file, history), set=edits)
+    env.reset(seed=0)
+    return env
+
+
+def swapper(path, value):
+    return lambda env, turn: env.swap(path, value(turn), allow_space_change=True)
+
+
+def milliseconds(envs, call, turns):
+    """For each environment, what each turn took."""
+    times = [[] for _ in envs]
     for turn in range(turns):
-        start = time.process_time()
-        call(turn)
-        times.append(1000 * (time.process_time() - start))
+        for env, own in zip(envs, times, strict=True):
+            start = time.process_time()
+            call(env, turn)
+            own.append(1000 * (time.process_time() - start))
     return times
 
 
-def measure(file, rows):
-    logging.disable()
-    warm = envrack.make(trading(data={"bars": {"type": "synthetic", "rows": 100}}))
-    before = megabytes()
-    env = envrack.make(manifest(file))
-    env.reset(seed=0)
-    figures = {"MB: one environment": megabytes() - before}
-    forget_peak()
-    for name, (path, value) in SWAPS.items():
-        swap = lambda turn: env.swap(path, value(turn), allow_space_change=True)  # noqa: B023, E731
-        figures[f"ms: swap {name}"] = statistics.median(milliseconds(swap, 30))
-    figures["MB: the peak during those swaps"] = megabytes("VmHWM") - before
-    rebuild = lambda turn: env.swap("features.market.delay", f"{turn + 1}s")  # noqa: E731
-    figures["ms: swap a window's delay, which computes it"] = min(milliseconds(rebuild, 3))
-    env.close()
+def measure_times(files):
+    """`files` go by their rows."""
+    envs = [started(file) for file in files.values()]
+    times = {f"swap {name}": milliseconds(envs, swapper(*SWAPS[name]), 30) for name in SWAPS}
+    delay = swapper("features.market.delay", lambda turn: f"{turn + 1}s")
+    times["swap a window's delay, which computes that window"] = milliseconds(envs, delay, 3)
+    envs = [started(file, history=rows - 500) for rows, file in files.items()]
+    times["a live bar"] = milliseconds(envs, lambda env, _: env.step(1), 500)
+    figures = {name: list(map(statistics.median, each)) for name, each in times.items()}
+    return figures | {"a live bar, as a mean": list(map(statistics.mean, times["a live bar"]))}
 
+
+def measure_memory(file):
+    small = envrack.make(trading(data={"bars": {"type": "synthetic", "rows": 100}}))
+    before = megabytes()
+    env = started(file)
+    figures = {"one environment": megabytes() - before}
+    forget_peak()
+    for swap in SWAPS.values():
+        swapper(*swap)(env, 0)
+    figures["its peak during those swaps"] = megabytes("VmHWM") - before
+    env.close()
     envs = []
     for index in range(16):
         edits = {"exchange.fee": index * 1e-4, "reward.weight": 1 + index}
         edits["env.episode.from"] = f"2020-01-01T{index:02}:00:00Z"
-        envs.append(envrack.make(manifest(file), set=edits))
-        envs[-1].reset(seed=0)
-    figures["MB: sixteen, each with its own fee, weight and range"] = megabytes() - before
-    while envs:
-        envs.pop().close()
-    gc.collect()
-    figures["MB: left once they are closed"] = megabytes() - before
-
-    live = envrack.make(manifest(file, history=rows - 500))
-    live.reset(seed=0)
-    times = milliseconds(lambda _: live.step(1), 500)
-    figures["ms: a live bar"] = statistics.median(times)
-    figures["ms: a live bar, the mean of 500"] = statistics.mean(times)
-    warm.close()
-    return figures
+        envs.append(started(file, edits=edits))
+    figures["sixteen, each with its own fee, weight and range"] = megabytes() - before
+    for env in [small, *envs]:
+        env.close()
+    return figures | {"left once they are closed": megabytes() - before}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs=2, default=[10_000, 1_000_000])
-    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--memory", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.measure:
-        print(json.dumps(measure(options.measure[0], int(options.measure[1]))))
+    logging.disable()
+    if options.memory:
+        print(json.dumps(measure_memory(options.memory)))
         return
-    results = []
     with tempfile.TemporaryDirectory() as folder:
-        for rows in options.rows:
-            file = Path(folder) / f"{rows}.csv"
+        files = {rows: Path(folder) / f"{rows}.csv" for rows in options.rows}
+        memory = []
+        for rows, file in files.items():
             source = ["--set", "type=synthetic", "--set", f"rows={rows}", "--set", "period=1m"]
-            subprocess.run(
-                [ENVRACK, "data", *source, "--out", file], check=True, capture_output=True
-            )
-            words = [sys.executable, __file__, "--measure", file, str(rows)]
-            results.append(json.loads(subprocess.check_output(words)))
-    few, many = results
-    print(f"{'rows':56}{options.rows[0]:>10,}{options.rows[1]:>11,}{'ratio':>8}")
-    for name in few:
-        ratio = f"{many[name] / few[name]:8.2f}" if name.startswith("ms") else ""
-        print(f"{name:56}{few[name]:10.2f}{many[name]:11.2f}{ratio}")
+            subprocess.check_output([ENVRACK, "data", *source, "--out", file])
+            words = [sys.executable, __file__, "--memory", file]
+            memory.append(json.loads(subprocess.check_output(words)))
+        times = measure_times(files)
+    sizes = f"{options.rows[0]:>10,}{options.rows[1]:>11,}"
+    print(f"{'Milliseconds, by rows':52}{sizes}{'ratio':>8}")
+    for name, (few, many) in times.items():
+        print(f"  {name:50}{few:10.2f}{many:11.2f}{many / few:8.2f}")
+    print(f"{'MiB, by rows':52}{sizes}")
+    for name, few in memory[0].items():
+        print(f"  {name:50}{few:10.1f}{memory[1][name]:11.1f}")
 
 
 if __name__ == "__main__":
