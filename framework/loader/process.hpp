@@ -37,6 +37,9 @@ struct ProcessResult {
 ProcessResult run_process(const std::vector<std::string>& words,
                           const ProcessOptions& options = {});
 
+/// Whether a child has ended, and if so, how. It does not wait. Windows lacks it.
+bool reap(int child, ProcessResult& result);
+
 /// Hands this process, with its streams and signals, over to a program. Returns only if that cannot
 /// be started, and then says why.
 std::string become_process(const std::vector<std::string>& words);

@@ -98,8 +98,9 @@ int spawn(pid_t& child, const std::vector<std::string>& words, const Pipe& outpu
   return error;
 }
 
-/// Whether the child has ended, and if so, how.
-bool reap(pid_t child, ProcessResult& result) {
+}  // namespace
+
+bool reap(int child, ProcessResult& result) {
   int status = 0;
   const pid_t found = waitpid(child, &status, WNOHANG);
   if (found == 0) return false;
@@ -118,8 +119,6 @@ bool reap(pid_t child, ProcessResult& result) {
   }
   return true;
 }
-
-}  // namespace
 
 ProcessResult run_process(const std::vector<std::string>& words, const ProcessOptions& options) {
   ProcessResult result;

@@ -51,10 +51,13 @@ GuardSettings GuardSettings::of(const Json& document) {
       if (!settings.revert && value != "raise") {
         refuse_guard(".on_failure", R"("raise" or "revert")", value);
       }
+    } else if (key == "trial") {
+      if (!value.is_boolean()) refuse_guard(".trial", "true or false", value);
+      settings.trial = value.get<bool>();
     } else {
-      throw InputError(
-          kit::concat("guard.", key, ": ",
-                      kit::unknown_name("key", key, {"isolate", "timeout", "on_failure"})));
+      throw InputError(kit::concat(
+          "guard.", key, ": ",
+          kit::unknown_name("key", key, {"isolate", "timeout", "on_failure", "trial"})));
     }
   }
   return settings;

@@ -14,6 +14,7 @@ struct GuardSettings {
   std::vector<std::string> isolate{};
   std::chrono::nanoseconds timeout = std::chrono::seconds(10);
   bool revert = false;
+  bool trial = true;
 
   /// From a whole manifest. Throws an InputError that names the key at fault.
   static GuardSettings of(const Json& document);

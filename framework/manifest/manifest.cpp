@@ -219,6 +219,8 @@ void Manifest::rethrow_with_origin(const InputError& error) const {
   throw InputError(concat(kit::join(files, " and "), ": ", error.what()));
 }
 
+GuardSettings Manifest::guard() const { return GuardSettings::of(document_of(*this)); }
+
 Manifest Manifest::with_swap(const Edit& swap) const {
   Manifest edited = *this;
   Json document = document_of(*this);

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "manifest/edit.hpp"
 #include "manifest/entries.hpp"
+#include "manifest/guard_settings.hpp"
 #include "manifest/lineage.hpp"
 #include "manifest/requirements.hpp"
 
@@ -35,6 +36,7 @@ struct Manifest {
   std::vector<Requirement> requirements() const;
   /// JSON, or empty if it has none.
   std::string intended_leaks() const;
+  GuardSettings guard() const;
   /// The same manifest, with its edits made part of `written` and of the lineage's origins.
   Manifest flattened() const;
   /// For the error being handled, if it starts with a place in the manifest. If the manifest

@@ -10,6 +10,9 @@
 #include "core/memory.hpp"
 #include "core/pool.hpp"
 #include "runtime/feed.hpp"
+#include "runtime/guard/fallbacks.hpp"
+#include "runtime/guard/isolation.hpp"
+#include "runtime/guard/trial.hpp"
 #include "runtime/plugin_vetting.hpp"
 #include "runtime/requests.hpp"
 
@@ -49,6 +52,14 @@ void check_extensions(const Instance& instance) {
                   &envrack_ext_scratch::close);
   check_extension(instance, ENVRACK_EXT_SPACED, &envrack_ext_spaced::observe);
   check_extension(instance, ENVRACK_EXT_VIEW, &envrack_ext_view::write);
+}
+
+void check_and_create(const Seat& seat, Model& model) {
+  {
+    const InCall marker(seat.instance, Stage::extension);
+    check_extensions(seat.instance);
+  }
+  call_create(seat, model);
 }
 
 void check_outputs(const Composition& composition, const Instance& instance) {
@@ -98,6 +109,8 @@ Composer::Composer(const Manifest& manifest, const ComposeOptions& options,
 
 CompositionPtr Composer::compose() {
   const std::vector<Entry> entries = built_->manifest.entries();
+  built_->guard = built_->manifest.guard();
+  update_held_back(built_->options.held_back, earlier_, *built_->registry);
   require_plugins(built_->manifest, *built_->registry, built_->options.components);
   // A typo anywhere is reported before a large file is read.
   std::vector<Instance> prepared;
@@ -107,12 +120,15 @@ CompositionPtr Composer::compose() {
   for (InstanceId id = 0; id < editable_.size(); ++id) {
     const auto model = own_model(id);
     built_->created.push_back(model != nullptr);
-    if (model) call_ready(seat(id), *model);
+    if (!model) continue;
+    if (model->code->calls.ready != nullptr) rehearse(seat(id), *model, earlier_, call_ready);
+    call_ready(seat(id), *model);
   }
   for (InstanceId id = 0; id < editable_.size(); ++id) {
     if (editable_[id] != nullptr) connect_ports(*built_, id, *editable_[id]);
   }
   finish_signals(*built_);
+  check_isolation(*built_, earlier_);
   built_->plan = Plan::of(*built_);
   for (InstanceId id = 0; id < editable_.size() && !built_->options.afresh; ++id) {
     const Instance& instance = *built_->instances[id];
@@ -145,13 +161,13 @@ Instance Composer::prepare(const Entry& entry) const {
   instance.code = load(entry);
   instance.parameters = check_parameters(entry, instance.code->info.schema);
   instance.stream = hash_bytes(entry.id);
-  check_extensions(instance);
   return instance;
 }
 
 void Composer::begin() {
   auto blank = std::make_shared<Composition>();
   blank->manifest = built_->manifest;
+  blank->guard = built_->guard;
   blank->options = built_->options;
   blank->registry = built_->registry;
   built_ = std::move(blank);
@@ -231,7 +247,8 @@ void Composer::create() {
   Instance& instance = *editable_.back();
   const auto model = std::make_shared<Model>(instance.code);
   instance.record = model;
-  call_create(seat(editable_.size() - 1), *model);
+  rehearse(seat(editable_.size() - 1), *model, earlier_, check_and_create);
+  check_and_create(seat(editable_.size() - 1), *model);
   instance.model = model->pointer;
   check_outputs(*built_, instance);
   instance.feed = Feed::of(instance);
@@ -260,6 +277,10 @@ void Composer::add_default_reward() {
 
 std::shared_ptr<const LoadedComponent> Composer::load(const Entry& entry) const {
   std::shared_ptr<const LoadedComponent> code;
+  const auto held = built_->options.held_back.find(entry.id);
+  if (held != built_->options.held_back.end() && held->second.code->info.name == entry.type) {
+    code = held->second.code;
+  }
   for (const auto& candidate : built_->options.components) {
     if (candidate->info.kind == entry.kind && candidate->info.name == entry.type) code = candidate;
   }

@@ -11,11 +11,18 @@
 #include <vector>
 
 #include "loader/registry.hpp"
+#include "manifest/guard_settings.hpp"
 #include "manifest/manifest.hpp"
 #include "runtime/instance.hpp"
 #include "runtime/plan.hpp"
 
 namespace envrack::host {
+
+/// A build that an entry has gone back to. It is used until its library is rebuilt again.
+struct HeldBack {
+  std::shared_ptr<const LoadedComponent> code;
+  std::optional<std::string> instead_of;  // The hash of the build on disk, once that is known.
+};
 
 /// What the caller adds to a manifest.
 struct ComposeOptions {
@@ -31,12 +38,15 @@ struct ComposeOptions {
   std::map<std::string, std::string> constants{};
   /// Shares no library, model or precomputed result, as a process of its own would not.
   bool afresh = false;
+  /// By an entry's id. Those of an earlier composition are added.
+  std::map<std::string, HeldBack> held_back{};
   /// Polled on the composing thread by components that block.
   std::function<bool()> cancelled{};
 };
 
 struct Composition {
   Manifest manifest;
+  GuardSettings guard;
   ComposeOptions options;
   std::shared_ptr<const Registry> registry;
 

@@ -43,10 +43,12 @@ void write_part(const LaneStore& store, Worker& worker, SignalId id, Range lanes
   }
   std::ranges::replace(worker.row_addresses[part.owner], store.current.columns[id], to);
   const envrack_ext_spaced* spaced = store.composition().plan.duties[part.owner].spaced;
-  worker.call(store, part.owner, worker.row_addresses, lanes,
-              [&](const void* model, const envrack_lanes* range) {
-                return spaced->observe(model, range, width);
-              });
+  worker.call(
+      store, part.owner, worker.row_addresses, lanes,
+      [&](const void* model, const envrack_lanes* range) {
+        return spaced->observe(model, range, width);
+      },
+      Stage::observe);
 }
 
 }  // namespace

@@ -293,6 +293,7 @@ class Services {
 
 void call_create(const Seat& seat, Model& model) {
   Services(seat, model, true).run([&](const envrack_host* host) {
+    const InCall marker(seat.instance, Stage::create);
     const auto status = model.code->calls.create(model.code->original, host, &model.pointer);
     model.made = status == ENVRACK_OK;
     return status;
@@ -303,6 +304,7 @@ void call_create(const Seat& seat, Model& model) {
 void call_ready(const Seat& seat, Model& model) {
   if (model.code->calls.ready == nullptr) return;
   Services(seat, model, false).run([&](const envrack_host* host) {
+    const InCall marker(seat.instance, Stage::ready);
     return model.code->calls.ready(model.pointer, host);
   });
 }
@@ -311,6 +313,7 @@ void call_grow(Composition& composition, Instance& instance, const Instance& sou
                std::int64_t time, std::int64_t timeout) {
   Model loans(source.code);
   Services({composition, 0, instance}, loans, true).run([&](const envrack_host* host) {
+    const InCall marker(source, Stage::extension);
     return source.extension<envrack_ext_live>(ENVRACK_EXT_LIVE)
         ->grow(source.model, host, time, timeout);
   });

@@ -7,6 +7,8 @@
 
 #include "core/error.hpp"
 #include "core/memory.hpp"
+#include "runtime/guard/isolation.hpp"
+#include "runtime/guard/trial.hpp"
 #include "runtime/machine.hpp"
 
 namespace envrack::host {
@@ -81,7 +83,8 @@ LaneObjects::~LaneObjects() {
   }
 }
 
-LaneStore::LaneStore(CompositionPtr composition, std::size_t lanes, std::size_t threads)
+LaneStore::LaneStore(CompositionPtr composition, std::size_t lanes, std::size_t threads,
+                     Purpose purpose)
     : objects(composition->instances.size()),
       composition_(std::move(composition)),
       lanes_(lanes),
@@ -104,7 +107,14 @@ LaneStore::LaneStore(CompositionPtr composition, std::size_t lanes, std::size_t 
   } else if (!composition_->has(ENVRACK_COMPONENT_HEAVY)) {
     tile_ = tile_width(*composition_, lanes, threads);
   }
-  open_scratch(std::min(threads, (lanes + tile_ - 1) / tile_));
+  const std::size_t workers = std::min(threads, (lanes + tile_ - 1) / tile_);
+  isolations_.resize(composition_->instances.size());
+  for (InstanceId id = 0; id < isolations_.size() && purpose == Purpose::play; ++id) {
+    if (!is_isolated(*composition_, *composition_->instances[id])) continue;
+    isolations_[id] = std::make_unique<Isolation>(*composition_, id, lanes, workers);
+    isolates_ = true;
+  }
+  open_scratch(workers, purpose);
 }
 
 LaneStore::~LaneStore() { close_scratch(); }
@@ -114,6 +124,7 @@ void LaneStore::rebind(CompositionPtr composition) {
   LaneStore donor(std::move(composition), lanes_, workers());
   composition_.swap(donor.composition_);
   scratch_.swap(donor.scratch_);
+  isolations_.swap(donor.isolations_);
   for (const auto& held : objects) {
     if (held) held->closer = composition_;
   }
@@ -155,16 +166,18 @@ LaneStore::Addresses LaneStore::addresses_in(const std::vector<void*>& columns) 
   return all;
 }
 
-void LaneStore::open_scratch(std::size_t workers) {
+void LaneStore::open_scratch(std::size_t workers, Purpose purpose) {
   scratch_.assign(workers, std::vector<void*>(addresses_.size()));
   for (InstanceId id = 0; id < addresses_.size(); ++id) {
     const Instance& instance = *composition_->instances[id];
+    if (isolations_[id] || (purpose == Purpose::trial && !may_run_in_copy(instance))) continue;
+    const InCall marker(instance, Stage::extension);
     const auto* calls = scratch_calls(instance);
     for (std::size_t worker = 0; calls != nullptr && worker < workers; ++worker) {
       scratch_[worker][id] = calls->open(instance.model);
       if (scratch_[worker][id] != nullptr) continue;
       close_scratch();
-      throw Failure(instance.label() + ": it could not make its working memory");
+      throw Failure(concat(instance.label(), ": ", no_scratch));
     }
   }
 }

@@ -20,6 +20,18 @@ struct Range {
   std::size_t end;
 };
 
+/// In rising order, and none empty.
+using Runs = std::span<const Range>;
+
+/// A rack on trial is itself in a child process, so it isolates nothing.
+enum class Purpose { play, trial };
+
+class Isolation;
+
+// The same words serve a component in this process and in its own.
+inline constexpr const char* escaped_exception = "it let an exception cross the C boundary";
+inline constexpr const char* no_scratch = "it could not make its working memory";
+
 /// One byte a lane, nonzero for those that take part. Empty means all.
 using Mask = std::span<const std::uint8_t>;
 
@@ -64,7 +76,8 @@ class LaneStore {
   static constexpr std::size_t least_padding = 256;
 
   /// All signals start at zero. Lane objects are not opened yet.
-  LaneStore(CompositionPtr composition, std::size_t lanes, std::size_t threads);
+  LaneStore(CompositionPtr composition, std::size_t lanes, std::size_t threads,
+            Purpose purpose = Purpose::play);
   LaneStore(const LaneStore&) = delete;
   LaneStore& operator=(const LaneStore&) = delete;
   ~LaneStore();
@@ -89,6 +102,9 @@ class LaneStore {
   /// The same, with the staged actions in place of the last ones played.
   const Addresses& proposed_addresses() const { return proposed_addresses_; }
   void* scratch(std::size_t worker, InstanceId id) const { return scratch_[worker][id]; }
+  /// Null for a component that runs in this process.
+  Isolation* isolation(InstanceId id) const { return isolations_[id].get(); }
+  bool isolates() const { return isolates_; }
 
   void copy(SignalId id, const void* from, void* to, Range range) const {
     const std::size_t bytes = sizes_[id];
@@ -116,7 +132,7 @@ class LaneStore {
  private:
   void allocate();
   Addresses addresses_in(const std::vector<void*>& columns) const;
-  void open_scratch(std::size_t workers);
+  void open_scratch(std::size_t workers, Purpose purpose);
   void close_scratch();
 
   CompositionPtr composition_;
@@ -131,6 +147,8 @@ class LaneStore {
   Addresses addresses_;
   Addresses proposed_addresses_;
   std::vector<std::vector<void*>> scratch_;
+  std::vector<std::unique_ptr<Isolation>> isolations_;  // By instance.
+  bool isolates_ = false;
 };
 
 }  // namespace envrack::host

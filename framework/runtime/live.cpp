@@ -125,7 +125,7 @@ class LiveStep {
   LiveStep(LaneStore& store, Worker& worker, const Listeners& listeners)
       : store_(store), worker_(worker), listeners_(listeners) {}
 
-  void play(const std::vector<Range>& running) {
+  void move(const std::vector<Range>& running) {
     for (const Range run : running) pipeline().begin_step(run);
     std::vector<Range> passing = running;
     for (std::uint32_t pass = 0; pass < store_.composition().passes && !passing.empty(); ++pass) {
@@ -143,8 +143,11 @@ class LiveStep {
       passing = pending;
     }
     worker_.set_pass(0);
-    for (const Range run : running) pipeline().finish_step(run);
-    idle(running);
+    for (const Range run : running) pipeline().refresh_movers(run);
+  }
+
+  void idle(const std::vector<Range>& lanes) {
+    for (InstanceId id = 0; id < store_.composition().instances.size(); ++id) idle(id, lanes);
   }
 
  private:
@@ -191,16 +194,12 @@ class LiveStep {
     return playing;
   }
 
-  void idle(const std::vector<Range>& lanes) {
-    for (InstanceId id = 0; id < store_.composition().instances.size(); ++id) idle(id, lanes);
-  }
-
   void idle(InstanceId id, const std::vector<Range>& lanes) {
     const Instance& instance = *store_.composition().instances[id];
     const auto* calls = instance.extension<envrack_ext_live>(ENVRACK_EXT_LIVE);
     if (calls == nullptr || calls->idle == nullptr) return;
-    if (instance.is_source()) return;
-    for (const Range run : lanes) worker_.call(store_, id, store_.addresses(), run, calls->idle);
+    if (instance.is_source() || lanes.empty()) return;
+    worker_.play(store_, id, store_.addresses(), lanes, Stage::idle, calls->idle);
   }
 
   LaneStore& store_;
@@ -226,22 +225,14 @@ CompositionPtr with_rows_of(const Composition& present, const CompositionPtr& ne
   return Composer(next->manifest, next->options, next->registry, next.get()).compose_grown(grown);
 }
 
-void play_live_step(LaneStore& store, Worker& worker, std::span<const std::uint8_t> mask,
-                    const Listeners& listeners) {
-  const auto lanes_that_are = [&](LaneStatus status) {
-    std::vector<Range> runs;
-    for_each_run(
-        {0, store.lanes()},
-        [&](std::size_t i) {
-          return (mask.empty() || mask[i] != 0) && store.status()[i] == status;
-        },
-        [&](Range run) { runs.push_back(run); });
-    return runs;
-  };
-  const std::vector<Range> ended = lanes_that_are(LaneStatus::ended);
-  LiveStep(store, worker, listeners).play(lanes_that_are(LaneStatus::running));
-  if (!ended.empty()) catch_up(store, listeners);
-  for (const Range run : ended) Pipeline(store, worker).reset(run);
+void move_live(LaneStore& store, Worker& worker, const std::vector<Range>& running,
+               const Listeners& listeners) {
+  LiveStep(store, worker, listeners).move(running);
+}
+
+void idle_live(LaneStore& store, Worker& worker, const std::vector<Range>& running,
+               const Listeners& listeners) {
+  LiveStep(store, worker, listeners).idle(running);
 }
 
 }  // namespace envrack::host

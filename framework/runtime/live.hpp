@@ -2,8 +2,7 @@
 // move the store on to a new composition.
 #pragma once
 
-#include <cstdint>
-#include <span>
+#include <vector>
 
 #include "runtime/lane_store.hpp"
 #include "runtime/worker.hpp"
@@ -16,8 +15,11 @@ void catch_up(LaneStore& store, const Listeners& listeners);
 /// `next`, with the tables that `present` has from the live sources that the two share.
 CompositionPtr with_rows_of(const Composition& present, const CompositionPtr& next);
 
-/// Steps the running lanes of `mask` and resets its ended ones, all on the calling thread.
-void play_live_step(LaneStore& store, Worker& worker, std::span<const std::uint8_t> mask,
-                    const Listeners& listeners);
+/// The movers' part of a step, on the calling thread. It waits for rows where it must.
+void move_live(LaneStore& store, Worker& worker, const std::vector<Range>& running,
+               const Listeners& listeners);
+/// Follows the step.
+void idle_live(LaneStore& store, Worker& worker, const std::vector<Range>& running,
+               const Listeners& listeners);
 
 }  // namespace envrack::host

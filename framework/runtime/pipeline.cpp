@@ -11,24 +11,42 @@ namespace envrack::host {
 using kit::concat;
 
 void Pipeline::reset(Range range) {
+  reset_movers(range);
+  for (const InstanceId id : plan_.watchers) reset_instance(id, {&range, 1});
+  finish_reset(range);
+}
+
+void Pipeline::begin_reset(Range range) {
   store_.zero(plan_.cleared, range);
   for (const SignalId id : store_.settings()) {
     store_.copy(id, store_.staged(id), store_.column(id), range);
   }
   auto* episode = store_.column<std::int64_t>(own::episode);
   for (std::size_t i = range.begin; i < range.end; ++i) ++episode[i];
-  for (const InstanceId id : plan_.movers) reset_instance(id, range);
+}
+
+void Pipeline::reset_movers(Range range) {
+  begin_reset(range);
+  for (const InstanceId id : plan_.movers) reset_instance(id, {&range, 1});
   // An env's observation may draw on those that were reset after it.
-  for (const InstanceId id : plan_.movers) refresh(id, range);
-  for (const InstanceId id : plan_.watchers) reset_instance(id, range);
+  refresh_movers(range);
+}
+
+void Pipeline::finish_reset(Range range) {
   std::fill(store_.status() + range.begin, store_.status() + range.end, LaneStatus::running);
 }
 
-void Pipeline::reset_instance(InstanceId id, Range range) {
-  call(id, instance(id).calls().reset, range);
-  if (instance(id).is_watcher()) refresh(id, range);
-  fill_views(plan_.duties[id].initial_views, range);
-  fill_views(plan_.duties[id].previous_views, range);
+void Pipeline::reset_instance(InstanceId id, Runs runs) {
+  call(id, Stage::reset, instance(id).calls().reset, runs);
+  for (const Range range : runs) {
+    if (instance(id).is_watcher()) refresh(id, range);
+    fill_views(plan_.duties[id].initial_views, range);
+    fill_views(plan_.duties[id].previous_views, range);
+  }
+}
+
+void Pipeline::refresh_movers(Range range) {
+  for (const InstanceId id : plan_.movers) refresh(id, range);
 }
 
 void Pipeline::refresh(InstanceId id, Range range) {
@@ -64,7 +82,8 @@ void Pipeline::validate(Range range) {
   }
   try {
     for (const Plan::Call& validator : plan_.validators) {
-      worker_.call(store_, validator.instance, store_.proposed_addresses(), range, validator.stage);
+      worker_.play(store_, validator.instance, store_.proposed_addresses(), {&range, 1},
+                   validator.stage, validator.function);
     }
   } catch (const InputError& refusal) {
     throw ActionError(refusal.what());
@@ -72,10 +91,16 @@ void Pipeline::validate(Range range) {
 }
 
 void Pipeline::step(Range range) {
+  move(range);
+  for (const InstanceId id : plan_.watchers) step_watcher(id, {&range, 1});
+  finish_step(range);
+}
+
+void Pipeline::move(Range range) {
   begin_step(range);
   run_pass(range);
   if (!plan_.pending.empty()) run_pending_passes(range);
-  finish_step(range);
+  refresh_movers(range);
 }
 
 void Pipeline::begin_step(Range range) {
@@ -88,13 +113,22 @@ void Pipeline::begin_step(Range range) {
   for_each_lane(range, [=](std::size_t i) { ++step[i]; });
 }
 
-void Pipeline::finish_step(Range range) {
-  for (const InstanceId id : plan_.movers) refresh(id, range);
-  for (const InstanceId id : plan_.watchers) {
-    call(id, instance(id).calls().step, range);
+void Pipeline::step_watcher(InstanceId id, Runs runs) {
+  call(id, Stage::step, instance(id).calls().step, runs);
+  for (const Range range : runs) {
     note_endings(id, range);
     refresh(id, range);
   }
+}
+
+void Pipeline::require_finite_term(InstanceId id, Runs runs) const {
+  for (const Plan::Term& term : plan_.terms) {
+    if (store_.composition().signals[term.signal].owner != id) continue;
+    for (const Range range : runs) require_finite(term.signal, store_.column(term.signal), range);
+  }
+}
+
+void Pipeline::finish_step(Range range) {
   add_up_rewards(range);
 
   const auto* terminated = store_.column<std::uint8_t>(own::terminated);
@@ -115,14 +149,14 @@ void Pipeline::run_pass(Range range) {
 
 void Pipeline::begin_pass(Range range) {
   store_.zero(plan_.pending, range);
-  for (const Plan::Call& stage : std::span(plan_.pass).first(plan_.acts)) {
-    call(stage.instance, stage.stage, range);
+  for (const Plan::Call& next : std::span(plan_.pass).first(plan_.acts)) {
+    call(next.instance, next.stage, next.function, {&range, 1});
   }
 }
 
 void Pipeline::finish_pass(Range range) {
-  for (const Plan::Call& stage : std::span(plan_.pass).subspan(plan_.acts)) {
-    call(stage.instance, stage.stage, range);
+  for (const Plan::Call& next : std::span(plan_.pass).subspan(plan_.acts)) {
+    call(next.instance, next.stage, next.function, {&range, 1});
   }
   for (const InstanceId id : plan_.movers) note_endings(id, range);
 }
@@ -207,8 +241,8 @@ void Pipeline::observe(const LaneStore::Target& target, Range range) {
 }
 
 void Pipeline::observe_into(InstanceId id, const LaneStore::Target* target, Range range) {
-  worker_.call(store_, id, target != nullptr ? target->addresses : store_.addresses(), range,
-               instance(id).calls().observe);
+  worker_.play(store_, id, target != nullptr ? target->addresses : store_.addresses(), {&range, 1},
+               Stage::observe, instance(id).calls().observe);
   for (const SignalId signal : plan_.duties[id].derived) {
     if (store_.composition().signals[signal].has(ENVRACK_SIGNAL_FINITE)) continue;
     require_finite(signal, target != nullptr ? target->columns[signal] : store_.column(signal),
@@ -245,11 +279,13 @@ void Pipeline::open_objects(InstanceId id) {
   if (calls == nullptr) return;
   store_.objects[id] =
       std::make_shared<LaneObjects>(store_.shared_composition(), id, store_.lanes());
-  for (std::size_t lane = 0; lane < store_.lanes(); ++lane) call(id, calls->open, {lane, lane + 1});
+  for (std::size_t lane = 0; lane < store_.lanes(); ++lane) {
+    worker_.call(store_, id, store_.addresses(), {lane, lane + 1}, calls->open);
+  }
 }
 
-bool Pipeline::can_save_objects(InstanceId id) const {
-  const auto* calls = object_calls(id);
+bool can_save_objects(const Instance& instance) {
+  const auto* calls = instance.extension<envrack_ext_lane_object>(ENVRACK_EXT_LANE_OBJECT);
   return calls == nullptr || (calls->save != nullptr && calls->load != nullptr);
 }
 

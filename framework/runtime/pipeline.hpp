@@ -12,6 +12,9 @@
 
 namespace envrack::host {
 
+/// True too for a component without lane objects.
+bool can_save_objects(const Instance& instance);
+
 class Pipeline {
  public:
   Pipeline(LaneStore& store, Worker& worker)
@@ -26,13 +29,24 @@ class Pipeline {
   /// Plays the staged actions.
   void step(Range range);
 
-  /// The same in parts, for a step that waits between `act` and `advance`.
+  /// A reset in parts: the movers, `reset_instance` for each watcher, and the finish.
+  void reset_movers(Range range);
+  void finish_reset(Range range);
+  /// A step in parts, likewise.
+  void move(Range range);
+  void step_watcher(InstanceId id, Runs runs);
+  void finish_step(Range range);
+  /// Otherwise a reward that is not finite shows only in `finish_step`.
+  void require_finite_term(InstanceId id, Runs runs) const;
+
+  /// The parts of `reset_movers` and `move`, for a step that waits or is played over.
+  void begin_reset(Range range);
   void begin_step(Range range);
   void begin_pass(Range range);
   void finish_pass(Range range);
   void note_endings(InstanceId id, Range range) const;
   bool is_pending(std::size_t lane) const;
-  void finish_step(Range range);
+  void refresh_movers(Range range);
 
   void copy_out(const LaneStore::Target& target, Range range) const;
   void observe(const LaneStore::Target& target, Range range);
@@ -40,19 +54,18 @@ class Pipeline {
   void observe_into(InstanceId id, const LaneStore::Target* target, Range range);
 
   /// Starts one component's state afresh, wherever the lanes are in their episodes.
-  void reset_instance(InstanceId id, Range range);
+  void reset_instance(InstanceId id, Runs runs);
   /// Brings up to date those of its derived signals that other components read.
   void refresh(InstanceId id, Range range);
 
   /// These do nothing for a component without lane objects.
   void open_objects(InstanceId id);
-  bool can_save_objects(InstanceId id) const;
   std::string save_object(InstanceId id, std::size_t lane);
   void load_object(InstanceId id, std::size_t lane, std::string_view bytes);
 
  private:
-  void call(InstanceId id, envrack_stage stage, Range range) {
-    if (stage != nullptr) worker_.call(store_, id, store_.addresses(), range, stage);
+  void call(InstanceId id, Stage stage, envrack_stage function, Runs runs) {
+    if (function != nullptr) worker_.play(store_, id, store_.addresses(), runs, stage, function);
   }
   const Instance& instance(InstanceId id) const { return *store_.composition().instances[id]; }
   const envrack_ext_lane_object* object_calls(InstanceId id) const;

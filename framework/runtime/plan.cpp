@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/composition.hpp"
+#include "runtime/guard/isolation.hpp"
 
 namespace envrack::host {
 namespace {
@@ -18,11 +19,11 @@ std::vector<InstanceId> of_kinds(const Composition& composition,
   return found;
 }
 
-void add_calls(const Composition& composition, const std::vector<InstanceId>& order,
-               envrack_stage envrack_component::*stage, std::vector<Plan::Call>& calls) {
+void add_calls(const Composition& composition, const std::vector<InstanceId>& order, Stage stage,
+               envrack_stage envrack_component::*member, std::vector<Plan::Call>& calls) {
   for (const InstanceId id : order) {
-    const envrack_stage function = composition.instances[id]->calls().*stage;
-    if (function != nullptr) calls.push_back({id, function});
+    const envrack_stage function = composition.instances[id]->calls().*member;
+    if (function != nullptr) calls.push_back({id, stage, function});
   }
 }
 
@@ -33,12 +34,14 @@ void plan_calls(const Composition& composition, Plan& plan) {
   const std::vector<InstanceId> venue_first =
       of_kinds(composition, {ENVRACK_KIND_EXCHANGE, ENVRACK_KIND_ACTION, ENVRACK_KIND_ENV});
   const std::vector<InstanceId> venue_last(venue_first.rbegin(), venue_first.rend());
-  add_calls(composition, venue_last, &envrack_component::validate, plan.validators);
-  add_calls(composition, plan.watchers, &envrack_component::validate, plan.validators);
-  add_calls(composition, venue_last, &envrack_component::act, plan.pass);
+  add_calls(composition, venue_last, Stage::validate, &envrack_component::validate,
+            plan.validators);
+  add_calls(composition, plan.watchers, Stage::validate, &envrack_component::validate,
+            plan.validators);
+  add_calls(composition, venue_last, Stage::act, &envrack_component::act, plan.pass);
   plan.acts = plan.pass.size();
-  add_calls(composition, venue_last, &envrack_component::advance, plan.pass);
-  add_calls(composition, venue_first, &envrack_component::step, plan.pass);
+  add_calls(composition, venue_last, Stage::advance, &envrack_component::advance, plan.pass);
+  add_calls(composition, venue_first, Stage::step, &envrack_component::step, plan.pass);
 }
 
 void plan_view(const Composition& composition, SignalId id, Plan& plan) {
@@ -89,6 +92,7 @@ void order_observers(const Composition& composition, Plan& plan) {
 }
 
 void plan_spacing(const Composition& composition, InstanceId id, Plan::Duties& duties) {
+  if (is_isolated(composition, *composition.instances[id])) return;
   const SignalInfo& signal = composition.signals[duties.derived.front()];
   if (duties.derived.size() == 1 && signal.type == ENVRACK_F32 &&
       signal.has(ENVRACK_SIGNAL_OBSERVED) && signal.has(ENVRACK_SIGNAL_FINITE)) {

@@ -7,6 +7,7 @@
 #include <envrack/component.h>
 #include <envrack/ext/spaced.h>
 
+#include "runtime/guard/activity.hpp"
 #include "runtime/signal_info.hpp"
 
 namespace envrack::host {
@@ -34,7 +35,8 @@ enum class LaneStatus : std::uint8_t { idle, running, ended };
 struct Plan {
   struct Call {
     InstanceId instance;
-    envrack_stage stage;
+    Stage stage;
+    envrack_stage function;
   };
   struct Term {
     SignalId signal;

@@ -20,8 +20,9 @@ bool takes_part(Mask mask, std::size_t lane) { return mask.empty() || mask[lane]
 
 }  // namespace
 
-Rack::Rack(CompositionPtr composition, RackOptions options)
+Rack::Rack(RackOptions options, Purpose purpose)
     : options_(std::move(options)),
+      purpose_(purpose),
       vectors_(std::min(widest_vectors(), options_.vectors.value_or(ENVRACK_VECTORS_AVX512))),
       generation_(fork_generation()) {
   if (options_.lanes < 1 || options_.lanes > most_lanes) {
@@ -35,6 +36,10 @@ Rack::Rack(CompositionPtr composition, RackOptions options)
   for (std::size_t index = 0; index < std::min(options_.threads, options_.lanes); ++index) {
     workers_.emplace_back(index, vectors_, options_.listeners, stopping_);
   }
+}
+
+Rack::Rack(CompositionPtr composition, RackOptions options)
+    : Rack(std::move(options), Purpose::play) {
   auto store = new_store(std::move(composition));
   for (std::size_t lane = 0; lane < options_.lanes; ++lane) {
     store->column<std::uint64_t>(own::seed)[lane] = options_.seed + lane;
@@ -54,7 +59,8 @@ std::unique_ptr<LaneStore> Rack::new_store(CompositionPtr composition) const {
       throw InputError(instance->label() + ": it acts on the world outside, so use one lane");
     }
   }
-  return std::make_unique<LaneStore>(std::move(composition), options_.lanes, workers_.size());
+  return std::make_unique<LaneStore>(std::move(composition), options_.lanes, workers_.size(),
+                                     purpose_);
 }
 
 void Rack::adopt(std::unique_ptr<LaneStore> store) {
@@ -69,6 +75,10 @@ void Rack::adopt(std::unique_ptr<LaneStore> store) {
   store_ = std::move(store);
 }
 
+void Rack::notify(const std::string& text) const {
+  if (options_.listeners.notice) options_.listeners.notice(text);
+}
+
 template <class Work>
 void Rack::for_each_tile(const Work& work) {
   const std::size_t width = store_->tile();
@@ -81,11 +91,25 @@ void Rack::for_each_tile(const Work& work) {
                try {
                  work(worker, Range{tile * width, std::min(lanes(), (tile + 1) * width)});
                } catch (...) {
-                 worker.error = std::current_exception();
-                 worker.error_tile = tile;
-                 worker.set_pass(0);
+                 worker.keep_error(tile);
                }
              });
+  collect_from_workers();
+}
+
+void Rack::on_tiles(const Turns::Work& work) { for_each_tile(std::cref(work)); }
+
+void Rack::on_caller(const std::function<void(Worker&)>& work) {
+  if (stopping_) stopping_ = false;
+  try {
+    work(workers_[0]);
+  } catch (...) {
+    workers_[0].keep_error(0);
+  }
+  collect_from_workers();
+}
+
+void Rack::collect_from_workers() {
   // The lowest tile's error is the one that a single thread would have met.
   std::exception_ptr error;
   std::size_t error_tile = no_id;
@@ -96,8 +120,11 @@ void Rack::for_each_tile(const Work& work) {
     std::move(worker.events.begin(), worker.events.end(), std::back_inserter(events_));
     worker.events.clear();
     if (!worker.error) continue;
-    if (worker.error_tile < error_tile) error = worker.error;
-    error_tile = std::min(error_tile, worker.error_tile);
+    if (worker.error_tile < error_tile) {
+      error = worker.error;
+      error_tile = worker.error_tile;
+      culprit_ = worker.culprit;
+    }
     worker.error = nullptr;
   }
   if (error) std::rethrow_exception(error);
@@ -106,7 +133,7 @@ void Rack::for_each_tile(const Work& work) {
 template <class Work>
 void Rack::change_lanes(const Work& work) {
   try {
-    for_each_tile(work);
+    work();
   } catch (...) {
     std::fill_n(store_->status(), lanes(), LaneStatus::idle);
     throw;
@@ -146,23 +173,40 @@ void Rack::reset(Mask mask, std::span<const std::optional<std::uint64_t>> seeds,
     throw ResetNeeded(
         concat("lane ", lane, " has no episode yet, so the mask cannot leave it out"));
   }
-  if (composition().live) catch_up(*store_, options_.listeners);
+  if (composition().live && purpose_ == Purpose::play) catch_up(*store_, options_.listeners);
   store_->aim(store_->current, outputs, true);
-  change_lanes([&](Worker& worker, Range tile) {
-    for (std::size_t lane = tile.begin; !seeds.empty() && lane < tile.end; ++lane) {
-      if (!seeds[lane] || !takes_part(mask, lane)) continue;
-      store_->column<std::uint64_t>(own::seed)[lane] = *seeds[lane];
-      store_->column<std::int64_t>(own::episode)[lane] = -1;
-      // What happened in the world outside cannot be undone by a seed.
-      if (composition().has(ENVRACK_COMPONENT_EXTERNAL)) continue;
-      store_->zero(composition().plan.kept, {lane, lane + 1});
-    }
+  if (takes_turns()) {
+    take_seeds({0, lanes()}, mask, seeds);
+    return change_lanes([&] { turns_.reset(mask, flat); });
+  }
+  const auto reset_tile = [&](Worker& worker, Range tile) {
+    take_seeds(tile, mask, seeds);
     Pipeline pipeline(*store_, worker);
     for_each_run(
         tile, [&](std::size_t lane) { return takes_part(mask, lane); },
         [&](Range run) { pipeline.reset(run); });
     show_tile(worker, tile, flat);
-  });
+  };
+  change_lanes([&] { for_each_tile(reset_tile); });
+}
+
+void Rack::take_seeds(Range range, Mask mask, std::span<const std::optional<std::uint64_t>> seeds) {
+  for (std::size_t lane = range.begin; !seeds.empty() && lane < range.end; ++lane) {
+    if (!seeds[lane] || !takes_part(mask, lane)) continue;
+    store_->column<std::uint64_t>(own::seed)[lane] = *seeds[lane];
+    store_->column<std::int64_t>(own::episode)[lane] = -1;
+    // What happened in the world outside cannot be undone by a seed.
+    if (composition().has(ENVRACK_COMPONENT_EXTERNAL)) continue;
+    store_->zero(composition().plan.kept, {lane, lane + 1});
+  }
+}
+
+bool Rack::takes_turns() {
+  for (InstanceId id = 0; store_->isolates() && id < composition().instances.size(); ++id) {
+    if (Isolation* isolation = store_->isolation(id)) isolation->revive();
+  }
+  return store_->isolates() || composition().live || !fallbacks_.empty() ||
+         purpose_ == Purpose::trial;
 }
 
 void Rack::validate_actions(Mask mask) {
@@ -175,29 +219,23 @@ void Rack::validate_actions(Mask mask) {
 void Rack::step(Mask mask, const Outputs& outputs) {
   check_call(mask);
   require_started(mask, options_.autoreset != Autoreset::disabled);
-  validate_actions(mask);
   store_->aim(store_->current, outputs.current, true);
   store_->aim(store_->stepped, outputs.stepped, false);
-  const bool live = composition().live;
-  if (live) step_live(mask);
-  change_lanes([this, mask, live, flat = outputs.flat](Worker& worker, Range tile) {
-    if (!live) step_tile(worker, tile, mask);
-    finish_tile(worker, tile, mask);
-    show_tile(worker, tile, flat);
-  });
-}
-
-void Rack::step_live(Mask mask) {
-  stopping_.store(false, std::memory_order_relaxed);
-  try {
-    play_live_step(*store_, workers_[0], mask, options_.listeners);
-  } catch (...) {
-    workers_[0].set_pass(0);
-    std::fill_n(store_->status(), lanes(), LaneStatus::idle);
-    std::move(workers_[0].events.begin(), workers_[0].events.end(), std::back_inserter(events_));
-    workers_[0].events.clear();
-    throw;
+  if (takes_turns()) {
+    turns_.validate(mask);
+    return change_lanes([&] { turns_.step(mask, outputs.flat); });
   }
+  validate_actions(mask);
+  const auto play_tile = [this, mask, flat = outputs.flat](Worker& worker, Range tile) {
+    step_tile(worker, tile, mask);
+    keep_stepped(worker, tile);
+    if (options_.autoreset == Autoreset::same_step) {
+      split_by_status(*store_, tile, mask, skip,
+                      [&](Range run) { Pipeline(*store_, worker).reset(run); });
+    }
+    show_tile(worker, tile, flat);
+  };
+  change_lanes([&] { for_each_tile(play_tile); });
 }
 
 void Rack::step_tile(Worker& worker, Range tile, Mask mask) {
@@ -207,15 +245,13 @@ void Rack::step_tile(Worker& worker, Range tile, Mask mask) {
       *store_, tile, mask, [&](Range run) { pipeline.step(run); }, reset);
 }
 
-void Rack::finish_tile(Worker& worker, Range tile, Mask mask) {
+void Rack::keep_stepped(Worker& worker, Range tile) {
   Pipeline pipeline(*store_, worker);
-  const auto reset = [&](Range run) { pipeline.reset(run); };
   pipeline.copy_out(store_->stepped, tile);
   if (!store_->stepped.observers.empty()) {
     split_by_status(*store_, tile, {}, skip,
                     [&](Range run) { pipeline.observe(store_->stepped, run); });
   }
-  if (options_.autoreset == Autoreset::same_step) split_by_status(*store_, tile, mask, skip, reset);
 }
 
 void Rack::show_tile(Worker& worker, Range tile, float* flat) {
@@ -229,6 +265,7 @@ void Rack::observe(std::span<const Output> outputs, float* flat) {
   check_call({});
   require_started({}, true);
   store_->aim(store_->current, outputs, true);
+  if (takes_turns()) return turns_.observe(flat);
   for_each_tile([&](Worker& worker, Range tile) { show_tile(worker, tile, flat); });
 }
 

@@ -4,13 +4,17 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "runtime/guard/fallbacks.hpp"
+#include "runtime/guard/turns.hpp"
 #include "runtime/lane_store.hpp"
 #include "runtime/thread_pool.hpp"
 #include "runtime/worker.hpp"
@@ -53,12 +57,25 @@ struct SwapOptions {
   bool allow_cold = false;
 };
 
-/// The places of the features and rewards that a swap did not carry over as they were.
+/// What a swap did to each component's state, by the ids of their entries.
 struct SwapReport {
+  std::vector<std::string> kept;
+  std::vector<std::string> migrated;
   std::vector<std::string> started;
   std::vector<std::string> removed;
   std::vector<std::string> reloaded;  // Any component whose state moved to a rebuilt library.
+  std::map<std::string, std::string> reasons;  // Why each of `started` could not keep its state.
   bool spaces_changed = false;
+};
+
+/// A swap that the rack has undone by itself, since a component that came with it failed.
+struct Revert {
+  std::string id;  // Of the entry that failed.
+  std::string error;
+  std::vector<std::string> gave_way;  // That entry, and any that had to go with it.
+  std::vector<Edit> edits{};          // To the manifest. None if only a library went back.
+  CompositionPtr before{};
+  CompositionPtr after{};
 };
 
 /// One thread at a time may use a rack. A call that is refused leaves every lane as it was; after a
@@ -71,7 +88,7 @@ class Rack {
   ~Rack();
 
   /// A swap replaces it, and with it every SignalId and column address. If it is live, any reset or
-  /// step may replace it too, but those stay as they are.
+  /// step may replace it too, but those stay as they are. See also take_reverts().
   const Composition& composition() const { return store_->composition(); }
   const CompositionPtr& shared_composition() const { return store_->shared_composition(); }
   const RackOptions& options() const { return options_; }
@@ -124,27 +141,49 @@ class Rack {
   /// Takes up rebuilt libraries and an edited manifest file.
   SwapReport reload(const SwapOptions& options = {});
 
+  /// Under `"on_failure": "revert"`, a reset, a step or an observation may undo a swap. It still
+  /// fills the outputs that it was given, but afterwards all is as after any swap.
+  bool has_reverted() const { return !reverts_.empty(); }
+  std::vector<Revert> take_reverts() { return std::exchange(reverts_, {}); }
+
   std::string snapshot();
   /// Refuses a snapshot that is damaged, or was made with other components, data or lane count.
   void restore(std::string_view snapshot);
   std::unique_ptr<Rack> clone();
 
  private:
+  friend class Turns;
+
+  /// It has no store yet.
+  Rack(RackOptions options, Purpose purpose);
   std::unique_ptr<LaneStore> new_store(CompositionPtr composition) const;
   void adopt(std::unique_ptr<LaneStore> store);
+  void notify(const std::string& text) const;
   void check_call(Mask mask) const;
   void require_started(Mask mask, bool may_have_ended) const;
+  /// Whether the next call is played in turns. If so, it makes the isolated components ready.
+  bool takes_turns();
   void validate_actions(Mask mask);
+  void take_seeds(Range range, Mask mask, std::span<const std::optional<std::uint64_t>> seeds);
   void step_tile(Worker& worker, Range tile, Mask mask);
-  void finish_tile(Worker& worker, Range tile, Mask mask);
+  void keep_stepped(Worker& worker, Range tile);
   void show_tile(Worker& worker, Range tile, float* flat);
-  void step_live(Mask mask);
   template <class Work>
   void for_each_tile(const Work& work);
+  void on_tiles(const Turns::Work& work);
+  /// For work on the calling thread alone.
+  void on_caller(const std::function<void(Worker&)>& work);
+  void collect_from_workers();
+  /// If `work` throws, every lane needs a reset.
   template <class Work>
   void change_lanes(const Work& work);
 
+  // guard/swap_trial.cpp
+  void try_swap(const CompositionPtr& next, const SwapOptions& options);
+  void play_copy(const CompositionPtr& next, const SwapOptions& options);
+
   RackOptions options_;
+  Purpose purpose_;
   std::uint32_t vectors_;
   std::uint64_t generation_;
   std::atomic<bool> stopping_ = false;
@@ -152,6 +191,10 @@ class Rack {
   std::deque<Worker> workers_;
   std::vector<Event> events_;
   std::unique_ptr<ThreadPool> pool_;
+  Turns turns_{*this};
+  Fallbacks fallbacks_;
+  std::vector<Revert> reverts_;
+  InstanceId culprit_ = no_id;  // The one that was called last before the latest error.
 };
 
 }  // namespace envrack::host

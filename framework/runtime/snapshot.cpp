@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
-#include <new>
 #include <utility>
 
 #include "core/error.hpp"
+#include "runtime/old_state.hpp"
 #include "runtime/rack.hpp"
 #include "runtime/snapshot_format.hpp"
 #include "runtime/takeover.hpp"
@@ -30,72 +30,18 @@ std::string column_name(const Composition& composition, SignalId id) {
 
 std::string staged_name(const std::string& column) { return "next:" + column; }
 
-void require_savable(const Pipeline& pipeline, const Composition& composition) {
-  for (InstanceId id = 0; id < composition.instances.size(); ++id) {
-    const Instance& instance = *composition.instances[id];
+void require_savable(const Composition& composition) {
+  for (const auto& held : composition.instances) {
+    const Instance& instance = *held;
     if (instance.is_external()) {
       refuse_snapshot(instance.label() +
                       " acts on the world outside, which cannot be saved, copied or restored");
     }
-    if (!pipeline.can_save_objects(id)) {
+    if (!can_save_objects(instance)) {
       refuse_snapshot(instance.label() + " cannot save its state; swap it for one that can");
     }
   }
 }
-
-/// One component's saved signals, as ext/migrate.h shows them.
-class OldColumns {
- public:
-  OldColumns(const Snapshot& saved, std::string id) : saved_(saved), id_(std::move(id)) {}
-
-  envrack_old_state state() {
-    return {sizeof(envrack_old_state), saved_.components.at(id_).state_revision, this,
-            [](const envrack_old_state* old, const char* name, envrack_type type,
-               std::uint32_t count) noexcept -> const void* {
-              try {
-                return static_cast<OldColumns*>(old->context)->find(name, type, count);
-              } catch (const std::bad_alloc&) {
-                return nullptr;
-              }
-            }};
-  }
-
- private:
-  /// A snapshot's own bytes may lie anywhere, and a signal may need this much alignment.
-  struct alignas(64) Line {
-    char bytes[64];
-  };
-
-  /// A last * stands for any ending, if just one signal fits.
-  decltype(Snapshot::columns)::const_iterator named(std::string name) const {
-    const auto& columns = saved_.columns;
-    if (!name.ends_with('*')) return columns.find(name);
-    name.pop_back();
-    const auto fits = [&](const auto& column) { return column.first.starts_with(name); };
-    return std::ranges::count_if(columns, fits) == 1 ? std::ranges::find_if(columns, fits)
-                                                     : columns.end();
-  }
-
-  const void* find(const char* name, envrack_type type, std::uint32_t count) {
-    const auto found = named(concat(id_, "/", name != nullptr ? name : ""));
-    if (found == saved_.columns.end()) return nullptr;
-    const auto& [saved_type, bytes] = found->second;
-    if (!saved_type.starts_with(stored_type_name(type)) ||
-        bytes.size() != saved_.lanes * count * size_of(type)) {
-      return nullptr;
-    }
-    std::vector<Line>& copy = copies_[found->first];
-    if (copy.empty()) {
-      copy.resize(bytes.size() / sizeof(Line) + 1);
-      std::memcpy(copy.data(), bytes.data(), bytes.size());
-    }
-    return copy.data();
-  }
-
-  const Snapshot& saved_;
-  std::string id_;
-  std::map<std::string, std::vector<Line>> copies_;
-};
 
 class Restorer {
  public:
@@ -152,9 +98,8 @@ class Restorer {
                                                   const Signature& now) {
     const std::string change = change_of_state(before, now);
     if (change.empty()) return nullptr;
-    const auto* migration = instance.extension<envrack_ext_migrate>(ENVRACK_EXT_MIGRATE);
+    if (const auto* migration = migration_from(before.state_revision, instance)) return migration;
     const bool older = before.state_revision < now.state_revision;
-    if (older && migration != nullptr) return migration;
     refuse_snapshot(concat("it does not fit ", instance.entry.id, ": ", change,
                            older ? ", and it offers no migration" : "",
                            "; restore it with the manifest and plugins that it was made with"));
@@ -208,14 +153,8 @@ class Restorer {
 
   void migrate(InstanceId id) {
     if (migrations_[id] == nullptr) return;
-    OldColumns columns(saved_, composition_.instances[id]->entry.id);
-    const envrack_old_state old = columns.state();
-    for_started_lanes(store_, [&](Range run) {
-      worker_.call(store_, id, store_.addresses(), run,
-                   [&](const void* model, const envrack_lanes* lanes) {
-                     return migrations_[id]->migrate(model, lanes, &old);
-                   });
-    });
+    const Signature& saved = saved_.components.at(composition_.instances[id]->entry.id);
+    migrate_state(store_, worker_, id, saved.state_revision, saved_.columns);
     stale_[id] = true;
   }
 
@@ -238,7 +177,7 @@ class Restorer {
 std::string Rack::snapshot() {
   const Composition& composed = composition();
   Pipeline pipeline(*store_, workers_[0]);
-  require_savable(pipeline, composed);
+  require_savable(composed);
   Snapshot saved;
   saved.lanes = lanes();
   for (const SignalId id : composed.plan.stored) {
@@ -265,7 +204,7 @@ std::string Rack::snapshot() {
 }
 
 void Rack::restore(std::string_view snapshot) {
-  require_savable(Pipeline(*store_, workers_[0]), composition());
+  require_savable(composition());
   const Snapshot saved = decode_snapshot(snapshot);
   auto store = new_store(shared_composition());
   Restorer(saved, *store, workers_[0]).run();
@@ -276,6 +215,7 @@ std::unique_ptr<Rack> Rack::clone() {
   const std::string saved = snapshot();
   auto copy = std::make_unique<Rack>(shared_composition(), options_);
   copy->restore(saved);
+  copy->fallbacks_ = fallbacks_;
   return copy;
 }
 

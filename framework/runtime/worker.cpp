@@ -63,6 +63,13 @@ void Worker::notice(const char* text) noexcept {
   }
 }
 
+void Worker::keep_error(std::size_t tile) {
+  error = std::current_exception();
+  error_tile = tile;
+  culprit = last_called_;
+  lanes_.pass = 0;
+}
+
 bool Worker::cancelled() noexcept {
   if (index_ == 0 && listeners_->cancelled && listeners_->cancelled()) *stopping_ = true;
   return *stopping_;

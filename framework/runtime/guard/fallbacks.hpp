@@ -1,0 +1,53 @@
+// The versions that swapped-in features and rewards have replaced, and the way back to them.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/composition.hpp"
+
+namespace envrack::host {
+
+/// Adds those of `earlier`, which may be null, and drops those whose library has been rebuilt
+/// since.
+void update_held_back(std::map<std::string, HeldBack>& held, const Composition* earlier,
+                      const Registry& registry);
+
+class Fallbacks {
+ public:
+  bool empty() const { return histories_.empty(); }
+  /// Whether the entry with this id has something to give way to.
+  bool has(const std::string& id) const { return histories_.contains(id); }
+
+  void note_swap(const Composition& before, const Composition& after);
+
+  /// That entry, and those that were swapped in with it or since.
+  std::vector<std::string> since(const std::string& id) const;
+  /// The composition in which these entries have given way. It adds the manifest's edits to
+  /// `edits`.
+  CompositionPtr without(const Composition& present, const std::vector<std::string>& ids,
+                         std::vector<Edit>& edits) const;
+  /// Follows a move to what `without` gave.
+  void note_revert(const std::vector<std::string>& ids);
+
+ private:
+  struct Version {
+    Entry entry;
+    std::shared_ptr<const LoadedComponent> code;
+  };
+  /// What one swap put out of an entry's place: nothing, one version, or several reward terms.
+  struct Replaced {
+    std::vector<Version> versions;
+    std::uint64_t swap;
+  };
+
+  Json rewards_without(const Composition& present, const std::vector<std::string>& ids) const;
+
+  std::map<std::string, std::vector<Replaced>> histories_;  // By id, the oldest first.
+  std::uint64_t swaps_ = 0;
+};
+
+}  // namespace envrack::host

@@ -1,0 +1,148 @@
+// How a component gives way. The lanes of the turn go back to where it began, an ordinary swap is
+// made there, and the components that had played the turn get their results back.
+#include <algorithm>
+#include <cstring>
+
+#include "core/error.hpp"
+#include "runtime/guard/turns.hpp"
+#include "runtime/rack.hpp"
+#include "runtime/takeover.hpp"
+#include "runtime/transfer.hpp"
+
+namespace envrack::host {
+namespace {
+
+using kit::concat;
+
+/// The same outputs in another store. One whose signal has gone is filled with zeros.
+std::vector<Output> outputs_in(const LaneStore& to, const Composition& from,
+                               const std::vector<Output>& outputs) {
+  std::vector<Output> found;
+  for (Output output : outputs) {
+    const SignalInfo& signal = from.signals[output.signal];
+    output.signal = to.composition().find_signal(signal.name).value_or(no_id);
+    if (output.signal != no_id &&
+        to.composition().signals[output.signal].type_text() == signal.type_text()) {
+      found.push_back(output);
+    } else if (output.data != nullptr) {
+      std::memset(output.data, 0, signal.bytes * to.lanes());
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+void Turns::keep_past() {
+  const LaneStore& store = *rack_.store_;
+  const Composition& composition = store.composition();
+  past_.resize(composition.signals.size());
+  for (const SignalId id : composition.plan.stored) {
+    past_[id].resize(composition.signals[id].bytes * store.lanes());
+  }
+  rack_.on_tiles([this, &store](Worker& /*worker*/, Range tile) {
+    const auto first = std::ranges::upper_bound(runs_, tile.begin, {}, &Range::end);
+    for (const SignalId id : store.composition().plan.stored) {
+      for (auto at = first; at != runs_.end() && at->begin < tile.end; ++at) {
+        store.copy(id, store.column(id), past_[id].data(),
+                   {std::max(at->begin, tile.begin), std::min(at->end, tile.end)});
+      }
+    }
+  });
+}
+
+void Turns::trade_with_past() {
+  const LaneStore& store = *rack_.store_;
+  for (const SignalId id : store.composition().plan.stored) {
+    const std::size_t bytes = store.composition().signals[id].bytes;
+    for (const Range run : runs_) {
+      std::swap_ranges(store.column(id) + run.begin * bytes, store.column(id) + run.end * bytes,
+                       past_[id].data() + run.begin * bytes);
+    }
+  }
+}
+
+void Turns::give_way(InstanceId id, const std::string& error) {
+  const std::string failed = rack_.composition().instances[id]->entry.id;
+  if (rack_.options_.listeners.recovering) rack_.options_.listeners.recovering();
+  trade_with_past();
+  // Others that came with it may need its signals, or share its fault.
+  std::vector<std::vector<std::string>> choices{{failed}};
+  if (const auto all = rack_.fallbacks_.since(failed); all.size() > 1) choices.push_back(all);
+  std::string obstacle;
+  for (const std::vector<std::string>& ids : choices) {
+    Revert revert{
+        .id = failed, .error = error, .gave_way = ids, .before = rack_.shared_composition()};
+    for (const std::string& one : ids) {
+      if (!runs_.empty()) done_[rack_.composition().find_instance(one).value_or(id)] = false;
+    }
+    try {
+      move_to(rack_.fallbacks_.without(rack_.composition(), ids, revert.edits));
+    } catch (const Interrupted&) {
+      throw;
+    } catch (const Error& refusal) {
+      if (rack_.options_.listeners.recovering) rack_.options_.listeners.recovering();
+      obstacle = refusal.what();
+      continue;
+    }
+    rack_.fallbacks_.note_revert(ids);
+    revert.after = rack_.shared_composition();
+    rack_.reverts_.push_back(revert);
+    return rack_.notify(concat(error, ". So the swap of ", kit::join(ids),
+                               " is undone, and the run goes on with what was there before"));
+  }
+  throw Failure(concat(error, ". It could not give way to the version before it: ", obstacle));
+}
+
+void Turns::move_to(const CompositionPtr& composition) {
+  LaneStore& from = *rack_.store_;
+  Worker& worker = rack_.workers_[0];
+  Transfer transfer(from, *composition, {.allow_cold = true});
+  std::unique_ptr<LaneStore> to = rack_.new_store(composition);
+  transfer.fill(*to, worker);
+
+  std::vector<bool> done(composition->instances.size());
+  for (InstanceId id = 0; id < done.size() && !runs_.empty(); ++id) {
+    done[id] = transfer.origin_of_instance(id) != no_id && done_[transfer.origin_of_instance(id)];
+  }
+  // Another component may yet fail in this turn.
+  decltype(past_) past(composition->signals.size());
+  for (const SignalId id : composition->plan.stored) {
+    past[id].assign(to->column(id), to->column(id) + composition->signals[id].bytes * to->lanes());
+  }
+  const auto put_back = [&](Range run) {
+    std::vector<SignalId> new_views;
+    for (const SignalId id : composition->plan.stored) {
+      const SignalInfo& signal = composition->signals[id];
+      const InstanceId owner =
+          composition->signals[signal.view_of != no_id ? signal.view_of : id].owner;
+      if (owner == no_id || !done[owner]) continue;
+      if (const SignalId origin = transfer.origin_of_signal(id); origin != no_id) {
+        to->copy(id, past_[origin].data(), to->column(id), run);
+      } else if (signal.view_of != no_id && kind_ == Kind::reset) {
+        new_views.push_back(id);
+      }
+    }
+    Pipeline pipeline(*to, worker);
+    for (const auto* order : {&composition->plan.movers, &composition->plan.watchers}) {
+      for (const InstanceId id : *order) {
+        if (!done[id]) continue;
+        pipeline.refresh(id, run);
+        start_views(*to, new_views, id, run);
+        if (kind_ == Kind::step) pipeline.note_endings(id, run);
+      }
+    }
+  };
+  for (const Range run : runs_) {
+    Pipeline pipeline(*to, worker);
+    kind_ == Kind::step ? pipeline.begin_step(run) : pipeline.begin_reset(run);
+    put_back(run);
+  }
+  to->aim(to->current, outputs_in(*to, from.composition(), from.current.asked), true);
+  to->aim(to->stepped, outputs_in(*to, from.composition(), from.stepped.asked), false);
+  done_ = done;
+  past_ = std::move(past);
+  rack_.adopt(std::move(to));
+}
+
+}  // namespace envrack::host

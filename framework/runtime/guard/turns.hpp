@@ -1,0 +1,59 @@
+// Steps and resets a rack in turns: one stage for many lanes, before the next stage for any. So an
+// isolated component is called once a tile, a live step can wait, and a component that fails can
+// give way in the middle of a step, with nothing else played twice.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "runtime/pipeline.hpp"
+
+namespace envrack::host {
+
+class Rack;
+
+class Turns {
+ public:
+  using Work = std::function<void(Worker&, Range tile)>;
+
+  explicit Turns(Rack& rack) : rack_(rack) {}
+
+  /// The rack's targets must be aimed. After an exception, the lanes are in no state to go on.
+  void step(Mask mask, float* flat);
+  void reset(Mask mask, float* flat);
+
+  /// Does work that changes no state, outside any turn. If a component fails in it and can give
+  /// way, it is done again.
+  void validate(Mask mask);
+  void observe(float* flat);
+
+ private:
+  enum class Kind { step, reset };
+
+  void play(Kind kind, std::vector<Range>& runs);
+  void play_watchers();
+  void play_tile(Worker& worker, Range tile, std::span<const InstanceId> watchers, bool is_last);
+  /// Ends the turn that was played last, as far as giving way goes.
+  void show(const Work& work);
+  /// Whether it did the work. If not, the component that failed has given way.
+  template <class Attempt>
+  bool survives(const Attempt& attempt);
+  void give_way(InstanceId id, const std::string& error);
+  void move_to(const CompositionPtr& composition);
+
+  void keep_past();
+  /// The store gets the turn's lanes as they were before it, and `past_` those that it has now.
+  void trade_with_past();
+
+  Rack& rack_;
+  Kind kind_ = Kind::step;
+  std::vector<Range> runs_;  // The lanes of the turn that was played last.
+  std::vector<Range> running_;
+  std::vector<Range> ended_;
+  std::vector<bool> done_;  // By instance: it has had this turn.
+  bool moved_ = false;
+  std::vector<std::vector<std::byte>> past_;  // By signal.
+};
+
+}  // namespace envrack::host
