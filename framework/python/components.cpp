@@ -248,7 +248,7 @@ Code python_code(nb::handle definition, envrack_kind kind, const std::string& na
 
 void bind_components(nb::module_& module) {
   bind_component_calls(module);
-  const nb::class_<Code> code(module, "Code");
+  nb::class_<Code>(module, "Code").def("is_held", [](const Code& self) { return self.loaded.use_count() > 1; });
   module.def("python_code", python_code);
   module.def("time_limit", time_limit);
 }

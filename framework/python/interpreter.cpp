@@ -109,6 +109,18 @@ void log_notice(const std::string& text) noexcept {
   }
 }
 
+void log_cause() noexcept {
+  if (cause.exception == nullptr || cause.replaces_error) return;
+  const Gil gil;
+  const nb::object exception = nb::steal(std::exchange(cause, {}).exception);
+  try {
+    const nb::object lines = call(nb::module_::import_("traceback"), "format_exception", exception);
+    log_notice(nb::str(call(call(to_str(""), "join", lines), "rstrip")).c_str());
+  } catch (const nb::python_error& error) {
+    keep(error, true);
+  }
+}
+
 nb::str to_str(std::string_view text) {
   return nb::borrow<nb::str>(
       checked(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace")));

@@ -68,9 +68,11 @@ nb::object call(nb::handle object, const char* method, const Arguments&... argum
 /// raises next, or takes that error's place if it is one like KeyboardInterrupt.
 void keep_cause(const nb::python_error& error);
 
-/// These two are called without the GIL.
+/// These three are called without the GIL.
 bool signal_arrived() noexcept;
 void log_notice(const std::string& text) noexcept;
+/// Logs the traceback of the exception that was kept, which then is never raised.
+void log_cause() noexcept;
 
 /// Bytes that are not UTF-8 are replaced.
 nb::str to_str(std::string_view text);

@@ -27,6 +27,14 @@ nb::object tuple_of(const Items&... items) {
 
 }  // namespace
 
+Form Form::within(const Composition& composition) const {
+  Form form = *this;
+  if (form.info) {
+    std::erase_if(*form.info, [&](const auto& name) { return !composition.find_signal(name); });
+  }
+  return form;
+}
+
 Presenter::Presenter(const Composition& composition, const RackOptions& options, const Form& form)
     : lanes_(options.lanes), form_(form), same_step_(options.autoreset == Autoreset::same_step) {
   const auto add = [&](std::vector<Field>& fields, SignalId id, const char* name = nullptr) {
@@ -97,8 +105,8 @@ void Presenter::keep_at_end(Field& field) {
 nb::object Presenter::reset(Rack& rack, Mask mask,
                             std::span<const std::optional<std::uint64_t>> seeds) {
   run([&] { rack.reset(mask, seeds, current_, flat_rows()); });
+  if (form_.single) return present_lane(rack, &Presenter::lane_start);
   const nb::object observation = take_observation(rack);
-  if (form_.single) return tuple_of(observation, lane_info(rack));
   if (mask.empty()) return tuple_of(observation, take_info());
   chosen_.clear();
   for (std::size_t lane = 0; lane < lanes_; ++lane) {
@@ -115,14 +123,7 @@ nb::object Presenter::reset(Rack& rack, Mask mask,
 nb::object Presenter::step(Rack& rack, Mask mask) {
   if (form_.single) {
     without_gil([&] { rack.step(mask, {current_, stepped_}); });
-    const nb::object terminated = to_scalar(ENVRACK_FLAG, rack.column(own::terminated));
-    const nb::object truncated = to_scalar(ENVRACK_FLAG, rack.column(own::truncated));
-    const nb::object info = lane_info(rack);
-    if (rack.status(0) == LaneStatus::ended) {
-      put(info, interned("results"), lane_results(rack));
-    }
-    return tuple_of(take_observation(rack), to_scalar(ENVRACK_F64, rack.column(own::reward)),
-                    terminated, truncated, info);
+    return present_lane(rack, &Presenter::lane_step);
   }
   for (std::size_t i = 0; i < outcomes_.size(); ++i) {
     outcomes_[i].array = pool_.take(outcomes_[i].type, outcomes_[i].shape);
@@ -140,7 +141,28 @@ nb::object Presenter::step(Rack& rack, Mask mask) {
 
 nb::object Presenter::observe(Rack& rack) {
   run([&] { rack.observe(current_, flat_rows()); });
-  return take_observation(rack);
+  return form_.single ? present_lane(rack, &Presenter::take_observation) : take_observation(rack);
+}
+
+nb::object Presenter::present_lane(Rack& rack, nb::object (Presenter::*present)(const Rack&)) {
+  if (!rack.has_reverted()) return (this->*present)(rack);
+  Presenter fresh(rack.composition(), rack.options(), form_.within(rack.composition()));
+  return (fresh.*present)(rack);
+}
+
+nb::object Presenter::lane_start(const Rack& rack) {
+  return tuple_of(take_observation(rack), lane_info(rack));
+}
+
+nb::object Presenter::lane_step(const Rack& rack) {
+    const nb::object terminated = to_scalar(ENVRACK_FLAG, rack.column(own::terminated));
+    const nb::object truncated = to_scalar(ENVRACK_FLAG, rack.column(own::truncated));
+    const nb::object info = lane_info(rack);
+    if (rack.status(0) == LaneStatus::ended) {
+      put(info, interned("results"), lane_results(rack));
+    }
+    return tuple_of(take_observation(rack), to_scalar(ENVRACK_F64, rack.column(own::reward)),
+                    terminated, truncated, info);
 }
 
 /// One lane is read from the rack's own columns afterwards. Many are written straight into arrays.

@@ -18,6 +18,9 @@ struct Form {
   bool flatten = false;
   bool copy = true;
   std::optional<std::vector<std::string>> info{};  // In place of the signals flagged as info.
+
+  /// Without the names in `info` that the composition lacks.
+  Form within(const Composition& composition) const;
 };
 
 /// Serves one composition, so a swap needs a new one.
@@ -59,6 +62,11 @@ class Presenter {
   template <class Source>
   nb::object lane_observation(const Source& source) const;
   nb::object take_observation(const Rack& rack);
+  /// What `present` gives for one lane. A revert has changed the columns that it would read, so then
+  /// another presenter stands in.
+  nb::object present_lane(Rack& rack, nb::object (Presenter::*present)(const Rack&));
+  nb::object lane_start(const Rack& rack);
+  nb::object lane_step(const Rack& rack);
   nb::object lane_info(const Rack& rack);
   nb::object lane_results(const Rack& rack) const;
   static nb::object lane_value(const Rack& rack, const Field& field);

@@ -13,6 +13,7 @@ Stepper::Use::Use(Stepper& stepper) : stepper_(stepper) {
         "components; give each thread its own, or take turns with a lock");
   }
   if (!stepper.rack_) throw ClosedError("this environment is closed; make a new one");
+  if (stepper.rack_->has_reverted()) stepper.follow_reverts();
   stepper.busy_ = true;
 }
 
@@ -21,7 +22,7 @@ Stepper::Stepper(const CompositionPtr& composition, RackOptions options, Form fo
   if (form_.single && (options.lanes != 1 || options.autoreset != Autoreset::disabled)) {
     throw InputError("a single environment has one lane and no autoreset");
   }
-  options.listeners = {log_notice, signal_arrived};
+  options.listeners = {log_notice, signal_arrived, log_cause};
   without_gil([&] { rack_ = std::make_unique<Rack>(composition, options); });
   presenter_ = std::make_unique<Presenter>(*composition, options, form_);
 }
@@ -117,11 +118,22 @@ void Stepper::swap(const CompositionPtr& next, const SwapOptions& options) {
   const Use use(*this);
   auto presenter = std::make_unique<Presenter>(*next, rack_->options(), form_);
   without_gil([&] {
-    rack_->swap(next, options);
+    last_swap_ = rack_->swap(next, options);
     // Here, since Ctrl-C may be raised as soon as the GIL is back.
     presenter_.swap(presenter);
     ++swaps_;
   });
+}
+
+void Stepper::follow_reverts() {
+  form_ = form_.within(rack_->composition());
+  presenter_ = std::make_unique<Presenter>(rack_->composition(), rack_->options(), form_);
+  for (Revert& revert : rack_->take_reverts()) reverts_.push_back(std::move(revert));
+}
+
+std::vector<Revert> Stepper::take_reverts() {
+  if (!busy_ && rack_ && rack_->has_reverted()) follow_reverts();
+  return std::exchange(reverts_, {});
 }
 
 void Stepper::close() {

@@ -35,9 +35,13 @@ class Stepper {
   void set_setting(const std::string& name, nb::handle values, nb::handle mask);
   void swap(const CompositionPtr& next, const SwapOptions& options);
   std::size_t swaps() const { return swaps_; }
+  const SwapReport& last_swap() const { return last_swap_; }
+  /// Those since the last call. It works on a rack that is closed or in use too.
+  std::vector<Revert> take_reverts();
   void close();
 
  private:
+  void follow_reverts();
   /// A copy, since other threads may write to the array while the GIL is released.
   Mask take_mask(nb::handle mask);
   bool stage(SignalId id, nb::handle values);
@@ -46,6 +50,8 @@ class Stepper {
   Form form_;
   bool busy_ = false;  // The GIL guards it.
   std::size_t swaps_ = 0;
+  SwapReport last_swap_;
+  std::vector<Revert> reverts_;
   std::unique_ptr<Rack> rack_;
   std::unique_ptr<Presenter> presenter_;
   std::vector<std::uint8_t> mask_;

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from ._rewards import PnLReward as PnLReward
     from ._rewards import SharpeReward as SharpeReward
     from ._rewards import SortinoReward as SortinoReward
+    from ._swaps import Revert as Revert
+    from ._swaps import SwapReport as SwapReport
     from .components import Component as Component
 
 # Names load on first use, so that the `envrack` command starts without NumPy and Gymnasium.
@@ -41,6 +43,7 @@ _NAMES = {
     "_folds": "Fold walk_forward",
     "_history": "History",
     "_native": "__version__",
+    "_swaps": "Revert SwapReport",
     "components": "Component",
     "_errors": "ActionError BusyError ClosedError Error Failure InputError ResetNeeded",
     "_rewards": "CustomReward DifferentialSharpeReward DrawdownPenaltyReward FormulaReward "

@@ -9,11 +9,12 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from . import _native, _spaces
-from ._bridge import keeping
+from ._bridge import Definition, keeping
 from ._composition import Composition
 from ._errors import BusyError, InputError
 from ._masks import Masks, keys_taken
 from ._recipe import Recipe
+from ._swaps import Revert, SwapReport
 from ._times import to_times
 from ._values import MOST_LANES, Array, as_array, exact, require_known, text, truth, whole_number
 
@@ -63,6 +64,10 @@ class Batch:
         self._objects: set[object] = set()
         self._swapping = threading.Lock()
         self._recording = False
+        self.last_swap: SwapReport | None = None
+        self._reverts: list[Revert] = []
+        # The Python components that the rack may yet go back to, which it holds only weakly.
+        self._definitions: dict[Definition, str] = {}
         with keeping(self._objects):
             self.rack = _native.Rack(
                 composition.native,
@@ -76,6 +81,15 @@ class Batch:
                 names,
             )
         self._adopt(composition)
+
+    @property
+    def composition(self) -> Composition:
+        self._follow_reverts()
+        return self._composition
+
+    def reverts(self) -> list[Revert]:
+        self._follow_reverts()
+        return list(self._reverts)
 
     def reset(self, seed: Any = None, mask: Any = None) -> tuple[Any, Info]:
         """An int seeds lane i with seed + i. A list has an int or None for each lane."""
@@ -183,6 +197,7 @@ class Batch:
             # Ctrl-C can arrive just after the rack has moved.
             if self.rack.swaps() != swaps:
                 self._adopt(new)
+                self.last_swap = SwapReport(**self.rack.last_swap())
             self._swapping.release()
 
     def _check_keys(self, composition: Composition) -> None:
@@ -196,8 +211,17 @@ class Batch:
             if clashes:
                 raise InputError(f"info has its own use for the key {name!r}; rename that signal")
 
+    def _follow_reverts(self) -> None:
+        for failed, error, gave_way, edits, native in self.rack.take_reverts():
+            self._reverts.append(Revert(failed, error, gave_way))
+            used = {n: one for one, n in self._definitions.items() if native.uses(one.native(n))}
+            recipe = self._composition.recipe.reverted(edits, used)
+            self._composition = self._composition.reverted_to(native, recipe)
+
     def _adopt(self, composition: Composition) -> None:
-        self.composition = composition
+        self._composition = composition
+        held = {one: n for one, n in self._definitions.items() if one.native(n).is_held()}
+        self._definitions = held | {one: n for n, one in composition.recipe.definitions.items()}
         #: None unless some component gives a mask.
         self.masks = Masks(composition, self._lead(), self.flatten) or None
         self._actions = list(composition.description["action_space"].values())

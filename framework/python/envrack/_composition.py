@@ -90,9 +90,7 @@ class Composition:
         self.native: _native.Composition = _native.compose(
             *native_arguments(recipe), earlier.native if earlier else None, look_again
         )
-        #: What `envrack describe MANIFEST --json` prints.
-        self.description: dict[str, Any] = json.loads(self.native.describe())
-        self.signals = {signal["name"]: signal for signal in self.description["signals"]}
+        self._describe()
         #: Whether it acts on the world outside, as a live venue does.
         self.external = self.native.is_external()
         for notice in self.description["notices"]:
@@ -127,6 +125,18 @@ class Composition:
         left = object.__new__(type(self))
         vars(left).update(vars(self), native=None, recipe=None)
         return left
+
+    def reverted_to(self, native: _native.Composition, recipe: Recipe) -> Self:
+        """A rack that undoes a swap moves by itself too, and keeps its spaces."""
+        reverted = self.grown_to(native)
+        reverted.recipe = recipe
+        reverted._describe()
+        return reverted
+
+    def _describe(self) -> None:
+        #: What `envrack describe MANIFEST --json` prints.
+        self.description: dict[str, Any] = json.loads(self.native.describe())
+        self.signals = {signal["name"]: signal for signal in self.description["signals"]}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Composition, (self.recipe,)

@@ -7,6 +7,7 @@ from typing import Any
 from ._batch import Batch
 from ._composition import Composition, data_edits
 from ._recipe import Recipe
+from ._swaps import Revert, SwapReport
 from ._values import Array, text
 
 
@@ -58,6 +59,16 @@ class Controls:
             cold=allow_cold,
         )
         return self._refreshed()
+
+    @property
+    def last_swap(self) -> SwapReport | None:
+        """What the latest `swap` or `reload` kept, and what it started afresh."""
+        return self._batch.last_swap
+
+    @property
+    def reverts(self) -> list[Revert]:
+        """The swaps that were undone under `"on_failure": "revert"`, the oldest first."""
+        return self._batch.reverts()
 
     def snapshot(self) -> bytes:
         """The state of every lane."""

@@ -122,6 +122,14 @@ class Recipe:
             new.manifest = new.manifest.with_override(*_native.parse_assignment(text(words, "set")))
         return new
 
+    def reverted(self, edits: list[tuple[str, str]], used: dict[str, Definition]) -> Self:
+        """With the rack's own edits, as JSON, and the Python components that they bring back."""
+        new = copy.copy(self)
+        new.definitions = self.definitions | used
+        for edit in edits:
+            new.manifest = new.manifest.with_swap(*edit)
+        return new
+
     def reread(self) -> Self:
         new = copy.copy(self)
         new.manifest = self.manifest.reread()
