@@ -53,13 +53,10 @@ Json stored_result(const RunResult& result) {
   for (const auto& [name, values] : result.statistics.results) {
     results[name] = std::bit_cast<Bits>(values.parts());
   }
-  return {{"steps", result.steps},
-          {"lane_steps", result.lane_steps},
-          {"swaps", result.swaps},
-          {"seconds", result.seconds},
-          {"episodes", result.statistics.episodes},
-          {"results", results},
-          {"end_reasons", result.statistics.end_reasons}};
+  return {{"steps", result.steps},     {"lane_steps", result.lane_steps},
+          {"swaps", result.swaps},     {"reverts", result.reverts},
+          {"seconds", result.seconds}, {"episodes", result.statistics.episodes},
+          {"results", results},        {"end_reasons", result.statistics.end_reasons}};
 }
 
 RunResult result_in(const Json& stored) {
@@ -67,6 +64,7 @@ RunResult result_in(const Json& stored) {
   stored.at("steps").get_to(result.steps);
   stored.at("lane_steps").get_to(result.lane_steps);
   stored.at("swaps").get_to(result.swaps);
+  stored.at("reverts").get_to(result.reverts);
   stored.at("seconds").get_to(result.seconds);
   stored.at("episodes").get_to(result.statistics.episodes);
   stored.at("end_reasons").get_to(result.statistics.end_reasons);

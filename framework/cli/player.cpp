@@ -4,6 +4,8 @@
 #include <thread>
 #include <utility>
 
+#include <nlohmann/json.hpp>
+
 #include "cli/checkpoint.hpp"
 #include "cli/layout.hpp"
 #include "core/error.hpp"
@@ -12,6 +14,16 @@
 namespace envrack::host::cli {
 
 using kit::concat;
+
+void to_json(Json& json, const UndoneSwap& undone) {
+  json = {{"step", undone.step}, {"id", undone.id}, {"error", undone.error}};
+}
+
+void from_json(const Json& json, UndoneSwap& undone) {
+  json.at("step").get_to(undone.step);
+  json.at("id").get_to(undone.id);
+  json.at("error").get_to(undone.error);
+}
 
 Player::Player(const RunPlan& plan, const PlayOptions& options, Rack& rack, Policy& policy,
                Recorder& recorder)
@@ -91,6 +103,7 @@ void Player::step() {
   const Mask playing = lanes_playing_ == rack_.lanes() ? Mask() : Mask(playing_);
   policy_.choose(rack_);
   rack_.step(playing, {.current = outputs_});
+  note_reverts();
   recorder_.lanes_moved(playing);
   ++result_.steps;
   result_.lane_steps += lanes_playing_;
@@ -112,6 +125,7 @@ void Player::step() {
   }
   if (!any_ended || (result_.steps == last_step_ && !plan_.cut_short)) return;
   rack_.reset(ended_, {}, outputs_);
+  note_reverts();
   recorder_.lanes_moved(ended_);
 }
 
@@ -158,10 +172,11 @@ void Player::note_swap(const Composition& before, const SwapReport& report) {
   recorder_.swapped(result_.steps, before);
   want_outputs();
   rack_.observe(outputs_);
+  note_reverts();
   std::vector<std::string> parts;
   for (const auto& [verb, places] :
        {std::pair{"started ", &report.started}, std::pair{"reloaded ", &report.reloaded},
-        std::pair{"removed ", &report.removed}}) {
+        std::pair{"migrated ", &report.migrated}, std::pair{"removed ", &report.removed}}) {
     if (!places->empty()) parts.push_back(verb + kit::join(*places));
   }
   log_info(concat("step ", result_.steps, ": swapped: ",
@@ -169,6 +184,20 @@ void Player::note_swap(const Composition& before, const SwapReport& report) {
   const std::vector<std::string> known = before.notices();
   for (const std::string& notice : rack_.composition().notices()) {
     if (std::find(known.begin(), known.end(), notice) == known.end()) log_info(notice);
+  }
+}
+
+void Player::note_reverts() {
+  while (rack_.has_reverted()) {
+    const std::vector<Revert> reverts = rack_.take_reverts();
+    Json causes = Json::array();
+    for (const Revert& revert : reverts) {
+      result_.reverts.push_back({result_.steps, revert.id, revert.error});
+      causes.push_back({{"id", revert.id}, {"error", revert.error}});
+    }
+    recorder_.swapped(result_.steps, *reverts.front().before, &causes);
+    want_outputs();
+    rack_.observe(outputs_);
   }
 }
 

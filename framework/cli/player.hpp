@@ -23,11 +23,22 @@ struct PlayOptions {
   CheckpointWriter* checkpoints = nullptr;
 };
 
+/// A swap that the rack undid, once that many steps had been played.
+struct UndoneSwap {
+  std::uint64_t step = 0;
+  std::string id;
+  std::string error;
+};
+
+void to_json(Json& json, const UndoneSwap& undone);
+void from_json(const Json& json, UndoneSwap& undone);
+
 struct RunResult {
   EpisodeStatistics statistics;
   std::uint64_t steps = 0;  // Of the whole rack.
   std::uint64_t lane_steps = 0;
   std::size_t swaps = 0;
+  std::vector<UndoneSwap> reverts;
   double seconds = 0;
   bool interrupted = false;
 };
@@ -55,6 +66,8 @@ class Player {
   void make_planned_swaps();
   void take_up_changes();
   void note_swap(const Composition& before, const SwapReport& report);
+  /// Follows each call that plays the rack.
+  void note_reverts();
   void show_progress();
 
   const RunPlan& plan_;

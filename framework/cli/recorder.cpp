@@ -159,9 +159,9 @@ void Recorder::episode_over(std::size_t lane) {
   if (export_format_ == "json") export_file_->write("\n");
 }
 
-void Recorder::swapped(std::uint64_t step, const Composition& before) {
+void Recorder::swapped(std::uint64_t step, const Composition& before, const Json* reverted) {
   if (trace_) trace_->follow(rack_->composition());
-  if (record_) record_->add_swap(step, before, rack_->composition());
+  if (record_) record_->add_swap(step, before, rack_->composition(), reverted);
 }
 
 void Recorder::finish(std::uint64_t steps_played, const Ending& ending) {

@@ -31,7 +31,8 @@ class Recorder {
   /// After a reset or a step of these lanes.
   void lanes_moved(Mask lanes);
   void episode_over(std::size_t lane);
-  void swapped(std::uint64_t step, const Composition& before);
+  /// `reverted` lists the failures that made the rack swap by itself.
+  void swapped(std::uint64_t step, const Composition& before, const Json* reverted = nullptr);
 
   /// Comes before save().
   void flush();

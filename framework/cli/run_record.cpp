@@ -135,11 +135,13 @@ RunRecord::RunRecord(const RunPlan& plan, const Composition& composition)
   record["swaps"] = Json::array();
 }
 
-void RunRecord::add_swap(std::uint64_t step, const Composition& before, const Composition& after) {
+void RunRecord::add_swap(std::uint64_t step, const Composition& before, const Composition& after,
+                         const Json* reverted) {
   Json swap = {{"step", step}, {"set", Json::object()}};
   for (const Edit& edit : resolved(before).edits_to(resolved(after))) {
     swap["set"][edit.path] = Json::parse(edit.json);
   }
+  if (reverted != nullptr) swap["reverted"] = *reverted;
   add_lineage(swap, after.manifest);
   swap.update(fingerprints(after));
   (*record_)["swaps"].push_back(swap);

@@ -32,7 +32,8 @@ class RunRecord {
   explicit RunRecord(const Json& state);
 
   const Json& state() const { return *record_; }
-  void add_swap(std::uint64_t step, const Composition& before, const Composition& after);
+  void add_swap(std::uint64_t step, const Composition& before, const Composition& after,
+                const Json* reverted);
   std::string text(std::uint64_t steps_played, const Ending& ending) const;
 
  private:

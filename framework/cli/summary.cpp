@@ -48,6 +48,9 @@ std::string summary_text(const RunPlan& plan, const RunResult& result,
                             " s (policy ", policy_of(plan), ", seed ", plan.seed,
                             result.swaps > 0 ? ", " + counted(result.swaps, "swap") : "", ")\n");
   if (result.statistics.episodes > 0) text += results_text(result.statistics);
+  for (const UndoneSwap& undone : result.reverts) {
+    text += concat("Undone at step ", undone.step, ": ", undone.error, "\n");
+  }
   for (const std::string& notice : notices) text += concat("Notice: ", notice, "\n");
   return text;
 }
@@ -67,6 +70,7 @@ std::string summary_json(const RunPlan& plan, const RunResult& result,
                         {"seed", plan.seed},
                         {"policy", policy_of(plan)},
                         {"swaps", result.swaps},
+                        {"reverts", result.reverts},
                         {"seconds", result.seconds},
                         {"interrupted", result.interrupted},
                         {"results", results},

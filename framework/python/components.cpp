@@ -248,7 +248,9 @@ Code python_code(nb::handle definition, envrack_kind kind, const std::string& na
 
 void bind_components(nb::module_& module) {
   bind_component_calls(module);
-  nb::class_<Code>(module, "Code").def("is_held", [](const Code& self) { return self.loaded.use_count() > 1; });
+  nb::class_<Code>(module, "Code").def("is_held", [](const Code& self) {
+    return self.loaded.use_count() > 1;
+  });
   module.def("python_code", python_code);
   module.def("time_limit", time_limit);
 }

@@ -135,7 +135,8 @@ void bind_composition(nb::module_& module) {
            [](const Composed& self) { return to_text(describe_composition(*self.composition)); })
       .def("is_external",
            [](const Composed& self) { return self.composition->has(ENVRACK_COMPONENT_EXTERNAL); })
-      .def("uses", [](const Composed& self, const Code& code) {
+      .def("uses",
+           [](const Composed& self, const Code& code) {
              return std::ranges::any_of(self.composition->instances,
                                         [&](const auto& one) { return one->code == code.loaded; });
            })

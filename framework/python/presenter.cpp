@@ -155,14 +155,14 @@ nb::object Presenter::lane_start(const Rack& rack) {
 }
 
 nb::object Presenter::lane_step(const Rack& rack) {
-    const nb::object terminated = to_scalar(ENVRACK_FLAG, rack.column(own::terminated));
-    const nb::object truncated = to_scalar(ENVRACK_FLAG, rack.column(own::truncated));
-    const nb::object info = lane_info(rack);
-    if (rack.status(0) == LaneStatus::ended) {
-      put(info, interned("results"), lane_results(rack));
-    }
-    return tuple_of(take_observation(rack), to_scalar(ENVRACK_F64, rack.column(own::reward)),
-                    terminated, truncated, info);
+  const nb::object terminated = to_scalar(ENVRACK_FLAG, rack.column(own::terminated));
+  const nb::object truncated = to_scalar(ENVRACK_FLAG, rack.column(own::truncated));
+  const nb::object info = lane_info(rack);
+  if (rack.status(0) == LaneStatus::ended) {
+    put(info, interned("results"), lane_results(rack));
+  }
+  return tuple_of(take_observation(rack), to_scalar(ENVRACK_F64, rack.column(own::reward)),
+                  terminated, truncated, info);
 }
 
 /// One lane is read from the rack's own columns afterwards. Many are written straight into arrays.

@@ -62,8 +62,8 @@ class Presenter {
   template <class Source>
   nb::object lane_observation(const Source& source) const;
   nb::object take_observation(const Rack& rack);
-  /// What `present` gives for one lane. A revert has changed the columns that it would read, so then
-  /// another presenter stands in.
+  /// What `present` gives for one lane. A revert has changed the columns that it would read, so
+  /// then another presenter stands in.
   nb::object present_lane(Rack& rack, nb::object (Presenter::*present)(const Rack&));
   nb::object lane_start(const Rack& rack);
   nb::object lane_step(const Rack& rack);

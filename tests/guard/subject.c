@@ -38,11 +38,11 @@ enum { nowhere, in_create, in_ready, in_destroy, in_reset, in_step, in_observe, 
 static double* volatile nothing;
 static double unused;
 
-#define STUMBLE(stage, lane, written)                                   \
+#define STUMBLE(stage, lane, written)                                     \
   if (WHERE == (stage) && (lane) == LANE && access(TRIGGER, F_OK) == 0) { \
-    double* value = (written);                                          \
-    MISTAKE;                                                            \
-    (void)value;                                                        \
+    double* value = (written);                                            \
+    MISTAKE;                                                              \
+    (void)value;                                                          \
   }
 
 /* Revision 0 keeps `total` in money, and later ones keep it in cents. */
@@ -153,13 +153,13 @@ static const void* extension(const envrack_component* self, const char* id) {
   return strcmp(id, ENVRACK_EXT_MIGRATE) == 0 ? &migration : NULL;
 }
 
-#define SUBJECT(its_kind, its_observe)                                                      \
-  {                                                                                         \
-    .struct_size = sizeof(envrack_component), .kind = (its_kind), .name = "subject",        \
+#define SUBJECT(its_kind, its_observe)                                                       \
+  {                                                                                          \
+    .struct_size = sizeof(envrack_component), .kind = (its_kind), .name = "subject",         \
     .version = "1.0.0", .summary = "For tests.", .flags = FLAGS, .state_revision = REVISION, \
-    .schema = "{\"properties\": {\"gain\": {\"type\": \"number\", \"default\": 1}}}",       \
-    .create = create, .ready = ready, .destroy = destroy, .reset = reset, .step = step,     \
-    .observe = (its_observe), .extension = extension                                        \
+    .schema = "{\"properties\": {\"gain\": {\"type\": \"number\", \"default\": 1}}}",        \
+    .create = create, .ready = ready, .destroy = destroy, .reset = reset, .step = step,      \
+    .observe = (its_observe), .extension = extension                                         \
   }
 
 static const envrack_component reward = SUBJECT(ENVRACK_KIND_REWARD, NULL);

@@ -152,14 +152,14 @@ def test_a_forked_copy_starts_processes_of_its_own(tmp_path):
 
 
 def test_live_rows_reach_an_isolated_feature(tmp_path):
-    bars = {"type": "replay", "table": "history", "start": 20}
+    bars = {"type": "replay", "table": "history", "history": 20}
     data = {"history": {"type": "synthetic", "rows": 60}, "bars": bars}
     live = {"data": data, "env": {"type": "trading"}} | MANY
     assert_alike(started(tmp_path, 1, guard=ALL, **live), started(tmp_path, 1, **live), 10)
 
 
 def test_no_process_outlives_a_killed_run(cli):
-    build(cli.folder, f"puts(\"hung\"); printf(\"%d\\n\", getpid()); {HANG}")
+    build(cli.folder, f'puts("hung"); printf("%d\\n", getpid()); {HANG}')
     path = cli.write("run.json", manifest(cli.folder, guard=ALL | {"timeout": "1h"}))
     with subprocess.Popen([ENVRACK, "run", path], stdout=subprocess.PIPE, text=True) as run:
         assert run.stdout.readline() == "hung\n"

@@ -203,7 +203,7 @@ class Counter(envrack.Component):
 
 
 def test_a_live_step_plays_nothing_twice(tmp_path):
-    bars = {"type": "replay", "table": "history", "start": 20}
+    bars = {"type": "replay", "table": "history", "history": 20}
     data = {"history": {"type": "synthetic", "rows": 60}, "bars": bars}
     live = {"data": data, "env": {"type": "trading"}, "features": {"count": Counter()}}
     envs, twin = rebuilt(tmp_path, NAN, lanes=1, **live)

@@ -76,7 +76,7 @@ def test_lanes_that_were_never_reset_are_tried_too(tmp_path):
 def test_a_trial_leaves_no_mark_on_a_good_build(tmp_path):
     envs, twin = started(tmp_path, **BOTH), started(tmp_path / "twin", **BOTH)
     envs.record_events()
-    build(tmp_path, "printf(\"unseen\")", "migrate")
+    build(tmp_path, 'printf("unseen")', "migrate")
     envs.reload()
     assert envs.last_swap.reloaded == ["features.mood", "reward.subject"]
     assert envs.take_events() == []
@@ -148,7 +148,7 @@ def test_a_trial_cannot_write_to_open_files_and_pipes(tmp_path):
 
 
 def test_a_live_run_is_tried_without_waiting_for_rows(tmp_path):
-    bars = {"type": "replay", "table": "history", "start": 20}
+    bars = {"type": "replay", "table": "history", "history": 20}
     data = {"history": {"type": "synthetic", "rows": 60}, "bars": bars}
     envs = started(tmp_path, 1, data=data, env={"type": "trading"})
     build(tmp_path, CRASHES["null"])

@@ -30,7 +30,9 @@ def compiled(*flags):
         library = Path(folder) / "subject.so"
         source = ROOT / "tests" / "guard" / "subject.c"
         include = f"-I{ROOT / 'sdk' / 'include'}"
-        subprocess.run(["cc", "-shared", "-fPIC", include, *flags, source, "-o", library], check=True)
+        subprocess.run(
+            ["cc", "-shared", "-fPIC", include, *flags, source, "-o", library], check=True
+        )
         return library.read_bytes()
 
 

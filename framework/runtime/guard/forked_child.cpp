@@ -108,9 +108,9 @@ void become_child(pid_t parent, ForkedChild::Output output, int kept_output) {
 #endif
 }
 
-long futex(const std::atomic<std::uint32_t>& word, int operation, std::uint32_t value,
+long futex(const std::atomic<std::uint32_t>& counter, int operation, std::uint32_t value,
            const timespec* limit) {
-  return syscall(SYS_futex, &word, operation, value, limit, nullptr, 0);
+  return syscall(SYS_futex, &counter, operation, value, limit, nullptr, 0);
 }
 
 }  // namespace
@@ -135,13 +135,15 @@ void SharedPages::forbid_writes(std::size_t begin, std::size_t end) const {
   mprotect(data_ + begin, end - begin, PROT_READ);
 }
 
-void sleep_while(const std::atomic<std::uint32_t>& word, std::uint32_t value,
+void sleep_while(const std::atomic<std::uint32_t>& counter, std::uint32_t value,
                  std::chrono::nanoseconds limit) {
   const timespec span{limit.count() / kit::second, limit.count() % kit::second};
-  futex(word, FUTEX_WAIT, value, limit.count() > 0 ? &span : nullptr);
+  futex(counter, FUTEX_WAIT, value, limit.count() > 0 ? &span : nullptr);
 }
 
-void wake_sleeper(const std::atomic<std::uint32_t>& word) { futex(word, FUTEX_WAKE, 1, nullptr); }
+void wake_sleeper(const std::atomic<std::uint32_t>& counter) {
+  futex(counter, FUTEX_WAKE, 1, nullptr);
+}
 
 ForkedChild::ForkedChild(Output output, const std::function<void()>& work)
     : generation_(fork_generation()) {

@@ -38,10 +38,10 @@ class SharedPages {
   std::uint64_t generation_;
 };
 
-/// Sleeps while a word in shared pages has that value, and at most `limit` unless that is zero.
-void sleep_while(const std::atomic<std::uint32_t>& word, std::uint32_t value,
+/// Sleeps while a counter in shared pages has that value, and at most `limit` unless that is zero.
+void sleep_while(const std::atomic<std::uint32_t>& counter, std::uint32_t value,
                  std::chrono::nanoseconds limit = {});
-void wake_sleeper(const std::atomic<std::uint32_t>& word);
+void wake_sleeper(const std::atomic<std::uint32_t>& counter);
 
 /// The child has none of this process's sockets and pipes, ignores Ctrl-C, and dies with its
 /// parent.
