@@ -55,6 +55,10 @@ typedef struct {
   envrack_handle equity, last, total, output;
 } model;
 
+static double* column(const envrack_lanes* lanes, envrack_handle handle) {
+  return lanes->columns[handle];
+}
+
 int recurse(int depth) {
   volatile char room[4096] = {0};
   return depth < 0 ? 0 : recurse(depth + 1) + room[0];
@@ -98,10 +102,6 @@ static envrack_status close_model(const model* m) {
 static void destroy(void* shared) {
   close_model(shared);
   free(shared);
-}
-
-static double* column(const envrack_lanes* lanes, envrack_handle handle) {
-  return lanes->columns[handle];
 }
 
 static envrack_status reset(const void* shared, const envrack_lanes* lanes) {

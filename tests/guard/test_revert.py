@@ -7,6 +7,7 @@ import envrack
 import numpy as np
 import pytest
 from support.cli import read_csv
+from support.reload_soak import soak
 from support.subject import (
     CRASHES,
     ERROR,
@@ -224,3 +225,8 @@ def test_the_record_has_it_and_replays(cli):
     assert swap["reverted"][0]["id"] == revert["id"] == "reward.subject"
     cli("run", "--replay", "a.csv.run.json", "--trace", "b.csv")
     assert read_csv(cli.folder / "a.csv") == read_csv(cli.folder / "b.csv")
+
+
+def test_a_short_soak(tmp_path):
+    counts = soak(tmp_path, 40, seed=1)
+    assert counts["undone later"] > 0 and counts["taken up"] < 40

@@ -1,6 +1,5 @@
 """Builds tests/guard/subject.c with a mistake, and racks that use it."""
 
-import functools
 import json
 import os
 import subprocess
@@ -24,7 +23,6 @@ NAN = "*value = NAN"
 ERROR = 'return lanes->fail(lanes, ENVRACK_FAILED, LANE, "it went wrong")'
 
 
-@functools.cache
 def compiled(*flags):
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder) / "subject.so"
