@@ -48,6 +48,11 @@ Verdict check_compose(Trial& trial, const std::function<TrialSubject()>& load) t
   if (trial.composition->has(ENVRACK_COMPONENT_EXTERNAL)) {
     return {Status::skipped, "the env's default reward acts on the world outside"};
   }
+  // This process is a guard itself, and the checks must see the components' own memory.
+  if (!trial.composition->guard.isolate.empty()) {
+    trial.composition =
+        recompose(*trial.composition, manifest.with_swap({"guard", "null"}), options);
+  }
   if (trial.composition->live) {
     return {Status::skipped, "it waits for live data; check it on a finished table"};
   }

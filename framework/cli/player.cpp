@@ -102,6 +102,7 @@ void Player::count_time() {
 void Player::step() {
   const Mask playing = lanes_playing_ == rack_.lanes() ? Mask() : Mask(playing_);
   policy_.choose(rack_);
+  note_reverts();
   rack_.step(playing, {.current = outputs_});
   note_reverts();
   recorder_.lanes_moved(playing);

@@ -78,6 +78,7 @@ Session::Session(const envrack_options& options)
 void Session::follow_rack() {
   if (followed_.lock() == rack_.shared_composition()) return;
   followed_ = rack_.shared_composition();
+  rack_.take_reverts();  // The caller has had a notice of each.
   if (!has_same_signals()) list_signals();
   take_up_lanes();
 }
@@ -199,10 +200,7 @@ void Session::step(const std::uint8_t* lanes) {
 
 std::string Session::after_swap(const SwapReport& report) {
   take_up_composition();
-  return to_text({{"started", report.started},
-                  {"removed", report.removed},
-                  {"reloaded", report.reloaded},
-                  {"spaces_changed", report.spaces_changed}});
+  return to_text(describe_swap(report));
 }
 
 std::string Session::swap(const Edit& edit, const SwapOptions& options) {

@@ -32,6 +32,8 @@ const std::vector<Section>& sections() {
                      "description": "What runs in a process of its own, such as reward.mine."},
          "timeout": {"type": "string", "default": "10s",
                      "description": "How long a trial or an isolated stage may take."},
+         "trial": {"type": "boolean", "default": true,
+                   "description": "Whether a swap first tries new code in a child process."},
          "on_failure": {"enum": ["raise", "revert"], "default": "raise",
                         "description": "With revert, what fails gives way to what it replaced."}}})"},
       {"intended_leaks", "Observations, or OBSERVATION.COLUMN, that are meant to tell the future.",

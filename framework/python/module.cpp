@@ -230,31 +230,11 @@ nb::list take_events(Stepper& self) {
   return events;
 }
 
-nb::object from_ids(const std::vector<std::string>& ids) {
-  nb::list all;
-  for (const std::string& id : ids) all.append(to_str(id));
-  return all;
-}
-
-nb::dict last_swap(const Stepper& self) {
-  const SwapReport& report = self.last_swap();
-  nb::dict reasons;
-  for (const auto& [id, why] : report.reasons) reasons[to_str(id)] = to_str(why);
-  nb::dict fields;
-  fields["kept"] = from_ids(report.kept);
-  fields["migrated"] = from_ids(report.migrated);
-  fields["started"] = from_ids(report.started);
-  fields["removed"] = from_ids(report.removed);
-  fields["reloaded"] = from_ids(report.reloaded);
-  fields["reasons"] = reasons;
-  fields["spaces_changed"] = report.spaces_changed;
-  return fields;
-}
-
 nb::list take_reverts(Stepper& self) {
   nb::list all;
   for (const Revert& revert : self.take_reverts()) {
-    all.append(nb::make_tuple(to_str(revert.id), to_str(revert.error), from_ids(revert.gave_way),
+    all.append(nb::make_tuple(to_str(revert.id), to_str(revert.error),
+                              from_names(kit::NameList(revert.gave_way).get()),
                               from_edits(revert.edits), Composed{revert.after}));
   }
   return all;
@@ -280,7 +260,8 @@ void bind_rack(nb::module_& module) {
              self.swap(next.composition, {allow_space_change, allow_cold});
            })
       .def("swaps", &Stepper::swaps)
-      .def("last_swap", last_swap)
+      .def("last_swap",
+           [](const Stepper& self) { return to_text(describe_swap(self.last_swap())); })
       .def("take_reverts", take_reverts)
       .def("composition", [](Stepper& self) { return Composed{Use(self)->shared_composition()}; })
       .def("snapshot",

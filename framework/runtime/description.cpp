@@ -9,6 +9,7 @@
 #include "core/files.hpp"
 #include "core/kind.hpp"
 #include "runtime/provenance.hpp"
+#include "runtime/rack.hpp"
 
 namespace envrack::host {
 namespace {
@@ -86,6 +87,16 @@ Json describe_composition(const Composition& composition) {
           {"constants", constants},
           {"live", composition.live},
           {"notices", composition.notices()}};
+}
+
+Json describe_swap(const SwapReport& report) {
+  return {{"kept", report.kept},
+          {"migrated", report.migrated},
+          {"started", report.started},
+          {"removed", report.removed},
+          {"reloaded", report.reloaded},
+          {"reasons", report.reasons},
+          {"spaces_changed", report.spaces_changed}};
 }
 
 Json describe_component(const ComponentInfo& component) {

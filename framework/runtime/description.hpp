@@ -12,6 +12,10 @@ Json describe_signal(const Composition& composition, SignalId id);
 /// {manifest, observation_space, action_space, signals, tables, constants, live, notices}
 Json describe_composition(const Composition& composition);
 
+struct SwapReport;
+/// Its members, by their names.
+Json describe_swap(const SwapReport& report);
+
 /// {kind, name, version, summary, path, parameters}
 Json describe_component(const ComponentInfo& component);
 

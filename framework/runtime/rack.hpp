@@ -72,8 +72,9 @@ struct SwapReport {
 struct Revert {
   std::string id;  // Of the entry that failed.
   std::string error;
-  std::vector<std::string> gave_way;  // That entry, and any that had to go with it.
-  std::vector<Edit> edits{};          // To the manifest. None if only a library went back.
+  std::vector<std::string>
+      gave_way;  // That entry and any that had to go with it; none if it only started afresh.
+  std::vector<Edit> edits{};  // To the manifest. None if only a library went back.
   CompositionPtr before{};
   CompositionPtr after{};
 };

@@ -40,9 +40,10 @@ bool keeps_objects(const Instance& instance) {
 
 }  // namespace
 
-Transfer::Transfer(LaneStore& from, const Composition& next, const SwapOptions& options)
+Transfer::Transfer(LaneStore& from, const Composition& next, const SwapOptions& options,
+                   const std::vector<std::string>& afresh)
     : from_(from), old_(from.composition()), new_(next) {
-  match_instances();
+  match_instances(afresh);
   check_spaces(options);
   if (!options.allow_cold) check_warm_up();
 }
@@ -94,12 +95,13 @@ bool Transfer::migrates(InstanceId id) const {
                                       new_.instances[id]->calls().state_revision;
 }
 
-void Transfer::match_instances() {
+void Transfer::match_instances(const std::vector<std::string>& afresh) {
   origins_.assign(new_.instances.size(), no_id);
   for (InstanceId id = 0; id < origins_.size(); ++id) {
     const Instance& instance = *new_.instances[id];
     const InstanceId before = old_.find_instance(instance.entry.id).value_or(no_id);
-    const std::string why = obstacle(before, id);
+    const std::string why =
+        std::ranges::count(afresh, instance.entry.id) > 0 ? "it has failed" : obstacle(before, id);
     if (why.empty()) {
       origins_[id] = before;
     } else if (instance.is_watcher()) {
@@ -168,7 +170,8 @@ SignalId Transfer::origin_of_signal(SignalId id) const {
     if (is_view)
       return other.view == signal.view && other.view_of == origin_of_signal(signal.view_of);
     return other.view_of == no_id && other.owner == origins_[signal.owner] &&
-           other.declared_name == signal.declared_name && other.stored_type() == signal.stored_type();
+           other.declared_name == signal.declared_name &&
+           other.stored_type() == signal.stored_type();
   });
   return found != stored.end() ? *found : no_id;
 }

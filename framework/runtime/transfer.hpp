@@ -12,7 +12,9 @@ namespace envrack::host {
 class Transfer {
  public:
   /// Decides what carries over, and refuses what the options do not allow. It calls no stage.
-  Transfer(LaneStore& from, const Composition& next, const SwapOptions& options);
+  /// The features and rewards with the ids in `afresh` do not carry over in any case.
+  Transfer(LaneStore& from, const Composition& next, const SwapOptions& options,
+           const std::vector<std::string>& afresh = {});
 
   /// `to` is a new store of the next composition. The old store stays as it is.
   void fill(LaneStore& to, Worker& worker);
@@ -26,7 +28,7 @@ class Transfer {
   /// Empty if the state of `before` can carry over to `after`.
   std::string obstacle(InstanceId before, InstanceId after) const;
   bool migrates(InstanceId id) const;
-  void match_instances();
+  void match_instances(const std::vector<std::string>& afresh);
   void check_spaces(const SwapOptions& options);
   void check_warm_up() const;
   void copy_signals(const LaneStore& to);

@@ -120,7 +120,7 @@ def test_a_bad_guard_is_refused(tmp_path, guard, message):
 
 
 def test_a_python_reward_cannot_be_isolated(tmp_path):
-    reward = {"type": lambda history: 0.0, "name": "mine"}
+    reward = {"type": lambda *_: 0.0, "name": "mine"}
     with pytest.raises(envrack.InputError, match="not from a library"):
         started(tmp_path, reward=reward, guard={"isolate": ["reward.mine"]})
 

@@ -107,7 +107,7 @@ def test_another_type_comes_back_with_what_only_it_reads(tmp_path, before):
         one.swap("reward", {"type": "subject"})
     assert_alike(envs, twin, 3)
     for one in (envs, twin):
-        one.swap("exchange.fee", 0.01)
+        one.swap("exchange.fee", 0.002)
     twin.swap("reward", before)
     trigger(tmp_path)
     assert_alike(envs, twin, 1, OUTCOME)
@@ -141,7 +141,7 @@ def test_the_failed_build_stays_out_until_it_is_rebuilt(tmp_path):
     envs, twin = rebuilt(tmp_path, NAN)
     assert_alike(envs, twin, 2)
     for one in (envs, twin):
-        one.swap("exchange.fee", 0.01)
+        one.swap("exchange.fee", 0.002)
         one.reload()
     assert_alike(envs, twin, 2)
     assert len(envs.reverts) == 1
@@ -158,8 +158,18 @@ def test_a_long_line_of_bad_builds_ends_at_the_first(tmp_path):
         build(tmp_path, NAN, late=True, GAIN=gain)
         envs.reload()
     trigger(tmp_path)
+    assert_alike(envs, twin, 15, slice(1))
     assert_alike(envs, twin, 15)
-    assert len(envs.reverts) == 4
+    assert sum(len(revert.gave_way) for revert in envs.reverts) == 4
+
+
+@pytest.mark.parametrize("sections", [{}, MOOD])
+def test_state_that_the_failed_version_spoilt_is_dropped(tmp_path, caplog, sections):
+    spoil = "column(lanes, m->total)[LANE] = NAN"
+    envs, twin = rebuilt(tmp_path, spoil, "step" if not sections else "reset", **sections)
+    assert_alike(envs, twin, 30, slice(2, 4))
+    assert "afresh" in caplog.text
+    assert_alike(envs, twin, 15)
 
 
 def test_what_was_never_swapped_has_nothing_to_give_way_to(tmp_path):
@@ -180,12 +190,12 @@ def test_the_spaces_never_change_by_themselves(tmp_path):
 
 
 def test_python_rewards_give_way_to_each_other(tmp_path, caplog):
-    envs = started(tmp_path, 2, reward=lambda history: 1.0, guard=REVERT)
-    envs.swap("reward", lambda history: 2.0)
-    envs.swap("reward", lambda history: 1 / 0)
+    envs = started(tmp_path, 2, reward=lambda *_: 1.0, guard=REVERT)
+    envs.swap("reward", lambda *_: 2.0)
+    envs.swap("reward", lambda *_: 1 / 0)
     assert list(envs.step(actions(0, 2))[1]) == [2, 2]
     assert "Traceback" in caplog.text and "ZeroDivisionError" in envs.reverts[0].error
-    envs.swap("exchange.fee", 0.01)
+    envs.swap("exchange.fee", 0.002)
     assert list(pickle.loads(pickle.dumps(envs)).step(actions(1, 2))[1]) == [2, 2]
 
 

@@ -162,7 +162,8 @@ class Batch:
 
     def close(self) -> None:
         self.rack.close()
-        self.composition = self.composition.without_data()
+        self._composition = self.composition.without_data()
+        self._definitions.clear()
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self.rack.snapshot(), self._recording
@@ -197,7 +198,7 @@ class Batch:
             # Ctrl-C can arrive just after the rack has moved.
             if self.rack.swaps() != swaps:
                 self._adopt(new)
-                self.last_swap = SwapReport(**self.rack.last_swap())
+                self.last_swap = SwapReport(**json.loads(self.rack.last_swap()))
             self._swapping.release()
 
     def _check_keys(self, composition: Composition) -> None:
@@ -213,7 +214,7 @@ class Batch:
 
     def _follow_reverts(self) -> None:
         for failed, error, gave_way, edits, native in self.rack.take_reverts():
-            self._reverts.append(Revert(failed, error, gave_way))
+            self._reverts.append(Revert(failed, error, list(gave_way)))
             used = {n: one for one, n in self._definitions.items() if native.uses(one.native(n))}
             recipe = self._composition.recipe.reverted(edits, used)
             self._composition = self._composition.reverted_to(native, recipe)

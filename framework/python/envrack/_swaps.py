@@ -25,5 +25,5 @@ class Revert:
 
     id: str
     error: str
-    #: That component, and any that had to go with it.
+    #: That component, and any that had to go with it. Empty if it only started afresh.
     gave_way: list[str]

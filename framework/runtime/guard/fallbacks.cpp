@@ -62,7 +62,10 @@ void update_held_back(std::map<std::string, HeldBack>& held, const Composition* 
 }
 
 void Fallbacks::note_swap(const Composition& before, const Composition& after) {
-  if (!after.guard.revert) return histories_.clear();
+  if (!after.guard.revert) {
+    *this = {};
+    return;
+  }
   ++swaps_;
   std::vector<Version> removed_terms;
   for (const auto& old : before.instances) {
@@ -71,6 +74,7 @@ void Fallbacks::note_swap(const Composition& before, const Composition& after) {
     }
   }
   decltype(histories_) histories;
+  decltype(heirs_) heirs;
   for (const auto& instance : after.instances) {
     if (!instance->is_watcher()) continue;
     const std::string& id = instance->entry.id;
@@ -78,7 +82,8 @@ void Fallbacks::note_swap(const Composition& before, const Composition& after) {
     if (old != nullptr && old->code->original == instance->code->original &&
         old->parameters.complete == instance->parameters.complete &&
         old->entry.inputs == instance->entry.inputs) {
-      if (has(id)) histories[id] = histories_.at(id);
+      if (histories_.contains(id)) histories[id] = histories_.at(id);
+      if (heirs_.contains(id)) heirs.insert(id);
       continue;
     }
     Replaced replaced{{}, swaps_};
@@ -88,21 +93,30 @@ void Fallbacks::note_swap(const Composition& before, const Composition& after) {
       replaced.versions = removed_terms;
     }
     std::vector<Replaced>& history = histories[id];
-    if (replaced.versions.size() == 1 && has(replaced.versions[0].entry.id)) {
+    if (replaced.versions.size() == 1 && histories_.contains(replaced.versions[0].entry.id)) {
       history = histories_.at(replaced.versions[0].entry.id);
     }
     history.push_back(replaced);
     if (history.size() > most_fallbacks) history.erase(history.begin() + 1);
   }
   histories_ = std::move(histories);
+  heirs_ = std::move(heirs);
 }
 
-std::vector<std::string> Fallbacks::since(const std::string& id) const {
-  std::vector<std::string> ids;
+std::vector<Fallbacks::Remedy> Fallbacks::remedies_for(const std::string& id) const {
+  std::vector<Remedy> remedies;
+  if (heirs_.contains(id)) remedies.push_back({{}, {id}});
+  if (!histories_.contains(id)) return remedies;
+  // Others that came with it or since may need its signals, or share its fault.
+  std::vector<std::string> since;
   for (const auto& [other, history] : histories_) {
-    if (history.back().swap >= histories_.at(id).back().swap) ids.push_back(other);
+    if (history.back().swap >= histories_.at(id).back().swap) since.push_back(other);
   }
-  return ids;
+  for (const bool afresh : {false, true}) {
+    remedies.push_back({{id}, std::vector<std::string>(afresh ? 1 : 0, id)});
+    if (since.size() > 1) remedies.push_back({since, afresh ? since : std::vector<std::string>()});
+  }
+  return remedies;
 }
 
 Json Fallbacks::rewards_without(const Composition& present,
@@ -160,15 +174,18 @@ CompositionPtr Fallbacks::without(const Composition& present, const std::vector<
   return recompose(present, manifest, options);
 }
 
-void Fallbacks::note_revert(const std::vector<std::string>& ids) {
+void Fallbacks::note_remedy(const Remedy& remedy) {
   decltype(histories_) restored;
-  for (const std::string& id : ids) {
+  for (const std::string& id : remedy.give_way) {
     std::vector<Replaced> history = std::move(histories_.extract(id).mapped());
     const std::vector<Version> versions = std::move(history.back().versions);
     history.pop_back();
+    heirs_.erase(id);
+    if (versions.size() == 1 && versions[0].entry.id == id) heirs_.insert(id);
     if (versions.size() == 1 && !history.empty()) restored[versions[0].entry.id] = history;
   }
   histories_.merge(restored);
+  for (const std::string& id : remedy.afresh) heirs_.erase(id);
 }
 
 }  // namespace envrack::host

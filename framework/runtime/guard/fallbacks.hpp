@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,20 +19,26 @@ void update_held_back(std::map<std::string, HeldBack>& held, const Composition* 
 
 class Fallbacks {
  public:
-  bool empty() const { return histories_.empty(); }
-  /// Whether the entry with this id has something to give way to.
-  bool has(const std::string& id) const { return histories_.contains(id); }
+  /// A way to go on after a failure.
+  struct Remedy {
+    std::vector<std::string> give_way;  // Ids. With none, the composition stays.
+    std::vector<std::string> afresh;    // The ids whose state is not carried over.
+  };
+
+  bool empty() const { return histories_.empty() && heirs_.empty(); }
+  /// Whether there is a remedy if the entry with this id fails.
+  bool has(const std::string& id) const { return histories_.contains(id) || heirs_.contains(id); }
 
   void note_swap(const Composition& before, const Composition& after);
 
-  /// That entry, and those that were swapped in with it or since.
-  std::vector<std::string> since(const std::string& id) const;
+  /// The mildest first.
+  std::vector<Remedy> remedies_for(const std::string& id) const;
   /// The composition in which these entries have given way. It adds the manifest's edits to
   /// `edits`.
   CompositionPtr without(const Composition& present, const std::vector<std::string>& ids,
                          std::vector<Edit>& edits) const;
-  /// Follows a move to what `without` gave.
-  void note_revert(const std::vector<std::string>& ids);
+  /// Follows a remedy that worked.
+  void note_remedy(const Remedy& remedy);
 
  private:
   struct Version {
@@ -47,6 +54,7 @@ class Fallbacks {
   Json rewards_without(const Composition& present, const std::vector<std::string>& ids) const;
 
   std::map<std::string, std::vector<Replaced>> histories_;  // By id, the oldest first.
+  std::set<std::string> heirs_;  // Their state came from a version that failed.
   std::uint64_t swaps_ = 0;
 };
 

@@ -31,6 +31,14 @@ std::vector<Output> outputs_in(const LaneStore& to, const Composition& from,
   return found;
 }
 
+std::string in_words(const Fallbacks::Remedy& remedy) {
+  if (remedy.give_way.empty())
+    return "Its state came from a version that failed, so it starts afresh";
+  return concat("So the swap of ", kit::join(remedy.give_way),
+                " is undone, and the run goes on with what was there before",
+                remedy.afresh.empty() ? "" : ", started afresh");
+}
+
 }  // namespace
 
 void Turns::keep_past() {
@@ -66,44 +74,41 @@ void Turns::give_way(InstanceId id, const std::string& error) {
   const std::string failed = rack_.composition().instances[id]->entry.id;
   if (rack_.options_.listeners.recovering) rack_.options_.listeners.recovering();
   trade_with_past();
-  // Others that came with it may need its signals, or share its fault.
-  std::vector<std::vector<std::string>> choices{{failed}};
-  if (const auto all = rack_.fallbacks_.since(failed); all.size() > 1) choices.push_back(all);
   std::string obstacle;
-  for (const std::vector<std::string>& ids : choices) {
-    Revert revert{
-        .id = failed, .error = error, .gave_way = ids, .before = rack_.shared_composition()};
-    for (const std::string& one : ids) {
-      if (!runs_.empty()) done_[rack_.composition().find_instance(one).value_or(id)] = false;
-    }
+  for (const Fallbacks::Remedy& remedy : rack_.fallbacks_.remedies_for(failed)) {
+    Revert revert{.id = failed,
+                  .error = error,
+                  .gave_way = remedy.give_way,
+                  .before = rack_.shared_composition()};
     try {
-      move_to(rack_.fallbacks_.without(rack_.composition(), ids, revert.edits));
+      move_to(rack_.fallbacks_.without(rack_.composition(), remedy.give_way, revert.edits), remedy);
     } catch (const Interrupted&) {
       throw;
     } catch (const Error& refusal) {
       if (rack_.options_.listeners.recovering) rack_.options_.listeners.recovering();
-      obstacle = refusal.what();
+      if (obstacle.empty()) obstacle = refusal.what();
       continue;
     }
-    rack_.fallbacks_.note_revert(ids);
+    rack_.fallbacks_.note_remedy(remedy);
     revert.after = rack_.shared_composition();
     rack_.reverts_.push_back(revert);
-    return rack_.notify(concat(error, ". So the swap of ", kit::join(ids),
-                               " is undone, and the run goes on with what was there before"));
+    return rack_.notify(concat(error, ". ", in_words(remedy)));
   }
   throw Failure(concat(error, ". It could not give way to the version before it: ", obstacle));
 }
 
-void Turns::move_to(const CompositionPtr& composition) {
+void Turns::move_to(const CompositionPtr& composition, const Fallbacks::Remedy& remedy) {
   LaneStore& from = *rack_.store_;
   Worker& worker = rack_.workers_[0];
-  Transfer transfer(from, *composition, {.allow_cold = true});
+  Transfer transfer(from, *composition, {.allow_cold = true}, remedy.afresh);
   std::unique_ptr<LaneStore> to = rack_.new_store(composition);
   transfer.fill(*to, worker);
 
   std::vector<bool> done(composition->instances.size());
   for (InstanceId id = 0; id < done.size() && !runs_.empty(); ++id) {
-    done[id] = transfer.origin_of_instance(id) != no_id && done_[transfer.origin_of_instance(id)];
+    const InstanceId origin = transfer.origin_of_instance(id);
+    done[id] = origin != no_id && done_[origin] &&
+               std::ranges::count(remedy.give_way, composition->instances[id]->entry.id) == 0;
   }
   // Another component may yet fail in this turn.
   decltype(past_) past(composition->signals.size());

@@ -7,6 +7,7 @@
 #include <functional>
 #include <vector>
 
+#include "runtime/guard/fallbacks.hpp"
 #include "runtime/pipeline.hpp"
 
 namespace envrack::host {
@@ -40,7 +41,7 @@ class Turns {
   template <class Attempt>
   bool survives(const Attempt& attempt);
   void give_way(InstanceId id, const std::string& error);
-  void move_to(const CompositionPtr& composition);
+  void move_to(const CompositionPtr& composition, const Fallbacks::Remedy& remedy);
 
   void keep_past();
   /// The store gets the turn's lanes as they were before it, and `past_` those that it has now.
