@@ -18,6 +18,7 @@ ENVIRONMENT = os.environ | {
     "WINEDLLOVERRIDES": "mscoree,mshtml=",
     "LC_ALL": "C.UTF-8",
 }
+NO_DEBUGGER = {"WINEDLLOVERRIDES": "mscoree,mshtml=;winedbg.exe=d"}
 MANIFEST = trading(
     data={"bars": {"type": "synthetic"}},
     env={"type": "trading", "episode": {"start": "random", "steps": 100}},
@@ -134,3 +135,30 @@ def test_a_dll_that_is_rebuilt_during_a_run_is_swapped_in(cli):
     for row, wanted in zip(rows, cli.play(MANIFEST), strict=True):
         assert row["equity"] == pytest.approx(wanted["equity"], abs=1e-9)
     assert private_copies() == []
+
+
+def subject(cli, mistake, **sections):
+    """A manifest whose reward makes the mistake once its gain is 2."""
+    source = ROOT / "tests" / "guard" / "subject.c"
+    options = ["-DWHERE=in_step", f"-DMISTAKE=if (m->gain == 2) {mistake}"]
+    build_dll(cli.folder / "mine" / "subject.dll", source, *options)
+    own = {"plugin_paths": ["mine"], "reward": {"type": "subject"}}
+    return cli.write("manifest.json", MANIFEST | own | sections).name
+
+
+def test_a_swap_has_no_trial_but_gives_way_after_a_nan(cli):
+    manifest = subject(cli, "*value = NAN", guard={"on_failure": "revert"})
+    done = windows(cli, "run", manifest, "--swap", "5:reward.gain=2", "--json")
+    assert "no trial, since that needs Linux" in done.stderr
+    assert [revert["step"] for revert in json.loads(done.stdout)["reverts"]] == [5]
+
+
+def test_a_crash_names_its_component(cli):
+    manifest = subject(cli, "*nothing = 1")
+    with pytest.raises(AssertionError, match=r"reward \(subject\) crashed in `step`"):
+        windows(cli, "run", manifest, "--set", "reward.gain=2", env=NO_DEBUGGER)
+
+
+def test_isolation_is_refused(cli):
+    with pytest.raises(AssertionError, match="cannot be isolated, since that needs Linux"):
+        windows(cli, "run", subject(cli, "abort()", guard={"isolate": ["reward"]}))
