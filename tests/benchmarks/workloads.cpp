@@ -98,7 +98,7 @@ struct Rates {
   fs::path path = fs::temp_directory_path() / concat("envrack-rates-", getpid(), ".csv");
 };
 
-struct Request {
+struct Selection {
   std::map<std::string, fs::path> files;  // By the workload's name.
   std::set<std::string> only;
   Schedule schedule{.rounds = 5, .turn_steps = 32, .clock = CLOCK_THREAD_CPUTIME_ID};
@@ -143,16 +143,16 @@ struct Workloads {
   std::map<std::string, CompositionPtr> composed{};
 };
 
-void run(Request request) {
+void run(Selection selection) {
   const Rates rates;
-  if (request.files.empty()) request.add("examples/manifests/benchmark.json");
-  Workloads workloads{request.files, table_of_rows(rates.path)};
+  if (selection.files.empty()) selection.add("examples/manifests/benchmark.json");
+  Workloads workloads{selection.files, table_of_rows(rates.path)};
   std::vector<std::string> names{"plain"};
   for (const Row& row : workloads.rows) names.push_back(row.name);
-  for (const auto& [name, path] : request.files) {
+  for (const auto& [name, path] : selection.files) {
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
-  for (const std::string& name : request.only) {
+  for (const std::string& name : selection.only) {
     if (std::ranges::count(names, name) != 0) continue;
     throw std::runtime_error("--only: " + kit::unknown_name("workload", name, names));
   }
@@ -160,12 +160,12 @@ void run(Request request) {
   const std::size_t bars = workloads["plain"]->tables.at("bars")->view().rows;
   std::vector<Case> cases = floor_cases(bars);
   for (const std::string& name : names) {
-    if (name != "plain" && !request.only.empty() && !request.only.contains(name)) continue;
+    if (name != "plain" && !selection.only.empty() && !selection.only.contains(name)) continue;
     const auto row = std::ranges::find(workloads.rows, name, &Row::name);
     cases.push_back(rack_case(name, name == "plain" ? "floor" : "plain", *workloads[name],
                               {.recording = row != workloads.rows.end() && row->recording}));
   }
-  take_turns(cases, request.schedule);
+  take_turns(cases, selection.schedule);
   std::printf("%zu lanes on %zu bars, one thread, %s vectors\n\n", quoted_lanes, bars,
               vectors_name(widest_vectors()).c_str());
   report(cases);
@@ -176,16 +176,16 @@ void run(Request request) {
 
 int main(int argc, char** argv) {
   try {
-    envrack::host::Request request;
+    envrack::host::Selection selection;
     for (int i = 1; i < argc; ++i) {
       const std::string word = argv[i];
       if (word.starts_with("--")) {
-        request.set(word, ++i < argc ? argv[i] : "");
+        selection.set(word, ++i < argc ? argv[i] : "");
       } else {
-        request.add(word);
+        selection.add(word);
       }
     }
-    envrack::host::run(request);
+    envrack::host::run(selection);
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
