@@ -21,7 +21,7 @@
 
 #include "../ext/audit.h"
 #include "../kit/time.hpp"
-#include "detail/foresight.hpp"
+#include "detail/foresight_meter.hpp"
 
 namespace envrack::trading {
 
