@@ -203,6 +203,8 @@ def test_it_serves_another_domain(cli):
         (formula("1", low=1, high=1), ".high", "above `low`"),
         (formula("1", low=0, undefined=-1), ".undefined", "from `low` to `high`"),
         (formula("1", undefined="nan"), ".undefined", 'give a number, or "error"'),
+        (formula("f / 100"), ".expression", "own output; write prev_f"),
+        (formula(outputs={"a": "1", "b": "f[a]"}), ".outputs.b", "own output"),
         (formula("reward"), "", "read 'prev_reward'"),
         (formula("later[0]"), "", "list this entry after that one"),
         (formula("prev_later"), "", "list this feature after that one"),

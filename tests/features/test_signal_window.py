@@ -145,6 +145,7 @@ def test_a_flat_observation_holds_it():
             "unknown signal",
         ),
         (window(signal="reward"), "", "read 'prev_reward'"),
+        (window(1, signal="w"), ".signal", "own output"),
         (window(signal="prev_w"), "", "choose one number"),
         (window(10**6, signals=[f"account[{' ' * i}0]" for i in range(40)]), "", "256 MiB"),
     ],

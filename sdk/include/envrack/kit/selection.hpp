@@ -48,6 +48,7 @@ class Selection {
   void connect(Setup& setup) {
     if (late_) look_up(setup);
     if (late_) refuse_unknown(setup);
+    refuse_own_output(setup);
     const envrack_host& host = setup.host();
     const auto count = static_cast<std::uint32_t>(stride_);
     input_.handle = host.use(&host, name().c_str(), input_.type, count, ENVRACK_READ);
@@ -105,6 +106,16 @@ class Selection {
       layout_.shape.push_back(length);
       layout_.labels.push_back(names_of(signal->labels[axis]));
     }
+  }
+
+  /// Under the key `rsi`, "rsi / 100" would show 0 for ever. A reward's term has a name of its own.
+  void refuse_own_output(const Setup& setup) const {
+    const envrack_signal* own = setup.find_signal("");
+    if (own == nullptr || name() != own->name || name().starts_with("reward.")) return;
+    throw Refusal(parameter_,
+                  concat("'", name(), "' is this entry's own output; write prev_", name(),
+                         " for its last value. To read a table's column, show it in a `window` "
+                         "under another key"));
   }
 
   [[noreturn]] void refuse_unknown(const Setup& setup) const {
