@@ -37,6 +37,22 @@ std::optional<Verdict> spare_external(const TrialSubject& subject, const Registr
   return std::nullopt;
 }
 
+/// Under a misspelt name, a frame would leave the manifest's own table to be checked.
+void add_unread_frames(const Composition& composition, std::vector<std::string>& doubts) {
+  const auto is_frame = [&](const auto& read) {
+    return composition.options.frames.contains(read.first);
+  };
+  for (const auto& source : composition.instances) {
+    if (std::ranges::none_of(source->tables_read, is_frame)) continue;
+    for (const auto& table : source->tables) {
+      const auto reads = [&](const auto& one) { return one->tables_read.contains(table.first); };
+      if (std::ranges::any_of(composition.instances, reads)) continue;
+      doubts.push_back(kit::concat("data.", table.first,
+                                   ": no component reads this table, so no check tries it"));
+    }
+  }
+}
+
 Verdict check_compose(Trial& trial, const std::function<TrialSubject()>& load) try {
   const TrialSubject subject = load();
   const auto& [manifest, options] = subject;
@@ -56,8 +72,9 @@ Verdict check_compose(Trial& trial, const std::function<TrialSubject()>& load) t
   if (trial.composition->live) {
     return {Status::skipped, "it waits for live data; check it on a finished table"};
   }
-  const std::vector<std::string> hiding = hiding_notices(*trial.composition);
-  if (!hiding.empty()) return {Status::warning, kit::join(hiding, ". ")};
+  std::vector<std::string> doubts = hiding_notices(*trial.composition);
+  add_unread_frames(*trial.composition, doubts);
+  if (!doubts.empty()) return {Status::warning, kit::join(doubts, ". ")};
   return {Status::ok, kit::concat(trial.composition->instances.size(), " components")};
 } catch (const InputError& error) {
   return {Status::refused, error.what()};

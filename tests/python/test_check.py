@@ -63,6 +63,12 @@ def test_a_frame_with_a_leak_fails_until_it_is_marked(cli):
     assert envrack.check(path, data=data, set={"intended_leaks": ["mine"]}).passed
 
 
+def test_a_frame_under_a_misspelt_name_gets_a_warning():
+    result = envrack.check(trading(), data=DATA | {"bar": DATA["bars"]})
+    assert having("warning", result)["compose"].startswith("data.bar: no component reads")
+    assert "data.bars" not in str(result)
+
+
 @pytest.mark.crashes
 @pytest.mark.parametrize(
     ("mistake", "words"),
