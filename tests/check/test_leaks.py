@@ -98,6 +98,18 @@ def test_a_daily_row_that_is_shown_from_its_midnight(cli):
     assert not notices(cli, showing(cli, close, daily, feature | {"delay": "1d"}))
 
 
+@pytest.mark.parametrize("filled", [True, False])
+def test_a_value_that_is_held_for_hundreds_of_rows(cli, filled):
+    close = walk(16_000)
+    change = close.resample("250h").last().pct_change()
+    manifest = showing(cli, close, {"unused": close}, {"type": "window", "length": 1})
+    columns = pd.DataFrame({"early": change, "fair": change.shift()})
+    columns = columns.reindex(close.index, method="ffill" if filled else None)
+    cli.write("mine.csv", columns.to_csv())
+    (notice,) = notices(cli, manifest)
+    assert "'mine.early' knows the future" in notice
+
+
 @pytest.mark.parametrize(
     "entries",
     [
@@ -134,6 +146,38 @@ def test_one_symbol_of_fifty_with_a_further_column_of_bars(cli, leaked):
         assert "'mine.extra' of S31 knows the future" in text
         assert f"the return of {leaked}" in text
     assert len(notices(cli, manifest)) == 1
+
+
+def test_a_derived_column_passes_on_the_leak_of_what_it_reads(cli):
+    close = walk(400)
+    manifest = showing(cli, close, {"unused": close})
+    cli.write("bars.csv", bars_of(close).assign(next=close.shift(-1).ffill()).to_csv())
+    columns = {"early": "sma(next, 3) / close", "fair": "sma(lag(next, 1), 3) / close"}
+    manifest["data"]["mine"] = {"type": "derived", "table": "bars", "columns": columns}
+    (notice,) = notices(cli, manifest)
+    for text in (notice, verdict(cli, manifest, 1)["detail"]):
+        assert "'mine.early' knows the future" in text
+        assert "mine.fair" not in text
+
+
+@pytest.mark.parametrize(("lead", "status"), [(0, "ok"), (1, "failed")])
+def test_a_feature_beside_relative_alpha(cli, lead, status):
+    days = pd.date_range("2020-01-01", periods=500, name="timestamp")
+    closes = {name: walk(500, seed).set_axis(days) for seed, name in enumerate("ABCD")}
+    frames = {
+        name: bars_of(close).assign(extra=close.pct_change().shift(-lead).fillna(0))
+        for name, close in closes.items()
+    }
+    cli.write("bars.csv", pd.concat(frames, names=["symbol"]).to_csv())
+    manifest = trading(
+        env={"type": "relative_alpha", "task": "short"},
+        action=None,
+        exchange=None,
+        features={"mine": {"type": "window", "length": 1, "columns": ["extra"]}},
+    )
+    found = verdict(cli, manifest, lead)
+    assert found["status"] == status
+    assert found["detail"].startswith("'mine.extra' of " if lead else "none in ")
 
 
 def test_a_mark_silences_its_own_column_alone(cli):

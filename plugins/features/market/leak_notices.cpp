@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <envrack/trading/leaks.hpp>
 
 namespace envrack::market {
@@ -12,6 +13,7 @@ constexpr std::size_t most_samples = 4096;
 constexpr std::size_t all_samples = 256 * most_series;
 constexpr std::size_t shortest_run = 128;
 constexpr std::size_t most_runs = 4;
+constexpr std::size_t passed_over_a_sample = 256;
 constexpr std::size_t most_live_bars = 512;
 constexpr std::size_t most_notices = 3;
 
@@ -27,6 +29,57 @@ bool are_traded_bars(const Setup& setup, const Table& table,
   return !inputs.empty() && std::ranges::all_of(inputs, [&](const envrack_column* input) {
     return std::ranges::count(names, input->name) > 0;
   });
+}
+
+/// A column, and the ends of the bars at which the agent looks at it.
+struct Rows {
+  std::span<const std::int64_t> clock;
+  std::span<const std::int64_t> known_at;
+  const std::function<double(std::size_t)>& value_in;
+
+  std::size_t known_by(std::int64_t time) const {
+    return static_cast<std::size_t>(std::ranges::upper_bound(known_at, time) - known_at.begin());
+  }
+};
+
+struct Sample {
+  std::vector<std::int64_t> times;
+  std::vector<double> values;
+  std::size_t changes = 0;
+
+  bool would_change_to(double value) const {
+    return std::isfinite(value) && (values.empty() || value != values.back());
+  }
+};
+
+/// Takes runs of the rows that the agent sees, each with the first bar at whose end it does. It
+/// passes over up to `repeats` rows that change nothing. It reads each of those: a search that
+/// leapt ahead would choose rows by what came after them, and so find a leak of its own making.
+Sample sample_of(const Rows& rows, std::size_t size, std::size_t repeats) {
+  const std::size_t first = std::max<std::size_t>(rows.known_by(rows.clock.front()), 1) - 1;
+  const std::size_t end = rows.known_by(rows.clock.back());
+  const std::size_t runs = std::min(size / shortest_run, most_runs);
+  Sample sample;
+  std::size_t row = first;
+  for (std::size_t run = 0; run < runs; ++run) {
+    row = std::max(row, first + run * (end - first) / runs);
+    std::size_t passed_over = 0;
+    while (row < end && sample.times.size() < (run + 1) * size / runs) {
+      if (repeats > 0 && !sample.would_change_to(rows.value_in(row))) {
+        if (++passed_over > repeats / runs) break;
+        ++row;
+        continue;
+      }
+      const std::int64_t time = *std::ranges::lower_bound(rows.clock, rows.known_at[row]);
+      const bool is_newest = row + 1 == end || rows.known_at[row + 1] > time;
+      row = is_newest ? row + 1 : rows.known_by(time);
+      const double value = rows.value_in(row - 1);
+      if (sample.would_change_to(value)) ++sample.changes;
+      sample.times.push_back(time);
+      sample.values.push_back(value);
+    }
+  }
+  return sample;
 }
 
 }  // namespace
@@ -68,30 +121,19 @@ void LeakNotices::examine(std::span<const float> by_bar) {
   }
 }
 
-/// Takes runs of the rows that the agent sees, each with the first bar at whose end it does.
 void LeakNotices::examine(std::size_t symbol, std::size_t column,
                           std::span<const std::int64_t> known_at,
                           const std::function<double(std::size_t)>& value_in) {
   if ((column * symbols_.size() + symbol) % every_ != 0) return;
-  const auto rows_by = [&](std::int64_t time) {
-    return static_cast<std::size_t>(std::ranges::upper_bound(known_at, time) - known_at.begin());
-  };
-  std::vector<std::int64_t> times;
-  std::vector<double> values;
-  const std::size_t first = std::max<std::size_t>(rows_by(clock_.front()), 1) - 1;
-  const std::size_t end = rows_by(clock_.back());
-  const std::size_t runs = std::min(samples_ / shortest_run, most_runs);
-  std::size_t row = first;
-  for (std::size_t run = 0; run < runs; ++run) {
-    row = std::max(row, first + run * (end - first) / runs);
-    while (row < end && times.size() < (run + 1) * samples_ / runs) {
-      times.push_back(*std::ranges::lower_bound(clock_, known_at[row]));
-      const bool is_newest = row + 1 == end || known_at[row + 1] > times.back();
-      row = is_newest ? row + 1 : rows_by(times.back());
-      values.push_back(value_in(row - 1));
-    }
-  }
-  search_->examine({observation_, labels_[column], symbols_[symbol]}, times, values);
+  const trading::ObservedColumn observed{observation_, labels_[column], symbols_[symbol]};
+  if (search_->is_intended(observed)) return;
+  const Rows rows{clock_, known_at, value_in};
+  const Sample each = sample_of(rows, samples_, 0);
+  search_->examine(observed, each.times, each.values);
+  // A day's value that is repeated for every minute fills the sample with a few days.
+  if (known_at.size() <= samples_ || 4 * each.changes >= each.values.size()) return;
+  const Sample changes = sample_of(rows, samples_, samples_ * passed_over_a_sample);
+  search_->examine(observed, changes.times, changes.values);
 }
 
 std::vector<std::string> LeakNotices::notices() const {
