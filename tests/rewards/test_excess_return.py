@@ -120,6 +120,17 @@ def test_dates_line_up_with_bars_that_close_at_the_bell(cli):
     assert "count one bar late" in notices(cli, manifest)
 
 
+@pytest.mark.parametrize("column", ["close", "level"])
+def test_one_column_on_the_bars_own_index_does_not_count_early(cli, column):
+    save(cli, "bars.csv", random_bars(60, period="1h"))
+    level = index_of(period="1h").close.rename(column)
+    cli.write("index.csv", level.to_csv())
+    reward = excess(table="index", column=column)
+    assert "has no period" in cli.refusal(manifest_of(reward, {"type": "table"}))
+    trace = play(cli, manifest_of(reward, {"type": "table", "period": "1h"}))
+    assert_pays(trace, level.shift(freq="1h"))
+
+
 def test_bars_that_were_read_as_instants_are_refused(cli, bars):
     save(cli, "index.csv", index_of(400, period="4h"))
     message = cli.refusal(manifest_of(excess(table="index"), {"type": "table"}))

@@ -141,15 +141,12 @@ class BenchmarkReader {
   }
 
   void check_timing() const {
-    const auto has = [&](const char* name) {
-      return kit::find_any_column(table_, {name}) != nullptr;
-    };
-    if (table_.period() == 0 && !setup_.parameter("delay").exists() && has("open") &&
-        has("close")) {
+    if (table_.period() == 0 && !setup_.parameter("delay").exists()) {
       throw Refusal("table", concat("table '", table_.name(),
-                                    "' holds bars and has no period, so each close would count "
-                                    "from its bar's start; read it with the source `bars`, or if "
-                                    "its stamps are the ends, state \"delay\": 0"));
+                                    "' has no period, so each close would count from its bar's "
+                                    "start; read it with the source `bars`, or give that table a "
+                                    "`period`. If each value is known at its stamp, state "
+                                    "\"delay\": 0"));
     }
     if (table_.dates_only() && side_.delay() == 0) {
       setup_.notice(concat("with no delay, each day's value in table '", table_.name(),
