@@ -90,6 +90,15 @@ def test_a_short_file_is_enough_and_a_tiny_one_is_skipped(cli):
     assert verdict(cli, tiny, 0)["status"] == "skipped"
 
 
+def test_the_line_counts_the_columns_that_it_could_not_judge(cli):
+    close = walk(300)
+    columns = {"fair": at_ends(close), "seldom": close.resample("30h").last()}
+    manifest = showing(cli, close, pd.DataFrame(columns).ffill())
+    detail = verdict(cli, manifest, 0)["detail"]
+    assert detail.startswith("none in 1 column ")
+    assert detail.endswith("; 1 changed too seldom to be judged")
+
+
 def test_a_daily_row_that_is_shown_from_its_midnight(cli):
     close = walk(2400)
     daily = {"change": close.resample("1D").last().pct_change()}

@@ -85,6 +85,9 @@ class LeakAuditor {
       if (search.examine(cells_[i].column, times, values)) ++judged;
     }
     Summary summary = summarise(search, judged, times.size());
+    if (judged > 0 && judged < cells_.size()) {
+      summary.text += concat("; ", cells_.size() - judged, " changed too seldom to be judged");
+    }
     if (intended_ > 0) summary.text += concat("; ", intended_, " marked as intended");
     if (left_out_ > 0) summary.text += concat("; ", left_out_, " more were not tried");
     if (stray_marks_.empty()) return summary;
