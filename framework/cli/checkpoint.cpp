@@ -39,10 +39,12 @@ Json stored_manifest(const Manifest& manifest) {
           {"swaps", stored_edits(manifest.swaps)}, {"lineage", manifest.lineage.to_json()}};
 }
 
+/// Its pins would keep out a mended plugin for good, since nobody can edit them there.
 Manifest manifest_in(const Json& stored) {
+  const Json written = Json::parse(stored.at("written").get<std::string>());
   return {.file = from_utf8(stored.at("file").get<std::string>()),
           .folder = from_utf8(stored.at("folder").get<std::string>()),
-          .written = stored.at("written").get<std::string>(),
+          .written = to_text(without_pins(written)),
           .overrides = edits_in(stored.at("overrides")),
           .swaps = edits_in(stored.at("swaps")),
           .lineage = Lineage::from_json(stored.at("lineage"))};

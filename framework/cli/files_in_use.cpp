@@ -53,8 +53,9 @@ void FilesInUse::require_free(const std::string& given, const OutputFile& output
 }
 
 void sweep_beside(const fs::path& output) {
-  for (const fs::path& draft : sweep_drafts_beside(output)) {
-    log_info("removed " + to_utf8(draft) + ", which a killed run left");
+  for (const auto& [draft, kept_as] : sweep_drafts_beside(output)) {
+    log_info("a killed run left " + to_utf8(draft) +
+             (kept_as.empty() ? "; it is removed" : "; it is now " + to_utf8(kept_as)));
   }
 }
 

@@ -20,22 +20,17 @@ std::string extension_of(const std::string& path) {
   return kit::lower_case(extension.empty() ? extension : extension.substr(1));
 }
 
-/// NAME.EXT if it is free, and else NAME.partial.EXT, NAME.partial-2.EXT and so on.
-fs::path free_name(const fs::path& wanted, bool has_record) {
-  fs::path path = wanted;
-  for (int tries = 1;
-       fs::exists(path) || (has_record && fs::exists(fs::path(path) += record_suffix)); ++tries) {
-    path = wanted;
-    path.replace_extension(tries == 1 ? ".partial" : concat(".partial-", tries));
-    path += wanted.extension();
-  }
-  return path;
+/// `suffix` makes the name of a file that goes with it.
+fs::path free_name(const fs::path& wanted, const char* suffix) {
+  const bool is_free = !fs::exists(wanted) && !fs::exists(fs::path(wanted) += suffix);
+  return is_free ? wanted : free_partial_name(wanted, suffix);
 }
 
 }  // namespace
 
 Recorder::Recorder(const Arguments& arguments, const RunPlan& plan, Rack& rack, const Json* state)
-    : rack_(&rack) {
+    : rack_(&rack),
+      leftover_(arguments.has("checkpoint") ? Leftover::rubbish : Leftover::only_copy) {
   in_use_.add(rack.composition());
   in_use_.add(plan.actions);
   in_use_.add(from_utf8(arguments.text("replay")));
@@ -126,10 +121,12 @@ Json Recorder::save(OutputCopy& copy) {
 bool Recorder::has_failed() const { return std::ranges::any_of(files_, &OutputFile::has_failed); }
 
 OutputFile& Recorder::open(const std::string& path) {
-  OutputFile& file = files_.emplace_back(output_path(path));
+  OutputFile& file = files_.emplace_back(output_path(path), leftover_);
   in_use_.require_free(path, file);
   in_use_.add(file.target());
-  if (file.is_file()) sweep_beside(file.target());
+  if (!file.is_file()) return file;
+  sweep_beside(file.target());
+  file.keep_if_abandoned(free_partial_name(file.target(), record_suffix));
   return file;
 }
 
@@ -151,6 +148,8 @@ std::vector<SignalId> Recorder::signals() const {
 void Recorder::lanes_moved(Mask lanes) {
   if (trace_) trace_->write(*rack_, lanes);
   if (events_) events_->add(rack_->take_events());
+  // Its rows come slowly, and cannot be played again.
+  if (rack_->composition().live) flush();
 }
 
 void Recorder::episode_over(std::size_t lane) {
@@ -179,7 +178,7 @@ void Recorder::finish(std::uint64_t steps_played, const Ending& ending) {
     if (&file == record_file_ && cut_short) {
       target = previous += record_suffix;
     } else if (cut_short && file.is_file()) {
-      target = free_name(target, record_ && &file == &files_.front());
+      target = free_name(target, record_ && &file == trace_file_ ? record_suffix : "");
       if (target != file.target()) {
         log_warning(
             concat(to_utf8(file.target()), " is unchanged; this run is in ", to_utf8(target)));

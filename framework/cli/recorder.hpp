@@ -51,6 +51,7 @@ class Recorder {
   OutputFile* file_of(Stream stream) const;
 
   Rack* rack_;
+  Leftover leftover_;  // A checkpoint can make its files again.
   FilesInUse in_use_;
   std::deque<OutputFile> files_;
   std::optional<Trace> trace_;

@@ -33,17 +33,6 @@ Json unpinned(Json value) {
   return value;
 }
 
-/// Keeps only the advice on what to install.
-Json without_pins(const Json& manifest) {
-  Json document = unpinned(manifest);
-  if (!member(document, "requires").is_object()) return document;
-  for (Json& needed : document["requires"]) {
-    needed.erase("version");
-    needed.erase("hash");
-  }
-  return document;
-}
-
 void add_lineage(Json& part, const Manifest& manifest) {
   if (!manifest.lineage.bases.empty()) part["lineage"] = manifest.flattened().lineage.to_json();
 }
@@ -69,6 +58,16 @@ RunPlan plan_in(const Json& record, const std::string& name) {
 }
 
 }  // namespace
+
+Json without_pins(const Json& manifest) {
+  Json document = unpinned(manifest);
+  if (!member(document, "requires").is_object()) return document;
+  for (Json& needed : document["requires"]) {
+    needed.erase("version");
+    needed.erase("hash");
+  }
+  return document;
+}
 
 Json plan_json(const RunPlan& plan) {
   Json stored = {{"seed", plan.seed}, {"lanes", plan.lanes}, {"steps", plan.steps}};

@@ -11,6 +11,9 @@
 
 namespace envrack::host::cli {
 
+/// A manifest that takes any version and any build. It keeps the advice on what to install.
+Json without_pins(const Json& manifest);
+
 /// All of a plan but its manifest and its swaps.
 Json plan_json(const RunPlan& plan);
 /// Refuses a file of actions that has changed. `name` is the file that holds the JSON.

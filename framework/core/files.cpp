@@ -10,7 +10,6 @@
 
 #include <envrack/kit/text.hpp>
 
-#include "core/drafts.hpp"
 #include "core/error.hpp"
 
 #ifdef _WIN32
@@ -36,6 +35,14 @@ std::FILE* open_file(const fs::path& path, const std::string& mode) {
 bool may_write(const fs::path& path) { return _waccess(path.c_str(), 2) == 0; }
 bool reach_disk(std::FILE* file) { return _commit(_fileno(file)) == 0; }
 void remove_from_handler(const fs::path& path) { _wunlink(path.c_str()); }
+bool write_from_handler(std::FILE* file, std::string_view bytes) {
+  return _write(_fileno(file), bytes.data(), static_cast<unsigned>(bytes.size())) > 0;
+}
+/// An open file cannot be renamed.
+bool rename_from_handler(std::FILE* file, const fs::path& from, const fs::path& to) {
+  if (file != nullptr) _close(_fileno(file));
+  return _wrename(from.c_str(), to.c_str()) == 0;
+}
 bool leads_to_standard_output(std::FILE* /*file*/) { return false; }
 
 #else
@@ -46,6 +53,12 @@ std::FILE* open_file(const fs::path& path, const std::string& mode) {
 bool may_write(const fs::path& path) { return access(path.c_str(), W_OK) == 0; }
 bool reach_disk(std::FILE* file) { return fsync(fileno(file)) == 0 || errno == EINVAL; }
 void remove_from_handler(const fs::path& path) { unlink(path.c_str()); }
+bool write_from_handler(std::FILE* file, std::string_view bytes) {
+  return write(fileno(file), bytes.data(), bytes.size()) > 0;
+}
+bool rename_from_handler(std::FILE* /*file*/, const fs::path& from, const fs::path& to) {
+  return access(to.c_str(), F_OK) != 0 && std::rename(from.c_str(), to.c_str()) == 0;
+}
 
 bool leads_to_standard_output(std::FILE* file) {
   struct stat ours {};
@@ -79,11 +92,11 @@ fs::path behind_links(fs::path path) {
 }
 
 /// The unfinished files, where a signal handler can find them. A run has at most five.
-std::array<std::atomic<const fs::path*>, 16> drafts{};
+std::array<std::atomic<const OutputFile*>, 16> drafts{};
 
-void exchange_draft(const fs::path* old, const fs::path* next) {
+void exchange_draft(const OutputFile* old, const OutputFile* next) {
   for (auto& slot : drafts) {
-    const fs::path* expected = old;
+    const OutputFile* expected = old;
     if (slot.compare_exchange_strong(expected, next)) return;
   }
 }
@@ -137,7 +150,7 @@ bool flush_to_disk(const fs::path& path) {
   return file != nullptr && std::fclose(file) == 0 && reached;
 }
 
-OutputFile::OutputFile(fs::path target) : target_(std::move(target)) {
+OutputFile::OutputFile(fs::path target, Leftover leftover) : target_(std::move(target)) {
   std::error_code ignored;
   const fs::file_status status = fs::status(target_, ignored);
   if (fs::exists(status) && (!fs::is_regular_file(status) || names_descriptor(target_))) {
@@ -150,27 +163,28 @@ OutputFile::OutputFile(fs::path target) : target_(std::move(target)) {
     if (replaces_ && is_read_only(target_, status)) {
       throw InputError(to_utf8(target_) + ": it is read-only; choose another name");
     }
-    open_draft();
+    open_draft(leftover);
+    if (file_ != nullptr) std::setvbuf(file_, nullptr, _IONBF, 0);
     if (file_ != nullptr && replaces_) fs::permissions(draft_, status.permissions(), ignored);
   }
   if (file_ != nullptr) return;
   const bool is_full = errno == ENOSPC;
   const std::string reason = last_system_error();
-  exchange_draft(&draft_, nullptr);
+  exchange_draft(this, nullptr);
   if (is_full) fail(reason);
   throw InputError(concat(to_utf8(target_), ": cannot be written (", reason,
                           "); name a file in a folder that exists and is writable"));
 }
 
-void OutputFile::open_draft() {
+void OutputFile::open_draft(Leftover leftover) {
   while (true) {
-    draft_ = new_draft_name(target_);
-    exchange_draft(nullptr, &draft_);
+    draft_ = new_draft_name(target_, leftover);
+    exchange_draft(nullptr, this);
     file_ = open_file(draft_, "wb");
     if (file_ == nullptr || !lock_.emplace(draft_).is_lost()) return;
     // Another process swept it in the moment before it was locked.
     std::fclose(file_);
-    exchange_draft(&draft_, nullptr);
+    exchange_draft(this, nullptr);
   }
 }
 
@@ -178,28 +192,65 @@ OutputFile::~OutputFile() {
   if (file_ != nullptr) std::fclose(file_);
   std::error_code ignored;
   if (!draft_.empty()) fs::remove(draft_, ignored);
-  exchange_draft(&draft_, nullptr);
+  exchange_draft(this, nullptr);
 }
 
-void OutputFile::remove_drafts() {
-  for (const auto& slot : drafts) {
-    if (const fs::path* draft = slot) remove_from_handler(*draft);
+void OutputFile::keep_if_abandoned(const fs::path& name) {
+  abandoned_name_ = name;
+  abandoned_notice_ = printable("what was written so far is in " + to_utf8(name)) + "\n";
+}
+
+void OutputFile::abandon_drafts(bool between_writes) {
+  static constinit std::atomic<int> at_work = 0;
+  ++at_work;
+  for (auto& slot : drafts) {
+    const OutputFile* file = slot.exchange(nullptr);
+    if (file != nullptr && file->generation_ == fork_generation()) file->abandon(between_writes);
+  }
+  --at_work;
+  // Threads often crash together, and the first to return ends the process.
+  while (between_writes && at_work > 0) continue;
+}
+
+void OutputFile::abandon(bool between_writes) const {
+  const bool is_wanted = !abandoned_notice_.empty();
+  const bool added =
+      is_wanted && between_writes && file_ != nullptr && write_from_handler(file_, pending_);
+  if (!is_wanted || !(added || holds_bytes_)) return remove_from_handler(draft_);
+  // If the name has been taken since, the next sweep finds another.
+  if (rename_from_handler(file_, draft_, abandoned_name_)) {
+    write_from_handler(stderr, abandoned_notice_);
   }
 }
 
 void OutputFile::write(std::string_view bytes) {
+  const std::size_t room = is_file() ? std::size_t{1} << 16U : 0;
+  if (pending_.size() + bytes.size() > room) put_pending();
+  if (bytes.size() > room) return put(bytes);
+  pending_ += bytes;
+}
+
+void OutputFile::put(std::string_view bytes) {
+  if (bytes.empty()) return;
   if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail(last_system_error());
+  holds_bytes_ = true;
+}
+
+void OutputFile::put_pending() {
+  put(pending_);
+  pending_.clear();
 }
 
 void OutputFile::flush() {
+  put_pending();
   if (std::fflush(file_) != 0) fail(last_system_error());
 }
 
 void OutputFile::close() {
   if (file_ == nullptr) return;
+  flush();
   // The earlier file goes only once the new one is on the disk.
-  if (std::fflush(file_) != 0 || (replaces_ && !reach_disk(file_)) ||
-      std::fclose(std::exchange(file_, nullptr)) != 0) {
+  if ((replaces_ && !reach_disk(file_)) || std::fclose(std::exchange(file_, nullptr)) != 0) {
     fail(last_system_error());
   }
 }
@@ -214,6 +265,7 @@ void OutputFile::commit(const fs::path& target) {
 
 void OutputFile::fail(const std::string& reason) {
   has_failed_ = true;
+  pending_.clear();  // A part of it may be in the file, and must not come twice.
   throw Failure(concat(to_utf8(target_), ": writing failed (", reason, ")",
                        is_file() ? "; any earlier file of that name is unchanged" : ""));
 }

@@ -1,6 +1,7 @@
 // Reading whole files, and writing them so that none is ever left half written.
 #pragma once
 
+#include <atomic>
 #include <cstdio>
 #include <filesystem>
 #include <iosfwd>
@@ -8,7 +9,9 @@
 #include <string>
 #include <string_view>
 
+#include "core/drafts.hpp"
 #include "core/file_lock.hpp"
+#include "core/fork.hpp"
 
 namespace envrack::host {
 
@@ -29,7 +32,7 @@ bool flush_to_disk(const std::filesystem::path& path);
 class OutputFile {
  public:
   /// Throws an InputError if the place cannot be written, or the target is read-only.
-  explicit OutputFile(std::filesystem::path target);
+  explicit OutputFile(std::filesystem::path target, Leftover leftover = Leftover::rubbish);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
@@ -49,17 +52,28 @@ class OutputFile {
   bool is_file() const { return !draft_.empty(); }
   bool is_standard_output() const { return is_standard_output_; }
 
-  /// For a signal handler that is about to end the process.
-  static void remove_drafts();
+  /// Makes abandon_drafts() keep it under this name, as far as some write() got.
+  void keep_if_abandoned(const std::filesystem::path& name);
+  /// For a signal handler that is about to end the process. It removes the drafts, or keeps them
+  /// and says so. `between_writes` promises that no file is in use, so that none loses its end.
+  static void abandon_drafts(bool between_writes);
 
  private:
-  void open_draft();
+  void open_draft(Leftover leftover);
+  void put(std::string_view bytes);
+  void put_pending();
+  void abandon(bool between_writes) const;
   [[noreturn]] void fail(const std::string& reason);
 
   std::filesystem::path target_;
   std::filesystem::path draft_;
   std::FILE* file_ = nullptr;
   std::optional<FileLock> lock_;  // Of the draft, so that no other process sweeps it.
+  std::string pending_;           // A draft's buffer, which a signal handler can write out.
+  std::atomic<bool> holds_bytes_ = false;
+  std::filesystem::path abandoned_name_;
+  std::string abandoned_notice_;
+  std::uint64_t generation_ = fork_generation();  // A forked child leaves the draft alone.
   bool replaces_ = false;
   bool has_failed_ = false;
   bool is_standard_output_ = false;

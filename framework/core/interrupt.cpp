@@ -17,7 +17,7 @@ void on_signal([[maybe_unused]] int number) {
   std::signal(number, on_signal);
 #endif
   if (!stop_wanted.exchange(true)) return;
-  OutputFile::remove_drafts();
+  OutputFile::abandon_drafts(false);
   std::_Exit(1);
 }
 

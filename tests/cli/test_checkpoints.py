@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 import time
+from resource import RLIMIT_CORE
 
 import pytest
 from support.c_reward import c_reward
@@ -100,6 +101,7 @@ def test_a_run_that_is_killed_again_and_again_ends_the_same(cli):
     assert list(cli.folder.glob("*.part"))
     assert outcome(cli, *words, "--checkpoint-every", "1h") == plain
     assert not list(cli.folder.glob("*.part"))
+    assert not list(cli.folder.glob("*.partial*")), "the checkpoint had all that they held"
 
 
 def test_a_damaged_or_foreign_checkpoint_is_refused_by_cause(cli):
@@ -173,14 +175,16 @@ def test_a_checkpoint_that_cannot_be_written_does_not_end_the_run(cli):
     assert "interrupted after" in finish(process, 1)
 
 
-def fails_at(cli, step):
-    code = f"if (lanes->step[0] == {step} && lanes->episode[0] == 1) return ENVRACK_FAILED;"
+def fails_at(cli, step, failure="return ENVRACK_FAILED"):
+    when = f"lanes->step[lanes->begin] == {step} && lanes->episode[lanes->begin] == 1"
+    code = f"if ({when}) {failure};"
     episodes = {"type": "trading", "episode": {"steps": 9}}
     cli.write("m.json", MARKET | {"env": episodes} | c_reward(cli, step=code))
 
 
 def test_a_failed_run_keeps_its_trace_and_goes_on_with_a_mended_plugin(cli):
     fails_at(cli, 1)
+    cli("pin", "m.json", "--hash")
     cli.write("e.csv", "precious")
     words = ["m.json", "--episodes", 2, *OUTPUTS]
     errors = cli("run", *words, "--checkpoint", "c", "--checkpoint-every", 4, expect=1).stderr
@@ -197,6 +201,49 @@ def test_a_failed_run_keeps_its_trace_and_goes_on_with_a_mended_plugin(cli):
     record = json.loads(resumed["t.csv.run.json"])
     (swap,) = record["swaps"]
     assert swap["step"] == 8 and swap["libraries"] != record["libraries"] and "ended" not in record
+
+
+@pytest.mark.crashes
+@pytest.mark.parametrize("lanes", [1, 3000])
+def test_a_run_that_crashes_keeps_every_row_that_it_played(cli, lanes):
+    words = ["run", "m.json", "--lanes", lanes, "--threads", 2, "--signals", "equity"]
+    words += ["--set", "env.bankrupt_below=0"]
+    fails_at(cli, 2, "abort()")
+    cli(*words, "--steps", 10, "--trace", "whole.csv")
+    process = start(cli, *words, "--episodes", 2, *OUTPUTS, limits={RLIMIT_CORE: 0})
+    assert "so far is in t.partial.csv" in finish(process, -signal.SIGABRT)
+    assert (cli.folder / "t.partial.csv").read_bytes() == (cli.folder / "whole.csv").read_bytes()
+    assert not list(cli.folder.glob("*.part"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+def test_a_run_that_hangs_and_is_stopped_keeps_whole_rows(cli, number):
+    words = ["run", "m.json", "--lanes", 200, "--threads", 1, "--set", "env.bankrupt_below=0"]
+    fails_at(cli, 2, '{ fclose(fopen("hangs", "w")); while (1) pause(); }')
+    process = start(cli, *words, "--episodes", 2, "--trace", "t.csv")
+    wait_until((cli.folder / "hangs").exists)
+    wait_until(lambda: process.send_signal(number) or process.poll() is not None)
+    errors = finish(process, 1 if number == signal.SIGINT else -number)
+    for draft in cli.folder.glob("t.csv.[0-9a-f]*.part"):
+        with open(draft, "a") as file:
+            file.write("0,1,1,0.12")  # As when a write is cut short.
+    errors += cli(*words, "--steps", 10, "--trace", "t.csv").stderr
+    kept, whole = ((cli.folder / name).read_text() for name in ("t.partial.csv", "t.csv"))
+    assert "t.partial.csv" in errors and not list(cli.folder.glob("*.part"))
+    assert whole.startswith(kept) and kept.endswith("\n") and len(whole) - len(kept) <= 1 << 16
+
+
+def test_a_live_run_that_is_killed_loses_no_row(cli):
+    data = {"past": {"type": "synthetic", "rows": 40}}
+    data["bars"] = {"type": "replay", "table": "past", "history": 5}
+    cli.write("live.json", trading(data=data))
+    words = ["live.json", "--pace", "1h", "--swap", "0:description=", "--trace", "t.csv"]
+    process = start(cli, "run", *words)
+    assert any("swapped" in line for line in process.stderr)
+    process.kill()
+    finish(process, -signal.SIGKILL)
+    cli("run", "m.json", "--trace", "u.csv")
+    assert read_csv(cli.folder / "t.partial.csv")[0]["step"] == 0
 
 
 def test_only_the_drafts_of_dead_runs_are_swept(cli):

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 
+#include "core/files.hpp"
 #include "runtime/instance.hpp"
 
 #ifdef _WIN32
@@ -20,8 +21,8 @@
 namespace envrack::host {
 namespace {
 
-/// Safe in a signal handler.
-void name_crash(const Activity* activity) {
+/// Names the component, and saves what a run has played. Safe in a signal handler.
+void note_crash(const Activity* activity) {
   if (activity == nullptr || !activity->running) return;
   const Entry& entry = activity->instance->entry;
   const char* advice = activity->instance->is_watcher()
@@ -29,8 +30,9 @@ void name_crash(const Activity* activity) {
                            : ". `envrack check` may find the fault\n";
   for (const char* part : {"envrack: error: ", entry.place.c_str(), " (", entry.type.c_str(),
                            ") crashed in ", stage_name(activity->stage), advice}) {
-    if (write(2, part, static_cast<unsigned>(std::strlen(part))) < 0) return;
+    if (write(2, part, static_cast<unsigned>(std::strlen(part))) < 0) break;
   }
+  OutputFile::abandon_drafts(true);  // Nothing is written while a component runs.
 }
 
 #ifdef _WIN32
@@ -40,7 +42,7 @@ thread_local Activity thread_activity;
 Activity& start_watching_thread() {
   static const LPTOP_LEVEL_EXCEPTION_FILTER earlier =
       SetUnhandledExceptionFilter([](EXCEPTION_POINTERS* crash) -> LONG {
-        name_crash(&thread_activity);
+        note_crash(&thread_activity);
         return earlier != nullptr ? earlier(crash) : EXCEPTION_CONTINUE_SEARCH;
       });
   return thread_activity;
@@ -55,7 +57,7 @@ pthread_key_t activity_key;
 
 void on_crash(int number, siginfo_t* details, void* context) {
   auto* activity = static_cast<Activity*>(pthread_getspecific(activity_key));
-  name_crash(activity);
+  note_crash(activity);
   // The next handler may abort, which is no second crash.
   if (activity != nullptr) activity->running = false;
   const auto index = std::ranges::find(crash_signals, number) - crash_signals.begin();
