@@ -115,8 +115,14 @@ class Merger {
       check_section_names(file);
       file.erase("extends");
       file.erase("$schema");
-      Steps steps;
-      merge(document_, origins_, file, origin, steps);
+      if (document_.is_null() && member(file, "env").contains("type")) {
+        // A whole manifest means what it means alone, where a parameter may be null.
+        document_ = file;
+        origins_ = origins_of(file, origin);
+      } else {
+        Steps steps;
+        merge(document_, origins_, file, origin, steps);
+      }
       parse_json(to_text(document_), "with its bases", manifest_limits);
     } catch (const InputError& error) {
       throw InputError(concat(chain_.back().name, ": ", error.what()));

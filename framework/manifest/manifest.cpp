@@ -1,6 +1,7 @@
 #include "manifest/manifest.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <envrack/kit/text.hpp>
 #include <nlohmann/json.hpp>
@@ -29,9 +30,30 @@ bool is_keyed(const std::string& section) {
   return what_section_holds(section) == Holds::named_entries;
 }
 
+/// Gives each entry's type, and where that stands, after a name for its place: its key or section.
+template <class Visit>
+void for_each_type(const Json& document, const Visit& visit) {
+  for (const auto& [name, section] : document.items()) {
+    if (what_section_holds(name) == Holds::settings || !section.is_structured()) continue;
+    const Json::json_pointer at = Json::json_pointer() / name;
+    if (section.is_object() && !is_keyed(name)) {
+      visit(name, member(section, "type"), at / "type");
+      continue;
+    }
+    for (const auto& [key, entry] : section.items()) {
+      visit(is_keyed(name) ? concat(name, ".", key) : name, member(entry, "type"),
+            at / key / "type");
+    }
+  }
+}
+
 Json origins_after_edits(const Manifest& manifest) {
   Json origins = Json::parse(manifest.lineage.origins);
   Json document = parse_json(manifest.written, "the manifest");
+  std::map<std::string, Json> of_types;
+  for_each_type(document, [&](const std::string& place, const Json& type, const auto& at) {
+    if (origins.contains(at)) of_types.emplace(place + to_text(type), origins[at]);
+  });
   for (const auto* edits : {&manifest.overrides, &manifest.swaps}) {
     for (const Edit& edit : *edits) {
       const Steps steps = edit.steps_in(document);
@@ -39,6 +61,14 @@ Json origins_after_edits(const Manifest& manifest) {
         follow_edit(origins, document, steps, Json::parse(edit.json).is_null());
     }
   }
+  // As between files, a type that is stated again stays where it was first stated. A revert does
+  // so.
+  for_each_type(document, [&](const std::string& place, const Json& type, const auto& at) {
+    const auto first = of_types.find(place + to_text(type));
+    if (first != of_types.end() && origins.contains(at) && origins[at] == Lineage::from_edit) {
+      origins[at] = first->second;
+    }
+  });
   return origins;
 }
 

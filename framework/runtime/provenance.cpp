@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/hash.hpp"
+#include "manifest/json_text.hpp"
 
 namespace envrack::host {
 namespace {
@@ -97,6 +98,15 @@ Json standalone_manifest(const Composition& composition) {
     anchor_paths(document[Json::json_pointer(place)], "", *instance, manifest.folder);
   }
   return document;
+}
+
+Entry standalone_entry(const Instance& instance, const std::filesystem::path& folder) {
+  Entry entry = instance.entry;
+  if (entry.stated.empty()) return entry;
+  Json parameters = Json::parse(entry.parameters);
+  anchor_paths(parameters, "", instance, folder);
+  entry.parameters = to_text(parameters);
+  return entry;
 }
 
 Json fingerprints(const Composition& composition) {

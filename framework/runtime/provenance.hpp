@@ -20,6 +20,9 @@ Json resolved_manifest(const Composition& composition);
 /// an absolute path.
 Json standalone_manifest(const Composition& composition);
 
+/// An instance's entry in the same way, since an edit's paths start from the manifest's `folder`.
+Entry standalone_entry(const Instance& instance, const std::filesystem::path& folder);
+
 /// {"libraries": {PLACE: {type, version, path, hash}}, "data": {TABLE: {rows, hash}},
 ///  "files": {PLACE: {PATH: hash}}}, the last for components that read a file themselves.
 Json fingerprints(const Composition& composition);

@@ -239,3 +239,28 @@ def test_a_frame_stands_in_for_the_file_of_a_base(cli, family):
     ):
         env.reset(seed=0)
         assert env.signal("price") == 2
+
+
+@pytest.mark.parametrize(
+    ("base", "swap"),
+    [
+        ("base", 'reward={"type": "formula", "expression": "1 / (step - 3)"}'),
+        ("list", 'reward.1={"type": "formula", "expression": "1 / (step - 3)"}'),
+        ("list", 'reward.0={"type": "formula", "expression": "1 / (step - 3)"}'),
+        ("list", 'reward.2={"type": "formula", "expression": "1 / (step - 3)"}'),
+    ],
+)
+def test_a_revert_reads_the_files_that_the_base_named(cli, family, base, swap):
+    cli.write("run/m.json", {"extends": f"../base/{base}.json", "guard": {"on_failure": "revert"}})
+    words = ["--trace", "t.csv", "--steps", 5, "--swap", f"1:{swap}", "--set", "guard.trial=false"]
+    assert "is undone" in cli("run", "run/m.json", *words).stderr
+    assert [row["reward.own"] for row in read_csv(cli.folder / "t.csv")[-2:]] == [111, 111]
+
+
+def test_a_whole_base_keeps_a_parameter_that_is_null(cli):
+    schema = r'.schema = "{\"properties\": {\"cap\": {\"default\": 5}}}"'
+    base = MARKET | c_reward(cli, fields=schema) | {"reward": {"type": "own", "cap": None}}
+    cli.write("base.json", base)
+    assert whole(cli, {"extends": "base.json"}) == whole(cli, base)
+    assert whole(cli, base)["reward"]["cap"] is None
+    assert whole(cli, {"extends": "base.json", "reward": {"cap": None}})["reward"]["cap"] == 5

@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "manifest/json_text.hpp"
+#include "runtime/provenance.hpp"
 
 namespace envrack::host {
 namespace {
@@ -45,6 +46,18 @@ Json as_written(const Entry& entry) {
   return object;
 }
 
+/// A term that stays in its place is not stated again, so its paths are spelt as they were.
+void add_reward_edits(const Json& now, const Json& wanted, std::vector<Edit>& edits) {
+  if (!now.is_array() || !wanted.is_array()) return edits.push_back({"reward", to_text(wanted)});
+  for (std::size_t at = now.size(); at > wanted.size(); --at) {
+    edits.push_back({kit::concat("reward.", at - 1), "null"});
+  }
+  for (std::size_t at = 0; at < wanted.size(); ++at) {
+    if (at < now.size() && now[at] == wanted[at]) continue;
+    edits.push_back({kit::concat("reward.", at), to_text(wanted[at])});
+  }
+}
+
 }  // namespace
 
 void update_held_back(std::map<std::string, HeldBack>& held, const Composition* earlier,
@@ -70,7 +83,7 @@ void Fallbacks::note_swap(const Composition& before, const Composition& after) {
   std::vector<Version> removed_terms;
   for (const auto& old : before.instances) {
     if (old->entry.kind == ENVRACK_KIND_REWARD && !after.find_instance(old->entry.id)) {
-      removed_terms.push_back({old->entry, old->code});
+      removed_terms.push_back({standalone_entry(*old, before.manifest.folder), old->code});
     }
   }
   decltype(histories_) histories;
@@ -88,7 +101,7 @@ void Fallbacks::note_swap(const Composition& before, const Composition& after) {
     }
     Replaced replaced{{}, swaps_};
     if (old != nullptr) {
-      replaced.versions = {{old->entry, old->code}};
+      replaced.versions = {{standalone_entry(*old, before.manifest.folder), old->code}};
     } else if (instance->entry.kind == ENVRACK_KIND_REWARD) {
       replaced.versions = removed_terms;
     }
@@ -125,7 +138,7 @@ Json Fallbacks::rewards_without(const Composition& present,
   Json terms = Json::array();
   std::vector<std::string> listed;
   for (const auto& instance : present.instances) {
-    const Entry& now = instance->entry;
+    const Entry now = standalone_entry(*instance, present.manifest.folder);
     if (now.kind != ENVRACK_KIND_REWARD) continue;
     if (!gives_way(now.id)) {
       terms.push_back(as_written(now));
@@ -151,7 +164,7 @@ CompositionPtr Fallbacks::without(const Composition& present, const std::vector<
   ComposeOptions options = present.options;
   bool rewards_change = false;
   for (const std::string& id : ids) {
-    const Entry& now = instance_with(present, id)->entry;
+    const Entry now = standalone_entry(*instance_with(present, id), present.manifest.folder);
     const std::vector<Version>& versions = histories_.at(id).back().versions;
     for (const Version& version : versions) {
       if (version.code->info.path.empty()) {
@@ -168,7 +181,9 @@ CompositionPtr Fallbacks::without(const Composition& present, const std::vector<
     if (now.kind == ENVRACK_KIND_REWARD) continue;
     edits.push_back({id, versions.empty() ? "null" : to_text(as_written(versions[0].entry))});
   }
-  if (rewards_change) edits.push_back({"reward", to_text(rewards_without(present, ids))});
+  if (rewards_change) {
+    add_reward_edits(rewards_without(present, {}), rewards_without(present, ids), edits);
+  }
   Manifest manifest = present.manifest;
   for (const Edit& edit : edits) manifest = manifest.with_swap(edit);
   return recompose(present, manifest, options);
