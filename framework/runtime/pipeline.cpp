@@ -254,20 +254,26 @@ void Pipeline::require_finite(SignalId id, const void* values, Range range) cons
   const SignalInfo& signal = store_.composition().signals[id];
   const std::size_t from = range.begin * signal.count;
   const std::size_t to = range.end * signal.count;
-  const std::size_t bad = signal.may_be_image ? first_out_of_bounds(signal, values, from, to)
-                                              : first_not_finite(signal.type, values, from, to);
+  const bool scans_flags = signal.told_of_numbers && !*signal.told_of_numbers;
+  const std::size_t bad = scans_flags ? first_out_of_bounds(signal, values, from, to)
+                                      : first_not_finite(signal.type, values, from, to);
   if (bad == no_id) return;
   const std::size_t lane = bad / signal.count;
-  std::string value;
-  append_element(value, signal.type, values, bad);
-  throw Failure(concat(signal.owner == no_id ? "reward" : instance(signal.owner).label(), ", ",
-                       moment_of(lane, store_.column<std::int64_t>(own::episode)[lane],
-                                 store_.column<std::int64_t>(own::step)[lane]),
-                       ": ", signal.element_name(bad % signal.count), " is ", value,
-                       signal.may_be_image
-                           ? ", but a uint8_t with no bounds is a flag, 0 or 1; for an image, "
-                             "declare it with low 0 and high 255"
-                           : ", and must be finite; check its parameters and what it reads"));
+  std::string fault =
+      concat(signal.owner == no_id ? "reward" : instance(signal.owner).label(), ", ",
+             moment_of(lane, store_.column<std::int64_t>(own::episode)[lane],
+                       store_.column<std::int64_t>(own::step)[lane]),
+             ": ", signal.element_name(bad % signal.count), " is ");
+  append_element(fault, signal.type, values, bad);
+  if (!scans_flags) {
+    throw Failure(fault + ", and must be finite; check its parameters and what it reads");
+  }
+  // No error, since the first release ran such plugins, and traces and flat rows have the number.
+  if (signal.told_of_numbers->exchange(true)) return;
+  worker_.notices.push_back(
+      fault +
+      ", but a uint8_t with no bounds is a flag, and Python shows it as True; "
+      "for an image or a count, declare it with low 0 and high 255");
 }
 
 const envrack_ext_lane_object* Pipeline::object_calls(InstanceId id) const {

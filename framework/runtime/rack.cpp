@@ -115,7 +115,7 @@ void Rack::collect_from_workers() {
   std::size_t error_tile = no_id;
   for (Worker& worker : workers_) {
     if (worker.notices.empty() && worker.events.empty() && !worker.error) continue;
-    for (const std::string& text : worker.notices) options_.listeners.notice(text);
+    for (const std::string& text : worker.notices) notify(text);
     worker.notices.clear();
     std::move(worker.events.begin(), worker.events.end(), std::back_inserter(events_));
     worker.events.clear();

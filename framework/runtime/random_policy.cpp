@@ -46,12 +46,14 @@ double draw_allowed(const Rack& rack, const SignalInfo& action, std::size_t lane
 
 /// Brings the rack's own columns of the masks up to date.
 void observe_masks(Rack& rack) {
+  const CompositionPtr before = rack.shared_composition();
   std::vector<Output> masks;
   for (const SignalId id : rack.composition().actions) {
     const SignalId mask = rack.composition().signals[id].mask;
     if (mask != no_id) masks.push_back({mask});
   }
   if (!masks.empty() && rack.status(0) != LaneStatus::idle) rack.observe(masks);
+  if (rack.shared_composition() != before) observe_masks(rack);  // A component gave way.
 }
 
 }  // namespace

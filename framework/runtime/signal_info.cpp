@@ -134,10 +134,10 @@ SignalInfo SignalInfo::from(const envrack_signal& declared) {
   read_shape(declared, signal);
   read_bounds(declared, signal);
   check_flags(signal);
-  // A plugin that was built before there were images goes on as it did.
-  signal.may_be_image = has_mask_field && signal.type == ENVRACK_FLAG && signal.count > 1 &&
-                        signal.has(ENVRACK_SIGNAL_OBSERVED) && declared.high != 1;
-  if (signal.may_be_image) signal.flags &= ~std::uint32_t{ENVRACK_SIGNAL_FINITE};
+  if (signal.type == ENVRACK_FLAG && signal.has(ENVRACK_SIGNAL_OBSERVED)) {
+    signal.told_of_numbers = std::make_shared<std::atomic<bool>>(false);
+    signal.flags &= ~std::uint32_t{ENVRACK_SIGNAL_FINITE};
+  }
   return signal;
 }
 

@@ -1,9 +1,11 @@
 // The host's own copy of a signal's declaration.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -31,12 +33,13 @@ struct SignalInfo {
   std::string edited_with{};                       // Whoever edits that signal must edit this one.
   std::string mask_of{};                           // The action whose choices it flags.
   SignalId mask = no_id;                           // Of an action that has one.
-  bool may_be_image = false;  // Flags that may have been meant as pixels, and so are scanned.
-  std::size_t count = 1;      // Elements a lane.
-  std::size_t bytes = 0;      // Bytes a lane.
-  InstanceId owner = no_id;   // no_id for the host's own.
-  SignalId view_of = no_id;   // Set on a previous or an initial value.
+  std::size_t count = 1;                           // Elements a lane.
+  std::size_t bytes = 0;                           // Bytes a lane.
+  InstanceId owner = no_id;                        // no_id for the host's own.
+  SignalId view_of = no_id;                        // Set on a previous or an initial value.
   envrack_access view = ENVRACK_READ;
+  /// Only on flags that may have been meant as numbers, which are scanned until it is true.
+  std::shared_ptr<std::atomic<bool>> told_of_numbers{};
 
   /// Throws a Failure that says what is wrong with the declaration.
   static SignalInfo from(const envrack_signal& declared);

@@ -82,13 +82,15 @@ def test_flags_stay_booleans(lamp):
     assert_same(first_step(lamp(FLAG, 0, 1))[1]["lamp"], np.ones((2, 2, 3), bool))
 
 
-def test_a_pixel_among_flags_is_an_error_that_says_what_to_do(lamp):
-    with pytest.raises(envrack.Failure, match=r"lamp\[0\] is 200.*low 0 and high 255"):
-        first_step(lamp(FLAG, 0, 200))
-
-
-def test_a_plugin_of_the_first_release_runs_as_it_did(lamp):
-    assert first_step(lamp(FLAG, 0, 3, "first"), flatten=True)[1].tolist() == [3] * 12
+@pytest.mark.parametrize("built", ["first", "now"])
+def test_a_pixel_among_flags_runs_as_it_did_with_one_notice(lamp, built, cli, caplog):
+    env, observation = first_step(lamp(FLAG, 0, 3, built), flatten=True)
+    assert observation.tolist() == env.step(1)[0].tolist() == [3] * 12
+    (notice,) = caplog.messages
+    assert "lamp[0] is 3" in notice and "low 0 and high 255" in notice
+    manifest = cli.write("manifest.json", lamp(FLAG, 0, 3, built))
+    assert cli("run", manifest, "--lanes", 3000).stderr.count("low 0 and high 255") == 1
+    assert "holds 3" in cli("check", manifest, expect=1).stdout
 
 
 def test_traces_and_checks_take_an_image(lamp, cli):

@@ -107,6 +107,38 @@ def test_a_feature_can_mask_the_env_s_action():
     assert env.reset()[1]["action_mask"].tolist() == [0, 1]
 
 
+class Failing(Veto):
+    def __init__(self, action, stage):
+        super().__init__(action)
+        self.stage, self.armed = stage, []
+
+    def step(self, lanes):
+        assert not (self.armed and (self.stage == "step" or not self.action))
+
+    def observe(self, lanes):
+        assert not self.armed
+        lanes[self.mask] = [True, False]
+
+
+@pytest.mark.parametrize("lanes", [(), (3,)])
+@pytest.mark.parametrize("stage", ["step", "observe"])
+@pytest.mark.parametrize(("before", "since"), [("", "free"), ("free", ""), ("free", "free")])
+def test_after_a_revert_the_mask_is_that_of_the_version_before(before, since, stage, lanes):
+    manifest = dice("free") | {"guard": {"on_failure": "revert", "trial": False}}
+    manifest["features"] = {"veto": Veto(before)} if before else {}
+    env = envrack.make_vec(manifest, *lanes) if lanes else envrack.make(manifest)
+    env.reset(seed=0)
+    env.swap("features.veto", failing := Failing(since, stage))
+    failing.armed.append(True)
+    expected = np.broadcast_to([not before, True], (*lanes, 2))
+    if stage == "observe" and since:
+        assert_same(env.action_masks(), expected)
+    info = env.step(np.ones(lanes, int))[4]
+    assert len(env.reverts) == 1 and not [key for key in info if "mask of" in key]
+    for mask in (info["action_mask"], env.reset()[1]["action_mask"], env.action_masks()):
+        assert mask.tolist() == expected.tolist()
+
+
 @pytest.mark.parametrize(
     ("veto", "words"),
     [

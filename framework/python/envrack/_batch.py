@@ -66,6 +66,9 @@ class Batch:
         self._recording = False
         self.last_swap: SwapReport | None = None
         self._reverts: list[Revert] = []
+        #: Whether any component has given a mask, since a revert can bring one back.
+        self.may_mask = False
+        self.masks: Masks | None = None
         # The Python components that the rack may yet go back to, which it holds only weakly.
         self._definitions: dict[Definition, str] = {}
         with keeping(self._objects):
@@ -107,12 +110,25 @@ class Batch:
 
     def action_masks(self) -> dict[str, Array]:
         """For each discrete part of the action, its elements' choices end to end."""
-        if self.masks is None:
+        self._follow_reverts()
+        if (masks := self.masks) is None:
             raise InputError(
                 "no component of this manifest gives an action mask; if its action has a "
                 'parameter "mask", set that to true'
             )
-        return self.masks.by_action(self.rack.read)
+        allowed = masks.by_action(self.rack.read)
+        self._follow_reverts()
+        return allowed if self.masks is masks else self.action_masks()
+
+    def present_masks(self, info: Info) -> None:
+        """Puts them into the `info` that a reset or a step has just given."""
+        before = self.masks
+        self._follow_reverts()
+        if self.masks is None:
+            return
+        if self.masks is not before:
+            self.masks.read_again(info, self.rack.read)
+        self.masks.present(info)
 
     def flat_masks(self) -> Array:
         return np.concatenate(list(self.action_masks().values()), axis=-1)
@@ -218,13 +234,20 @@ class Batch:
             used = {n: one for one, n in self._definitions.items() if native.uses(one.native(n))}
             recipe = self._composition.recipe.reverted(edits, used)
             self._composition = self._composition.reverted_to(native, recipe)
+            # A trainer that asks for masks must be able to go on.
+            self._find_masks(even_if_none=self.masks is not None)
+
+    def _find_masks(self, *, even_if_none: bool) -> None:
+        in_info = self._info is None or len(self._info) > 0
+        masks = Masks(self._composition, self._lead(), self.flatten, in_info)
+        self.masks = masks if masks.names or even_if_none else None
+        self.may_mask |= self.masks is not None
 
     def _adopt(self, composition: Composition) -> None:
         self._composition = composition
         held = {one: n for one, n in self._definitions.items() if one.native(n).is_held()}
         self._definitions = held | {one: n for n, one in composition.recipe.definitions.items()}
-        #: None unless some component gives a mask.
-        self.masks = Masks(composition, self._lead(), self.flatten) or None
+        self._find_masks(even_if_none=False)
         self._actions = list(composition.description["action_space"].values())
         observed = list(composition.description["observation_space"].values())
         layout = [

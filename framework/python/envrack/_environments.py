@@ -55,8 +55,8 @@ class _Adapter(Controls):
             advice = "to choose how episodes start, use set_setting"
             raise InputError(f"options: {unknown('key', strays[0], list(allowed))}; {advice}")
         result = self._batch.reset(seed, (options or {}).get("reset_mask"))
-        if self._batch.masks is not None:
-            self._batch.masks.present(result[1])
+        if self._batch.may_mask:
+            self._batch.present_masks(result[1])
         if self._renderer:
             self._renderer.record(self._batch)
         return result
@@ -87,8 +87,8 @@ class Env(_Adapter, gymnasium.Env[Any, Any]):  # type: ignore[misc, unused-ignor
 
     def step(self, action: Any) -> Step:
         result = self._batch.rack.step(action) or self._batch.step(action)
-        if self._batch.masks is not None:
-            self._batch.masks.present(result[4])
+        if self._batch.may_mask:
+            self._batch.present_masks(result[4])
         if self._renderer:
             self._renderer.record(self._batch)
         return result
@@ -154,8 +154,8 @@ class VectorEnv(_Adapter, gymnasium.vector.VectorEnv[Any, Any, Any]):
 
     def step(self, actions: Any) -> Step:
         result = self._batch.rack.step(actions) or self._batch.step(actions)
-        if self._batch.masks is not None:
-            self._batch.masks.present(result[4])
+        if self._batch.may_mask:
+            self._batch.present_masks(result[4])
         if self._renderer:
             self._renderer.record(self._batch)
         return result

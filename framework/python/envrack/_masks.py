@@ -21,17 +21,16 @@ def keys_taken(composition: Composition) -> tuple[str, ...]:
 
 
 class Masks:
-    """False unless some component gives a mask. An action that has none allows every choice."""
+    """An action that no component masks allows every choice."""
 
-    def __init__(self, composition: Composition, lead: tuple[int, ...], flatten: bool) -> None:
-        self._lead = lead
+    def __init__(
+        self, composition: Composition, lead: tuple[int, ...], flatten: bool, in_info: bool
+    ) -> None:
+        self._lead, self._in_info = lead, in_info
         self._actions: dict[str, Signal] = composition.description["action_space"]
         self._one_space = is_joined(list(self._actions.values()), flatten)
         #: The name of each mask, by that of its action.
         self.names = {s["mask_of"]: n for n, s in composition.signals.items() if "mask_of" in s}
-
-    def __bool__(self) -> bool:
-        return bool(self.names)
 
     def by_action(self, read: Callable[[str], Any]) -> dict[str, Array]:
         """Booleans for each discrete part, with the choices of its elements end to end."""
@@ -43,9 +42,19 @@ class Masks:
             if not is_float(action)
         }
 
+    def read_again(self, info: dict[str, Any], read: Callable[[str], Any]) -> None:
+        """In a step that undid a swap, the presenter's entries are those of the failed version."""
+        for part in (info, info.get("final_info", {})):
+            for key in [key for key in part if key.lstrip("_").startswith(_NATIVE_PREFIX)]:
+                del part[key]
+        for action, name in self.names.items() if self._in_info else ():
+            info[_NATIVE_PREFIX + action] = read(name)
+
     def present(self, info: dict[str, Any]) -> None:
         """Replaces the presenter's entries with the one that `action_space.sample` takes."""
-        if "final_info" in info:
+        if not self._in_info:
+            return
+        if "final_info" in info and self.names:
             self.present(info["final_info"])
         given, lanes = {}, None
         for action in self.names:
@@ -53,6 +62,8 @@ class Masks:
                 return
             given[action] = info.pop(_NATIVE_PREFIX + action)
             lanes = info.pop(f"_{_NATIVE_PREFIX}{action}", None)
+        if lanes is None and self._lead:
+            lanes = np.ones(self._lead, bool)
         parts = {name: self._part(action, given, lanes) for name, action in self._actions.items()}
         if len(parts) == 1:
             (mask,) = (self._nested(part, lanes) for part in parts.values())
