@@ -10,8 +10,15 @@ if(NOT TARGET envrack::host AND EXISTS "${envrack_HOST_LIBRARY}")
   add_library(envrack::host INTERFACE IMPORTED)
   target_link_libraries(envrack::host INTERFACE envrack::sdk "${envrack_HOST_LIBRARY}")
 endif()
-if(NOT TARGET envrack::host AND envrack_FIND_REQUIRED_host)
+if(TARGET envrack::host)
+  set(envrack_host_FOUND TRUE)
+elseif(envrack_FIND_REQUIRED_host)
   set(envrack_FOUND FALSE)
-  set(envrack_NOT_FOUND_MESSAGE "This installation has no ${envrack_HOST_LIBRARY}. The wheel and \
-./dev demo leave it out: install envrack with CMake, as docs/embedding.md says.")
+  set(envrack_NOT_FOUND_MESSAGE "This installation has no ${envrack_HOST_LIBRARY}, which the wheel \
+and ./dev demo leave out. In envrack's source folder, run
+  pip install . -C cmake.define.ENVRACK_HOST_LIBRARY=ON
+or install it with CMake, and then give -DCMAKE_PREFIX_PATH=PREFIX here:
+  cmake --preset release && cmake --build --preset release
+  cmake --install build/release --prefix PREFIX
+docs/embedding.md has more.")
 endif()

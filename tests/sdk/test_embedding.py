@@ -92,5 +92,5 @@ def test_an_installation_without_the_library_says_so(built, cli):
     package = built.parent / "moved here" / "lib" / "cmake"
     shutil.copytree(package, cli.folder / "prefix" / "lib" / "cmake")
     cli.write("CMakeLists.txt", "project(none NONE)\nfind_package(envrack REQUIRED host)\n")
-    with pytest.raises(AssertionError, match=r"docs/embedding\.md"):
+    with pytest.raises(AssertionError, match="ENVRACK_HOST_LIBRARY=ON"):
         run("cmake", "-B", "build", "-DCMAKE_PREFIX_PATH=prefix", ".", cwd=cli.folder)
