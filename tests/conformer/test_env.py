@@ -161,8 +161,9 @@ BUTANE = mol_block("CCCC")
         "\ufeff" + BUTANE.rstrip(),
         BUTANE + ">  <note>\nx\n\n$$$$\n\n",
         Chem.MolToV3KMolBlock(Chem.MolFromMolBlock(BUTANE, removeHs=False)),
+        BUTANE.encode("utf-16"),
     ],
-    ids=["crlf", "cr", "bom", "sdf", "v3000"],
+    ids=["crlf", "cr", "bom", "sdf", "v3000", "utf16"],
 )
 def test_a_file_keeps_its_coordinates_however_it_was_saved(cli, text):
     cli.write("molecule.mol", text)
@@ -211,10 +212,10 @@ def test_a_bad_molecule_is_refused_by_name(cli, smiles, words):
         (BUTANE[:300], "not valid MOL or SDF"),
         (BUTANE + BUTANE, "$$$$"),
         (BUTANE + "$$$$\nrubbish\n", "from line 34"),
-        (BUTANE.encode("utf-16"), "not plain text"),
+        (b"\x1f\x8b\x08\0\0\0\0\0" + BUTANE.encode(), "not plain text"),
         (BUTANE.replace(BUTANE.split("\n")[5], BUTANE.split("\n")[4]), "bond of 0 angstroms"),
     ],
-    ids=["missing", "empty", "cut", "joined", "second", "utf16", "coincident"],
+    ids=["missing", "empty", "cut", "joined", "second", "packed", "coincident"],
 )
 def test_a_bad_file_is_refused_by_name(cli, text, words):
     if text is not None:

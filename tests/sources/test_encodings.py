@@ -40,7 +40,7 @@ def test_the_guess_waits_for_the_first_word(cli, ascii_bytes):
     words = ["x" * 1000] * (ascii_bytes // 1024)
     words += ["x" * (ascii_bytes - len(notes([*words, "", ""])) + 1), *WORDS["cp1251"] * 100]
     found, form = read_notes(cli, notes(words).encode("cp1251"))
-    assert found == words and "WINDOWS-1251" in form
+    assert found == words and "Windows-1251" in form
 
 
 @pytest.mark.parametrize("between", [0, 20_000])
@@ -52,7 +52,7 @@ def test_utf_8_and_windows_1252_may_be_pasted_together(cli, between):
 
 def test_a_byte_order_mark_outweighs_the_guess(cli):
     content = "\ufeff".encode() + notes(WORDS["cp1251"]).encode("cp1251")
-    assert "UTF-8" in read_notes(cli, content)[1]
+    assert read_notes(cli, content)[0][0] == "Газпром".encode("cp1251").decode("cp1252")
 
 
 def test_what_only_looks_like_utf_8_is_not_passed_on(cli):
@@ -71,6 +71,13 @@ def test_what_only_looks_like_utf_8_is_not_passed_on(cli):
 def test_encoding_overrides_the_guess(cli, saved, given, expected):
     found, form = read_notes(cli, notes(["Łódź"]).encode(saved), encoding=given)
     assert found == [expected] and given.lower().replace("_", "-") in form.lower()
+
+
+@pytest.mark.parametrize("encoding", ["iso-2022-jp", "cp932", "utf-16-le"])
+def test_a_long_file_is_decoded_in_pieces(cli, encoding):
+    words = ["トヨタ自動車" * 20] * 1500
+    content = notes(words).encode(encoding)
+    assert read_notes(cli, content, encoding=encoding)[0] == words
 
 
 def test_an_unknown_encoding_is_refused(cli):

@@ -25,6 +25,7 @@ envrack_together(env.cpp history.cpp molecule.cpp)
 envrack_cold(${cold})
 envrack_ship_plugin(conformer env.cpp force_field.cpp history.cpp minimizer.cpp molecule.cpp ${cold})
 target_include_directories(plugin_conformer SYSTEM PRIVATE ${RDKIT_INCLUDE_DIR})
-target_link_libraries(plugin_conformer PRIVATE ${rdkit_libraries} Boost::boost Threads::Threads)
+target_link_libraries(plugin_conformer PRIVATE ${rdkit_libraries} Boost::boost Threads::Threads
+  envrack::decode)
 # RDKit is built with this, and the layout of a class depends on it, but no header defines it.
 target_compile_definitions(plugin_conformer PRIVATE RDK_BUILD_THREADSAFE_SSS)

@@ -3,6 +3,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <envrack/kit/decode.hpp>
 #include <envrack/random.hpp>
 #include <memory>
 #include <string_view>
@@ -44,8 +45,10 @@ std::string read_file(const Value& path) {
     if (text.size() > largest_file) refuse("it is larger than 256 MiB; split it");
   }
   if (std::ferror(file.get()) != 0) refuse(std::generic_category().message(errno));
-  if (text.find('\0') != std::string::npos) refuse("it is not plain text; unpack it, or use UTF-8");
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  // A name has a '?' for each byte that is not ASCII, so other files keep the bytes they have.
+  if (text.find('\0') != text.npos || text.starts_with("\xEF\xBB\xBF"))
+    text = kit::decode_text(text);
+  if (text.find('\0') != text.npos) refuse("it is not plain text; unpack it");
   return text;
 }
 

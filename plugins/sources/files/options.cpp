@@ -41,7 +41,7 @@ Options::Options(const Setup& setup) {
   for (const std::string& symbol : setup.parameter("symbols").texts()) symbols.insert(symbol);
   files = text("files");
   encoding = text("encoding");
-  for (const char* usual : {"UTF-8", "UTF-16", "UTF-32", "Windows-1252"}) {
+  for (const char* usual : {"UTF-8", "UTF-16", "UTF-16LE", "UTF-16BE", "UTF-32", "Windows-1252"}) {
     if (plain_name(encoding) == plain_name(usual)) encoding = usual;  // iconv knows no utf_8.
   }
   time_unit = text("time_unit");

@@ -1,8 +1,9 @@
 #include "bytes/text_stream.hpp"
 
 #include <algorithm>
-#include <array>
 #include <envrack/error.hpp>
+#include <envrack/kit/decode.hpp>
+#include <stdexcept>
 
 #include "layout/column_names.hpp"
 
@@ -13,25 +14,20 @@ using kit::concat;
 
 constexpr std::string_view replacement = "\xEF\xBF\xBD";  // U+FFFD, for what is damaged.
 
-void refuse_other_formats(const std::string& name, std::string_view head) {
-  constexpr const char* unpack = "is compressed in a way that is not read here; unpack it first";
-  constexpr std::array<std::pair<std::string_view, const char*>, 7> formats{{
-      {"\xFD\x37zXZ", unpack},
-      {"\x28\xB5\x2F\xFD", unpack},
-      {"BZh9", unpack},
-      {"7z\xBC\xAF", unpack},
-      {"\x1F\x8B", unpack},
-      {"PK\x03\x04", unpack},
-      {"version https://git-lfs", "is a Git LFS pointer; fetch the data with `git lfs pull`"},
-  }};
-  for (const auto& [magic, advice] : formats) {
-    if (head.starts_with(magic)) throw Refusal("path", concat(name, " ", advice));
+void refuse_packed(const std::string& name, std::string_view head) {
+  for (const char* magic :
+       {"\xFD\x37zXZ", "\x28\xB5\x2F\xFD", "BZh9", "7z\xBC\xAF", "\x1F\x8B", "PK\x03\x04"}) {
+    if (!head.starts_with(magic)) continue;
+    throw Refusal("path", name + " is compressed in a way that is not read here; unpack it first");
   }
 }
 
 void refuse_other_text(const std::string& name, std::string_view head) {
   if (head.substr(0, 4096).find('\0') != head.npos) {
     throw Refusal("path", name + " is not text; save the data as CSV");
+  }
+  if (head.starts_with("version https://git-lfs")) {
+    throw Refusal("path", name + " is a Git LFS pointer; fetch the data with `git lfs pull`");
   }
   std::string start = kit::lower_case(head.substr(0, 64));
   std::erase_if(start, [](char letter) { return letter >= 0 && letter <= ' '; });
@@ -52,49 +48,46 @@ void mark_zeros(std::string& text, std::size_t from) {
   }
 }
 
+bool has_names(std::string_view head, std::string& encoding, const Options& options) {
+  std::string text;
+  kit::decode_piece(head, false, encoding, text);
+  const auto is_ascii = [](char letter) { return (letter & 0x80) == 0; };
+  for (const auto& [role, choices] : options.columns) {
+    for (const ColumnChoice& choice : choices) {
+      if (!std::ranges::all_of(choice.name, is_ascii) && text.find(choice.name) == text.npos)
+        return false;
+    }
+  }
+  return true;
+}
+
 /// The code page in which the file has the names that `columns` gives, or "" to leave it to the
 /// guess. A header is too short for uchardet to tell GBK from Big5, or from Greek.
 std::string code_page_with_names(std::string_view head, const Options& options) {
-  std::vector<std::string> names;
-  for (const auto& [role, choices] : options.columns) {
-    for (const ColumnChoice& choice : choices) names.push_back(choice.name);
-  }
-  std::erase_if(names, [](const std::string& name) {
-    return std::all_of(name.begin(), name.end(), [](char letter) { return (letter & 0x80) == 0; });
-  });
-  if (names.empty()) return "";
-  const auto has_names = [&](kit::TextDecoder& decoder) {
-    std::string text;
-    decoder.decode(head, true, text);
-    return std::all_of(names.begin(), names.end(),
-                       [&](const std::string& name) { return text.find(name) != text.npos; });
-  };
-  kit::TextDecoder guess;
-  const bool guess_fits = has_names(guess);
-  if (guess.encoding().starts_with("UTF") || (guess_fits && guess.encoding() == "Windows-1252")) {
-    return "";
-  }
-  for (const char* name :
+  std::string guess;
+  if (has_names(head, guess, options) || guess.empty() || guess.starts_with("UTF")) return "";
+  for (std::string name :
        {"CP1252", "CP1250", "CP1251", "CP1254", "CP1253", "CP1255", "CP1256", "CP1257", "GB18030",
         "CP932", "CP949", "BIG5", "CP874", "ISO-8859-2", "MACINTOSH", "CP850"}) {
-    if (kit::TextDecoder decoder(name); has_names(decoder)) return decoder.encoding();
+    if (has_names(head, name, options)) return name;
   }
   return "";
 }
 
 }  // namespace
 
-TextStream::TextStream(const Input& input, const Options& options) : read_(input.open()) {
-  if (!options.encoding.empty() && !kit::TextDecoder::knows(options.encoding)) {
-    throw Refusal("encoding", concat("this system knows no encoding ", in_quotes(options.encoding),
+TextStream::TextStream(const Input& input, const Options& options)
+    : read_(input.open()), encoding_(options.encoding) {
+  fill();
+  refuse_packed(input.name, bytes_);
+  try {
+    if (encoding_.empty()) encoding_ = code_page_with_names(bytes_.substr(0, 1U << 14U), options);
+    decode_pending();
+  } catch (const std::invalid_argument& unknown) {
+    throw Refusal("encoding", concat(unknown.what(),
                                      "; try a name like CP1251 or GBK, or save the file as UTF-8"));
   }
-  fill();
-  refuse_other_formats(input.name, bytes_);
-  const std::string_view head = std::string_view(bytes_).substr(0, 1U << 14U);
-  decoder_ = kit::TextDecoder(options.encoding.empty() ? code_page_with_names(head, options)
-                                                       : options.encoding);
-  decode_pending();
+  if (rest().starts_with("\xEF\xBB\xBF")) use(3);
   refuse_other_text(input.name, rest());
   mark_zeros(text_, 0);
 }
@@ -119,6 +112,11 @@ void TextStream::fill() {
   ended_ = got < piece;
 }
 
-void TextStream::decode_pending() { bytes_.erase(0, decoder_.decode(bytes_, ended_, text_)); }
+void TextStream::decode_pending() {
+  // An encoding with shifts, such as ISO-2022-JP, can start afresh only where a line does.
+  const std::size_t lines = bytes_.rfind('\n') + 1;
+  const std::size_t size = ended_ || lines < bytes_.size() / 2 ? bytes_.size() : lines;
+  bytes_.erase(0, kit::decode_piece({bytes_.data(), size}, ended_, encoding_, text_));
+}
 
 }  // namespace envrack::files

@@ -1,7 +1,6 @@
 // A file's text as UTF-8, a piece at a time, so that memory does not grow with the file.
 #pragma once
 
-#include <envrack/kit/decode.hpp>
 #include <string>
 #include <string_view>
 
@@ -22,14 +21,14 @@ class TextStream {
   bool read_more();
 
   /// That of what has been read so far.
-  std::string encoding() const { return decoder_.encoding(); }
+  std::string encoding() const { return encoding_.empty() ? "UTF-8" : encoding_; }
 
  private:
   void fill();
   void decode_pending();
 
   ReadBytes read_;
-  kit::TextDecoder decoder_;
+  std::string encoding_;
   std::string bytes_;
   std::string text_;
   std::size_t used_ = 0;

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <string_view>
 
 namespace envrack::detail {
@@ -23,13 +25,20 @@ inline std::size_t utf8_length(std::string_view bytes) {
   return length;
 }
 
-inline bool is_utf8(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const std::size_t length = utf8_length(bytes);
-    if (length == 0 || length > bytes.size()) return false;
-    bytes.remove_prefix(length);
+/// How many bytes at the start are whole characters of UTF-8.
+inline std::size_t utf8_prefix(std::string_view bytes) {
+  std::size_t at = 0;
+  while (at < bytes.size()) {
+    std::uint64_t eight = 0x80;
+    if (at + sizeof eight <= bytes.size()) std::memcpy(&eight, &bytes[at], sizeof eight);
+    const bool ascii = (eight & 0x8080808080808080U) == 0;
+    const std::size_t length = ascii ? sizeof eight : utf8_length(bytes.substr(at));
+    if (length == 0 || at + length > bytes.size()) break;
+    at += length;
   }
-  return true;
+  return at;
 }
+
+inline bool is_utf8(std::string_view bytes) { return utf8_prefix(bytes) == bytes.size(); }
 
 }  // namespace envrack::detail
