@@ -16,6 +16,7 @@ LISTED = {
     "holidays": ["2024-07-04"],
     "half_days": ["2024-07-03 13:00"],
 }
+NO_OPEN = {"close": "16:00", "timezone": NEW_YORK}
 TOKYO = {"open": "09:00", "close": "15:00", "break": ["11:30", "12:30"], "timezone": "Asia/Tokyo"}
 DAYS = ["2024-07-02", "2024-07-03", "2024-07-05", "2024-07-08"]
 
@@ -155,6 +156,20 @@ def test_market_on_close_gets_the_price_at_a_bell_and_no_other(cli, execute_on):
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        "2024-07-03 1:00 PM",
+        "2024-07-03 9:30 AM 1:00 p.m. Eve",
+        "July 3, 2024 13:00",
+        "Eve;20240703;1 PM",
+    ],
+)
+def test_a_half_day_ends_in_the_afternoon(cli, line):
+    ends = bar_ends(cli, bars_text(DAYS), session=NO_OPEN | {"half_days": [line]})
+    assert clock(ends)[:2] == ["02 16:00", "03 13:00"]
+
+
+@pytest.mark.parametrize(
     ("session", "words"),
     [
         ("XNSY", "unknown calendar 'XNSY'"),
@@ -166,6 +181,12 @@ def test_market_on_close_gets_the_price_at_a_bell_and_no_other(cli, execute_on):
         (LISTED | {"holidays": "headings.csv"}, "headings.csv is empty"),
         (LISTED | {"half_days": ["2024-07-03"]}, "needs a close"),
         (LISTED | {"half_days": ["2024-07-03 1:00"]}, "needs a close that is after the open"),
+        (NO_OPEN | {"half_days": ["2024-07-03 1:00"]}, "needs a close that is after the open"),
+        (LISTED | {"half_days": ["2024-07-03T17:00Z"]}, "has a zone"),
+        (LISTED | {"half_days": ["2024-07-03 12:00 CT Eve"]}, "has a zone"),
+        (LISTED | {"half_days": ["2024-07-03,12:00 CT"]}, "has a zone"),
+        (LISTED | {"half_days": ["2024-07-03 13:00, 2024-07-05 13:00"]}, "several dates"),
+        (LISTED | {"holidays": ["2024-07-04,2024-09-02"]}, "several dates"),
         (LISTED | {"break": ["12:00", "17:00"]}, "session.break"),
     ],
 )

@@ -8,6 +8,7 @@
 #include <envrack/kit/json_writer.hpp>
 #include <envrack/setup.hpp>
 #include <envrack/trading/zones.hpp>
+#include <set>
 
 #include "bytes/inputs.hpp"
 #include "cells/numbers.hpp"
@@ -23,16 +24,13 @@ using trading::Session;
 
 constexpr std::size_t most_listed_days = 100'000;
 
-std::optional<std::int64_t> time_of_day_in(std::string_view text) {
-  WrittenClock clock;
-  if (!scan_clock(text, clock) || clock.offset || !clock.zone.empty()) return {};
-  return clock.since_midnight;
-}
-
 std::int64_t read_time_of_day(const Value& given) {
-  const auto time = time_of_day_in(given.text());
-  if (!time) given.refuse(in_quotes(given.text()) + " is not a time of day; write it like 16:00");
-  return *time;
+  const std::string text = given.text();
+  WrittenClock clock;
+  if (!scan_clock(text, clock) || clock.offset || !clock.zone.empty()) {
+    given.refuse(in_quotes(text) + " is not a time of day; write it like 16:00");
+  }
+  return clock.since_midnight;
 }
 
 /// From times of day. An open that is not before the close is on the day before.
@@ -125,46 +123,70 @@ struct ListedDay {
   std::vector<std::int64_t> times{};
 };
 
-/// `clock` gets any time of day that the cell has too.
-std::optional<std::int64_t> date_in(std::string_view cell, DateOrder order, std::int64_t& clock) {
+/// A date, a time of day, or both.
+struct DateOrClock {
+  std::optional<std::int64_t> date{};
+  std::optional<std::int64_t> time{};
+  bool zoned = false;
+};
+
+std::optional<DateOrClock> read_date_or_clock(std::string_view cell, DateOrder order) {
+  const auto with = [](std::optional<std::int64_t> date, const WrittenClock& clock) {
+    return DateOrClock{date, clock.since_midnight, clock.offset || !clock.zone.empty()};
+  };
+  if (WrittenClock clock; scan_clock(cell, clock)) return with({}, clock);
   if (WrittenTime written; scan_time(cell, written)) {
-    clock = written.clock.since_midnight;
-    return written.date(order);
+    const auto date = written.date(order);
+    if (!date) return {};
+    return written.clock.since_midnight == 0 ? DateOrClock{date} : with(date, written.clock);
   }
   TimeNumber digits;
-  return scan_time_number(cell, digits) ? digits.as_calendar(order) : std::nullopt;
+  const auto date = scan_time_number(cell, digits) ? digits.as_calendar(order) : std::nullopt;
+  return date ? std::optional(DateOrClock{date}) : std::nullopt;
 }
 
-/// The first date, and any times of day. Other cells, such as a holiday's name, are passed over.
-std::optional<ListedDay> read_listed_day(std::string_view line, DateOrder order) {
+/// A line's dates and times of day. Other cells, such as a holiday's name, are passed over.
+std::vector<DateOrClock> dates_and_clocks(std::string_view line, DateOrder order) {
+  if (const auto whole = read_date_or_clock(line, order)) return {*whole};
   const std::size_t separator = line.find_first_of(",;\t");
   kit::CsvRecord record;
   record.split(line, separator == line.npos ? ' ' : line[separator]);
-  std::optional<std::int64_t> date;
-  std::vector<std::int64_t> times;
-  for (const std::string_view cell : record.cells) {
-    std::int64_t clock = 0;
-    if (const auto time = time_of_day_in(cell)) {
-      times.push_back(*time);
-    } else if (!date) {
-      date = date_in(cell, order, clock);
+  std::vector<DateOrClock> found;
+  for (std::size_t i = 0; i < record.cells.size(); ++i) {
+    // A time goes on through the cells after it, as in 1:00 PM ET.
+    std::string cell(record.cells[i]);
+    WrittenClock clock;
+    while (i + 1 < record.cells.size() && !has_digit(record.cells[i + 1]) &&
+           scan_clock(concat(cell, " ", record.cells[i + 1]), clock)) {
+      cell = concat(cell, " ", record.cells[++i]);
     }
-    if (clock != 0) times.push_back(clock);
+    if (auto read = read_date_or_clock(cell, order)) found.push_back(*read);
   }
-  if (!date) return {};
-  return ListedDay{"", kit::floor_divide(*date, day) * day, std::move(times)};
+  return found;
+}
+
+ListedDay read_listed_day(const Value& given, const std::string& place, std::string_view line,
+                          DateOrder order) {
+  std::set<std::int64_t> dates;
+  std::vector<std::int64_t> times;
+  for (const auto& [date, time, zoned] : dates_and_clocks(line, order)) {
+    if (date) dates.insert(kit::floor_divide(*date, day) * day);
+    if (zoned)
+      given.refuse(place + " has a zone; write the time on the market's own clock, with none");
+    if (time) times.push_back(*time);
+  }
+  if (dates.size() > 1) given.refuse(place + " has several dates; give each day by itself");
+  if (dates.empty())
+    given.refuse(place + " has no sure date; write it like 2024-07-04, or set `date_order`");
+  return {place, *dates.begin(), std::move(times)};
 }
 
 /// From a list, or from a file with one a line, whose headings and comments are passed over.
 std::vector<ListedDay> read_listed_days(const Value& given, const Options& options) {
   std::vector<ListedDay> days;
   const auto add = [&](const std::string& place, std::string_view line) {
-    auto found = read_listed_day(line, options.date_order);
-    if (!found)
-      given.refuse(
-          concat(place, " has no sure date; write it like 2024-07-04, or set `date_order`"));
     if (days.size() == most_listed_days) given.refuse("it has over the limit of 100,000 days");
-    days.push_back({place, found->date, std::move(found->times)});
+    days.push_back(read_listed_day(given, place, line, options.date_order));
   };
   if (given.is_list()) {
     for (const std::string& line : given.texts()) add(in_quotes(line), line);
@@ -178,6 +200,7 @@ std::vector<ListedDay> read_listed_days(const Value& given, const Options& optio
     }
     for (const Input& file : files) {
       const std::string text = kit::decode_text(read_all(file.open(), file.name));
+      if (text.find('\0') != text.npos) given.refuse(file.name + " is not text; save it as CSV");
       for (std::size_t at = 0, number = 1; at < text.size(); ++number) {
         const std::size_t end = std::min(text.find_first_of("\r\n", at), text.size());
         const std::string_view line = std::string_view(text).substr(at, end - at);
@@ -204,7 +227,10 @@ void add_listed_days(const Value& given, const Options& options, Session& sessio
     const Hours hours = times.size() == 2   ? hours_between(times[0], times[1])
                         : times.size() == 1 ? Hours{before.open, hours_between({}, times[0]).close}
                                             : Hours{0, 0};
-    if (hours.close <= hours.open || (hours.open < 0 && before.open >= 0)) {
+    // With no open to show it, 1:00 for the afternoon would end the day twelve hours early.
+    const bool at_night =
+        times.size() == 1 && !session.states_open && hours.close + day / 2 <= before.close;
+    if (hours.close <= hours.open || (hours.open < 0 && before.open >= 0) || at_night) {
       given["half_days"].refuse(listed.place +
                                 " needs a close that is after the open, as in '2024-07-03 13:00', "
                                 "or both, as in '2024-07-03 09:30 13:00'");
