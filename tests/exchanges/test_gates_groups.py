@@ -74,6 +74,12 @@ def test_a_table_sorts_symbols_into_groups(cli, caps, expected):
     assert held(cli, manifest, [[0.2, 0.2, 0.1, 0.3]])[0] == [expected]
 
 
+def test_a_table_of_groups_needs_no_times(cli):
+    rows = SECTORS.replace("date,", "").replace("2020-01-01,", "")
+    manifest = gated(cli, sectors=rows, group_by=BY_SECTOR | {"max_gross": 0.2})
+    assert held(cli, manifest, [[0.2, 0.2, 0.1, 0.3]])[0] == [[10, 10, 5, 15]]
+
+
 def test_a_table_may_list_a_symbol_in_two_groups_and_repeat_itself(cli):
     rows = SECTORS + "2020-01-01,A,Oil\n"
     rows += rows.split("\n", 1)[1].replace("2020", "2021")

@@ -9,7 +9,7 @@ import tarfile
 import zipfile
 
 import pytest
-from support.data import bars_at, bars_text, column, load, refusal, times
+from support.data import bars_at, bars_text, column, load, notices, refusal, times
 
 DAYS = times(6, days=1)
 CLEAN = bars_text(day.date() for day in DAYS).encode()
@@ -65,9 +65,38 @@ def test_a_compressed_file_is_told_by_its_content(cli, kind):
 
 
 def test_a_folder_of_compressed_files(cli):
-    for price, (kind, compress) in enumerate(COMPRESS.items(), 1):
-        cli.write(f"in/S{price}.csv.{kind}", compress(priced(price)))
-    assert closes(load(cli, None, "in")[0]) == {"S1": 1, "S2": 2, "S3": 3, "S4": 4}
+    for price, kind in enumerate(["bz2", "xz", "zst"], 1):
+        cli.write(f"in/S{price}.csv.{kind}", COMPRESS[kind](priced(price)))
+    cli.write("in/about.json", '{"vendor": "us"}')
+    assert closes(load(cli, None, "in")[0]) == {"S1": 1, "S2": 2, "S3": 3}
+
+
+@pytest.mark.parametrize("settings", [{}, {"symbols": ["A", "B"]}])
+@pytest.mark.parametrize("backup", ["old.tar", "old.tgz", "old.tar.gz", "old.csv.xz", "old.zst"])
+def test_a_backup_beside_the_data_is_left_out_with_a_notice(cli, backup, settings):
+    cli.write("in/A.csv", priced(1))
+    cli.write("in/B.csv.gz", gzip.compress(priced(2)))
+    old = tarred({"A.csv": priced(7, rows=5), "C.csv": priced(7)})
+    cli.write(f"in/{backup}", gzip.compress(old) if backup.endswith("gz") else old)
+    rows, summary = load(cli, None, "in", **settings)
+    assert closes(rows) == {"A": 1, "B": 2}
+    assert f"leaves out '{backup}'" in notices(summary)
+
+
+def test_a_folder_of_nothing_but_tar_archives(cli):
+    cli.write("in/all.tgz", ARCHIVE["tgz"]({"A.csv": priced(1), "B.csv": priced(2)}))
+    assert closes(load(cli, None, "in")[0]) == {"A": 1, "B": 2}
+
+
+def test_a_backup_within_an_archive_is_left_out(cli):
+    files = {"A.csv": priced(1), "B.csv": priced(2), "A.csv.xz": lzma.compress(priced(7))}
+    assert closes(load(cli, zipped(files), "in.zip")[0]) == {"A": 1, "B": 2}
+
+
+def test_a_symbol_keeps_what_looks_like_another_format(cli):
+    cli.write("in/MXX.IPC.csv", priced(1))
+    cli.write("in/AAPL.xlsx.csv", priced(2))
+    assert closes(load(cli, None, "in")[0]) == {"MXX.IPC": 1, "AAPL.xlsx": 2}
 
 
 @pytest.mark.parametrize("kind", COMPRESS)

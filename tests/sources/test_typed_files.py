@@ -120,7 +120,7 @@ FRAMES = {
     "periods": (bars(**DAILY).to_period(), {}),
     "epochs with no name": (bars().set_axis(bars().index.as_unit("ms").asi8), {}),
     "shuffled": (bars().reset_index().sample(frac=1, random_state=0).set_index("timestamp"), {}),
-    "two levels": (long_bars(), {"type": "table"}),
+    "two levels": (long_bars(), {}),
     "categories": (long_bars().reset_index("symbol").astype({"symbol": "category"}), {}),
     "decimals": (bars().map(lambda value: Decimal(str(value))), {}),
     "nulls": (
@@ -137,6 +137,25 @@ def test_parquet_keeps_the_meaning_of_its_types(cli, case):
     frame, settings = FRAMES[case]
     frame.to_parquet(cli.folder / "in.parquet")
     assert_as_csv(cli, frame, "in.parquet", **settings)
+
+
+@pytest.mark.parametrize("index", ["times", "ids"])
+def test_a_stored_index_does_not_take_over_from_a_column_of_times(cli, index):
+    frame = bars(**DAILY).rename_axis("Date").reset_index()
+    earlier = frame["Date"].rename("Time") - pd.Timedelta("1D")
+    frame.index = earlier if index == "times" else 1_700_000_000 + np.arange(len(frame)) ** 2
+    frame.to_parquet(cli.folder / "in.parquet")
+    rows, _ = load(cli, None, "in.parquet", type="table")
+    assert rows[0]["timestamp"] == "2024-03-08T00:00:00Z"
+    assert list(rows[0]) == ["timestamp", *FIELDS, *["Time"] * (index == "times")]
+
+
+def test_midnights_as_the_ends_of_bars_are_dates_unless_they_have_a_zone(cli):
+    for zone, first in [(None, "2024-03-08T00:00:00Z"), ("UTC", "2024-03-07T00:00:00Z")]:
+        bars(freq="D", tz=zone).to_parquet(cli.folder / "in.parquet")
+        rows, summary = load(cli, None, "in.parquet", stamps="end")
+        assert rows[0]["timestamp"] == first
+        assert ("midnights with no zone" in str(summary["notices"])) == (zone is None)
 
 
 def test_levels_with_no_names_are_times_and_symbols(cli):

@@ -17,6 +17,7 @@ from ._values import TYPE_NUMBERS, Array, as_array, exact, nanoseconds, text
 
 BAR_COLUMNS = ("timestamp", "open", "high", "low", "close", "volume")
 _TIME_KINDS = ("date", "datetime", "datetime64", "period")  # As pandas infers them.
+_UNNAMED_INDEX = "__index_level_0__"
 _LEAST_EPOCH = 1e8  # Smaller numbers in an index with no name count rows.
 
 
@@ -82,17 +83,20 @@ def typed_columns(columns: list[Column], where: str) -> tuple[str, tuple[Any, ..
     return "utc" if utc else "local", tuple(_typed(*column, utc, where) for column in columns)
 
 
-def is_unnamed_index(name: Any) -> bool:
-    """As pandas stores one in Arrow."""
-    return isinstance(name, str) and re.fullmatch(r"__index_level_\d+__", name) is not None
-
-
 def arrow_columns(names: Iterable[Any], columns: Iterable[Any]) -> list[tuple[Any, Any]]:
-    """A stored index with no name has the times, unless it only counts rows."""
+    """pandas' stored index with no name has the times, unless it only numbers the rows."""
+    named = list(zip(names, columns, strict=True))
+    has_times = any(re.search("time|date", str(name), re.IGNORECASE) for name, _ in named)
+
+    def numbers_rows(column: Any) -> bool:
+        index = _to_numpy(column, _UNNAMED_INDEX)[0]
+        whole = not isinstance(index, Coded) and index.dtype.kind in "iu"
+        return whole and (has_times or _counts_rows(index))
+
     return [
-        ("timestamp" if is_unnamed_index(name) else name, column)
-        for name, column in zip(names, columns, strict=True)
-        if not (is_unnamed_index(name) and _counts_rows(_to_numpy(column, name)[0]))
+        ("timestamp" if name == _UNNAMED_INDEX else name, column)
+        for name, column in named
+        if name != _UNNAMED_INDEX or not numbers_rows(column)
     ]
 
 

@@ -4,7 +4,7 @@ set(once_a_file
   bars/bars_source.cpp bars/calendar.cpp bars/price_columns.cpp
   bytes/follow.cpp bytes/inputs.cpp bytes/typed_formats.cpp
   cells/typed_files.cpp
-  layout/column_names.cpp layout/header.cpp
+  layout/column_names.cpp layout/header.cpp layout/symbol_list.cpp
   parsing/gather_files.cpp
   tables/table_source.cpp tables/when_known.cpp)
 set(per_row
@@ -27,7 +27,7 @@ if(NOT WIN32)
   find_package(ZLIB QUIET)
 endif()
 if(LibArchive_FOUND AND ZLIB_FOUND)
-  set(unpacking bytes/archives.cpp bytes/compressed.cpp bytes/libarchive_reader.cpp)
+  set(unpacking bytes/archives.cpp bytes/compressed.cpp)
   # The shared library needs libxml2 and so ICU, which would add 15 MB to a wheel.
   if(ENVRACK_STATIC_LIBARCHIVE)
     target_link_libraries(plugin_files PRIVATE -l:libarchive.a bz2 lzma nettle zstd ZLIB::ZLIB)

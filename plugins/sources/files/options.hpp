@@ -29,6 +29,11 @@ struct ColumnChoice {
 struct Options {
   explicit Options(const Setup& setup);
 
+  /// To end a refusal of rows in which no time was found.
+  std::string advice_on_no_times() const {
+    return timed ? "" : ". If it is a list with no times, as of sectors, set `timed` to false";
+  }
+
   kit::Zone zone;
   std::map<std::string, std::vector<ColumnChoice>>
       columns;  // By role. A time or a volume may have several.
@@ -47,6 +52,8 @@ struct Options {
   bool widen_bars = false;
   bool from_trades = false;  // Each row is a trade, whose price stands for all four.
   bool follow = false;
+  /// False for a list with no times, such as of sectors. If it is absent, the file tells.
+  std::optional<bool> timed = true;
   std::function<void()> throw_if_cancelled;
 };
 

@@ -107,6 +107,8 @@ constexpr const char* table_schema = R"({"type": "object", "properties": {)" REA
     "description": "What to do with a damaged or impossible row. Dropped rows are counted."},
   "dates_only": {"type": "boolean",
     "description": "The stamps are only dates, so a reader must state a delay. If absent, true when all are midnight and no `period` covers the day."},
+  "timed": {"type": "boolean",
+    "description": "False for a list with no times, such as of sectors, which no feature can read. If absent, false when a file has only symbols and words."},
   "follow": {"type": "boolean",
     "description": "Take up the rows that are added to the files during a run. If absent, true when an earlier source is live."}
 }})";
@@ -131,12 +133,14 @@ struct TableSource {
       .schema = table_schema};
 
   explicit TableSource(Setup& setup) {
-    const bool follow = follows(setup);
-    if (follow) files_ = state_of_files(setup);
-    publish_table(setup, follow);
+    if (follows(setup)) files_ = state_of_files(setup);
+    if (!files_.empty() && publish_table(setup, true)) return;
+    files_.clear();
+    publish_table(setup, false);
   }
 
   void grow(Setup& setup, std::int64_t /*time*/, std::int64_t /*timeout*/) {
+    if (files_.empty()) return;
     std::string now = state_of_files(setup);
     if (now == files_) return;
     files_ = std::move(now);
@@ -149,7 +153,7 @@ struct TableSource {
   }
 
  private:
-  std::string files_;
+  std::string files_;  // Empty unless they are followed.
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 namespace envrack::files {
 
 void publish_bars(Setup& setup);
-void publish_table(Setup& setup, bool follow);
+/// Publishes nothing, and returns false, if it is to `follow` a list with no times.
+bool publish_table(Setup& setup, bool follow);
 
 }  // namespace envrack::files

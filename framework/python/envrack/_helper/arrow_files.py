@@ -7,13 +7,13 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from .._columns import BAR_COLUMNS, arrow_columns, is_unnamed_index
+from .._columns import BAR_COLUMNS, arrow_columns
 from . import need
 from .contents import Columns, require_room
 
 
-def read(data: bytes, name: str, kind: str, by_position: bool) -> Columns:
-    """`by_position` keeps the columns in their stored order, by which the user counts them."""
+def read(data: bytes, name: str, kind: str) -> Columns:
+    """The columns keep their stored order, in which pandas puts its index last."""
     if kind == "Parquet" and not find_spec("pyarrow") and find_spec("polars"):
         frame = import_module("polars").read_parquet(io.BytesIO(data))
         return Columns(kind, arrow_columns(frame.columns, frame.get_columns()))
@@ -22,8 +22,6 @@ def read(data: bytes, name: str, kind: str, by_position: bool) -> Columns:
     pandas = table.schema.pandas_metadata or {}
     index = [level for level in pandas.get("index_columns", ()) if level in table.column_names]
     named = [(field.name, _unpacked(field, table[i])) for i, field in enumerate(table.schema)]
-    if not by_position:  # pandas stores its index last, and writes it first in a CSV file.
-        named.sort(key=lambda column: column[0] not in index)
     named = _with_index_named(arrow, named, index)
     if len(pandas.get("column_indexes", ())) != 2:
         return Columns(kind, named)
@@ -62,11 +60,20 @@ def _with_index_named(
     arrow: Any, named: list[tuple[str, Any]], index: list[str]
 ) -> list[tuple[str, Any]]:
     """Of several levels with no names, those that are not times are symbols, as in a frame."""
-    names = [
-        "symbol" if len(index) > 1 and is_unnamed_index(name) and _is_text(arrow, column) else name
-        for name, column in named
-    ]
-    return arrow_columns(names, [column for _, column in named])
+    if len(index) > 1:
+        named = [
+            (_level_name(arrow, column) if name in index and _is_unnamed(name) else name, column)
+            for name, column in named
+        ]
+    return arrow_columns([name for name, _ in named], [column for _, column in named])
+
+
+def _is_unnamed(level: str) -> bool:
+    return level.startswith("__index_level_")
+
+
+def _level_name(arrow: Any, column: Any) -> str:
+    return "symbol" if _is_text(arrow, column) else "timestamp"
 
 
 def _is_text(arrow: Any, column: Any) -> bool:

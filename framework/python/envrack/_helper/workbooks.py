@@ -44,6 +44,9 @@ def read(data: bytes, name: str, wanted: str | int | None) -> Cells:
             f"{' and more' * (len(others) > 8)}; set `sheet` to choose"
         )
         return Cells("a workbook", sheets[chosen], chosen, notice if others else "")
+    for sheet, rows in sheets.items():  # Such as a list of sectors.
+        if sum(_is_wide(row) for row in rows) > 1:
+            return Cells("a workbook", rows, sheet)
     raise InputError(
         f"{name} is empty: no sheet that is shown has a row of data; name one in `sheet`, or if "
         "its cells are formulas, open and save it so that it holds their values"
@@ -67,8 +70,12 @@ def _rows(book: Any, sheet: str) -> list[list[Any]]:
 
 def _timed_rows(rows: list[list[Any]]) -> int:
     """How many have a time and something more, counted as far as it takes to be sure of data."""
-    wide = (row for row in rows if sum(cell != "" for cell in row) > 1)
+    wide = filter(_is_wide, rows)
     return len(list(islice((row for row in wide if any(map(_may_be_time, row))), _SURELY_DATA)))
+
+
+def _is_wide(row: list[Any]) -> bool:
+    return sum(cell != "" for cell in row) > 1
 
 
 def _may_be_time(cell: Any) -> bool:

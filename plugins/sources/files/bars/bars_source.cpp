@@ -160,9 +160,11 @@ void publish_bars(Setup& setup) {
   if (options.from_trades) check_trade_settings(setup, period);
 
   Report report;
+  bool typed_times = false;
   ParsedRows bars = gather_files(setup, options, report, [&](RowReader& rows) {
     ParsedRows one = read_bars(rows, options, reading, report);
     if (options.from_trades) put_oldest_first(one);
+    typed_times = typed_times || rows.local_times;
     return one;
   });
   std::optional<Calendar> calendar = read_calendar(setup, options, bars.stamps);
@@ -182,6 +184,11 @@ void publish_bars(Setup& setup) {
     if (period) check_period(*period, bars, series);
     timing.stamps_are_ends = stamps_are_ends(setup.parameter("stamps"), reading, report);
     timing.dates_only = !bars.has_clocks;
+    if (typed_times && timing.dates_only && timing.stamps_are_ends) {
+      report.notice(
+          "the stamps are midnights with no zone, so each is read as its bar's last day; if they "
+          "are the moments at which the bars end, give them a zone, as tz_localize does");
+    }
     if (!period) weigh_two_bars_a_day(timing, bars, series, report);
     drop_stray_rows(timing, bars, series, report);
     describe_timing(setup, timing, bars, series[0], report);

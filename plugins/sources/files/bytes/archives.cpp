@@ -6,6 +6,7 @@
 #include <envrack/kit/decode.hpp>
 #include <filesystem>
 #include <map>
+#include <optional>
 
 #include "bytes/libarchive_reader.hpp"
 #include "bytes/typed_formats.hpp"
@@ -21,6 +22,7 @@ struct ArchiveMember {
   std::string name;  // With the archive's path before it.
   std::size_t entry;
   std::uint64_t size;
+  const char* flaw;  // Null, or why it cannot be read.
   bool failed = false;
 };
 
@@ -86,9 +88,11 @@ class Archive {
   std::map<std::size_t, std::function<ReadBytes()>> batch_;
 };
 
-bool is_member_of(Format format, const std::string& inner) {
-  if (format == Format::text) return is_data_file(inner);
-  return format_by_name(inner) == format && !is_hidden(to_text(to_path(inner).filename()));
+std::optional<Format> format_of_member(const std::string& inner) {
+  if (packing_by_name(inner) == Packing::plain_gzip_or_zip) return Format::text;
+  const Format format = format_by_name(inner);
+  if (format == Format::text || is_hidden(to_text(to_path(inner).filename()))) return {};
+  return format;
 }
 
 /// As if the archive were unpacked into a folder.
@@ -98,88 +102,81 @@ void place_member(Input& input, const std::string& inner) {
   place_typed_file(input, to_text(to_path(inner).filename()), folders);
 }
 
+/// Those of the format that is most likely to be the data.
 std::vector<ArchiveMember> find_members(const std::string& path, LibarchiveReader& reader,
-                                        Format format, Report& report) {
-  std::vector<ArchiveMember> members;
-  std::vector<std::string> skipped;
-  std::error_code unknown;
-  const std::uint64_t packed = std::filesystem::file_size(path, unknown);
-  std::uint64_t unpacked = 0;
+                                        Report& report) {
+  std::map<Format, std::vector<ArchiveMember>> by_format;
+  std::vector<std::pair<std::string, std::optional<Format>>> all;
   for (std::size_t number = 0; archive_entry* entry = reader.next_entry(); ++number) {
     const char* const written = archive_entry_pathname(entry);
-    if (written == nullptr) refuse_damaged(path, "a name in it cannot be read");
+    if (written == nullptr) refuse_damaged(path);
     const std::string inner = kit::decode_text(written);
     if (inner == "[Content_Types].xml" || inner == "mimetype") {
       throw Refusal("path", path + " seems to be a workbook; end its name with .xlsx or .ods");
     }
-    if (!is_member_of(format, inner)) {
-      if (archive_entry_size(entry) > 0) skipped.push_back(inner);
-      continue;
-    }
-    const std::string name = kit::concat(path, "/", inner);
-    if (archive_entry_is_encrypted(entry) != 0) {
-      throw Refusal("path", name + " needs a password; unpack it first");
-    }
-    if (archive_entry_filetype(entry) == AE_IFLNK || archive_entry_hardlink(entry) != nullptr) {
-      throw Refusal("path", name + " is a link and not a file; unpack the archive first");
-    }
+    const auto format = format_of_member(inner);
     const auto size = static_cast<std::uint64_t>(archive_entry_size(entry));
-    check_packing(path, packed, size);
-    check_packing(path, packed, unpacked += size);
-    members.push_back({name, number, size});
+    if (size > 0) all.emplace_back(inner, format);
+    if (!format) continue;
+    const char* const flaw =
+        archive_entry_is_encrypted(entry) != 0 ? "needs a password"
+        : archive_entry_filetype(entry) == AE_IFLNK || archive_entry_hardlink(entry) != nullptr
+            ? "is a link and not a file"
+            : nullptr;
+    by_format[*format].push_back({kit::concat(path, "/", inner), number, size, flaw});
   }
-  // A tar archive that is cut between two members lacks only its end mark.
-  archive* const handle = reader.handle();
-  if ((archive_format(handle) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
-      archive_filter_bytes(handle, 0) == archive_read_header_position(handle)) {
-    refuse_damaged(path);
-  }
-  reader.finish();
-  if (!members.empty() && !skipped.empty()) report.fact("not read", quoted_list(skipped));
-  return members;
-}
-
-std::vector<Input> list_members(const std::string& path, Report& report,
-                                const StartPass& start_pass) {
-  std::vector<ArchiveMember> members;
-  for (const Format format :
-       {Format::text, Format::parquet, Format::feather, Format::workbook, Format::json}) {
-    if (members.empty()) members = find_members(path, *start_pass(), format, report);
-  }
-  if (members.empty()) {
+  if (by_format.empty()) {
     throw Refusal(
         "path", path + " is empty of data: no name in it ends in .csv, .txt, .parquet or the like");
   }
-  std::stable_sort(members.begin(), members.end(),
-                   [](const ArchiveMember& a, const ArchiveMember& b) { return a.name < b.name; });
-  const auto shared = std::make_shared<Archive>(start_pass, members);
-  const bool many = members.size() > 1;
-  std::vector<Input> inputs;
-  inputs.reserve(members.size());
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    const std::string& name = members[i].name;
-    inputs.push_back({name, stem_of(many ? name : path), many, [=] { return shared->open(i); }});
-    if (many && !is_data_file(name)) place_member(inputs.back(), name.substr(path.size() + 1));
+  std::vector<std::string> skipped;
+  for (const auto& [inner, format] : all) {
+    if (format != by_format.begin()->first) skipped.push_back(inner);
   }
-  return inputs;
+  if (!skipped.empty()) report.fact("not read", quoted_list(skipped));
+  return std::move(by_format.begin()->second);
 }
 
 }  // namespace
 
-std::vector<Input> list_zip(const std::string& path, Report& report) {
+std::vector<Input> list_archive(const std::string& path, ArchiveKind kind, Compression compression,
+                                Report& report) {
+  if (compression != Compression::none) {  // Its checksum and its size show only at its very end.
+    const ReadBytes read = open_compressed(path, compression);
+    for (std::string piece(1U << 16U, '\0'); read(piece.data(), piece.size()) == piece.size();)
+      continue;
+  }
   // Only the directory at its end shows that a zip archive is whole.
-  return list_members(path, report, [path] {
-    return std::make_shared<LibarchiveReader>(
-        path, std::vector{archive_read_support_format_zip_seekable});
-  });
-}
-
-std::vector<Input> list_tar(const std::string& path, const std::function<ReadBytes()>& open,
-                            Report& report) {
-  return list_members(path, report, [path, open] {
-    return std::make_shared<LibarchiveReader>(path, std::vector{archive_read_support_format_tar},
-                                              open());
-  });
+  const auto format = kind == ArchiveKind::zip ? archive_read_support_format_zip_seekable
+                                               : archive_read_support_format_tar;
+  const StartPass start_pass = [=] {
+    return std::make_shared<LibarchiveReader>(path, compression, format);
+  };
+  const std::shared_ptr<LibarchiveReader> reader = start_pass();
+  std::vector<ArchiveMember> members = find_members(path, *reader, report);
+  // A tar archive that is cut between two members lacks only its end mark.
+  if (kind == ArchiveKind::tar &&
+      archive_filter_bytes(reader->handle(), 0) == archive_read_header_position(reader->handle())) {
+    refuse_damaged(path);
+  }
+  std::ranges::stable_sort(members, {}, &ArchiveMember::name);
+  const auto shared = std::make_shared<Archive>(start_pass, members);
+  const bool many = members.size() > 1;
+  std::error_code unknown;
+  const std::uint64_t packed = std::filesystem::file_size(path, unknown);
+  std::uint64_t unpacked = 0;
+  std::vector<Input> inputs;
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    const std::string& name = members[i].name;
+    if (members[i].flaw != nullptr)
+      throw Refusal("path", kit::concat(name, " ", members[i].flaw, "; unpack it first"));
+    check_packing(path, packed, members[i].size);
+    check_packing(path, packed, unpacked += members[i].size);
+    inputs.push_back({name, stem_of(many ? name : path), many, [=] { return shared->open(i); }});
+    if (many && format_by_name(name) != Format::text)
+      place_member(inputs.back(), name.substr(path.size() + 1));
+  }
+  return inputs;
 }
 
 }  // namespace envrack::files

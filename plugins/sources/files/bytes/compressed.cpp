@@ -28,12 +28,8 @@ ReadBytes open_gzip(const std::string& path) {
 
 ReadBytes open_compressed(const std::string& path, Compression compression) {
   if (compression == Compression::gzip) return open_gzip(path);
-  const auto filter = compression == Compression::bzip2 ? archive_read_support_filter_bzip2
-                      : compression == Compression::xz  ? archive_read_support_filter_xz
-                                                        : archive_read_support_filter_zstd;
-  const auto reader = std::make_shared<LibarchiveReader>(
-      path,
-      std::vector{filter, archive_read_support_format_raw, archive_read_support_format_empty});
+  const auto reader =
+      std::make_shared<LibarchiveReader>(path, compression, archive_read_support_format_raw);
   // Bytes that the filter does not know would be passed on as they are.
   if (archive_filter_code(reader->handle(), 0) == ARCHIVE_FILTER_NONE) refuse_damaged(path);
   if (reader->next_entry() == nullptr) return open_in_memory("")();

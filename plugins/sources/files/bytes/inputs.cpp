@@ -17,12 +17,31 @@ namespace {
 namespace fs = std::filesystem;
 using kit::concat;
 
-/// The outer ones first.
+/// Those of packing, the outer ones first, and then those of text.
+constexpr std::size_t packing_extensions = 7;
 constexpr std::array<std::string_view, 13> extensions{".gz",  ".bz2", ".xz",  ".zst", ".zip",
                                                       ".tar", ".tgz", ".csv", ".tsv", ".txt",
                                                       ".tab", ".psv", ".prn"};
 
 std::string base_name(const std::string& name) { return name.substr(name.find_last_of("/\\") + 1); }
+
+/// Such as ".csv.gz", in lower case.
+std::string ending_of(const std::string& name) {
+  std::string rest = kit::lower_case(base_name(name));
+  std::string found;
+  for (const std::string_view extension : extensions) {
+    if (!rest.ends_with(extension)) continue;
+    rest.resize(rest.size() - extension.size());
+    found.insert(0, extension);
+  }
+  return found;
+}
+
+bool is_named_tar(const std::string& name) {
+  const std::string ending = ending_of(name);
+  return (ending.find(".tar") != ending.npos && !ending.ends_with(".zip")) ||
+         ending.ends_with(".tgz");
+}
 
 [[noreturn]] void cannot_read(const fs::path& path, const std::error_code& error) {
   throw Refusal("path", concat("cannot read ", to_text(path), ": ", error.message()));
@@ -61,16 +80,33 @@ std::vector<Input> list_file(const fs::path& path, Report& report) {
   open_plain(path)(magic.data(), magic.size());
   if (!is_workbook(magic, name) &&
       (magic.starts_with("PK\x03\x04") || magic.starts_with("PK\x05\x06")))
-    return list_zip(name, report);
+    return list_archive(name, ArchiveKind::zip, Compression::none, report);
   const Compression compression = compression_of(magic);
+  if (is_named_tar(name)) return list_archive(name, ArchiveKind::tar, compression, report);
   const auto open = [=] {
     return compression == Compression::none ? open_plain(path) : open_compressed(name, compression);
   };
-  const std::string stem = stem_of(name);
-  const std::string ending = kit::lower_case(base_name(name).substr(stem.size()));
-  if (ending.find(".tar") != ending.npos || ending.ends_with(".tgz"))
-    return list_tar(name, open, report);
-  return {{name, stem, false, open}};
+  return {{name, stem_of(name), false, open}};
+}
+
+std::vector<Input> list_packed_as(Packing packing, const std::vector<fs::path>& entries,
+                                  Report& report) {
+  std::error_code error;
+  std::vector<Input> inputs;
+  std::vector<std::string> skipped;
+  for (const fs::path& entry : entries) {
+    const std::string name = to_text(entry.filename());
+    // A broken link is not skipped: it is refused when it is opened.
+    if (packing_by_name(name) == packing &&
+        (fs::is_regular_file(entry, error) || !fs::exists(entry, error))) {
+      for (Input& input : list_file(entry, report))
+        inputs.emplace_back(std::move(input)).one_of_many = true;
+    } else if (!name.starts_with('.')) {
+      skipped.push_back(name);
+    }
+  }
+  if (!inputs.empty()) note_unread_files(inputs, skipped, report);
+  return inputs;
 }
 
 std::vector<Input> list_folder(const fs::path& folder, Report& report) {
@@ -78,24 +114,10 @@ std::vector<Input> list_folder(const fs::path& folder, Report& report) {
   std::vector<fs::path> entries(fs::directory_iterator(folder, error), {});
   if (error) cannot_read(folder, error);
   std::sort(entries.begin(), entries.end());
-  std::vector<Input> inputs;
-  std::vector<std::string> skipped;
-  for (const fs::path& entry : entries) {
-    const std::string name = to_text(entry.filename());
-    // A broken link is not skipped: it is refused when it is opened.
-    if (is_data_file(name) && (fs::is_regular_file(entry, error) || !fs::exists(entry, error))) {
-      for (Input& input : list_file(entry, report))
-        inputs.emplace_back(std::move(input)).one_of_many = true;
-    } else if (!name.starts_with('.')) {
-      skipped.push_back(name);
-    }
-  }
-  if (inputs.empty()) {
-    inputs = list_typed_files(folder, report);
-  } else if (!skipped.empty()) {
-    report.fact("not read", quoted_list(skipped));
-    note_unread_files(inputs, skipped, report);
-  }
+  std::vector<Input> inputs = list_packed_as(Packing::plain_gzip_or_zip, entries, report);
+  if (inputs.empty()) inputs = list_packed_as(Packing::bzip2_xz_or_zstd, entries, report);
+  if (inputs.empty()) inputs = list_typed_files(folder, report);
+  if (inputs.empty()) inputs = list_packed_as(Packing::tar, entries, report);
   if (inputs.empty()) {
     throw Refusal("path",
                   concat("the folder ", to_text(folder), " is empty of data: no name in it ",
@@ -138,18 +160,28 @@ std::function<ReadBytes()> open_in_memory(std::string content) {
 }
 
 std::string stem_of(const std::string& name) {
-  std::string stem = base_name(name);
-  for (const std::string_view extension : extensions) {
-    if (kit::lower_case(stem).ends_with(extension)) stem.resize(stem.size() - extension.size());
-  }
-  return stem;
+  const std::string base = base_name(name);
+  const std::string ending = ending_of(base);
+  const std::string stem = base.substr(0, base.size() - ending.size());
+  // A file of text may be named after the workbook that it came from, as in AAPL.xlsx.csv.
+  const auto is_text = [&](std::string_view extension) { return ending.starts_with(extension); };
+  return std::any_of(extensions.begin() + packing_extensions, extensions.end(), is_text)
+             ? stem
+             : without_typed_extension(stem);
 }
 
-bool is_data_file(const std::string& name) {
+Packing packing_by_name(const std::string& name) {
   const std::string base = base_name(name);
   const std::string stem = kit::lower_case(stem_of(base));
-  return stem.size() < base.size() && !base.starts_with('.') && !base.starts_with("~$") &&
-         !stem.starts_with("readme") && stem != "license" && stem != "licence";
+  const std::string ending = ending_of(base);
+  if (ending.empty() || base.starts_with('.') || base.starts_with("~$") ||
+      stem.starts_with("readme") || stem == "license" || stem == "licence") {
+    return Packing::no_data;
+  }
+  if (is_named_tar(name)) return Packing::tar;
+  const bool rarer =
+      ending.ends_with(".bz2") || ending.ends_with(".xz") || ending.ends_with(".zst");
+  return rarer ? Packing::bzip2_xz_or_zstd : Packing::plain_gzip_or_zip;
 }
 
 std::vector<Input> list_inputs(const std::string& path, Report& report) {

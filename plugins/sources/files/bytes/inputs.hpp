@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -17,7 +18,7 @@ using ReadBytes = std::function<std::size_t(char* buffer, std::size_t size)>;
 
 struct Input {
   std::string name;
-  std::string stem;  // The file's name with no extensions.
+  std::string stem;
   bool one_of_many = false;
   std::function<ReadBytes()> open{};     // From the start, each time.
   std::vector<std::string> partition{};  // The folders above it that are named like symbol=AAPL.
@@ -30,8 +31,10 @@ std::filesystem::path to_path(const std::string& text);
 /// In order of name. `path` is UTF-8.
 std::vector<Input> list_inputs(const std::string& path, Report& report);
 
-/// Whether a folder's or an archive's file is to be read, by its name.
-bool is_data_file(const std::string& name);
+/// A folder is read in the first of these that it has, since the later ones are often backups.
+enum class Packing : std::uint8_t { plain_gzip_or_zip, bzip2_xz_or_zstd, tar, no_data };
+Packing packing_by_name(const std::string& name);
+/// The file's name with no extensions.
 std::string stem_of(const std::string& name);
 
 std::string read_all(const ReadBytes& read, const std::string& name);

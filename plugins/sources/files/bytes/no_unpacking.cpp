@@ -18,10 +18,8 @@ ReadBytes open_compressed(const std::string& path, Compression /*compression*/) 
   refuse_packed(path);
 }
 
-std::vector<Input> list_zip(const std::string& path, Report& /*report*/) { refuse_packed(path); }
-
-std::vector<Input> list_tar(const std::string& path, const std::function<ReadBytes()>& /*open*/,
-                            Report& /*report*/) {
+std::vector<Input> list_archive(const std::string& path, ArchiveKind /*kind*/,
+                                Compression /*compression*/, Report& /*report*/) {
   refuse_packed(path);
 }
 

@@ -92,9 +92,7 @@ class TypedFolder {
         unread.push_back(name);
       }
     }
-    if (unread.empty()) return;
-    report_.fact("not read", quoted_list(unread));
-    note_unread_files(inputs, unread, report_);
+    if (!inputs.empty() || !partition.empty()) note_unread_files(inputs, unread, report_);
   }
 
   static bool is_partition(const fs::path& entry) {
@@ -139,9 +137,8 @@ void place_typed_file(Input& input, const std::string& name,
                       const std::vector<std::string>& folders) {
   std::vector<std::string> partition;
   std::ranges::copy_if(folders, std::back_inserter(partition), names_partition);
-  input.stem = name;
-  input.one_of_many =
-      partition.empty() ? !is_piece(name) : looks_like_symbol(without_typed_extension(name));
+  input.stem = without_typed_extension(name);
+  input.one_of_many = partition.empty() ? !is_piece(name) : looks_like_symbol(input.stem);
   input.partition.insert(input.partition.begin(), partition.begin(), partition.end());
 }
 
@@ -184,19 +181,21 @@ std::vector<Input> list_typed_files(const fs::path& folder, Report& report) {
 
 void note_unread_files(const std::vector<Input>& read, const std::vector<std::string>& unread,
                        Report& report) {
+  if (unread.empty()) return;
+  report.fact("not read", quoted_list(unread));
   std::set<std::string> stems;
-  for (const Input& input : read) stems.insert(without_typed_extension(input.stem));
+  for (const Input& input : read) stems.insert(input.stem);
   std::vector<std::string> missed;
   for (const std::string& name : unread) {
     // JSON beside other files mostly describes them.
     const Format format = format_by_name(name);
-    if (format != Format::text && format != Format::json && !name.starts_with("~$") &&
-        !stems.contains(without_typed_extension(name))) {
+    const bool typed = format != Format::text && format != Format::json && !name.starts_with("~$");
+    if ((typed || packing_by_name(name) != Packing::no_data) && !stems.contains(stem_of(name))) {
       missed.push_back(name);
     }
   }
   if (missed.empty()) return;
-  report.notice(concat("a folder's files are read in one format, which leaves out ",
+  report.notice(concat("a folder is read in one format and packing, which leaves out ",
                        quoted_list(missed), "; to read those too, list the files in `path`, and ",
                        "set `files` to symbols if each is one"));
 }

@@ -34,7 +34,7 @@ std::string without_typed_extension(std::string stem);
 /// in folders within it that are named like symbol=AAPL.
 std::vector<Input> list_typed_files(const std::filesystem::path& folder, Report& report);
 
-/// Gives a notice if a folder's text files are read and these, of other names, are not.
+/// Reports the files of a folder that are not read, with a notice of those that may be other data.
 void note_unread_files(const std::vector<Input>& read, const std::vector<std::string>& unread,
                        Report& report);
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,10 +13,10 @@ enum class Compression : std::uint8_t { none, gzip, bzip2, xz, zstd };
 
 ReadBytes open_compressed(const std::string& path, Compression compression);
 
-/// An archive's data files, in order of name. The others are reported as not read.
-std::vector<Input> list_zip(const std::string& path, Report& report);
-/// `open` gives the archive's bytes, with any compression undone.
-std::vector<Input> list_tar(const std::string& path, const std::function<ReadBytes()>& open,
-                            Report& report);
+enum class ArchiveKind : std::uint8_t { zip, tar };
+
+/// Its data files, in order of name. The others are reported as not read.
+std::vector<Input> list_archive(const std::string& path, ArchiveKind kind, Compression compression,
+                                Report& report);
 
 }  // namespace envrack::files

@@ -5,6 +5,7 @@
 
 #include "cells/row_reader.hpp"
 #include "layout/column_names.hpp"
+#include "layout/symbol_list.hpp"
 #include "limits.hpp"
 
 namespace envrack::files {
@@ -85,12 +86,28 @@ class FrameReader final : public RowReader {
   std::vector<std::string> written_;
 };
 
+/// The names and the first rows, as a file would have them.
+std::vector<SampleRow> sample_of(RowReader& frame) {
+  std::vector<SampleRow> rows{{0, frame.header.names}};
+  while (rows.size() < 200 && frame.next()) {
+    SampleRow& row = rows.emplace_back(SampleRow{frame.line, {}});
+    for (std::size_t i = 0; i < frame.header.names.size(); ++i)
+      row.cells.emplace_back(frame.text(i));
+  }
+  return rows;
+}
+
 }  // namespace
 
 std::unique_ptr<RowReader> open_columns(const std::string& name,
                                         std::vector<const envrack_column*> columns,
-                                        std::size_t rows, bool local_times) {
-  return std::make_unique<FrameReader>(name, std::move(columns), rows, local_times);
+                                        std::size_t rows, bool local_times,
+                                        const Options& options) {
+  auto reader = std::make_unique<FrameReader>(name, std::move(columns), rows, local_times);
+  reader->apply_names(options);
+  reader->header.timed =
+      options.timed ? *options.timed : !find_list_header(sample_of(*reader), options);
+  return reader;
 }
 
 std::unique_ptr<RowReader> open_frame(const Setup& setup, const Options& options) {
@@ -106,10 +123,8 @@ std::unique_ptr<RowReader> open_frame(const Setup& setup, const Options& options
     columns.push_back(&column);
   }
   if (frame.rows() == 0 || columns.empty()) throw Refusal("frame", whole + " is empty");
-  auto rows = open_columns(whole, std::move(columns), frame.rows(),
-                           setup.parameter("frame_times").text() == "local");
-  rows->apply_names(options);
-  return rows;
+  return open_columns(whole, std::move(columns), frame.rows(),
+                      setup.parameter("frame_times").text() == "local", options);
 }
 
 }  // namespace envrack::files

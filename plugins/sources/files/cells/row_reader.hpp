@@ -31,6 +31,7 @@ struct Header {
   std::size_t data_line = 1;
   std::size_t least_cells = 0;  // A row with fewer is cut short.
   std::size_t anchor = 0;       // A column that has digits in every row of data.
+  bool timed = true;
 };
 
 /// One of a file's first rows.
@@ -91,6 +92,6 @@ std::unique_ptr<RowReader> open_frame(const Setup& setup, const Options& options
 /// Each column has one value a row, and must outlive the reader.
 std::unique_ptr<RowReader> open_columns(const std::string& name,
                                         std::vector<const envrack_column*> columns,
-                                        std::size_t rows, bool local_times);
+                                        std::size_t rows, bool local_times, const Options& options);
 
 }  // namespace envrack::files

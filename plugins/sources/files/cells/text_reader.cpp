@@ -6,6 +6,7 @@
 #include "bytes/text_stream.hpp"
 #include "cells/row_reader.hpp"
 #include "layout/column_names.hpp"
+#include "layout/symbol_list.hpp"
 #include "limits.hpp"
 
 namespace envrack::files {
@@ -29,7 +30,8 @@ class TextReader final : public RowReader {
     }
     separator = options.separator != 0 ? options.separator : kit::detect_separator(stream_->rest());
     const std::vector<SampleRow> rows = sample();
-    header = find_header(rows, separator, options.date_format);
+    const std::optional<Header> of_list = find_list_header(rows, options);
+    header = of_list ? *of_list : find_header(rows, separator, options.date_format);
     encoding_ = stream_->encoding();
     report.fact("format",
                 concat(encoding_, ", separated by ", name_of_separator(separator),

@@ -39,15 +39,6 @@ std::string whole_file(const Input& input, const Options& options) {
   return bytes;
 }
 
-bool counts_columns(const Options& options) {
-  for (const auto& [role, choices] : options.columns) {
-    for (const ColumnChoice& choice : choices) {
-      if (choice.position > 0) return true;
-    }
-  }
-  return !options.names.empty();
-}
-
 /// Points at each text that ends with a NUL. The list ends with a null.
 std::vector<const char*> texts_in(const std::string& joined) {
   std::vector<const char*> texts;
@@ -90,7 +81,6 @@ std::string FileOpener::keywords(const Input& input, Format format) const {
   json.open('{').field("name", input.name).field("kind", words_for(format));
   json.field("encoding", options_.encoding).field("follow", options_.follow);
   json.field("decimal", options_.decimal == ',' ? "," : ".");
-  json.field("by_position", counts_columns(options_));
   const Value sheet = setup_.parameter("sheet");
   if (sheet.is_text()) json.field("sheet", sheet.text());
   if (sheet.is_number()) json.field("sheet", sheet.integer());
@@ -144,9 +134,8 @@ void FileOpener::take_columns(const std::string& name) {
     list.push_back(&column);
     symbols.push_back(parts[symbol_part]);
   }
-  rows_ = open_columns(name, std::move(list), rows, answer_[layout_part] == "local");
+  rows_ = open_columns(name, std::move(list), rows, answer_[layout_part] == "local", options_);
   if (std::ranges::count(symbols, "") < std::ssize(symbols)) rows_->header.groups = symbols;
-  rows_->apply_names(options_);
 }
 
 }  // namespace envrack::files

@@ -145,7 +145,8 @@ class ClockFinder {
   if (suspect == no_column) {
     throw Refusal(
         concat(rows.origin.name, ": found no column of dates or times among ", quoted_list(names),
-               "; name it in `columns.timestamp`, and set `date` if it has only times of day"));
+               "; name it in `columns.timestamp`, and set `date` if it has only times of day",
+               options.advice_on_no_times()));
   }
   const CellCounts& profile = survey[suspect];
   if (profile.mostly(profile.numbers) || profile.mostly(profile.clocks)) {

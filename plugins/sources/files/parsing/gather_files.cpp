@@ -79,7 +79,7 @@ std::vector<Input> find_inputs(const Value& path, const Options& options, Report
     for (Input& input : list_inputs(one.path(), report)) inputs.push_back(std::move(input));
   }
   // A file's name may be in any encoding, and a symbol is UTF-8.
-  for (Input& input : inputs) input.stem = without_typed_extension(kit::decode_text(input.stem));
+  for (Input& input : inputs) input.stem = kit::decode_text(input.stem);
   // Files that nobody asks for need not be read, or even be sound.
   std::set<std::string> stems;
   for (const Input& input : inputs) stems.insert(input.stem);
@@ -103,13 +103,17 @@ ParsedRows read_files(const Setup& setup, const Options& options, Report& report
   ParsedRows all;
   std::map<std::string, Span> named_by_file;
   std::vector<Input> inputs = find_inputs(setup.parameter("path"), options, report);
-  FileOpener opener(setup, options, report);
+  Options of_each = options;
+  // Among files of timed rows, a list of symbols is only a note.
+  if (inputs.size() > 1) of_each.timed = options.timed.value_or(true);
+  FileOpener opener(setup, of_each, report);
   for (Input& input : inputs) {
     ParsedRows parsed = read_one(opener.open(input));
     input.open = nullptr;  // Frees what it holds in memory.
     if (parsed.rows() == 0) {
-      const std::string why = input.name + " is empty: it has no row of data";
-      if (inputs.size() == 1) throw Refusal(why + "; export or download it again");
+      const std::string why = input.name + " is empty: it has no row of data with a time";
+      if (inputs.size() == 1)
+        throw Refusal(why + "; export or download it again" + options.advice_on_no_times());
       report.notice(why);
       continue;
     }

@@ -15,7 +15,7 @@ namespace {
 constexpr auto is_gap = [](double value) { return std::isnan(value); };
 
 template <class T>
-void gather_files(std::vector<T>& values, const RowList& chosen) {
+void keep_values(std::vector<T>& values, const RowList& chosen) {
   if (values.empty()) return;
   std::vector<T> kept(chosen.size());
   for (std::size_t i = 0; i < chosen.size(); ++i) kept[i] = values[chosen[i]];
@@ -76,12 +76,12 @@ const ParsedRows::Source& ParsedRows::source_of(std::size_t row) const {
 
 void ParsedRows::keep(const RowList& chosen) {
   if (chosen.size() == rows() && std::is_sorted(chosen.begin(), chosen.end())) return;
-  gather_files(stamps, chosen);
-  gather_files(lines, chosen);
+  keep_values(stamps, chosen);
+  keep_values(lines, chosen);
   for (Column& column : columns) {
-    gather_files(column.numbers, chosen);
-    gather_files(column.times, chosen);
-    gather_files(column.codes, chosen);
+    keep_values(column.numbers, chosen);
+    keep_values(column.times, chosen);
+    keep_values(column.codes, chosen);
   }
 }
 

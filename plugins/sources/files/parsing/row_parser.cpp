@@ -46,7 +46,7 @@ class RowParser {
     }
     for (const std::size_t line : footer_)
       report_.drop("with no time, after the data", rows_.origin, line);
-    converter_.finish(parsed, report_);
+    if (rows_.header.timed) converter_.finish(parsed, report_);
     return true;
   }
 
@@ -67,7 +67,7 @@ class RowParser {
 
   void read_row() {
     WallTime moment;
-    if (!stamps_.read(rows_, moment)) return pass_over();
+    if (rows_.header.timed && !stamps_.read(rows_, moment)) return pass_over();
     for (const std::size_t line : footer_) {
       reject(line, "with no time",
              concat("there is no time in ", rows_.describe(stamps_.column), "; correct the row"));
@@ -313,9 +313,10 @@ ParsedRows parse_rows(RowReader& rows, const Options& options, Report& report,
                              " cells, and ends before ", rows.describe(rows.record.cells.size())));
       }
     }
-    const TimeColumn stamps = find_stamps(rows, survey, options);
-    report.fact("time", stamps.describe(rows));
-    heed_zone_in_name(rows, survey, stamps, options, report);
+    const bool timed = rows.header.timed;
+    const TimeColumn stamps = timed ? find_stamps(rows, survey, options) : TimeColumn{};
+    report.fact("time", timed ? stamps.describe(rows) : "none");
+    if (timed) heed_zone_in_name(rows, survey, stamps, options, report);
     if (survey.guessed_mark()) {
       report.notice(
           "the commas in numbers are read as marking thousands; if they mark decimals, set "

@@ -35,7 +35,7 @@ ParsedRows read_table(RowReader& rows, const Options& options, Report& report) {
         }
         return plan;
       });
-  if (!options.columns.contains("timestamp"))
+  if (rows.header.timed && !options.columns.contains("timestamp"))
     doubt_early_stamps(parsed, names[stamped_by], options, report);
   UniqueNames unique;
   if (parsed.symbol != no_column) {
@@ -92,17 +92,41 @@ NewColumn to_publish(Column& column) {
   return {column.name, ENVRACK_I32, column.codes.data(), 1, 0, {}, std::move(column.categories)};
 }
 
+/// A setting that speaks of times says that there are some.
+std::optional<bool> stated_timing(const Setup& setup) {
+  const Value timed = setup.parameter("timed");
+  std::string setting = setup.parameter("columns")["timestamp"].exists() ? "columns.timestamp" : "";
+  for (const char* name : {"date", "date_format", "time_unit", "period", "dates_only"}) {
+    if (setup.parameter(name).exists()) setting = name;
+  }
+  if (!timed.exists()) return setting.empty() ? std::nullopt : std::optional(true);
+  if (!timed.boolean() && !setting.empty())
+    timed.refuse("it is false, so remove `" + setting + "`");
+  return timed.boolean();
+}
+
+/// With no stamps, so that whatever must know when a row is known refuses the table.
+void publish_list(Setup& setup, ParsedRows& parsed, Report& report) {
+  NewTable table{.rows = parsed.rows()};
+  for (Column& column : parsed.columns) table.columns.push_back(to_publish(column));
+  setup.publish(table);
+  report.publish(setup);
+}
+
 }  // namespace
 
-void publish_table(Setup& setup, bool follow) {
+bool publish_table(Setup& setup, bool follow) {
   Options options(setup);
   options.follow = follow;
+  options.timed = stated_timing(setup);
   const std::optional<Period> period = read_period(setup.parameter("period"));
   Report report;
   bool own_symbols = options.files == "symbols";
+  bool timed = true;
   ParsedRows parsed = gather_files(setup, options, report, [&](RowReader& rows) {
     ParsedRows one = read_table(rows, options, report);
     own_symbols = own_symbols || one.symbol != no_column;
+    timed = rows.header.timed;
     return one;
   });
   // The name that a few pieces of one series share is no symbol that bars would have.
@@ -110,6 +134,10 @@ void publish_table(Setup& setup, bool follow) {
       parsed.columns[parsed.symbol].categories.size() == 1) {
     parsed.columns.erase(parsed.columns.begin() + parsed.symbol);
     parsed.symbol = no_column;
+  }
+  if (!timed) {
+    if (!follow) publish_list(setup, parsed, report);
+    return !follow;
   }
   sort_by_time(parsed, report);
   describe_gaps(parsed.stamps, report);
@@ -138,6 +166,7 @@ void publish_table(Setup& setup, bool follow) {
   for (Column& column : parsed.columns) table.columns.push_back(to_publish(column));
   setup.publish(table);
   report.publish(setup);
+  return true;
 }
 
 }  // namespace envrack::files
