@@ -90,6 +90,13 @@ def test_packed_json_lines_of_text_and_epochs(cli, encoding):
     assert_as_csv(cli, bars(), "in.jsonl.gz", columns={"timestamp": 1})
 
 
+def test_series_within_one_object_are_not_taken_for_one_row(cli):
+    series = [{"t": "2024-01-02T10:00Z", "c": 1.5}, {"t": "2024-01-03T10:00Z", "c": 2.5}]
+    whole = {"time": "2024-01-01T09:00Z", "A": series, "B": series}
+    assert "an array in 'A'" in refusal(cli, whole, "in.json", type="table")
+    assert load(cli, whole, "in.jsonl", type="table")[0][0]["B[1].c"] == 2.5
+
+
 def test_nested_json_is_flattened(cli):
     rows = [{"time": "2024-01-02T10:00:00Z", "asks": [{"price": 2.5}], "id": 7}] * 2
     found, _ = load(

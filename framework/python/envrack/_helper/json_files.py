@@ -32,7 +32,14 @@ def read(data: bytes, name: str, encoding: str, follow: bool) -> Columns | Cells
         return Columns("JSON", [])
     if all(isinstance(row, list) for row in rows):
         return Cells("JSON", rows)
-    return Columns("JSON", _columns_of(rows, name))
+    columns = _columns_of(rows, name)
+    # A whole series would be shown at one time.
+    if len(rows) == 1 and not by_line and (many := [key for key, _ in columns if "[1]" in key]):
+        raise InputError(
+            f"{name}: this is one object, with an array in {many[0].partition('[1]')[0]!r} and no "
+            f"single array of rows; {_ADVICE}, or end the name with .jsonl if it is one row"
+        )
+    return Columns("JSON", columns)
 
 
 def _values_in(text: str, name: str, follow: bool) -> list[Any]:
