@@ -60,6 +60,12 @@ def test_what_may_be_a_time_is_not_passed_over(cli, extra):
     assert "set `timed` to false" in message or "is not a time" in message
 
 
+def test_notes_above_a_few_timed_rows_are_no_list(cli):
+    notes = "Symbol,AAPL\nName,Apple\nVenue,Nasdaq\nUnit,Dollars\nSource,Us\n"
+    rows, _ = load(cli, notes + "date,mood\n2024-01-02,1\n2024-01-03,2\n", type="table")
+    assert column(rows, "mood") == [1, 2]
+
+
 def test_no_feature_reads_a_list(cli):
     cli.write_bars([100] * 5)
     cli.write("scores.csv", "symbol,score\nMMM,0.25\n")

@@ -20,14 +20,16 @@ bool names_symbols(const std::string& name, const Options& options) {
   return plain_name(name) == plain_name(given->second[0].name);
 }
 
-/// Whether some column may be of times, in a form that nothing here reads: it is named so, or half
-/// of its cells have digits. Symbols may be numbers too, but are shorter than dates.
+/// Whether a cell is a date, or some column may be of times in a form that nothing here reads: it
+/// is named so, or half of its cells have digits. Symbols may be numbers too, but are shorter than
+/// dates.
 bool may_have_times(const std::vector<std::string>& names, std::span<const SampleRow> rows,
                     const Options& options) {
   std::vector<std::size_t> with_digits;
   for (const SampleRow& row : rows) {
     with_digits.resize(std::max(with_digits.size(), row.cells.size()));
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
+      if (WrittenTime time; scan_time(row.cells[i], time)) return true;
       const bool is_symbol = i < names.size() && names_symbols(names[i], options);
       with_digits[i] += std::ranges::count_if(row.cells[i], is_digit) > (is_symbol ? 6 : 1) ? 1 : 0;
     }
