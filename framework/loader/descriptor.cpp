@@ -106,6 +106,7 @@ std::vector<LoadedComponent> read_plugin(const envrack_plugin* plugin) {
   std::vector<LoadedComponent> components;
   for (auto* const* entry = plugin->components; entry != nullptr && *entry != nullptr; ++entry) {
     LoadedComponent component = read_component(**entry);
+    component.abi_minor = plugin->abi_minor;
     const ComponentInfo& info = component.info;
     for (const LoadedComponent& earlier : components) {
       if (earlier.info.kind == info.kind && earlier.info.name == info.name) {

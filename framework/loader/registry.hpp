@@ -37,6 +37,7 @@ struct LoadedComponent {
   envrack_component calls{};                    // A copy, with zeros where `original` is shorter.
   std::string library_hash;                     // Of the bytes loaded; empty within the process.
   std::shared_ptr<const void> owner;
+  std::uint32_t abi_minor = ENVRACK_ABI_MINOR;  // That it was built for.
 
   /// The same for the same code in memory, for as long as it stays there.
   std::string identity() const {

@@ -86,9 +86,10 @@ void check_outputs(const Composition& composition, const Instance& instance) {
 }
 
 /// A source reads the world, which the host cannot watch. One that runs on the caller's thread, as
-/// those in Python do, may keep what changes in its model.
+/// those in Python do, may keep what changes in its model. ABI 1.0 promised a `create` for each
+/// swap.
 bool may_share_model(const Instance& instance) {
-  return !instance.is_source() && !instance.is_external() &&
+  return !instance.is_source() && !instance.is_external() && instance.code->abi_minor > 0 &&
          (instance.calls().flags & ENVRACK_COMPONENT_CALLER_THREAD) == 0;
 }
 
@@ -140,6 +141,11 @@ CompositionPtr Composer::compose() {
   const auto is_large = [](const auto& named) { return named.second->is_large(); };
   if (earlier_ == nullptr && std::ranges::any_of(built_->tables, is_large)) release_freed_memory();
   return built_;
+}
+
+CompositionPtr Composer::compose_reloaded() {
+  reloading_ = true;
+  return compose();
 }
 
 CompositionPtr Composer::compose_grown(const std::map<std::string, TablePtr>& tables) {
@@ -220,9 +226,15 @@ std::vector<Composer::ModelPtr> Composer::candidates(const Instance& wanted) con
   if (!may_share_model(wanted) || built_->options.afresh || outdated_.contains(id)) return {};
   std::vector<ModelPtr> models = Pool<Model>::find(model_key(wanted));
   std::ranges::reverse(models);
-  if (const auto before = earlier_ != nullptr ? earlier_->find_instance(id) : std::nullopt) {
-    const ModelPtr& last = earlier_->instances[*before]->record;
-    std::ranges::stable_partition(models, [&](const ModelPtr& model) { return model == last; });
+  const auto before =
+      earlier_ != nullptr && !reloading_ ? earlier_->find_instance(id) : std::nullopt;
+  const ModelPtr last = before ? earlier_->instances[*before]->record : nullptr;
+  const auto others =
+      std::ranges::stable_partition(models, [&](const ModelPtr& model) { return model == last; });
+  // Another's plugin may have read a file or a variable by itself, and a new environment or a
+  // reload is how users have that read again.
+  if (!others.empty() && !is_shipped(wanted.code->info.path)) {
+    models.erase(others.begin(), others.end());
   }
   return models;
 }

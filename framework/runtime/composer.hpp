@@ -18,6 +18,8 @@ class Composer {
            std::shared_ptr<const Registry> registry, const Composition* earlier);
 
   CompositionPtr compose();
+  /// The same, but the earlier one lends only its sources.
+  CompositionPtr compose_reloaded();
   /// Composes the earlier one's manifest again, with these longer tables from its sources.
   CompositionPtr compose_grown(const std::map<std::string, TablePtr>& tables);
   CompositionPtr compose_source(const Entry& source);
@@ -50,6 +52,7 @@ class Composer {
   const Composition* earlier_;
   std::vector<Instance*> editable_;  // By instance; null for a source that was reused.
   std::map<std::string, TablePtr> grown_;
+  bool reloading_ = false;
   // These two go by an entry's id, and last from one attempt to the next.
   std::map<std::string, std::pair<std::shared_ptr<Instance>, std::shared_ptr<Model>>> created_;
   std::set<std::string> outdated_;

@@ -111,7 +111,8 @@ CompositionPtr recompose(const Composition& earlier, const Manifest& manifest,
       paths != earlier.registry->paths() || (may_look && earlier.registry->outdated());
   auto registry = look ? earlier.registry->rediscover(paths) : earlier.registry;
   if (look) refuse_broken_libraries(earlier, manifest, *registry);
-  return Composer(manifest, options, std::move(registry), &earlier).compose();
+  Composer composer(manifest, options, std::move(registry), &earlier);
+  return libraries == Libraries::look_again ? composer.compose_reloaded() : composer.compose();
 } catch (const InputError& error) {
   manifest.rethrow_with_origin(error);
 }

@@ -1,5 +1,5 @@
-/* A feature for ABI 1.0 that shows the answer to one question, and logs each `create` and `destroy`
- * to the file LOG. With TYPE_FLAGS it is a component with those flags. */
+/* A feature that shows the answer to one question, and logs each `create` and `destroy` to the file
+ * LOG. With TYPE_FLAGS it is a component with those flags. It builds for ABI 1.0 too. */
 #include <envrack/envrack.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,6 +44,7 @@ static double ask(const envrack_host* host, const char* stage) {
   if (strcmp(what, "warm") == 0) return (double)(host->warm_time(host, NULL) / 3600000000000 % 24);
   if (strcmp(what, "file") == 0) return number_in(host->resolve_path(host, "in/n.txt"), "");
   if (strcmp(what, "folder") == 0) return number_in(host->resolve_path(host, "in"), "/n.txt");
+  if (strcmp(what, "variable") == 0) return atof(getenv("COUNTED"));
   while (strcmp(what, "signals") == 0 && host->signal_at(host, count) != NULL) ++count;
   while (strcmp(what, "tables") == 0 && host->table_name_at(host, count) != NULL) ++count;
   return count;

@@ -1,4 +1,4 @@
-"""A model is kept, in a swap or for another environment, just while it would come out the same."""
+"""A swap keeps a model just while it would come out the same."""
 
 import json
 import os
@@ -21,7 +21,7 @@ def synthetic(**more):
 
 
 class Counted:
-    """A folder with the plugin, as ABI 1.0 built it."""
+    """A folder with the plugin."""
 
     def __init__(self, folder):
         self.folder = folder
@@ -30,11 +30,10 @@ class Counted:
         (folder / "log").touch()
         self.build()
 
-    def build(self, number=0, flags=0):
+    def build(self, number=0, flags=0, headers="sdk/include"):
         defines = [f'-DLOG="{self.folder / "log"}"', f"-DBUILD={number}", f"-DTYPE_FLAGS={flags}"]
-        headers = ROOT / "tests/compatibility/v1/frozen/include"
         source = Path(__file__).with_name("counted.c")
-        words = ["cc", "-shared", "-fPIC", f"-I{headers}", *defines, source]
+        words = ["cc", "-shared", "-fPIC", f"-I{ROOT / headers}", *defines, source]
         subprocess.run([*words, "-o", self.folder / "counted.so"], check=True)
 
     def make(self, edits=None, **asks):
@@ -78,8 +77,26 @@ def test_a_swap_of_something_else_creates_nothing(counted):
     for path, value in UNRELATED:
         assert env.swap(path, value, **FREE)["counted"] == before
         assert "features.counted: counted is here" in env.describe()["notices"]
-    env.reload(**FREE)
     assert (counted.count(), counted.count("destroy")) == (1, 0)
+
+
+def test_what_a_plugin_reads_by_itself_is_read_again_on_request(counted, monkeypatch):
+    monkeypatch.setenv("COUNTED", "1")
+    env = counted.make(in_create="variable")
+    monkeypatch.setenv("COUNTED", "2")
+    other = counted.make(in_create="variable")
+    assert (shown(env), shown(other)) == (1, 2)
+    assert [one.swap("reward.weight", 2)["counted"] for one in (env, other)] == [1, 2]
+    monkeypatch.setenv("COUNTED", "3")
+    assert env.reload()["counted"] == 3
+
+
+def test_a_plugin_of_abi_1_0_is_created_for_each_swap(counted, monkeypatch):
+    counted.build(headers="tests/compatibility/v1/frozen/include")
+    monkeypatch.setenv("COUNTED", "1")
+    env = counted.make(in_create="variable")
+    monkeypatch.setenv("COUNTED", "2")
+    assert env.swap("reward.weight", 2)["counted"] == 2
 
 
 CHANGES = [
@@ -125,17 +142,6 @@ def test_a_rewritten_file_is_read_again(counted, question):
     assert env.swap("reward.weight", 2)["counted"] == 2
 
 
-def test_environments_share_a_model_until_the_last_is_closed(counted):
-    envs = [counted.make(in_create="table")]
-    envs += [counted.make({path: value}, in_create="table") for path, value in UNRELATED]
-    assert len({shown(env) for env in envs}) == 1
-    for env in envs[:-1]:
-        env.close()
-    assert (counted.count(), counted.count("destroy")) == (1, 0)
-    envs[-1].close()
-    assert counted.count("destroy") == 1
-
-
 def test_a_rebuilt_library_is_not_shared(counted):
     old = counted.make()
     counted.build(number=5)
@@ -145,13 +151,13 @@ def test_a_rebuilt_library_is_not_shared(counted):
 @pytest.mark.parametrize("flags", [1, 4], ids=["caller_thread", "external"])
 def test_these_are_created_every_time(counted, flags):
     counted.build(flags=flags)
-    first, _second = counted.make(), counted.make()
-    first.swap("features.other.length", 7, **FREE)  # The env's `ready` must be told of it.
-    assert counted.count() == 3
+    env = counted.make()
+    env.swap("features.other.length", 7, **FREE)  # The env's `ready` must be told of it.
+    assert counted.count() == 2
 
 
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
-def test_a_forked_child_makes_models_of_its_own(counted):
+def test_a_forked_child_keeps_the_models_that_it_inherits(counted):
     env = counted.make()
     child = os.fork()
     if child == 0:

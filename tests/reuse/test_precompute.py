@@ -20,7 +20,9 @@ def summed(tmp_path):
 
     def make(data, **parameters):
         features = {"sum": {"type": "summed", "scale": 1} | parameters}
-        env = envrack.make(trading(data=data, features=features), plugin_paths=[tmp_path])
+        # A trial's child would write to the log too.
+        manifest = trading(data=data, features=features, guard={"trial": False})
+        env = envrack.make(manifest, plugin_paths=[tmp_path])
         return env, env.reset(seed=0)[0]["sum"]
 
     return make, lambda: [int(rows) for rows in (tmp_path / "log").read_text().split()]
