@@ -1,5 +1,7 @@
 #include "runtime/signature.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
 #include "core/hash.hpp"
 
@@ -48,7 +50,8 @@ std::string essential_of(const std::string& parameters, const Instance& now) {
 
 }  // namespace
 
-Signature signature_of(const Composition& composition, const Instance& instance) {
+Signature signature_of(const Composition& composition, const Instance& instance,
+                       const Instance* other) {
   // The inputs are those that the user chose, and not every port: a component that reads whatever
   // exists would otherwise lose its state when another one comes or goes.
   Signature signature{.type = instance.entry.type,
@@ -59,8 +62,10 @@ Signature signature_of(const Composition& composition, const Instance& instance)
                       .state_revision = instance.calls().state_revision,
                       .state = {}};
   for (const auto& source : composition.instances) {
-    for (const auto& [name, table] : instance.tables_read) {
+    for (const auto& read : instance.tables_read) {
+      const auto& [name, table] = read;
       if (!source->is_source() || !source->tables.contains(name)) continue;
+      if (other != nullptr && std::ranges::count(other->tables_read, read) > 0) continue;
       signature.tables[name] = to_hex(table->hash());
     }
   }

@@ -22,7 +22,9 @@ struct Signature {
   Texts state;  // The type of each signal that is state, by declared name.
 };
 
-Signature signature_of(const Composition& composition, const Instance& instance);
+/// It leaves out the tables that `other` has read too, since a grown one is slow to hash.
+Signature signature_of(const Composition& composition, const Instance& instance,
+                       const Instance* other = nullptr);
 
 /// These two say what differs, and are empty if nothing does. State carries over as it is only if
 /// both are. The first looks at what users choose, and the second at what the component's author

@@ -77,8 +77,8 @@ std::string Transfer::obstacle(InstanceId before, InstanceId after) const {
   if (before == no_id) return "it is new";
   const Instance& was = *old_.instances[before];
   const Instance& now = *new_.instances[after];
-  const Signature from = signature_of(old_, was);
-  const Signature to = signature_of(new_, now);
+  const Signature from = signature_of(old_, was, &now);
+  const Signature to = signature_of(new_, now, &was);
   const bool can_migrate = migration_from(from.state_revision, now) != nullptr;
   std::string difference = change_of_setup(from, to, now);
   if (difference.empty() && !can_migrate) difference = change_of_state(from, to);
