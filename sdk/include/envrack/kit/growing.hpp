@@ -51,7 +51,7 @@ class Growing {
 
   void push_back(const T& value) { append({&value, 1}); }
 
-  /// `fill(first)` is given `count` new values to set, which start as T{}.
+  /// `fill(first)` is given `count` new values to set, which start as T{}. It is called for 0 too.
   template <class Fill>
   void append(std::size_t count, const Fill& fill) {
     if (written_by_copies() > 0) {
@@ -86,7 +86,7 @@ class Growing {
 
   template <class Write>
   void write(std::size_t count, const Write& put) {
-    if (block_ && count == 0) return;
+    if (block_ && count == 0) return put(values_ + size_);
     const std::size_t size = size_ + count;
     std::size_t expected = size_;
     if (!block_ || size > block_->capacity ||
