@@ -46,6 +46,19 @@ def manifest(file, history=None):
     return trading(data=data, exchange=exchange, features=FEATURES, reward={"type": "pnl"})
 
 
+def with_dividends(file):
+    """Edits for a past dividend and one to come, which the exchange, a window and a reward read."""
+    listed = file.with_name("dividends.csv")
+    listed.write_text("date,dividend\n2020-01-03,0.01\n2040-01-03,0.01\n")
+    actions = {"table": "listed", "dividend": "dividend"}
+    return {
+        "data.listed": {"type": "table", "path": str(listed), "follow": False},
+        "exchange.corporate_actions": actions,
+        "features.market.corporate_actions": actions,
+        "reward": {"type": "excess_return", "corporate_actions": actions},
+    }
+
+
 def megabytes(field="VmRSS"):
     line = next(it for it in Path("/proc/self/status").read_text().split("\n") if field in it)
     return int(line.split()[1]) / 1024
@@ -65,11 +78,17 @@ def swapper(path, value):
     return lambda env, turn: env.swap(path, value(turn), allow_space_change=True)
 
 
-def milliseconds(envs, call, turns):
+def step(env, _turn):
+    env.step(1)
+
+
+def milliseconds(envs, call, turns, prepare=None):
     """For each environment, what each turn took."""
     times = [[] for _ in envs]
     for turn in range(turns):
         for env, own in zip(envs, times, strict=True):
+            if prepare:
+                prepare(env, turn)
             start = time.process_time()
             call(env, turn)
             own.append(1000 * (time.process_time() - start))
@@ -83,7 +102,11 @@ def measure_times(files):
     delay = swapper("features.market.delay", lambda turn: f"{turn + 1}s")
     times["swap a window's delay, which computes that window"] = milliseconds(envs, delay, 3)
     envs = [started(file, history=rows - 500) for rows, file in files.items()]
-    times["a live bar"] = milliseconds(envs, lambda env, _: env.step(1), 500)
+    times["a live bar"] = milliseconds(envs, step, 400)
+    weight = swapper(*SWAPS["a reward's weight"])
+    times["swap a reward's weight, just after a live bar"] = milliseconds(envs, weight, 30, step)
+    envs = [started(file, rows - 500, with_dividends(file)) for rows, file in files.items()]
+    times["a live bar, with dividends and excess_return"] = milliseconds(envs, step, 100)
     figures = {name: list(map(statistics.median, each)) for name, each in times.items()}
     return figures | {"a live bar, as a mean": list(map(statistics.mean, times["a live bar"]))}
 

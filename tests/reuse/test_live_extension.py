@@ -104,6 +104,108 @@ def test_impact_interest_and_funding(tmp_path):
     assert_same_live(("bars", "rates"), data=data, exchange={"type": "simulated"} | costs)
 
 
+def test_snapshots_and_trades_that_come_between_two_bars(tmp_path):
+    times = pd.date_range("2020-01-01T00:10", periods=520, freq="30min", tz="UTC")
+    sizes = np.random.default_rng(0).integers(1, 9, (3, 520))
+    book = {"time": times, "bids[0].price": 99, "bids[0].amount": sizes[0]}
+    book |= {"asks[0].price": 101, "asks[0].amount": sizes[1]}
+    trades = {"time": times, "price": 100, "amount": sizes[2]}
+    trades["side"] = np.where(sizes[0] > 4, "buy", "sell")
+    data = {"bars": {"type": "synthetic", "rows": 260}}
+    for name, columns in (("book", book), ("trades", trades)):
+        pd.DataFrame(columns).to_csv(tmp_path / f"{name}.csv", index=False)
+        data[name] = {"type": "table", "path": str(tmp_path / f"{name}.csv"), "follow": False}
+    outputs = ["imbalance", "order_flow_imbalance", "trade_flow_imbalance"]
+    shown = {"type": "order_book", "table": "book", "trades": "trades", "outputs": outputs}
+    assert_same_live(
+        tuple(data),
+        data=data,
+        env={"type": "trading", "execute_on": "4h"},
+        features={"book": shown | {"max_age": "1d"}},
+    )
+
+
+def write_actions(folder):
+    """Bars with splits and dividends, and the same as a list. B is halted at its split."""
+    times = pd.date_range("2020-01-01", periods=200, freq="1h", tz="UTC")
+    listed = [("2020-01-03", "A", 1, 0.5), ("2020-01-06", "A", 2, 0.25), ("2020-01-07", "B", 4, 0)]
+    listed += [("2020-01-08", "A", 1, 0.5), ("2021-01-01", "B", 1, 0.5)]
+    frames = []
+    for symbol, seed in (("A", 1), ("B", 2)):
+        price = 100 + np.random.default_rng(seed).normal(size=200).cumsum()
+        frame = pd.DataFrame({"time": times, "symbol": symbol, "close": price, "volume": 1e6})
+        frame = frame.drop(range(140, 150) if symbol == "B" else []).assign(split=1.0, paid=0.0)
+        for date, owner, split, paid in listed[:-1]:
+            later = frame.index[frame.time >= date]
+            if owner == symbol:
+                frame.loc[later[0], ["split", "paid"]] = split, paid
+                frame.loc[later, "close"] /= split
+        frames.append(frame.assign(open=frame.close, high=frame.close, low=frame.close))
+    pd.concat(frames).to_csv(folder / "bars.csv", index=False)
+    pd.DataFrame(listed, columns=["date", "symbol", "split", "paid"]).to_csv(
+        folder / "listed.csv", index=False
+    )
+    return {
+        "bars": {"type": "bars", "path": str(folder / "bars.csv")},
+        "listed": {"type": "table", "path": str(folder / "listed.csv"), "follow": False},
+    }
+
+
+@pytest.mark.parametrize(("table", "execute_on"), [({}, "1h"), ({"table": "listed"}, "2h")])
+def test_splits_dividends_and_a_benchmark(tmp_path, table, execute_on):
+    actions = {"corporate_actions": {"split": "split", "dividend": "paid"} | table}
+    assert_same_live(
+        data=write_actions(tmp_path),
+        env={"type": "trading", "execute_on": execute_on},
+        exchange={"type": "simulated", "impact": {"window": 5}, "delist_after": 50} | actions,
+        features={"raw": window(**actions), "long": window(timeframe="6h", **actions)},
+        reward={"type": "excess_return"} | actions,
+    )
+
+
+def test_an_action_and_a_benchmark_that_come_late_take_their_places(tmp_path):
+    data = write_actions(tmp_path)
+    index = "time,close\n2020-01-01T01:00,100\n2020-01-02T20:00,110\n"
+    listed = "date,symbol,split,paid\n2020-01-02,A,1,0.5\n2020-01-02,B,1,0.5\n"
+    texts = {"listed": listed, "index": index}
+    late = {"listed": "2020-01-03,B,1,0.75\n", "index": "2020-01-02T22:00,120\n"}
+
+    def start(prefix):
+        tables = {"past": data["bars"], "bars": {"type": "replay", "table": "past", "history": 60}}
+        for name in texts:
+            tables[name] = {"type": "table", "path": str(tmp_path / f"{prefix}{name}.csv")}
+        actions = {"corporate_actions": {"split": "split", "dividend": "paid", "table": "listed"}}
+        manifest = trading(
+            data=tables,
+            action={"type": "weights"},
+            exchange={"type": "simulated"} | actions,
+            features={"raw": window(**actions)},
+            reward={"type": "excess_return", "table": "index", "delay": 0},
+        )
+        env = envrack.make(manifest)
+        env.reset(seed=0)
+        env.step(np.zeros(2))
+        return env
+
+    def past(env):
+        env.set_setting("start_time", "2020-01-01T20:00:00Z")
+        env.reset(seed=0)
+        steps = [env.step(np.full(2, 0.4)) for _ in range(30)]
+        return [(seen["raw"].tolist(), reward) for seen, reward, *_ in steps]
+
+    for name, text in texts.items():
+        (tmp_path / f"grows_{name}.csv").write_text(text)
+        (tmp_path / f"whole_{name}.csv").write_text(text + late[name])
+    whole = start("whole_")
+    expected = past(whole)
+    whole.close()
+    grows = start("grows_")
+    assert past(grows) != expected
+    for name, text in texts.items():
+        (tmp_path / f"grows_{name}.csv").write_text(text + late[name])
+    assert past(grows) == expected
+
+
 def test_a_row_that_comes_late_takes_its_place_among_the_earlier_ones(tmp_path):
     def start(file):
         data = {"past": {"type": "synthetic", "rows": 40, "start": "2024-01-01"}}

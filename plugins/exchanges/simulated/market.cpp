@@ -216,6 +216,32 @@ void read_volumes(Setup& setup, const Settings& settings, Market& market) {
   }
 }
 
+/// Rows x symbols each. Both move if an action comes late for a row that they have.
+struct ActionCells {
+  trading::CorporateActions list;
+  kit::Growing<double> splits, dividends;
+
+  void extend(Setup& setup, const Symbols& symbols, const Market& market) {
+    const std::size_t old_rows = splits.size() / market.width;
+    const auto old = list.before(old_rows);
+    list.update(setup, market.bars, symbols, market.zone);
+    if (list.before(old_rows) != old) splits = dividends = {};
+    const std::size_t first = splits.size();
+    const std::size_t count = market.bars.rows() * market.width - first;
+    const auto all = list.before(market.bars.rows());
+    const auto lay_out = [&](double* added, double trading::CorporateAction::*field, double none) {
+      std::fill_n(added, count, none);
+      for (const trading::CorporateAction& action : all) {
+        const std::size_t cell = market.cell(action.row, action.asset);
+        if (cell >= first) added[cell - first] = action.*field;
+      }
+    };
+    splits.append(count, [&](double* to) { lay_out(to, &trading::CorporateAction::split, 1); });
+    dividends.append(count,
+                     [&](double* to) { lay_out(to, &trading::CorporateAction::dividend, 0); });
+  }
+};
+
 void read_splits_and_dividends(Setup& setup, const Settings& settings, const Symbols& symbols,
                                Market& market) {
   const Value given = setup.parameter("corporate_actions");
@@ -224,14 +250,12 @@ void read_splits_and_dividends(Setup& setup, const Settings& settings, const Sym
     given.refuse("forex, futures and options have no splits or dividends here; remove it");
   }
   if (given.exists()) {
-    using Both = std::pair<kit::Growing<double>, kit::Growing<double>>;
-    std::tie(market.splits, market.dividends) = precompute<Both>(setup, "actions", [&](Both& both) {
-      const auto all = trading::read_corporate_actions(setup, market.bars, symbols, market.zone);
-      both = {};
-      both.first.append(all.splits);
-      both.second.append(all.dividends);
+    const auto& actions = precompute<ActionCells>(setup, "actions", [&](ActionCells& so_far) {
+      so_far.extend(setup, symbols, market);
       return true;
     });
+    market.splits = actions.splits;
+    market.dividends = actions.dividends;
   }
   std::vector<std::string> booked;
   for (const char* kind : {"split", "dividend"}) {

@@ -52,6 +52,7 @@ struct Recording {
   kit::Growing<double> values;
   std::vector<ImpactMeter> meters;
   std::vector<std::int64_t> hindsight;
+  kit::Growing<double> splits, dividends;  // That it was made from.
 };
 
 }  // namespace
@@ -81,11 +82,14 @@ Tape::Tape(Setup& setup, const Settings& settings, const Market& market, const C
   };
   const auto& whole = precompute<Recording>(setup, "tape", [&](Recording& tape) {
     const std::size_t first = tape.rows;
-    // A corporate action may be listed late.
-    if (first > 0 &&
-        (!market.splits.empty() || tape.hindsight != hindsight(market, carry, first))) {
+    // An array that has not moved has kept its values.
+    const bool same_actions = tape.splits.data() == market.splits.data() &&
+                              tape.dividends.data() == market.dividends.data();
+    if (first > 0 && (!same_actions || tape.hindsight != hindsight(market, carry, first))) {
       return false;
     }
+    tape.splits = market.splits;
+    tape.dividends = market.dividends;
     if (first == 0) tape.meters = new_meters;
     const auto for_each_cell = [&](std::size_t from, const auto& visit) {
       for (std::size_t row = from; row < rows; ++row) {

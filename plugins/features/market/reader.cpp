@@ -3,6 +3,7 @@
 #include <envrack/trading/contract.h>
 
 #include <algorithm>
+#include <envrack/kit/precompute.hpp>
 #include <envrack/trading/bars.hpp>
 #include <utility>
 
@@ -78,8 +79,11 @@ void Reader::read_corporate_actions(Setup& setup, const kit::Zone& zone) {
                   "`corporate_actions` tells symbols apart by a column symbol, ticker or tic; load "
                   "the prices with the source `bars`, or rename the column");
   }
-  actions_ = trading::list_corporate_actions(setup, table(), symbols_, zone);
-  adjusts_ = true;
+  listed_ = &kit::precompute<trading::CorporateActions>(setup, "actions", {}, [&](auto& so_far) {
+    so_far.update(setup, table(), symbols_, zone);
+    return true;
+  });
+  actions_ = listed_->before(table().rows());
   warn_of_unbooked_actions(setup);
 }
 
@@ -149,6 +153,10 @@ std::vector<std::string> Reader::axis() const {
   return symbols_.size() > 1 ? symbols_ : std::vector<std::string>();
 }
 
+bool Reader::has_late_actions(const Progress& done) const {
+  return adjusts() && listed_->before(done.rows) != done.actions;
+}
+
 bool Reader::has_late_rows(const Progress& done) const {
   return done.bars > 0 && done.rows < table_.rows() &&
          delayed(table_.known_at()[done.rows]) <= clock()[done.bars - 1];
@@ -160,7 +168,7 @@ Reader::NewRows::NewRows(const Reader& reader, Progress& done)
       part_(reader.table_, first_),
       side_(by_symbol(part_.table(), reader.parameter_, reader.side_.delay(),
                       reader.symbol_column_)) {
-  done = {reader.table_.rows(), reader.clock().size()};
+  done = {reader.table_.rows(), reader.clock().size(), reader.actions_};
   if (side_.is_long()) return;
   std::vector<std::size_t> places;
   for (const std::string& symbol : reader.symbols_) {

@@ -40,7 +40,7 @@ class Reader {
 
   /// Reads the parameter `corporate_actions`, by which tracks are then adjusted.
   void read_corporate_actions(Setup& setup, const kit::Zone& zone);
-  bool adjusts() const { return adjusts_; }
+  bool adjusts() const { return listed_ != nullptr; }
   const std::vector<trading::CorporateAction>& actions() const { return actions_; }
 
   const Table& table() const { return table_; }
@@ -68,7 +68,10 @@ class Reader {
   struct Progress {
     std::size_t rows = 0;
     std::size_t bars = 0;
+    std::vector<trading::CorporateAction> actions{};
   };
+  /// Whether the rows until then have other corporate actions now.
+  bool has_late_actions(const Progress& done) const;
   /// Whether a row has come since then that one of the bars until then would have shown.
   bool has_late_rows(const Progress& done) const;
 
@@ -100,7 +103,7 @@ class Reader {
   bool envs_own_ = false;
   std::optional<std::int64_t> max_age_;
   std::vector<std::string> symbols_;
-  bool adjusts_ = false;
+  const trading::CorporateActions* listed_ = nullptr;
   std::vector<trading::CorporateAction> actions_;
 };
 

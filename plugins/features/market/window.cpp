@@ -71,8 +71,9 @@ Window::Window(Setup& setup, const std::string& names_parameter, std::size_t len
   const Tracker::Wanted wanted{reader, recipe.inputs(), timeframe, clock};
   const auto& computed = kit::precompute<Computed>(setup, "windows", {}, [&](Computed& so_far) {
     const bool is_new = so_far.pasts.empty();
-    // A corporate action may be listed late, and a search for leaks needs every row.
-    if (!is_new && (reader.adjusts() || so_far.bars_searched != leaks.bars())) return false;
+    // A search for leaks needs every row.
+    if (!is_new && so_far.bars_searched != leaks.bars()) return false;
+    if (reader.has_late_actions(so_far.done)) return false;
     const Reader::NewRows added(reader, so_far.done);
     so_far.trackers.resize(reader.symbol_count());
     so_far.pasts.resize(reader.symbol_count());

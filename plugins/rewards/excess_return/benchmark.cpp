@@ -3,14 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <envrack/kit/precompute.hpp>
+#include <envrack/kit/table_part.hpp>
 #include <envrack/trading/bars.hpp>
 #include <envrack/trading/corporate_actions.hpp>
 #include <envrack/trading/episode_span.hpp>
 #include <envrack/trading/side_table.hpp>
 #include <envrack/trading/zones.hpp>
 #include <limits>
+#include <optional>
+#include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace envrack::rewards {
 namespace {
@@ -54,9 +59,29 @@ Table find_table(const Setup& setup) {
 
 /// One member's values, oldest first.
 struct Track {
-  std::vector<std::int64_t> known_at;
-  std::vector<double> levels;
+  kit::Growing<std::int64_t> known_at;
+  kit::Growing<double> levels;
+  double shares = 1;
+  double cash = 0;  // Dividends wait for a price at which to be reinvested.
+  std::int64_t longest_gap = 0;
+  std::optional<std::int64_t> first, last;  // Of `known_at`, which is kept only for live data.
+  std::size_t known = 0;                    // The values that are known at the newest bar's end.
+  std::size_t just_missed = 0;              // The bars that ended just before a value came.
 };
+
+/// The benchmark as far as it has been computed.
+struct Computed {
+  std::size_t rows = 0;  // Of its table, which had these actions.
+  std::vector<trading::CorporateAction> actions;
+  std::vector<Track> tracks;
+  Benchmark benchmark;
+  std::string first_jump;
+};
+
+template <class T, class Extend>
+const T& precompute(Setup& setup, const char* name, const Extend& extend) {
+  return kit::precompute<T>(setup, name, {"measure", "floor"}, extend);
+}
 
 class BenchmarkReader {
  public:
@@ -64,8 +89,9 @@ class BenchmarkReader {
       : setup_(setup),
         bars_(trading::execution_bars(setup)),
         table_(find_table(setup)),
-        side_(table_, "table", trading::read_delay(table_, setup.parameter("delay"))),
-        column_(side_.numbers(setup.parameter("column").text(), "column")),
+        first_row_(table_, 0, 1),
+        side_(first_row_.table(), "table", trading::read_delay(table_, setup.parameter("delay"))),
+        column_(table_.column(side_.numbers(setup.parameter("column").text(), "column").name)),
         symbols_(choose_symbols()) {
     if (!setup.parameter("corporate_actions").exists()) {
       check_unadjusted();
@@ -74,45 +100,80 @@ class BenchmarkReader {
                     "`corporate_actions` adjusts the column close alone, and an adjusted column "
                     "needs none; remove one of the two");
     }
-    actions_ = trading::list_corporate_actions(setup, table_, symbols_, trading::env_zone(setup));
+    const kit::Zone zone = trading::env_zone(setup);
+    actions_ = &precompute<trading::CorporateActions>(setup, "actions", [&](auto& so_far) {
+      so_far.update(setup, table_, symbols_, zone);
+      return true;
+    });
     check_timing();
   }
 
   Benchmark read() {
-    Benchmark all{symbols_.size(), bars_.rows(), {}};
-    all.levels.resize(all.bars * all.members);
+    const auto& all =
+        precompute<Computed>(setup_, "levels", [&](Computed& so_far) { return extend(so_far); });
     std::int64_t first = std::numeric_limits<std::int64_t>::max();
-    for (std::size_t member = 0; member < all.members; ++member) {
-      if (setup_.cancelled()) throw Cancelled();
-      const Track track = track_of(member);
-      if (!track.levels.empty()) first = std::min(first, track.known_at[0]);
+    for (const Track& track : all.tracks) {
+      first = std::min(first, track.first.value_or(first));
       if (!buys_the_market()) check_span(track);
-      std::size_t known = 0;
-      std::size_t just_missed = 0;
-      for (std::size_t bar = 0; bar < all.bars; ++bar) {
-        const std::int64_t end = bars_.known_at()[bar];
-        while (known < track.levels.size() && track.known_at[known] <= end) ++known;
-        if (known == 0) continue;
-        all.levels[bar * all.members + member] = track.levels[known - 1];
-        const std::int64_t half = bars_.period() / 2;
-        const bool is_old = track.known_at[known - 1] < end - half;
-        if (is_old && known < track.levels.size() && track.known_at[known] - half < end) {
-          ++just_missed;
-        }
-      }
-      if (2 * just_missed > std::min(known, all.bars) && table_.period() <= bars_.period()) {
+      if (2 * track.just_missed > std::min(track.known, bars_.rows()) &&
+          table_.period() <= bars_.period()) {
         tell_of_lag();
       }
     }
-    if (!first_jump_.empty()) {
-      setup_.notice(concat(first_jump_, "; if that is a split it would count as a return, so give ",
+    if (!all.first_jump.empty()) {
+      setup_.notice(concat(all.first_jump,
+                           "; if that is a split it would count as a return, so give ",
                            "`corporate_actions`, or adjusted prices"));
     }
     setup_.warm_at(first);
-    return all;
+    return all.benchmark;
   }
 
  private:
+  /// False if a row or an action has come that an earlier bar would have used.
+  bool extend(Computed& all) const {
+    const std::size_t old_bars = all.benchmark.bars;
+    const bool late = old_bars > 0 && all.rows < table_.rows() &&
+                      kit::saturating_add(table_.known_at()[all.rows], side_.delay()) <=
+                          bars_.known_at()[old_bars - 1];
+    if (late || actions_->before(all.rows) != all.actions) return false;
+    all.actions = actions_->before(table_.rows());
+    const kit::TablePart part(table_, all.rows);
+    const trading::SideTable added(part.table(), "table", side_.delay());
+    const auto ends = bars_.known_at().subspan(old_bars);
+    all.tracks.resize(symbols_.size());
+    all.benchmark.levels.append(ends.size() * symbols_.size(), [&](double* levels) {
+      for (std::size_t member = 0; member < symbols_.size(); ++member) {
+        if (setup_.cancelled()) throw Cancelled();
+        take_in(member, added.rows_of(symbols_[member]), all);
+        Track& track = all.tracks[member];
+        lay_out(track, ends, levels + member);
+        if (table_.open() || bars_.open()) continue;
+        track.known_at = {};
+        track.levels = {};
+      }
+    });
+    all.rows = table_.rows();
+    all.benchmark.members = symbols_.size();
+    all.benchmark.bars = bars_.rows();
+    return true;
+  }
+
+  void lay_out(Track& track, std::span<const std::int64_t> ends, double* levels) const {
+    std::size_t& known = track.known;
+    for (std::size_t bar = 0; bar < ends.size(); ++bar) {
+      const std::int64_t end = ends[bar];
+      while (known < track.levels.size() && track.known_at[known] <= end) ++known;
+      if (known == 0) continue;
+      levels[bar * symbols_.size()] = track.levels[known - 1];
+      const std::int64_t half = bars_.period() / 2;
+      const bool is_old = track.known_at[known - 1] < end - half;
+      if (is_old && known < track.levels.size() && track.known_at[known] - half < end) {
+        ++track.just_missed;
+      }
+    }
+  }
+
   bool buys_the_market() const {
     return !setup_.parameter("table").exists() && !setup_.parameter("symbol").exists();
   }
@@ -184,36 +245,46 @@ class BenchmarkReader {
     }
   }
 
-  Track track_of(std::size_t member) {
-    const trading::SymbolRows own = side_.rows_of(symbols_[member]);
-    auto action = std::ranges::partition_point(
-        actions_, [&](const trading::CorporateAction& one) { return one.asset < member; });
+  /// `own` are the member's new rows, numbered from the first new row of the table.
+  void take_in(std::size_t member, trading::SymbolRows own, Computed& all) const {
+    for (std::size_t& row : own.rows) row += all.rows;
+    auto action = std::ranges::partition_point(all.actions, [&](const auto& one) {
+      return std::pair(one.asset, one.row) < std::pair(member, all.rows);
+    });
     const envrack_column* rolls = table_.find_column("roll_from");
     if (&column_ != table_.find_column("close")) rolls = nullptr;
-    Track track;
-    double shares = 1;
-    double cash = 0;  // Dividends wait for a price at which to be reinvested.
+    Track& track = all.tracks[member];
+    double before = track.levels.empty() ? 0 : track.levels.back();
+    std::vector<std::int64_t> known_at;
+    std::vector<double> levels;
     for (std::size_t i = 0; i < own.size(); ++i) {
-      for (; action != actions_.end() && action->asset == member && action->row <= own.rows[i];
+      for (; action != all.actions.end() && action->asset == member && action->row <= own.rows[i];
            ++action) {
-        shares *= action->split;
-        cash += shares * action->dividend;
+        track.shares *= action->split;
+        track.cash += track.shares * action->dividend;
       }
       if (rolls != nullptr && own.value(*rolls, i) > 0) {
-        shares *= own.value(*rolls, i) / own.value(side_.numbers("open", "table"), i);
+        track.shares *= own.value(*rolls, i) / own.value(side_.numbers("open", "table"), i);
       }
       const double price = own.value(column_, i);
       if (std::isnan(price)) continue;
-      shares += std::exchange(cash, 0) / price;
-      check(member, table_.stamps()[own.rows[i]], price, shares * price, track);
-      track.known_at.push_back(own.known_at[i]);
-      track.levels.push_back(shares * price);
+      track.shares += std::exchange(track.cash, 0) / price;
+      const double level = levels.emplace_back(track.shares * price);
+      check(member, table_.stamps()[own.rows[i]], price, level, std::exchange(before, level),
+            all.first_jump);
+      const std::int64_t time = known_at.emplace_back(own.known_at[i]);
+      track.longest_gap =
+          std::max(track.longest_gap, kit::saturating_add(time, -track.last.value_or(time)));
+      track.first = track.first.value_or(time);
+      track.last = time;
     }
-    return track;
+    track.known_at.append(known_at);
+    track.levels.append(levels);
   }
 
-  void check(std::size_t member, std::int64_t stamp, double price, double level,
-             const Track& past) {
+  /// `before` is the level of the row before, or 0.
+  void check(std::size_t member, std::int64_t stamp, double price, double level, double before,
+             std::string& first_jump) const {
     const auto where = [&] {
       return concat("'", column_.name, "'",
                     side_.symbols().empty() ? "" : " of " + symbols_[member], " in table '",
@@ -226,31 +297,26 @@ class BenchmarkReader {
     if (!(level > 1e-100 && level < 1e100)) {
       throw Refusal("column", where() + "; with any splits it must lie from 1e-100 to 1e100");
     }
-    if (past.levels.empty() || !first_jump_.empty()) return;
-    const double change = level / past.levels.back();
+    if (before == 0 || !first_jump.empty()) return;
+    const double change = level / before;
     if (std::max(change, 1 / change) < suspect_jump) return;
-    first_jump_ = concat(where(), ", a jump of ", std::round(100 * (change - 1)), "%");
+    first_jump = concat(where(), ", a jump of ", std::round(100 * (change - 1)), "%");
   }
 
   /// A day or two may be missing at the end as anywhere else. More is worth a word.
   void check_span(const Track& track) const {
     const std::string where = concat("the benchmark in table '", table_.name(), "' ");
     if (table_.open() || bars_.rows() == 0) return;
-    if (track.levels.empty()) throw Refusal("column", where + "has no value in any row");
+    if (!track.last) throw Refusal("column", where + "has no value in any row");
     const trading::EpisodeSpan span = trading::episode_span(setup_);
-    const std::int64_t last = track.known_at.back();
+    const std::int64_t last = *track.last;
     const std::string ends = concat(where, "ends at ", format_time(last));
     if (last <= std::max(span.from, bars_.known_at().front())) {
       throw Refusal("table", ends + ", before any episode's first step; give one for these bars");
     }
-    std::int64_t longest_gap = 0;
-    for (std::size_t i = 1; i < track.known_at.size(); ++i) {
-      longest_gap =
-          std::max(longest_gap, kit::saturating_add(track.known_at[i], -track.known_at[i - 1]));
-    }
     const std::int64_t needed = bars_.open() ? span.to : std::min(span.to, bars_.known_at().back());
-    if (needed <=
-        kit::saturating_add(last, std::min(longest_gap, std::max(7 * kit::day, table_.period()))))
+    if (needed <= kit::saturating_add(
+                      last, std::min(track.longest_gap, std::max(7 * kit::day, table_.period()))))
       return;
     setup_.notice(ends +
                   ", and episodes go on; from then it stands still, so the reward is the plain "
@@ -260,11 +326,11 @@ class BenchmarkReader {
   Setup& setup_;
   Table bars_;
   Table table_;
-  trading::SideTable side_;
+  kit::TablePart first_row_;
+  trading::SideTable side_;  // Of that row, whose columns start where the table's do.
   const envrack_column& column_;
   std::vector<std::string> symbols_;
-  std::vector<trading::CorporateAction> actions_;
-  std::string first_jump_;
+  const trading::CorporateActions* actions_ = nullptr;
 };
 
 }  // namespace

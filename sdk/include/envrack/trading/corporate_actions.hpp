@@ -1,10 +1,13 @@
-// Splits and dividends, laid out bar by bar. docs/components/features.md has the rules.
+// Splits and dividends, each on its bar. docs/components/features.md has the rules.
 //
 //   const Table bars = execution_bars(setup);
-//   const CorporateActions actions = read_corporate_actions(setup, bars, symbols, env_zone);
-//   const std::size_t cell = row * symbols.size() + asset;  // Before this bar opens:
-//   quantity *= actions.splits[cell];
-//   cash += quantity * actions.dividends[cell];
+//   CorporateActions actions;
+//   actions.update(setup, bars, symbols, env_zone);
+//   for (const CorporateAction& action : actions.before(bars.rows())) {
+//     // Before the bar `action.row` opens:
+//     quantity[action.asset] *= action.split;
+//     cash += quantity[action.asset] * action.dividend;
+//   }
 //
 // This constant extends the trading contract:
 //
@@ -14,9 +17,11 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "../kit/table_part.hpp"
 #include "adjusted.hpp"
 #include "detail/action_placer.hpp"
 
@@ -44,18 +49,55 @@ struct CorporateAction {
   double split;       // New shares for each old one. 1: none.
   double dividend;    // Cash for each new share. 0: none.
   double last_close;  // Of an old share.
+
+  bool operator==(const CorporateAction&) const = default;
 };
 
-/// Reads the component's parameter `corporate_actions`, for the rows of `bars`. Dates are those of
-/// `zone`, which should be the env's. If `bars` are execution bars that join several rows, an
-/// action between two rows of one bar is refused. The list goes by symbol, and then by row. As live
-/// bars grow, their earlier rows keep their actions.
-inline std::vector<CorporateAction> list_corporate_actions(Setup& setup, const Table& bars,
-                                                           const std::vector<std::string>& symbols,
-                                                           const kit::Zone& zone) {
-  const std::string path = "corporate_actions";
+/// What the component's parameter `corporate_actions` lists. In a result of kit::precompute, it
+/// reads only the new live rows, unless they bring an action or reach one.
+class CorporateActions {
+ public:
+  /// Lists the actions for the rows of `bars`, and gives any notices. Dates are those of `zone`,
+  /// which should be the env's. If `bars` are execution bars that join several rows, an action
+  /// between two rows of one bar is refused. Later calls differ only in that tables have grown.
+  void update(Setup& setup, const Table& bars, const std::vector<std::string>& symbols,
+              const kit::Zone& zone);
+
+  /// Those on the rows before `end`, by symbol and then by row. An action may be listed late, so
+  /// compare them before you extend what was computed from them.
+  std::vector<CorporateAction> before(std::size_t end) const {
+    std::vector<CorporateAction> some = all_;
+    std::erase_if(some, [&](const CorporateAction& action) { return action.row >= end; });
+    return some;
+  }
+
+ private:
+  struct Given {
+    const Value& parameter;
+    const Table& bars;
+    const Table& fine;  // The rows that `bars` join, or `bars`.
+    const Table& from;  // Where the actions are written.
+    const std::vector<std::string>& symbols;
+    const kit::Zone& zone;
+  };
+
+  static constexpr char path[] = "corporate_actions";
+
+  bool may_have_changed(const Given& given) const;
+  void list(const Given& given);
+
+  std::vector<CorporateAction> all_;
+  std::vector<std::string> notices_;
+  std::map<std::string, detail::ExDate> next_;  // By symbol: what no row has reached.
+  bool waits_for_bar_ = false;                  // An action lies in a bar that is not complete.
+  std::size_t bar_rows_ = 0, fine_rows_ = 0, from_rows_ = 0;
+};
+
+inline void CorporateActions::update(Setup& setup, const Table& bars,
+                                     const std::vector<std::string>& symbols,
+                                     const kit::Zone& zone) {
   const Value parameter = setup.parameter(path);
-  if (!parameter.exists()) return {};
+  if (!parameter.exists()) return;
   const Value origin = setup.constant(ENVRACK_TRADING_BARS);
   const bool derived = bars.name() == ENVRACK_TRADING_EXECUTION_BARS && origin.is_text();
   const Table fine = derived ? setup.table(origin.text()) : bars;
@@ -64,8 +106,42 @@ inline std::vector<CorporateAction> list_corporate_actions(Setup& setup, const T
         "the prices are adjusted already, so each action would count twice; remove this, or load "
         "the prices with no adjustment");
   }
-  const Table from =
-      parameter["table"].exists() ? setup.table(parameter["table"].text(), path + ".table") : fine;
+  const Table from = parameter["table"].exists()
+                         ? setup.table(parameter["table"].text(), "corporate_actions.table")
+                         : fine;
+  const Given given{parameter, bars, fine, from, symbols, zone};
+  if (may_have_changed(given)) {
+    *this = {};
+    list(given);
+  }
+  bar_rows_ = bars.rows();
+  fine_rows_ = fine.rows();
+  from_rows_ = from.rows();
+  for (const std::string& notice : notices_) setup.notice(notice);
+  if (fine.open() && !from.open()) {
+    setup.notice(
+        kit::concat("table '", from.name(),
+                    "' will not grow with the live bars, so it must list the actions to come"));
+  }
+}
+
+inline bool CorporateActions::may_have_changed(const Given& given) const {
+  // An action may fall inside a bar of more than a day, which no later row then reaches.
+  if (fine_rows_ == 0 || given.fine.period() > kit::day) return true;
+  if (waits_for_bar_ && given.bars.rows() > bar_rows_) return true;
+  const kit::TablePart written(given.from, from_rows_);
+  const kit::TablePart traded(given.fine, fine_rows_);
+  detail::ExDateReader reader(given.parameter, written.table(), path, given.zone);
+  const detail::ActionPlacer placer(given.parameter, traded.table(), path, given.zone);
+  return std::ranges::any_of(given.symbols, [&](const std::string& symbol) {
+    return !reader.read(symbol).empty() ||
+           (next_.contains(symbol) && placer.reaches(next_.at(symbol), given.from, symbol));
+  });
+}
+
+inline void CorporateActions::list(const Given& given) {
+  const auto& [parameter, bars, fine, from, symbols, zone] = given;
+  const bool derived = bars.name() != fine.name();
   detail::ExDateReader reader(parameter, from, path, zone);
   detail::ActionPlacer placer(parameter, fine, path, zone);
   const std::string where = kit::concat("table '", from.name(), "' ");
@@ -73,7 +149,6 @@ inline std::vector<CorporateAction> list_corporate_actions(Setup& setup, const T
     parameter["table"].refuse(where + "does not say whose each action is; add a column `symbol`");
   }
 
-  std::vector<CorporateAction> all;
   std::vector<std::string> missing;
   for (std::size_t asset = 0; asset < symbols.size(); ++asset) {
     const std::string& symbol = symbols[asset];
@@ -85,7 +160,8 @@ inline std::vector<CorporateAction> list_corporate_actions(Setup& setup, const T
         const auto ends = bars.known_at();
         bar = static_cast<std::size_t>(
             std::lower_bound(ends.begin(), ends.end(), fine.known_at()[row]) - ends.begin());
-        if (bar == bars.rows()) break;  // Its live bar is not complete yet.
+        waits_for_bar_ = waits_for_bar_ || bar == bars.rows();
+        if (bar == bars.rows()) break;
         if (fine.stamps()[row_before] >= bars.stamps()[bar]) {
           parameter.refuse(kit::concat("the action of ", action.of(symbol), " falls inside a ",
                                        kit::format_duration(bars.period()),
@@ -93,7 +169,7 @@ inline std::vector<CorporateAction> list_corporate_actions(Setup& setup, const T
                                        "and a `timezone` for the env that start a bar there"));
         }
       }
-      all.push_back({asset, bar, action.split, action.dividend, last_close});
+      all_.push_back({asset, bar, action.split, action.dividend, last_close});
     }
   }
 
@@ -101,38 +177,14 @@ inline std::vector<CorporateAction> list_corporate_actions(Setup& setup, const T
     parameter["table"].refuse(where + "has several symbols; name what is traded in env.symbols");
   }
   if (!missing.empty()) {
-    setup.notice(kit::concat(where, "has no split or dividend for ", kit::join(missing)));
+    notices_.push_back(kit::concat(where, "has no split or dividend for ", kit::join(missing)));
   }
   if (reader.repeats()) {
-    setup.notice(where + "repeats a split or a dividend on the bars of one day; it counts once");
+    notices_.push_back(where +
+                       "repeats a split or a dividend on the bars of one day; it counts once");
   }
-  if (fine.open() && !from.open()) {
-    setup.notice(where + "will not grow with the live bars, so it must list the actions to come");
-  }
-  placer.report(setup);
-  return all;
-}
-
-/// Rows x symbols each, or empty if the parameter is absent.
-struct CorporateActions {
-  std::vector<double> splits;     // 1: none.
-  std::vector<double> dividends;  // 0: none.
-
-  bool empty() const { return splits.empty(); }
-};
-
-/// The same list, laid out for looking up.
-inline CorporateActions read_corporate_actions(Setup& setup, const Table& bars,
-                                               const std::vector<std::string>& symbols,
-                                               const kit::Zone& zone) {
-  if (!setup.parameter("corporate_actions").exists()) return {};
-  const std::size_t cells = bars.rows() * symbols.size();
-  CorporateActions all{std::vector<double>(cells, 1), std::vector<double>(cells, 0)};
-  for (const CorporateAction& action : list_corporate_actions(setup, bars, symbols, zone)) {
-    all.splits[action.row * symbols.size() + action.asset] = action.split;
-    all.dividends[action.row * symbols.size() + action.asset] = action.dividend;
-  }
-  return all;
+  placer.report(notices_);
+  next_ = placer.next();
 }
 
 }  // namespace envrack::trading

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -36,18 +37,15 @@ class ActionPlacer {
                                   const std::string& symbol) {
     std::vector<PlacedAction> placed;
     if (actions.empty()) return placed;
-    const Table& table = bars_.table();
     const trading::SymbolRows own = bars_.rows_of(symbol);
-    const bool by_stamp = from.name() == table.name() ||
-                          (from.period() == table.period() && from.period() < kit::day);
     std::vector<double> opens;
     for (const ExDate& action : actions) {
       const auto at = std::partition_point(own.rows.begin(), own.rows.end(), [&](std::size_t row) {
-        return by_stamp ? table.stamps()[row] < action.stamp
-                        : trading_date(table, row, zone_) < action.date;
+        return is_before(row, action, from);
       });
+      if (at == own.rows.end()) next_.emplace(symbol, action);
       if (at == own.rows.begin()) continue;
-      if (!by_stamp) refuse_if_inside(at[-1], action, symbol);
+      if (!goes_by_stamp(from)) refuse_if_inside(at[-1], action, symbol);
       if (at == own.rows.end()) break;
       if (placed.empty() || placed.back().row != *at) {
         const auto index = static_cast<std::size_t>(at - own.rows.begin());
@@ -67,11 +65,20 @@ class ActionPlacer {
     return placed;
   }
 
+  /// For each symbol that has one, the first action that came after its last bar.
+  const std::map<std::string, ExDate>& next() const { return next_; }
+
+  /// Whether the symbol has a bar that the action comes before.
+  bool reaches(const ExDate& action, const Table& from, const std::string& symbol) const {
+    const trading::SymbolRows own = bars_.rows_of(symbol);
+    return own.size() > 0 && !is_before(own.rows.back(), action, from);
+  }
+
   /// Tells of the splits that the prices do not bear out.
-  void report(Setup& setup) const {
+  void report(std::vector<std::string>& notices) const {
     const auto tell = [&](const std::vector<std::string>& splits, const char* what) {
       if (splits.empty()) return;
-      setup.notice(kit::concat(
+      notices.push_back(kit::concat(
           "at the split of ", splits[0],
           splits.size() > 1 ? kit::concat(", and ", splits.size() - 1, " more,") : "", what));
     };
@@ -87,6 +94,17 @@ class ActionPlacer {
   }
 
  private:
+  bool goes_by_stamp(const Table& from) const {
+    const Table& table = bars_.table();
+    return from.name() == table.name() ||
+           (from.period() == table.period() && from.period() < kit::day);
+  }
+
+  bool is_before(std::size_t row, const ExDate& action, const Table& from) const {
+    return goes_by_stamp(from) ? bars_.table().stamps()[row] < action.stamp
+                               : trading_date(bars_.table(), row, zone_) < action.date;
+  }
+
   void refuse_if_inside(std::size_t row, const ExDate& action, const std::string& symbol) const {
     const Table& table = bars_.table();
     if (table.period() <= kit::day) return;
@@ -123,6 +141,7 @@ class ActionPlacer {
   const kit::Zone& zone_;
   const envrack_column* close_;
   const envrack_column* open_;
+  std::map<std::string, ExDate> next_;
   std::vector<std::string> unmatched_;
   std::vector<std::string> inverted_;
   std::vector<std::string> missized_;
