@@ -18,7 +18,7 @@ class Composer {
            std::shared_ptr<const Registry> registry, const Composition* earlier);
 
   CompositionPtr compose();
-  /// The same, but the earlier one lends only its sources.
+  /// The same, but it keeps no model of a third party's component.
   CompositionPtr compose_reloaded();
   /// Composes the earlier one's manifest again, with these longer tables from its sources.
   CompositionPtr compose_grown(const std::map<std::string, TablePtr>& tables);
