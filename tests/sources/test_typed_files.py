@@ -350,3 +350,59 @@ def test_python_swaps_reloads_and_pickles(cli):
     copy = pickle.loads(pickle.dumps(env))
     copy.reset(seed=0)
     assert copy.step(1)[4]["price"] == env.step(1)[4]["price"] == bars().close.iloc[1]
+
+
+def two_levels(layout):
+    """Daily bars of two symbols, as pandas' users keep them."""
+    long = pd.concat(
+        {"AAA": bars(freq="D", tz=None), "BBB": bars(freq="D", tz=None, seed=1)}, names=["symbol"]
+    )
+    return long, {
+        "symbol first": long,
+        "time first": long.swaplevel().sort_index(),
+        "wide": long.unstack("symbol"),
+        "yfinance": yfinance(long),
+        "by ticker": yfinance(long, swapped=True).sort_index(axis=1),
+    }[layout]
+
+
+@pytest.mark.parametrize("name", ["in.xlsx", "split.json"])
+@pytest.mark.parametrize("layout", ["symbol first", "time first", "wide", "yfinance", "by ticker"])
+def test_two_levels_of_rows_or_columns_keep_every_symbol(cli, layout, name):
+    long, frame = two_levels(layout)
+    if name == "in.xlsx":
+        frame.to_excel(cli.folder / name)
+    else:
+        WRITERS[name](frame, cli.folder / name)
+    assert_as_csv(cli, long, name)
+    if layout.endswith("first"):
+        assert column(load(cli, None, name, type="table")[0], "symbol") == ["AAA", "BBB"] * 30
+
+
+def test_merged_names_that_were_saved_as_text(cli):
+    long, frame = two_levels("yfinance")
+    frame.to_excel(cli.folder / "in.xlsx")
+    plain = pd.read_excel(cli.folder / "in.xlsx", header=None, engine="openpyxl")
+    plain.to_csv(cli.folder / "in.csv", header=False, index=False)
+    assert_as_csv(cli, long, "in.csv")
+
+
+def test_merged_titles_stay_titles(cli):
+    write_book(cli, Prices=[["Date"], [], *(row[1:] for row in cells(bars())), [date(2024, 5, 1)]])
+    plain = read(cli, "in.xlsx", type="table")
+    book = openpyxl.load_workbook(cli.folder / "in.xlsx")
+    for merged in ("A1:F2", "A34:F34", "H40:K900"):
+        book.active.merge_cells(merged)
+    book.save(cli.folder / "in.xlsx")
+    assert read(cli, "in.xlsx", type="table") == plain
+
+
+def test_merged_rows_that_cannot_be_told_get_a_notice(cli):
+    two_levels("symbol first")[1].to_excel(cli.folder / "in.ods")
+    assert "save it as .xlsx" in notices(load(cli, None, "in.ods", type="table")[1])
+    naive(bars()).to_excel(cli.folder / "in.ods")
+    assert "merged" not in notices(load(cli, None, "in.ods")[1])
+
+
+def test_a_sheet_of_a_file_that_has_none_gets_a_notice(cli):
+    assert "`sheet` does nothing" in notices(load(cli, bars().to_csv(), sheet="Prices")[1])

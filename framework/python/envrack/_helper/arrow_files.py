@@ -1,13 +1,12 @@
 """Parquet and Feather, through PyArrow."""
 
-import ast
 import io
 import json
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from .._columns import BAR_COLUMNS, arrow_columns
+from .._columns import arrow_columns
 from . import need
 from .contents import Columns, require_room
 
@@ -25,7 +24,7 @@ def read(data: bytes, name: str, kind: str) -> Columns:
     named = _with_index_named(arrow, named, index)
     if len(pandas.get("column_indexes", ())) != 2:
         return Columns(kind, named)
-    return _with_symbols(Columns(kind, named))
+    return Columns(kind, named).with_symbols()
 
 
 def _table(arrow: Any, data: bytes, name: str, kind: str) -> Any:
@@ -81,19 +80,3 @@ def _is_text(arrow: Any, column: Any) -> bool:
         return False
     kind = getattr(column.type, "value_type", column.type)
     return bool(arrow.types.is_string(kind) or arrow.types.is_large_string(kind))
-
-
-def _with_symbols(content: Columns) -> Columns:
-    """pandas stores two levels of names, such as yfinance's, as "('Close', 'AAPL')"."""
-    pairs = {
-        position: [str(level) for level in ast.literal_eval(name)]
-        for position, (name, _) in enumerate(content.named)
-        if name.startswith("(")
-    }
-    prices = [sum(pair[i].lower() in BAR_COLUMNS for pair in pairs.values()) for i in (0, 1)]
-    for position, pair in pairs.items():
-        # After reset_index, the time's name is in the first level whichever has the prices.
-        name, symbol = pair[::-1] if prices[1] > prices[0] and pair[1] else pair
-        content.named[position] = name, content.named[position][1]
-        content.symbols[position] = symbol
-    return content

@@ -1,5 +1,6 @@
 """What a library has read from a file."""
 
+import ast
 import csv
 import io
 from collections.abc import Iterable
@@ -7,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from typing import Any
 
+from .._columns import BAR_COLUMNS
 from .._errors import InputError
 
 MOST_VALUES = 10**9  # As the sources have it.
@@ -18,6 +20,21 @@ class Columns:
     named: list[tuple[str, Any]]
     #: By a column's position, where a second level of names gives it a symbol.
     symbols: dict[int, str] = field(default_factory=dict)
+
+    def with_symbols(self) -> "Columns":
+        """pandas stores two levels of names, such as yfinance's, as "('Close', 'AAPL')"."""
+        pairs = {
+            position: [str(level) for level in ast.literal_eval(name)]
+            for position, (name, _) in enumerate(self.named)
+            if name.startswith("(")
+        }
+        prices = [sum(pair[i].lower() in BAR_COLUMNS for pair in pairs.values()) for i in (0, 1)]
+        for position, pair in pairs.items():
+            # After reset_index, the time's name is in the first level whichever has the prices.
+            name, symbol = pair[::-1] if prices[1] > prices[0] and pair[1] else pair
+            self.named[position] = name, self.named[position][1]
+            self.symbols[position] = symbol
+        return self
 
 
 @dataclass

@@ -12,6 +12,8 @@ from .contents import Cells, Columns, require_room
 LARGEST = 2**30
 _BY_LINE = re.compile(r"\.(jsonl|ndjson)(\.\w+)?$", re.IGNORECASE)
 _BLANKS = re.compile(r"[\s\ufeff]*")
+_PAIR = re.compile(r"\(('[^']*'|\d+), ('[^']*'|\d+)\)")
+_TIME = re.compile(r"\d{4}-\d\d.*|-?\d{9,}")
 _NESTED = frozenset((dict, list))
 _ADVICE = 'save an array of objects, or one object a line, as to_json(orient="records") does'
 
@@ -39,6 +41,9 @@ def read(data: bytes, name: str, encoding: str, follow: bool) -> Columns | Cells
             f"{name}: this is one object, with an array in {many[0].partition('[1]')[0]!r} and no "
             f"single array of rows; {_ADVICE}, or end the name with .jsonl if it is one row"
         )
+    bracketed = [key for key, _ in columns if key.startswith("(")]
+    if bracketed and all(map(_PAIR.fullmatch, bracketed)):
+        return Columns("JSON", columns).with_symbols()
     return Columns("JSON", columns)
 
 
@@ -65,7 +70,8 @@ def _rows_of(value: Any) -> list[Any]:
     if isinstance(value, list):
         return value
     if value.keys() >= {"columns", "data"} and isinstance(value["columns"], list):
-        rows = [dict(zip(value["columns"], row, strict=True)) for row in value["data"]]
+        names = [str(tuple(key) if isinstance(key, list) else key) for key in value["columns"]]
+        rows = [dict(zip(names, row, strict=True)) for row in value["data"]]
         return _with_index(value.get("index", range(len(rows))), rows)
     members = list(value.values())
     if members and all(isinstance(member, dict) for member in members):
@@ -87,6 +93,13 @@ def _rows_of(value: Any) -> list[Any]:
 
 def _with_index(index: Any, rows: list[dict[str, Any]]) -> list[Any]:
     keys = list(index)
+    if keys and all(isinstance(key, list) and len(key) == 2 for key in keys):
+        times = [sum(bool(_TIME.fullmatch(str(key[i]))) for key in keys) for i in (0, 1)]
+        pairs = [key[::-1] if times[1] > times[0] else key for key in keys]
+        return [
+            {"timestamp": time, "symbol": str(symbol)} | row
+            for (time, symbol), row in zip(pairs, rows, strict=True)
+        ]
     if all(str(key).isdigit() and int(key) < 10**7 for key in keys):  # They only count the rows.
         return rows
     return [{"timestamp": key} | row for key, row in zip(keys, rows, strict=True)]

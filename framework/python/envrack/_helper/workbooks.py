@@ -1,6 +1,7 @@
 """Workbooks, through calamine."""
 
 import io
+import re
 import zipfile
 from itertools import islice
 from typing import Any
@@ -12,9 +13,16 @@ from .contents import Cells
 
 LARGEST_UNPACKED = 2**31
 _SURELY_DATA = 10
+_MERGED = re.compile(rb'number-rows-spanned="(?!1")')
 
 
 def read(data: bytes, name: str, wanted: str | int | None) -> Cells:
+    cells = _chosen_sheet(data, name, wanted)
+    cells.notice = ". ".join(filter(None, (cells.notice, _doubt_merged_cells(data, name))))
+    return cells
+
+
+def _chosen_sheet(data: bytes, name: str, wanted: str | int | None) -> Cells:
     calamine = need("python_calamine", f"{name} is a workbook, which", "workbooks")
     if data.startswith(b"PK"):
         members = zipfile.ZipFile(io.BytesIO(data)).infolist()
@@ -64,8 +72,29 @@ def _named(sheets: list[str], wanted: str | int, name: str) -> str:
 
 def _rows(book: Any, sheet: str) -> list[list[Any]]:
     """From A1, so that rows and columns have the numbers that the user sees."""
-    rows: list[list[Any]] = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    found = book.get_sheet_by_name(sheet)
+    rows: list[list[Any]] = found.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in found.merged_cell_ranges or ():
+        if top >= len(rows) or left >= len(rows[top]):
+            continue
+        is_title = right > left and sum(cell != "" for cell in rows[top]) == 1
+        if not is_title:
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = [rows[top][left]] * len(row[left : right + 1])
     return rows
+
+
+def _doubt_merged_cells(data: bytes, name: str) -> str:
+    """calamine does not tell which cells of an OpenDocument file are merged."""
+    if not data.startswith(b"PK"):
+        return ""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if "content.xml" not in archive.namelist() or not _MERGED.search(archive.read("content.xml")):
+        return ""
+    return (
+        f"{name} has cells that are merged down a column, and only the first row of each gets its "
+        "value; if they hold symbols or times, save it as .xlsx"
+    )
 
 
 def _timed_rows(rows: list[list[Any]]) -> int:

@@ -61,6 +61,10 @@ RowReader& FileOpener::open(const Input& input) {
   rows_.reset();
   answer_.clear();
   const Format format = format_of(input);
+  if (format != Format::workbook && setup_.parameter("sheet").exists()) {
+    report_.notice(concat("`sheet` does nothing for a file of ", words_for(format),
+                          "; check `path`, or remove `sheet`"));
+  }
   if (format == Format::text) return *(rows_ = open_text(input, options_, report_));
 
   ask_helper(input, format);

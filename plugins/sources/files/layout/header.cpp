@@ -189,22 +189,36 @@ class HeaderFinder {
   /// Takes a row as symbols if it says so, or if it tells apart columns of the same name.
   bool read_groups(std::size_t row, Header& header) const {
     std::vector<std::string> groups = rows_[row].cells;
-    groups.resize(header.names.size());
+    Header spread = header;
+    spread_merged_names(row, spread);
+    groups.resize(spread.names.size());
     if (symbol_rank(groups[0]) == 3) groups[0].clear();
     groups[anchor_].clear();
     std::set<std::pair<std::string, std::string>> pairs;
     std::set<std::string> names;
-    for (std::size_t i = 0; i < header.least_cells; ++i) {
+    for (std::size_t i = 0; i < spread.least_cells; ++i) {
       if (i == anchor_) continue;
       if (groups[i].empty() && i > 0) groups[i] = groups[i - 1];  // Merged cells.
-      if (!pairs.emplace(header.names[i], groups[i]).second) return false;
-      names.insert(header.names[i]);
+      if (!pairs.emplace(spread.names[i], groups[i]).second) return false;
+      names.insert(spread.names[i]);
     }
     // "Symbol,AAPL,,," is a note above the table.
     const bool labelled = names_symbols(row) && shapes_[row].filled + 1 >= header.least_cells;
     if (!labelled && pairs.size() < names.size() + 4) return false;
+    header = std::move(spread);
     header.groups = std::move(groups);
     return true;
+  }
+
+  /// A name that was merged over its symbols stands in the first of their columns alone.
+  void spread_merged_names(std::size_t symbols_row, Header& header) const {
+    const Shape& symbols = shapes_[symbols_row];
+    for (std::size_t i = anchor_ + 2; i < std::min(symbols.used, header.names.size()); ++i) {
+      if (!header.names[i].empty() || header.names[i - 1].empty() || symbols.at(i) == blank)
+        continue;
+      header.names[i] = header.names[i - 1];
+      header.least_cells = std::max(header.least_cells, i + 1);
+    }
   }
 
   bool names_symbols(std::size_t row) const {
