@@ -1,5 +1,6 @@
 """Which time stamps a table's row, how it is written, and when the row is known."""
 
+import pandas as pd
 import pytest
 from support.cli import trading
 from support.data import column, iso, load, notices, refusal, times
@@ -134,3 +135,25 @@ def test_quarters_stamp_rows_that_have_no_other_time(cli, form):
     assert not table(cli, text, period="3mo")[1]["notices"]
     rows = table(cli, f"time,seen\n{form.format(1)},2019-05-15\n")[0]
     assert rows == [{"timestamp": "2019-05-15T00:00:00Z", "time": form.format(1)}]
+
+
+def rows_every(step, name="date"):
+    return pd.Series(1.5, pd.date_range("2020", periods=9, freq=step, name=name), name="x").to_csv()
+
+
+@pytest.mark.parametrize(
+    ("step", "short", "whole"), [("MS", "20d", "1mo"), ("QS", "61d", "3mo"), ("W-MON", "1d", "5d")]
+)
+def test_a_period_that_is_far_shorter_than_the_step_gets_a_notice(cli, step, short, whole):
+    told = [notices(load(cli, rows_every(step), type="table", period=p)[1]) for p in (short, whole)]
+    assert "most rows lie much further apart" in told[0]
+    assert not told[1]
+
+
+@pytest.mark.parametrize("name", ["period_end", "fiscalDateEnding", "datadate"])
+def test_the_ends_of_reporting_periods_get_a_notice_until_they_are_chosen(cli, name):
+    rows = rows_every("QE", name)
+    assert "weeks after its period ends" in notices(load(cli, rows, type="table")[1])
+    assert not notices(load(cli, rows, type="table", columns={"timestamp": name})[1])
+    assert not notices(load(cli, rows_every("QE"), type="table")[1])
+    assert not notices(load(cli, rows_every("D", name), type="table")[1])

@@ -155,6 +155,7 @@ bool publish_table(Setup& setup, bool follow) {
   NewTable table{.rows = parsed.rows(), .stamps = parsed.stamps.data()};
   std::vector<std::int64_t> ends;
   if (period) {
+    note_short_period(parsed.stamps, *period, report);
     ends = span_ends(parsed.stamps, *period, options);
     table.known_at = ends.data();
     table.period = period->length;

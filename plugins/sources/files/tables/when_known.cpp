@@ -1,6 +1,7 @@
 #include "tables/when_known.hpp"
 
 #include <algorithm>
+#include <array>
 #include <envrack/error.hpp>
 
 #include "bars/start_and_end.hpp"
@@ -28,6 +29,14 @@ std::optional<std::size_t> first_later_row(const ParsedRows& parsed, const Colum
   return first;
 }
 
+bool names_periods_end(const std::string& name) {
+  const std::string lower = kit::lower_case(name);
+  const auto holds = [&](const char* stem) { return lower.find(stem) != lower.npos; };
+  return !is_publication_name(name) &&
+         (time_rank(name) == end_time ||
+          std::ranges::any_of(std::array{"period", "fiscal", "quarter", "datadate"}, holds));
+}
+
 }  // namespace
 
 void doubt_early_stamps(const ParsedRows& parsed, const std::string& stamps_name,
@@ -37,6 +46,7 @@ void doubt_early_stamps(const ParsedRows& parsed, const std::string& stamps_name
   };
   const bool end_periods = parsed.all_midnight && (time_rank(stamps_name) == end_time ||
                                                    std::ranges::all_of(parsed.stamps, ends_month));
+  bool tells_publication = false;
   for (const Column& column : parsed.columns) {
     const bool named = is_publication_name(column.name);
     const bool possible =
@@ -44,12 +54,22 @@ void doubt_early_stamps(const ParsedRows& parsed, const std::string& stamps_name
     const auto row =
         named || possible ? first_later_row(parsed, column, options.zone) : std::nullopt;
     if (!row) continue;
+    tells_publication = true;
     const std::string why = kit::concat(parsed.place_of(*row), ": column ", in_quotes(column.name),
                                         " is later than the stamp in ", in_quotes(stamps_name),
                                         ", so the row may be shown before it was published; name "
                                         "the time at which it became known in `columns.timestamp`");
     if (named && end_periods) throw Refusal(why + ", or name the present column there to keep it");
     report.notice(why);
+  }
+  const auto at_month_ends = std::ranges::count_if(parsed.stamps, ends_month);
+  if (!tells_publication && parsed.all_midnight && names_periods_end(stamps_name) &&
+      2 * at_month_ends > std::ssize(parsed.stamps)) {
+    report.notice(kit::concat(
+        "the stamps in ", in_quotes(stamps_name),
+        " end months or quarters, and a report comes out weeks after its period ends; stamp each "
+        "row with its filing date, or give its readers a `delay` such as 90d and name this column "
+        "in `columns.timestamp`"));
   }
 }
 
@@ -62,6 +82,24 @@ void note_month_starts(const std::vector<std::int64_t>& stamps, const kit::Zone&
   report.notice(
       "every row is stamped on the 1st of a month; if it describes the month, quarter or year "
       "that starts then, set `period` to 1mo, 3mo or 1y, so that it is not known before that ends");
+}
+
+void note_short_period(const std::vector<std::int64_t>& stamps, const Period& period,
+                       Report& report) {
+  constexpr std::int64_t long_weekend = 3 * kit::day;  // Months differ by as much.
+  std::size_t steps = 0;
+  std::size_t longer = 0;
+  for (std::size_t row = 1; row < stamps.size(); ++row) {
+    if (stamps[row] == stamps[row - 1]) continue;
+    ++steps;
+    if (stamps[row] > kit::saturating_add(stamps[row - 1], period.length + long_weekend)) ++longer;
+  }
+  if (steps < 2 || 2 * longer <= steps) return;
+  report.notice(kit::concat(
+      "`period` is ", period.text(),
+      ", and most rows lie much further apart; if a row describes all the time up to the next, it "
+      "is shown too early, so give that length, such as 1mo or 3mo. For a lag in publishing, give "
+      "its readers a `delay`"));
 }
 
 std::vector<std::int64_t> span_ends(const std::vector<std::int64_t>& stamps, const Period& period,
