@@ -78,9 +78,11 @@ void check_fit(const Composition& composition, InstanceId id, const Port& port, 
   }
   const bool current = access == ENVRACK_READ || access == ENVRACK_EDIT;
   if (current && !is_written_before(composition, found, id)) {
+    const bool order_helps = found != own::reward && signal.owner != no_id &&
+                             composition.instances[signal.owner]->entry.kind == reader.entry.kind;
     throw InputError(concat(reads, ", which ", writer_of(composition, signal),
-                            " writes later in the step; read 'prev_", signal.name,
-                            "', or list this entry after that one"));
+                            " writes later in the step; read 'prev_", signal.name, "'",
+                            order_helps ? ", or list this entry after that one" : ""));
   }
   if (access == ENVRACK_EDIT && (signal.owner == no_id || signal.has(ENVRACK_SIGNAL_DERIVED))) {
     throw Failure(concat(reader.label(), ": '", signal.name, "' cannot be edited"));

@@ -141,3 +141,14 @@ def test_a_value_that_is_not_finite_is_reported_with_its_operands(cli):
 )
 def test_a_function_gives_no_number_outside_its_domain(cli, expression):
     assert "not a finite number" in cli.refusal(market(formula(expression)), [0])
+
+
+@pytest.mark.parametrize(
+    ("expression", "value", "words"),
+    [("3 < step < 2", 1, "30 < x && x < 70"), ("min(step)", None, "use lowest")],
+)
+def test_a_slip_keeps_its_value_and_gets_a_notice(cli, expression, value, words):
+    manifest = market(formula(expression))
+    assert words in cli("describe", cli.write("m.json", manifest), "--json").stdout
+    for row in cli.play(manifest, signals=["step", "reward"])[1:]:
+        assert row["reward"] == (value or row["step"])

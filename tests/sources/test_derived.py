@@ -365,6 +365,14 @@ def nested(depth):
         ({"x": "sma(close)"}, 'Too few parameters for function "sma"'),
         ({"x": "rank(close, 5)"}, 'Too many parameters for function "rank"'),
         ({"x": "zscor(close)"}, "unknown function 'zscor'; did you mean 'zscore'?"),
+        ({"x": "shift(close, 1)"}, "unknown function 'shift'; write lag(x, n)"),
+        ({"x": "mean(close, 5)"}, "write sma(x, n)"),
+        ({"x": "RSI(close, 14)"}, "a name with no brackets, such as rsi_14"),
+        ({"x": "close > 1 and(score > 1)"}, "Join conditions with &&"),
+        ({"x": "(close > 1) & (score > 1)"}, "Join conditions with &&"),
+        ({"x": "30 < rsi_14 <= 70"}, "write 30 < x && x < 70"),
+        ({"x": "sma(1 == abs(score) != 2, 5)"}, "write 30 < x && x < 70"),
+        ({"x": "max(sma(close, 5))"}, "gives its one argument back"),
         ({"x": "clsoe"}, "unknown column or indicator 'clsoe'; did you mean 'close'?"),
         ({"x": "close[1]"}, "unknown column or indicator 'close[1]'"),
         ({"x": "rsi_0"}, "a period is a whole number"),
@@ -415,3 +423,55 @@ def test_likely_slips_get_a_notice(cli, frame):
     assert "column 'x' has no value in any row" in notices({"x": "sma(close, 500)"})
     save(cli, "long.csv", frame.rename(columns={"symbol": "breed"}).set_index("timestamp"))
     assert "repeats stamps and names no symbols" in notices({"x": "sma(close, 5)"})
+
+
+def told(manifest):
+    with envrack.make(manifest) as env:
+        return [text for text in env.describe()["notices"] if text.startswith("data.alpha")]
+
+
+def test_an_extreme_of_a_column_and_a_count_gets_a_notice(frame):
+    (notice,) = told(manifest_of({"x": "close / max(close, 20)"}))
+    assert "columns.x" in notice and "write highest(close, 20)" in notice
+    plain = [
+        "max(20, close) + min(close, 1) + min(close, 2.5) + min(max(close, -5), 5)",
+        "(close > 1) == (open >= 1) && close < 9 || open != 2 ? close > 3 : max(open < 4, low < 5)",
+    ]
+    assert not told(manifest_of(dict(zip("xy", plain, strict=True))))
+
+
+def filings(cli, frame):
+    """Each symbol reports at every fourth stamp, and no two at the same."""
+    turn = frame.timestamp.rank(method="dense").astype(int) % 4
+    rows = frame[frame.symbol.map(SYMBOLS.index) == turn]
+    save(cli, "long.csv", rows.set_index("timestamp"))
+    manifest = manifest_of({"x": "rank(x)"}, "carried")
+    carried = derived("long", {"x": "score + lag(close, 1)"}) | {"carry": True}
+    ranked = manifest["data"].pop("alpha")
+    manifest["data"] |= {"carried": carried, "alpha": ranked}
+    return rows, manifest
+
+
+def test_symbols_that_report_apart_are_compared_once_they_are_carried(cli, frame):
+    assert not told(manifest_of({"x": "rank(close)"}, "long"))
+    rows, manifest = filings(cli, frame)
+    assert '"carry": true' in told(manifest_of({"x": "rank(close)"}, "long"))[0]
+    assert not told(manifest_of({"x": "lag(close, 1)"}, "long")) + told(manifest)
+    rows = rows.assign(x=rows.score + rows.groupby("symbol").close.shift())
+    wide = rows.pivot(index="timestamp", columns="symbol").ffill()
+    expected = wide.x.rank(axis=1, pct=True).to_numpy()[wide.close.notna()]
+    np.testing.assert_array_equal(np.sort(table_of(manifest)["x"]), np.sort(expected))
+    manifest["data"]["carried"]["table"] = "bars"
+    manifest["data"]["carried"]["columns"] = {"x": "close"}
+    assert "data.carried.carry: table 'bars' has no column of symbols" in cli.refusal(manifest)
+
+
+def test_carried_rows_are_the_same_live(cli, frame):
+    manifest = filings(cli, frame)[1]
+    manifest["features"] = {"f": {"type": "window", "table": "alpha", "length": 1, "max_age": "9d"}}
+    whole = cli.play(manifest, signals=["time", "f"])
+    data = manifest["data"]
+    replay = {"type": "replay", "history": whole[0]["time"]}
+    live = {name: replay | {"table": f"all_{name}"} for name in ("bars", "long")}
+    manifest["data"] = {f"all_{name}": data[name] for name in live} | data | live
+    assert cli.play(manifest, signals=["time", "f"]) == whole

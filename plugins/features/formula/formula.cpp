@@ -81,7 +81,7 @@ class Formula {
     owes_notice_ = !given.exists();
   }
 
-  void read_outputs(const Setup& setup) {
+  void read_outputs(Setup& setup) {
     const Value one = setup.parameter("expression");
     const Value several = setup.parameter("outputs");
     if (one.exists() == several.exists()) {

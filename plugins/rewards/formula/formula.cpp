@@ -20,7 +20,7 @@ class Formula {
       "description": "The reward, in terms of signals, such as log(equity/prev_equity) - 0.1*abs(position)."}}})json"};
 
   explicit Formula(Setup& setup)
-      : formula_(setup, setup.parameter("expression").text(), "expression"),
+      : formula_(setup, setup.parameter("expression").text(), "expression", /*lenient=*/true),
         reward_(setup.reward()) {}
 
   void ready(Setup& setup) {

@@ -7,7 +7,9 @@
 #include <envrack/kit/table_part.hpp>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/warm_up.hpp>
+#include <utility>
 
+#include "carrier.hpp"
 #include "evaluator.hpp"
 
 namespace envrack::derived {
@@ -50,13 +52,30 @@ NewTable skeleton_of(const trading::SideTable& side) {
 /// The columns as far as they have been computed.
 struct Computed {
   std::optional<Table> table;
+  std::size_t rows_read = 0;
+  std::size_t lone_rows = 0;  // Of a long table: those that share their moment with no other.
   Recalls recalls;
+  Carrier carrier;
   std::vector<bool> has_value;  // By column.
   bool hides_symbols = false;
 
+  void note_lone_rows(Setup& setup, const Table& source, const Plan& plan, const Panel& panel) {
+    for (std::size_t moment = 0; moment < panel.moments(); ++moment) {
+      if (panel.places_at(moment).size() == 1) ++lone_rows;
+    }
+    if (!plan.compares_symbols() || panel.symbols().size() < 2 || 2 * lone_rows <= source.rows()) {
+      return;
+    }
+    setup.notice(
+        kit::concat("most rows of table '", source.name(),
+                    "' have a stamp to themselves, so rank, demean and zscore compare them "
+                    "with no other symbol; derive a table with \"carry\": true first, and "
+                    "compare the symbols of that one"));
+  }
+
   /// False if the new rows join a moment whose symbols have been compared.
   bool extend(Setup& setup, const Table& source) {
-    const std::size_t first = table ? table->rows() : 0;
+    const std::size_t first = std::exchange(rows_read, source.rows());
     const kit::TablePart added(source, first);
     const trading::SideTable side(added.table(), "table", 0);
     const auto stamps = source.stamps().subspan(first > 0 ? first - 1 : 0);
@@ -67,10 +86,31 @@ struct Computed {
     if (side.symbols().empty() && std::ranges::adjacent_find(stamps) != stamps.end()) {
       hides_symbols = true;
     }
+    for (const Plan::Column& column : plan.columns()) {
+      for (const std::string& doubt : column.expression.doubts()) {
+        setup.notice(kit::concat(column.parameter, ": ", doubt));
+      }
+    }
     if (hides_symbols) warn_of_hidden_symbols(setup, source);
-    const std::vector<Series> cells = compute_columns(setup, plan, Panel(side), recalls);
+    const Panel panel(side);
+    if (side.is_long()) note_lone_rows(setup, source, plan, panel);
+    std::vector<Series> cells = compute_columns(setup, plan, panel, recalls);
 
     NewTable rows = skeleton_of(side);
+    Carrier::Rows carried;
+    if (side.is_long() && setup.parameter("carry").boolean()) {
+      const std::size_t so_far = table ? table->rows() : 0;
+      check_size(setup.parameter("columns"), so_far + panel.moments() * panel.symbols().size());
+      carried = carrier.carry(side.table(), panel, cells);
+      cells = std::move(carried.cells);
+      rows.rows = carried.stamps.size();
+      rows.stamps = carried.stamps.data();
+      rows.known_at = carried.known_at.data();
+      rows.columns.front().values = carried.symbols.data();
+    } else if (setup.parameter("carry").boolean()) {
+      throw Refusal("carry", kit::concat("table '", source.name(),
+                                         "' has no column of symbols, so it has no rows to add"));
+    }
     has_value.resize(cells.size());
     const auto is_gap = [](double value) { return std::isnan(value); };
     for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -102,7 +142,9 @@ struct Derived {
       "table": {"type": "string", "description": "An earlier entry of \"data\"."},
       "columns": {"type": "object",
         "additionalProperties": {"type": "string", "minLength": 1, "maxLength": 4000},
-        "description": "Each new column's name and expression, such as rank(close / lag(close, 20))."}
+        "description": "Each new column's name and expression, such as rank(close / lag(close, 20))."},
+      "carry": {"type": "boolean", "default": false,
+        "description": "For a long table: gives every symbol a row at each stamp, with its newest values, so that a later entry can compare symbols that report on different days."}
     }})json"};
 
   explicit Derived(Setup& setup) {

@@ -252,9 +252,9 @@ constexpr std::array<Function, 12> all{{{"lag", 1, 0, resumed<lag>},
                                         {"highest", 1, 1, resumed<highest>},
                                         {"std", 1, 2, resumed<deviation>},
                                         {"corr", 2, 2, resumed<correlation>},
-                                        {"rank", 1, {}, rank},
-                                        {"zscore", 1, {}, zscore},
-                                        {"demean", 1, {}, demean},
+                                        {"rank", 1, {}, rank, true},
+                                        {"zscore", 1, {}, zscore, true},
+                                        {"demean", 1, {}, demean, true},
                                         {"fill", 2, {}, fill}}};
 
 }  // namespace

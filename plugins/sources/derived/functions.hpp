@@ -34,6 +34,7 @@ struct Function {
   std::optional<std::size_t> least_n;
   /// Every value that it takes or gives is finite or kit::no_value.
   Series (*compute)(const Arguments& given);
+  bool compares_symbols = false;
 };
 
 std::span<const Function> functions();

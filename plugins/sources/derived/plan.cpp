@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 namespace envrack::derived {
@@ -13,6 +14,29 @@ using trading::History;
 constexpr int deepest_nesting = 32;
 constexpr double longest_window = 1e6;
 
+std::string advise(const std::string& function) {
+  static const std::map<std::string, std::string> usual{
+      {"shift", "lag(x, n)"},
+      {"delay", "lag(x, n)"},
+      {"diff", "x - lag(x, n)"},
+      {"delta", "x - lag(x, n)"},
+      {"pct_change", "x / lag(x, n) - 1"},
+      {"mean", "sma(x, n) through time, or x - demean(x) across symbols"},
+      {"avg", "sma(x, n)"},
+      {"ma", "sma(x, n)"},
+      {"ewm", "ema(x, n)"},
+      {"fillna", "fill(x, y)"},
+      {"if", "test ? a : b"},
+      {"where", "test ? a : b"}};
+  if (usual.contains(function)) return "write " + usual.at(function);
+  for (const std::string& name : {function + "_14", function}) {
+    if (trading::Indicator::exists(name)) {
+      return concat("an indicator is a name with no brackets, such as ", name);
+    }
+  }
+  return "";
+}
+
 kit::Expression read_expression(const std::string& text, const std::string& parameter) {
   int depth = 0;
   for (const char letter : text) {
@@ -21,7 +45,7 @@ kit::Expression read_expression(const std::string& text, const std::string& para
     throw Refusal(parameter, concat("its brackets nest deeper than the limit of ", deepest_nesting,
                                     "; make a part of it a column of its own"));
   }
-  kit::Dialect dialect{.gaps = true};
+  kit::Dialect dialect{.gaps = true, .advise = advise};
   for (const Function& function : functions()) {
     dialect.functions.push_back({function.name, function.series + (function.least_n ? 1 : 0)});
   }
@@ -123,6 +147,7 @@ Operand Plan::resolve_name(const std::string& name, Column& column) {
 
 Call Plan::resolve_call(const kit::Expression::Input& call, Column& column) {
   const Function& function = *std::ranges::find(functions(), call.name, &Function::name);
+  compares_symbols_ = compares_symbols_ || function.compares_symbols;
   Call result{&function, {}, 0};
   for (std::size_t k = 0; k < function.series; ++k) {
     result.series.push_back(resolve(call.arguments[k], column));

@@ -59,6 +59,7 @@ class Plan {
   const std::vector<Column>& columns() const { return columns_; }
   /// Each column comes after those that it needs.
   const std::vector<std::size_t>& order() const { return order_; }
+  bool compares_symbols() const { return compares_symbols_; }
 
  private:
   Term resolve(const kit::Expression& expression, Column& column);
@@ -69,6 +70,7 @@ class Plan {
   const trading::SideTable& side_;
   std::vector<Column> columns_;
   std::vector<std::size_t> order_;
+  bool compares_symbols_ = false;
 };
 
 }  // namespace envrack::derived

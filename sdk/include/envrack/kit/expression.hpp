@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "../detail/expression/parser.hpp"
+#include "../detail/expression/slips.hpp"
 #include "../error.hpp"
 #include "vectors.hpp"
 
@@ -28,6 +29,10 @@ struct Dialect {
   std::vector<Function> functions{};
   /// NaN is a gap. An operation then gives a gap if it reads one, or if its result is not finite.
   bool gaps = false;
+  /// What nobody can mean, such as 30 < x < 70, is then one of doubts(), and is not refused.
+  bool lenient = false;
+  /// Given a function that there is not, in lower case, returns what to write instead, or "".
+  std::string (*advise)(const std::string& function) = nullptr;
 };
 
 /// It never changes, so threads share it. Each needs a Stack of its own.
@@ -48,7 +53,11 @@ class Expression {
     further.reserve(dialect.functions.size());
     for (const auto& [name, arity] : dialect.functions) further.push_back({name, arity, nullptr});
     try {
-      *this = assemble(detail::expression::parse(text, further), dialect.gaps);
+      *this = assemble(detail::expression::parse(text, further, dialect.advise), dialect.gaps);
+      for (const auto& slip : detail::expression::slips_in(text)) {
+        if (slip.is_certain && !dialect.lenient) throw Refusal(slip.text);
+        if (std::ranges::count(doubts_, slip.text) == 0) doubts_.push_back(slip.text);
+      }
     } catch (const Refusal& refusal) {
       throw Refusal(parameter, refusal.what());
     }
@@ -56,6 +65,8 @@ class Expression {
 
   /// In the order of the text, with each variable once.
   const std::vector<Input>& inputs() const { return inputs_; }
+  /// Notices for the user, of parts that may not mean what they seem to.
+  const std::vector<std::string>& doubts() const { return doubts_; }
   /// Whether it is one input and nothing more.
   bool is_input() const { return steps_.size() == 1 && inputs_.size() == 1; }
   Stack new_stack() const { return Stack(depth_); }
@@ -147,6 +158,7 @@ class Expression {
 
   std::vector<Input> inputs_;
   std::vector<Step> steps_;
+  std::vector<std::string> doubts_;
   std::size_t depth_ = 1;
   bool gaps_ = false;
 };

@@ -15,6 +15,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -49,11 +50,12 @@ class Formula {
     Expression::Stack totals{};  // By part.
   };
 
-  /// Refuses bad text, blaming `parameter`.
-  Formula(const Setup& setup, const std::string& text, const std::string& parameter)
+  /// Refuses bad text, blaming `parameter`, and gives notices of doubtful text. `lenient` is as in
+  /// a Dialect.
+  Formula(Setup& setup, const std::string& text, const std::string& parameter, bool lenient = false)
       : text_(text), parameter_(parameter) {
     detail::HiddenSubscripts subscripts;
-    Dialect dialect;
+    Dialect dialect{.lenient = lenient, .advise = advise};
     for (const auto& reduction : detail::expression::reductions) {
       dialect.functions.push_back({reduction.name});
     }
@@ -61,6 +63,9 @@ class Formula {
       whole_ = std::make_shared<Expression>(subscripts.hide(text), parameter, dialect);
     } catch (const Refusal& refusal) {
       throw Refusal(parameter, subscripts.restore(refusal.what()));
+    }
+    for (const std::string& doubt : whole_->doubts()) {
+      setup.notice(concat(parameter, ": ", subscripts.restore(doubt)));
     }
     add_part(setup, *whole_, nullptr, subscripts);
     lay_out();
@@ -150,6 +155,18 @@ class Formula {
     std::vector<Operand> operands{};
     Layout layout{};
   };
+
+  static std::string advise(const std::string& function) {
+    const auto is_among = [&](std::string_view names) {
+      return names.find(" " + function + " ") != names.npos;
+    };
+    if (is_among(" lag shift diff pct_change ")) {
+      return "prev_x is x a step ago, and the source `derived` has lag(x, n) for a table's columns";
+    }
+    return is_among(" sma ema std corr rank zscore demean rolling rsi macd atr ")
+               ? "a formula sees one step, so compute this from a table with the source `derived`"
+               : "";
+  }
 
   void add_part(const Setup& setup, const Expression& expression, const Reduction* reduction,
                 const detail::HiddenSubscripts& subscripts) {

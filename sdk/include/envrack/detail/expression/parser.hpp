@@ -21,6 +21,9 @@ namespace envrack::detail::expression {
 /// A number, a variable's name, or what takes the values before it.
 using Token = std::variant<double, std::string, const Operation*>;
 
+/// What to write in place of a function that there is not, or "". The name is in lower case.
+using Advise = std::string (*)(const std::string& function);
+
 inline const Operation& operation_named(std::string_view name) {
   return *std::ranges::find(operations(), name, &Operation::name);
 }
@@ -81,7 +84,8 @@ inline void refuse_assignment(std::string_view text) {
 }
 
 /// muParser would only complain of an unexpected parenthesis.
-inline void refuse_unknown_functions(const mu::Parser& parser, std::string_view text) {
+inline void refuse_unknown_functions(const mu::Parser& parser, std::string_view text,
+                                     Advise advise) {
   std::vector<std::string> known;
   for (const auto& function : parser.GetFunDef()) known.push_back(function.first);
   for (auto open = text.find('('); open != text.npos; open = text.find('(', open + 1)) {
@@ -89,8 +93,26 @@ inline void refuse_unknown_functions(const mu::Parser& parser, std::string_view 
     const std::string name(before.substr(before.find_last_not_of(parser.ValidNameChars()) + 1));
     const bool number = name.find_first_not_of("0123456789.") == std::string::npos;
     if (number || parser.GetFunDef().contains(name)) continue;
+    if (name == "and" || name == "or" || name == "not") continue;
+    const std::string advice = advise != nullptr ? advise(kit::lower_case(name)) : "";
+    if (!advice.empty()) throw Refusal(kit::concat("unknown function '", name, "'; ", advice));
     throw Refusal(kit::unknown_name("function", name, known));
   }
+}
+
+/// For text that cannot be read, what to write in place of another language's operators.
+inline std::string operator_advice(const std::string& text) {
+  const auto holds = [&](const char* part) { return text.find(part) != std::string::npos; };
+  std::string words = " " + kit::lower_case(text) + " ";
+  std::ranges::replace_if(
+      words, [](char letter) { return letter == '(' || letter == ')' || letter == '\n'; }, ' ');
+  const auto says = [&](const char* word) { return words.find(word) != std::string::npos; };
+  if (holds("**")) return ". Write a power as a^b";
+  if (says(" and ") || says(" or ") || (holds("&") && !holds("&&")) ||
+      (holds("|") && !holds("||"))) {
+    return ". Join conditions with && or ||";
+  }
+  return says(" not ") ? ". For the opposite of a condition, write (a) == 0" : "";
 }
 
 inline void add_operation(const mu::SToken& token, std::vector<Token>& tokens) {
@@ -113,12 +135,13 @@ inline void add_operation(const mu::SToken& token, std::vector<Token>& tokens) {
 }
 
 /// `further` are functions beside the language's own. Refuses bad text.
-inline std::vector<Token> parse(const std::string& text, std::span<const Operation> further) try {
+inline std::vector<Token> parse(const std::string& text, std::span<const Operation> further,
+                                Advise advise) try {
   refuse_assignment(text);
   mu::Parser parser;
   define_language(parser, further);
   parser.SetExpr(text);
-  refuse_unknown_functions(parser, text);
+  refuse_unknown_functions(parser, text, advise);
   std::vector<std::string> names;
   for (const auto& used : parser.GetUsedVar()) names.push_back(used.first);
   std::vector<double> variables(names.size());
@@ -140,8 +163,7 @@ inline std::vector<Token> parse(const std::string& text, std::span<const Operati
   }
   return tokens;
 } catch (const mu::ParserError& error) {
-  throw Refusal("cannot read \"" + text + "\": " + error.GetMsg() +
-                (text.find("**") != std::string::npos ? ". Write a power as a^b" : ""));
+  throw Refusal("cannot read \"" + text + "\": " + error.GetMsg() + operator_advice(text));
 }
 
 }  // namespace envrack::detail::expression
