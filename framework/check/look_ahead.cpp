@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <envrack/kit/time.hpp>
+#include <nlohmann/json.hpp>
 
 #include "check/altered_table.hpp"
 #include "check/player.hpp"
@@ -58,6 +59,20 @@ CompositionPtr with_other_future(const Composition& original, std::int64_t cut, 
   return nullptr;
 }
 
+/// The observations that the manifest marks as a whole.
+std::vector<SignalId> intended_leaks(const Composition& composition) {
+  const std::string marks = composition.manifest.intended_leaks();
+  const Json names = marks.empty() ? Json::array() : Json::parse(marks);
+  std::vector<SignalId> marked;
+  for (SignalId id = 0; id < composition.signals.size(); ++id) {
+    const SignalInfo& signal = composition.signals[id];
+    const bool is_watched =
+        signal.owner != no_id && composition.instances[signal.owner]->is_watcher();
+    if (is_watched && std::count(names.begin(), names.end(), signal.name) > 0) marked.push_back(id);
+  }
+  return marked;
+}
+
 /// Plays a lane for as long as the original stayed at or before `cut`.
 std::string replay(const Composition& original, const CompositionPtr& altered, const Run& run,
                    std::uint64_t seed, std::int64_t cut) {
@@ -66,7 +81,13 @@ std::string replay(const Composition& original, const CompositionPtr& altered, c
   });
   if (beyond == run.begin()) return "";
   try {
-    return difference(original, run, Player(altered, 1, seed).play(beyond - run.begin() - 1)[0]);
+    Run again = Player(altered, 1, seed).play(beyond - run.begin() - 1)[0];
+    for (const SignalId id : intended_leaks(original)) {
+      for (std::size_t step = 0; step < again.size() && id < again[step].size(); ++step) {
+        again[step][id] = run[step][id];
+      }
+    }
+    return difference(original, run, again);
   } catch (const Error& error) {
     return error.what();
   }
@@ -91,7 +112,8 @@ Verdict check_look_ahead(Trial& trial) {
   const TimeLimit time;
   std::size_t tried = 0;
   std::string refusal;
-  for (std::size_t turn = 0; turn < cuts.size() && (turn < 5 || !time.passed()); ++turn) {
+  std::size_t turn = 0;
+  for (; turn < cuts.size() && (turn < 5 || !time.passed()); ++turn) {
     const CompositionPtr altered = with_other_future(original, cuts[turn], turn, refusal);
     if (!altered) continue;
     ++tried;
@@ -107,7 +129,8 @@ Verdict check_look_ahead(Trial& trial) {
     return {Status::skipped, refusal.empty() ? "no source has numbers after the times played"
                                              : "every change to the data was refused: " + refusal};
   }
-  return {Status::ok, concat("the past stayed the same under ", tried, " other futures")};
+  return {Status::ok, concat("the past stayed the same under ", tried, " other futures",
+                             turn < cuts.size() ? ", which is all that there was time for" : "")};
 }
 
 }  // namespace envrack::host

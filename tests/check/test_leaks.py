@@ -51,6 +51,7 @@ LEAKS = {
     "second_bar": (lambda c: c.pct_change().shift(-2), "after the next 1"),
     "fifth_bar": (lambda c: c.pct_change().shift(-5), "after the next 4"),
     "five_bars": (lambda c: c.shift(-5) / c - 1, "later rows"),
+    "sixty_bars": (lambda c: c.shift(-60) / c - 1, "next 64 bars"),
     "own_day": (lambda c: c.groupby(c.index.date).transform("last"), "every 1d"),
 }
 
@@ -242,3 +243,22 @@ def test_what_comes_from_past_prices_stays_quiet(cli, kind):
         "yesterday": close.resample("1D").last().shift().reindex(close.index, method="ffill"),
     }
     assert notices(cli, showing(cli, close, at_ends(pd.DataFrame(columns)))) == []
+
+
+@pytest.mark.parametrize(("step", "period"), [("W-MON", "7d"), ("MS", "1mo"), ("QS", "3mo")])
+def test_the_period_that_is_advised_mends_the_leak(cli, step, period):
+    close = walk(2600).set_axis(pd.bdate_range("2010", periods=2600, name="timestamp"))
+    change = close.resample(step, label="left", closed="left").last().pct_change()
+    manifest = showing(cli, close, {"change": change}, {"type": "window", "length": 1, "delay": 0})
+    assert f"about every {period})" in notices(cli, manifest)[0].replace("1w", "7d")
+    manifest["data"]["mine"]["period"] = period
+    assert not notices(cli, manifest)
+
+
+def test_a_further_column_of_the_bars_is_not_told_to_get_a_period(cli):
+    close = walk(300)
+    manifest = showing(cli, close, {"x": close}, {"type": "window", "length": 1, "table": "bars"})
+    manifest["features"]["mine"]["columns"] = ["x"]
+    cli.write("bars.csv", bars_of(close).assign(x=close.shift(-1)).dropna().to_csv())
+    (notice,) = notices(cli, manifest)
+    assert "negative shift" in notice and "`period`" not in notice

@@ -53,6 +53,7 @@ def test_a_python_feature_that_reads_ahead_fails_both_ways():
     assert not result
     assert list(having("failed", result)) == ["look-ahead", "leaks"]
     assert "FAILED   leaks       'mine.1' knows the future" in repr(result)
+    assert "`period`" not in repr(result)
 
 
 def test_a_frame_with_a_leak_fails_until_it_is_marked(cli):
@@ -124,3 +125,9 @@ def test_bad_input_raises():
     ]:
         with pytest.raises(envrack.InputError, match=words):
             envrack.check(manifest, data=DATA, **options)
+
+
+def test_an_oracle_passes_once_it_is_marked_as_a_whole():
+    assert envrack.check(feature(ahead=1) | {"intended_leaks": ["mine"]}, data=DATA)
+    result = envrack.check(feature(ahead=1) | {"intended_leaks": ["mine.1"]}, data=DATA)
+    assert list(having("failed", result)) == ["look-ahead"]

@@ -101,7 +101,8 @@ LeakNotices::LeakNotices(Setup& setup, const Reader& reader,
   const std::size_t series = (all + every_ - 1) / every_;
   samples_ = std::min(all_samples / series, most_samples);
   search_ = std::make_unique<trading::LeakSearch>(
-      setup, trading::LeakSearch::Scope{series, samples_, clock_.back()});
+      setup,
+      trading::LeakSearch::Scope{series, samples_, clock_.back(), reader.table().period() == 0});
 }
 
 LeakNotices::~LeakNotices() = default;

@@ -20,6 +20,7 @@
 #include <vector>
 
 #include "../ext/audit.h"
+#include "../kit/tables.hpp"
 #include "../kit/time.hpp"
 #include "detail/foresight_meter.hpp"
 
@@ -49,6 +50,7 @@ class LeakSearch {
     std::size_t columns = 1;     // How many will be examined, each symbol's counted apart.
     std::size_t samples = 4096;  // The most that one comparison takes.
     std::int64_t until = std::numeric_limits<std::int64_t>::max();  // Later bars are not read.
+    bool may_lack_period = true;  // False if the columns are known to come from a table with one.
   };
 
   /// Refuses an env that has no bars.
@@ -57,6 +59,10 @@ class LeakSearch {
         intended_(setup.constant(ENVRACK_INTENDED_LEAKS).texts()),
         meter_({setup, scope.until}, scope.columns, scope.samples) {
     symbols_.resize(meter_.returns().symbols());
+    for (const std::string& name : kit::table_names(setup)) {
+      const Table table = setup.table(name);
+      period_may_help_ |= scope.may_lack_period && table.timed() && table.period() == 0;
+    }
   }
 
   /// Whether the manifest marks the column, or its whole observation. It is then not examined.
@@ -147,17 +153,39 @@ class LeakSearch {
       return "It seems to come from later rows, as a centred window, a negative shift or a label "
              "does: compute it from earlier rows alone, or give the feature a `delay`";
     }
-    const std::int64_t period = meter_.returns().period() * static_cast<std::int64_t>(tie.stride);
+    if (!period_may_help_) {
+      return "It seems to be shown before it was known: look for a negative shift, a centred "
+             "window, a label, or code that reads a later row. If its rows are published later, "
+             "give the feature a `delay`";
+    }
     return kit::concat(
         "It seems to be shown before the span that it describes has ended. If its rows describe "
         "bars, give its table their length as `period` (they come about every ",
-        kit::format_duration(period),
+        usual_length(tie.stride),
         "). If they are published later, give the feature a `delay`. Otherwise look for a "
         "negative shift, a centred window or a label");
   }
 
+  /// The time that so many bars take, with nights and weekends, as `period` has it.
+  std::string usual_length(std::size_t bars) const {
+    const std::span<const std::int64_t> ends = meter_.returns().ends();
+    std::vector<std::int64_t> lengths{};
+    for (std::size_t row = bars; row < ends.size() && row < bars + 4096; ++row) {
+      lengths.push_back(kit::saturating_add(ends[row], -ends[row - bars]));
+    }
+    if (lengths.empty()) return kit::format_duration(meter_.returns().period());
+    std::sort(lengths.begin(), lengths.end());
+    const std::int64_t usual = lengths[lengths.size() / 2];
+    const double months = static_cast<double>(usual) / static_cast<double>(kit::day) / 30.44;
+    for (const int whole : {1, 3, 6, 12}) {
+      if (std::abs(months / whole - 1) < 0.15) return whole == 12 ? "1y" : kit::concat(whole, "mo");
+    }
+    return kit::format_duration(usual);
+  }
+
   std::vector<std::string> symbols_;
   std::vector<std::string> intended_;
+  bool period_may_help_ = false;
   detail::ForesightMeter meter_;
   std::map<std::string, Finding> by_name_;
 };

@@ -20,12 +20,12 @@ namespace envrack::detail {
 class ForesightMeter {
  public:
   static constexpr std::size_t leads = 24;
-  static constexpr std::size_t longest_span = 32;  // In strides.
+  static constexpr std::size_t longest_span = 128;  // In strides.
 
   ForesightMeter(LaterReturns returns, std::size_t columns, std::size_t most_samples)
       : returns_(std::move(returns)), most_samples_(std::max(most_samples, fewest_samples)) {
     // Chance passes this in under one search of a hundred, however many comparisons it makes.
-    const double each = 4.0 * static_cast<double>(leads + 8 + returns_.symbols());
+    const double each = 4.0 * static_cast<double>(leads + 10 + returns_.symbols());
     errors_ = std::sqrt(2 * std::log(100 * each * std::max(static_cast<double>(columns), 1.0)));
     const std::size_t pairs = std::max<std::size_t>(columns * returns_.symbols(), 1);
     screened_samples_ = std::clamp<std::size_t>((std::size_t{1} << 25U) / pairs, 64, 512);
