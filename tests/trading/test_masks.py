@@ -62,6 +62,19 @@ def test_a_choice_is_ruled_out_when_it_comes_to_the_same_as_the_first(case):
     assert ruled_out > LANES
 
 
+@pytest.mark.parametrize(
+    "action", [{"type": "levels", "levels": [0, 0.1]}, {"type": "hold_buy_sell", "size": 0.1}]
+)
+def test_an_order_that_comes_to_a_lot_on_a_later_bar_is_allowed(action):
+    price = np.median(lanes_of(action, {}).signal("price"))
+    lot = round(1000 / price, 3)
+    once, repeated = (lanes_of(action | {"repeat": n}, {"lot": lot}) for n in (1, 5))
+    allowed = repeated.action_masks()[:, 1].copy()
+    trades = outcome(repeated, 1)[:, 0] != 0
+    assert (trades & ~once.action_masks()[:, 1]).any()
+    assert allowed[trades].all()
+
+
 def test_a_mask_changes_no_result():
     pair = [lanes_of(*CASES["leverage"], mask=mask) for mask in (True, False)]
     for actions in np.random.default_rng(0).integers(3, size=(20, LANES)):

@@ -24,6 +24,8 @@ class Prospects {
     const std::vector<std::string> symbols = symbols_of(setup);
     assets_ = symbols.size();
     shorts_ = venue_supports(setup, "short");
+    const Value repeat = setup.parameter("repeat");
+    repeats_ = repeat.exists() && repeat.integer() > 1;
     leverage_ = setup.constant(ENVRACK_TRADING_LEVERAGE).number();
     position_ = setup.input<double>("position", assets_);
     price_ = setup.input<double>("price", assets_);
@@ -57,6 +59,8 @@ class Prospects {
     const double price = lanes[price_][lane];
     if (has_working_orders(lanes, lane) || !(price > 0)) return true;
     const double held = lanes[position_][lane];
+    // The order is sent again at later prices, where it may come to a lot or be affordable.
+    if (repeats_) return held != 0 || order.size > 0 || (order.size < 0 && shorts_);
     const double equity = lanes[equity_][lane];
     const double change = Sizer(order.unit, order.size).change(held, equity, leverage_, price);
     const auto [removed, added] = in_lots(lot_, held, change);
@@ -70,6 +74,7 @@ class Prospects {
  private:
   std::size_t assets_ = 0;
   bool shorts_ = false;
+  bool repeats_ = false;
   bool all_or_nothing_ = false;
   double leverage_ = 1;
   Grid lot_;
