@@ -50,8 +50,15 @@ Json pins_for(const Manifest& manifest, const Arguments& arguments) {
     }
   };
   for (const Requirement& old : manifest.requirements()) add(old, "requires." + old.key(), true);
-  for (const Entry& entry : manifest.entries()) {
+  const std::vector<Entry> entries = manifest.entries();
+  for (const Entry& entry : entries) {
     add({.kind = entry.kind, .name = entry.type}, entry.place + ".type", arguments.has("all"));
+  }
+  if (std::ranges::count(entries, ENVRACK_KIND_REWARD, &Entry::kind) > 0) return pins;
+  // Only composing would tell which is the env's default, and that needs the data.
+  for (const ComponentInfo& info : registry->components()) {
+    if (info.kind != ENVRACK_KIND_REWARD || hiding_notice(info).empty()) continue;
+    add({.kind = info.kind, .name = info.name}, "reward", false);
   }
   return pins;
 }

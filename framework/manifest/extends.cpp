@@ -148,7 +148,7 @@ class Merger {
       steps.push_back(key);
       if (!origins.is_object()) origins = Json::object();
       if (value.is_null()) {
-        remove(target, origins, steps);
+        remove(target, origins, origin, steps);
       } else if (!is_entry || key != "type" || !target.contains(key)) {
         merge(target[key], origins[key], value, origin, steps);
       }
@@ -156,7 +156,7 @@ class Merger {
     }
   }
 
-  void remove(Json& parent, Json& origins, const Steps& steps) {
+  void remove(Json& parent, Json& origins, int origin, const Steps& steps) {
     forget_paths_below(lineage_.unset, steps);
     origins.erase(steps.back());
     if (parent.erase(steps.back()) > 0 || steps.size() == 1) return;
@@ -165,6 +165,7 @@ class Merger {
                               kit::unknown_name("entry", steps.back(), keys_of(parent))));
     }
     lineage_.unset.push_back(steps);
+    origins[steps.back()] = origin;  // To blame, if the key turns out to be unknown.
   }
 
   Manifest& manifest_;

@@ -182,6 +182,9 @@ def test_a_plugin_that_hides_a_shipped_component_is_pointed_out_when_it_is_used(
     }
     assert notice in checks["compose"]["detail"] and checks["unload"]["status"] == "ok"
 
+    copy = cli.write("copy.json", manifest)
+    assert list(json.loads(cli("pin", copy, "--json").stdout)["requires"]) == ["reward:pnl"]
+
     other = ["--set", "reward.type=log_return"]
     assert "own.so" not in cli("run", path, *other).stderr
     assert notice in cli("run", path, *other, "--swap", "1:reward.type=pnl").stderr
