@@ -170,3 +170,18 @@ def test_bad_settings_are_refused_with_their_place(cli, settings, place, cause):
 def test_a_table_must_give_each_symbol_one_lasting_answer(cli, rows, cause):
     message = cli.refusal(gated(cli, sectors=rows, group_by=BY_SECTOR | {"max_net": 1}))
     assert "exchange.0.group_by.table" in message and cause in message
+
+
+@pytest.mark.parametrize(
+    ("limits", "short"),
+    [
+        ({"max_gross": 0.3}, -30),
+        ({"groups": {"tech": group("AB", max_gross=0.3)}}, -30),
+        ({"max_weight": 0.3}, -19.5),
+    ],
+)
+def test_a_reversal_of_what_has_drifted_over_a_limit(cli, limits, short):
+    manifest = gated(cli, **limits)
+    cli.write_bars([100, 100] + [200] * 12, "stocks/A.csv")
+    positions, _ = held(cli, manifest, [[1, 0, 0, 0], [1, 0, 0, 0], [-1, 0, 0, 0]])
+    assert [row[0] for row in positions] == [30, 30, short]
