@@ -64,7 +64,7 @@ WRITERS = {
     "in.feather": lambda frame, path: frame.reset_index().to_feather(path),
     "stream.arrow": write_stream,
     "in.xlsx": lambda frame, path: naive(frame).to_excel(path),
-    "in.ods": lambda frame, path: naive(frame).to_excel(path),
+    "in.ods": lambda frame, path: naive(frame).to_excel(path, engine="odf"),
 } | {
     f"{orient}.json": lambda frame, path, orient=orient: (
         frame.reset_index() if orient in ("records", "values") else frame
@@ -398,9 +398,9 @@ def test_merged_titles_stay_titles(cli):
 
 
 def test_merged_rows_that_cannot_be_told_get_a_notice(cli):
-    two_levels("symbol first")[1].to_excel(cli.folder / "in.ods")
+    two_levels("symbol first")[1].to_excel(cli.folder / "in.ods", engine="odf")
     assert "save it as .xlsx" in notices(load(cli, None, "in.ods", type="table")[1])
-    naive(bars()).to_excel(cli.folder / "in.ods")
+    naive(bars()).to_excel(cli.folder / "in.ods", engine="odf")
     assert "merged" not in notices(load(cli, None, "in.ods")[1])
 
 
