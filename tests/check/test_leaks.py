@@ -262,3 +262,9 @@ def test_a_further_column_of_the_bars_is_not_told_to_get_a_period(cli):
     cli.write("bars.csv", bars_of(close).assign(x=close.shift(-1)).dropna().to_csv())
     (notice,) = notices(cli, manifest)
     assert "negative shift" in notice and "`period`" not in notice
+
+
+def test_a_long_label_is_found_in_data_that_holds_just_twenty_of_it(cli):
+    close = walk(1270)
+    manifest = showing(cli, close, {"x": at_ends(close.shift(-60) / close)})
+    assert "next 60 bars" in notices(cli, manifest)[0]

@@ -79,6 +79,10 @@ class ForesightMeter {
          span *= 2) {
       spans.push_back(span);
     }
+    // Long spans lie far apart, so the first that there are too few of is shortened to fit.
+    const std::size_t longest = samples.size() * stride / fewest_samples;
+    const auto beyond = std::upper_bound(spans.begin(), spans.end(), longest);
+    if (beyond != spans.end() && longest > 32 * stride && longest > beyond[-1]) *beyond = longest;
     Foresight tried{.samples = samples.size(), .symbol = symbol, .stride = stride};
     for (const bool of_change : {false, true}) {
       const Ranks column(of_change ? samples.changes : samples.levels);
