@@ -1,6 +1,6 @@
 set(trial_sources audit.cpp frames.cpp look_ahead.cpp player.cpp repeats.cpp survey.cpp
   trial_checks.cpp)
-add_library(envrack_trial_checks STATIC ${trial_sources} altered_table.cpp overrun_watch.cpp)
+add_library(envrack_trial_checks STATIC ${trial_sources} altered_table.cpp)
 target_link_libraries(envrack_trial_checks PUBLIC envrack_runtime)
 
 add_executable(envrack_trial trial_main.cpp)

@@ -9,12 +9,6 @@ namespace envrack::host {
 
 using kit::concat;
 
-std::string signal_in_words(const Composition& composition, SignalId id) {
-  const SignalInfo& signal = composition.signals[id];
-  if (signal.owner == no_id) return concat("'", signal.name, "'");
-  return concat("'", signal.name, "' of ", composition.instances[signal.owner]->label());
-}
-
 std::string difference(const Composition& composition, const Frame& expected, const Frame& found) {
   if (expected.size() != found.size()) return "the components declare other signals";
   // The host's own signals only follow from the others, so they are blamed last.
@@ -23,7 +17,7 @@ std::string difference(const Composition& composition, const Frame& expected, co
     if (expected[id] == found[id]) continue;
     const SignalInfo& signal = composition.signals[id];
     std::string text = concat("at step ", expected[own::step], " of episode ",
-                              expected[own::episode], ", ", signal_in_words(composition, id));
+                              expected[own::episode], ", ", composition.signal_in_words(id));
     if (signal.count != 1) return text + " differs";
     const auto value = [&](std::uint64_t bits) {
       alignas(std::uint64_t) char bytes[sizeof bits];

@@ -13,9 +13,6 @@ namespace envrack::host {
 using Frame = std::vector<std::uint64_t>;
 using Run = std::vector<Frame>;
 
-/// "'mood' of features.mood (sentiment)"
-std::string signal_in_words(const Composition& composition, SignalId id);
-
 /// Where the first signal differs, and how; or "" if the frames are equal.
 std::string difference(const Composition& composition, const Frame& expected, const Frame& found);
 /// The same, over as many frames as both have.

@@ -24,7 +24,7 @@ Player::Player(const CompositionPtr& composition, std::size_t lanes, std::uint64
                           seed,
                           Autoreset::next_step,
                           vectors,
-                          {.calls = threads == 1 ? &overruns_ : nullptr}}),
+                          {.calls = threads == 1 ? &writes_ : nullptr}}),
       buffers_(composition->signals.size()) {
   for (const SignalId id : composition->signals_with(ENVRACK_SIGNAL_DERIVED)) {
     const std::size_t size = composition->signals[id].bytes * lanes;
@@ -87,7 +87,7 @@ void Player::check_guards() const {
         std::equal(guard.begin(), guard.end(), buffer.end() - guard_size)) {
       continue;
     }
-    throw Failure(concat(signal_in_words(rack_.composition(), output.signal),
+    throw Failure(concat(rack_.composition().signal_in_words(output.signal),
                          " is written outside its declared shape, ",
                          rack_.composition().signals[output.signal].type_text()));
   }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "check/frames.hpp"
-#include "check/overrun_watch.hpp"
+#include "runtime/guard/write_watch.hpp"
 #include "runtime/rack.hpp"
 
 namespace envrack::host {
@@ -43,7 +43,7 @@ class Player {
   void step_alone(std::size_t lane, std::uint64_t policy);
   void check_guards() const;
 
-  OverrunWatch overruns_;
+  WriteWatch writes_;
   Rack rack_;
   std::vector<std::vector<unsigned char>> buffers_;  // By signal; empty unless it is derived.
   std::vector<Output> outputs_;

@@ -104,7 +104,7 @@ Verdict check_resets(Trial& trial) {
 
   if (const auto& kept = trial.composition->plan.kept; !kept.empty()) {
     return {Status::ok, concat("a seeded reset leaves no trace; others are meant to keep ",
-                               signal_in_words(*trial.composition, kept[0]))};
+                               trial.composition->signal_in_words(kept[0]))};
   }
   const auto second_episode = [&](std::size_t steps_in_first) {
     Player player(trial.composition, trial.lanes());

@@ -34,7 +34,7 @@ void require_bounds(Player& player) {
     std::string value;
     append_element(value, signal.type, values, bad);
     throw Failure(concat("at step ", rack.column<std::int64_t>(own::step)[bad / signal.count], ", ",
-                         signal_in_words(rack.composition(), id), " holds ", value,
+                         rack.composition().signal_in_words(id), " holds ", value,
                          signal.count > 1 ? concat(" in element ", bad % signal.count) : "",
                          ", but is declared as ", allowed_values(signal)));
   }
@@ -119,7 +119,7 @@ Verdict check_rewards(Trial& trial) {
   // Terms come before their sum, so that the one at fault is named.
   for (auto at = trial.survey.rewards.rbegin(); at != trial.survey.rewards.rend(); ++at) {
     const auto& [id, values] = *at;
-    const std::string name = signal_in_words(*trial.composition, id);
+    const std::string name = trial.composition->signal_in_words(id);
     const double largest = std::max(-values.lowest(), values.highest());
     if (largest > std::numeric_limits<float>::max()) {
       return {Status::failed,
@@ -161,7 +161,7 @@ Verdict check_observe(Trial& trial) {
     if (before != after) {
       const auto id =
           std::mismatch(before.begin(), before.end(), after.begin()).first - before.begin();
-      return {Status::failed, concat("observing changed ", signal_in_words(composition, id),
+      return {Status::failed, concat("observing changed ", composition.signal_in_words(id),
                                      "; change state only in `reset` and `step`")};
     }
     player.observe(1);

@@ -15,6 +15,22 @@ namespace envrack::host::cli {
 
 using kit::concat;
 
+namespace {
+
+void refuse_positions(const PlannedSwap& swap) {
+  for (const Edit& edit : swap.edits) {
+    const Steps steps = edit.steps();
+    if (steps.size() < 2 || steps[0] != "reward" ||
+        steps[1].find_first_not_of("0123456789") != std::string::npos)
+      continue;
+    throw InputError(
+        edit.path +
+        ": a term has given way, so this position may hold another; pick terms by name");
+  }
+}
+
+}  // namespace
+
 void to_json(Json& json, const UndoneSwap& undone) {
   json = {{"step", undone.step}, {"id", undone.id}, {"error", undone.error}};
 }
@@ -103,7 +119,12 @@ void Player::step() {
   const Mask playing = lanes_playing_ == rack_.lanes() ? Mask() : Mask(playing_);
   policy_.choose(rack_);
   note_reverts();
-  rack_.step(playing, {.current = outputs_});
+  try {
+    rack_.step(playing, {.current = outputs_});
+  } catch (const Error&) {
+    record_reverts();
+    throw;
+  }
   note_reverts();
   recorder_.lanes_moved(playing);
   ++result_.steps;
@@ -150,22 +171,39 @@ void Player::wait_for_turn() {
 void Player::make_planned_swaps() {
   while (next_swap_ < plan_.swaps.size() && plan_.swaps[next_swap_].step <= result_.steps) {
     const CompositionPtr before = rack_.shared_composition();
-    const Manifest manifest = plan_.swaps[next_swap_++].applied_to(before->manifest);
-    const CompositionPtr next = recompose(*before, manifest, before->options);
-    if (options_.replay != nullptr) options_.replay->verify(*next, next_swap_);
-    note_swap(*before, rack_.swap(next, options_.swap));
+    const PlannedSwap& swap = plan_.swaps[next_swap_++];
+    SwapReport report;
+    try {
+      if (terms_moved_ && options_.replay == nullptr) refuse_positions(swap);
+      const CompositionPtr next =
+          recompose(*before, swap.applied_to(before->manifest), before->options);
+      if (options_.replay != nullptr) options_.replay->verify(*next, next_swap_);
+      report = rack_.swap(next, options_.swap);
+    } catch (const InputError& error) {
+      // It was rehearsed, but may build on a swap that has been undone since.
+      if (result_.reverts.empty()) throw;
+      warn_not_swapped(error);
+      continue;
+    }
+    note_swap(*before, report);
   }
 }
 
 void Player::take_up_changes() {
   if (!watcher_ || !watcher_->changed(rack_.composition())) return;
   const CompositionPtr before = rack_.shared_composition();
+  SwapReport report;
   try {
-    note_swap(*before, rack_.reload(options_.swap));
+    report = rack_.reload(options_.swap);
   } catch (const Error& error) {
-    log_warning(concat("step ", result_.steps,
-                       ": not swapped, and the run goes on as it was: ", error.what()));
+    return warn_not_swapped(error);
   }
+  note_swap(*before, report);
+}
+
+void Player::warn_not_swapped(const Error& error) const {
+  log_warning(concat("step ", result_.steps,
+                     ": not swapped, and the run goes on as it was: ", error.what()));
 }
 
 void Player::note_swap(const Composition& before, const SwapReport& report) {
@@ -190,16 +228,23 @@ void Player::note_swap(const Composition& before, const SwapReport& report) {
 
 void Player::note_reverts() {
   while (rack_.has_reverted()) {
-    const std::vector<Revert> reverts = rack_.take_reverts();
-    Json causes = Json::array();
-    for (const Revert& revert : reverts) {
-      result_.reverts.push_back({result_.steps, revert.id, revert.error});
-      causes.push_back({{"id", revert.id}, {"error", revert.error}});
-    }
-    recorder_.swapped(result_.steps, *reverts.front().before, &causes);
+    record_reverts();
     want_outputs();
     rack_.observe(outputs_);
   }
+}
+
+void Player::record_reverts() {
+  const std::vector<Revert> reverts = rack_.take_reverts();
+  if (reverts.empty()) return;
+  Json causes = Json::array();
+  for (const Revert& revert : reverts) {
+    result_.reverts.push_back({result_.steps, revert.id, revert.error});
+    causes.push_back({{"id", revert.id}, {"error", revert.error}});
+    terms_moved_ =
+        terms_moved_ || revert.before->plan.terms.size() != revert.after->plan.terms.size();
+  }
+  recorder_.swapped(result_.steps, *reverts.front().before, &causes);
 }
 
 void Player::show_progress() {

@@ -68,6 +68,8 @@ class Player {
   void note_swap(const Composition& before, const SwapReport& report);
   /// Follows each call that plays the rack.
   void note_reverts();
+  void record_reverts();
+  void warn_not_swapped(const Error& error) const;
   void show_progress();
 
   const RunPlan& plan_;
@@ -82,6 +84,7 @@ class Player {
   std::vector<std::uint8_t> ended_;
   std::size_t lanes_playing_;
   std::size_t next_swap_ = 0;
+  bool terms_moved_ = false;  // A revert has changed the positions in the list of rewards.
   bool resumed_ = false;
   Clock::time_point counted_ = Clock::now();  // The result's seconds run up to here.
   Clock::time_point next_turn_ = counted_;

@@ -3,7 +3,9 @@
 #include <atomic>
 
 #ifndef _WIN32
+#include <dlfcn.h>
 #include <pthread.h>
+#include <unistd.h>
 #endif
 
 namespace envrack::host {
@@ -22,6 +24,22 @@ std::mutex shared_state;
 #endif
 
 }  // namespace
+
+#ifndef _WIN32
+int fork_unannounced() {
+#ifdef __SANITIZE_THREAD__
+  return fork();
+#else
+  // It came with glibc 2.34, which a wheel cannot count on.
+  static const auto bare_fork = reinterpret_cast<pid_t (*)()>(dlsym(RTLD_DEFAULT, "_Fork"));
+  if (bare_fork == nullptr) return fork();
+  const std::lock_guard lock(shared_state);
+  const pid_t child = bare_fork();
+  if (child == 0) ++forks;
+  return child;
+#endif
+}
+#endif
 
 std::uint64_t fork_generation() { return forks.load(std::memory_order_relaxed); }
 

@@ -135,6 +135,14 @@ void bind_composition(nb::module_& module) {
            [](const Composed& self) { return to_text(describe_composition(*self.composition)); })
       .def("is_external",
            [](const Composed& self) { return self.composition->has(ENVRACK_COMPONENT_EXTERNAL); })
+      .def("builds",
+           [](const Composed& self) {
+             nb::dict hashes;
+             for (const auto& one : self.composition->instances) {
+               hashes[to_str(one->entry.place)] = to_str(one->code->library_hash);
+             }
+             return hashes;
+           })
       .def("uses",
            [](const Composed& self, const Code& code) {
              return std::ranges::any_of(self.composition->instances,

@@ -5,7 +5,7 @@ set(cold plugin_vetting.cpp
 list(APPEND cold precomputed.cpp requests.cpp old_state.cpp transfer.cpp)
 list(APPEND cold guard/activity.cpp guard/call_server.cpp guard/fallbacks.cpp guard/forked_child.cpp
   guard/revert.cpp guard/swap_trial.cpp guard/trial.cpp)
-set(guarded_step guard/isolation.cpp guard/shared_calls.cpp guard/turns.cpp)
+set(guarded_step guard/isolation.cpp guard/shared_calls.cpp guard/turns.cpp guard/write_watch.cpp)
 envrack_together(${guarded_step})
 add_library(envrack_runtime STATIC ${cold} ${guarded_step}
   episode_statistics.cpp flat.cpp lane_store.cpp machine.cpp

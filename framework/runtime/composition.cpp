@@ -18,14 +18,23 @@ SearchPaths search_paths(const Manifest& manifest, const ComposeOptions& options
 /// Otherwise a broken rebuild would let a component that it hid take its place in silence.
 void refuse_broken_libraries(const Composition& earlier, const Manifest& manifest,
                              const Registry& registry) {
-  for (const PluginProblem& problem : registry.problems()) {
-    for (const Entry& entry : manifest.entries()) {
-      const auto found = earlier.find_instance(entry.id);
-      if (!found) continue;
-      const Instance& was = *earlier.instances[*found];
-      if (was.entry.type != entry.type || was.code->info.path != problem.path) continue;
-      throw InputError(kit::concat(was.label(), ": its library ", to_utf8(problem.path),
-                                   " cannot be loaded now: ", problem.reason));
+  const std::vector<Entry> entries = manifest.entries();
+  for (const auto& was : earlier.instances) {
+    const auto now = std::ranges::find(entries, was->entry.id, &Entry::id);
+    const bool is_default = now == entries.end() && was->entry.kind == ENVRACK_KIND_REWARD &&
+                            entries.back().kind != ENVRACK_KIND_REWARD;
+    if (!is_default && (now == entries.end() || now->type != was->entry.type)) continue;
+    const ComponentInfo& info = was->code->info;
+    const auto refuse = [&](const std::string& why) {
+      throw InputError(kit::concat(was->label(), ": its library ", to_utf8(info.path),
+                                   " cannot be loaded now: ", why));
+    };
+    for (const PluginProblem& problem : registry.problems()) {
+      if (problem.path == info.path) refuse(problem.reason);
+    }
+    std::error_code gone;
+    if (!info.hides.empty() && !std::filesystem::exists(info.path, gone)) {
+      refuse("it is gone; build it again, or start a new run for the component that it hid");
     }
   }
 }
@@ -80,6 +89,22 @@ std::optional<InstanceId> Composition::find_instance(const std::string& id) cons
     if (instances[index]->entry.id == id) return index;
   }
   return std::nullopt;
+}
+
+std::vector<InstanceId> Composition::writers_for(InstanceId reader) const {
+  std::vector<InstanceId> writers;
+  for (const Port& port : instances[reader]->ports) {
+    const SignalId viewed = signals[port.signal].view_of;
+    const InstanceId owner = signals[viewed != no_id ? viewed : port.signal].owner;
+    if (owner != no_id && owner != reader) writers.push_back(owner);
+  }
+  return writers;
+}
+
+std::string Composition::signal_in_words(SignalId id) const {
+  const SignalInfo& signal = signals[id];
+  if (signal.owner == no_id) return kit::concat("'", signal.name, "'");
+  return kit::concat("'", signal.name, "' of ", instances[signal.owner]->label());
 }
 
 std::vector<std::string> Composition::notices() const {

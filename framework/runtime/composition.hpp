@@ -75,6 +75,10 @@ struct Composition {
   std::optional<SignalId> clock() const;
   /// By its entry's id.
   std::optional<InstanceId> find_instance(const std::string& id) const;
+  /// The other instances whose signals this one uses.
+  std::vector<InstanceId> writers_for(InstanceId reader) const;
+  /// "'equity' of exchange (simulated)"
+  std::string signal_in_words(SignalId id) const;
   /// Each starts with the place of the component that gave it.
   std::vector<std::string> notices() const;
 };

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include <envrack/ext/lane_object.h>
+
 #include "loader/registry.hpp"
 #include "manifest/parameters.hpp"
 #include "manifest/value_tree.hpp"
@@ -56,6 +58,7 @@ struct Instance {
   bool is_external() const { return (calls().flags & ENVRACK_COMPONENT_EXTERNAL) != 0; }
   /// Features and rewards only watch: they run after the passes, and can be swapped.
   bool is_watcher() const { return entry.kind >= ENVRACK_KIND_FEATURE; }
+  bool keeps_objects() const { return extension<void>(ENVRACK_EXT_LANE_OBJECT) != nullptr; }
   /// "features.market (window)"
   std::string label() const { return entry.place + " (" + entry.type + ")"; }
 

@@ -78,6 +78,7 @@ LaneObjects::~LaneObjects() {
   const Instance& instance = *closer->instances[closer_id];
   if (instance.is_external() && generation != fork_generation()) return;
   const auto* calls = instance.extension<envrack_ext_lane_object>(ENVRACK_EXT_LANE_OBJECT);
+  const InCall marker(instance, Stage::extension);
   for (void* object : objects) {
     if (object != nullptr) calls->close(instance.model, object);
   }
@@ -170,10 +171,14 @@ void LaneStore::open_scratch(std::size_t workers, Purpose purpose) {
   scratch_.assign(workers, std::vector<void*>(addresses_.size()));
   for (InstanceId id = 0; id < addresses_.size(); ++id) {
     const Instance& instance = *composition_->instances[id];
-    if (isolations_[id] || (purpose == Purpose::trial && !may_run_in_copy(instance))) continue;
+    if (purpose == Purpose::trial && !may_run_in_copy(instance)) continue;
+    // The views and the migration of an isolated component still run here, on the first worker.
+    const bool runs_here = instance.extension<void>(ENVRACK_EXT_VIEW) != nullptr ||
+                           instance.extension<void>(ENVRACK_EXT_MIGRATE) != nullptr;
+    const std::size_t needed = !isolations_[id] ? workers : runs_here ? 1 : 0;
     const InCall marker(instance, Stage::extension);
     const auto* calls = scratch_calls(instance);
-    for (std::size_t worker = 0; calls != nullptr && worker < workers; ++worker) {
+    for (std::size_t worker = 0; calls != nullptr && worker < needed; ++worker) {
       scratch_[worker][id] = calls->open(instance.model);
       if (scratch_[worker][id] != nullptr) continue;
       close_scratch();

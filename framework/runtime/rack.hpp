@@ -153,6 +153,7 @@ class Rack {
   std::unique_ptr<Rack> clone();
 
  private:
+  friend class SwapTrial;
   friend class Turns;
 
   /// It has no store yet.
@@ -178,10 +179,6 @@ class Rack {
   /// If `work` throws, every lane needs a reset.
   template <class Work>
   void change_lanes(const Work& work);
-
-  // guard/swap_trial.cpp
-  void try_swap(const CompositionPtr& next, const SwapOptions& options);
-  void play_copy(const CompositionPtr& next, const SwapOptions& options);
 
   RackOptions options_;
   Purpose purpose_;

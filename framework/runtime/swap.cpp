@@ -1,6 +1,7 @@
 // A swap builds a whole new store beside the old one, and replaces it only once that has worked.
 #include <utility>
 
+#include "runtime/guard/swap_trial.hpp"
 #include "runtime/live.hpp"
 #include "runtime/rack.hpp"
 #include "runtime/transfer.hpp"
@@ -11,7 +12,7 @@ SwapReport Rack::swap(CompositionPtr next, const SwapOptions& options) {
   check_call({});
   next = with_rows_of(composition(), next);
   Transfer transfer(*store_, *next, options);
-  try_swap(next, options);
+  SwapTrial(*this, next, options).run();
   auto store = new_store(next);
   transfer.fill(*store, workers_[0]);
   Fallbacks fallbacks = fallbacks_;

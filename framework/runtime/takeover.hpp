@@ -15,6 +15,12 @@ void for_started_lanes(const LaneStore& store, const Work& work) {
   for_each_run({0, store.lanes()}, started, work);
 }
 
+inline void zero_signals_of(const LaneStore& store, InstanceId id) {
+  for (const SignalId signal : store.composition().plan.stored) {
+    if (store.composition().signals[signal].owner == id) store.zero({signal}, {0, store.lanes()});
+  }
+}
+
 /// Starts those of `views` that look at a signal of `owner` from its present value, since nobody
 /// kept them until now.
 inline void start_views(const LaneStore& store, const std::vector<SignalId>& views,

@@ -34,10 +34,6 @@ std::string spaces_of(const Composition& composition) {
                           "undo that change, or start a new run"));
 }
 
-bool keeps_objects(const Instance& instance) {
-  return instance.extension<void>(ENVRACK_EXT_LANE_OBJECT) != nullptr;
-}
-
 }  // namespace
 
 Transfer::Transfer(LaneStore& from, const Composition& next, const SwapOptions& options,
@@ -83,7 +79,7 @@ std::string Transfer::obstacle(InstanceId before, InstanceId after) const {
   std::string difference = change_of_setup(from, to, now);
   if (difference.empty() && !can_migrate) difference = change_of_state(from, to);
   if (!difference.empty() || was.code->original == now.code->original) return difference;
-  if ((keeps_objects(was) != keeps_objects(now) && !can_migrate) || !can_save_objects(was) ||
+  if ((was.keeps_objects() != now.keeps_objects() && !can_migrate) || !can_save_objects(was) ||
       !can_save_objects(now)) {
     return "its library changed, and its objects cannot be saved";
   }
@@ -223,9 +219,7 @@ void Transfer::migrate(LaneStore& to, Worker& worker, InstanceId id) {
     report_.started.push_back(instance.entry.id);
     report_.reasons[instance.entry.id] = concat("its migration declined: ", refusal.what());
     origins_[id] = no_id;
-    for (const SignalId signal : new_.plan.stored) {
-      if (new_.signals[signal].owner == id) to.zero({signal}, {0, to.lanes()});
-    }
+    zero_signals_of(to, id);
     move_objects(to, worker, id);
   }
 }

@@ -50,7 +50,7 @@ void Worker::emit(std::uint32_t lane, const char* name, const char* json) noexce
     fail(ENVRACK_FAILED, ENVRACK_NO_LANE, "an event needs a name, JSON and a lane of this call");
     return;
   }
-  events.push_back({lane, lanes_.episode[lane], lanes_.step[lane], name, json});
+  events.push_back({lane, lanes_.episode[lane], lanes_.step[lane], name, json, last_called_});
 }
 
 void Worker::notice(const char* text) noexcept {

@@ -21,6 +21,7 @@ struct Event {
   std::int64_t step;
   std::string name;
   std::string json;
+  InstanceId sender = no_id;  // In the composition of that moment.
 };
 
 /// Sees every call into a component, on the thread that makes it.

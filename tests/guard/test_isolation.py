@@ -1,6 +1,7 @@
 """An isolated component gives the same bits, and its mistakes end only its own process."""
 
 import copy
+import fcntl
 import multiprocessing
 import os
 import signal
@@ -149,6 +150,27 @@ def test_a_forked_copy_starts_processes_of_its_own(tmp_path):
     child.join(120)
     assert child.exitcode == 0
     assert_alike(envs, twin, 15)
+
+
+def test_the_process_holds_no_lock_of_its_parent(tmp_path):
+    with open(tmp_path / "locked", "w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        envs = started(tmp_path, guard=ALL)
+    with envs, open(tmp_path / "locked") as again:
+        assert fcntl.flock(again, fcntl.LOCK_EX | fcntl.LOCK_NB) is None
+
+
+def test_what_it_writes_to_a_buffered_file_arrives(tmp_path):
+    log = f'static FILE* log; if (!log) log = fopen("{tmp_path}/log", "w"); fputs("x", log)'
+    build(tmp_path, log)
+    started(tmp_path, guard=ALL).close()
+    assert (tmp_path / "log").read_text() == "xxxxx"
+
+
+def test_an_exit_without_isolation_is_no_success(cli):
+    build(cli.folder, "exit(0)")
+    done = cli("run", cli.write("run.json", manifest(cli.folder)), expect=1)
+    assert "reward (subject) called exit() in `step`" in done.stderr
 
 
 def test_live_rows_reach_an_isolated_feature(tmp_path):

@@ -158,7 +158,6 @@ def test_a_long_line_of_bad_builds_ends_at_the_first(tmp_path):
         build(tmp_path, NAN, late=True, GAIN=gain)
         envs.reload()
     trigger(tmp_path)
-    assert_alike(envs, twin, 15, slice(1))
     assert_alike(envs, twin, 15)
     assert sum(len(revert.gave_way) for revert in envs.reverts) == 4
 
@@ -211,6 +210,85 @@ class Counter(envrack.Component):
 
     def observe(self, lanes):
         lanes[self.output] = 0
+
+
+class Tally:
+    """A reward with a lane object, which counts its calls."""
+
+    def __init__(self, fails_at):
+        self.fails_at, self.calls = fails_at, 0
+
+    def compute(self, before, after, info):
+        self.calls += 1
+        return self.calls / (self.calls != self.fails_at)
+
+
+def test_a_python_reward_with_objects_comes_back(tmp_path):
+    envs = started(tmp_path, 2, reward=Tally(-1), guard=REVERT)
+    envs.swap("reward", Tally(3))
+    assert [envs.step(actions(0, 2))[1][0] for _ in range(4)] == [1, 2, 1, 2]
+
+
+class Outsider(envrack.Component):
+    external = True
+
+    def __init__(self, fails):
+        self.fails = fails
+
+    def create(self, setup):
+        self.output = setup.observation()
+
+    def step(self, lanes):
+        assert not self.fails
+
+    def observe(self, lanes):
+        lanes[self.output] = 0
+
+
+def test_what_acts_outside_never_plays_a_step_again(tmp_path):
+    envs = started(tmp_path, 1, features={"out": Outsider(False)}, guard=REVERT)
+    envs.swap("features.out", Outsider(True))
+    with pytest.raises(envrack.Failure, match="AssertionError"):
+        envs.step(actions(0, 1))
+
+
+class Gauge(envrack.Component):
+    """Shows 0, and writes `level` for others to read."""
+
+    def __init__(self, level, observes=True):
+        self.level, self.observes = level, observes
+
+    def create(self, setup):
+        self.output, self.written = setup.observation(), setup.declare("level", np.float64)
+
+    def step(self, lanes):
+        lanes[self.written] = self.level
+        lanes.emit(0, "gauged", level=str(self.level))
+
+    def observe(self, lanes):
+        assert self.observes or lanes[self.written][0] != self.level
+        lanes[self.output] = 0
+
+
+@pytest.mark.parametrize("bad", [Gauge(np.nan), Gauge(1e30, observes=False)])
+def test_those_that_read_a_failed_feature_play_the_step_again(tmp_path, bad):
+    reward = {"type": "formula", "expression": "gauge_level"}
+    envs = started(tmp_path, 1, features={"gauge": Gauge(1)}, reward=reward, guard=REVERT)
+    envs.swap("features.gauge", bad)
+    envs.record_events()
+    assert envs.step(np.ones(1, int))[1] == [1]
+    assert [event["level"] for event in envs.take_events() if event["event"] == "gauged"] == ["1"]
+    assert [revert.id for revert in envs.reverts] == ["features.gauge"]
+
+
+def test_a_planned_swap_by_position_is_skipped_once_a_term_has_gone(cli):
+    build(cli.folder, "if (lanes->step[LANE] == 6) *value = NAN")
+    whole = manifest(cli.folder, reward=[{"type": "pnl"}], guard=REVERT | {"trial": False})
+    swaps = ['2:reward.1={"type": "subject"}', '3:reward.2={"type": "log_return"}']
+    swaps += ["8:reward.1.weight=5", "9:reward.subject.gain=2"]
+    words = [word for swap in swaps for word in ("--swap", swap)]
+    done = cli("run", cli.write("run.json", whole), *words)
+    assert "step 8: not swapped" in done.stderr and "step 9: not swapped" in done.stderr
 
 
 def test_a_live_step_plays_nothing_twice(tmp_path):

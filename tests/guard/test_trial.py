@@ -1,12 +1,25 @@
 """A new build is tried in a child process, and a bad one changes nothing."""
 
 import os
+import pickle
+import threading
 import time
 
 import envrack
 import numpy as np
 import pytest
-from support.subject import CRASHES, ERROR, HANG, NAN, assert_alike, build, children, started
+from support.c_reward import c_reward
+from support.subject import (
+    CRASHES,
+    ERROR,
+    HANG,
+    NAN,
+    assert_alike,
+    build,
+    children,
+    manifest,
+    started,
+)
 
 pytestmark = [pytest.mark.crashes, pytest.mark.unsanitized("it forks threads", only="tsan")]
 
@@ -39,6 +52,8 @@ def test_a_crash_is_refused_by_component_and_stage(tmp_path, where):
         (NAN, r"reward \(subject\), in `step`, lane 5.* is nan"),
         (ERROR, r"reward \(subject\), in `step`, lane 5.*: it went wrong"),
         ("if (lanes->step[LANE] == 1) abort()", "crashed"),
+        ("value[3] = 1", "wrote past the end of 'reward.subject'"),
+        ("column(lanes, m->equity)[LANE] /= 2", "wrote to 'equity' of exchange"),
     ],
 )
 def test_each_kind_of_mistake_is_refused(tmp_path, mistake, message):
@@ -145,6 +160,83 @@ def test_a_trial_cannot_write_to_open_files_and_pipes(tmp_path):
     assert os.read(reader, 1) == b""
     assert (tmp_path / "open").read_text() == ""
     os.close(reader)
+
+
+def test_a_trial_reads_open_files_and_leaves_their_offsets(tmp_path):
+    envs = started(tmp_path)
+    (tmp_path / "open").write_bytes(b"abc" * 1000)
+    with open(tmp_path / "open", "r+b", buffering=0) as file:
+        file.seek(1)
+        build(tmp_path, f"char c; if (read({file.fileno()}, &c, 1) != 1) abort()")
+        envs.reload()
+        assert file.read(2) == b"bc" and file.tell() == 3
+
+
+def test_a_trial_leaves_other_threads_alone(tmp_path):
+    envs, done = started(tmp_path), threading.Event()
+
+    def multiply():
+        while not done.is_set():
+            np.ones((400, 400)) @ np.ones((400, 400))
+
+    thread = threading.Thread(target=multiply, daemon=True)
+    thread.start()
+    for gain in range(2, 8):
+        envs.swap("reward.gain", gain)
+    done.set()
+    thread.join(60)
+    assert not thread.is_alive()
+
+
+class Mood(envrack.Component):
+    def create(self, setup):
+        self.output = setup.observation()
+
+    def observe(self, lanes):
+        lanes[self.output] = 1
+
+
+@pytest.mark.parametrize("is_reset", [False, True])
+@pytest.mark.parametrize("where", ["reset", "step"])
+def test_beside_a_python_feature_that_is_read_every_stage_is_tried(tmp_path, where, is_reset):
+    build(tmp_path)
+    reward = [{"type": "formula", "expression": "1 / mood"}, {"type": "subject"}]
+    envs = envrack.make_vec(manifest(tmp_path, features={"mood": Mood()}, reward=reward), 8)
+    if is_reset:
+        envs.reset(seed=0)
+    build(tmp_path, CRASHES["null"], where)
+    with pytest.raises(envrack.Failure, match=f"crashed .* in `{where}`"):
+        envs.reload()
+    build(tmp_path, GAIN=2)
+    envs.reload()
+
+
+def test_what_fails_only_because_time_stands_still_is_taken_up(tmp_path, caplog):
+    bars = {"type": "replay", "table": "history", "history": 20}
+    data = {"history": {"type": "synthetic", "rows": 60}, "bars": bars}
+    in_copy = f"if (getpid() != {os.getpid()}) *value = NAN"
+    build(tmp_path, in_copy)
+    envs = started(tmp_path, 1, data=data, env={"type": "trading"})
+    build(tmp_path, in_copy, GAIN=2)
+    envs.reload()
+    assert "taken up although its trial failed" in caplog.text
+
+
+def test_a_library_that_is_deleted_does_not_uncover_a_shipped_component(cli):
+    whole = manifest(cli.folder) | c_reward(cli, name="pnl") | {"plugin_paths": [str(cli.folder)]}
+    envs = envrack.make_vec(whole, 2)
+    (cli.folder / "own.so").unlink()
+    with pytest.raises(envrack.InputError, match=r"own\.so cannot be loaded now: it is gone"):
+        envs.reload()
+
+
+def test_a_pickle_tells_of_another_build(tmp_path, caplog):
+    saved = pickle.dumps(started(tmp_path))
+    pickle.loads(saved)
+    assert "not the build" not in caplog.text
+    build(tmp_path, GAIN=2)
+    pickle.loads(saved)
+    assert "reward: its library is not the build that was pickled" in caplog.text
 
 
 def test_a_live_run_is_tried_without_waiting_for_rows(tmp_path):

@@ -1,6 +1,7 @@
 """Lanes of one composition: what every adapter is built on. See also `Controls`."""
 
 import json
+import logging
 import secrets
 import threading
 from collections.abc import Callable, Sequence
@@ -183,7 +184,8 @@ class Batch:
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = self.rack.snapshot(), self._recording
-        return _revive, (self.current(), self.lanes, self._options, *state)
+        now = self.current()
+        return _revive, (now, self.lanes, self._options, *state, now.native.builds())
 
     def __deepcopy__(self, memo: object) -> Self:
         revive, arguments = self.__reduce__()
@@ -234,6 +236,9 @@ class Batch:
             used = {n: one for one, n in self._definitions.items() if native.uses(one.native(n))}
             recipe = self._composition.recipe.reverted(edits, used)
             self._composition = self._composition.reverted_to(native, recipe)
+            if self._info is not None:
+                self._info = [name for name in self._info if name in self._composition.signals]
+                self._options["info"] = self._info
             # A trainer that asks for masks must be able to go on.
             self._find_masks(even_if_none=self.masks is not None)
 
@@ -290,8 +295,17 @@ class Batch:
 
 
 def _revive(
-    composition: Composition, lanes: int, options: dict[str, Any], snapshot: bytes, recording: bool
+    composition: Composition,
+    lanes: int,
+    options: dict[str, Any],
+    snapshot: bytes,
+    recording: bool,
+    builds: dict[str, str] | None = None,
 ) -> Batch:
+    for place, build in composition.native.builds().items():
+        if (builds or {}).get(place, build) != build:
+            words = "%s: its library is not the build that was pickled, so numbers may differ"
+            logging.getLogger("envrack").warning(words, place)
     batch = Batch(composition, lanes, **options)
     batch.restore(snapshot)
     batch.record_events(recording)

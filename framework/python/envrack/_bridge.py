@@ -215,7 +215,8 @@ class _Slot:
         self.value = value
         self._model: _Model | None = model
         self._process = os.getpid()
-        self._keeper = _keeper.get()
+        # A rack that undoes a swap opens objects in the middle of a step.
+        self._keeper = _keeper.get(model._keeper)
         self._keeper.add(self)
 
     def release(self, process: Any = os.getpid) -> None:

@@ -108,7 +108,8 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
         return None if observation is None else self._standing(observation)
 
     def _standing(self, observation: Any) -> TensorDictBase:
-        info = {name: self.signal(name) for name in self._info_names}
+        present = self._batch.composition.signals
+        info = {name: self.signal(name) for name in self._info_names if name in present}
         flags = self.signal("terminated"), self.signal("truncated")
         return self._tensors(self._entries(observation, *flags, info))
 
@@ -122,6 +123,9 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
             is_dict = isinstance(self._batch.action_space, spaces.Dict)
             entries[MASK_KEY] = self._batch.action_masks() if is_dict else self.action_masks()
         if self._info_names:
+            # A swap that was undone may have taken a signal away, and the spec must stay.
+            for name in set(self._info_names) - set(info):
+                info[name] = self.full_observation_spec["info", name].zero().cpu().numpy()
             entries["info"] = {
                 name: info[name][:, None] if info[name].ndim == 1 else info[name]
                 for name in self._info_names

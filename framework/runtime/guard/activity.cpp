@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
-#include <memory>
 
 #include "core/files.hpp"
 #include "runtime/instance.hpp"
@@ -13,6 +14,7 @@
 #include <windows.h>
 #else
 #include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -21,28 +23,31 @@
 namespace envrack::host {
 namespace {
 
-/// Names the component, and saves what a run has played. Safe in a signal handler.
-void note_crash(const Activity* activity) {
-  if (activity == nullptr || !activity->running) return;
+/// If the thread was in a component, names it, saves what a run has played, and gives true. Safe in
+/// a signal handler.
+bool note_death(const Activity* activity, const char* deed) {
+  if (activity == nullptr || !activity->running) return false;
   const Entry& entry = activity->instance->entry;
-  const char* advice = activity->instance->is_watcher()
-                           ? ". To survive that, list it in the manifest's guard.isolate\n"
-                           : ". `envrack check` may find the fault\n";
-  for (const char* part : {"envrack: error: ", entry.place.c_str(), " (", entry.type.c_str(),
-                           ") crashed in ", stage_name(activity->stage), advice}) {
+  const bool isolable = activity->instance->is_watcher() && activity->stage < Stage::migrate;
+  for (const char* part :
+       {"envrack: error: ", entry.place.c_str(), " (", entry.type.c_str(), ") ", deed, " in ",
+        stage_name(activity->stage), isolable ? ". To survive that, list " : ". Check ",
+        entry.id.c_str(),
+        isolable ? " in the manifest's guard.isolate\n" : " with `envrack check`\n"}) {
     if (write(2, part, static_cast<unsigned>(std::strlen(part))) < 0) break;
   }
   OutputFile::abandon_drafts(true);  // Nothing is written while a component runs.
+  return true;
 }
 
-#ifdef _WIN32
-
 thread_local Activity thread_activity;
+
+#ifdef _WIN32
 
 Activity& start_watching_thread() {
   static const LPTOP_LEVEL_EXCEPTION_FILTER earlier =
       SetUnhandledExceptionFilter([](EXCEPTION_POINTERS* crash) -> LONG {
-        note_crash(&thread_activity);
+        note_death(&thread_activity, "crashed");
         return earlier != nullptr ? earlier(crash) : EXCEPTION_CONTINUE_SEARCH;
       });
   return thread_activity;
@@ -54,22 +59,37 @@ constexpr std::array crash_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 std::array<struct sigaction, crash_signals.size()> earlier_handlers;
 // Not a thread_local, whose first use in a thread may allocate.
 pthread_key_t activity_key;
+pid_t watched_process = 0;  // A plugin may fork, and exit in its child.
 
 void on_crash(int number, siginfo_t* details, void* context) {
   auto* activity = static_cast<Activity*>(pthread_getspecific(activity_key));
-  note_crash(activity);
+  note_death(activity, "crashed");
   // The next handler may abort, which is no second crash.
   if (activity != nullptr) activity->running = false;
   const auto index = std::ranges::find(crash_signals, number) - crash_signals.begin();
   const struct sigaction& earlier = earlier_handlers[static_cast<std::size_t>(index)];
-  if ((earlier.sa_flags & SA_SIGINFO) != 0) return earlier.sa_sigaction(number, details, context);
+  // Such a handler may deal with the fault, as a JVM's does, and then this one must stay.
+  const bool lasts =
+      (static_cast<unsigned>(earlier.sa_flags) & (SA_SIGINFO | SA_RESETHAND)) == SA_SIGINFO &&
+      earlier.sa_handler != SIG_DFL && earlier.sa_handler != SIG_IGN;
+  if (lasts) return earlier.sa_sigaction(number, details, context);
   sigaction(number, &earlier, nullptr);
   // A fault happens again by itself, and so leaves a core file of the right place.
   if (details->si_code <= 0) raise(number);
 }
 
+/// Or a plugin's exit(0) would pass for the run's success.
+void on_process_exit() {
+  const auto* activity = static_cast<const Activity*>(pthread_getspecific(activity_key));
+  if (getpid() != watched_process || !note_death(activity, "called exit()")) return;
+  std::fflush(nullptr);
+  _exit(1);
+}
+
 bool install_crash_handlers() {
   if (pthread_key_create(&activity_key, nullptr) != 0) return false;
+  watched_process = getpid();
+  std::atexit(on_process_exit);
   struct sigaction action {};
   action.sa_sigaction = on_crash;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
@@ -84,13 +104,15 @@ class WatchedThread {
   WatchedThread() {
     static const bool installed = install_crash_handlers();
     stack_t present{};
-    if (!installed || pthread_setspecific(activity_key, &activity) != 0 ||
+    if (!installed || pthread_setspecific(activity_key, &thread_activity) != 0 ||
         sigaltstack(nullptr, &present) != 0 || (present.ss_flags & SS_DISABLE) == 0) {
       return;
     }
     // An endless recursion leaves the handler no room on the thread's own stack.
-    spare_stack_ = std::make_unique_for_overwrite<char[]>(spare_bytes);
-    const stack_t spare{.ss_sp = spare_stack_.get(), .ss_flags = 0, .ss_size = spare_bytes};
+    spare_stack_ =
+        mmap(nullptr, spare_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (spare_stack_ == MAP_FAILED) return;
+    const stack_t spare{.ss_sp = spare_stack_, .ss_flags = 0, .ss_size = spare_bytes};
     sigaltstack(&spare, nullptr);
   }
   WatchedThread(const WatchedThread&) = delete;
@@ -98,22 +120,20 @@ class WatchedThread {
   ~WatchedThread() {
     stack_t present{};
     const stack_t none{.ss_sp = nullptr, .ss_flags = SS_DISABLE, .ss_size = 0};
-    if (spare_stack_ && sigaltstack(nullptr, &present) == 0 &&
-        present.ss_sp == spare_stack_.get()) {
+    if (spare_stack_ == MAP_FAILED) return;
+    if (sigaltstack(nullptr, &present) == 0 && present.ss_sp == spare_stack_)
       sigaltstack(&none, nullptr);
-    }
+    munmap(spare_stack_, spare_bytes);
   }
-
-  Activity activity;
 
  private:
   static constexpr std::size_t spare_bytes = std::size_t{128} << 10U;
-  std::unique_ptr<char[]> spare_stack_;
+  void* spare_stack_ = MAP_FAILED;
 };
 
 Activity& start_watching_thread() {
-  thread_local WatchedThread thread;
-  return thread.activity;
+  thread_local const WatchedThread thread;
+  return thread_activity;
 }
 
 #endif

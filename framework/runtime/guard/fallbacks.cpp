@@ -89,7 +89,8 @@ void Fallbacks::note_swap(const Composition& before, const Composition& after) {
   decltype(histories_) histories;
   decltype(heirs_) heirs;
   for (const auto& instance : after.instances) {
-    if (!instance->is_watcher()) continue;
+    // What it did in the world outside cannot be taken back, and must not be done again.
+    if (!instance->is_watcher() || instance->is_external()) continue;
     const std::string& id = instance->entry.id;
     const Instance* old = instance_with(before, id);
     if (old != nullptr && old->code->original == instance->code->original &&
@@ -116,9 +117,11 @@ void Fallbacks::note_swap(const Composition& before, const Composition& after) {
   heirs_ = std::move(heirs);
 }
 
-std::vector<Fallbacks::Remedy> Fallbacks::remedies_for(const std::string& id) const {
+std::vector<Fallbacks::Remedy> Fallbacks::remedies_for(const std::string& id,
+                                                       bool is_spoilt) const {
   std::vector<Remedy> remedies;
-  if (heirs_.contains(id)) remedies.push_back({{}, {id}});
+  if (heirs_.contains(id) && (is_spoilt || !histories_.contains(id)))
+    remedies.push_back({{}, {id}});
   if (!histories_.contains(id)) return remedies;
   // Others that came with it or since may need its signals, or share its fault.
   std::vector<std::string> since;

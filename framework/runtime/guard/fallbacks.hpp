@@ -31,8 +31,8 @@ class Fallbacks {
 
   void note_swap(const Composition& before, const Composition& after);
 
-  /// The mildest first.
-  std::vector<Remedy> remedies_for(const std::string& id) const;
+  /// The mildest first. `is_spoilt` says that its state looks like the cause.
+  std::vector<Remedy> remedies_for(const std::string& id, bool is_spoilt) const;
   /// The composition in which these entries have given way. It adds the manifest's edits to
   /// `edits`.
   CompositionPtr without(const Composition& present, const std::vector<std::string>& ids,

@@ -5,8 +5,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <new>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include <envrack/kit/text.hpp>
@@ -18,7 +21,10 @@
 #include "loader/process.hpp"
 
 #ifdef __linux__
+#include <dlfcn.h>
+#include <link.h>
 #include <linux/futex.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -50,7 +56,21 @@ namespace {
       "; free some memory, or set ", "guard.trial to false and isolate nothing"));
 }
 
-void drop_descriptors(ForkedChild::Output output) {
+/// A description of its own, so that the child neither moves the parent's offset nor holds its
+/// lock. Gives -1 for a file that the child should not have.
+int open_again(int descriptor, bool may_write) {
+  int flags = fcntl(descriptor, F_GETFL) & (O_ACCMODE | O_APPEND);
+  if ((flags & O_ACCMODE) == O_WRONLY) {
+    if (!may_write) return -1;
+    flags |= O_APPEND;  // A later child must not write over an earlier one's log.
+  }
+  const int own =
+      open(kit::concat("/proc/self/fd/", descriptor).c_str(), may_write ? flags : O_RDONLY);
+  if (own >= 0) lseek(own, lseek(descriptor, 0, SEEK_CUR), SEEK_SET);
+  return own;
+}
+
+void part_from_descriptors(ForkedChild::Output output) {
   std::vector<int> inherited;
   std::error_code no_proc;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", no_proc)) {
@@ -62,14 +82,30 @@ void drop_descriptors(ForkedChild::Output output) {
   for (const int descriptor : inherited) {
     struct stat file {};
     if (descriptor <= STDERR_FILENO || fstat(descriptor, &file) != 0) continue;
-    const bool writes =
-        S_ISREG(file.st_mode) && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
-    if (S_ISSOCK(file.st_mode) || S_ISFIFO(file.st_mode) ||
-        (writes && output == ForkedChild::Output::kept)) {
-      dup2(nothing, descriptor);
-    }
+    if (S_ISSOCK(file.st_mode) || S_ISFIFO(file.st_mode)) dup2(nothing, descriptor);
+    if (!S_ISREG(file.st_mode)) continue;
+    const int own = open_again(descriptor, output == ForkedChild::Output::shared);
+    dup2(own >= 0 ? own : nothing, descriptor);
+    if (own >= 0) close(own);
   }
 }
+
+/// Takes each lock of the C library in turn. It never returns if another thread held one at the
+/// fork.
+void try_library_locks() {
+#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 33)
+  mallinfo2();
+#endif
+  Dl_info unused;
+  dladdr(&unused, &unused);
+  dl_iterate_phdr([](dl_phdr_info*, std::size_t, void*) { return 1; }, nullptr);
+  std::fflush(nullptr);
+}
+
+/// If memory runs out, the kernel then ends the child and not the run.
+void volunteer_for_memory() { std::ofstream("/proc/self/oom_score_adj") << 1000; }
+
+enum ChildProgress : std::uint32_t { stalled, running, abandoned };
 
 pid_t parent_process = 0;
 
@@ -94,11 +130,13 @@ void become_child(pid_t parent, ForkedChild::Output output, int kept_output) {
   end_quietly();
   parent_process = parent;
   die_with_parent();
+  try_library_locks();
   if (kept_output >= 0) {
     dup2(kept_output, STDOUT_FILENO);
     dup2(kept_output, STDERR_FILENO);
   }
-  drop_descriptors(output);
+  part_from_descriptors(output);
+  volunteer_for_memory();
   std::setvbuf(stdout, nullptr, _IONBF, 0);
   // A plugin that calls exit() must not run the parent's exit handlers.
 #ifdef __GLIBC__
@@ -147,12 +185,37 @@ void wake_sleeper(const std::atomic<std::uint32_t>& counter) {
 
 ForkedChild::ForkedChild(Output output, const std::function<void()>& work)
     : generation_(fork_generation()) {
+  const SharedPages pages(sizeof(std::atomic<std::uint32_t>));
+  auto& progress = *new (pages.data()) std::atomic<std::uint32_t>(stalled);
+  const auto announced_work = [&] {
+    // The parent may just have given this child up.
+    if (progress.exchange(running) == abandoned) return;
+    wake_sleeper(progress);
+    work();
+  };
+  // A child that met a lock which was taken at the fork stalls before its work, and is replaced.
+  for (std::chrono::milliseconds patience(250); patience.count() <= 16'000; patience *= 2) {
+    progress = stalled;
+    start(output, announced_work);
+    Watchdog watchdog(patience);
+    while (progress == stalled && !watchdog.has_expired()) {
+      sleep_while(progress, stalled, std::chrono::milliseconds(10));
+    }
+    if (progress.exchange(abandoned) == running) return;
+    kill();
+    ending_.clear();
+    if (output_ >= 0) close(std::exchange(output_, -1));
+  }
+  refuse_child(ETIMEDOUT);
+}
+
+void ForkedChild::start(Output output, const std::function<void()>& work) {
   std::array ends{-1, -1};
   if (output == Output::kept && pipe2(ends.data(), O_CLOEXEC) != 0) refuse_child(errno);
   // Or the child would write what is buffered a second time.
-  std::fflush(stdout);
+  std::fflush(nullptr);
   const pid_t parent = getpid();
-  id_ = fork();
+  id_ = fork_unannounced();
   if (id_ == 0) {
     try {
       become_child(parent, output, ends[1]);

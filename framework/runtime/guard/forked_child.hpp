@@ -49,7 +49,7 @@ class ForkedChild {
  public:
   enum class Output {
     shared,  // It writes to this process's streams and open files.
-    kept     // What it prints is kept, and what it writes to those files is dropped.
+    kept     // What it prints is kept, and it cannot write to those files.
   };
 
   /// Runs `work` in the child, which ends when that returns.
@@ -67,6 +67,8 @@ class ForkedChild {
   const std::string& last_words();
 
  private:
+  void start(Output output, const std::function<void()>& work);
+
   int id_ = 0;
   int output_ = -1;
   std::uint64_t generation_;

@@ -40,7 +40,7 @@ const char* obstacle_to_isolation(const Instance& instance) {
   if (!can_fork) return "that needs Linux";
   if (instance.is_external()) return "it acts on the world outside";
   if (instance.code->info.path.empty()) return "it is not from a library, but from this process";
-  if (instance.extension<void>(ENVRACK_EXT_LANE_OBJECT) == nullptr) return nullptr;
+  if (!instance.keeps_objects()) return nullptr;
   return "it keeps lane objects, which would be lost with its process";
 }
 

@@ -8,6 +8,7 @@
 #include "runtime/rack.hpp"
 #include "runtime/takeover.hpp"
 #include "runtime/transfer.hpp"
+#include "runtime/values.hpp"
 
 namespace envrack::host {
 namespace {
@@ -29,6 +30,19 @@ std::vector<Output> outputs_in(const LaneStore& to, const Composition& from,
     }
   }
   return found;
+}
+
+/// Its signals can be put back as they were, but not its objects or the world.
+bool can_play_twice(const Instance& instance) {
+  return !instance.keeps_objects() && !instance.is_external();
+}
+
+bool holds_nan(const LaneStore& store, InstanceId id) {
+  return std::ranges::any_of(store.composition().plan.stored, [&](SignalId stored) {
+    const SignalInfo& signal = store.composition().signals[stored];
+    return signal.owner == id && first_not_finite(signal.type, store.column(stored), 0,
+                                                  signal.count * store.lanes()) != no_id;
+  });
 }
 
 std::string in_words(const Fallbacks::Remedy& remedy) {
@@ -70,12 +84,31 @@ void Turns::trade_with_past() {
   }
 }
 
+void Turns::find_answerable() {
+  const Composition& composition = rack_.composition();
+  answerable_.assign(composition.instances.size(), no_id);
+  for (const InstanceId id : composition.plan.watchers) {
+    const Instance& instance = *composition.instances[id];
+    if (rack_.fallbacks_.has(instance.entry.id)) answerable_[id] = id;
+    if (rack_.fallbacks_.empty() || !can_play_twice(instance)) continue;
+    for (const InstanceId writer : composition.writers_for(id)) {
+      if (answerable_[id] == no_id) answerable_[id] = answerable_[writer];
+    }
+  }
+}
+
 void Turns::give_way(InstanceId id, const std::string& error) {
   const std::string failed = rack_.composition().instances[id]->entry.id;
   if (rack_.options_.listeners.recovering) rack_.options_.listeners.recovering();
   trade_with_past();
   std::string obstacle;
-  for (const Fallbacks::Remedy& remedy : rack_.fallbacks_.remedies_for(failed)) {
+  for (Fallbacks::Remedy remedy :
+       rack_.fallbacks_.remedies_for(failed, holds_nan(*rack_.store_, id))) {
+    for (const auto& instance : rack_.composition().instances) {
+      if (runs_.empty() || can_play_twice(*instance)) continue;
+      if (std::ranges::count(remedy.give_way, instance->entry.id) > 0)
+        remedy.afresh.push_back(instance->entry.id);
+    }
     Revert revert{.id = failed,
                   .error = error,
                   .gave_way = remedy.give_way,
@@ -90,11 +123,40 @@ void Turns::give_way(InstanceId id, const std::string& error) {
       continue;
     }
     rack_.fallbacks_.note_remedy(remedy);
+    find_answerable();
     revert.after = rack_.shared_composition();
     rack_.reverts_.push_back(revert);
     return rack_.notify(concat(error, ". ", in_words(remedy)));
   }
   throw Failure(concat(error, ". It could not give way to the version before it: ", obstacle));
+}
+
+std::vector<bool> Turns::done_after(const Transfer& transfer, const Composition& next,
+                                    const Fallbacks::Remedy& remedy) const {
+  std::vector<bool> done(next.instances.size());
+  for (InstanceId id = 0; id < done.size() && !runs_.empty(); ++id) {
+    const Instance& instance = *next.instances[id];
+    const InstanceId origin = transfer.origin_of_instance(id);
+    const auto has_changed = [&](InstanceId writer) { return writer < id && !done[writer]; };
+    const bool is_outdated = instance.is_watcher() && can_play_twice(instance) &&
+                             std::ranges::any_of(next.writers_for(id), has_changed);
+    done[id] = origin != no_id && done_[origin] && !is_outdated &&
+               std::ranges::count(remedy.give_way, instance.entry.id) == 0;
+  }
+  return done;
+}
+
+void Turns::keep_events_of(const std::vector<bool>& done, const Transfer& transfer) {
+  std::vector<InstanceId> successors(done_.size(), no_id);
+  for (InstanceId id = 0; id < done.size(); ++id) {
+    if (done[id]) successors[transfer.origin_of_instance(id)] = id;
+  }
+  std::vector<Event>& events = rack_.events_;
+  const auto first = events.begin() + static_cast<std::ptrdiff_t>(earlier_events_);
+  for (auto at = first; at != events.end(); ++at) at->sender = successors[at->sender];
+  events.erase(
+      std::remove_if(first, events.end(), [](const Event& e) { return e.sender == no_id; }),
+      events.end());
 }
 
 void Turns::move_to(const CompositionPtr& composition, const Fallbacks::Remedy& remedy) {
@@ -104,12 +166,7 @@ void Turns::move_to(const CompositionPtr& composition, const Fallbacks::Remedy& 
   std::unique_ptr<LaneStore> to = rack_.new_store(composition);
   transfer.fill(*to, worker);
 
-  std::vector<bool> done(composition->instances.size());
-  for (InstanceId id = 0; id < done.size() && !runs_.empty(); ++id) {
-    const InstanceId origin = transfer.origin_of_instance(id);
-    done[id] = origin != no_id && done_[origin] &&
-               std::ranges::count(remedy.give_way, composition->instances[id]->entry.id) == 0;
-  }
+  const std::vector<bool> done = done_after(transfer, *composition, remedy);
   // Another component may yet fail in this turn.
   decltype(past_) past(composition->signals.size());
   for (const SignalId id : composition->plan.stored) {
@@ -145,6 +202,7 @@ void Turns::move_to(const CompositionPtr& composition, const Fallbacks::Remedy& 
   }
   to->aim(to->current, outputs_in(*to, from.composition(), from.current.asked), true);
   to->aim(to->stepped, outputs_in(*to, from.composition(), from.stepped.asked), false);
+  if (!runs_.empty()) keep_events_of(done, transfer);
   done_ = done;
   past_ = std::move(past);
   rack_.adopt(std::move(to));

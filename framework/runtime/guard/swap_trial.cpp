@@ -1,12 +1,13 @@
-// A swap's trial: the swap itself and some steps after it, on a copy of the lanes.
+#include "runtime/guard/swap_trial.hpp"
+
 #include <algorithm>
 #include <chrono>
 
 #include "core/error.hpp"
 #include "runtime/guard/forked_child.hpp"
-#include "runtime/guard/trial.hpp"
-#include "runtime/rack.hpp"
+#include "runtime/guard/write_watch.hpp"
 #include "runtime/random_policy.hpp"
+#include "runtime/takeover.hpp"
 #include "runtime/transfer.hpp"
 
 namespace envrack::host {
@@ -14,45 +15,14 @@ namespace {
 
 using kit::concat;
 
-constexpr std::size_t most_trial_steps = 128;
+// For each half of a trial.
+constexpr std::size_t most_trial_steps = 64;
+constexpr auto trial_time = std::chrono::milliseconds(50);
 constexpr std::size_t heavy_trial_lanes = 4;
-constexpr auto trial_time = std::chrono::milliseconds(100);
 
-/// Time cannot move on where rows must be waited for, or where a part of the world cannot be
-/// copied.
-bool stands_still(const Composition& composition) {
-  return composition.live || std::ranges::any_of(composition.plan.movers, [&](InstanceId id) {
-           return !may_run_in_copy(*composition.instances[id]);
-         });
-}
-
-/// The components that a trial does not call. Their signals stay as they are.
-std::vector<const Instance*> muted_in_trial(const Composition& composition) {
-  const bool still = stands_still(composition);
-  std::vector<const Instance*> muted;
-  for (const auto& instance : composition.instances) {
-    const bool moves_time = instance->entry.id == "env" || instance->entry.id == "exchange";
-    if (!may_run_in_copy(*instance) || (still && moves_time)) muted.push_back(instance.get());
-  }
-  return muted;
-}
-
-/// What is muted is never reset, so a reset would leave its readers with zeros.
-bool is_any_read(const Composition& composition, const std::vector<const Instance*>& muted) {
-  const auto is_muted = [&](const Instance* one) { return std::ranges::count(muted, one) > 0; };
-  for (const auto& reader : composition.instances) {
-    for (const Port& port : is_muted(reader.get()) ? std::vector<Port>() : reader->ports) {
-      const SignalId viewed = composition.signals[port.signal].view_of;
-      const InstanceId owner = composition.signals[viewed != no_id ? viewed : port.signal].owner;
-      if (owner != no_id && is_muted(composition.instances[owner].get())) return true;
-    }
-  }
-  return false;
-}
-
-void play_at_random(Rack& rack, Mask mask, std::size_t steps) {
-  const auto end = std::chrono::steady_clock::now() + trial_time / 2;
-  for (std::size_t step = 0; step < steps; ++step) {
+void play_at_random(Rack& rack, Mask mask) {
+  const auto end = std::chrono::steady_clock::now() + trial_time;
+  for (std::size_t step = 0; step < most_trial_steps; ++step) {
     if (step > 0 && std::chrono::steady_clock::now() > end) return;
     draw_random_actions(rack, step);
     try {
@@ -63,69 +33,128 @@ void play_at_random(Rack& rack, Mask mask, std::size_t steps) {
   }
 }
 
-void play_trial(Rack& rack, bool can_reset) {
-  std::vector<std::uint8_t> mask;
-  if (rack.composition().has(ENVRACK_COMPONENT_HEAVY)) {
-    mask.assign(std::min(heavy_trial_lanes, rack.lanes()), 1);
-    mask.resize(rack.lanes());
+void observe_flattened(Rack& rack) {
+  std::size_t width = 0;
+  for (const SignalId id : rack.composition().observations) {
+    width += rack.composition().signals[id].count;
   }
-  const bool started = rack.status(0) != LaneStatus::idle;
-  if (started) play_at_random(rack, mask, most_trial_steps / 2);
-  if (!can_reset) return;
-  rack.reset(started ? Mask(mask) : Mask());
-  play_at_random(rack, mask, most_trial_steps / 2);
+  std::vector<float> rows(width * rack.lanes() + 1);
+  rack.observe({}, rows.data());
 }
 
 }  // namespace
 
-void Rack::play_copy(const CompositionPtr& next, const SwapOptions& options) {
-  std::vector<const Instance*> muted = muted_in_trial(*next);
-  const bool can_reset = !stands_still(*next) && !is_any_read(*next, muted);
-  const std::vector<const Instance*> muted_before = muted_in_trial(composition());
-  muted.insert(muted.end(), muted_before.begin(), muted_before.end());
-  Rack copy(RackOptions{.lanes = lanes(),
-                        .threads = 1,
-                        .autoreset = can_reset ? Autoreset::same_step : Autoreset::next_step,
-                        .vectors = vectors_},
-            Purpose::trial);
-  copy.workers_[0].mute(muted);
-  copy.record_events(workers_[0].recording());
-  auto store = copy.new_store(next);
-  Transfer(*store_, *next, options).fill(*store, copy.workers_[0]);
-  copy.adopt(std::move(store));
-  play_trial(copy, can_reset);
+SwapTrial::Cast SwapTrial::cast_of(const Composition& composition) const {
+  const auto sits_out = [&](InstanceId id) {
+    const Instance& instance = *composition.instances[id];
+    return !may_run_in_copy(instance) || std::ranges::count(excused_, instance.entry.id) > 0;
+  };
+  Cast cast{.still = composition.live || std::ranges::any_of(composition.plan.movers, sits_out)};
+  std::vector<bool> muted;
+  for (InstanceId id = 0; id < composition.instances.size(); ++id) {
+    const Instance& instance = *composition.instances[id];
+    const bool moves_time = instance.entry.id == "env" || instance.entry.id == "exchange";
+    muted.push_back(sits_out(id) || (cast.still && moves_time));
+    if (muted.back()) cast.muted.push_back(&instance);
+  }
+  cast.partial = cast.still;
+  for (InstanceId id = 0; id < muted.size(); ++id) {
+    for (const InstanceId writer :
+         muted[id] ? std::vector<InstanceId>() : composition.writers_for(id)) {
+      cast.partial = cast.partial || muted[writer];
+    }
+  }
+  return cast;
 }
 
-void Rack::try_swap(const CompositionPtr& next, const SwapOptions& options) {
-  std::vector<std::string> tried;
-  for (const auto& instance : next->instances) {
-    if (!next->guard.trial || !is_untried(composition(), *instance)) continue;
-    if (can_fork && may_run_in_copy(*instance)) {
-      tried.push_back(instance->label());
-    } else {
-      notify(concat(instance->label(), ": it is taken up with no trial, since ",
-                    can_fork ? "it acts on the world outside" : "that needs Linux"));
+void SwapTrial::run() {
+  if (!next_->guard.trial) return;
+  const Cast cast = cast_of(*next_);
+  std::vector<std::string> labels;
+  for (const auto& instance : next_->instances) {
+    if (!is_untried(rack_.composition(), *instance)) continue;
+    if (can_fork && std::ranges::count(cast.muted, instance.get()) == 0) {
+      tried_.push_back(instance->entry.id);
+      labels.push_back(instance->label());
+      continue;
     }
+    rack_.notify(concat(instance->label(), ": it is taken up with no trial, since ",
+                        !can_fork                 ? "that needs Linux"
+                        : instance->is_external() ? "it acts on the world outside"
+                                                  : "time cannot move on in a copy of this run"));
   }
-  if (tried.empty()) return;
-  const auto attempt = [&](const CompositionPtr& composition) {
-    return try_in_child(
-        *composition, [&] { play_copy(composition, options); }, options_.listeners.cancelled);
-  };
-  const auto mishap = attempt(next);
-  if (!mishap) return;
-  // Random actions, or the copying itself, may be more than a component that stays can bear.
-  const auto bystander = next->find_instance(mishap->culprit);
-  if (bystander && !is_untried(composition(), *next->instances[*bystander])) {
-    const auto usual = attempt(shared_composition());
-    if (usual && usual->culprit == mishap->culprit) {
-      return notify(concat(kit::join(tried), ": its trial was cut short by a failure that the ",
-                           "present components have too: ", usual->message));
+  if (tried_.empty()) return;
+  while (const auto mishap = attempt(next_)) {
+    const bool is_tried = std::ranges::count(tried_, mishap->culprit) > 0;
+    if (!is_excusable(*mishap, is_tried)) {
+      throw_status(mishap->refused ? ENVRACK_REFUSED : ENVRACK_FAILED,
+                   concat(mishap->message, "\nThat was a trial of ", kit::join(labels),
+                          " on a copy of the lanes, and changed nothing"));
     }
+    if (is_tried) {
+      return rack_.notify(concat(kit::join(labels), ": it is taken up although its trial failed, ",
+                                 "since not all that it reads can run there: ", mishap->message));
+    }
+    excused_.push_back(mishap->culprit);
   }
-  const std::string message = concat(mishap->message, "\nThat was a trial of ", kit::join(tried),
-                                     " on a copy of the lanes, and changed nothing");
-  throw_status(mishap->refused ? ENVRACK_REFUSED : ENVRACK_FAILED, message);
+}
+
+bool SwapTrial::is_excusable(const Mishap& mishap, bool is_tried) const {
+  const auto before = rack_.composition().find_instance(mishap.culprit);
+  if (mishap.culprit.empty() || std::ranges::count(excused_, mishap.culprit) > 0) return false;
+  if (is_tried && !cast_of(*next_).partial) return false;
+  // Random actions, or signals that stand still, may be more than a sound component can bear.
+  if (!before) return !mishap.fatal && cast_of(*next_).partial;
+  const auto usual = attempt(rack_.shared_composition());
+  return usual && usual->culprit == mishap.culprit && usual->fatal == mishap.fatal;
+}
+
+std::optional<Mishap> SwapTrial::attempt(const CompositionPtr& composition) const {
+  return try_in_child(
+      *composition, [&] { play(composition); }, rack_.options_.listeners.cancelled);
+}
+
+void SwapTrial::play(const CompositionPtr& composition) const {
+  Cast cast = cast_of(*composition);
+  for (const Instance* old : cast_of(rack_.composition()).muted) cast.muted.push_back(old);
+  WriteWatch watch(tried_);
+  Rack copy({.lanes = rack_.lanes(),
+             .threads = 1,
+             .autoreset = cast.partial ? Autoreset::next_step : Autoreset::same_step,
+             .vectors = rack_.vectors_,
+             .listeners = {.calls = &watch}},
+            Purpose::trial);
+  copy.workers_[0].mute(cast.muted);
+  copy.record_events(rack_.workers_[0].recording());
+  auto store = copy.new_store(composition);
+  Transfer(*rack_.store_, *composition, options_).fill(*store, copy.workers_[0]);
+  copy.adopt(std::move(store));
+
+  std::vector<std::uint8_t> mask;
+  if (composition->has(ENVRACK_COMPONENT_HEAVY)) {
+    mask.assign(std::min(heavy_trial_lanes, copy.lanes()), 1);
+    mask.resize(copy.lanes());
+  }
+  const bool started = copy.status(0) != LaneStatus::idle;
+  if (started) play_at_random(copy, mask);
+  if (started && cast.partial) {
+    restart_watchers(copy);
+  } else {
+    copy.reset(started ? Mask(mask) : Mask());
+  }
+  play_at_random(copy, mask);
+  copy.options_.listeners.calls = nullptr;
+  observe_flattened(copy);
+}
+
+void SwapTrial::restart_watchers(Rack& copy) const {
+  const Composition& composition = copy.composition();
+  const Range all{0, copy.lanes()};
+  for (const InstanceId id : composition.plan.watchers) {
+    if (std::ranges::count(tried_, composition.instances[id]->entry.id) == 0) continue;
+    zero_signals_of(*copy.store_, id);
+    Pipeline(*copy.store_, copy.workers_[0]).reset_instance(id, {&all, 1});
+  }
 }
 
 }  // namespace envrack::host

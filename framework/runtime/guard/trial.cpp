@@ -92,7 +92,8 @@ std::optional<Mishap> try_in_child(const Composition& composition,
       composition.instances, [&](const auto& one) { return one.get() == log.activity.instance; });
   const Instance* last = found != composition.instances.end() ? found->get() : nullptr;
   const char* stage = stage_name(log.activity.stage);
-  Mishap mishap{"", last != nullptr ? last->entry.id : "", log.outcome == TrialLog::refused};
+  Mishap mishap{"", last != nullptr ? last->entry.id : "", log.outcome == TrialLog::refused,
+                !ending.empty()};
   if (ending.empty()) {
     log.error.back() = '\0';
     mishap.message = log.error.data();
@@ -121,7 +122,7 @@ void rehearse(const Seat& seat, Model& model, const Composition* earlier,
   Composition& composition = seat.composition;
   const Instance& instance = seat.instance;
   const bool doubted =
-      earlier != nullptr ? is_untried(*earlier, instance) : is_isolated(composition, instance);
+      is_isolated(composition, instance) || (earlier != nullptr && is_untried(*earlier, instance));
   if (!can_fork || !composition.guard.trial || !doubted || !may_run_in_copy(instance)) return;
   const auto work = [&] {
     composition.options.cancelled = {};

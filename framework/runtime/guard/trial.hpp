@@ -20,6 +20,7 @@ struct Mishap {
   std::string message;   // It names the component and the stage.
   std::string culprit;   // The id of the entry, if it is known.
   bool refused = false;  // The component blamed the user's input.
+  bool fatal = false;    // It crashed, exited or hung.
 };
 
 /// Runs `work` in a child process, where it may call the components of `composition`. Gives what

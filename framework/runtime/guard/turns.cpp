@@ -19,10 +19,9 @@ bool Turns::survives(const Attempt& attempt) {
   } catch (const ActionError&) {
     throw;
   } catch (const Error& error) {
-    const InstanceId culprit = rack_.culprit_;
-    if (culprit == no_id || !rack_.fallbacks_.has(rack_.composition().instances[culprit]->entry.id))
-      throw;
-    give_way(culprit, error.what());
+    const InstanceId answerable = rack_.culprit_ != no_id ? answerable_[rack_.culprit_] : no_id;
+    if (answerable == no_id) throw;
+    give_way(answerable, error.what());
     return false;
   }
 }
@@ -65,6 +64,7 @@ void Turns::step(Mask mask, float* flat) {
 }
 
 void Turns::reset(Mask mask, float* flat) {
+  find_answerable();
   ended_.clear();
   for_each_run(
       {0, rack_.lanes()}, [&](std::size_t lane) { return mask.empty() || mask[lane] != 0; },
@@ -74,12 +74,14 @@ void Turns::reset(Mask mask, float* flat) {
 }
 
 void Turns::validate(Mask mask) {
+  find_answerable();
   runs_.clear();
   const auto validate = [&](Worker& /*worker*/) { rack_.validate_actions(mask); };
   while (!survives([&] { rack_.on_caller(std::ref(validate)); })) continue;
 }
 
 void Turns::observe(float* flat) {
+  find_answerable();
   runs_.clear();
   show([this, flat](Worker& worker, Range tile) { rack_.show_tile(worker, tile, flat); });
 }
@@ -87,6 +89,7 @@ void Turns::observe(float* flat) {
 void Turns::play(Kind kind, std::vector<Range>& runs) {
   kind_ = kind;
   runs_.swap(runs);
+  earlier_events_ = rack_.events_.size();
   done_.assign(rack_.composition().instances.size(), false);
   if (!rack_.fallbacks_.empty()) keep_past();
   moved_ = kind == Kind::step && rack_.composition().live && rack_.purpose_ != Purpose::trial;
@@ -102,9 +105,8 @@ void Turns::play_watchers() {
   while (!runs_.empty()) {
     const Composition& composition = rack_.composition();
     const std::vector<InstanceId>& watchers = composition.plan.watchers;
-    const auto suspect = std::ranges::find_if(watchers, [&](InstanceId id) {
-      return !done_[id] && rack_.fallbacks_.has(composition.instances[id]->entry.id);
-    });
+    const auto suspect = std::ranges::find_if(
+        watchers, [&](InstanceId id) { return !done_[id] && answerable_[id] != no_id; });
     const bool is_last = suspect == watchers.end();
     const auto before_it = [&](Worker& worker, Range tile) {
       play_tile(worker, tile, {watchers.begin(), suspect}, is_last);
@@ -117,12 +119,7 @@ void Turns::play_watchers() {
     const auto alone = [&](Worker& worker, Range tile) {
       play_tile(worker, tile, {suspect, 1}, false);
     };
-    const std::size_t events = rack_.events_.size();
-    if (survives([&] { rack_.on_tiles(std::ref(alone)); })) {
-      done_[*suspect] = true;
-    } else {
-      rack_.events_.resize(events);
-    }
+    if (survives([&] { rack_.on_tiles(std::ref(alone)); })) done_[*suspect] = true;
   }
 }
 

@@ -13,6 +13,7 @@
 namespace envrack::host {
 
 class Rack;
+class Transfer;
 
 class Turns {
  public:
@@ -20,7 +21,8 @@ class Turns {
 
   explicit Turns(Rack& rack) : rack_(rack) {}
 
-  /// The rack's targets must be aimed. After an exception, the lanes are in no state to go on.
+  /// The rack's targets must be aimed, and a step must follow its `validate`. After an exception,
+  /// the lanes are in no state to go on.
   void step(Mask mask, float* flat);
   void reset(Mask mask, float* flat);
 
@@ -40,8 +42,15 @@ class Turns {
   /// Whether it did the work. If not, the component that failed has given way.
   template <class Attempt>
   bool survives(const Attempt& attempt);
+  void find_answerable();
   void give_way(InstanceId id, const std::string& error);
   void move_to(const CompositionPtr& composition, const Fallbacks::Remedy& remedy);
+
+  /// By instance of the next composition: whether its results in this turn still hold.
+  std::vector<bool> done_after(const Transfer& transfer, const Composition& next,
+                               const Fallbacks::Remedy& remedy) const;
+  /// Drops the events of those that will play the turn again.
+  void keep_events_of(const std::vector<bool>& done, const Transfer& transfer);
 
   void keep_past();
   /// The store gets the turn's lanes as they were before it, and `past_` those that it has now.
@@ -53,7 +62,10 @@ class Turns {
   std::vector<Range> running_;
   std::vector<Range> ended_;
   std::vector<bool> done_;  // By instance: it has had this turn.
+  /// By instance: who gives way if it fails. That is itself, one that it reads, or no_id.
+  std::vector<InstanceId> answerable_;
   bool moved_ = false;
+  std::size_t earlier_events_ = 0;            // Those of the rack that are not of this turn.
   std::vector<std::vector<std::byte>> past_;  // By signal.
 };
 
