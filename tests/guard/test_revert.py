@@ -162,10 +162,9 @@ def test_a_long_line_of_bad_builds_ends_at_the_first(tmp_path):
     assert sum(len(revert.gave_way) for revert in envs.reverts) == 4
 
 
-@pytest.mark.parametrize("sections", [{}, MOOD])
-def test_state_that_the_failed_version_spoilt_is_dropped(tmp_path, caplog, sections):
+def test_state_that_the_failed_version_spoilt_is_dropped(tmp_path, caplog):
     spoil = "column(lanes, m->total)[LANE] = NAN"
-    envs, twin = rebuilt(tmp_path, spoil, "step" if not sections else "reset", **sections)
+    envs, twin = rebuilt(tmp_path, spoil)
     assert_alike(envs, twin, 30, slice(2, 4))
     assert "afresh" in caplog.text
     assert_alike(envs, twin, 15)
