@@ -224,6 +224,11 @@ FIELD(8, migrate, int32_t (*)(const void*, const envrack_lanes*, const envrack_o
 SIZE(16);
 #undef S
 
+PIN(ENVRACK_AUDIT_OK == 0);
+PIN(ENVRACK_AUDIT_WARNING == 1);
+PIN(ENVRACK_AUDIT_SKIPPED == 2);
+PIN(ENVRACK_AUDIT_FAILED == 3);
+
 #define S envrack_ext_audit
 FIELD(0, struct_size, uint32_t);
 FIELD(8, inspect, int32_t (*)(const void*, const envrack_lanes*, const envrack_value*));

@@ -33,6 +33,8 @@ PACKAGE = f"""
     envrack.check(manifest, *, timeout=30, {OPTIONS})
     envrack.walk_forward(start, end, *, train, test, anchored=False)
     envrack.Fold(train, test)
+    envrack.SwapReport(kept, migrated, started, removed, reloaded, reasons, spaces_changed)
+    envrack.Revert(id, error, gave_way)
     envrack.History < gymnasium.Wrapper
     envrack.History(env, *, signals=None)
     envrack.History.frame(self)

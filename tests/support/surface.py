@@ -18,6 +18,8 @@ def controls(owner):
     return f"""
         {owner}.swap(self, path, value, *, data=None, allow_space_change=False, allow_cold=False)
         {owner}.reload(self, *, allow_space_change=False, allow_cold=False)
+        {owner}.last_swap
+        {owner}.reverts
         {owner}.snapshot(self)
         {owner}.restore(self, snapshot)
         {owner}.describe(self)

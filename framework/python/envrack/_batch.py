@@ -208,6 +208,7 @@ class Batch:
         try:
             earlier = self.current()
             new = Composition(edit(earlier.recipe), earlier, look_again=look_again)
+            del earlier  # Or its Python components would seem to be held still.
             self._check_keys(new)
             check(new)
             with keeping(self._objects):

@@ -10,20 +10,18 @@ from dataclasses import dataclass, field
 from importlib.machinery import PathFinder
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import cloudpickle
 
 from . import _native
 from ._bridge import keeping
 from ._composition import Shaping, native_arguments, shaped
+from ._environments import Options
 from ._errors import InputError
 from ._plugins import package_paths
 from ._recipe import Manifest, Recipe
 from ._values import require_known
-
-if TYPE_CHECKING:
-    from ._environments import Options
 
 # The child finds this package, and the modules of the user's classes, where its parent does.
 _CHILD = """
@@ -51,7 +49,7 @@ class CheckResult:
         return self._text.rstrip()
 
 
-def check(manifest: Manifest, *, timeout: float = 30, **options: "Unpack[Options]") -> CheckResult:
+def check(manifest: Manifest, *, timeout: float = 30, **options: Unpack[Options]) -> CheckResult:
     """Makes the checks of `envrack check` on what `make` would make of the same arguments.
 
     Composing or one step may take `timeout` seconds before it counts as a hang.

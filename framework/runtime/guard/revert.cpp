@@ -73,7 +73,7 @@ void Turns::keep_past() {
   });
 }
 
-void Turns::trade_with_past() {
+void Turns::swap_in_past() {
   const LaneStore& store = *rack_.store_;
   for (const SignalId id : store.composition().plan.stored) {
     const std::size_t bytes = store.composition().signals[id].bytes;
@@ -100,7 +100,7 @@ void Turns::find_answerable() {
 void Turns::give_way(InstanceId id, const std::string& error) {
   const std::string failed = rack_.composition().instances[id]->entry.id;
   if (rack_.options_.listeners.recovering) rack_.options_.listeners.recovering();
-  trade_with_past();
+  swap_in_past();
   std::string obstacle;
   for (Fallbacks::Remedy remedy :
        rack_.fallbacks_.remedies_for(failed, holds_nan(*rack_.store_, id))) {

@@ -54,7 +54,7 @@ class Turns {
 
   void keep_past();
   /// The store gets the turn's lanes as they were before it, and `past_` those that it has now.
-  void trade_with_past();
+  void swap_in_past();
 
   Rack& rack_;
   Kind kind_ = Kind::step;

@@ -56,8 +56,8 @@ struct envrack_component {
   const char* schema;
   uint32_t flags; /* ENVRACK_COMPONENT_* */
   /* The state is every signal of its own that is not derived, zeroed, an ending or pending. Raise
-   * this when such a signal comes, goes or changes its form or meaning. State carries over a swap
-   * only between equal revisions, and out of an older snapshot only through ext/migrate.h. */
+   * this when such a signal comes, goes or changes its form or meaning. State of an older revision
+   * carries over a reload, or out of a snapshot, only through ext/migrate.h. */
   uint32_t state_revision;
   void* user; /* The host never reads it. */
 

@@ -58,7 +58,9 @@ class Value {
   }
 
   /// An absolute path, in UTF-8.
-  std::string path() const { return host_->resolve_path(host_, text().c_str()); }
+  std::string path() const {
+    return host_->resolve_path(host_, as(ENVRACK_VALUE_TEXT, "text").text);
+  }
 
   /// The items of a list or the members of an object; none for anything else.
   std::vector<Value> items() const {

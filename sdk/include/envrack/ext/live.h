@@ -7,8 +7,8 @@
  * Between `act` and `advance`, a rack waits until each open table that the env read or published
  * has a row known after the lanes' `time`. It does not wait for other tables, and asks their
  * sources for what has come by then. A reset asks every source, and waits for none. When a table
- * has grown, the other components are created again. They must declare the same signals as before,
- * and keep their state and their lane objects.
+ * has grown, the components that read it are created again; ext/precompute.h makes that cheap. They
+ * must declare the same signals as before, and keep their state and their lane objects.
  *
  * After the wait, the env's `idle` is called once more. A lane in which that raises an ending skips
  * the rest of the pass, so an env can decline a row that it could not foresee. Features and rewards

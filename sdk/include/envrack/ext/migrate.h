@@ -1,4 +1,5 @@
-/* Takes up state that an earlier `state_revision` of the component left in a snapshot.
+/* Takes up state that an earlier `state_revision` of the component left, in a snapshot or in a rack
+ * that reloads it.
  *
  * The host first fills each signal that has kept its name, type and shape, and zeroes the others.
  * It also opens and loads the lane objects, so their bytes should say which form they have. Without
@@ -25,7 +26,7 @@ struct envrack_old_state {
 typedef struct envrack_ext_migrate {
   uint32_t struct_size;
   /* [the thread that called the rack] Runs in the order of a reset, on lanes that have been reset.
-   * After a refusal, the rack is as it was before the restore. */
+   * After a refusal, the rack is as it was, but in a reload a feature or a reward starts afresh. */
   envrack_status (*migrate)(const void* model, const envrack_lanes* lanes,
                             const envrack_old_state* old);
 } envrack_ext_migrate;
