@@ -10,7 +10,6 @@ from pathlib import Path
 
 import envrack
 import numpy as np
-
 from support.subject import CRASHES, ERROR, HANG, NAN, actions, build, children, started, trigger
 
 LANES = 300

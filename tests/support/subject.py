@@ -8,7 +8,6 @@ from pathlib import Path
 
 import envrack
 import numpy as np
-
 from support.cli import ROOT, trading
 from support.gym import assert_same
 

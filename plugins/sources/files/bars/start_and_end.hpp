@@ -16,7 +16,7 @@ struct BarTiming {
   Period period;
   kit::Zone zone;
   bool stamps_are_ends = false;
-  bool dates_only = false;  // No stamp was written with a time of day.
+  bool dates_only = false;           // No stamp was written with a time of day.
   std::optional<Session> session{};  // Its usual hours.
 };
 
