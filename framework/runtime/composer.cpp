@@ -229,13 +229,11 @@ std::vector<Composer::ModelPtr> Composer::candidates(const Instance& wanted) con
   const auto before =
       earlier_ != nullptr && !reloading_ ? earlier_->find_instance(id) : std::nullopt;
   const ModelPtr last = before ? earlier_->instances[*before]->record : nullptr;
-  const auto others =
-      std::ranges::stable_partition(models, [&](const ModelPtr& model) { return model == last; });
+  const auto others = std::stable_partition(models.begin(), models.end(),
+                                            [&](const ModelPtr& model) { return model == last; });
   // Another's plugin may have read a file or a variable by itself, and a new environment or a
   // reload is how users have that read again.
-  if (!others.empty() && !is_shipped(wanted.code->info.path)) {
-    models.erase(others.begin(), others.end());
-  }
+  if (!is_shipped(wanted.code->info.path)) models.erase(others, models.end());
   return models;
 }
 

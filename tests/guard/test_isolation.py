@@ -1,6 +1,7 @@
 """An isolated component gives the same bits, and its mistakes end only its own process."""
 
 import copy
+import ctypes
 import fcntl
 import multiprocessing
 import os
@@ -160,11 +161,16 @@ def test_the_process_holds_no_lock_of_its_parent(tmp_path):
         assert fcntl.flock(again, fcntl.LOCK_EX | fcntl.LOCK_NB) is None
 
 
-def test_what_it_writes_to_a_buffered_file_arrives(tmp_path):
-    log = f'static FILE* log; if (!log) log = fopen("{tmp_path}/log", "w"); fputs("x", log)'
-    build(tmp_path, log)
-    started(tmp_path, guard=ALL).close()
-    assert (tmp_path / "log").read_text() == "xxxxx"
+def test_a_thread_that_waits_for_input_does_not_hold_up_a_fork(tmp_path):
+    libc, (reader, writer) = ctypes.CDLL(None), os.pipe()
+    libc.fdopen.restype = ctypes.c_void_p
+    stream = ctypes.c_void_p(libc.fdopen(reader, b"r"))
+    thread = threading.Thread(target=libc.fgetc, args=[stream], daemon=True)
+    thread.start()
+    assert_alike(started(tmp_path, guard=ALL), started(tmp_path), 3)
+    os.close(writer)
+    thread.join()
+    libc.fclose(stream)
 
 
 def test_an_exit_without_isolation_is_no_success(cli):

@@ -82,7 +82,7 @@ void on_crash(int number, siginfo_t* details, void* context) {
 void on_process_exit() {
   const auto* activity = static_cast<const Activity*>(pthread_getspecific(activity_key));
   if (getpid() != watched_process || !note_death(activity, "called exit()")) return;
-  std::fflush(nullptr);
+  std::fflush(stdout);
   _exit(1);
 }
 
@@ -147,8 +147,8 @@ const char* stage_name(Stage stage) {
   return names[std::min(static_cast<std::size_t>(stage), names.size() - 1)];
 }
 
-void note_calls_in(Activity& activity) { InCall::current_ = &activity; }
+void note_calls_in(Activity& activity) { InCall::current = &activity; }
 
-Activity& InCall::watch_thread() { return *(current_ = &start_watching_thread()); }
+Activity& InCall::watch_thread() { return *(current = &start_watching_thread()); }
 
 }  // namespace envrack::host

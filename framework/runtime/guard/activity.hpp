@@ -39,7 +39,7 @@ void note_calls_in(Activity& activity);
 class InCall {
  public:
   InCall(const Instance& instance, Stage stage)
-      : activity_(current_ != nullptr ? *current_ : watch_thread()), outer_(activity_) {
+      : activity_(current != nullptr ? *current : watch_thread()), outer_(activity_) {
     activity_ = {&instance, stage, true};
   }
   InCall(const InCall&) = delete;
@@ -53,7 +53,7 @@ class InCall {
   friend void note_calls_in(Activity& activity);
   static Activity& watch_thread();
 
-  static inline thread_local Activity* current_ = nullptr;
+  static inline thread_local Activity* current = nullptr;
   Activity& activity_;
   Activity outer_;
 };

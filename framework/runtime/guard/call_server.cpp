@@ -1,5 +1,4 @@
 // What runs in the process of an isolated component.
-#include <cstdio>
 #include <cstring>
 #include <string_view>
 #include <thread>
@@ -83,7 +82,6 @@ class CallServer {
       answered = channel_.asked;
       if (channel_.core != core) move_to_core(core = channel_.core);
       answer();
-      std::fflush(nullptr);  // This process ends by being killed.
       channel_.answered = answered;
       if (channel_.caller_sleeps) wake_sleeper(channel_.answered);
     }

@@ -99,7 +99,8 @@ void try_library_locks() {
   Dl_info unused;
   dladdr(&unused, &unused);
   dl_iterate_phdr([](dl_phdr_info*, std::size_t, void*) { return 1; }, nullptr);
-  std::fflush(nullptr);
+  std::fflush(stdout);
+  std::fflush(stderr);
 }
 
 /// If memory runs out, the kernel then ends the child and not the run.
@@ -212,8 +213,9 @@ ForkedChild::ForkedChild(Output output, const std::function<void()>& work)
 void ForkedChild::start(Output output, const std::function<void()>& work) {
   std::array ends{-1, -1};
   if (output == Output::kept && pipe2(ends.data(), O_CLOEXEC) != 0) refuse_child(errno);
-  // Or the child would write what is buffered a second time.
-  std::fflush(nullptr);
+  // Or the child would write what is buffered a second time. Not every stream: another thread may
+  // hold one for ever, as while it reads standard input.
+  std::fflush(stdout);
   const pid_t parent = getpid();
   id_ = fork_unannounced();
   if (id_ == 0) {

@@ -44,6 +44,7 @@ class Value {
     const std::string given = is_number() ? kit::concat(number()) : text();
     std::int64_t result = 0;
     if (host_->parse_duration(host_, given.c_str(), &result) == 0) {
+      if (given.starts_with('-')) refuse("'" + given + "' is negative; give 0 or more");
       refuse("'" + given + "' is not a duration; write it with a unit, like 30s, 5m, 4h or 1d");
     }
     return result;

@@ -61,6 +61,7 @@ class Indicator {
   };
 
   /// The values of rows that follow those in `memory`, with the bits that the whole history gives.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it is changed through `columns`.
   kit::Series next(History added, Memory& memory) const {
     constexpr std::array columns{&History::high, &History::low, &History::close, &History::volume};
     // No formula looks further back, or takes longer to start.

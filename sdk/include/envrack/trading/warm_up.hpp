@@ -26,8 +26,8 @@ Table publish_warming_up(Setup& setup, const Publish& publish) {
   // A source is not told its table's name. That is the new one, unless a frame has it too. It is
   // tried first, since looking at another table makes this source depend on that.
   std::vector<std::string> names = kit::table_names(setup);
-  std::ranges::partition(names,
-                         [&](const auto& one) { return std::ranges::count(before, one) == 0; });
+  std::partition(names.begin(), names.end(),
+                 [&](const auto& one) { return std::ranges::count(before, one) == 0; });
   const std::string column = published.column_names().at(0);
   for (const std::string& name : names) {
     if (setup.table(name).find_column(column) != &published.column(column)) continue;
