@@ -94,8 +94,7 @@ std::optional<InstanceId> Composition::find_instance(const std::string& id) cons
 std::vector<InstanceId> Composition::writers_for(InstanceId reader) const {
   std::vector<InstanceId> writers;
   for (const Port& port : instances[reader]->ports) {
-    const SignalId viewed = signals[port.signal].view_of;
-    const InstanceId owner = signals[viewed != no_id ? viewed : port.signal].owner;
+    const InstanceId owner = signals[behind(port.signal)].owner;
     if (owner != no_id && owner != reader) writers.push_back(owner);
   }
   return writers;

@@ -75,9 +75,13 @@ struct Composition {
   std::optional<SignalId> clock() const;
   /// By its entry's id.
   std::optional<InstanceId> find_instance(const std::string& id) const;
+  /// The signal that a view shows, or else the signal itself.
+  SignalId behind(SignalId id) const {
+    return signals[id].view_of != no_id ? signals[id].view_of : id;
+  }
   /// The other instances whose signals this one uses.
   std::vector<InstanceId> writers_for(InstanceId reader) const;
-  /// "'equity' of exchange (simulated)"
+  /// "'mood' of features.mood (sentiment)"
   std::string signal_in_words(SignalId id) const;
   /// Each starts with the place of the component that gave it.
   std::vector<std::string> notices() const;

@@ -108,8 +108,7 @@ Plan Plan::of(const Composition& composition) {
   plan.duties.resize(composition.instances.size());
   for (const auto& instance : composition.instances) {
     for (const Port& port : instance->ports) {
-      const SignalId viewed = composition.signals[port.signal].view_of;
-      const SignalInfo& signal = composition.signals[viewed != no_id ? viewed : port.signal];
+      const SignalInfo& signal = composition.signals[composition.behind(port.signal)];
       if (!port.declared && signal.has(ENVRACK_SIGNAL_DERIVED)) {
         plan.duties[signal.owner].is_read = true;
       }

@@ -97,6 +97,7 @@ def test_two_components_of_one_library_both_give_way(tmp_path):
     [
         None,
         {"type": "sharpe", "window": 4},
+        {"type": "formula", "expression": "sum(account) - sum(prev_account) + prev_fees"},
         [{"type": "log_return", "weight": 3}, {"type": "formula", "expression": "prev_price"}],
     ],
 )

@@ -80,6 +80,11 @@ void Fallbacks::note_swap(const Composition& before, const Composition& after) {
     return;
   }
   ++swaps_;
+  for (const InstanceId id : before.plan.watchers) {
+    for (const Port& port : before.instances[id]->ports) {
+      if (!port.declared) inputs_.insert(before.signals[before.behind(port.signal)].name);
+    }
+  }
   std::vector<Version> removed_terms;
   for (const auto& old : before.instances) {
     if (old->entry.kind == ENVRACK_KIND_REWARD && !after.find_instance(old->entry.id)) {

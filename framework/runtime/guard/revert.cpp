@@ -55,17 +55,38 @@ std::string in_words(const Fallbacks::Remedy& remedy) {
 
 }  // namespace
 
+void Turns::choose_past() {
+  const Composition& composition = rack_.composition();
+  const std::vector<SignalInfo>& signals = composition.signals;
+  is_kept_.assign(signals.size(), false);
+  for (const InstanceId id : composition.plan.watchers) {
+    for (const Port& port : composition.instances[id]->ports) {
+      is_kept_[port.signal] = is_kept_[composition.behind(port.signal)] = true;
+    }
+  }
+  keeps_all_ = false;
+  for (SignalId id = 0; id < signals.size(); ++id) {
+    const bool was_read = rack_.fallbacks_.inputs().contains(signals[id].name);
+    is_kept_[id] = is_kept_[id] || was_read || id < own::count;
+    // Nobody keeps such a signal up to date, so its owner must be able to work it out again.
+    keeps_all_ = keeps_all_ || (was_read && signals[id].has(ENVRACK_SIGNAL_DERIVED) &&
+                                !composition.plan.duties[signals[id].owner].is_read);
+  }
+  if (keeps_all_) is_kept_.assign(signals.size(), true);
+}
+
 void Turns::keep_past() {
   const LaneStore& store = *rack_.store_;
   const Composition& composition = store.composition();
+  choose_past();
   past_.resize(composition.signals.size());
   for (const SignalId id : composition.plan.stored) {
-    past_[id].resize(composition.signals[id].bytes * store.lanes());
+    if (is_kept_[id]) past_[id].resize(composition.signals[id].bytes * store.lanes());
   }
   rack_.on_tiles([this, &store](Worker& /*worker*/, Range tile) {
     const auto first = std::ranges::upper_bound(runs_, tile.begin, {}, &Range::end);
     for (const SignalId id : store.composition().plan.stored) {
-      for (auto at = first; at != runs_.end() && at->begin < tile.end; ++at) {
+      for (auto at = first; is_kept_[id] && at != runs_.end() && at->begin < tile.end; ++at) {
         store.copy(id, store.column(id), past_[id].data(),
                    {std::max(at->begin, tile.begin), std::min(at->end, tile.end)});
       }
@@ -75,8 +96,10 @@ void Turns::keep_past() {
 
 void Turns::swap_in_past() {
   const LaneStore& store = *rack_.store_;
-  for (const SignalId id : store.composition().plan.stored) {
+  for (const SignalId id :
+       runs_.empty() ? std::vector<SignalId>() : store.composition().plan.stored) {
     const std::size_t bytes = store.composition().signals[id].bytes;
+    if (!is_kept_[id]) past_[id].assign(store.column(id), store.column(id) + bytes * store.lanes());
     for (const Range run : runs_) {
       std::swap_ranges(store.column(id) + run.begin * bytes, store.column(id) + run.end * bytes,
                        past_[id].data() + run.begin * bytes);
@@ -164,7 +187,19 @@ void Turns::move_to(const CompositionPtr& composition, const Fallbacks::Remedy& 
   Worker& worker = rack_.workers_[0];
   Transfer transfer(from, *composition, {.allow_cold = true}, remedy.afresh);
   std::unique_ptr<LaneStore> to = rack_.new_store(composition);
-  transfer.fill(*to, worker);
+  // Only some of the movers' signals have gone back, which would not make sense to them.
+  std::vector<const Instance*> movers;
+  for (const InstanceId id : composition->plan.movers) {
+    if (!runs_.empty() && !keeps_all_) movers.push_back(composition->instances[id].get());
+  }
+  worker.mute(movers);
+  try {
+    transfer.fill(*to, worker);
+  } catch (...) {
+    worker.mute({});
+    throw;
+  }
+  worker.mute({});
 
   const std::vector<bool> done = done_after(transfer, *composition, remedy);
   // Another component may yet fail in this turn.
@@ -176,8 +211,7 @@ void Turns::move_to(const CompositionPtr& composition, const Fallbacks::Remedy& 
     std::vector<SignalId> new_views;
     for (const SignalId id : composition->plan.stored) {
       const SignalInfo& signal = composition->signals[id];
-      const InstanceId owner =
-          composition->signals[signal.view_of != no_id ? signal.view_of : id].owner;
+      const InstanceId owner = composition->signals[composition->behind(id)].owner;
       if (owner == no_id || !done[owner]) continue;
       if (const SignalId origin = transfer.origin_of_signal(id); origin != no_id) {
         to->copy(id, past_[origin].data(), to->column(id), run);
@@ -205,6 +239,7 @@ void Turns::move_to(const CompositionPtr& composition, const Fallbacks::Remedy& 
   if (!runs_.empty()) keep_events_of(done, transfer);
   done_ = done;
   past_ = std::move(past);
+  is_kept_.assign(past_.size(), true);
   rack_.adopt(std::move(to));
 }
 

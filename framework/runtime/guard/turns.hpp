@@ -52,6 +52,8 @@ class Turns {
   /// Drops the events of those that will play the turn again.
   void keep_events_of(const std::vector<bool>& done, const Transfer& transfer);
 
+  /// The movers never play a turn again, so of theirs only what a watcher might read is kept.
+  void choose_past();
   void keep_past();
   /// The store gets the turn's lanes as they were before it, and `past_` those that it has now.
   void swap_in_past();
@@ -67,6 +69,8 @@ class Turns {
   bool moved_ = false;
   std::size_t earlier_events_ = 0;            // Those of the rack that are not of this turn.
   std::vector<std::vector<std::byte>> past_;  // By signal.
+  std::vector<bool> is_kept_;                 // By signal.
+  bool keeps_all_ = false;
 };
 
 }  // namespace envrack::host
