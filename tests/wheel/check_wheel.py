@@ -10,6 +10,7 @@ import sys
 import venv
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support.cli import ROOT
 
@@ -84,6 +85,16 @@ def test_the_wheel_unpacks_files_and_carries_no_icu(repaired, tmp_path):
     run("envrack", "data", "in.xz", *words, cwd=tmp_path, path=repaired)
     assert "2024-01-09T21:00:00Z,Газпром" in (tmp_path / "out.csv").read_text(encoding="utf-8")
     assert not list(repaired.parent.rglob("libicu*"))
+
+
+def test_the_installed_command_reads_parquet_once_the_extra_is_there(repaired, tmp_path):
+    bars = {"type": "bars", "path": str(tmp_path / "bars.parquet")}
+    words = ["run", MANIFEST, "--set", f"data.bars={json.dumps(bars)}", "--steps", 5]
+    run("envrack", "data", "--set", "type=synthetic", "--out", tmp_path / "b.csv", path=repaired)
+    pd.read_csv(tmp_path / "b.csv", parse_dates=["timestamp"]).to_parquet(bars["path"])
+    assert "envrack[parquet]" in run("envrack", *words, path=repaired, expect=2)
+    run(repaired / "pip", "install", "--no-compile", "pyarrow")
+    assert "5 steps" in run("envrack", *words, path=repaired)
 
 
 def test_the_packages_commands_are_reached(repaired, tmp_path):
