@@ -406,3 +406,14 @@ def test_merged_rows_that_cannot_be_told_get_a_notice(cli):
 
 def test_a_sheet_of_a_file_that_has_none_gets_a_notice(cli):
     assert "`sheet` does nothing" in notices(load(cli, bars().to_csv(), sheet="Prices")[1])
+
+
+def test_columns_of_two_levels_can_be_chosen_by_their_stored_names(cli):
+    days = pd.date_range("2024-01-01", periods=3, name="Date")
+    fields = ("Open", "High", "Low", "Close")
+    prices = {"A": [1.0, 2.0, 3.0], "B": [7.0, 8.0, 9.0]}
+    wide = {(field, symbol): prices[symbol] for field in fields for symbol in prices}
+    pd.DataFrame(wide, days).to_parquet(cli.folder / "wide.parquet")
+    chosen = json.dumps({field.lower(): str((field, "B")) for field in fields})
+    cli("data", "wide.parquet", "--set", f"columns={chosen}", "--out", "out.csv")
+    assert list(pd.read_csv(cli.folder / "out.csv").close) == prices["B"]

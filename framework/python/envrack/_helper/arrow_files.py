@@ -11,8 +11,10 @@ from . import need
 from .contents import Columns, require_room
 
 
-def read(data: bytes, name: str, kind: str) -> Columns:
-    """The columns keep their stored order, in which pandas puts its index last."""
+def read(data: bytes, name: str, kind: str, chosen: list[str]) -> Columns:
+    """The columns keep their stored order, in which pandas puts its index last. They keep their
+    stored names too, such as "('Close', 'AAPL')", if the manifest has `chosen` one by such a name.
+    """
     if kind == "Parquet" and not find_spec("pyarrow") and find_spec("polars"):
         frame = import_module("polars").read_parquet(io.BytesIO(data))
         return Columns(kind, arrow_columns(frame.columns, frame.get_columns()))
@@ -21,8 +23,9 @@ def read(data: bytes, name: str, kind: str) -> Columns:
     pandas = table.schema.pandas_metadata or {}
     index = [level for level in pandas.get("index_columns", ()) if level in table.column_names]
     named = [(field.name, _unpacked(field, table[i])) for i, field in enumerate(table.schema)]
-    named = _with_index_named(arrow, named, index)
-    if len(pandas.get("column_indexes", ())) != 2:
+    stored = set(chosen) & set(table.column_names)
+    named = _with_index_named(arrow, named, [] if any(map(_is_unnamed, stored)) else index)
+    if len(pandas.get("column_indexes", ())) != 2 or any(one.startswith("(") for one in stored):
         return Columns(kind, named)
     return Columns(kind, named).with_symbols()
 

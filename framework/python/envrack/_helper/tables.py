@@ -29,7 +29,7 @@ def read(data: bytes, *, name: str, kind: str, partition: list[str], **options: 
         elif kind == "JSON":
             content = json_files.read(data, name, options["encoding"], options["follow"])
         else:
-            content = arrow_files.read(data, name, kind)
+            content = arrow_files.read(data, name, kind, options["chosen"])
         if isinstance(content, Cells):
             text = content.as_csv(options["decimal"])
             return [content.format, content.notice, content.sheet, "text", text]

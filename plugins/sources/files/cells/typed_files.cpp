@@ -88,7 +88,11 @@ std::string FileOpener::keywords(const Input& input, Format format) const {
   const Value sheet = setup_.parameter("sheet");
   if (sheet.is_text()) json.field("sheet", sheet.text());
   if (sheet.is_number()) json.field("sheet", sheet.integer());
-  json.key("partition").open('[');
+  json.key("chosen").open('[');
+  for (const auto& [role, choices] : options_.columns) {
+    for (const ColumnChoice& choice : choices) json.value(choice.name);
+  }
+  json.close(']').key("partition").open('[');
   for (const std::string& folder : input.partition) json.value(folder);
   return json.close(']').close('}').text();
 }
