@@ -45,8 +45,7 @@ void add_unread_frames(const Composition& composition, std::vector<std::string>&
   for (const auto& source : composition.instances) {
     if (std::ranges::none_of(source->tables_read, is_frame)) continue;
     for (const auto& table : source->tables) {
-      const auto reads = [&](const auto& one) { return one->tables_read.contains(table.first); };
-      if (std::ranges::any_of(composition.instances, reads)) continue;
+      if (composition.is_read(table.first)) continue;
       doubts.push_back(kit::concat("data.", table.first,
                                    ": no component reads this table, so no check tries it"));
     }

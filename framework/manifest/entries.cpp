@@ -193,6 +193,19 @@ void check_section_names(const Json& document) {
   }
 }
 
+Json as_written(const Entry& entry) {
+  Json object = {{"type", entry.type}};
+  if (!entry.version.empty()) object["version"] = entry.version;
+  if (entry.kind == ENVRACK_KIND_REWARD) {
+    object["name"] = entry.key;
+    object["weight"] = entry.weight;
+  }
+  if (!entry.observe) object["observe"] = false;
+  if (!entry.inputs.empty()) object["inputs"] = entry.inputs;
+  object.update(Json::parse(entry.parameters));
+  return object;
+}
+
 bool is_plain_name(const std::string& name) {
   return !name.empty() && name.size() <= 100 && std::all_of(name.begin(), name.end(), [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||

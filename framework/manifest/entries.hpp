@@ -37,6 +37,9 @@ struct Entry {
 /// sources, the env, the venue, gates from last to first, the action, features and rewards.
 std::vector<Entry> read_entries(const Json& document);
 
+/// The object that reads as this entry.
+Json as_written(const Entry& entry);
+
 /// Refuses a document of another format, or with a top-level key that is no section.
 void check_section_names(const Json& document);
 

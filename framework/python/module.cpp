@@ -149,11 +149,7 @@ void bind_composition(nb::module_& module) {
                                         [&](const auto& one) { return one->code == code.loaded; });
            })
       .def("is_read",
-           [](const Composed& self, Text table) {
-             const auto& all = self.composition->instances;
-             return std::any_of(all.begin(), all.end(),
-                                [&](const auto& one) { return one->tables_read.contains(table); });
-           })
+           [](const Composed& self, Text table) { return self.composition->is_read(table); })
       .def("table", [](const Composed& self, Text name) {
         const auto found = self.composition->tables.find(name);
         return found != self.composition->tables.end() ? from_table(found->second->view())

@@ -120,7 +120,6 @@ CompositionPtr Composer::compose() {
   while (!add_all(prepared)) continue;
   for (InstanceId id = 0; id < editable_.size(); ++id) {
     const auto model = own_model(id);
-    built_->created.push_back(model != nullptr);
     if (!model) continue;
     if (model->code->calls.ready != nullptr) rehearse(seat(id), *model, earlier_, call_ready);
     call_ready(seat(id), *model);
@@ -133,7 +132,7 @@ CompositionPtr Composer::compose() {
   built_->plan = Plan::of(*built_);
   for (InstanceId id = 0; id < editable_.size() && !built_->options.afresh; ++id) {
     const Instance& instance = *built_->instances[id];
-    if (built_->created[id] && may_share_model(instance) && !instance.record->reads_unseen) {
+    if (own_model(id) && may_share_model(instance) && !instance.record->reads_unseen) {
       Pool<Model>::add(model_key(instance), instance.record);
     }
   }
@@ -156,7 +155,6 @@ CompositionPtr Composer::compose_grown(const std::map<std::string, TablePtr>& ta
 CompositionPtr Composer::compose_source(const Entry& source) {
   begin();
   add(prepare(source));
-  built_->created = {true};
   call_ready(seat(0), *own_model(0));
   return built_;
 }

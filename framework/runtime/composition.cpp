@@ -84,6 +84,11 @@ std::optional<SignalId> Composition::clock() const {
   return id && signals[*id].type == ENVRACK_TIME && signals[*id].count == 1 ? id : std::nullopt;
 }
 
+bool Composition::is_read(const std::string& table) const {
+  return std::ranges::any_of(instances,
+                             [&](const auto& one) { return one->tables_read.contains(table); });
+}
+
 std::optional<InstanceId> Composition::find_instance(const std::string& id) const {
   for (InstanceId index = 0; index < instances.size(); ++index) {
     if (instances[index]->entry.id == id) return index;

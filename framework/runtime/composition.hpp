@@ -61,8 +61,6 @@ struct Composition {
   Plan plan;
 
   std::vector<std::shared_ptr<const Instance>> instances;  // In the order of creation.
-  /// By instance: whether its `create` ran for this composition. Otherwise its model was in use.
-  std::vector<bool> created;
 
   bool has(std::uint32_t component_flags) const { return (flags & component_flags) != 0; }
   /// Finds private signals and views too.
@@ -73,6 +71,8 @@ struct Composition {
   std::vector<SignalId> signals_with(std::uint32_t signal_flags) const;
   /// The signal `time`, if there is one: the moment of decision.
   std::optional<SignalId> clock() const;
+  /// Whether any component has looked at that table.
+  bool is_read(const std::string& table) const;
   /// By its entry's id.
   std::optional<InstanceId> find_instance(const std::string& id) const;
   /// The signal that a view shows, or else the signal itself.

@@ -14,15 +14,12 @@ namespace envrack::host {
 namespace {
 
 Json resolved_entry(const Instance& instance) {
-  const Entry& entry = instance.entry;
-  Json object = {{"type", entry.type}, {"version", instance.code->info.version}};
-  if (entry.kind == ENVRACK_KIND_REWARD) {
-    object["name"] = entry.key;
-    object["weight"] = entry.weight;
-  }
-  if (!entry.observe) object["observe"] = false;
-  if (!entry.inputs.empty()) object["inputs"] = entry.inputs;
-  object.update(Json::parse(instance.parameters.complete));
+  Entry entry = instance.entry;
+  entry.version = instance.code->info.version;
+  entry.parameters = instance.parameters.complete;
+  // It states the version even of a component that has none.
+  Json object = {{"type", entry.type}, {"version", entry.version}};
+  object.update(as_written(entry));
   return object;
 }
 

@@ -116,22 +116,22 @@ class Composition:
 
     def grown_to(self, native: _native.Composition) -> Self:
         """A rack on live data moves to new compositions by itself, with the same signals."""
-        grown = object.__new__(type(self))
-        vars(grown).update(vars(self), native=native)
-        return grown
+        return self._with(native=native)
 
     def without_data(self) -> Self:
         """What a closed environment keeps: the description, and no table, frame or library."""
-        left = object.__new__(type(self))
-        vars(left).update(vars(self), native=None, recipe=None)
-        return left
+        return self._with(native=None, recipe=None)
 
     def reverted_to(self, native: _native.Composition, recipe: Recipe) -> Self:
         """A rack that undoes a swap moves by itself too, and keeps its spaces."""
-        reverted = self.grown_to(native)
-        reverted.recipe = recipe
+        reverted = self._with(native=native, recipe=recipe)
         reverted._describe()
         return reverted
+
+    def _with(self, **fields: Any) -> Self:
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), **fields)
+        return other
 
     def _describe(self) -> None:
         #: What `envrack describe MANIFEST --json` prints.

@@ -33,19 +33,6 @@ std::string hash_on_disk(const Registry& registry, const ComponentInfo& componen
   }
 }
 
-Json as_written(const Entry& entry) {
-  Json object = {{"type", entry.type}};
-  if (!entry.version.empty()) object["version"] = entry.version;
-  if (entry.kind == ENVRACK_KIND_REWARD) {
-    object["name"] = entry.key;
-    object["weight"] = entry.weight;
-  }
-  if (!entry.observe) object["observe"] = false;
-  if (!entry.inputs.empty()) object["inputs"] = entry.inputs;
-  object.update(Json::parse(entry.parameters));
-  return object;
-}
-
 /// A term that stays in its place is not stated again, so its paths are spelt as they were.
 void add_reward_edits(const Json& now, const Json& wanted, std::vector<Edit>& edits) {
   if (!now.is_array() || !wanted.is_array()) return edits.push_back({"reward", to_text(wanted)});
