@@ -73,6 +73,7 @@ void Rack::adopt(std::unique_ptr<LaneStore> store) {
     store->objects[id]->closer_id = id;
   }
   store_ = std::move(store);
+  turns_.forget_composition();
 }
 
 void Rack::notify(const std::string& text) const {

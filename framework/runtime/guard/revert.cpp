@@ -73,23 +73,21 @@ void Turns::choose_past() {
                                 !composition.plan.duties[signals[id].owner].is_read);
   }
   if (keeps_all_) is_kept_.assign(signals.size(), true);
+  past_.resize(signals.size());
+  for (const SignalId id : composition.plan.stored) {
+    if (is_kept_[id]) past_[id].resize(signals[id].bytes * rack_.lanes());
+  }
+  past_is_chosen_ = true;
 }
 
 void Turns::keep_past() {
-  const LaneStore& store = *rack_.store_;
-  const Composition& composition = store.composition();
-  choose_past();
-  past_.resize(composition.signals.size());
-  for (const SignalId id : composition.plan.stored) {
-    if (is_kept_[id]) past_[id].resize(composition.signals[id].bytes * store.lanes());
-  }
-  rack_.on_tiles([this, &store](Worker& /*worker*/, Range tile) {
-    const auto first = std::ranges::upper_bound(runs_, tile.begin, {}, &Range::end);
+  if (!past_is_chosen_) choose_past();
+  rack_.on_tiles([this](Worker& worker, Range tile) {
+    const LaneStore& store = *rack_.store_;
+    const Runs runs = runs_in(tile, worker);
     for (const SignalId id : store.composition().plan.stored) {
-      for (auto at = first; is_kept_[id] && at != runs_.end() && at->begin < tile.end; ++at) {
-        store.copy(id, store.column(id), past_[id].data(),
-                   {std::max(at->begin, tile.begin), std::min(at->end, tile.end)});
-      }
+      if (!is_kept_[id]) continue;
+      for (const Range run : runs) store.copy(id, store.column(id), past_[id].data(), run);
     }
   });
 }
@@ -108,6 +106,7 @@ void Turns::swap_in_past() {
 }
 
 void Turns::find_answerable() {
+  if (!answerable_.empty()) return;
   const Composition& composition = rack_.composition();
   answerable_.assign(composition.instances.size(), no_id);
   for (const InstanceId id : composition.plan.watchers) {

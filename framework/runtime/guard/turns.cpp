@@ -123,18 +123,23 @@ void Turns::play_watchers() {
   }
 }
 
-void Turns::play_tile(Worker& worker, Range tile, std::span<const InstanceId> watchers,
-                      bool is_last) {
+Runs Turns::runs_in(Range tile, Worker& worker) const {
   std::vector<Range>& runs = worker.turn_runs;
   runs.clear();
   for (auto at = std::ranges::upper_bound(runs_, tile.begin, {}, &Range::end);
        at != runs_.end() && at->begin < tile.end; ++at) {
     runs.push_back({std::max(at->begin, tile.begin), std::min(at->end, tile.end)});
   }
+  return runs;
+}
+
+void Turns::play_tile(Worker& worker, Range tile, std::span<const InstanceId> watchers,
+                      bool is_last) {
+  const Runs runs = runs_in(tile, worker);
   if (runs.empty()) return;
   Pipeline pipeline(*rack_.store_, worker);
   const bool steps = kind_ == Kind::step;
-  for (const Range run : moved_ ? Runs() : Runs(runs)) {
+  for (const Range run : moved_ ? Runs() : runs) {
     steps ? pipeline.move(run) : pipeline.reset_movers(run);
   }
   for (const InstanceId id : watchers) {
@@ -142,7 +147,7 @@ void Turns::play_tile(Worker& worker, Range tile, std::span<const InstanceId> wa
     steps ? pipeline.step_watcher(id, runs) : pipeline.reset_instance(id, runs);
     if (steps) pipeline.require_finite_term(id, runs);
   }
-  for (const Range run : is_last ? Runs(runs) : Runs()) {
+  for (const Range run : is_last ? runs : Runs()) {
     steps ? pipeline.finish_step(run) : pipeline.finish_reset(run);
   }
 }

@@ -31,11 +31,19 @@ class Turns {
   void validate(Mask mask);
   void observe(float* flat);
 
+  /// The rack has another store, or other fallbacks.
+  void forget_composition() {
+    answerable_.clear();
+    past_is_chosen_ = false;
+  }
+
  private:
   enum class Kind { step, reset };
 
   void play(Kind kind, std::vector<Range>& runs);
   void play_watchers();
+  /// The turn's lanes in a tile, in the worker's own memory.
+  Runs runs_in(Range tile, Worker& worker) const;
   void play_tile(Worker& worker, Range tile, std::span<const InstanceId> watchers, bool is_last);
   /// Ends the turn that was played last, as far as giving way goes.
   void show(const Work& work);
@@ -71,6 +79,7 @@ class Turns {
   std::vector<std::vector<std::byte>> past_;  // By signal.
   std::vector<bool> is_kept_;                 // By signal.
   bool keeps_all_ = false;
+  bool past_is_chosen_ = false;
 };
 
 }  // namespace envrack::host
