@@ -26,7 +26,10 @@ enum {
   ENVRACK_KIND_ACTION = 3,
   ENVRACK_KIND_EXCHANGE = 4,
   ENVRACK_KIND_FEATURE = 5,
-  ENVRACK_KIND_REWARD = 6
+  ENVRACK_KIND_REWARD = 6,
+  /* [1.1] Plays the agent. It is created after the rewards, and reset after them. Its `act` runs
+   * before a step and only when the caller asks, and writes the action through ENVRACK_EDIT. */
+  ENVRACK_KIND_POLICY = 7
 };
 
 enum {

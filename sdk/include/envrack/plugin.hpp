@@ -41,6 +41,7 @@ enum class Kind : envrack_kind {
   exchange = ENVRACK_KIND_EXCHANGE,
   feature = ENVRACK_KIND_FEATURE,
   reward = ENVRACK_KIND_REWARD,
+  policy = ENVRACK_KIND_POLICY,
 };
 
 /// component.h explains the fields.

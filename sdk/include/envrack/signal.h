@@ -78,7 +78,7 @@ enum {
   ENVRACK_READ = 0,
   ENVRACK_READ_PREVIOUS = 1, /* As it stood before this step. */
   ENVRACK_READ_INITIAL = 2,  /* As it stood after the reset. */
-  ENVRACK_EDIT = 3           /* Read and write. Only for components of the exchange kind. */
+  ENVRACK_EDIT = 3           /* Read and write: for an exchange, and for a policy's actions. */
 };
 
 /* Indexes `envrack_lanes.columns`. It is local to the component that received it. */
