@@ -8,8 +8,9 @@ if(NOT TARGET envrack::sdk)
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/envrack-add-plugin.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/envrack-host.cmake")
-# With COMPONENTS decode or zones, also envrack::decode or envrack::zones.
-foreach(envrack_component decode zones)
+get_filename_component(envrack_LIVE_DIR "${CMAKE_CURRENT_LIST_DIR}/../../../share/envrack/live" ABSOLUTE)
+# With COMPONENTS decode, live or zones, also envrack::decode, envrack::live or envrack::zones.
+foreach(envrack_component decode live zones)
   if(envrack_component IN_LIST envrack_FIND_COMPONENTS)
     include("${CMAKE_CURRENT_LIST_DIR}/envrack-${envrack_component}.cmake")
   endif()

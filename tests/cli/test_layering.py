@@ -39,7 +39,8 @@ def test_the_host_links_no_plugin():
 def is_allowed(target, source, root):
     """Anything outside the tree is a third party's."""
     parts = source.relative_to(root).parts
-    homes = [root / "sdk" / "include", *[root.joinpath(*parts[:3])] * (parts[0] != "sdk")]
+    own = source.parent if parts[0] == "sdk" else root.joinpath(*parts[:3])
+    homes = [root / "sdk" / "include", own]
     return root not in target.parents or any(target.is_relative_to(home) for home in homes)
 
 

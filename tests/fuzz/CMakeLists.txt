@@ -1,6 +1,6 @@
 # `./dev fuzz` builds these with the preset `fuzz`. Any other build only lists them, for clang-tidy.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-set(venues ${PROJECT_SOURCE_DIR}/plugins/exchanges/venues/core)
+set(venues ${PROJECT_SOURCE_DIR}/sdk/live)
 if(NOT CMAKE_CXX_FLAGS MATCHES "fuzzer")
   add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${sources})
   target_include_directories(fuzz_sources PRIVATE ${venues})

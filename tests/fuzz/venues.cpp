@@ -1,16 +1,14 @@
 // What the live venues read: amounts, replies and the order journal.
 #include <envrack/error.hpp>
 
-#include "decimal.hpp"
-#include "faults.hpp"
+#include <envrack/live/decimal.hpp>
+#include <envrack/live/faults.hpp>
+#include <envrack/live/json.hpp>
 #include "fuzz.hpp"
 #include "journal.hpp"
-#include "json.hpp"
 
 namespace envrack::fuzz {
 namespace {
-
-namespace live = envrack::venues;
 
 void check_amount(std::string_view text) {
   const auto amount = live::Decimal::parse(text);

@@ -7,11 +7,10 @@ if(WIN32 OR NOT CURL_FOUND OR NOT OpenSSL_FOUND)
   message(STATUS "The live venues need POSIX, libcurl and OpenSSL, so they are left out")
   return()
 endif()
-find_package(nlohmann_json REQUIRED)
+set(envrack_LIVE_DIR ${PROJECT_SOURCE_DIR}/sdk/live)
+include(${PROJECT_SOURCE_DIR}/sdk/cmake/envrack-live.cmake)
 
-set(sources alpaca.cpp binance.cpp plugin.cpp
-  core/bar_source.cpp core/broker.cpp core/client.cpp core/decimal.cpp core/exchange.cpp
-  core/journal.cpp core/json.cpp core/orders.cpp core/site.cpp)
+set(sources alpaca.cpp binance.cpp plugin.cpp)
 envrack_ship_plugin(venues ${sources})
-envrack_cold(${sources})
-target_link_libraries(plugin_venues PRIVATE CURL::libcurl OpenSSL::Crypto nlohmann_json::nlohmann_json)
+envrack_cold(${sources} ${envrack_LIVE_SOURCES})
+target_link_libraries(plugin_venues PRIVATE envrack::live OpenSSL::Crypto)

@@ -1,10 +1,10 @@
 // Each adapter's components. Their constructors are in its own source file.
 #pragma once
 
-#include "core/bar_source.hpp"
-#include "core/exchange.hpp"
+#include <envrack/live/bar_source.hpp>
+#include <envrack/live/exchange.hpp>
 
-namespace envrack::venues {
+namespace envrack::live {
 
 struct Binance : Exchange {
   static constexpr auto schema = exchange_schema(R"(
@@ -68,4 +68,4 @@ struct AlpacaBars : BarSource {
   explicit AlpacaBars(Setup& setup);
 };
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

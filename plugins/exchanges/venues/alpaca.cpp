@@ -5,7 +5,7 @@
 
 #include "adapters.hpp"
 
-namespace envrack::venues {
+namespace envrack::live {
 namespace {
 
 using kit::concat;
@@ -337,4 +337,4 @@ Alpaca::Alpaca(Setup& setup) : Exchange(setup, profile_for(setup.parameter("symb
 
 AlpacaBars::AlpacaBars(Setup& setup) : BarSource(setup, connect_to<AlpacaData>) {}
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

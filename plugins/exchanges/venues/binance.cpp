@@ -7,7 +7,7 @@
 
 #include "adapters.hpp"
 
-namespace envrack::venues {
+namespace envrack::live {
 namespace {
 
 using kit::concat;
@@ -364,4 +364,4 @@ Binance::Binance(Setup& setup)
 
 BinanceBars::BinanceBars(Setup& setup) : BarSource(setup, connect_to<BinanceData>) {}
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

@@ -1,12 +1,12 @@
-#include "decimal.hpp"
+#include <envrack/live/decimal.hpp>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 
-#include "faults.hpp"
+#include <envrack/live/faults.hpp>
 
-namespace envrack::venues {
+namespace envrack::live {
 
 std::optional<Decimal> Decimal::parse(std::string_view text) {
   const bool negative = text.starts_with('-');
@@ -79,4 +79,4 @@ Decimal Decimal::operator*(Decimal other) const {
                  units_ % one * fraction / one);
 }
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

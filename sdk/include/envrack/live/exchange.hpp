@@ -10,10 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "broker.hpp"
+#include "../../../live/broker.hpp"
 #include "schema.hpp"
 
-namespace envrack::venues {
+namespace envrack::live {
 
 /// What an adapter says of itself.
 struct Profile {
@@ -71,4 +71,4 @@ class Exchange {
   std::vector<Durable> durables_;
 };
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

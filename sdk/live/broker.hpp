@@ -11,7 +11,7 @@
 
 #include "journal.hpp"
 
-namespace envrack::venues {
+namespace envrack::live {
 
 inline constexpr std::size_t most_open_orders = 16;
 
@@ -131,4 +131,4 @@ class Broker {
 /// "buy 0.5 at 100 (er-...)"
 std::string describe(const Ticket& ticket);
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

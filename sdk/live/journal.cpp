@@ -13,7 +13,7 @@
 #include <envrack/kit/time.hpp>
 #include <system_error>
 
-namespace envrack::venues {
+namespace envrack::live {
 namespace {
 
 using kit::concat;
@@ -230,4 +230,4 @@ void Journal::write(std::int64_t time, const std::string& what, const Book& book
   fsync(folder.descriptor);  // So that the file's name survives a power cut too.
 }
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

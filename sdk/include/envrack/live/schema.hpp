@@ -6,7 +6,7 @@
 
 #include "client.hpp"
 
-namespace envrack::venues {
+namespace envrack::live {
 
 inline constexpr char exchange_parameters[] = R"json(
   "capital": {"type": "number", "exclusiveMinimum": 0, "maximum": 1e12,
@@ -71,4 +71,4 @@ inline Timing timing_of(const Setup& setup) {
   return {read("timeout"), read("patience")};
 }
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

@@ -1,4 +1,4 @@
-#include "bar_source.hpp"
+#include <envrack/live/bar_source.hpp>
 
 #include <envrack/trading/contract.h>
 
@@ -8,7 +8,7 @@
 #include <envrack/kit/time.hpp>
 #include <envrack/trading/adjusted.hpp>
 
-namespace envrack::venues {
+namespace envrack::live {
 namespace {
 
 using kit::concat;
@@ -220,4 +220,4 @@ Table BarSource::publish(Setup& setup) const {
   return setup.publish(table);
 }
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

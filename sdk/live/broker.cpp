@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <envrack/kit/time.hpp>
 
-namespace envrack::venues {
+namespace envrack::live {
 
 using namespace std::chrono_literals;
 using kit::concat;
@@ -360,4 +360,4 @@ void Broker::tell(News::Kind kind, int reason, const std::string& detail, std::i
   news_.push_back({.kind = kind, .reason = reason, .text = detail, .order = order});
 }
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

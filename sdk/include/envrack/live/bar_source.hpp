@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "market_data.hpp"
 #include "schema.hpp"
-#include "venue.hpp"
 
-namespace envrack::venues {
+namespace envrack::live {
 
 class BarSource {
  public:
@@ -40,4 +40,4 @@ class BarSource {
   Steady::time_point next_poll_;
 };
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

@@ -1,4 +1,4 @@
-#include "site.hpp"
+#include <envrack/live/site.hpp>
 
 #include <arpa/inet.h>
 #include <curl/curl.h>
@@ -9,7 +9,7 @@
 #include <envrack/kit/text.hpp>
 #include <memory>
 
-namespace envrack::venues {
+namespace envrack::live {
 namespace {
 
 using kit::concat;
@@ -73,4 +73,4 @@ std::string url_encoded(const std::string& text) {
   return encoded.get();
 }
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

@@ -1,11 +1,11 @@
-#include "exchange.hpp"
+#include <envrack/live/exchange.hpp>
 
 #include <algorithm>
 #include <envrack/trading/bars.hpp>
 #include <envrack/trading/books.hpp>
 #include <envrack/trading/terms.hpp>
 
-namespace envrack::venues {
+namespace envrack::live {
 namespace {
 
 using kit::concat;
@@ -238,4 +238,4 @@ void Exchange::show_orders(const Lanes& lanes, const Broker& broker) const {
   lanes[working_take_profit_][0] = book.target_level.number();
 }
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

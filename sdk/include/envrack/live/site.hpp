@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace envrack::venues {
+namespace envrack::live {
 
 struct Site {
   std::string url;     // With no slash at its end.
@@ -22,4 +22,4 @@ std::string key_from(const char* variable);
 /// Percent-encodes all but letters, digits and -._~
 std::string url_encoded(const std::string& text);
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

@@ -9,7 +9,7 @@
 
 #include "decimal.hpp"
 
-namespace envrack::venues {
+namespace envrack::live {
 
 class Json {
  public:
@@ -45,4 +45,4 @@ class Json {
   std::vector<Json> items_;
 };
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

@@ -9,7 +9,7 @@
 
 #include "client.hpp"
 
-namespace envrack::venues {
+namespace envrack::live {
 
 struct Rules {
   Decimal lot{};
@@ -95,42 +95,4 @@ class Venue {
   virtual void cancel(const std::string& leg) = 0;
 };
 
-struct Bar {
-  std::int64_t stamp = 0;  // Its start.
-  double open = 0;
-  double high = 0;
-  double low = 0;
-  double close = 0;
-  double volume = 0;
-
-  bool operator==(const Bar&) const = default;
-};
-
-struct Page {
-  std::vector<Bar> bars;  // Oldest first. The last may be unfinished.
-  std::string next;       // Empty on the last page.
-};
-
-class MarketData {
- public:
-  MarketData() = default;
-  MarketData(const MarketData&) = delete;
-  MarketData& operator=(const MarketData&) = delete;
-  virtual ~MarketData() = default;
-
-  /// It may be early, and never late.
-  virtual std::int64_t clock() = 0;
-  /// Bars that start at `from` or later. Those that end by `to` must be complete, and later ones
-  /// may be left out. `token` is empty, or the last page's `next`.
-  virtual Page page(std::int64_t from, std::int64_t to, const std::string& token) = 0;
-  /// Whether past prices are scaled for splits or dividends.
-  virtual bool adjusts() const { return false; }
-};
-
-/// Makes an adapter's Venue or MarketData, for its component to hand to the core.
-template <class Adapter, class Interface, class Options>
-std::unique_ptr<Interface> connect_to(Client& client, const Options& options) {
-  return std::make_unique<Adapter>(client, options);
-}
-
-}  // namespace envrack::venues
+}  // namespace envrack::live

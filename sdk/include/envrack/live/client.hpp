@@ -14,7 +14,7 @@
 #include "json.hpp"
 #include "site.hpp"
 
-namespace envrack::venues {
+namespace envrack::live {
 
 using Steady = std::chrono::steady_clock;
 using Duration = std::chrono::nanoseconds;
@@ -109,6 +109,12 @@ Caller caller_of(Services& services) {
           [&services](const std::string& text) { services.notice(text); }};
 }
 
+/// Makes an adapter's Venue or MarketData, for its component to hand to the core.
+template <class Adapter, class Interface, class Options>
+std::unique_ptr<Interface> connect_to(Client& client, const Options& options) {
+  return std::make_unique<Adapter>(client, options);
+}
+
 /// A venue's clock, carried on from its last reading. It errs on the early side.
 class VenueClock {
  public:
@@ -123,4 +129,4 @@ class VenueClock {
   Steady::time_point read_at_;
 };
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

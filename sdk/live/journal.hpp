@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "venue.hpp"
+#include <envrack/live/venue.hpp>
 
-namespace envrack::venues {
+namespace envrack::live {
 
 /// An order that has not been seen to end.
 struct Working {
@@ -86,4 +86,4 @@ class Journal {
   std::string failure_;
 };
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

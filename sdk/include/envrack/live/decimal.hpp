@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace envrack::venues {
+namespace envrack::live {
 
 class Decimal {
  public:
@@ -45,4 +45,4 @@ class Decimal {
   Units units_ = 0;
 };
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

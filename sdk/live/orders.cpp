@@ -8,7 +8,7 @@
 
 #include "broker.hpp"
 
-namespace envrack::venues {
+namespace envrack::live {
 
 using namespace std::chrono_literals;
 using kit::concat;
@@ -335,4 +335,4 @@ void Broker::protect() {
   }
 }
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

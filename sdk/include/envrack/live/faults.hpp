@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace envrack::venues {
+namespace envrack::live {
 
 /// No usable answer came. A read may be tried again; an order may or may not have arrived.
 class Trouble : public std::runtime_error {
@@ -36,4 +36,4 @@ class Declined : public Halt {
   using Halt::Halt;
 };
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

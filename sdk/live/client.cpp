@@ -1,4 +1,4 @@
-#include "client.hpp"
+#include <envrack/live/client.hpp>
 
 #include <curl/curl.h>
 
@@ -11,7 +11,7 @@
 #include <mutex>
 #include <thread>
 
-namespace envrack::venues {
+namespace envrack::live {
 namespace {
 
 using namespace std::chrono_literals;
@@ -261,4 +261,4 @@ void Client::notice(const std::string& text) const {
   if (caller.notice) caller.notice(text);
 }
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

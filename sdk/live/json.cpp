@@ -1,13 +1,13 @@
-#include "json.hpp"
+#include <envrack/live/json.hpp>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "faults.hpp"
+#include <envrack/live/faults.hpp>
 
-namespace envrack::venues {
+namespace envrack::live {
 
 /// The events of nlohmann's SAX parser.
 class Json::Builder {
@@ -130,4 +130,4 @@ bool Json::boolean() const {
   return text_ == "true";
 }
 
-}  // namespace envrack::venues
+}  // namespace envrack::live

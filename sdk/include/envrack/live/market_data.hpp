@@ -1,0 +1,43 @@
+// What an adapter must say about its venue's bars. A function asks once, and throws what faults.hpp
+// lists.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace envrack::live {
+
+struct Bar {
+  std::int64_t stamp = 0;  // Its start.
+  double open = 0;
+  double high = 0;
+  double low = 0;
+  double close = 0;
+  double volume = 0;
+
+  bool operator==(const Bar&) const = default;
+};
+
+struct Page {
+  std::vector<Bar> bars;  // Oldest first. The last may be unfinished.
+  std::string next;       // Empty on the last page.
+};
+
+class MarketData {
+ public:
+  MarketData() = default;
+  MarketData(const MarketData&) = delete;
+  MarketData& operator=(const MarketData&) = delete;
+  virtual ~MarketData() = default;
+
+  /// It may be early, and never late.
+  virtual std::int64_t clock() = 0;
+  /// Bars that start at `from` or later. Those that end by `to` must be complete, and later ones
+  /// may be left out. `token` is empty, or the last page's `next`.
+  virtual Page page(std::int64_t from, std::int64_t to, const std::string& token) = 0;
+  /// Whether past prices are scaled for splits or dividends.
+  virtual bool adjusts() const { return false; }
+};
+
+}  // namespace envrack::live
