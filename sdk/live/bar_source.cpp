@@ -1,12 +1,13 @@
-#include <envrack/live/bar_source.hpp>
-
 #include <envrack/trading/contract.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <envrack/kit/time.hpp>
+#include <envrack/live/bar_source.hpp>
 #include <envrack/trading/adjusted.hpp>
+#include <envrack/trading/bars_export.hpp>
+
+#include "bar_panel.hpp"
 
 namespace envrack::live {
 namespace {
@@ -15,36 +16,88 @@ using kit::concat;
 using kit::format_time;
 using kit::second;
 
-constexpr std::array<std::pair<const char*, double Bar::*>, 5> fields{{{"open", &Bar::open},
-                                                                       {"high", &Bar::high},
-                                                                       {"low", &Bar::low},
-                                                                       {"close", &Bar::close},
-                                                                       {"volume", &Bar::volume}}};
-
-void check_bar(const Bar& bar, std::int64_t previous) {
-  const std::string name = "the venue's bar of " + format_time(bar.stamp);
-  if (bar.stamp <= previous) throw Trouble(name + " is out of order");
-  if (bar.low <= 0 || bar.volume < 0 || bar.low > std::min(bar.open, bar.close) ||
-      bar.high < std::max(bar.open, bar.close)) {
-    throw Trouble(name + " has impossible prices or volume");
-  }
+std::int64_t wait_of_up_to_a_day(const Setup& setup, const char* name) {
+  const std::int64_t length = setup.parameter(name).duration();
+  if (length > kit::day) throw Refusal(name, "give from 0s to 1d");
+  return length;
 }
 
 }  // namespace
 
+std::vector<std::string> source_symbols(const Setup& setup) {
+  const Value one = setup.parameter("symbol");
+  const Value several = setup.parameter("symbols");
+  if (one.exists() && several.exists()) one.refuse("keep either `symbol` or `symbols`");
+  const Value given = one.exists() ? one : several;
+  if (!given.exists()) throw Refusal("symbols", "name at least one symbol");
+  std::vector<std::string> symbols = given.is_text() ? std::vector{given.text()} : given.texts();
+  std::sort(symbols.begin(), symbols.end());
+  const auto twice = std::adjacent_find(symbols.begin(), symbols.end());
+  if (twice != symbols.end()) given.refuse(concat("'", *twice, "' is listed twice"));
+  return symbols;
+}
+
+class BarSource::Feed {
+ public:
+  Feed(Setup& setup, Connect connect);
+
+  void grow(Setup& setup, std::int64_t time, std::int64_t timeout);
+
+ private:
+  void load_history(const Value& history);
+  void continue_table(Setup& setup, const std::string& name);
+  void read_clock();
+  void check_bar(std::size_t symbol, const Bar& bar, std::int64_t previous) const;
+  std::vector<Bar> closed_bars(std::size_t symbol, std::int64_t from, bool must_reach_back);
+  BarsBySymbol closed_bars_from(std::int64_t from, bool must_reach_back);
+  std::int64_t newest_whole_row(const BarsBySymbol& fetched) const;
+  void notice_revisions(const BarsBySymbol& fetched);
+  bool take_up_bars();
+  Duration time_to_next_poll() const;
+  Table publish(Setup& setup) const { return panel_.publish(setup, labels_, until_ == INT64_MAX); }
+  /// " for AAPL", or nothing where there is one symbol.
+  std::string of(std::size_t symbol) const {
+    return symbols_.size() > 1 ? concat(" for ", symbols_[symbol]) : "";
+  }
+
+  std::vector<std::string> symbols_;
+  std::vector<std::string> labels_;
+  Client client_;
+  std::unique_ptr<MarketData> venue_;
+  std::int64_t period_;
+  std::int64_t settle_;
+  std::int64_t max_lag_;
+  BarPanel panel_;
+  std::int64_t until_ = INT64_MAX;
+  std::int64_t now_ = 0;  // By the venue's clock, before the bars were last asked for.
+  std::vector<std::int64_t> last_revised_;  // By symbol.
+  Steady::time_point next_poll_;
+};
+
 BarSource::BarSource(Setup& setup, Connect connect)
-    : client_(timing_of(setup)),
+    : feed_(std::make_shared<Feed>(setup, connect)) {}
+
+void BarSource::grow(Setup& setup, std::int64_t time, std::int64_t timeout) {
+  feed_->grow(setup, time, timeout);
+}
+
+BarSource::Feed::Feed(Setup& setup, Connect connect)
+    : symbols_(source_symbols(setup)),
+      client_(timing_of(setup)),
       venue_(connect(client_, setup)),
       period_(setup.parameter("period").duration()),
-      settle_(setup.parameter("settle").duration()) {
+      settle_(wait_of_up_to_a_day(setup, "settle")),
+      max_lag_(wait_of_up_to_a_day(setup, "max_lag")),
+      panel_(symbols_.size(), period_),
+      last_revised_(symbols_.size(), INT64_MIN) {
   const Attending attending(client_, {.cancelled = caller_of(setup).cancelled});
   const Value history = setup.parameter("history");
   const Value continues = setup.parameter("continues");
   const Value to = setup.parameter("to");
-  if (settle_ > kit::day) throw Refusal("settle", "give from 0s to 1d");
   if (continues.exists() && history.exists()) {
     history.refuse("the table in `continues` is the history; keep one of the two");
   }
+  if (symbols_.size() > 1) labels_ = symbols_;
   if (to.exists()) until_ = to.time();
   try {
     if (continues.exists()) {
@@ -53,7 +106,8 @@ BarSource::BarSource(Setup& setup, Connect connect)
       load_history(history);
     }
   } catch (const Declined& why) {
-    throw Refusal(concat(why.what(), "; check `symbol` and `period`"));
+    const char* named = setup.parameter("symbol").exists() ? "symbol" : "symbols";
+    throw Refusal(concat(why.what(), "; check `", named, "` and `period`"));
   }
   if (to.exists() && until_ > now_) to.refuse("that is still to come; drop it to run live");
   if (!to.exists()) setup.publish_constant(ENVRACK_TRADING_LIVE, 1);
@@ -62,75 +116,100 @@ BarSource::BarSource(Setup& setup, Connect connect)
       (continues.exists() && trading::prices_are_adjusted(setup, setup.table(continues.text())));
   const Table published = publish(setup);
   if (adjusted) trading::mark_adjusted(setup, published);
+  trading::describe_bars_export(setup);
 }
 
-void BarSource::load_history(const Value& history) {
-  const std::int64_t from = history.is_text() ? history.time() : 0;
+void BarSource::Feed::load_history(const Value& history) {
+  std::int64_t from = history.is_text() ? std::max<std::int64_t>(history.time(), 0) : 0;
   read_clock();
+  BarsBySymbol bars;
   if (history.is_text()) {
-    bars_ = closed_bars_from(std::max<std::int64_t>(from, 0), false);
+    bars = closed_bars_from(from, false);
   } else {
     const std::int64_t count = history.exists() ? history.integer() : 1000;
     const std::int64_t end = std::min(now_ - settle_, until_);
     // Closed hours have no bars, so look further back until there are enough.
     auto span = static_cast<double>(count + 1) * static_cast<double>(period_);
-    for (int round = 0; round < 4 && std::ssize(bars_) < count; ++round) {
+    std::vector<std::int64_t> stamps;
+    for (int round = 0; round < 4 && std::ssize(stamps) < count; ++round) {
       const bool all = span >= static_cast<double>(end);
-      bars_ = closed_bars_from(all ? 0 : end - static_cast<std::int64_t>(span), false);
+      bars = closed_bars_from(all ? 0 : end - static_cast<std::int64_t>(span), false);
+      stamps = stamps_in(bars);
+      std::erase_if(stamps, [whole = newest_whole_row(bars)](auto stamp) { return stamp > whole; });
       span = span * 4 + 4 * kit::day;
     }
-    if (std::ssize(bars_) > count) bars_.erase(bars_.begin(), bars_.end() - count);
+    if (std::ssize(stamps) > count) from = stamps.end()[-count];
   }
-  if (bars_.empty()) {
-    throw Refusal("history", "the venue has no closed bars in that span; check it, and the symbol");
+  for (std::size_t symbol = 0; symbol < bars.size(); ++symbol) {
+    std::erase_if(bars[symbol], [&](const Bar& bar) { return bar.stamp < from; });
+    if (!bars[symbol].empty()) continue;
+    throw Refusal("history", concat("the venue has no closed bars", of(symbol),
+                                    " in that span; check it, and the symbol"));
   }
+  panel_.append(bars, newest_whole_row(bars));
 }
 
-void BarSource::continue_table(Setup& setup, const std::string& name) {
+void BarSource::Feed::continue_table(Setup& setup, const std::string& name) {
   const Table table = setup.table(name, "continues");
   const auto refuse = [&](const std::string& why) {
     throw Refusal("continues", concat("table '", name, "' ", why));
   };
-  if (table.open() || table.rows() == 0 || table.column("close", "continues").width != 1) {
-    refuse("must hold the finished bars of one symbol");
+  const envrack_column& closes = table.column("close", "continues");
+  const std::vector<std::string> labels = kit::names_of(closes.labels);
+  const bool alone = symbols_.size() == 1;
+  if (table.open() || table.rows() == 0 || (alone ? closes.width != 1 : labels != symbols_)) {
+    refuse("must hold the finished bars of " + (alone ? "one symbol" : kit::join(symbols_)));
   }
   if (table.period() != period_) {
     refuse(concat("has bars of ", kit::format_duration(table.period()), "; give that `period`"));
   }
-  labels_ = kit::names_of(table.column("close").labels);
-  bars_.resize(table.rows());
-  for (const auto& [column, field] : fields) {
-    const auto values = table.values(column, "continues");
-    for (std::size_t row = 0; row < bars_.size(); ++row) bars_[row].*field = values[row];
-  }
-  for (std::size_t row = 0; row < bars_.size(); ++row) bars_[row].stamp = table.stamps()[row];
+  labels_ = labels;
+  panel_.append(BarPanel::bars_of(table, "continues"), INT64_MAX);
+  if (panel_.empty()) refuse("has no bars");
 
-  const Bar last = bars_.back();
-  const std::string ends = "ends with the bar of " + format_time(last.stamp);
+  const std::int64_t stamp = panel_.last_stamp();
   read_clock();
-  const std::vector<Bar> fetched = closed_bars_from(last.stamp, false);
-  if (fetched.empty() || fetched[0].stamp != last.stamp) {
-    refuse(ends +
-           ", which is no closed bar at the venue; check its time zone, or drop its last row");
+  const BarsBySymbol fetched = closed_bars_from(stamp, false);
+  for (std::size_t symbol = 0; symbol < symbols_.size(); ++symbol) {
+    const std::optional<Bar> last = panel_.last_bar(symbol);
+    if (!last) continue;
+    const std::string ends = concat("ends with the bar of ", format_time(stamp), of(symbol));
+    if (fetched[symbol].empty() || fetched[symbol][0].stamp != stamp) {
+      refuse(ends +
+             ", which is no closed bar at the venue; check its time zone, or drop its last row");
+    }
+    const Bar& theirs = fetched[symbol][0];
+    if (std::abs(theirs.close / last->close - 1) > 0.05) {
+      refuse(concat(ends, ", which closes at ", last->close, " there and at ", theirs.close,
+                    " at the venue; check the symbol, and whether prices were adjusted"));
+    }
+    if (theirs != *last) {
+      setup.notice(concat("table '", name, "' ", ends, ", which differs at the venue, so the live ",
+                          "bars may not be like those in it"));
+    }
+    last_revised_[symbol] = stamp;
   }
-  if (std::abs(fetched[0].close / last.close - 1) > 0.05) {
-    refuse(concat(ends, ", which closes at ", last.close, " there and at ", fetched[0].close,
-                  " at the venue; check the symbol, and whether prices were adjusted"));
-  }
-  if (fetched[0] != last) {
-    setup.notice(concat("table '", name, "' ", ends, ", which differs at the venue, so the live ",
-                        "bars may not be like those in it"));
-  }
-  last_revised_ = last.stamp;
-  append(fetched);
+  panel_.append(fetched, newest_whole_row(fetched));
   setup.publish_constant(ENVRACK_TRADING_CONTINUES_HISTORY, 1);
 }
 
-void BarSource::read_clock() {
+void BarSource::Feed::read_clock() {
   client_.persist([&] { now_ = venue_->clock(); });
 }
 
-std::vector<Bar> BarSource::closed_bars_from(std::int64_t from, bool must_reach_back) {
+void BarSource::Feed::check_bar(std::size_t symbol, const Bar& bar, std::int64_t previous) const {
+  const auto refuse = [&](const char* why) {
+    throw Trouble(concat("the venue's bar of ", format_time(bar.stamp), of(symbol), why));
+  };
+  if (bar.stamp <= previous) refuse(" is out of order");
+  if (bar.low <= 0 || bar.volume < 0 || bar.low > std::min(bar.open, bar.close) ||
+      bar.high < std::max(bar.open, bar.close)) {
+    refuse(" has impossible prices or volume");
+  }
+}
+
+std::vector<Bar> BarSource::Feed::closed_bars(std::size_t symbol, std::int64_t from,
+                                              bool must_reach_back) {
   const std::int64_t to = std::min(now_ - settle_, until_);
   const std::int64_t last_stamp = to - period_;
   std::vector<Bar> bars;
@@ -138,13 +217,13 @@ std::vector<Bar> BarSource::closed_bars_from(std::int64_t from, bool must_reach_
   do {
     Page page;
     client_.persist([&] {
-      page = venue_->page(from, to, token);
+      page = venue_->page(symbols_[symbol], from, to, token);
       std::int64_t previous = bars.empty() ? INT64_MIN : bars.back().stamp;
-      for (const Bar& bar : page.bars) check_bar(bar, std::exchange(previous, bar.stamp));
+      for (const Bar& bar : page.bars) check_bar(symbol, bar, std::exchange(previous, bar.stamp));
       if (!token.empty() && page.next == token) throw Trouble("the venue's pages do not move on");
       if (must_reach_back && bars.empty() && !page.bars.empty() && page.bars[0].stamp > from) {
-        throw Trouble(concat("the venue's bars no longer reach back to ", format_time(from),
-                             ", so some may be missing"));
+        throw Trouble(concat("the venue's bars", of(symbol), " no longer reach back to ",
+                             format_time(from), ", so some may be missing"));
       }
     });
     bars.insert(bars.end(), page.bars.begin(), page.bars.end());
@@ -155,21 +234,46 @@ std::vector<Bar> BarSource::closed_bars_from(std::int64_t from, bool must_reach_
   return bars;
 }
 
-bool BarSource::append(const std::vector<Bar>& fetched) {
-  const std::size_t before = bars_.size();
-  for (const Bar& bar : fetched) {
-    if (bar.stamp > bars_.back().stamp) {
-      bars_.push_back(bar);
-    } else if (bar != bars_.back() && std::exchange(last_revised_, bar.stamp) != bar.stamp) {
-      client_.notice(concat("the venue revised the bar of ", format_time(bar.stamp),
-                            "; the run keeps what it first saw. A longer `settle` avoids this"));
-    }
+BarsBySymbol BarSource::Feed::closed_bars_from(std::int64_t from, bool must_reach_back) {
+  BarsBySymbol bars;
+  for (std::size_t symbol = 0; symbol < symbols_.size(); ++symbol) {
+    bars.push_back(closed_bars(symbol, from, must_reach_back && panel_.last_bar(symbol)));
   }
-  return bars_.size() > before;
+  return bars;
 }
 
-Duration BarSource::time_to_next_poll() const {
-  const std::int64_t overdue = now_ - (bars_.back().stamp + 2 * period_ + settle_);
+/// The stamp up to which every symbol has given its bars, or has had `max_lag` to do so.
+std::int64_t BarSource::Feed::newest_whole_row(const BarsBySymbol& fetched) const {
+  std::int64_t given = INT64_MAX;
+  for (const std::vector<Bar>& own : fetched) {
+    given = std::min(given, own.empty() ? INT64_MIN : own.back().stamp);
+  }
+  return std::max(given, now_ - max_lag_ - settle_ - period_);
+}
+
+void BarSource::Feed::notice_revisions(const BarsBySymbol& fetched) {
+  const std::int64_t stamp = panel_.last_stamp();
+  for (std::size_t symbol = 0; symbol < symbols_.size(); ++symbol) {
+    const std::vector<Bar>& own = fetched[symbol];
+    const std::optional<Bar> seen = panel_.last_bar(symbol);
+    if (own.empty() || own[0].stamp != stamp || own[0] == seen ||
+        std::exchange(last_revised_[symbol], stamp) == stamp) {
+      continue;
+    }
+    client_.notice(concat("the venue ", seen ? "revised" : "was late with", " the bar of ",
+                          format_time(stamp), of(symbol), "; the run keeps what it first saw. ",
+                          "A longer `", seen ? "settle" : "max_lag", "` avoids this"));
+  }
+}
+
+bool BarSource::Feed::take_up_bars() {
+  const BarsBySymbol fetched = closed_bars_from(panel_.last_stamp(), true);
+  notice_revisions(fetched);
+  return panel_.append(fetched, newest_whole_row(fetched));
+}
+
+Duration BarSource::Feed::time_to_next_poll() const {
+  const std::int64_t overdue = now_ - (panel_.last_stamp() + 2 * period_ + settle_);
   // A bar that is overdue is late, or else the market is closed: ask ever less often.
   const std::int64_t wait =
       overdue < 0 ? -overdue
@@ -177,9 +281,9 @@ Duration BarSource::time_to_next_poll() const {
   return Duration(std::min(wait, 30 * second));
 }
 
-void BarSource::grow(Setup& setup, std::int64_t time, std::int64_t timeout) {
+void BarSource::Feed::grow(Setup& setup, std::int64_t time, std::int64_t timeout) {
   const Attending attending(client_, caller_of(setup));
-  const std::int64_t last_end = bars_.back().stamp + period_;
+  const std::int64_t last_end = panel_.last_stamp() + period_;
   if (timeout > 0) {
     client_.nap(std::min<Duration>(next_poll_ - Steady::now(), Duration(timeout)));
     if (Steady::now() < next_poll_) return;
@@ -197,27 +301,9 @@ void BarSource::grow(Setup& setup, std::int64_t time, std::int64_t timeout) {
     }
   }
   const auto asked_at = Steady::now();
-  const bool grew = append(closed_bars_from(bars_.back().stamp, true));
+  const bool grew = take_up_bars();
   next_poll_ = grew || timeout == 0 ? asked_at : asked_at + time_to_next_poll();
   if (grew) publish(setup);
-}
-
-Table BarSource::publish(Setup& setup) const {
-  std::vector<std::int64_t> stamps;
-  std::vector<std::int64_t> ends;
-  for (const Bar& bar : bars_) {
-    stamps.push_back(bar.stamp);
-    ends.push_back(bar.stamp + period_);
-  }
-  NewTable table{bars_.size(), stamps.data(), ends.data(), period_};
-  if (until_ == INT64_MAX) table.flags = ENVRACK_TABLE_OPEN;
-  std::vector<std::vector<double>> columns;
-  for (const auto& [name, field] : fields) {
-    std::vector<double>& values = columns.emplace_back();
-    for (const Bar& bar : bars_) values.push_back(bar.*field);
-    table.columns.push_back({.name = name, .values = values.data(), .labels = labels_});
-  }
-  return setup.publish(table);
 }
 
 }  // namespace envrack::live

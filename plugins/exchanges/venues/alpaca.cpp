@@ -263,9 +263,8 @@ class AlpacaData : public MarketData {
  public:
   AlpacaData(Client& client, const Setup& setup)
       : site_(Site::at(setup.parameter("base_url").text())),
-        symbol_(setup.parameter("symbol").text()),
-        query_{{"symbols", symbol_},
-               {"timeframe", timeframe_of(setup.parameter("period").duration())}},
+        symbol_(source_symbols(setup).front()),
+        query_{{"timeframe", timeframe_of(setup.parameter("period").duration())}},
         path_(is_crypto(symbol_) ? "/v1beta3/crypto/us/bars" : "/v2/stocks/bars"),
         api_(client, !is_crypto(symbol_)) {
     if (is_crypto(symbol_)) return;
@@ -278,22 +277,24 @@ class AlpacaData : public MarketData {
 
   /// The data host has no clock but the date on its replies.
   std::int64_t clock() override {
-    const std::int64_t date = ask({{"limit", "1"}}).date();
+    const std::int64_t date = ask({{"symbols", symbol_}, {"limit", "1"}}).date();
     if (date == 0) throw Trouble("the reply has no date");
     return date;
   }
 
-  Page page(std::int64_t from, std::int64_t to, const std::string& token) override {
+  Page page(const std::string& symbol, std::int64_t from, std::int64_t to,
+            const std::string& token) override {
     // With no end, a plan whose feed is delayed would get a newest bar that lacks its last minutes.
-    Query query{{"start", kit::format_time(from - from % kit::second)},
+    Query query{{"symbols", symbol},
+                {"start", kit::format_time(from - from % kit::second)},
                 {"end", kit::format_time(to - to % kit::second)},
                 {"limit", "10000"}};
     if (!token.empty()) query.emplace_back("page_token", token);
     const Json reply = Json::parse(ask(query).body);
     Page page;
     if (!reply["next_page_token"].is_null()) page.next = reply["next_page_token"].text();
-    if (!reply["bars"].has(symbol_)) return page;
-    for (const Json& bar : reply["bars"][symbol_].items()) {
+    if (!reply["bars"].has(symbol)) return page;
+    for (const Json& bar : reply["bars"][symbol].items()) {
       page.bars.push_back({time_of(bar["t"]), bar["o"].number(), bar["h"].number(),
                            bar["l"].number(), bar["c"].number(), bar["v"].number()});
     }

@@ -316,7 +316,6 @@ class BinanceData : public MarketData {
  public:
   BinanceData(Client& client, const Setup& setup)
       : api_(client, Site::at(setup.parameter("base_url").text())),
-        symbol_(setup.parameter("symbol").text()),
         interval_(kit::format_duration(setup.parameter("period").duration())) {
     const std::vector<std::string> offered{"1s", "1m", "3m", "5m",  "15m", "30m", "1h", "2h",
                                            "4h", "6h", "8h", "12h", "1d",  "3d",  "1w"};
@@ -329,9 +328,10 @@ class BinanceData : public MarketData {
 
   std::int64_t clock() override { return api_.read_clock(); }
 
-  Page page(std::int64_t from, std::int64_t /*to*/, const std::string& token) override {
+  Page page(const std::string& symbol, std::int64_t from, std::int64_t /*to*/,
+            const std::string& token) override {
     const Json rows =
-        api_.get("klines", {{"symbol", symbol_},
+        api_.get("klines", {{"symbol", symbol},
                             {"interval", interval_},
                             {"startTime", token.empty() ? concat(from / millisecond) : token},
                             {"limit", concat(page_size)}});
@@ -346,7 +346,6 @@ class BinanceData : public MarketData {
 
  private:
   BinanceApi api_;
-  std::string symbol_;
   std::string interval_;
 };
 

@@ -33,9 +33,10 @@ class MarketData {
 
   /// It may be early, and never late.
   virtual std::int64_t clock() = 0;
-  /// Bars that start at `from` or later. Those that end by `to` must be complete, and later ones
-  /// may be left out. `token` is empty, or the last page's `next`.
-  virtual Page page(std::int64_t from, std::int64_t to, const std::string& token) = 0;
+  /// One symbol's bars that start at `from` or later. Those that end by `to` must be complete, and
+  /// later ones may be left out. `token` is empty, or the last page's `next`.
+  virtual Page page(const std::string& symbol, std::int64_t from, std::int64_t to,
+                    const std::string& token) = 0;
   /// Whether past prices are scaled for splits or dividends.
   virtual bool adjusts() const { return false; }
 };

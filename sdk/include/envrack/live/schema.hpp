@@ -33,6 +33,11 @@ inline constexpr char exchange_parameters[] = R"json(
     "description": "No order goes out later than this after its bar's close. Default: one bar, and at least 10s."},)json";
 
 inline constexpr char source_parameters[] = R"json(
+  "symbols": {"type": ["array", "string"], "items": {"type": "string", "minLength": 1},
+    "minItems": 1, "maxItems": 200, "minLength": 1,
+    "description": "The symbols, as the venue names them. Several share one clock, and are sorted."},
+  "max_lag": {"type": "string", "default": "5s",
+    "description": "How long after `settle` a row waits for a symbol whose bar has not come."},
   "period": {"type": "string", "description": "The length of a bar, such as 1m, 4h or 1d."},
   "history": {"type": ["integer", "string"], "minimum": 1, "maximum": 100000000,
     "description": "The closed bars to start with: a number, or a time to start from. Default: 1000."},
@@ -53,10 +58,10 @@ constexpr auto exchange_schema(const char (&own)[size]) {
                      own, exchange_parameters, timing_parameters, "}}");
 }
 
-/// Likewise, with `symbol` and `settle`.
+/// Likewise, with `settle`. It may have `symbol`, which stands for `symbols`.
 template <std::size_t size>
 constexpr auto source_schema(const char (&own)[size]) {
-  return kit::joined(R"({"type": "object", "required": ["symbol", "period"], "properties": {)", own,
+  return kit::joined(R"({"type": "object", "required": ["period"], "properties": {)", own,
                      source_parameters, timing_parameters, "}}");
 }
 
