@@ -16,9 +16,10 @@ parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--period", type=int, default=3600, help="seconds a bar")
 parser.add_argument("--history", type=int, default=60, help="bars that have already closed")
 parser.add_argument("--certificate", help="a PEM file with its key, to serve HTTPS")
+parser.add_argument("--new-york", action="store_true", help="keep the stock market's hours")
 options = parser.parse_args()
 
-market = Market(options.seed, options.period, options.history)
+market = Market(options.seed, options.period, options.history, options.new_york)
 is_crypto = options.venue == "alpaca-crypto"
 venue = Binance(market) if options.venue == "binance" else Alpaca(market, is_crypto)
 server = StandIn(venue, options.seed)

@@ -1,14 +1,18 @@
-"""Binance's spot REST API, for the pair BTCUSDT."""
+"""Binance's spot REST API, for three pairs."""
 
+import base64
 import hashlib
 import hmac
+import json
 import re
+import subprocess
+import tempfile
 from decimal import Decimal
 
 from .market import CENT, Order
 from .venue import KEY, SECRET, Answer, Venue, text
 
-SYMBOL = "BTCUSDT"
+SYMBOLS = ["BTCUSDT", "ETHUSDT", "SOLUSDT"]
 INTERVALS = {60: "1m", 3600: "1h", 86400: "1d"}
 LEAST_VALUE = 5
 ICEBERG_PARTS = 10
@@ -30,11 +34,19 @@ class Binance(Venue):
         self.seconds_a_miss = 6
         self.limit = 6000
         self.archives = False  # Orders that have not traded ended over 90 days ago.
+        self.public_key = ""  # A PEM file, for an account whose key is Ed25519 or RSA.
+        self.status = "TRADING"  # Or HALT, BREAK or CANCEL_ONLY.
+        self.most_value = Decimal(9_000_000)
+        self.band = ["0.2", "5"]  # The limits that it takes, as multiples of the average price.
+        self.reference_price = None  # It takes the place of the average.
+        market.name_symbols(*SYMBOLS)
         self.routes = {  # Each with its weight, and whether it is signed.
             "GET /api/v3/time": (self.time, 1, False),
             "GET /api/v3/exchangeInfo": (self.exchange_info, 20, False),
             "GET /api/v3/klines": (self.klines, 2, False),
             "GET /api/v3/depth": (self.depth, 5, False),
+            "GET /api/v3/avgPrice": (self.average, 2, False),
+            "GET /api/v3/referencePrice": (self.reference, 2, False),
             "GET /api/v3/account": (self.account, 20, True),
             "GET /api/v3/order": (self.query, 4, True),
             "GET /api/v3/myTrades": (self.trades, 5, True),
@@ -42,6 +54,12 @@ class Binance(Venue):
             "POST /api/v3/orderList/oco": (self.place_pair, 1, True),
             "DELETE /api/v3/order": (self.cancel, 1, True),
         }
+
+    def state(self):
+        return {"listings": self.listings()}
+
+    def listing(self, request):
+        return self.market.listings[request.parameters["symbol"]]
 
     def client_id(self, request):
         given = request.parameters
@@ -68,7 +86,7 @@ class Binance(Venue):
             raise self.throttled(429, int(60 - self.market.now() % 60))
         if signed:
             self.check_signature(request)
-        if request.parameters.get("symbol", SYMBOL) != SYMBOL:
+        if request.parameters.get("symbol", SYMBOLS[0]) not in SYMBOLS:
             raise Answer(400, error(-1121, "Invalid symbol."))
         try:
             return route(request)
@@ -80,12 +98,22 @@ class Binance(Venue):
         if (key := request.headers.get("x-mbx-apikey")) != KEY:
             raise Answer(401, error(-2015, f"Invalid API-key {key}, IP, or permissions."))
         signed = re.sub(r"&signature=[^&]*", "", request.query + request.body)
-        wanted = hmac.new(SECRET.encode(), signed.encode(), hashlib.sha256).hexdigest()
-        if given.get("signature") != wanted:
+        if not self.is_signature(given.get("signature", ""), signed.encode()):
             raise self.violation(400, error(-1022, "Signature for this request is not valid."))
         age = self.market.now() * 1000 - int(given["timestamp"])
         if not -1000 < age <= min(float(given.get("recvWindow", 5000)), 60000):
             raise Answer(400, error(-1021, "Timestamp is outside of the recvWindow."))
+
+    def is_signature(self, signature, signed):
+        if not self.public_key:
+            return signature == hmac.new(SECRET.encode(), signed, hashlib.sha256).hexdigest()
+        with tempfile.NamedTemporaryFile() as message, tempfile.NamedTemporaryFile() as proof:
+            for file, content in ((message, signed), (proof, base64.b64decode(signature))):
+                file.write(content)
+                file.flush()
+            words = ["openssl", "pkeyutl", "-verify", "-rawin", "-pubin", "-inkey", self.public_key]
+            words += ["-in", message.name, "-sigfile", proof.name]
+            return subprocess.run(words, capture_output=True).returncode == 0
 
     def time(self, request):
         if request.feed:
@@ -101,32 +129,56 @@ class Binance(Venue):
             "ICEBERG_PARTS": {"limit": ICEBERG_PARTS},
             "NOTIONAL": {"minNotional": f"{LEAST_VALUE}.00000000", "applyMinToMarket": True},
         }
-        pair = {"symbol": SYMBOL, "status": "TRADING", "baseAsset": "BTC", "quoteAsset": "USDT"}
+        filters["NOTIONAL"] |= {"maxNotional": text(self.most_value), "applyMaxToMarket": False}
+        filters["PERCENT_PRICE_BY_SIDE"] = {"avgPriceMins": 5} | {
+            f"{side}Multiplier{way}": multiple
+            for side in ("bid", "ask")
+            for way, multiple in zip(("Down", "Up"), self.band, strict=True)
+        }
+        pair = {"status": self.status, "quoteAsset": "USDT"}
         pair |= {"orderTypes": list(TYPE_NEEDS), "icebergAllowed": True, "ocoAllowed": True}
         pair["filters"] = [{"filterType": name} | rest for name, rest in filters.items()]
+        given = request.parameters
+        names = json.loads(given["symbols"]) if "symbols" in given else SYMBOLS
+        names = [given["symbol"]] if "symbol" in given else names
+        if not set(names) <= set(SYMBOLS):
+            raise Answer(400, error(-1121, "Invalid symbol."))
+        pairs = [{"symbol": name, "baseAsset": name[:3]} | pair for name in sorted(names)]
         limit = {"rateLimitType": "REQUEST_WEIGHT", "interval": "MINUTE", "intervalNum": 1}
-        return {"timezone": "UTC", "rateLimits": [limit | {"limit": self.limit}], "symbols": [pair]}
+        return {"timezone": "UTC", "rateLimits": [limit | {"limit": self.limit}], "symbols": pairs}
+
+    def average(self, request):
+        now = int(self.market.now() * 1000)
+        return {"mins": 5, "price": text(self.listing(request).price), "closeTime": now}
+
+    def reference(self, request):
+        if not self.reference_price:
+            raise Answer(400, error(-2043, "This symbol doesn't have a reference price."))
+        shown = {"symbol": request.parameters["symbol"], "referencePrice": self.reference_price}
+        return shown | {"timestamp": int(self.market.now() * 1000)}
 
     def klines(self, request):
         given, period = request.parameters, self.market.period
         if given["interval"] != INTERVALS[period]:
             raise Answer(400, error(-1120, "Invalid interval."))
         limit = min(int(given.get("limit", 500)), 1000)
-        bars, _ = self.serve_bars(int(given["startTime"]) / 1000, limit)
+        bars, _ = self.serve_bars(int(given["startTime"]) / 1000, limit, self.listing(request))
         return [
             [start * 1000, *map(str, rest), (start + period) * 1000 - 1, "0", 1, "0", "0", "0"]
             for start, *rest in bars
         ]
 
     def depth(self, request):
-        bid, ask = ([[text(self.market.touch(buys)), "1000.0"]] for buys in (False, True))
+        bid, ask = ([[text(self.listing(request).touch(buys)), "1000.0"]] for buys in (False, True))
         return {"lastUpdateId": 1, "bids": bid, "asks": ask}
 
     def account(self, request):
-        totals = {"USDT": self.market.cash, "BTC": self.market.holding}
+        market = self.market
+        totals = {"USDT": (market.cash, market.locked_cash())}
+        totals |= {it[:3]: (market.listings[it].holding, market.locked(it)) for it in SYMBOLS}
         balances = [
             {"asset": asset, "free": text(total - locked), "locked": text(locked)}
-            for (asset, total), locked in zip(totals.items(), self.market.locked(), strict=True)
+            for asset, (total, locked) in totals.items()
             if total or request.parameters.get("omitZeroBalances") != "true"
         ]
         return {"canTrade": True, "accountType": "SPOT", "balances": balances}
@@ -149,7 +201,10 @@ class Binance(Venue):
             raise self.violation(400, error(-2010, "Duplicate order sent."))
         quantity = self.on_grid(given["quantity"], market.lot, "LOT_SIZE")
         order = Order(client_id, {"BUY": True, "SELL": False}[given["side"]], quantity)
-        order.kind = given["type"]
+        order.kind, order.symbol = given["type"], given["symbol"]
+        price = market.listings[order.symbol].price
+        if self.status != "TRADING":
+            raise Answer(400, error(-2010, "Market is closed."))
         if "price" in given:
             order.limit = self.on_grid(given["price"], CENT, "PRICE_FILTER")
         if "stopPrice" in given:
@@ -160,12 +215,17 @@ class Binance(Venue):
             order.display = self.on_grid(given["icebergQty"], market.lot, "LOT_SIZE")
             if given.get("timeInForce") != "GTC" or quantity > order.display * ICEBERG_PARTS:
                 raise self.violation(400, error(-1013, "Filter failure: ICEBERG_PARTS"))
-        value = (order.display or quantity) * (order.limit or order.stop or market.price)
+        value = (order.display or quantity) * (order.limit or order.stop or price)
         if value < LEAST_VALUE:
             # Only a limit's value can be known beforehand.
             refusal = self.violation if order.kind == "LIMIT" else Answer
             raise refusal(400, error(-1013, "Filter failure: NOTIONAL"))
-        if order.stop and order.stop >= market.price:
+        if order.kind != "MARKET" and quantity * (order.limit or order.stop) > self.most_value:
+            raise self.violation(400, error(-1013, "Filter failure: NOTIONAL"))
+        lowest, highest = (Decimal(it) * Decimal(self.reference_price or price) for it in self.band)
+        if order.limit and not lowest <= order.limit <= highest:
+            raise Answer(400, error(-1013, "Filter failure: PERCENT_PRICE_BY_SIDE"))
+        if order.stop and order.stop >= price:
             raise Answer(400, error(-2010, "Stop price would trigger immediately."))
         if order.kind == "LIMIT_MAKER" and market.crosses(order):
             raise Answer(400, error(-2010, "Order would immediately match and take."))
@@ -189,7 +249,7 @@ class Binance(Venue):
         names["ClientOrderId"] = "newClientOrderId"
         legs = [
             self.read_order(
-                {"side": given["side"], "quantity": given["quantity"]}
+                {name: given[name] for name in ("symbol", "side", "quantity")}
                 | {plain: given[leg + name] for name, plain in names.items() if leg + name in given}
             )
             for leg in ("above", "below")
@@ -203,7 +263,7 @@ class Binance(Venue):
         }
 
     def brief(self, order):
-        return {"symbol": SYMBOL, "orderId": order.id, "clientOrderId": order.client_id}
+        return {"symbol": order.symbol, "orderId": order.id, "clientOrderId": order.client_id}
 
     def shown(self, order):
         return self.brief(order) | {
@@ -240,9 +300,9 @@ class Binance(Venue):
 
     def trades(self, request):
         order = self.market.orders[int(request.parameters["orderId"]) - 1]
-        assets = {"asset": "BTC", "cash": "USDT", "other": "BNB"}
+        assets = {"asset": order.symbol[:3], "cash": "USDT", "other": "BNB"}
         return [
-            {"symbol": SYMBOL, "id": number, "orderId": order.id, "isBuyer": order.buys}
+            {"symbol": order.symbol, "id": number, "orderId": order.id, "isBuyer": order.buys}
             | {"price": text(price), "qty": text(quantity), "quoteQty": text(quantity * price)}
             | {"commission": text(fee), "commissionAsset": assets[asset]}
             for number, quantity, price, fee, asset in order.trades

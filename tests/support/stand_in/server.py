@@ -107,6 +107,8 @@ class StandIn(ThreadingHTTPServer):
                 market.skip(value)
             elif name == "last_close":
                 market.bars[-1][4] = Decimal(value)
+            elif hasattr(self.venue, f"on_{name}"):
+                getattr(self.venue, f"on_{name}")(value)
             else:
                 owner = next(it for it in (self, self.venue, market) if name in vars(it))
                 exact = isinstance(getattr(owner, name), Decimal)
@@ -116,6 +118,7 @@ class StandIn(ThreadingHTTPServer):
         ]
         state = {"orders": orders, "bars": market.bars, "violations": self.venue.violations}
         state |= {"cash": market.cash, "holding": market.holding, "now": market.now()}
+        state |= self.venue.state()
         return state | {"sent": self.sent, "faults": self.faults, "requests": self.requests}
 
 

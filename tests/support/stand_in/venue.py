@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from decimal import Decimal
 
 KEY = "stand-in-key-3f9a"
 SECRET = "stand-in-secret-71c4"
@@ -47,6 +48,25 @@ class Venue:
         self.served = 0
         self.minute, self.used = 0, 0
 
+    def on_listings(self, changes):
+        """A test calls `on_NAME` by setting NAME. This one sets attributes of each symbol."""
+        for symbol, attributes in changes.items():
+            listing = self.market.listings[symbol]
+            for name, value in attributes.items():
+                exact = isinstance(getattr(listing, name), Decimal)
+                setattr(listing, name, Decimal(str(value)) if exact else value)
+
+    def state(self):
+        """What a test is told, beyond what the server knows."""
+        return {}
+
+    def listings(self):
+        shown = ("holding", "price", "bars")
+        return {
+            symbol: {name: getattr(listing, name) for name in shown}
+            for symbol, listing in self.market.listings.items()
+        }
+
     def violation(self, status, body, headers=None):
         self.violations.append(body)
         return Answer(status, body, headers)
@@ -55,9 +75,9 @@ class Venue:
         if self.bars_a_wait and self.served and self.served == len(self.market.bars):
             self.market.skip_bars(self.bars_a_wait)
 
-    def serve_bars(self, start, limit):
+    def serve_bars(self, start, limit, *listing):
         """A page of bars, and whether more follow."""
-        bars = self.market.bars_from(start)
+        bars = self.market.bars_from(start, *listing)
         if len(bars) <= limit:
             self.served = len(self.market.bars)
         return bars[:limit], len(bars) > limit
