@@ -62,10 +62,14 @@ std::string Rack::view(std::size_t lane, const std::string& format) {
   check_call({});
   require_started({}, true);
   if (lane >= lanes()) throw InputError(concat("there is no lane ", lane, " among ", lanes()));
+  // A format that ends in a colon takes an argument after it.
+  const auto is_asked_for = [&](const std::string& listed) {
+    return listed.ends_with(':') ? format.starts_with(listed) : format == listed;
+  };
   for (InstanceId id = 0; id < composition().instances.size(); ++id) {
     const auto* views = composition().instances[id]->extension<envrack_ext_view>(ENVRACK_EXT_VIEW);
     const auto formats = kit::names_of(views != nullptr ? views->formats : nullptr);
-    if (std::find(formats.begin(), formats.end(), format) == formats.end()) continue;
+    if (std::none_of(formats.begin(), formats.end(), is_asked_for)) continue;
     std::string bytes;
     const envrack_sink sink = sink_into(bytes);
     workers_[0].call(*store_, id, store_->addresses(), {lane, lane + 1},

@@ -159,6 +159,22 @@ def test_tasks_grader_and_baseline(alpha):
     assert 0.1 < baseline["overall_mean"] < 0.6
 
 
+@pytest.mark.parametrize(
+    ("step", "score"),
+    [
+        ({"predicted": "Neutral", "ground_truth": "neutral"}, 0.6),
+        ({"predicted": "a,b\0", "ground_truth": "A,B\0"}, 0.5),
+        ({"predicted": "", "conviction": 1e-7}, 0.5),
+        ({"predicted": "Bearish,Bearish,1"}, 0.001),
+    ],
+)
+def test_the_grader_takes_any_words(alpha, step, score):
+    wrong = {"predicted": "Bearish", "ground_truth": "Bullish"}
+    submission = {"task_id": "medium_term_direction", "episode_results": [step, wrong]}
+    graded = alpha.http("/grader", submission)[1]
+    assert graded["score"] == score and graded["num_episodes"] == graded["breakdown"]["active"] == 2
+
+
 def test_every_promised_route_and_flag_holds(alpha, cli):
     paths = alpha.http("/openapi.json")[1]["paths"]
     routes = {f"{method} {path}" for path, methods in paths.items() for method in methods}

@@ -3,8 +3,8 @@ from contextlib import nullcontext
 import envrack
 import pytest
 from envrack._composition import compose
+from envrack._domains.trading.veil import MarketVeil
 from envrack._serve.__main__ import _NO_TELEMETRY
-from envrack._serve._veil import Veil
 from support.cli import ROOT
 
 # Its view names the date, as a stranger's env might that knows nothing of hiding.
@@ -18,7 +18,7 @@ def test_a_json_view_must_be_trusted_before_anything_counts_as_hidden(monkeypatc
 
     def offer(hidden, trusted):
         composition = compose(VIEWED, set={"serve.trust": trusted})
-        return Offer(composition, Veil(composition, hidden, env_hides=False))
+        return Offer(composition, MarketVeil(composition, hidden, env_hides=False))
 
     with pytest.raises(envrack.Error, match="JSON view"):
         offer(["dates"], [])
@@ -29,7 +29,7 @@ def test_a_json_view_must_be_trusted_before_anything_counts_as_hidden(monkeypatc
 def test_a_calendar_may_not_tell_the_month_when_dates_are_hidden():
     def veil(outputs):
         calendar = {"features.when": {"type": "calendar", "outputs": outputs}}
-        return Veil(compose(VIEWED.with_name("trading.json"), set=calendar), ["dates"], False)
+        return MarketVeil(compose(VIEWED.with_name("trading.json"), set=calendar), ["dates"], False)
 
     veil(["hour", "day_of_week"])
     with pytest.raises(envrack.Error, match=r"features\.when"):
@@ -61,4 +61,4 @@ def test_a_component_says_for_itself_whether_it_shows_levels(feature, shows_leve
     composition = compose(VIEWED.with_name("trading.json"), set={"features.market": feature})
     refusal = pytest.raises(envrack.Error, match="market may show price levels")
     with refusal if shows_levels else nullcontext():
-        Veil(composition, ["prices"], False)
+        MarketVeil(composition, ["prices"], False)

@@ -6,6 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._check import CheckResult as CheckResult
     from ._check import check as check
+    from ._domains.trading.rewards import CustomReward as CustomReward
+    from ._domains.trading.rewards import DifferentialSharpeReward as DifferentialSharpeReward
+    from ._domains.trading.rewards import DrawdownPenaltyReward as DrawdownPenaltyReward
+    from ._domains.trading.rewards import LogReturnReward as LogReturnReward
+    from ._domains.trading.rewards import PnLReward as PnLReward
+    from ._domains.trading.rewards import SharpeReward as SharpeReward
+    from ._domains.trading.rewards import SortinoReward as SortinoReward
     from ._environments import Env as Env
     from ._environments import VectorEnv as VectorEnv
     from ._environments import make as make
@@ -23,14 +30,7 @@ if TYPE_CHECKING:
     from ._folds import walk_forward as walk_forward
     from ._history import History as History
     from ._native import __version__ as __version__
-    from ._rewards import CustomReward as CustomReward
-    from ._rewards import DifferentialSharpeReward as DifferentialSharpeReward
-    from ._rewards import DrawdownPenaltyReward as DrawdownPenaltyReward
     from ._rewards import FormulaReward as FormulaReward
-    from ._rewards import LogReturnReward as LogReturnReward
-    from ._rewards import PnLReward as PnLReward
-    from ._rewards import SharpeReward as SharpeReward
-    from ._rewards import SortinoReward as SortinoReward
     from ._swaps import Revert as Revert
     from ._swaps import SwapReport as SwapReport
     from .components import Component as Component
@@ -46,7 +46,8 @@ _NAMES = {
     "_swaps": "Revert SwapReport",
     "components": "Component",
     "_errors": "ActionError BusyError ClosedError Error Failure InputError ResetNeeded",
-    "_rewards": "CustomReward DifferentialSharpeReward DrawdownPenaltyReward FormulaReward "
+    "_rewards": "FormulaReward",
+    "_domains.trading.rewards": "CustomReward DifferentialSharpeReward DrawdownPenaltyReward "
     "LogReturnReward PnLReward SharpeReward SortinoReward",
 }
 _SUBMODULES = ("components", "rllib", "sb3", "torchrl")

@@ -21,8 +21,8 @@ from typing import Any
 import cloudpickle
 
 from . import _native
+from ._domains import parts_for
 from ._errors import Error, Failure, InputError
-from ._lane_reward import LaneReward
 from .components import Component, Lanes, Setup, Signal
 
 _KINDS = ("source", "env", "action", "exchange", "feature", "reward")
@@ -87,6 +87,13 @@ def _load(data: bytes, own_class: type) -> Any:
     return unpickler.load()
 
 
+def _as_component(given: Any) -> Any:
+    """A reward that is a function, or has `compute`, takes arguments that a domain defines."""
+    if isinstance(given, Component):
+        return copy.copy(given)
+    return next(parts_for("lane_reward")).LaneReward(given)
+
+
 class Definition:
     """A component as the user gave it."""
 
@@ -103,7 +110,7 @@ class Definition:
         except Exception:  # Then it equals no other.
             self._fingerprint = secrets.token_bytes(16)
         self._fingerprint = hashlib.sha256(self._fingerprint).digest()
-        self._component = copy.copy(given) if isinstance(given, Component) else LaneReward(given)
+        self._component = _as_component(given)
         self._native: _native.Code | None = None
         self._models: set[object] = set()
 

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from ._domains import parts_for
 from ._errors import InputError
 from ._values import TYPE_NUMBERS, Array, as_array, exact, nanoseconds, text
 
-BAR_COLUMNS = ("timestamp", "open", "high", "low", "close", "volume")
 _TIME_KINDS = ("date", "datetime", "datetime64", "period")  # As pandas infers them.
 _UNNAMED_INDEX = "__index_level_0__"
 _LEAST_EPOCH = 1e8  # Smaller numbers in an index with no name count rows.
@@ -56,11 +56,15 @@ def named_columns(data: Any, where: str) -> Iterable[tuple[Any, Any]]:
         return arrow_columns(data.keys(), data.values())
     if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1:
         return ((name, data[name]) for name in data.dtype.names)
-    if isinstance(data, np.ndarray) and data.ndim == 2 and data.shape[1] in (5, 6):
-        return zip(BAR_COLUMNS, data.T, strict=False)
+    kinds = list(parts_for("tables"))
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        for kind in kinds:
+            if kind.FEWEST_COLUMNS <= data.shape[1] <= len(kind.COLUMNS):
+                return zip(kind.COLUMNS, data.T, strict=False)
+    rows = "".join(f", or rows of {', '.join(kind.COLUMNS)}" for kind in kinds)
     raise InputError(
         f"{where}: this {type(data).__name__} is not a table; give a DataFrame, an Arrow table,"
-        f" a dict of columns, a structured array, or rows of {', '.join(BAR_COLUMNS)}"
+        f" a dict of columns, a structured array{rows}"
     )
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from . import _native
-from ._columns import BAR_COLUMNS, columns_of, is_a, named_columns, typed_columns
+from ._columns import columns_of, is_a, named_columns, typed_columns
 from ._errors import InputError
 
 
@@ -21,9 +21,6 @@ class Frame:
             self.native = _native.Frame((table, len(table[0][2]), None, None, 0, 0))
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
-
-    def has_prices(self) -> bool:
-        return set(BAR_COLUMNS[1:5]) <= {name.lower() for name in self.names}
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.names, self.times, self.native.parts()

@@ -4,7 +4,7 @@ import copy
 import itertools
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +14,7 @@ import numpy as np
 
 from . import _native
 from ._bridge import Definition, is_component
+from ._domains import parts_for
 from ._errors import InputError
 from ._frames import Frame
 from ._times import to_duration, to_time
@@ -22,7 +23,6 @@ from ._values import text, whole_number
 Manifest = str | os.PathLike[str] | Mapping[str, Any]
 Steps = tuple[str, ...]
 
-FILE_SOURCES = ("bars", "table")
 _KINDS = {"data": "source", "features": "feature"}
 _DEEPEST, _MOST_VALUES = 64, 100_000  # As the host has them, which sees only finished JSON.
 
@@ -65,6 +65,16 @@ def _is_table(value: Any) -> bool:
             for column in value.values()
         )
     return value is not None and not is_component(value)
+
+
+def _file_sources() -> list[str]:
+    return [*(kind.SOURCE for kind in parts_for("tables")), "table"]
+
+
+def _source_for(where: str, names: Collection[str]) -> str:
+    """The type of source for a table that comes with no entry."""
+    key = where.removeprefix("data.")
+    return next((kind.SOURCE for kind in parts_for("tables") if kind.takes(key, names)), "table")
 
 
 class Recipe:
@@ -162,7 +172,7 @@ class Recipe:
         steps = tuple(self.manifest.steps(path))
         plain = self._encode(steps, value)
         is_table = _kind_at(steps) == "source" and _is_table(value)
-        if is_table and (old := self.sources().get(steps[1], {})).get("type") in FILE_SOURCES:
+        if is_table and (old := self.sources().get(steps[1], {})).get("type") in _file_sources():
             # New data for an entry keeps the entry's other parameters, such as its time zone.
             keys = [key for key in ("path", "frame", "frame_times") if key in plain or key in old]
             return [(f"{path}.{key}", plain.get(key)) for key in keys]
@@ -197,11 +207,11 @@ class Recipe:
     def _source_entry(self, where: str, data: Any) -> dict[str, Any]:
         if isinstance(data, str | os.PathLike):
             path = str(absolute(data, where))
-            return {"type": "bars" if where == "data.bars" else "table", "path": path}
+            return {"type": _source_for(where, ()), "path": path}
         frame = Frame(data, where)
         name = _unused(where, self.frames)
         self.frames[name] = frame
-        kind = "bars" if where == "data.bars" or frame.has_prices() else "table"
+        kind = _source_for(where, frame.names)
         if frame.has_periods and kind == "table":
             raise InputError(
                 f"{where}: a period does not say when its row became known; give those times, "

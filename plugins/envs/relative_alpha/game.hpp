@@ -1,4 +1,4 @@
-// The rules of relative alpha: its tasks, an episode's state, and the graders.
+// The rules of relative alpha: its tasks, an episode's state, and the grader.
 #pragma once
 
 #include <algorithm>
@@ -55,21 +55,29 @@ struct Step {
   double bet() const { return !active() ? 0 : direction == bullish ? conviction : -conviction; }
 };
 
-/// What the graders count.
+/// The grader in words, for each task.
+inline constexpr std::array grader_notes{
+    "The share of picks that are correct.",
+    "The share of correct picks, weighted 1.5 where the truth is not Bullish, "
+    "times 0.9 + 0.1 x picks / steps.",
+    "A correct pick earns 1 at a conviction of 0.7 or more, and otherwise 0.5. "
+    "A wrong one loses 0.1 at 0.8 or more. The score is (the mean + 0.1) / 1.1."};
+
+/// The grader, of the env's own episodes and of steps that are submitted.
 struct Tally {
   double picks;
   double earned;
   double possible;
 
-  void add(std::uint32_t term, const Step& pick) {
-    const double weight = term == medium_term && pick.truth != rose ? 1.5 : 1;
+  void add(std::uint32_t term, std::uint32_t truth, bool correct, double conviction) {
+    const double weight = term == medium_term && (truth == fell || truth == neutral) ? 1.5 : 1;
     picks += 1;
     possible += weight;
     if (term != long_term) {
-      earned += pick.correct() ? weight : 0;
-    } else if (pick.correct()) {
-      earned += pick.conviction >= 0.7 ? 1 : 0.5;
-    } else if (pick.conviction >= 0.8) {
+      earned += correct ? weight : 0;
+    } else if (correct) {
+      earned += conviction >= 0.7 ? 1 : 0.5;
+    } else if (conviction >= 0.8) {
       earned -= 0.1;
     }
   }

@@ -129,7 +129,7 @@ class RelativeAlpha {
       .name = "relative_alpha",
       .summary = "Pick one of three stocks and a direction, and earn its return over their mean.",
       .schema = schema};
-  static constexpr std::array views{"json", "info", "tasks"};
+  static constexpr std::array views{"json", "info", "tasks", "grade:"};
 
   explicit RelativeAlpha(Setup& setup)
       : universe_(setup), signals_(setup, universe_, sector_names()), tensors_(setup, universe_) {
@@ -214,6 +214,7 @@ class RelativeAlpha {
 
   std::string view(const Lanes& lanes, std::string_view format) const {
     const Episode& episode = lanes[episode_][lanes.first()];
+    if (format.starts_with("grade:")) return Views::grade(format.substr(format.find(':') + 1));
     if (format == "tasks") return views_->catalogue();
     return format == "info" ? views_->info(episode) : views_->observation(episode);
   }
@@ -274,7 +275,7 @@ class RelativeAlpha {
       step.cost = switch_rate * episode.capital;
     }
     episode.holding = pick;
-    episode.tally.add(episode.term, step);
+    episode.tally.add(episode.term, step.truth, step.correct(), conviction);
     episode.total_alpha += step.alpha * step.bet();
     episode.capital = std::max(0.0, episode.capital + step.alpha * step.bet() - step.cost);
     episode.peak = std::max(episode.peak, episode.capital);

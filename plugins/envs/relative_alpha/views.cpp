@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <envrack/kit/time.hpp>
+#include <sstream>
 #include <vector>
 
 namespace envrack::alpha {
@@ -122,7 +123,15 @@ void write_task(Json& json, std::uint32_t term) {
   json.open('{').field("id", task.id).field("term", task.term);
   json.field("difficulty", difficulties[term]).field("episode_steps", task.steps);
   json.field("step_spacing_days", task.spacing).field("label_threshold", task.threshold);
-  json.field("drawdown_limit", task.drawdown_limit).close('}');
+  json.field("drawdown_limit", task.drawdown_limit);
+  json.field("grader_note", grader_notes[term]).close('}');
+}
+
+double parse_conviction(const std::string& word) {
+  double value = -1;
+  const char* end = word.data() + word.size();
+  if (std::from_chars(word.data(), end, value).ptr == end && value >= 0 && value <= 1) return value;
+  throw Refusal(concat("a conviction is '", word.substr(0, 100), "'; give a number from 0 to 1"));
 }
 
 /// An exact match wins over one in another case.
@@ -289,6 +298,34 @@ std::string Views::info(const Episode& episode) const {
     json.field("conviction", step.conviction).close('}');
   }
   return json.close(']').close('}').text();
+}
+
+std::string Views::grade(std::string_view submission) {
+  std::istringstream text(kit::lower_case(submission));
+  std::vector<std::string> words;
+  for (std::string word; std::getline(text, word, ',');) words.push_back(word);
+  std::uint32_t term = 0;
+  while (term < tasks.size() && !words.empty() && words[0] != tasks[term].term) ++term;
+  if (term == tasks.size() || words.size() % 3 != 1) {
+    throw Refusal("give a task and three words a step, as in grade:long,Bullish,Bearish,0.7");
+  }
+
+  Tally tally{};
+  std::uint32_t steps = 0;
+  std::uint32_t correct = 0;
+  for (std::size_t at = 1; at < words.size(); at += 3, ++steps) {
+    const double conviction = parse_conviction(words[at + 2]);
+    if (words[at] == "none") continue;
+    std::uint32_t truth = rose;
+    while (truth < no_truth && words[at + 1] != kit::lower_case(truth_names[truth])) ++truth;
+    const bool is_correct = words[at] == words[at + 1];
+    tally.add(term, truth, is_correct, conviction);
+    correct += is_correct ? 1 : 0;
+  }
+  Json json;
+  json.open('{').field("score", rounded(tally.grade(term, steps), 4)).field("steps", steps);
+  json.field("active", static_cast<std::uint32_t>(tally.picks)).field("correct", correct);
+  return json.close('}').text();
 }
 
 std::string Views::catalogue() const {

@@ -29,6 +29,8 @@ class Views {
   std::string observation(const Episode& episode) const;
   std::string info(const Episode& episode) const;
   std::string catalogue() const;
+  /// Takes a task and then each step's prediction, truth and conviction, all between commas.
+  static std::string grade(std::string_view submission);
 
   /// Reads a name as the views show it, whatever its case and the spaces around it.
   std::uint32_t parse_stock(const Episode& episode, std::string_view text) const;

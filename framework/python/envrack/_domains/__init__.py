@@ -8,7 +8,7 @@ folder, and any that an installed package lists under the entry point group `env
 
 import logging
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -47,8 +47,15 @@ def domain_of(description: Description) -> ModuleType | None:
 
 def part_of(description: Description, job: str) -> ModuleType | None:
     """The module for a job, from the first domain that claims this env and has one."""
-    for domain in domains():
-        name = f"{domain.__name__}.{job}"
-        if domain.claims(description) and find_spec(name):
-            return import_module(name)
-    return None
+    claiming = (domain for domain in domains() if domain.claims(description))
+    return next(_parts(claiming, job), None)
+
+
+def parts_for(job: str) -> Iterator[ModuleType]:
+    """Every domain's module for a job, where no description can say whose it is."""
+    return _parts(domains(), job)
+
+
+def _parts(among: Iterable[ModuleType], job: str) -> Iterator[ModuleType]:
+    names = (f"{domain.__name__}.{job}" for domain in among)
+    return (import_module(name) for name in names if find_spec(name))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from typing import Any
 
-from .._columns import BAR_COLUMNS
+from .._domains.trading.tables import COLUMNS as BAR_COLUMNS
 from .._errors import InputError
 
 MOST_VALUES = 10**9  # As the sources have it.

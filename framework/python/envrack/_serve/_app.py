@@ -8,22 +8,17 @@ from openenv.core.env_server import ConcurrencyConfig, create_fastapi_app
 from pydantic import ValidationError
 
 from .._composition import Composition
+from .._domains import parts_for
 from .._errors import InputError
-from ._alpha import AlphaOffer, add_routes
 from ._guard import Application, Guard, Limits
 from ._offer import Offer
 from ._session import Session
-from ._veil import Veil, hidden_by
+from ._veil import Veil
 
 
 def _offer_of(composition: Composition) -> Offer:
-    hidden = hidden_by(composition)
-    env = composition.description["manifest"]["env"]
-    if env["type"] != "relative_alpha":
-        return Offer(composition, Veil(composition, hidden, env_hides=False))
-    hidden = sorted({*hidden, *env.get("hide", [])})
-    composition = composition.edited({"env.hide": hidden} if hidden else {})
-    return AlphaOffer(composition, Veil(composition, hidden, env_hides=True))
+    offers = (serving.offer_of(composition) for serving in parts_for("serving"))
+    return next(filter(None, offers), None) or Offer(composition, Veil())
 
 
 def _refusal(request: Request, error: Exception) -> JSONResponse:
@@ -46,6 +41,5 @@ def application(composition: Composition, limits: Limits, token: str | None) -> 
     )
     for bad_input in (InputError, ValidationError):
         app.add_exception_handler(bad_input, _refusal)
-    if isinstance(offer, AlphaOffer):
-        add_routes(app, offer)
+    offer.add_routes(app)
     return Guard(app, limits, token)

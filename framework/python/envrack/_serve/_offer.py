@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from fastapi import FastAPI
 from openenv.core.env_server import Action, Observation
 from pydantic import ConfigDict, Field, create_model
 
@@ -54,6 +55,9 @@ class Offer:
         self.action_model = self._action_model()
         self.observation_model = self._observation_model(self._view(sample))
         sample.close()
+
+    def add_routes(self, app: FastAPI) -> None:
+        """For a domain that has routes beyond OpenEnv's."""
 
     def new_batch(self) -> Batch:
         return Batch(self.composition, single=True, threads=1, info=False)

@@ -3,18 +3,22 @@
 import json
 import random
 from collections.abc import Mapping
+from contextlib import closing
 from functools import cache, cached_property
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import FastAPI, HTTPException
 from openenv.core.env_server import Action
 from pydantic import BaseModel, ConfigDict, Field
 
-from .._batch import Batch, Info
-from .._errors import InputError
-from .._values import unknown
-from ._grading import NOTES, GradedStep, grade
-from ._offer import Offer
+from ..._batch import Batch, Info
+from ..._composition import Composition
+from ..._errors import InputError
+from ..._serve._offer import Offer
+from ..._values import unknown
+from ..trading.veil import MarketVeil, hidden_by
+from . import claims
 
 _DIRECTIONS = ["bullish", "bearish", "none"]
 _BASELINE_SEED, _BASELINE_EPISODES = 42, 10
@@ -30,6 +34,18 @@ class Pick(Action):  # type: ignore[misc]
     conviction: float = Field(0.5, ge=0, le=1, description="The size of the bet")
 
 
+class GradedStep(BaseModel):
+    predicted: str | None = None
+    ground_truth: str | None = None
+    conviction: float = Field(0.5, ge=0, le=1)
+
+    def words(self) -> str:
+        """As the env's view `grade:` takes them. Quoting keeps a comma within its word."""
+        names = ("none" if self.predicted is None else self.predicted, self.ground_truth or "")
+        quoted = (quote(name.lower(), errors="surrogatepass") for name in names)
+        return ",".join([*quoted, repr(self.conviction)])
+
+
 class Submission(BaseModel):
     task_id: str
     episode_results: list[GradedStep]
@@ -39,12 +55,27 @@ def _view(batch: Batch, name: str) -> Any:
     return json.loads(batch.rack.view(0, name))
 
 
+def offer_of(composition: Composition) -> Offer | None:
+    if not claims(composition.description):
+        return None
+    env = composition.description["manifest"]["env"]
+    hidden = sorted({*hidden_by(composition), *env.get("hide", [])})
+    composition = composition.edited({"env.hide": hidden} if hidden else {})
+    return AlphaOffer(composition, MarketVeil(composition, hidden, env_hides=True))
+
+
 class AlphaOffer(Offer):
     @cached_property
     def catalogue(self) -> Any:
-        batch = self.new_batch()
-        batch.reset(0)
-        return _view(batch, "tasks")
+        return self._ask("tasks")
+
+    def grade(self, term: str, steps: list[GradedStep]) -> dict[str, Any]:
+        counts = self._ask(",".join([f"grade:{term}", *(step.words() for step in steps)]))
+        # `num_episodes` counts steps, as IndicatorsEnv's does.
+        return {"score": counts.pop("score"), "num_episodes": len(steps), "breakdown": counts}
+
+    def add_routes(self, app: FastAPI) -> None:
+        _add_routes(app, self)
 
     def settings_in(self, options: Mapping[str, Any]) -> dict[str, Any]:
         chosen = {"next_sector": options.get("sector"), "start_time": options.get("start")}
@@ -67,6 +98,11 @@ class AlphaOffer(Offer):
 
     def _action_model(self) -> type[Action]:
         return Pick
+
+    def _ask(self, view: str) -> Any:
+        with closing(self.new_batch()) as batch:
+            batch.reset(0)
+            return _view(batch, view)
 
 
 def _term_of(task: Any, key: str, tasks: list[dict[str, Any]]) -> str:
@@ -91,7 +127,7 @@ def _play_randomly(offer: AlphaOffer, term: str, dice: random.Random) -> list[Gr
     return steps
 
 
-def add_routes(app: FastAPI, offer: AlphaOffer) -> None:
+def _add_routes(app: FastAPI, offer: AlphaOffer) -> None:
     catalogue = offer.catalogue
     terms = {task["id"]: task["term"] for task in catalogue["tasks"]}
     schema = Pick.model_json_schema()
@@ -102,13 +138,7 @@ def add_routes(app: FastAPI, offer: AlphaOffer) -> None:
             f"trading days apart, stopping at a drawdown above {task['drawdown_limit']:.0%}."
         )
         name = task["id"].replace("_", " ").capitalize()
-        note = NOTES[task["term"]]
-        return task | {
-            "name": name,
-            "description": rules,
-            "grader_note": note,
-            "action_schema": schema,
-        }
+        return task | {"name": name, "description": rules, "action_schema": schema}
 
     @app.get("/tasks")
     def tasks() -> dict[str, Any]:
@@ -125,7 +155,7 @@ def add_routes(app: FastAPI, offer: AlphaOffer) -> None:
     def grader(submission: Submission) -> dict[str, Any]:
         if submission.task_id not in terms:
             raise HTTPException(404, unknown("task", submission.task_id, list(terms)))
-        graded = grade(terms[submission.task_id], submission.episode_results)
+        graded = offer.grade(terms[submission.task_id], submission.episode_results)
         return {"task_id": submission.task_id} | graded
 
     @cache
@@ -134,7 +164,7 @@ def add_routes(app: FastAPI, offer: AlphaOffer) -> None:
         results: dict[str, Any] = {}
         for task_id, term in terms.items():
             try:
-                results[task_id] = grade(term, _play_randomly(offer, term, dice))
+                results[task_id] = offer.grade(term, _play_randomly(offer, term, dice))
             except InputError:
                 results[task_id] = {"score": None, "error": "the data is too short for this task"}
         scores = [result["score"] for result in results.values() if result["score"] is not None]
