@@ -15,9 +15,13 @@ std::string difference(const Composition& composition, const Frame& expected, co
   for (std::size_t turn = 0; turn < expected.size(); ++turn) {
     const SignalId id = (turn + own::count) % expected.size();
     if (expected[id] == found[id]) continue;
+    std::string text =
+        concat("at step ", expected[own::step], " of episode ", expected[own::episode], ", ");
+    if (id == composition.signals.size()) {
+      return concat(text, composition.policy()->label(), " chooses another action");
+    }
     const SignalInfo& signal = composition.signals[id];
-    std::string text = concat("at step ", expected[own::step], " of episode ",
-                              expected[own::episode], ", ", composition.signal_in_words(id));
+    text += composition.signal_in_words(id);
     if (signal.count != 1) return text + " differs";
     const auto value = [&](std::uint64_t bits) {
       alignas(std::uint64_t) char bytes[sizeof bits];

@@ -10,6 +10,7 @@
 namespace envrack::host {
 
 /// One lane at one moment, by signal: a scalar's bits, an array's hash, or 0 if it is not public.
+/// If there is a policy, a hash of what it would do now comes last.
 using Frame = std::vector<std::uint64_t>;
 using Run = std::vector<Frame>;
 

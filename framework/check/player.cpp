@@ -40,11 +40,34 @@ void Player::reset(std::optional<std::uint64_t> seed) {
   while (seed && seeds.size() < rack_.lanes()) seeds.emplace_back(*seed + seeds.size());
   rack_.reset({}, seeds, outputs_);
   check_guards();
+  ask_policy();
+}
+
+void Player::ask_policy() {
+  if (rack_.composition().policy() == nullptr) return;
+  rack_.ask_policy();
+  chosen_.clear();
+  for (const SignalId id : rack_.composition().actions) {
+    chosen_.emplace_back(rack_.action_buffer<char>(id),
+                         rack_.composition().signals[id].bytes * rack_.lanes());
+  }
+}
+
+void Player::draw_actions(std::uint64_t salt) {
+  draw_random_actions(rack_, salt);
+  for (std::size_t part = 0; part < chosen_.size(); ++part) {
+    const SignalId id = rack_.composition().actions[part];
+    const std::size_t bytes = rack_.composition().signals[id].bytes;
+    for (std::size_t lane = 0; lane < rack_.lanes(); ++lane) {
+      if (rack_.column<std::uint64_t>(own::seed)[lane] % 2 == 0) continue;
+      chosen_[part].copy(rack_.action_buffer<char>(id) + lane * bytes, bytes, lane * bytes);
+    }
+  }
 }
 
 void Player::step(Mask mask, std::uint64_t policy) {
   try {
-    draw_random_actions(rack_, policy);
+    draw_actions(policy);
     rack_.step(mask, {.current = outputs_});
   } catch (const ActionError&) {
     for (std::size_t lane = 0; lane < rack_.lanes(); ++lane) {
@@ -53,6 +76,7 @@ void Player::step(Mask mask, std::uint64_t policy) {
   }
   events_ = rack_.take_events();
   check_guards();
+  ask_policy();
 }
 
 /// Draws again until the components allow the action, so that no lane's draws depend on another's.
@@ -61,7 +85,7 @@ void Player::step_alone(std::size_t lane, std::uint64_t policy) {
   mask[lane] = 1;
   for (std::uint64_t attempt = 0;; ++attempt) {
     try {
-      draw_random_actions(rack_, policy + (attempt << 32U));
+      draw_actions(policy + (attempt << 32U));
       return rack_.step(mask, {.current = outputs_});
     } catch (const ActionError& refusal) {
       if (attempt == 1000)
@@ -76,6 +100,7 @@ void Player::observe(unsigned char blank) {
   }
   rack_.observe(outputs_);
   check_guards();
+  ask_policy();
 }
 
 void Player::check_guards() const {
@@ -110,6 +135,12 @@ Frame Player::frame(std::size_t lane) const {
       frame[id] = hash_bytes({bytes, signal.bytes});
     }
   }
+  std::uint64_t choice = 0;
+  for (const std::string& part : chosen_) {
+    const std::size_t bytes = part.size() / rack_.lanes();
+    choice = hash_bytes({part.data() + lane * bytes, bytes}, choice);
+  }
+  if (!chosen_.empty()) frame.push_back(choice);
   return frame;
 }
 

@@ -1,9 +1,11 @@
-// Plays a composition at random, and records what its users would see.
+// Plays a composition at random, and records what its users would see. The manifest's policy is
+// asked in every lane, and plays in those with an odd seed.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "check/frames.hpp"
@@ -40,6 +42,8 @@ class Player {
   std::vector<Run> play(std::size_t steps);
 
  private:
+  void ask_policy();
+  void draw_actions(std::uint64_t salt);
   void step_alone(std::size_t lane, std::uint64_t policy);
   void check_guards() const;
 
@@ -48,6 +52,7 @@ class Player {
   std::vector<std::vector<unsigned char>> buffers_;  // By signal; empty unless it is derived.
   std::vector<Output> outputs_;
   std::vector<Event> events_;
+  std::vector<std::string> chosen_;  // By part of the action: what the policy would do now.
 };
 
 }  // namespace envrack::host

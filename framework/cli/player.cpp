@@ -220,6 +220,9 @@ void Player::note_swap(const Composition& before, const SwapReport& report) {
   }
   log_info(concat("step ", result_.steps, ": swapped: ",
                   parts.empty() ? "all state carried over" : kit::join(parts, "; ")));
+  if (plan_.policy != of_manifest && std::ranges::count(report.started, "policy") > 0) {
+    log_warning("policy: this run did not begin with the manifest's, and so does not play it");
+  }
   const std::vector<std::string> known = before.notices();
   for (const std::string& notice : rack_.composition().notices()) {
     if (std::find(known.begin(), known.end(), notice) == known.end()) log_info(notice);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "cli/command.hpp"
 #include "runtime/rack.hpp"
 
 namespace envrack::host::cli {
@@ -25,7 +26,21 @@ class Policy {
   virtual void choose(Rack& rack) = 0;
 };
 
-/// "random" or "constant:A[,B...]".
+/// The name by which a run plays its manifest's policy.
+inline constexpr const char* of_manifest = "manifest";
+
+inline constexpr const char* policy_help =
+    "random, constant:A[,B...], a policy's type, its entry in JSON, or a training folder "
+    "(default: the manifest's, or else random)";
+
+/// Empty if there is no `--policy`.
+std::string policy_option(const Arguments& arguments);
+
+/// Gives the manifest the policy that `--policy` names, or takes its own away for random and
+/// constant actions. Returns the name for `named_policy`.
+std::string choose_policy(const std::string& given, Manifest& manifest);
+
+/// "random", "constant:A[,B...]" or `of_manifest`. The rack must always observe in place.
 std::unique_ptr<Policy> named_policy(const std::string& name, Rack& rack);
 
 /// Checks every row that it can before the first is played.

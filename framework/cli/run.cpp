@@ -42,7 +42,6 @@ RunPlan plan_from(const Arguments& arguments) {
                .seed = arguments.count("seed", 0),
                .episodes = arguments.count("episodes", bounded ? UINT64_MAX : 1, 1),
                .steps = arguments.count("steps", UINT64_MAX, 1),
-               .policy = arguments.text("policy", "random"),
                .actions = from_utf8(arguments.text("actions")),
                .settings = arguments.texts("setting"),
                .swaps = swaps_in(arguments)};
@@ -52,6 +51,8 @@ RunPlan plan_from(const Arguments& arguments) {
         "--actions plays one file on one lane; name it, and drop --policy and --lanes");
   }
   plan.manifest = arguments.manifest();
+  plan.policy =
+      choose_policy(plan.actions.empty() ? policy_option(arguments) : "random", plan.manifest);
   return plan;
 }
 
@@ -128,7 +129,8 @@ int play_run(const Arguments& arguments, const RunPlan& plan, const Replay* repl
       .watch = arguments.has("watch"),
       .pace = std::chrono::nanoseconds(arguments.duration("pace", 0)),
       .swap = {.allow_space_change = replay != nullptr || arguments.has("allow-space-change"),
-               .allow_cold = replay != nullptr || arguments.has("allow-cold")},
+               .allow_cold = replay != nullptr || arguments.has("allow-cold"),
+               .keep_a_policy = plan.policy == of_manifest},
       .replay = replay,
       .checkpoints = checkpoints ? &*checkpoints : nullptr};
   const std::size_t threads = arguments.count("threads", 0, 0, most_threads);
@@ -136,11 +138,14 @@ int play_run(const Arguments& arguments, const RunPlan& plan, const Replay* repl
   const CompositionPtr composition = arguments.compose(plan.manifest);
   if (checkpoints) CheckpointWriter::require_resumable(*composition);
   const bool external = composition->has(ENVRACK_COMPONENT_EXTERNAL);
-  if (external && !arguments.has("policy") && !arguments.has("actions")) {
-    throw InputError(concat("this manifest acts on the world outside, so ",
-                            replay != nullptr
-                                ? "its runs cannot be replayed"
-                                : "it has no default policy; give --policy or --actions"));
+  const bool is_chosen =
+      arguments.has("policy") || arguments.has("actions") || plan.policy == of_manifest;
+  if (external && (replay != nullptr || !is_chosen)) {
+    throw InputError(
+        concat("this manifest acts on the world outside, so ",
+               replay != nullptr
+                   ? "its runs cannot be replayed"
+                   : "it has no default policy; give --policy or --actions, or add a \"policy\""));
   }
   if (replay != nullptr) replay->verify(*composition, 0);
   const bool rebuilt = resumed != nullptr && resumed->verify(*composition);
@@ -169,9 +174,8 @@ int play_run(const Arguments& arguments, const RunPlan& plan, const Replay* repl
   play_and_keep(player, recorder, !external && !composition->live);
   const RunResult& result = player.result();
   recorder.finish(result.steps, {result.interrupted ? "interrupted" : ""});
-  print_summary(
-      (arguments.json() ? summary_json : summary_text)(plan, result, rack.composition().notices()),
-      recorder.takes_standard_output());
+  print_summary((arguments.json() ? summary_json : summary_text)(plan, result, rack.composition()),
+                recorder.takes_standard_output());
   if (result.interrupted) throw Interrupted(concat("interrupted after ", result.steps, " steps"));
   return 0;
 }
@@ -194,7 +198,7 @@ Command run_command() {
           {"[MANIFEST]"},
           {{"episodes", "N", "Episodes a lane (default 1, or no limit with --steps or --actions)"},
            {"steps", "N", "Stop after this many steps of each lane"},
-           {"policy", "P", "random (default), or constant:A with one value for all or A,B,..."},
+           {"policy", "P", policy_help},
            {"actions", "FILE", "Play the rows of a CSV file on one lane"},
            {"lanes", "N", "Copies of the environment (default 1)"},
            {"threads", "N", "Threads (default: one a core)"},

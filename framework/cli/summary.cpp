@@ -16,7 +16,8 @@ std::string counted(std::uint64_t count, const char* noun) {
   return concat(format_number(static_cast<double>(count)), " ", noun, count == 1 ? "" : "s");
 }
 
-std::string policy_of(const RunPlan& plan) {
+std::string policy_of(const RunPlan& plan, const Composition& composition) {
+  if (plan.policy == of_manifest) return composition.policy()->entry.type;
   return plan.actions.empty() ? plan.policy : to_utf8(plan.actions.filename());
 }
 
@@ -41,22 +42,22 @@ std::string results_text(const EpisodeStatistics& statistics) {
 }  // namespace
 
 std::string summary_text(const RunPlan& plan, const RunResult& result,
-                         const std::vector<std::string>& notices) {
+                         const Composition& composition) {
   std::string text = concat(counted(result.statistics.episodes, "episode"), " and ",
                             counted(result.lane_steps, "step"), " on ", counted(plan.lanes, "lane"),
                             " in ", format_number(std::ceil(result.seconds * 1e3) / 1e3),
-                            " s (policy ", policy_of(plan), ", seed ", plan.seed,
+                            " s (policy ", policy_of(plan, composition), ", seed ", plan.seed,
                             result.swaps > 0 ? ", " + counted(result.swaps, "swap") : "", ")\n");
   if (result.statistics.episodes > 0) text += results_text(result.statistics);
   for (const UndoneSwap& undone : result.reverts) {
     text += concat("Undone at step ", undone.step, ": ", undone.error, "\n");
   }
-  for (const std::string& notice : notices) text += concat("Notice: ", notice, "\n");
+  for (const std::string& notice : composition.notices()) text += concat("Notice: ", notice, "\n");
   return text;
 }
 
 std::string summary_json(const RunPlan& plan, const RunResult& result,
-                         const std::vector<std::string>& notices) {
+                         const Composition& composition) {
   Json results = Json::object();
   for (const auto& [name, values] : result.statistics.results) {
     results[name] = {{"mean", values.mean()},
@@ -68,14 +69,14 @@ std::string summary_json(const RunPlan& plan, const RunResult& result,
                         {"steps", result.lane_steps},
                         {"lanes", plan.lanes},
                         {"seed", plan.seed},
-                        {"policy", policy_of(plan)},
+                        {"policy", policy_of(plan, composition)},
                         {"swaps", result.swaps},
                         {"reverts", result.reverts},
                         {"seconds", result.seconds},
                         {"interrupted", result.interrupted},
                         {"results", results},
                         {"end_reasons", result.statistics.end_reasons},
-                        {"notices", notices}};
+                        {"notices", composition.notices()}};
   return to_text(summary, 2) + "\n";
 }
 

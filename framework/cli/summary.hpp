@@ -9,8 +9,8 @@
 namespace envrack::host::cli {
 
 std::string summary_text(const RunPlan& plan, const RunResult& result,
-                         const std::vector<std::string>& notices);
+                         const Composition& composition);
 std::string summary_json(const RunPlan& plan, const RunResult& result,
-                         const std::vector<std::string>& notices);
+                         const Composition& composition);
 
 }  // namespace envrack::host::cli

@@ -1,4 +1,4 @@
-// The names of the six kinds of component.
+// The names of the kinds of component.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@
 
 namespace envrack::host {
 
-/// "source", "env", "action", "exchange", "feature" and "reward", in the order of their numbers.
+/// From "source" to "policy", in the order of their numbers.
 const std::vector<std::string>& kind_names();
 /// "unknown" for a number that is no kind.
 std::string kind_name(envrack_kind kind);

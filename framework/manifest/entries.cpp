@@ -160,7 +160,7 @@ void check_outline(const Json& document) {
 void check_count(const Json& document) {
   std::size_t count = 0;
   for (const auto& [key, section] : document.items()) {
-    if (key == "env" || key == "action") ++count;
+    if (key == "env" || key == "action" || key == "policy") ++count;
     if (key == "data" || key == "features") count += section.size();
     if (key == "exchange" || key == "reward") count += section.is_array() ? section.size() : 1;
   }
@@ -225,6 +225,10 @@ std::vector<Entry> read_entries(const Json& document) {
   }
   read_keyed(document, "features", ENVRACK_KIND_FEATURE, entries);
   read_rewards(document, entries);
+  if (document.contains("policy")) {
+    entries.push_back(read_entry(ENVRACK_KIND_POLICY, "policy", document["policy"]));
+    entries.back().key = "policy";
+  }
   return entries;
 }
 

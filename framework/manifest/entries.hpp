@@ -34,7 +34,8 @@ struct Entry {
 };
 
 /// Checks all that needs no plugin. The entries come in the order in which they are created:
-/// sources, the env, the venue, gates from last to first, the action, features and rewards.
+/// sources, the env, the venue, gates from last to first, the action, features, rewards and
+/// the policy.
 std::vector<Entry> read_entries(const Json& document);
 
 /// The object that reads as this entry.

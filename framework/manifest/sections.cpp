@@ -21,6 +21,8 @@ const std::vector<Section>& sections() {
        ENVRACK_KIND_FEATURE},
       {"reward", "One term, or a list that is summed by weight.", "{}", Holds::entry_or_list,
        ENVRACK_KIND_REWARD},
+      {"policy", "What `run` and `evaluate` play when --policy is not given.", "{}",
+       Holds::one_entry, ENVRACK_KIND_POLICY},
       {"serve", "What `envrack serve` keeps from its clients.",
        R"({"type": "object", "properties": {
          "hide": {"type": "array", "items": {"type": "string"}, "description": "What to hide."},

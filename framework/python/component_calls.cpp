@@ -96,9 +96,14 @@ envrack_handle use(const HostCall& call, const std::string& name, envrack_type t
 nb::object describe(const envrack_signal* signal) {
   if (signal == nullptr) return nb::none();
   nb::list shape;
-  for (std::uint32_t axis = 0; axis < signal->rank; ++axis) shape.append(signal->shape[axis]);
+  nb::list labels;
+  for (std::uint32_t axis = 0; axis < signal->rank; ++axis) {
+    shape.append(signal->shape[axis]);
+    labels.append(from_names(signal->labels[axis]));
+  }
   return nb::make_tuple(to_str(signal->name), signal->type, nb::tuple(shape), signal->flags,
-                        signal->low, signal->high);
+                        signal->low, signal->high, from_names(signal->categories), labels,
+                        to_str(signal->mask_of != nullptr ? signal->mask_of : ""));
 }
 
 void bind_host(nb::module_& module) {

@@ -255,6 +255,7 @@ void bind_rack(nb::module_& module) {
           any)
       .def("step_some", &Stepper::step, any, any)
       .def("observe", &Stepper::observe)
+      .def("policy_actions", &Stepper::policy_actions)
       .def("read", &Stepper::read)
       .def("set_setting", &Stepper::set_setting, nb::arg(), nb::arg(), any)
       .def("parse_action", parse_action)

@@ -90,6 +90,21 @@ nb::object Stepper::observe() {
   return presenter_->observe(*rack_);
 }
 
+nb::dict Stepper::policy_actions() {
+  const Use use(*this);
+  without_gil([&] { rack_->ask_policy(); });
+  nb::dict parts;
+  for (const SignalId id : rack_->composition().actions) {
+    const SignalInfo& action = rack_->composition().signals[id];
+    std::vector<std::size_t> shape = action.shape;
+    shape.insert(shape.begin(), rack_->lanes());
+    const Array array = new_array(action.type, shape);
+    std::memcpy(array.data, rack_->action_buffer(id), rack_->lanes() * action.bytes);
+    parts[action.name.c_str()] = array.object;
+  }
+  return parts;
+}
+
 nb::object Stepper::read(const std::string& name) {
   const Use use(*this);
   const SignalId id = rack_->composition().signal(name, "signal");

@@ -31,6 +31,8 @@ class Stepper {
   /// None, with nothing done, unless `actions` has exactly the declared types and shapes.
   nb::object step(nb::handle actions, nb::handle mask);
   nb::object observe();
+  /// By name, each part of the policy's action, with an axis of lanes even if there is one.
+  nb::dict policy_actions();
   nb::object read(const std::string& name);
   void set_setting(const std::string& name, nb::handle values, nb::handle mask);
   void swap(const CompositionPtr& next, const SwapOptions& options);

@@ -14,6 +14,7 @@
 #include "runtime/guard/isolation.hpp"
 #include "runtime/guard/trial.hpp"
 #include "runtime/plugin_vetting.hpp"
+#include "runtime/policy_wiring.hpp"
 #include "runtime/requests.hpp"
 
 namespace envrack::host {
@@ -128,6 +129,7 @@ CompositionPtr Composer::compose() {
     if (editable_[id] != nullptr) connect_ports(*built_, id, *editable_[id]);
   }
   finish_signals(*built_);
+  connect_policy(*built_);
   check_isolation(*built_, earlier_);
   built_->plan = Plan::of(*built_);
   for (InstanceId id = 0; id < editable_.size() && !built_->options.afresh; ++id) {
@@ -187,8 +189,11 @@ void Composer::begin() {
 
 bool Composer::add_all(const std::vector<Instance>& prepared) {
   begin();
-  for (const Instance& instance : prepared) add(instance);
-  if (prepared.back().entry.kind != ENVRACK_KIND_REWARD) add_default_reward();
+  for (const Instance& instance : prepared) {
+    if (!instance.is_policy()) add(instance);
+  }
+  if (built_->instances.back()->entry.kind != ENVRACK_KIND_REWARD) add_default_reward();
+  if (prepared.back().is_policy()) add(prepared.back());
   // No `ready` changes what another is told, so these need not wait for their turn.
   const std::size_t known = outdated_.size();
   for (InstanceId id = 0; id < editable_.size(); ++id) {
@@ -200,7 +205,9 @@ bool Composer::add_all(const std::vector<Instance>& prepared) {
 }
 
 void Composer::add(const Instance& prepared) {
-  built_->flags |= prepared.calls().flags;
+  // How a policy wants its lanes must not slow the steps, in which it has no part.
+  const std::uint32_t flags = prepared.calls().flags;
+  built_->flags |= prepared.is_policy() ? flags & ENVRACK_COMPONENT_EXTERNAL : flags;
   const auto made = created_.find(prepared.entry.id);
   if (const auto source = reusable_source(prepared)) {
     built_->instances.push_back(source);

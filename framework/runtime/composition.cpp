@@ -22,7 +22,7 @@ void refuse_broken_libraries(const Composition& earlier, const Manifest& manifes
   for (const auto& was : earlier.instances) {
     const auto now = std::ranges::find(entries, was->entry.id, &Entry::id);
     const bool is_default = now == entries.end() && was->entry.kind == ENVRACK_KIND_REWARD &&
-                            entries.back().kind != ENVRACK_KIND_REWARD;
+                            std::ranges::count(entries, ENVRACK_KIND_REWARD, &Entry::kind) == 0;
     if (!is_default && (now == entries.end() || now->type != was->entry.type)) continue;
     const ComponentInfo& info = was->code->info;
     const auto refuse = [&](const std::string& why) {
@@ -77,6 +77,13 @@ std::vector<SignalId> Composition::signals_with(std::uint32_t signal_flags) cons
     if (signals[id].is_public() && signals[id].has(signal_flags)) found.push_back(id);
   }
   return found;
+}
+
+std::vector<SignalId> Composition::observed_signals() const {
+  std::vector<SignalId> ids = signals_with(ENVRACK_SIGNAL_OBSERVED);
+  std::stable_partition(ids.begin(), ids.end(),
+                        [&](SignalId id) { return instances[signals[id].owner]->is_watcher(); });
+  return ids;
 }
 
 std::optional<SignalId> Composition::clock() const {

@@ -56,7 +56,7 @@ struct Composition {
   std::map<std::string, TablePtr> tables;
   std::map<std::string, std::shared_ptr<const ValueTree>> constants;
   std::uint32_t passes = 1;
-  std::uint32_t flags = 0;  // The ENVRACK_COMPONENT_* flags of all components together.
+  std::uint32_t flags = 0;  // The ENVRACK_COMPONENT_* flags that bear on a step, together.
   bool live = false;        // Some source's table may yet grow.
   Plan plan;
 
@@ -69,6 +69,12 @@ struct Composition {
   SignalId signal(const std::string& name, const std::string& where) const;
   /// The public signals that have any of these flags.
   std::vector<SignalId> signals_with(std::uint32_t signal_flags) const;
+  /// The observed ones among those declared so far, in the order of `observations`.
+  std::vector<SignalId> observed_signals() const;
+  /// Null if the manifest has none.
+  const Instance* policy() const {
+    return plan.policy.instance != no_id ? instances[plan.policy.instance].get() : nullptr;
+  }
   /// The signal `time`, if there is one: the moment of decision.
   std::optional<SignalId> clock() const;
   /// Whether any component has looked at that table.

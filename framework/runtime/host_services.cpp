@@ -93,8 +93,10 @@ class Services {
                      envrack_access access) {
     require(!is_source(), "a source cannot read signals");
     require(access >= ENVRACK_READ && access <= ENVRACK_EDIT, "`use` was given an unknown access");
-    require(access != ENVRACK_EDIT || instance_.entry.kind == ENVRACK_KIND_EXCHANGE,
-            "only a component of the exchange kind may edit another's signal");
+    require(
+        access != ENVRACK_EDIT || instance_.entry.kind == ENVRACK_KIND_EXCHANGE ||
+            instance_.is_policy(),
+        "only a component of the exchange kind may edit another's signal, and a policy the action");
     require(size_of(type) != 0, "`use` was given a type that this host does not know");
     return add_port(
         requests::use({.asked = text_of(name), .type = type, .count = count, .access = access}));
@@ -161,7 +163,10 @@ class Services {
     return last.warm_time;
   }
 
-  void allow_passes(std::uint32_t passes) { ask(requests::allow_passes(passes)); }
+  void allow_passes(std::uint32_t passes) {
+    require(!instance_.is_policy(), "a policy has no part in a step, and so none in its passes");
+    ask(requests::allow_passes(passes));
+  }
 
   void notice(const char* text) { ask(requests::notice(text_of(text))); }
 

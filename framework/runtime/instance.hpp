@@ -56,7 +56,8 @@ struct Instance {
   const envrack_component& calls() const { return code->calls; }
   bool is_source() const { return entry.kind == ENVRACK_KIND_SOURCE; }
   bool is_external() const { return (calls().flags & ENVRACK_COMPONENT_EXTERNAL) != 0; }
-  /// Features and rewards only watch: they run after the passes, and can be swapped.
+  bool is_policy() const { return entry.kind == ENVRACK_KIND_POLICY; }
+  /// Features, rewards and the policy only watch: they run outside the passes, and can be swapped.
   bool is_watcher() const { return entry.kind >= ENVRACK_KIND_FEATURE; }
   bool keeps_objects() const { return extension<void>(ENVRACK_EXT_LANE_OBJECT) != nullptr; }
   /// "features.market (window)"

@@ -31,6 +31,7 @@ std::size_t tile_width(const Composition& composition, std::size_t lanes, std::s
   std::size_t all = 0;
   std::size_t read_again = 0;
   for (const SignalInfo& signal : composition.signals) {
+    if (signal.owner != no_id && signal.owner == composition.plan.policy.instance) continue;
     all += signal.bytes;
     if (!signal.has(ENVRACK_SIGNAL_DERIVED) || !signal.has(ENVRACK_SIGNAL_FINITE))
       read_again += signal.bytes;
@@ -162,7 +163,10 @@ LaneStore::Addresses LaneStore::addresses_in(const std::vector<void*>& columns) 
   Addresses all;
   for (const auto& instance : composition_->instances) {
     std::vector<void*>& by_handle = all.emplace_back();
-    for (const Port& port : instance->ports) by_handle.push_back(columns[port.signal]);
+    for (const Port& port : instance->ports) {
+      const bool proposes = instance->is_policy() && port.access == ENVRACK_EDIT;
+      by_handle.push_back(proposes ? staged_[port.signal] : columns[port.signal]);
+    }
   }
   return all;
 }

@@ -4,6 +4,7 @@
 
 #include "runtime/composition.hpp"
 #include "runtime/guard/isolation.hpp"
+#include "runtime/policy_wiring.hpp"
 
 namespace envrack::host {
 namespace {
@@ -109,7 +110,9 @@ Plan Plan::of(const Composition& composition) {
   for (const auto& instance : composition.instances) {
     for (const Port& port : instance->ports) {
       const SignalInfo& signal = composition.signals[composition.behind(port.signal)];
-      if (!port.declared && signal.has(ENVRACK_SIGNAL_DERIVED)) {
+      const bool on_demand =
+          instance->is_policy() && composition.behind(port.signal) == port.signal;
+      if (!port.declared && !on_demand && signal.has(ENVRACK_SIGNAL_DERIVED)) {
         plan.duties[signal.owner].is_read = true;
       }
     }
@@ -125,6 +128,7 @@ Plan Plan::of(const Composition& composition) {
   }
   order_observers(composition, plan);
   for (const InstanceId id : plan.observers) plan_spacing(composition, id, plan.duties[id]);
+  plan.policy = plan_policy(composition, plan);
   return plan;
 }
 

@@ -52,6 +52,20 @@ struct Plan {
     bool is_read = false;  // Someone reads its derived signals, so they are kept up to date.
     const envrack_ext_spaced* spaced = nullptr;  // If it has one, and its signals suit.
   };
+  /// It is in none of the lists of calls, since it runs only when it is asked.
+  struct Policy {
+    struct Backup {
+      SignalId original;
+      SignalId copy;
+    };
+    InstanceId instance = no_id;
+    SignalId mark = no_id;  // 1 more than `step` was at the latest `act`, or 0 before any.
+    SignalId clock = no_id;
+    /// Its state before the latest `act`, or with `keeps_answers` the action that it gave.
+    std::vector<Backup> backups{};
+    bool keeps_answers = false;
+    std::vector<InstanceId> observers{};  // It reads their derived signals, and no step does.
+  };
 
   std::vector<Call> validators;
   std::vector<Call> pass;
@@ -61,6 +75,7 @@ struct Plan {
   std::vector<InstanceId> observers;
   std::vector<Duties> duties;  // By instance.
   std::vector<Term> terms;
+  Policy policy;
 
   std::vector<SignalId> previous_views;
   std::vector<SignalId> zeroed_each_step;

@@ -55,6 +55,13 @@ struct SwapOptions {
   bool allow_space_change = false;
   /// Lets in a component whose warm-up reaches back further than a running lane's history.
   bool allow_cold = false;
+  bool keep_a_policy = false;  // Refuses a composition that has none.
+};
+
+/// Where the last reset, step or observation put the derived signals that it was asked for.
+enum class Observed {
+  anywhere,
+  in_place,  // In the rack's own columns, and there has been no swap or restore since.
 };
 
 /// What a swap did to each component's state, by the ids of their entries.
@@ -111,6 +118,8 @@ class Rack {
   T* action_buffer(SignalId id) {
     return static_cast<T*>(static_cast<void*>(store_->staged(id)));
   }
+  /// Has the manifest's policy fill those buffers. If that throws, the lanes can still go on.
+  void ask_policy(Observed observed = Observed::anywhere);
   /// Reads one element of an action from a number or a label. Throws an ActionError.
   double parse_action(std::size_t lane, SignalId id, const std::string& text);
   /// `values` holds one for every lane; each takes it up at its next reset.
@@ -166,6 +175,8 @@ class Rack {
   /// Whether the next call is played in turns. If so, it makes the isolated components ready.
   bool takes_turns();
   void validate_actions(Mask mask);
+  void play_policy(Observed observed);
+  void tell_of_cold_policy();
   void take_seeds(Range range, Mask mask, std::span<const std::optional<std::uint64_t>> seeds);
   void step_tile(Worker& worker, Range tile, Mask mask);
   void keep_stepped(Worker& worker, Range tile);
@@ -193,6 +204,7 @@ class Rack {
   Fallbacks fallbacks_;
   std::vector<Revert> reverts_;
   InstanceId culprit_ = no_id;  // The one that was called last before the latest error.
+  bool told_of_cold_policy_ = false;
 };
 
 }  // namespace envrack::host

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <envrack/ext/policy.h>
+
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "runtime/composer.hpp"
@@ -13,7 +15,19 @@ namespace {
 using kit::concat;
 
 bool is_visible(const Seat& seat, const SignalInfo& signal) {
-  return !seat.instance.is_source() && !signal.has(ENVRACK_SIGNAL_PRIVATE);
+  const bool of_policy =
+      signal.owner != no_id && seat.composition.instances[signal.owner]->is_policy();
+  return !seat.instance.is_source() && !signal.has(ENVRACK_SIGNAL_PRIVATE) &&
+         (!of_policy || seat.instance.is_policy());
+}
+
+std::shared_ptr<const ValueTree> names_of_observations(const Composition& composition) {
+  std::vector<std::string> names;
+  // A signal's name holds nothing that JSON would escape.
+  for (const SignalId id : composition.observed_signals()) {
+    names.push_back(concat("\"", composition.signals[id].name, "\""));
+  }
+  return std::make_shared<ValueTree>(concat("[", kit::join(names), "]"));
 }
 
 /// All that a component is told of a signal. Lengths keep one text from running into the next.
@@ -80,6 +94,9 @@ std::optional<std::string> visible_table_name(const Seat& seat, std::uint32_t in
 }
 
 std::shared_ptr<const ValueTree> visible_constant(const Seat& seat, const std::string& name) {
+  if (seat.instance.is_policy() && name == ENVRACK_POLICY_OBSERVATIONS) {
+    return names_of_observations(seat.composition);
+  }
   for (const auto* constants : {&seat.instance.constants, &seat.composition.constants}) {
     if (const auto found = constants->find(name); found != constants->end()) return found->second;
   }
@@ -87,7 +104,10 @@ std::shared_ptr<const ValueTree> visible_constant(const Seat& seat, const std::s
 }
 
 const Instance& last_to_warm(const Seat& seat) {
-  return **std::ranges::max_element(seat.composition.instances, {}, &Instance::warm_time);
+  // Episodes never wait for a policy, or each policy would be judged on other ones.
+  return **std::ranges::max_element(seat.composition.instances, {}, [](const auto& instance) {
+    return instance->is_policy() ? INT64_MIN : instance->warm_time;
+  });
 }
 
 Request requests::resolve_path(const Seat& first, const std::string& path,

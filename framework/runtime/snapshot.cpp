@@ -70,6 +70,10 @@ class Restorer {
         start_views_of(id);
       }
     }
+    if (const InstanceId id = composition_.plan.policy.instance; id != no_id) {
+      migrate(id);
+      start_views_of(id);
+    }
   }
 
  private:

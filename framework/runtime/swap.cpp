@@ -1,4 +1,5 @@
 // A swap builds a whole new store beside the old one, and replaces it only once that has worked.
+#include <algorithm>
 #include <utility>
 
 #include "runtime/guard/swap_trial.hpp"
@@ -19,6 +20,7 @@ SwapReport Rack::swap(CompositionPtr next, const SwapOptions& options) {
   fallbacks.note_swap(composition(), *next);
   adopt(std::move(store));
   fallbacks_ = std::move(fallbacks);
+  if (std::ranges::count(transfer.report().started, "policy") > 0) told_of_cold_policy_ = false;
   return transfer.report();
 }
 

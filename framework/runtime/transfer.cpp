@@ -39,6 +39,9 @@ std::string spaces_of(const Composition& composition) {
 Transfer::Transfer(LaneStore& from, const Composition& next, const SwapOptions& options,
                    const std::vector<std::string>& afresh)
     : from_(from), old_(from.composition()), new_(next) {
+  if (options.keep_a_policy && next.policy() == nullptr) {
+    throw InputError("policy: this run plays it, so a swap may change it but not remove it");
+  }
   match_instances(afresh);
   check_spaces(options);
   if (!options.allow_cold) check_warm_up();
@@ -63,6 +66,11 @@ void Transfer::fill(LaneStore& to, Worker& worker) {
   for (const InstanceId id : new_.plan.watchers) {
     migrate(to, worker, id);
     bring_up_to_date(id);
+  }
+  // A policy that starts afresh is reset when it is first asked.
+  if (const InstanceId id = new_.plan.policy.instance; id != no_id) {
+    migrate(to, worker, id);
+    if (origins_[id] != no_id) bring_up_to_date(id);
   }
   // A component that cannot observe should fail now, while the old one can still go on.
   for_started_lanes(to, [&](Range run) { pipeline.observe(to.current, run); });
@@ -140,6 +148,7 @@ void Transfer::check_warm_up() const {
   const auto clock = old_.clock();
   for (InstanceId id = 0; clock && id < origins_.size(); ++id) {
     const Instance& instance = *new_.instances[id];
+    if (instance.is_policy()) continue;
     if (origins_[id] != no_id && old_.instances[origins_[id]]->warm_time >= instance.warm_time) {
       continue;
     }

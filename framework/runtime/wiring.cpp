@@ -24,7 +24,9 @@ std::string full_name(const Composition& composition, const Entry& entry,
                       const SignalInfo& signal) {
   const std::string& name = signal.declared_name;
   if (signal.has(ENVRACK_SIGNAL_PRIVATE)) return concat(entry.id, "/", name);
-  if (entry.kind == ENVRACK_KIND_FEATURE) return name.empty() ? entry.key : entry.key + "_" + name;
+  if (entry.kind == ENVRACK_KIND_FEATURE || entry.kind == ENVRACK_KIND_POLICY) {
+    return name.empty() ? entry.key : entry.key + "_" + name;
+  }
   if (entry.kind != ENVRACK_KIND_REWARD) return name;
   if (name.empty()) return entry.id;
   // Two terms of one type can then both publish their counters.
@@ -59,6 +61,7 @@ SignalId find_wanted(const Composition& composition, const Instance& reader,
 
 /// Whether the signal has its value for this step by the time that the reader runs.
 bool is_written_before(const Composition& composition, SignalId id, InstanceId reader) {
+  if (composition.instances[reader]->is_policy()) return true;
   if (id == own::reward || id == own::episode_return) return false;
   const InstanceId writer = composition.signals[id].owner;
   return writer == no_id || !composition.instances[writer]->is_watcher() || writer <= reader;
@@ -69,6 +72,10 @@ void check_fit(const Composition& composition, InstanceId id, const Port& port, 
   const Instance& reader = *composition.instances[id];
   const SignalInfo& signal = composition.signals[found];
   const std::string reads = concat(reader.label(), ": it reads '", signal.name, "'");
+  if (signal.owner != no_id && signal.owner != id &&
+      composition.instances[signal.owner]->is_policy()) {
+    throw InputError(reads + ", but no step may depend on the policy; compute that in a feature");
+  }
   const bool as_uint8 = signal.type == ENVRACK_U8 && port.type == ENVRACK_FLAG;
   if ((signal.type != port.type && !as_uint8) || signal.count != port.count) {
     throw InputError(concat(reads, " as ", type_name(port.type),
@@ -133,6 +140,13 @@ SignalId add_signal(Composition& composition, InstanceId owner, SignalInfo signa
   if (!is_plain_name(signal.name) && !(signal.name.empty() && instance.is_watcher())) {
     throw Failure(concat("'", signal.name, "' cannot name a signal; use letters, digits and _"));
   }
+  if (instance.is_policy() &&
+      signal.has(ENVRACK_SIGNAL_ACTION | ENVRACK_SIGNAL_PENDING | ENVRACK_SIGNAL_TERMINATES |
+                 ENVRACK_SIGNAL_TRUNCATES | ENVRACK_SIGNAL_ZEROED)) {
+    throw Failure(
+        "a policy has no part in a step, so it cannot declare an action, an ending, a pending "
+        "flag or a zeroed signal");
+  }
   if (instance.is_watcher() && signal.has(ENVRACK_SIGNAL_ACTION | ENVRACK_SIGNAL_PENDING)) {
     throw Failure("a feature or a reward cannot declare an action, or leave a lane pending");
   }
@@ -152,7 +166,9 @@ SignalId add_signal(Composition& composition, InstanceId owner, SignalInfo signa
                            "a public signal that the same component has already declared"));
     }
   }
-  if (!instance.entry.observe) signal.flags &= ~std::uint32_t{ENVRACK_SIGNAL_OBSERVED};
+  if (!instance.entry.observe || instance.is_policy()) {
+    signal.flags &= ~std::uint32_t{ENVRACK_SIGNAL_OBSERVED};
+  }
   signal.owner = owner;
   signal.name = full_name(composition, instance.entry, signal);
   if (const auto taken = composition.find_signal(signal.name)) {
@@ -227,11 +243,7 @@ void finish_signals(Composition& composition) {
     throw InputError(R"(action: missing, and the env declares none; add "action": {"type": ...})");
   }
   connect_masks(composition);
-  composition.observations = composition.signals_with(ENVRACK_SIGNAL_OBSERVED);
-  std::stable_partition(composition.observations.begin(), composition.observations.end(),
-                        [&](SignalId id) {
-                          return composition.instances[composition.signals[id].owner]->is_watcher();
-                        });
+  composition.observations = composition.observed_signals();
 }
 
 }  // namespace envrack::host

@@ -109,6 +109,11 @@ class Batch:
         assert result is not None
         return result
 
+    def policy_actions(self) -> Any:
+        """What the manifest's policy would do now, as the action space has it."""
+        parts = self.rack.policy_actions()
+        return _spaces.as_sampled(parts, self.action_space, self._lead())
+
     def action_masks(self) -> dict[str, Array]:
         """For each discrete part of the action, its elements' choices end to end."""
         self._follow_reverts()

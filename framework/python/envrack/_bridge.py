@@ -25,7 +25,7 @@ from ._domains import parts_for
 from ._errors import Error, Failure, InputError
 from .components import Component, Lanes, Setup, Signal
 
-_KINDS = ("source", "env", "action", "exchange", "feature", "reward")
+_KINDS = ("source", "env", "action", "exchange", "feature", "reward", "policy")
 _STAGES = ("reset", "validate", "act", "advance", "step", "observe", "idle")
 _ABILITIES = (*_STAGES, "ready", "grow", "open", "view", "parse")
 _REFUSED, _FAILED, _CANCELLED = 1, 2, 3

@@ -87,6 +87,10 @@ class Controls:
         """A copy of any public signal, as it stands."""
         return self._batch.rack.read(text(name, "name"))
 
+    def policy_actions(self) -> Any:
+        """What the manifest's policy would do now, in every lane, ready for `step`."""
+        return self._batch.policy_actions()
+
     def action_masks(self) -> Array:
         """Which choices are allowed now, as sb3-contrib wants them: a row of booleans a lane, with
         the choices of each discrete element of the action end to end."""

@@ -46,7 +46,7 @@ def _kind_at(steps: Steps) -> str | None:
     match steps:
         case ["data" | "features", _]:
             return _KINDS[steps[0]]
-        case ["env" | "action" | "exchange" | "reward"]:
+        case ["env" | "action" | "exchange" | "reward" | "policy"]:
             return steps[0]
         case ["exchange" | "reward", index] if index.isdigit():
             return steps[0]

@@ -89,6 +89,15 @@ def batched(space: Space[Any], lanes: int) -> Space[Any]:
     return batch_space(space, lanes)
 
 
+def as_sampled(parts: dict[str, Array], space: Space[Any], lead: tuple[int, ...]) -> Any:
+    """An action's parts, each with a row a lane, in the form of `space` after the axes `lead`."""
+    if isinstance(space, spaces.Dict):
+        return {name: as_sampled({name: part}, space[name], lead) for name, part in parts.items()}
+    rows = [part.reshape(len(part), -1) for part in parts.values()]
+    joined = rows[0] if len(rows) == 1 else np.concatenate(rows, axis=1)
+    return joined.astype(space.dtype, copy=False).reshape((*lead, *(space.shape or ())))[()]
+
+
 def exact_actions(
     actions: Any, signals: list[Signal], lead: tuple[int, ...], parse: Callable[..., float]
 ) -> dict[str, Array]:

@@ -36,7 +36,7 @@ void copy_runs(void* to, const void* from, std::size_t lane_bytes, Runs runs) {
 
 /// Null if it can be isolated.
 const char* obstacle_to_isolation(const Instance& instance) {
-  if (!instance.is_watcher()) return "only features and rewards can be";
+  if (!instance.is_watcher()) return "only features and rewards can be, and the policy";
   if (!can_fork) return "that needs Linux";
   if (instance.is_external()) return "it acts on the world outside";
   if (instance.code->info.path.empty()) return "it is not from a library, but from this process";
@@ -210,8 +210,8 @@ void Isolation::copy_back(Stage stage, Runs runs, const envrack_lanes& lanes) co
   const std::vector<Port>& ports = composition_.instances[id_]->ports;
   for (std::size_t handle = 0; handle < ports.size() && stage != Stage::validate; ++handle) {
     const SignalInfo& signal = composition_.signals[ports[handle].signal];
-    if (!ports[handle].declared || signal.has(ENVRACK_SIGNAL_DERIVED) != (stage == Stage::observe))
-      continue;
+    const bool writes = ports[handle].declared || ports[handle].access == ENVRACK_EDIT;
+    if (!writes || signal.has(ENVRACK_SIGNAL_DERIVED) != (stage == Stage::observe)) continue;
     copy_runs(lanes.columns[handle], process_->shared.column(ports[handle].signal), signal.bytes,
               runs);
   }

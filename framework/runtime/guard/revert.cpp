@@ -109,8 +109,9 @@ void Turns::find_answerable() {
   if (!answerable_.empty()) return;
   const Composition& composition = rack_.composition();
   answerable_.assign(composition.instances.size(), no_id);
-  for (const InstanceId id : composition.plan.watchers) {
+  for (InstanceId id = 0; id < answerable_.size(); ++id) {
     const Instance& instance = *composition.instances[id];
+    if (!instance.is_watcher()) continue;
     if (rack_.fallbacks_.has(instance.entry.id)) answerable_[id] = id;
     if (rack_.fallbacks_.empty() || !can_play_twice(instance)) continue;
     for (const InstanceId writer : composition.writers_for(id)) {

@@ -28,6 +28,9 @@ std::size_t SharedCalls::lay_out(const Composition& composition, InstanceId id, 
     places_[signal_id] = {end - bytes, end, signal.owner == id && signal.view_of == no_id};
     next = end + page_;
   }
+  for (const Port& port : composition.instances[id]->ports) {
+    if (port.access == ENVRACK_EDIT) places_[port.signal].writable = true;
+  }
   return next;
 }
 

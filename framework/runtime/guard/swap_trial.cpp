@@ -20,11 +20,11 @@ constexpr std::size_t most_trial_steps = 64;
 constexpr auto trial_time = std::chrono::milliseconds(50);
 constexpr std::size_t heavy_trial_lanes = 4;
 
-void play_at_random(Rack& rack, Mask mask) {
+void play_briefly(Rack& rack, Mask mask, bool by_policy) {
   const auto end = std::chrono::steady_clock::now() + trial_time;
   for (std::size_t step = 0; step < most_trial_steps; ++step) {
     if (step > 0 && std::chrono::steady_clock::now() > end) return;
-    draw_random_actions(rack, step);
+    by_policy ? rack.ask_policy() : draw_random_actions(rack, step);
     try {
       rack.step(mask);
     } catch (const ActionError&) {
@@ -136,13 +136,16 @@ void SwapTrial::play(const CompositionPtr& composition) const {
     mask.resize(copy.lanes());
   }
   const bool started = copy.status(0) != LaneStatus::idle;
-  if (started) play_at_random(copy, mask);
+  const bool by_policy = composition->policy() != nullptr &&
+                         std::ranges::count(tried_, "policy") > 0 &&
+                         std::ranges::count(cast.muted, composition->policy()) == 0;
+  if (started) play_briefly(copy, mask, by_policy);
   if (started && cast.partial) {
     restart_watchers(copy);
   } else {
     copy.reset(started ? Mask(mask) : Mask());
   }
-  play_at_random(copy, mask);
+  play_briefly(copy, mask, by_policy);
   copy.options_.listeners.calls = nullptr;
   observe_flattened(copy);
 }

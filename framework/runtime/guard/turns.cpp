@@ -86,6 +86,12 @@ void Turns::observe(float* flat) {
   show([this, flat](Worker& worker, Range tile) { rack_.show_tile(worker, tile, flat); });
 }
 
+void Turns::ask_policy() {
+  find_answerable();
+  runs_.clear();
+  while (!survives([&] { rack_.play_policy(Observed::anywhere); })) continue;
+}
+
 void Turns::play(Kind kind, std::vector<Range>& runs) {
   kind_ = kind;
   runs_.swap(runs);

@@ -30,6 +30,7 @@ class Turns {
   /// way, it is done again.
   void validate(Mask mask);
   void observe(float* flat);
+  void ask_policy();
 
   /// The rack has another store, or other fallbacks.
   void forget_composition() {

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -130,7 +131,7 @@ class Setup:
         return self._use(name, dtype, shape, _INITIAL)
 
     def edit(self, name: str, dtype: Any = None, shape: Shape | None = None) -> Signal:
-        """Another's signal, to read and write. Only for exchanges."""
+        """Another's signal, to read and write. For exchanges, and for a policy's actions."""
         return self._use(name, dtype, shape, _EDIT)
 
     def signals(self) -> dict[str, Signal]:
@@ -139,6 +140,14 @@ class Setup:
         while parts := self._host.signal_at(len(found)):
             found[parts[0]] = described(parts)
         return found
+
+    def observations(self) -> dict[str, Signal]:
+        """For a policy: an input for each observation, in the order of a flat row."""
+        return {name: self.input(name) for name in self.constant("policy.observations") or ()}
+
+    def actions(self) -> dict[str, Signal]:
+        """For a policy: each part of the action, which its `act` writes."""
+        return {n: self.edit(n) for n, signal in self.signals().items() if "action" in signal.flags}
 
     def table(self, name: str) -> Table:
         """A copy of every row, those in the future too. See `Table.newest`."""
@@ -186,9 +195,8 @@ class Setup:
             kind = "u8"
         axes = found.shape if shape is None else _shape(shape)
         handle = self._host.use(name, TYPE_NUMBERS[kind], axes, access)
-        return self._keep(
-            Signal(name, kind, axes, frozenset(), found.low, found.high, handle, access == _EDIT)
-        )
+        used = replace(found, name=name, type=kind, shape=axes, flags=frozenset())
+        return self._keep(replace(used, _handle=handle, _writable=access == _EDIT))
 
     def _finish(self) -> None:
         """In the trading contract, `bar` is a row that native components read unchecked."""

@@ -25,9 +25,16 @@ class Signal:
     high: float = math.inf
     _handle: int = field(default=-1, repr=False)
     _writable: bool = field(default=False, repr=False)
+    #: Of another component's signal: its values' names, those along each axis, and the action
+    #: that it masks.
+    categories: tuple[str, ...] = field(default=(), repr=False)
+    labels: tuple[tuple[str, ...], ...] = field(default=(), repr=False)
+    mask_of: str = field(default="", repr=False)
 
 
 def described(parts: Any) -> Signal:
-    name, number, shape, bits, low, high = parts
+    name, number, shape, bits, low, high, categories, labels, mask_of = parts
     flags = frozenset(flag for bit, flag in enumerate(FLAGS) if bits >> bit & 1)
-    return Signal(name, TYPE_NAMES[number], shape, flags, low, high)
+    signal = Signal(name, TYPE_NAMES[number], shape, flags, low, high, mask_of=mask_of)
+    signal.categories, signal.labels = tuple(categories), tuple(map(tuple, labels))
+    return signal

@@ -1,0 +1,1 @@
+envrack_ship_expression_plugin(formula_policy policy:formula formula.cpp)
