@@ -26,11 +26,13 @@ def wait_until(holds, seconds=120):
 
 
 class StandIn:
+    module, symbols, keys = "support.stand_in", SYMBOLS, KEYS
+
     def __init__(self, name, folder, *options):
         self.name, self.folder = name, folder
-        self.type, self.symbol = name.split("-")[0], SYMBOLS[name]
+        self.type, self.symbol = name.split("-")[0], self.symbols[name]
         self.process = subprocess.Popen(
-            [sys.executable, "-S", "-m", "support.stand_in", name, *map(str, options)],
+            [sys.executable, "-S", "-m", self.module, name, *map(str, options)],
             cwd=ROOT / "tests",
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -82,7 +84,7 @@ class StandIn:
         self.client = subprocess.Popen(
             [ENVRACK, *map(str, words)],
             cwd=self.folder,
-            env=os.environ | KEYS,
+            env=os.environ | self.keys,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,

@@ -23,6 +23,7 @@ class StandIn(ThreadingHTTPServer):
     """A test may set any of these attributes."""
 
     daemon_threads = True
+    any_request, orders_only = ANY_REQUEST, ORDERS_ONLY
 
     def __init__(self, venue, seed, port=0):
         super().__init__(("127.0.0.1", port), Handler)
@@ -42,18 +43,19 @@ class StandIn(ThreadingHTTPServer):
         """Clients are killed on purpose. Any other error is among the violations."""
 
     def choose_fault(self, request):
+        is_order = self.venue.is_order(request)
+        label = "ORDER " * is_order + "feed " * request.feed + request.name
         for entry in self.script:
-            if entry["on"] not in "feed " * request.feed + request.name or entry.get("times") == 0:
+            if entry["on"] not in label or entry.get("times") == 0:
                 continue
             entry["after"] = entry.get("after", 0) - 1
             if entry["after"] < 0:
                 entry["times"] = entry.get("times", 1) - 1
                 return entry["fault"]
-        is_order = request.method == "POST"
         if self.random.random() >= self.fault_rate * (8 if is_order else 1):
             return ""
         rare = ["418", "timeout"] if self.random.random() < 0.2 else []
-        return self.random.choice(ANY_REQUEST + ORDERS_ONLY * is_order + rare)
+        return self.random.choice(self.any_request + self.orders_only * is_order + rare)
 
     def apply(self, request):
         try:
@@ -67,7 +69,7 @@ class StandIn(ThreadingHTTPServer):
         """The answer, or the way in which none is given."""
         self.market.close_bars()
         self.requests[request.name] += 1
-        if request.method == "POST":
+        if self.venue.is_order(request):
             self.sent.append([self.venue.client_id(request), len(self.market.bars)])
         if time.monotonic() < self.quiet_until:
             self.venue.violations.append("a request came during a rate limit's wait")
@@ -76,7 +78,7 @@ class StandIn(ThreadingHTTPServer):
         kind = fault.removesuffix("_after")
         if fault in ("", "lag") or fault.endswith("_after"):
             answer = self.apply(request)
-            if "order" in request.path:  # A late order arrives just after it was first looked for.
+            if "order" in request.path.lower():  # A late order comes once it was looked for.
                 while self.late:
                     self.apply(self.late.pop())
         if kind == "late":

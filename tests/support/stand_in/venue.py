@@ -71,6 +71,9 @@ class Venue:
         self.violations.append(body)
         return Answer(status, body, headers)
 
+    def is_order(self, request):
+        return request.method == "POST"
+
     def source_asks_time(self):
         if self.bars_a_wait and self.served and self.served == len(self.market.bars):
             self.market.skip_bars(self.bars_a_wait)
