@@ -16,6 +16,8 @@
 #include "python/stepper.hpp"
 #include "python/tables.hpp"
 #include "runtime/description.hpp"
+#include "runtime/outline.hpp"
+#include "runtime/provenance.hpp"
 
 namespace envrack::host::python {
 namespace {
@@ -143,6 +145,9 @@ void bind_composition(nb::module_& module) {
              }
              return hashes;
            })
+      .def("outline", [](const Composed& self) { return to_text(outline_of(*self.composition)); })
+      .def("fingerprints",
+           [](const Composed& self) { return to_text(fingerprints(*self.composition)); })
       .def("uses",
            [](const Composed& self, const Code& code) {
              return std::ranges::any_of(self.composition->instances,

@@ -4,15 +4,19 @@
 #include <exception>
 
 #include <envrack/ext/live.h>
+#include <envrack/ext/outline.h>
+#include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/interrupt.hpp"
 #include "loader/helper.hpp"
+#include "manifest/json_text.hpp"
 #include "manifest/times.hpp"
 #include "runtime/composer.hpp"
 #include "runtime/lent_signal.hpp"
 #include "runtime/longer_table.hpp"
+#include "runtime/outline.hpp"
 #include "runtime/precomputed.hpp"
 #include "runtime/requests.hpp"
 
@@ -175,6 +179,12 @@ class Services {
     return precomputer_.obtain(*wanted);
   }
 
+  const char* outline() {
+    require(!creating_, "the outline is asked for in `ready`");
+    model_.reads_unseen = true;
+    return lend_text(to_text(outline_of(composition_)));
+  }
+
   envrack_status fail(envrack_status status, const char* parameter, const char* message) {
     if (status == ENVRACK_OK) status = ENVRACK_FAILED;
     if (status_ != ENVRACK_OK) return status;
@@ -246,6 +256,8 @@ class Services {
   static const void* extension(const envrack_host* host, const char* id) {
     static constexpr envrack_ext_precompute precomputing{sizeof precomputing,
                                                          serve<&Services::precompute>};
+    static constexpr envrack_ext_outline outlining{sizeof outlining, serve<&Services::outline>};
+    if (text_of(id) == ENVRACK_EXT_OUTLINE) return &outlining;
     if (text_of(id) == ENVRACK_EXT_HELPER) {
       static_cast<Services*>(host->context)->model_.reads_unseen = true;
       return &helper_service();

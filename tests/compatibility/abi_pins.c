@@ -5,6 +5,7 @@
 #include <envrack/envrack.h>
 #include <envrack/ext/audit.h>
 #include <envrack/ext/helper.h>
+#include <envrack/ext/outline.h>
 #include <envrack/ext/precompute.h>
 #include <envrack/ext/spaced.h>
 #include <envrack/trading/contract.h>
@@ -200,6 +201,12 @@ SIZE(48);
 #define S envrack_ext_precompute
 FIELD(0, struct_size, uint32_t);
 FIELD(8, obtain, const void* (*)(const envrack_host*, const envrack_precomputation*));
+SIZE(16);
+#undef S
+
+#define S envrack_ext_outline
+FIELD(0, struct_size, uint32_t);
+FIELD(8, text, const char* (*)(const envrack_host*));
 SIZE(16);
 #undef S
 

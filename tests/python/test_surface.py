@@ -35,6 +35,9 @@ PACKAGE = f"""
     envrack.Fold(train, test)
     envrack.SwapReport(kept, migrated, started, removed, reloaded, reasons, spaces_changed)
     envrack.Revert(id, error, gave_way)
+    envrack.load_policy(folder)
+    envrack.TrainedPolicy.check(self, env, *, accept=())
+    envrack.TrainedPolicy.player(self, env, *, accept=())
     envrack.History < gymnasium.Wrapper
     envrack.History(env, *, signals=None)
     envrack.History.frame(self)

@@ -11,7 +11,8 @@ class TinyMarket {
                                         .summary = "One price and one position.",
                                         .schema = R"({"properties": {
         "steps": {"type": "integer", "minimum": 1, "default": 100, "description": "In an episode."},
-        "fee": {"type": "number", "minimum": 0, "default": 0.05, "description": "A unit traded."}
+        "fee": {"type": "number", "minimum": 0, "default": 0.05, "x-meaning": "none",
+                "description": "A unit traded."}
       }})"};
 
   explicit TinyMarket(envrack::Setup& setup)

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from ._history import History as History
     from ._native import __version__ as __version__
     from ._rewards import FormulaReward as FormulaReward
+    from ._saved import TrainedPolicy as TrainedPolicy
+    from ._saved import load_policy as load_policy
     from ._swaps import Revert as Revert
     from ._swaps import SwapReport as SwapReport
     from .components import Component as Component
@@ -43,6 +45,7 @@ _NAMES = {
     "_folds": "Fold walk_forward",
     "_history": "History",
     "_native": "__version__",
+    "_saved": "TrainedPolicy load_policy",
     "_swaps": "Revert SwapReport",
     "components": "Component",
     "_errors": "ActionError BusyError ClosedError Error Failure InputError ResetNeeded",

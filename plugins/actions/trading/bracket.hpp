@@ -23,7 +23,7 @@ class Bracket {
         "hold": {"type": "boolean", "default": true, "description": "Offer a choice that does nothing."},
         "close": {"type": "boolean", "default": false,
           "description": "Offer a choice that closes the position."},
-        "short": {"type": "boolean",
+        "short": {"type": "boolean", "x-meaning": "shown",
           "description": "Offer short entries too. Default: where the exchange allows shorts."},
         "lock": {"type": "boolean", "default": false,
           "description": "Every choice counts as hold while a position is open."},

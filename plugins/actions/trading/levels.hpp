@@ -12,7 +12,7 @@ class Levels {
       .name = "levels",
       .summary = "Chooses one of a few positions, each a share of buying power.",
       .schema = R"({"type": "object", "properties": {
-        "levels": {"type": "array", "minItems": 2, "uniqueItems": true,
+        "levels": {"type": "array", "minItems": 2, "uniqueItems": true, "x-meaning": "shown",
           "items": {"type": "number", "minimum": -1, "maximum": 1},
           "description": "The positions on offer; negative is short. Default: [-1, 0, 1], or [0, 1] where the exchange allows no shorts."},
         "rebalance": {"type": "boolean", "default": false, "x-harmless": true,
@@ -92,7 +92,7 @@ class Continuous {
       .name = "continuous",
       .summary = "Chooses any position between two shares of buying power.",
       .schema = R"({"type": "object", "properties": {
-        "low": {"type": "number", "minimum": -1, "maximum": 1,
+        "low": {"type": "number", "minimum": -1, "maximum": 1, "x-meaning": "shown",
           "description": "The lowest position. Default: -1, or 0 where the exchange allows no shorts."},
         "high": {"type": "number", "minimum": -1, "maximum": 1, "default": 1,
           "description": "The highest position."},

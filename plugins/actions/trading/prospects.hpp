@@ -7,8 +7,9 @@
 #include "common.hpp"
 
 /// The property of every action that can give a mask.
-#define MASK_PROPERTY                                                                    \
-  R"("mask": {"type": "boolean", "default": false, "x-harmless": true, "description": )" \
+#define MASK_PROPERTY                                                     \
+  R"("mask": {"type": "boolean", "default": false, "x-harmless": true, )" \
+  R"("x-meaning": "none", "description": )"                               \
   R"("Give an action mask, which rules out the choices that would do nothing or be refused."},)"
 
 namespace envrack::trading {

@@ -14,7 +14,7 @@ class Weights {
       .name = "weights",
       .summary = "Gives each symbol a share of buying power; what is left stays in cash.",
       .schema = R"({"type": "object", "properties": {
-        "short": {"type": "boolean",
+        "short": {"type": "boolean", "x-meaning": "shown",
           "description": "Weights run from -1 and not from 0. Default: where the exchange allows shorts."},
         "gross": {"type": "number", "exclusiveMinimum": 0, "maximum": 1, "default": 1,
           "description": "Weights whose sizes add up to more than this are scaled down to it."},

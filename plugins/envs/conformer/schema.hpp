@@ -19,9 +19,9 @@ inline constexpr const char* env_schema = R"({
       "description": "Its name in messages, SDF titles and values by molecule. Default: the SMILES or the record's title."}
   }}},
   "properties": {
-    "molecule": {"$ref": "#/definitions/molecule",
+    "molecule": {"$ref": "#/definitions/molecule", "x-meaning": "doubtful",
       "description": "An object with one of smiles, path, alkane and branched_alkane."},
-    "molecules": {"type": "array", "minItems": 1,
+    "molecules": {"type": "array", "minItems": 1, "x-meaning": "doubtful",
       "description": "In place of molecule: a curriculum, from easy to hard.",
       "items": {"type": "object", "$ref": "#/definitions/molecule"}},
     "level": {"type": "integer", "minimum": 1, "default": 1, "x-harmless": true,
@@ -37,7 +37,7 @@ inline constexpr const char* env_schema = R"({
       "description": "The most iterations of MMFF94 minimisation in a step; 0 for none."},
     "survey": {"type": "integer", "minimum": 0, "maximum": 100000, "default": 0, "x-harmless": true,
       "description": "Conformers of each molecule to sample at the start, from which rewards estimate E0 and Z0."},
-    "keep_conformers": {"type": "boolean", "default": true,
+    "keep_conformers": {"type": "boolean", "default": true, "x-meaning": "none",
       "description": "Keep the episode's conformers, for the view sdf."}
   }
 })";

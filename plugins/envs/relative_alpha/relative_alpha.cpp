@@ -24,11 +24,11 @@ constexpr const char* schema = R"({
       "description": "The table of daily bars, with a symbol for each stock."},
     "task": {"enum": ["short", "medium", "long"], "default": "medium",
       "description": "The horizon: 5, 10 or 15 steps of 1, 5 or 20 trading days."},
-    "sectors": {"type": "object", "minProperties": 1,
+    "sectors": {"type": "object", "minProperties": 1, "x-meaning": "doubtful",
       "additionalProperties": {"type": "array", "items": {"type": "string"}, "minItems": 3, "uniqueItems": true},
       "description": "Each sector's name and symbols. Default: one sector has every symbol but the index."},
     "index": {"type": "string", "description": "The symbol that gives the long task its macro context."},
-    "episode": {"type": "object", "default": {}, "additionalProperties": false,
+    "episode": {"type": "object", "default": {}, "additionalProperties": false, "x-meaning": "none",
       "description": "Which episodes are played.",
       "properties": {
         "stocks": {"type": ["string", "array"], "default": "random", "items": {"type": "string"},

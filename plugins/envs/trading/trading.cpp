@@ -17,18 +17,19 @@ namespace envrack::trading {
 namespace {
 
 constexpr const char* schema = R"({
-  "type": "object",
+  "type": "object", "x-meaning-constants": ["trading.leverage"],
   "properties": {
     "bars": {"type": "string", "default": "bars", "description": "The table of bars to trade on."},
     "symbols": {"type": "array", "items": {"type": "string"}, "minItems": 1, "uniqueItems": true,
+      "x-meaning": "shown",
       "description": "The symbols to trade, in the order of the asset axis. Default: all in the table."},
-    "execute_on": {"type": "string",
+    "execute_on": {"type": "string", "x-meaning": "shown",
       "description": "The time between decisions, such as 4h. Default: the table's period."},
     "timezone": {"type": "string", "default": "UTC",
       "description": "The zone in which days begin, for execute_on, the features, day orders and the limits gate: an IANA name, or an offset such as -05:00."},
     "bins": {"enum": ["midnight", "session"], "default": "midnight",
       "description": "Where joined bars are counted from, for execute_on and the features: midnight in timezone, or the open of the bars' session."},
-    "episode": {"type": "object", "default": {}, "additionalProperties": false,
+    "episode": {"type": "object", "default": {}, "additionalProperties": false, "x-meaning": "none",
       "description": "Where episodes start and end.",
       "properties": {
         "start": {"x-harmless": true, "type": ["string", "array"], "items": {"type": "string"}, "minItems": 1,
@@ -41,7 +42,7 @@ constexpr const char* schema = R"({
           "description": "An episode is one decision, which runs until its position is closed."}
       }},
     "bankrupt_below": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.1,
-      "x-harmless": true,
+      "x-harmless": true, "x-meaning": "none",
       "description": "The episode ends when equity falls below this share of what it started with."}
   }
 })";

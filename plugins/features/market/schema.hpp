@@ -11,11 +11,11 @@ using kit::joined;
 inline constexpr char reader_parameters[] = R"json(
   "delay": {"type": ["string", "integer"],
     "description": "How long after a row is complete it may be used. Default: 0, but a table stamped only with dates needs it."},
-  "max_age": {"type": "string",
+  "max_age": {"type": "string", "x-meaning": "doubtful",
     "description": "Show zeros once the newest row has been knowable for longer than this. A side table needs it when live."},
   "symbols": {"type": "array", "items": {"type": "string"}, "minItems": 1, "uniqueItems": true,
     "description": "The table's symbols to show, in this order. Default: the env's."},
-  "symbol_column": {"type": "string",
+  "symbol_column": {"type": "string", "x-meaning": "none",
     "description": "The text column that names each row's symbol. Default: symbol, ticker or tic."}
 }})json";
 

@@ -1,0 +1,84 @@
+"""How a composition is put together, as ext/outline.h gives it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+Part = Mapping[str, Any]
+Keys = tuple[str, ...]
+
+
+def stored(outline: Part) -> dict[str, Any]:
+    """Without the schemas, since those of the day judge both sides of a comparison."""
+    components = {
+        place: {key: value for key, value in component.items() if key != "schema"}
+        for place, component in outline["components"].items()
+    }
+    return {**outline, "components": components}
+
+
+def schema_of(component: Part) -> Part:
+    return json.loads(component.get("schema") or "{}")  # type: ignore[no-any-return]
+
+
+def texts_in(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, str]]:
+    if isinstance(value, str):
+        yield keys, value
+    elif isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from texts_in(part, (*keys, str(key)))
+
+
+class Outline:
+    def __init__(self, outline: Part) -> None:
+        self.components = {
+            place: {**component, "place": place}
+            for place, component in outline["components"].items()
+        }
+        self.signals: Mapping[str, Part] = outline["signals"]
+        self.constants: Part = outline["constants"]
+        self.publishers = {
+            name: component
+            for component in self.components.values()
+            for name in component["tables"]
+        }
+        (self.env,) = self.of_kind("env").values()
+
+    def of_kind(self, kind: str) -> dict[str, Part]:
+        """By id."""
+        return {one["id"]: one for one in self.components.values() if one["kind"] == kind}
+
+    def flagged(self, flag: str) -> list[str]:
+        return [name for name, signal in self.signals.items() if flag in signal["flags"]]
+
+    def writer(self, signal: str) -> Part | None:
+        """None for the host's own."""
+        return self.components.get(self.signals.get(signal, {}).get("writer", ""))
+
+    def mask_of(self, action: str) -> str | None:
+        return next((n for n, one in self.signals.items() if one.get("mask_of") == action), None)
+
+    def table(self, name: str) -> Part:
+        return self.publishers[name]["tables"][name]  # type: ignore[no-any-return]
+
+    def tables_named(self, component: Part) -> dict[Keys, str]:
+        """Those that it read, by the parameter that names each."""
+        texts = texts_in(component["parameters"])
+        return {keys: text for keys, text in texts if text in component["tables_read"]}
+
+    def maker(self, table: str) -> Part:
+        """The source behind a table. One that grows hands on the rows of a table that it names."""
+        source = self.publishers[table]
+        named = list(self.tables_named(source).values())
+        return self.maker(named[0]) if source["grows"] and named else source
+
+    def computes(self, source: Part) -> bool:
+        """Whether its rows are worked out from other tables, and do not come from outside."""
+        if source["grows"]:
+            return False
+        return bool(self.tables_named(source) or (source["tables_read"] and not source["outside"]))
+
+    def lone_labels(self) -> set[str]:
+        """Of tables that hold a single series. Each file and each feed has its own name for it."""
+        lists = (self.table(name)["labels"] for name in self.publishers)
+        return {labels[0] for labels in lists if len(labels) == 1}
