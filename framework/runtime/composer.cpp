@@ -219,15 +219,26 @@ void Composer::add(const Instance& prepared) {
     const auto instance = std::make_shared<Instance>(prepared);
     built_->instances.push_back(instance);
     editable_.push_back(instance.get());
+    if (const Instance* playing = policy_to_keep(prepared)) {
+      instance->paths = playing->paths;
+      instance->file_hashes = playing->file_hashes;
+    }
     const auto serves = [this](const ModelPtr& model) { return take_up(model); };
     if (std::ranges::none_of(candidates(prepared), serves)) create();
   }
   take_publications(*built_->instances.back());
 }
 
+const Instance* Composer::policy_to_keep(const Instance& wanted) const {
+  return wanted.is_policy() && !grown_.empty() ? earlier_->policy() : nullptr;
+}
+
 std::vector<Composer::ModelPtr> Composer::candidates(const Instance& wanted) const {
   const std::string& id = wanted.entry.id;
   if (created_.contains(id)) return {created_.at(id).second};
+  if (const Instance* playing = policy_to_keep(wanted); playing && !outdated_.contains(id)) {
+    return {playing->record};
+  }
   if (!may_share_model(wanted) || built_->options.afresh || outdated_.contains(id)) return {};
   std::vector<ModelPtr> models = Pool<Model>::find(model_key(wanted));
   std::ranges::reverse(models);

@@ -37,6 +37,8 @@ class Composer {
   void add_default_reward();
   /// The models that may serve, the likeliest first.
   std::vector<ModelPtr> candidates(const Instance& wanted) const;
+  /// New rows do not bring in another policy, whatever has become of the files that it read.
+  const Instance* policy_to_keep(const Instance& wanted) const;
   /// Makes the declarations of the model's `create` for the last instance, or changes nothing.
   bool take_up(const ModelPtr& model);
   void create();

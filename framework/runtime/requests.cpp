@@ -119,7 +119,7 @@ Request requests::resolve_path(const Seat& first, const std::string& path,
       return Answer{"path elsewhere"};
     }
     const bool is_new = std::ranges::count(instance.paths, resolved) == 0;
-    instance.paths.push_back(resolved);
+    if (is_new) instance.paths.push_back(resolved);
     std::error_code no_file;
     if (instance.is_source() || instance.is_external() ||
         !std::filesystem::is_regular_file(resolved, no_file)) {

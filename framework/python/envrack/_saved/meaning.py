@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from .._errors import InputError
@@ -35,7 +36,7 @@ class Difference:
 
 
 def check(
-    trained: Part, present: Part, interface: Interface, name: str, accept: Sequence[str] = ()
+    trained: Part, present: Part, interface: Interface, folder: Path, accept: Sequence[str] = ()
 ) -> list[str]:
     """Gives notices of what is doubtful, or raises an InputError that lists the differences."""
     refusals, notices = [], []
@@ -50,7 +51,7 @@ def check(
     if len(refusals) > _MOST_LISTED:
         refusals[_MOST_LISTED:] = [f"\n  and {len(refusals) - _MOST_LISTED} more"]
     raise InputError(
-        f"{name} was trained on observations or actions that mean something else:"
+        f"the policy in {folder} was trained on observations or actions that mean something else:"
         f"{''.join(refusals)}\nSet these as they were, as in its manifest.json, or train again"
     )
 

@@ -76,3 +76,14 @@ class Network:
             for name, (dtype, shape) in self._inputs.items()
         }
         return list(self._session.run(self._outputs, feed))
+
+    def run_on_bytes(self, inputs: Mapping[str, bytes], lanes: int) -> list[Array]:
+        """An input with no bytes is all ones, as a mask is that rules nothing out."""
+        return self.run(
+            {
+                name: np.frombuffer(inputs[name], dtype).reshape(lanes, -1)
+                if inputs[name]
+                else np.ones((lanes, *shape), dtype)
+                for name, (dtype, shape) in self._inputs.items()
+            }
+        )

@@ -66,9 +66,9 @@ class TrainedPolicy:
         return f"envrack.load_policy({str(self.folder)!r})"
 
     def _check(self, outline: Mapping[str, Any], accept: Sequence[str]) -> list[str]:
-        trained, name = self._contents.record["outline"], f"the policy in {self.folder}"
+        trained = self._contents.record["outline"]
         accept = [accept] if isinstance(accept, str) else accept
-        return meaning.check(trained, outline, self._interface, name, accept)
+        return meaning.check(trained, outline, self._interface, self.folder, accept)
 
     def _inputs(
         self, observation: Any, order: Mapping[str, Any] | list[str]

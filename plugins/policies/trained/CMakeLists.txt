@@ -1,0 +1,2 @@
+envrack_ship_plugin(trained trained.cpp)
+envrack_cold(trained.cpp)
