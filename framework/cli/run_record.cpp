@@ -131,6 +131,7 @@ RunRecord::RunRecord(const RunPlan& plan, const Composition& composition)
   record["manifest"] = resolved_manifest(composition);
   add_lineage(record, composition.manifest);
   record.update(fingerprints(composition));
+  record["repeatable"] = !composition.live && !composition.has(ENVRACK_COMPONENT_EXTERNAL);
   record["swaps"] = Json::array();
 }
 

@@ -1,82 +1,98 @@
-import json
-import re
 import sys
 
 import envrack
 import numpy as np
 import pytest
 from envrack._report import __main__ as program
-from envrack._report.metrics import measure
+from envrack._report.record import record_beside
+from envrack._report.run import reporter_of
 from envrack._report.trace import read_trace
 from support.cli import ROOT
 from support.gym import market, play
+from support.pages import Page
 
 HEADER = "lane,episode,step,reward,terminated,truncated"
 
 
 @pytest.fixture
 def report(cli, monkeypatch):
-    """Gives the page and its figures."""
     monkeypatch.chdir(cli.folder)
 
     def run(trace="trace.csv", *options):
         monkeypatch.setattr(sys, "argv", ["report", trace, "--out", "page.html", *options])
         program.main()
-        page = (cli.folder / "page.html").read_text()
-        return page, json.loads(re.search(r'id="figures">(.*?)</script>', page)[1])
+        return Page(cli.folder / "page.html")
 
     return run
 
 
-def lines(figure):
-    return {line["name"]: line["y"] for line in figure["data"]}
+def drop_record(cli):
+    (cli.folder / "trace.csv.run.json").unlink()
 
 
-def test_a_market_with_a_swap(cli, report):
-    swap = '2:reward={"type": "pnl"}'
-    rows = cli.play(market(), [2, 2, 0, 1], "--swap", swap)
-    page, (figure,) = report()
-    drawn, equity = lines(figure), np.array([row["equity"] for row in rows])
-    assert drawn["equity"] == pytest.approx(equity)
-    assert drawn["drawdown"] == pytest.approx(equity / np.maximum.accumulate(equity) - 1)
-    assert drawn["bought"] == pytest.approx([rows[1]["price"], rows[4]["price"]])
-    assert drawn["sold"] == pytest.approx([rows[3]["price"]])
-    assert [value is None for value in drawn["reward.log_return"]] == [0, 0, 0, 1, 1]
-    assert "unfinished" in page and "default-src 'none'" in page
+def test_a_trace_alone_with_a_swap(cli, report):
+    rows = cli.play(market(), [2, 2, 0, 1], "--swap", '2:reward={"type": "pnl"}')
+    drop_record(cli)
+    page = report()
+    equity, prices = (np.array([row[name] for row in rows]) for name in ("equity", "price"))
+    drawn = page.lines("Equity")
+    assert drawn["Policy"] == pytest.approx(equity)
+    assert drawn["The market, with no costs"] == pytest.approx(equity[0] * prices / prices[0])
+    falls = equity / np.maximum.accumulate(equity) - 1
+    assert page.lines("Drawdown")["Policy"] == pytest.approx(falls)
+    assert page.lines("Price")["bought"] == pytest.approx(prices[[1, 4]])
+    assert page.lines("Price")["sold"] == pytest.approx(prices[[3]])
+    assert [value is None for value in page.lines("Reward")["reward.log_return"]] == [0, 0, 0, 1, 1]
+    assert "unfinished" in page.text and "there is no trace.csv.run.json" in page.text
 
 
-def test_metrics_equal_those_of_the_feature(cli):
-    cli.play(market(50, features={"p": {"type": "performance"}}), None, "--lanes=3", "--episodes=2")
+@pytest.mark.parametrize(
+    ("bars", "action", "feature", "known"),
+    [
+        ({}, {}, {}, "times"),
+        ({}, {"repeat": 3}, {}, "times"),
+        ({"period": "1d", "weekdays": True}, {}, {}, "times"),
+        ({}, {}, {"periods_per_year": 100}, "columns"),
+    ],
+)
+def test_measures_equal_those_of_the_feature(cli, bars, action, feature, known):
+    manifest = market(50, features={"p": {"type": "performance"} | feature})
+    manifest["data"]["bars"] |= bars
+    manifest["action"] |= action
+    cli.play(manifest, None, "--lanes=3", "--episodes=2")
+    if known != "record":
+        drop_record(cli)
     trace = read_trace(cli.folder / "trace.csv")
-    table, note = measure(trace.drop(columns="p_calmar"))
-    assert "calendar time" in note and "calendar time" not in measure(trace)[1]
+    given = trace if known == "columns" else trace.filter(regex="^(?!p_)")
+    table = reporter_of(given, record_beside(cli.folder / "trace.csv", [])).measures()
     last = trace.groupby(["lane", "episode"]).last()
-    for title in ("Return", "Max drawdown", "Sharpe", "Sortino", "Trades", "Win rate"):
-        np.testing.assert_allclose(table[title], last["p_" + title.lower().replace(" ", "_")])
-    np.testing.assert_allclose(table["Calmar"].clip(-1000, 1000), last["p_calmar"])
+    for title in ("Return", "Max drawdown", "Sharpe", "Sortino", "Calmar", "Trades", "Win rate"):
+        expected = last["p_" + title.lower().replace(" ", "_")]
+        np.testing.assert_allclose(table[title].fillna(0), expected)
 
 
-def test_many_lanes_are_all_measured_and_a_few_plotted(cli, report):
+def test_many_lanes_are_all_measured_and_a_few_drawn(cli, report):
     cli.play(market(3), None, "--lanes=300")
-    page, figures = report()
-    assert len(figures) <= 12 and "300 episodes" in page and "(most reward)" in page
-    page, figures = report("trace.csv", "--lane", "299")
-    assert len(figures) == 1 and "Lane 299, episode 0" in page
+    drop_record(cli)
+    page = report()
+    assert 10 < page.body.count("<option>") <= 12
+    assert "300 episodes" in page.text and "(most reward)" in page.text
+    assert list(report("trace.csv", "--lane", "299").table("Episodes")) == ["Lane 299, episode 0"]
 
 
 def test_a_long_episode_keeps_its_spikes_and_blanks(cli, report):
     cells = {7777: "9", 12345: "-9", 15001: ""}
     rows = [f"0,0,{step},0,0,0,{cells.get(step, 1)}" for step in range(20_000)]
     cli.write("trace.csv", "\n".join([f"{HEADER},x", *rows]))
-    drawn = lines(report()[1][0])["x"]
-    assert len(drawn) < 8000 and set(drawn) == {1, 9, -9, None}
+    drawn = report().lines("x")["x"]
+    assert len(drawn) < 2000 and set(drawn) == {1, 9, -9, None}
 
 
-def test_another_domain_gets_plain_plots(cli, report):
+def test_another_domain_gets_plain_charts(cli, report):
     manifest = ROOT / "examples/manifests/conformer_threshold.json"
     cli("run", manifest, "--steps=5", "--trace=trace.csv")
-    page, figures = report()
-    assert {"energy", "reward"} <= lines(figures[0]).keys() and "<th>Sharpe" not in page
+    page = report()
+    assert {"energy", "reward"} <= dict(page.charts).keys() and "Sharpe" not in page.text
 
 
 def test_a_history_is_a_trace(cli, report):
@@ -84,21 +100,28 @@ def test_a_history_is_a_trace(cli, report):
     env.reset(seed=0)
     play(env, 7)
     env.frame().to_csv(cli.folder / "trace.csv", index=False)
-    _, figures = report()
-    assert len(figures) == 2 and lines(figures[0])["price"] == pytest.approx(
-        env.frame()["price"][:8].tolist()
-    )
+    page = report()
+    assert len(page.table("Episodes")) == 2
+    assert page.lines("Price")["price"] == pytest.approx(env.frame()["price"][:8].tolist())
+
+
+@pytest.mark.parametrize(
+    "equity", [("1", "", "2"), ("", "", "1"), ("0", "0", "0"), ("1", "-1", "")]
+)
+def test_any_equity_gives_a_page(cli, report, equity):
+    rows = [f"0,0,{step},0,0,0,{cell},1" for step, cell in enumerate(equity)]
+    cli.write("trace.csv", "\n".join([f"{HEADER},equity,fees", *rows, "1,0,0,0,0,0,,"]))
+    page = report()
+    assert "the trace has no times" in page.text and "nan" not in page.text
 
 
 def test_names_stay_text(cli, report):
-    name = "</script><a href='x'>&amp;$title"
+    name = "</script><a href='x'>&amp;$title%{y}"
     cli.write("<i>t.csv", f"{HEADER},{name}\n0,0,0,0,0,0,1\n0,0,1,0,0,0,2\n")
-    page, (figure,) = report("<i>t.csv")
-    assert "<a href='x'>" not in page and "<h1>&lt;i&gt;t.csv</h1>" in page
-    label = "&lt;/script&gt;&lt;a href='x'&gt;&amp;amp;$title"
-    assert (
-        label in lines(figure) and figure["layout"]["annotations"][0]["text"] == f"<b>{label}</b>"
-    )
+    page = report("<i>t.csv")
+    assert "<a " not in page.body and "<h1>&lt;i&gt;t.csv</h1>" in page.body
+    assert page.lines(name) == {name: [1, 2]}
+    assert not set("<$%") & set(page.chart(name)["data"][0]["name"])
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""`envrack report`: a trace as one HTML page."""
+"""Self-contained HTML pages: those of `envrack report` and of `envrack evaluate --out`."""

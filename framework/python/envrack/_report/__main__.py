@@ -21,15 +21,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--lane", type=int, help="report on this lane alone")
     add("--episode", type=int, help="report on episodes of this number alone")
     add("--json", action="store_true", help="print the page's path as JSON")
-    for flag in ("--set", "--plugin-path"):
-        add(flag, action="append", metavar="VALUE", help="ignored: a report needs only the trace")
+    add("--plugin-path", action="append", metavar="DIR", help="where the run's plugins are")
+    add("--set", action="append", metavar="VALUE", help="ignored: a report is of the run as it was")
     return parser
 
 
 def main() -> None:
     arguments = _parser().parse_args()
     try:
-        _report(arguments.trace, arguments.out, arguments.lane, arguments.episode)
+        _report(arguments)
         if arguments.json:
             where = sys.stderr if is_stream(arguments.out) else sys.stdout
             print(json.dumps({"out": str(arguments.out)}), file=where, flush=True)
@@ -51,19 +51,27 @@ def _stop(code: int, message: str) -> None:
     sys.exit(code)
 
 
-def _report(source: Path, out: Path, lane: int | None, episode: int | None) -> None:
+def _report(arguments: argparse.Namespace) -> None:
     from .page import page
+    from .record import record_beside, without_notices
+    from .run import parts_of, reporter_of
     from .trace import read_trace
 
+    source, out = arguments.trace, arguments.out
     check_writable(out)
     trace = read_trace(source)
     if out.exists() and out.samefile(source):
         raise InputError("--out: that is the trace itself; name another file")
-    for name, number in (("lane", lane), ("episode", episode)):
+    for name, number in (("lane", arguments.lane), ("episode", arguments.episode)):
         trace = trace if number is None else trace[trace[name] == number]
         if trace.empty:
             raise InputError(f"--{name}: {source} has no {name} {number}")
-    write_whole(out, page(source.name, trace).encode(errors="replace"))
+    record = record_beside(source, arguments.plugin_path or [])
+    if record.content and out.exists() and out.samefile(source.with_name(record.name)):
+        raise InputError("--out: that is the trace's record; name another file")
+    with without_notices():
+        content = page(source.name, parts_of(reporter_of(trace, record)))
+    write_whole(out, content)
 
 
 if __name__ == "__main__":
