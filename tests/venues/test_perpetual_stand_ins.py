@@ -96,7 +96,10 @@ def test_a_long_is_reversed_and_closed(venue, client):
     assert held(client) == 3
     place(client, "sell", 5)
     assert held(client) == -2
-    place(client, "buy", 7, reduceOnly=True)
+    if venue.name == "okx":
+        with pytest.raises(ccxt.ExchangeError, match="exceeds"):
+            place(client, "buy", 7, reduceOnly=True)
+    place(client, "buy", 2 if venue.name == "okx" else 7, reduceOnly=True)
     assert held(client) == 0
     with pytest.raises(ccxt.ExchangeError):
         place(client, "buy", 1, reduceOnly=True)

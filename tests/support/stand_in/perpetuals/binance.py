@@ -58,6 +58,7 @@ ERRORS = {
     "window": (-4165, "Maximum time interval is 7 days"),
     "post_only": (-5022, "The Post Only order could not be executed as maker, and is rejected."),
 }
+WEIGHTS_FOR_ALL = {"openOrders": 40, "openAlgoOrders": 40, "ticker/24hr": 40, "forceOrders": 50}
 DONE = {"code": 200, "msg": "success"}
 
 
@@ -130,6 +131,8 @@ class Binance(Face):
         return {"X-MBX-USED-WEIGHT-1M": self.used}
 
     def spend(self, request, weight):
+        if "symbol" not in request.parameters:
+            weight = WEIGHTS_FOR_ALL.get(request.path.removeprefix("/fapi/v1/"), weight)
         if self.count(weight) > self.limit:
             raise Refusal("rate")
 
@@ -231,7 +234,7 @@ class Binance(Face):
             for due, rate, price in self.contract(given["symbol"]).rates
             if first <= lateness(due) <= last
         ]
-        return self.cut(rows, given, 100, "startTime" in given)
+        return self.cut(rows, given, 100 if "startTime" in given else 200, "startTime" in given)
 
     def asset(self):
         account = self.account
@@ -401,7 +404,7 @@ class Binance(Face):
 
     def remembers(self, order):
         is_old = order.ending and order.created < self.account.milliseconds() - 90 * DAY
-        return not is_old and not self.ended_unfilled(order, 3 * DAY)
+        return not is_old and not self.ended_unfilled(order, order.created + 3 * DAY)
 
     def client_id_of(self, order):
         prefix = "autoclose-" if order.kind == "liquidation" else "web_"

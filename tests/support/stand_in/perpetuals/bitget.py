@@ -7,7 +7,9 @@ order and the error codes. Every error comes with HTTP 400.
 Not confirmed there: the codes 40099 (the wrong environment), 40084 (no unified account) and 22002
 (no position to close); how long a client id is taken (here while its order is open); whether a
 window of candles holds its ends (here its start alone); that TP/SL orders end with their position,
-and plan orders do not; and the client id of the order that a trigger sets off.
+and plan orders do not; the client id of the order that a trigger sets off; and the window of 30
+seconds for a signature. A waiting plan is `live` in the text, as here, and `not_trigger` in its
+example. An order's detail has `status` in the text, and `state` in its example, as here.
 Left out: TP/SL preset on an order, and trailing stops.
 """
 

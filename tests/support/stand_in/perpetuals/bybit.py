@@ -7,7 +7,8 @@ account/{wallet-balance, account-info, set-margin-mode, transaction-log, fee-rat
 
 Not confirmed there: that a reduce-only order is cut to the position; that a conditional one needs a
 position, and is deactivated when that closes; the sign of `execFee` for funding (paid is positive);
-the messages under 10001; and that an amount off its grid is refused, and not rounded.
+the messages under 10001; that an amount off its grid is refused, and not rounded; and which bars a
+start alone gives. Older texts list cancelled orders for a week, and here it is a day.
 Left out: TP/SL attached to an order or a position.
 """
 
@@ -350,7 +351,7 @@ class Bybit(Face):
     def history(self, given):
         given.choice("category", ["linear"])
         orders = [it for it in self.known_orders() if it.ending]
-        orders = [it for it in orders if not self.ended_unfilled(it, DAY)]
+        orders = [it for it in orders if not self.ended_unfilled(it, it.updated + DAY)]
         if status := given.get("orderStatus"):
             orders = [it for it in orders if self.status(it) == status]
         orders = self.filtered(given, self.listed(orders, span=self.window(given)))

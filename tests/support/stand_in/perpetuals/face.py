@@ -197,8 +197,8 @@ class Face(Venue):
     def remembers(self, order):
         return True
 
-    def ended_unfilled(self, order, milliseconds_ago):
-        is_old = order.updated < self.account.milliseconds() - milliseconds_ago
+    def ended_unfilled(self, order, kept_until):
+        is_old = kept_until < self.account.milliseconds()
         return is_old and order.ending not in (None, "triggered") and not order.fills
 
     def statement(self):
@@ -237,7 +237,7 @@ class Face(Venue):
 
     def admit(self, order, pattern, taken):
         """Checks an order. `taken` are those whose ids it may not share."""
-        if order.client_id and not re.fullmatch(pattern, order.client_id):
+        if order.client_id and not re.fullmatch(pattern, order.client_id, re.ASCII):
             raise Refusal("client_id")
         if order.client_id and any(it.client_id == order.client_id for it in taken):
             raise Refusal("duplicate")

@@ -5,10 +5,11 @@ trade/{placeOrder, batchOrders, cancelOrder, getOrder, ordersPending, ordersHist
 orderAlgo, getOrderAlgo, cancelAlgos, ordersAlgoPending, ordersAlgoHistory}, account/{config,
 balance, positions, lever, leverageInfo, posMode, bill90}, market data and the error codes.
 
-Not confirmed there: the code for each trigger price on the wrong side; that a price off its tick is
-refused, and not rounded; the client id of the order that an algo order sets off; and that a
-liquidation's fills have an order id. OKX keeps a cross and an isolated position side by side: here
-an order in the other mode is a violation. Left out: TP/SL attached to an order.
+Not confirmed there: the code for a reduce-only order beyond the position, and that a stop is cut to
+the position as it fires; 51205 for a reduce-only `trigger` order, which users report; that a price
+off its tick is refused, and not rounded; the client id of the order that an algo order sets off;
+and that an isolated position's funding leaves `balChg` at 0. OKX keeps a cross and an isolated
+position side by side: here an order in the other mode is a violation. Left out: attached TP/SL.
 """
 
 from datetime import datetime
@@ -42,6 +43,7 @@ ERRORS = {
     "symbol": ("51001", "Instrument ID doesn't exist."),
     "band": ("51006", "Order price is not within the price limit."),
     "margin": ("51008", "Order failed. Insufficient USDT margin in account"),
+    "account_mode": ("51010", "You can't complete this request under your current account mode."),
     "duplicate": ("51016", "Client order ID already exists."),
     "least_value": ("51020", "Your order should meet or exceed the minimum order amount."),
     "lot": ("51121", "Order quantity must be a multiple of the lot size."),
@@ -49,9 +51,11 @@ ERRORS = {
         "51169",
         "Order failed because you don't have any positions in this direction.",
     ),
+    "beyond": ("51112", "Close order size exceeds available size for this position."),
+    "no_reduce_only": ("51205", "Reduce Only is not available."),
     "most": ("51202", "Market order amount exceeds the maximum amount."),
-    "has_risen": ("51278", "The trigger price cannot be lower than the last price"),
-    "has_fallen": ("51280", "The trigger price must be less than the last price"),
+    "has_risen": ("51278", "SL trigger price cannot be lower than the last price."),
+    "has_fallen": ("51280", "SL trigger price cannot be higher than the last price."),
     "not_open": ("51400", "Order cancellation failed as it is filled, canceled or does not exist."),
     "no_order": ("51603", "Order does not exist"),
     "busy": ("59000", "Settings failed. Close any open positions or orders first."),
@@ -295,6 +299,8 @@ class Okx(Face):
 
     def read_order(self, given, id_name):
         contract, mode = self.contract(given["instId"]), given.choice("tdMode", MARGIN_MODES)
+        if self.account_level == "1":
+            raise Refusal("account_mode")
         if given.get("posSide", "net") != "net":
             raise Refusal("position_mode")
         if "attachAlgoOrds" in given:
@@ -312,7 +318,16 @@ class Okx(Face):
         order.lifetime = given.choice("ordType", LIFETIMES)
         order.limit = None if order.kind == "market" else given.number("px")
         self.admit(order, CLIENT_ID, self.ordinary(self.account.working))
+        if order.reduce_only:
+            self.check_room(order)
         return self.ids(self.account.place(order)) | {"ts": str(self.time())}
+
+    def check_room(self, order):
+        """With the reduce-only orders ahead of it, it must fit the position. It is never cut."""
+        exits = self.resting_exits(order.contract) if order.limit else []
+        ahead = sum(it.left for it in exits if (it.limit - order.limit) * order.side >= 0)
+        if ahead + order.quantity > abs(order.contract.position):
+            raise Refusal("beyond")
 
     def trigger(self, given, kind, rises, price_name, limit_name):
         limit = given.number(limit_name)
@@ -321,6 +336,8 @@ class Okx(Face):
     def create_algo(self, given):
         order = self.read_order(given, "algoClOrdId")
         if given.choice("ordType", ["conditional", "oco", "trigger"]) == "trigger":
+            if order.reduce_only:
+                raise Refusal("no_reduce_only")
             rises = given.number("triggerPx") > order.contract.mark
             order.triggers = [self.trigger(given, "", rises, "triggerPx", "orderPx")]
         else:  # A conditional order with both ignores its take-profit.
@@ -346,7 +363,7 @@ class Okx(Face):
         return [it for it in orders if it.triggers]
 
     def remembers(self, order):
-        return order.triggers or not self.ended_unfilled(order, DAY // 12)
+        return order.triggers or not self.ended_unfilled(order, order.updated + DAY // 12)
 
     def order_id(self, order):
         return str(680_800_019_700_000_000 + order.id)  # Too large for a double.
@@ -481,12 +498,13 @@ class Okx(Face):
             kinds = {"type": "5", "subType": "106" if order.side > 0 else "107"}
         else:
             kinds = {"type": "2", "subType": "1" if order.side > 0 else "2"}
+        is_matched = order and not entry.is_liquidation
         ids = self.ids(order) if order else {"ordId": "", "clOrdId": ""}
         return (self.about(entry.contract) | kinds | ids) | {
             "billId": self.order_id(entry),
-            "tradeId": str(entry.id) if order else "",
+            "tradeId": str(entry.id if is_matched else -entry.id) if order else "",
             "fee": text(-entry.fee if order else 0),
-            "execType": ("M" if entry.is_maker else "T") if order else "",
+            "execType": ("M" if entry.is_maker else "T") if is_matched else "",
             "ts": str(entry.created),
         }
 
