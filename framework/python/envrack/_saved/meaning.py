@@ -256,8 +256,23 @@ class _Comparison:
         for old, new in pairs:
             if self.was.publishers[old]["kind"] == self.now.publishers[new]["kind"] == "source":
                 yield from self._source(old, new)
+                yield from self._redirection(now, old, new)
             elif old != new:
                 yield Difference(now["place"], _changed("the table that it reads", old, new))
+
+    def _redirection(self, reader: Part, old: str, new: str) -> Iterator[Difference]:
+        """A table may be renamed. But to turn to another that was there all along is no renaming,
+        unless the env has turned too, as from one year's tables to the next's."""
+        if (
+            reader["kind"] == "env"
+            or old not in self.now.publishers
+            or new not in self.was.publishers
+        ):
+            return
+        if self.now.maker(old) is not self.now.maker(new):
+            alone = self.was.env["tables_read"] == self.now.env["tables_read"]
+            words = _changed("the table that it reads", old, new)
+            yield Difference(reader["place"], words, DECIDES if alone else DOUBTFUL)
 
     def _source(self, old: str, new: str) -> Iterator[Difference]:
         was, now = self.was.maker(old), self.now.maker(new)
