@@ -13,6 +13,7 @@
 #include "manifest/json_text.hpp"
 #include "manifest/times.hpp"
 #include "python/components.hpp"
+#include "python/rows.hpp"
 #include "python/stepper.hpp"
 #include "python/tables.hpp"
 #include "runtime/description.hpp"
@@ -312,5 +313,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   python::bind_composition(module);
   python::bind_checks(module);
   python::bind_rack(module);
+  module.def("fill_rows", python::fill_rows);
   module.attr("__version__") = ENVRACK_RELEASE;
 }

@@ -1,9 +1,14 @@
 """What the adapters for trainers share."""
 
-from typing import Any
+import math
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 from gymnasium import Space, spaces
+
+from ._spaces import Signal, _flat_bounds, choices_of, is_float
+from ._values import DTYPES, Array
 
 
 class ZeroBased:
@@ -31,3 +36,61 @@ class ZeroBased:
             return np.add(actions, self._start)
         except (TypeError, ValueError):
             return actions
+
+
+class ActionCode:
+    """How a network's actions, one flat row a lane, stand for an action's parts.
+
+    A Box is stretched over the parts' bounds. Choices count from 0. Among choices, a continuous
+    element is one of some evenly spaced values, from its lower bound to its upper.
+    """
+
+    def __init__(self, actions: Mapping[str, Signal], space: Space[Any]) -> None:
+        self.actions, self.space = actions, space
+        self.widths = [math.prod(action["shape"]) for action in actions.values()]
+        self.low, self.high = _flat_bounds(list(actions.values()), np.float64)
+        span = self.high - self.low
+        #: An element is `offset + scale * the network's`, within `low` and `high`.
+        self.offset, self.scale = self.low, np.ones_like(span)
+        #: The choices of each element. A Box has none.
+        self.counts: list[int] = []
+        if isinstance(space, spaces.Box):
+            low, high = (bound.ravel().astype(np.float64) for bound in (space.low, space.high))
+            if np.allclose(low, self.low) and np.allclose(high, self.high):
+                self.offset = np.zeros_like(span)
+            else:
+                self.scale = span / (high - low)
+                self.offset = self.low - low * self.scale
+        else:
+            counts = np.ravel(getattr(space, "nvec", getattr(space, "n", ())))
+            continuous = np.repeat([is_float(action) for action in actions.values()], self.widths)
+            self.scale = np.where(continuous, span / np.maximum(counts - 1, 1), 1.0)
+            self.counts = counts.tolist()
+
+    @classmethod
+    def for_training(cls, actions: Mapping[str, Signal], grid: int) -> Self:
+        """`grid` is the number of those values."""
+        counts = [
+            grid if is_float(action) else choices_of(action)
+            for action in actions.values()
+            for _ in range(math.prod(action["shape"]))
+        ]
+        if all(map(is_float, actions.values())):
+            return cls(actions, spaces.Box(-1, 1, (len(counts),), np.float32))
+        single = len(counts) == 1
+        return cls(actions, spaces.Discrete(counts[0]) if single else spaces.MultiDiscrete(counts))
+
+    def parts(self, chosen: Array) -> dict[str, Array]:
+        """Ready for a step."""
+        values = self.offset + self.scale * chosen.reshape(len(chosen), -1)
+        values, parts, start = np.minimum(np.maximum(values, self.low), self.high), {}, 0
+        for (name, action), width in zip(self.actions.items(), self.widths, strict=True):
+            part = values[:, start : (start := start + width)].astype(DTYPES[action["type"]])
+            parts[name] = part.reshape(-1, *action["shape"])
+        return parts
+
+    def masks(self, allowed: Mapping[str, Array], lanes: int) -> Array:
+        """Every element's choices end to end. A part that `allowed` lacks allows all."""
+        sizes = np.add.reduceat(self.counts, np.cumsum([0, *self.widths[:-1]])).tolist()
+        pairs = zip(self.actions, sizes, strict=True)
+        return np.hstack([allowed.get(name, np.ones((lanes, size), bool)) for name, size in pairs])

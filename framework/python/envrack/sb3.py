@@ -14,12 +14,14 @@ from ._controls import Controls
 from ._environments import Options, VectorEnv
 from ._errors import ActionError, InputError
 from ._recipe import Manifest
+from ._rows import RowPool, columns_of, rows_of
 from ._trainers import ZeroBased
 from ._values import Array, require_known
 
 __all__ = ["VecEnv"]
 
 _ATTRIBUTES = ("render_mode", "metadata", "observation_space", "action_space")
+_CUT_SHORT = "TimeLimit.truncated"
 
 
 class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
@@ -48,6 +50,7 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
         self._choices = ZeroBased(self._batch.action_space)
         self._actions: Any = None
         self._began = time.time()
+        self._infos = RowPool(self._batch.lanes)
         self.render_mode = self._envs.render_mode
         super().__init__(self._batch.lanes, self._batch.observation_space, self._choices.space)
 
@@ -59,7 +62,7 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
         seeds = self._seeds
         self._reset_seeds()
         observation, info = self._envs.reset(seed=seeds)
-        self.reset_infos = _by_lane(info, self.num_envs)
+        self.reset_infos = rows_of(columns_of(info), np.arange(self.num_envs))
         return observation
 
     def step_async(self, actions: Array) -> None:
@@ -73,19 +76,20 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
         done = terminated | truncated
         last_observations, last_info = info.pop("final_obs", None), info.pop("final_info", {})
         results = last_info.pop("results", {})
-        infos = _by_lane(info, self.num_envs)
-        ended = np.flatnonzero(done)
-        endings = _by_lane(last_info, ended), _by_lane(results, ended)
-        for lane, last, result in zip(ended, *endings, strict=True):
-            self.reset_infos[lane] = infos[lane]
+        cut_short = {_CUT_SHORT: truncated & ~terminated}
+        infos = self._infos.rows(columns_of(info) | cut_short)
+        if last_observations is not None:
+            ended = np.flatnonzero(done)
+            finals = rows_of(columns_of(results), ended)
             seconds = round(time.time() - self._began, 6)
-            infos[lane] = last | {
-                "results": result,
-                "episode": {"r": result["return"], "l": result["length"], "t": seconds},
-                "terminal_observation": last_observations[lane],
-            }
-        for one, cut_short in zip(infos, (truncated & ~terminated).tolist(), strict=True):
-            one["TimeLimit.truncated"] = cut_short
+            endings = rows_of(columns_of(last_info) | cut_short, ended)
+            for lane, last, result in zip(ended.tolist(), endings, finals, strict=True):
+                self.reset_infos[lane] = infos[lane]
+                del infos[lane][_CUT_SHORT]
+                last["results"] = result
+                last["episode"] = {"r": result["return"], "l": result["length"], "t": seconds}
+                last["terminal_observation"] = last_observations[lane]
+                infos[lane] = last
         return observation, reward.astype(np.float32), done, infos
 
     def close(self) -> None:
@@ -138,15 +142,3 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
     def _refreshed(self) -> Any:
         self.observation_space = self._batch.observation_space
         return super()._refreshed()
-
-
-def _by_lane(info: Info, lanes: int | Array) -> list[Info]:
-    """A dict for each of so many lanes, or of those listed, without Gymnasium's masks."""
-    chosen = slice(None) if isinstance(lanes, int) else lanes
-    rows: list[Info] = [{} for _ in range(lanes if isinstance(lanes, int) else len(lanes))]
-    for name, values in info.items():
-        if f"_{name}" in info:
-            column = values[chosen]
-            for row, cell in zip(rows, column if column.ndim > 1 else column.tolist(), strict=True):
-                row[name] = cell
-    return rows
