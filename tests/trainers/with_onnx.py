@@ -1,10 +1,12 @@
 """A saved policy acts as the model that it was exported from."""
 
 import envrack
+import gymnasium
 import numpy as np
 import pytest
 import torch
 from envrack._saved import save_policy
+from envrack._trainers import ActionCode
 from envrack.sb3 import VecEnv
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
@@ -113,6 +115,21 @@ def test_a_lane_gets_the_same_bits_in_any_batch(tmp_path, case):
         return np.array(actions)[:, 0].tobytes()
 
     assert len({first_lane(lanes) for lanes in (1, 2, 7, 300)}) == 1
+
+
+@pytest.mark.parametrize("parts", [("face", "force", "pair"), ("force",)])
+def test_amounts_are_stretched_or_stepped_as_in_training(tmp_path, parts):
+    env = envrack.make_vec(dice(*parts), LANES, flatten=True)
+    code = ActionCode.for_training(env.describe()["action_space"], 5)
+    blank = gymnasium.Env()
+    blank.observation_space, blank.action_space = env.single_observation_space, code.space
+    model = (MaskablePPO if code.counts else PPO)("MlpPolicy", blank, seed=2)
+    torch.nn.init.normal_(model.policy.action_net.weight, std=0.1)
+    save_policy(model, None, env, tmp_path, {})
+    player, observation = envrack.load_policy(tmp_path).player(env), env.reset(seed=1)[0]
+    masks = {"action_masks": code.masks(env._batch.action_masks(), LANES)} if code.counts else {}
+    wanted = code.parts(model.predict(observation, deterministic=True, **masks)[0])
+    np.testing.assert_allclose(joined(player(observation)), joined(wanted), atol=1e-5)
 
 
 def test_saving_leaves_the_training_as_it_was(tmp_path):

@@ -13,100 +13,78 @@ from stable_baselines3.common.preprocessing import is_image_space, preprocess_ob
 
 from .. import _spaces
 from .._errors import Failure, InputError
+from .._trainers import ActionCode
 from .._values import DTYPES
 from .network import MASK, OBSERVATION, STATE, Array, Interface, Network
 
 _OPSET = 17
 _SAMPLES, _STEPS = 64, 3
-_TOLERANCE = 1e-3  # Of an action's range.
+_TOLERANCE = 1e-3  # Of an amount's range.
 _TIES = 0.02  # The share of choices that rounding may decide the other way.
 
 
-class _Spaces:
-    """How the model's spaces stand to the environment's signals."""
-
-    def __init__(self, model: Any, description: Mapping[str, Any]) -> None:
-        self.observations = description["observation_space"]
-        self.actions = description["action_space"]
-        self.seen, self.chosen = model.observation_space, model.action_space
-        self.continuous = isinstance(self.chosen, spaces.Box)
-        self.widths = [math.prod(action["shape"]) for action in self.actions.values()]
-        size = sum(math.prod(signal["shape"]) for signal in self.observations.values())
-        fits = (
-            set(self.seen) == set(self.observations)
-            if isinstance(self.seen, spaces.Dict)
-            else self.seen.shape == (size,)
+def _require_fit(model: Any, observations: Mapping[str, Any], actions: Mapping[str, Any]) -> None:
+    seen, chosen = model.observation_space, model.action_space
+    if isinstance(seen, spaces.Dict):
+        sees = set(seen) == set(observations)
+    else:
+        sees = seen.shape == (sum(math.prod(one["shape"]) for one in observations.values()),)
+    elements = [one for one in actions.values() for _ in range(math.prod(one["shape"]))]
+    counts = np.ravel(getattr(chosen, "nvec", getattr(chosen, "n", [0] * math.prod(chosen.shape))))
+    acts = len(counts) == len(elements) and all(
+        _spaces.is_float(one) or count == _spaces.choices_of(one)
+        for one, count in zip(elements, counts, strict=True)
+    )
+    if not (sees and acts):
+        raise InputError(
+            f"the model goes from {seen} to {chosen}, which are not this environment's "
+            "observations and actions; save it with the one that trained it"
         )
-        kinds = {_spaces.is_float(action) for action in self.actions.values()}
-        if (
-            not fits
-            or kinds != {self.continuous}
-            or math.prod(self.chosen.shape) != sum(self.widths)
-        ):
-            raise InputError(
-                f"the model goes from {self.seen} to {self.chosen}, which are not this "
-                "environment's observations and actions; save it with the one that trained it"
-            )
-        self.low, self.high = _spaces._flat_bounds(list(self.actions.values()), np.float64)
-
-    def native(self, actions: Any) -> Any:
-        """From the model's actions, [lanes, elements], in NumPy or in PyTorch."""
-        like = torch.from_numpy if isinstance(actions, torch.Tensor) else np.asarray
-        if not self.continuous:
-            return actions + like(self.low.astype(np.int64))
-        low, high = (
-            bound.ravel().astype(np.float64) for bound in (self.chosen.low, self.chosen.high)
-        )
-        if not (np.allclose(low, self.low) and np.allclose(high, self.high)):
-            actions = like(self.low) + (actions - like(low)) * like(
-                (self.high - self.low) / (high - low)
-            )
-        return actions.clip(like(self.low), like(self.high))
 
 
 class _Graph(torch.nn.Module):  # type: ignore[misc]
     """What `model.predict` does when it is deterministic, with no branch on any value."""
 
-    def __init__(self, model: Any, normaliser: Any, layout: _Spaces) -> None:
+    def __init__(self, model: Any, normaliser: Any, description: Mapping[str, Any]) -> None:
         super().__init__()
-        self.policy, self.layout = model.policy, layout
+        self.observations, actions = description["observation_space"], description["action_space"]
+        _require_fit(model, self.observations, actions)
+        self.policy, self.seen = model.policy, model.observation_space
+        self.code = ActionCode(actions, model.action_space)
         self.normaliser = normaliser if normaliser is not None and normaliser.norm_obs else None
         self.lstm = getattr(self.policy, "lstm_actor", None)
         masked = hasattr(getattr(self.policy, "action_dist", None), "apply_masking")
         self.interface = Interface(
-            observations=list(layout.observations),
-            actions=list(layout.actions),
-            masked=[name for name in layout.actions if masked],
+            observations=list(self.observations),
+            actions=list(actions),
+            masked=[name for name, one in actions.items() if masked and not _spaces.is_float(one)],
             state=2 * self.lstm.num_layers * self.lstm.hidden_size if self.lstm else 0,
         )
 
     def forward(self, *tensors: Any) -> tuple[Any, ...]:
         inputs = dict(zip(self.interface.inputs(), tensors, strict=True))
         scores, state = self._scores(self._observation(inputs), inputs.get(STATE))
-        if self.interface.masked:
-            masks = torch.cat([inputs[MASK + name] for name in self.interface.masked], 1)
-            scores = torch.where(masks, scores, torch.tensor(-1e8))
-        actions = self._amounts(scores) if self.layout.continuous else self._choices(scores)
-        parts = self.layout.native(actions).split(self.layout.widths, 1)
+        code = self.code
+        chosen = self._choices(scores, inputs) if code.counts else self._amounts(scores)
+        values = torch.tensor(code.offset) + torch.tensor(code.scale) * chosen.double()
+        parts = values.clip(torch.tensor(code.low), torch.tensor(code.high)).split(code.widths, 1)
         shaped = [
             part.reshape(-1, *action["shape"]).to(getattr(torch, DTYPES[action["type"]].name))
-            for part, action in zip(parts, self.layout.actions.values(), strict=True)
+            for part, action in zip(parts, code.actions.values(), strict=True)
         ]
         return (*shaped, *state)
 
     def _observation(self, inputs: Mapping[str, Any]) -> Any:
         given = {name: inputs[OBSERVATION + name] for name in self.interface.observations}
         statistics = self.normaliser.obs_rms if self.normaliser else None
-        if not isinstance(self.layout.seen, spaces.Dict):
+        if not isinstance(self.seen, spaces.Dict):
             flat = torch.cat([part.flatten(1).float() for part in given.values()], 1)
             return self._normalised(flat, statistics)
         parts = {}
-        for name, space in self.layout.seen.items():
-            part = self._normalised(given[name], (statistics or {}).get(name))
-            if (
-                is_image_space(space)
-                and list(space.shape) != self.layout.observations[name]["shape"]
-            ):
+        for name, space in self.seen.items():
+            part = given[name].float() if space.dtype == np.float32 else given[name]
+            part = self._normalised(part, (statistics or {}).get(name))
+            if is_image_space(space) and list(space.shape) != self.observations[name]["shape"]:
                 part = part.permute(0, 3, 1, 2)
             parts[name] = part
         return parts
@@ -143,12 +121,19 @@ class _Graph(torch.nn.Module):  # type: ignore[misc]
         output, after = self.lstm(features[None], (before[0], before[1]))
         return output[0], [torch.stack(after).permute(2, 0, 1, 3).flatten(1)]
 
-    def _choices(self, scores: Any) -> Any:
-        counts = (self.layout.high - self.layout.low + 1).astype(int).tolist()
-        return torch.stack([part.argmax(1) for part in scores.split(counts, 1)], 1)
+    def _choices(self, scores: Any, inputs: Mapping[str, Any]) -> Any:
+        elements, best = iter(scores.split(self.code.counts, 1)), []
+        for name, width in zip(self.code.actions, self.code.widths, strict=True):
+            part = torch.stack([next(elements) for _ in range(width)], 1)
+            if name in self.interface.masked:
+                part = torch.where(
+                    inputs[MASK + name].reshape(part.shape), part, torch.tensor(-1e8)
+                )
+            best.append(part.argmax(2))
+        return torch.cat(best, 1)
 
     def _amounts(self, scores: Any) -> Any:
-        box = self.layout.chosen
+        box: Any = self.code.space
         low, high = (torch.tensor(bound.ravel()).double() for bound in (box.low, box.high))
         amounts = scores.double()
         return low + 0.5 * (amounts + 1) * (high - low) if self.policy.squash_output else amounts
@@ -156,7 +141,7 @@ class _Graph(torch.nn.Module):  # type: ignore[misc]
 
 def export(model: Any, normaliser: Any, description: Mapping[str, Any]) -> tuple[bytes, Interface]:
     """Raises a Failure unless ONNX Runtime gives the model's own actions."""
-    graph = _Graph(model, normaliser, _Spaces(model, description))
+    graph = _Graph(model, normaliser, description)
     interface, random = graph.interface, np.random.default_rng(0)
     example = _sample(graph, random, 2)
     names = interface.inputs() + interface.outputs()
@@ -183,9 +168,9 @@ def export(model: Any, normaliser: Any, description: Mapping[str, Any]) -> tuple
 
 def _sample(graph: _Graph, random: np.random.Generator, lanes: int) -> dict[str, Array]:
     """Inputs that are spread as the normaliser found them, so that few are clipped."""
-    layout, inputs, start = graph.layout, {}, 0
+    inputs, start = {}, 0
     statistics = graph.normaliser.obs_rms if graph.normaliser else {}
-    for name, signal in layout.observations.items():
+    for name, signal in graph.observations.items():
         low, high = _spaces._bounds(signal)
         values = random.normal(size=(lanes, low.size))
         if not isinstance(statistics, dict):
@@ -199,7 +184,7 @@ def _sample(graph: _Graph, random: np.random.Generator, lanes: int) -> dict[str,
             values.reshape(-1, *low.shape).clip(low, high).astype(low.dtype)
         )
     for name in graph.interface.masked:
-        action = layout.actions[name]
+        action = graph.code.actions[name]
         chances = random.random((lanes, math.prod(action["shape"]), _spaces.choices_of(action)))
         inputs[MASK + name] = (chances >= chances.max(2, keepdims=True) / 2).reshape(lanes, -1)
     inputs[STATE] = np.zeros((lanes, graph.interface.state), np.float32)
@@ -207,28 +192,29 @@ def _sample(graph: _Graph, random: np.random.Generator, lanes: int) -> dict[str,
 
 
 def _verify(model: Any, graph: _Graph, network: Network, random: np.random.Generator) -> None:
-    layout, interface = graph.layout, graph.interface
+    code, interface = graph.code, graph.interface
     state, own_state = np.zeros((_SAMPLES, interface.state), np.float32), None
+    ranges = np.nan_to_num(code.high - code.low, posinf=1.0)
+    allowed = _TOLERANCE * (code.scale if code.counts else ranges)
     for _ in range(_STEPS):
         inputs = _sample(graph, random, _SAMPLES) | {STATE: state}
         observation: Any = {name: inputs[OBSERVATION + name] for name in interface.observations}
-        if not isinstance(layout.seen, spaces.Dict):
+        if not isinstance(graph.seen, spaces.Dict):
             observation = _joined(observation.values()).astype(np.float32)
         if graph.normaliser:
             observation = graph.normaliser.normalize_obs(observation)
-        masks = [inputs[MASK + name] for name in interface.masked]
-        more = {"action_masks": _joined(masks)} if masks else {}
+        more = {}
+        if interface.masked:
+            masks = {name: inputs[MASK + name] for name in interface.masked}
+            more["action_masks"] = code.masks(masks, _SAMPLES)
         wanted, own_state = model.predict(observation, own_state, deterministic=True, **more)
-        wanted = layout.native(_joined([wanted]))
+        wanted = _joined(code.parts(wanted).values())
         outputs = network.run(inputs)
         if interface.state:
             state = outputs.pop()
         gaps = np.abs(_joined(outputs).astype(np.float64) - wanted)
-        if layout.continuous:
-            ranges = np.nan_to_num(layout.high - layout.low, posinf=1.0)
-            agrees = np.all(gaps <= _TOLERANCE * ranges)
-        else:
-            agrees = np.mean(gaps != 0) <= _TIES
+        wrong = ~(gaps <= allowed)
+        agrees = wrong.mean() <= (_TIES if code.counts else 0)
         if not agrees:
             raise Failure(
                 f"the policy was not saved: as ONNX, this {type(model.policy).__name__} acts "
