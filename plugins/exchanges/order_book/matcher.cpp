@@ -84,6 +84,13 @@ bool Matcher::book_is_fresh() const {
   return state_.snapshot > 0 && now_ - tape_.snapshots.times[state_.snapshot - 1] <= model_.max_age;
 }
 
+/// Of the newest snapshot, or 0 if it lacks a side.
+double Matcher::mid_price() const {
+  const double bid = tape_.level(state_.snapshot - 1, 1, 0).price;
+  const double ask = tape_.level(state_.snapshot - 1, -1, 0).price;
+  return bid > 0 && ask > 0 ? (bid + ask) / 2 : 0;
+}
+
 /// Quotes that the market has since gone through are gone, and only the next snapshot tells what
 /// took their place.
 bool Matcher::can_meet_book(const trading::Order& order) const {
@@ -178,9 +185,7 @@ void Matcher::on_trade(const Quote& trade) {
 }
 
 void Matcher::on_snapshot() {
-  const double bid = tape_.level(state_.snapshot - 1, 1, 0).price;
-  const double ask = tape_.level(state_.snapshot - 1, -1, 0).price;
-  const double middle = bid > 0 && ask > 0 ? (bid + ask) / 2 : 0;
+  const double middle = mid_price();
   for (const double side : {1, -1}) {
     each_resting(side, [&](SentOrder& sent) {
       sent.ahead = std::min(sent.ahead, displayed(side, sent.order.limit));
@@ -329,7 +334,7 @@ double Matcher::fill(SentOrder& sent, double side, double quantity, double price
   const auto book = [&](double part) {
     if (part <= 0) return;
     books_.fill({0, side * part, price, 1, part * (price * rate), cause_of(sent.order), now_,
-                 sent.order.id});
+                 sent.order.id, mid_price()});
     if (sent.last_traded != bar_) books_.count_filled_order();
     sent.last_traded = bar_;
   };

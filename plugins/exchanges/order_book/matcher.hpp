@@ -118,6 +118,7 @@ class Matcher {
   void liquidate_before(const SentOrder& sent, double price);
   double average_price(double side, double quantity, double limit, double otherwise) const;
   bool book_is_fresh() const;
+  double mid_price() const;
   bool can_meet_book(const trading::Order& order) const;
 
   template <class Visit>

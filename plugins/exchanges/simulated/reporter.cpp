@@ -45,7 +45,8 @@ void Reporter::split(std::size_t lane, std::size_t asset, double ratio) const {
 
 void Reporter::fill(std::size_t lane, std::size_t asset, Moment moment, const Fill& fill) const {
   const trading::Occasion when = occasion(model_, lane, row_of(lane), asset, moment);
-  when.emit_fill(*lanes_, fill.quantity, fill.price, fill.point, fill.fee, fill.cause, fill.order);
+  when.emit_fill(*lanes_, fill.quantity, fill.price, fill.point, fill.fee, fill.cause, fill.order,
+                 fill.mid);
   if (fill.forgiven != 0) charge(lane, asset, moment, -fill.forgiven, "insurance");
 }
 

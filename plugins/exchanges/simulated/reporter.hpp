@@ -15,6 +15,7 @@ class Reporter {
   struct Fill {
     double quantity, price, point, fee;
     double forgiven;  // The loss beyond the margin.
+    double mid;
     const char* cause;
     std::int64_t order;
   };

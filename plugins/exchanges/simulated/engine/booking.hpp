@@ -10,8 +10,8 @@ namespace envrack::simulated {
 template <class Pack, Scope scope>
 template <typename Engine<Pack, scope>::Change change>
 void Engine<Pack, scope>::book(Symbol& symbol, const Mask& on, const Real& quantity,
-                               const Real& price, const Real& fee, const Order* order,
-                               const char* cause) {
+                               const Real& price, const Real& mid, const Real& fee,
+                               const Order* order, const char* cause) {
   const Real traded = choose(on, quantity, 0.0);
   const Real at = choose(on, price, 0.0);
   const Real paid = choose(on, abs(quantity) * fee, 0.0);
@@ -49,13 +49,14 @@ void Engine<Pack, scope>::book(Symbol& symbol, const Mask& on, const Real& quant
     symbol.share = share;
   }
   if (!recording()) return;
-  const std::array<Real, 5> values{traded, at, point_value, paid, forgiven};
+  const std::array<Real, 6> values{traded, at, point_value, paid, forgiven, mid};
   for_each_set(on, [&](std::size_t lane) {
     const auto of = [lane](const auto& pack) { return Pack::get(pack, lane); };
-    reporter_.fill(first_ + lane, symbol.asset, moment_,
-                   {of(values[0]), of(values[1]), of(values[2]), of(values[3]), of(values[4]),
-                    order != nullptr ? cause_of(of(order->type), of(order->display) > 0) : cause,
-                    order != nullptr ? of(order->number) : 0});
+    reporter_.fill(
+        first_ + lane, symbol.asset, moment_,
+        {of(values[0]), of(values[1]), of(values[2]), of(values[3]), of(values[4]), of(values[5]),
+         order != nullptr ? cause_of(of(order->type), of(order->display) > 0) : cause,
+         order != nullptr ? of(order->number) : 0});
   });
 }
 

@@ -113,7 +113,7 @@ class Engine final : public Player {
   void trade(Symbol& symbol, Order& order, const Mask& on, const Offer& offer, const Real& price,
              const Real& change, const Real& value, const Real& power, bool exits_only);
   Real enter(Symbol& symbol, Order& order, Mask on, const Real& side, const Real& wanted,
-             const Real& price, const Real& fee);
+             const Real& price, const Real& mid, const Real& fee);
   void note_trade(Order& order, const Mask& on);
   void lapse(Symbol& symbol, Order& order, const Mask& on, int reason);
   Mask is_needless(const Symbol& symbol, const Order& order) const;
@@ -138,6 +138,7 @@ class Engine final : public Player {
   Real fill_price(const Symbol& symbol, const Real& side, const Offer& offer,
                   const Real& slippage) const;
   Real impact_of(const Symbol& symbol, const Real& quantity) const;
+  Real mid_of(const Symbol& symbol, const Real& side, const Offer& offer) const;
   Real room_for(const Symbol& symbol, const Real& side, const Offer& offer) const;
   Real level_for(const Symbol& symbol, const Real& side, const Real& limit) const;
   Real unit_fee(const Symbol& symbol, const Real& price, const Mask& maker) const;
@@ -150,7 +151,7 @@ class Engine final : public Player {
   enum class Change { enlarges, reduces, rolls };
   template <Change change>
   void book(Symbol& symbol, const Mask& on, const Real& quantity, const Real& price,
-            const Real& fee, const Order* order, const char* cause = nullptr);
+            const Real& mid, const Real& fee, const Order* order, const char* cause = nullptr);
   void charge(Symbol* symbol, const Real& amount, const char* cause, Moment due);
   void charge_carry(Moment until);
   void charge_interest(Moment until, const Real& years);

@@ -148,7 +148,7 @@ void Engine<Pack, scope>::leave_bracket(Symbol& symbol, const Mask& on, const Of
     const Mask leaves = on && quantity > 0.0 && price > 0.0;
     if (settings_.volume_share > 0) symbol.room = symbol.room - choose(leaves, quantity, 0.0);
     purse_.filled_orders = purse_.filled_orders + count_if(leaves);
-    book<Change::reduces>(symbol, leaves, side * quantity, price,
+    book<Change::reduces>(symbol, leaves, side * quantity, price, mid_of(symbol, side, offer),
                           unit_fee(symbol, price, offer.maker), nullptr, cause);
     for (Order* order : symbol.orders) {  // What is left of the entry must not reopen it.
       lapse(symbol, *order,
@@ -176,7 +176,7 @@ void Engine<Pack, scope>::liquidate(Symbol& symbol, const Mask& on, const Real& 
       std::int64_t* counts = column(model_.account.liquidations);
       Pack::store(counts, Pack::load(counts) + count_if(on));
     }
-    book<Change::reduces>(symbol, on, -quantity, exit, unit_fee(symbol, charged_at, Mask{}),
+    book<Change::reduces>(symbol, on, -quantity, exit, price, unit_fee(symbol, charged_at, Mask{}),
                           nullptr, "liquidation");
   });
 }

@@ -43,11 +43,11 @@ void Engine<Pack, scope>::roll(Symbol& symbol, const Real& old_price) {
   const Real entry = price_of(sign_of(quantity), new_price);
   const Real exit_fee = unit_fee(symbol, exit, Mask{});
   if (settings_.rolls) {
-    book<Change::rolls>(symbol, held, -quantity, exit, exit_fee, nullptr, "roll");
-    book<Change::enlarges>(symbol, held, quantity, entry, unit_fee(symbol, entry, Mask{}), nullptr,
-                           "roll");
+    book<Change::rolls>(symbol, held, -quantity, exit, old_price, exit_fee, nullptr, "roll");
+    book<Change::enlarges>(symbol, held, quantity, entry, new_price,
+                           unit_fee(symbol, entry, Mask{}), nullptr, "roll");
   } else {
-    book<Change::reduces>(symbol, held, -quantity, exit, exit_fee, nullptr, "expiry");
+    book<Change::reduces>(symbol, held, -quantity, exit, old_price, exit_fee, nullptr, "expiry");
   }
   move_levels(symbol, on, [&](const Real& level, const Real& /*direction*/) {
     return symbol.terms->tick.toward(level * new_price / old_price, Real(1.0));
@@ -116,8 +116,8 @@ void Engine<Pack, scope>::settle(Symbol& symbol) {
     for (const bool expires : {true, false}) {
       const Mask on = (expires ? expired : delisted) && symbol.held.quantity != 0.0;
       if (!any(on)) continue;
-      book<Change::reduces>(symbol, on, -symbol.held.quantity,
-                            mark(symbol) * (expires ? 1 : settings_.delist_recovery), 0.0, nullptr,
+      const Real price = mark(symbol) * (expires ? 1 : settings_.delist_recovery);
+      book<Change::reduces>(symbol, on, -symbol.held.quantity, price, price, 0.0, nullptr,
                             expires ? "expiry" : "delisting");
     }
   });

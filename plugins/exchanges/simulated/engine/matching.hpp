@@ -183,10 +183,11 @@ void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, co
   }
 
   const Real fee = unit_fee(symbol, price, offer.maker);
+  const Real mid = mid_of(symbol, side, offer);
   const Mask begun = order.started;
   if (const Mask removes = on && removed > 0.0; any(removes)) {
     note_trade(order, removes);
-    book<Change::reduces>(symbol, removes, side * removed, price, fee, &order);
+    book<Change::reduces>(symbol, removes, side * removed, price, mid, fee, &order);
     // The fee has changed what a target comes to.
     if (const Mask reverses = removes && order.is_target() && to_add > 0.0; any(reverses)) {
       const Real target =
@@ -210,7 +211,7 @@ void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, co
   const Mask opens = on && removed == to_remove && to_add > 0.0;
   lapse(symbol, order, opens && order.reduce_only(), ENVRACK_REASON_REDUCE_ONLY);
   if (const Mask adds = opens && addable > 0.0 && !order.reduce_only(); !exits_only && any(adds)) {
-    added = enter(symbol, order, adds, side, addable, price, fee);
+    added = enter(symbol, order, adds, side, addable, price, mid, fee);
   }
 
   const Real left = (to_remove - removed) + (to_add - added);
@@ -229,7 +230,8 @@ void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, co
 template <class Pack, Scope scope>
 typename Pack::Real Engine<Pack, scope>::enter(Symbol& symbol, Order& order, Mask on,
                                                const Real& side, const Real& wanted,
-                                               const Real& price, const Real& fee) {
+                                               const Real& price, const Real& mid,
+                                               const Real& fee) {
   if (!settings_.margin.shorts) {
     lapse(symbol, order, on && side < 0.0, ENVRACK_REASON_NO_SHORT);
     on = on && side > 0.0;
@@ -246,7 +248,7 @@ typename Pack::Real Engine<Pack, scope>::enter(Symbol& symbol, Order& order, Mas
     const Mask arms =
         enters && order.has_bracket() && (symbol.held.quantity == 0.0 || !order.started);
     note_trade(order, enters);
-    book<Change::enlarges>(symbol, enters, side * quantity, price, fee, &order);
+    book<Change::enlarges>(symbol, enters, side * quantity, price, mid, fee, &order);
     if (any(arms)) arm_bracket(symbol, order, arms, price);
   }
   if (any(too_dear)) {  // If it has only closed a position, no entry was made.

@@ -48,6 +48,14 @@ typename Pack::Real Engine<Pack, scope>::fill_price(const Symbol& symbol, const 
   return choose(offer.limited && held_back, offer.limit, price);
 }
 
+/// The price of the bars at which a fill is made. Only its event needs it.
+template <class Pack, Scope scope>
+typename Pack::Real Engine<Pack, scope>::mid_of(const Symbol& symbol, const Real& side,
+                                                const Offer& offer) const {
+  if (!recording()) return 0.0;
+  return choose(offer.at_limit, level_for(symbol, side, offer.limit), offer.price);
+}
+
 /// The share of the price by which trading this much more moves it, on average. All that trades in
 /// a bar counts as one order, so that cutting an order up saves nothing.
 template <class Pack, Scope scope>

@@ -31,6 +31,7 @@ struct Fill {
   const char* cause = "market";
   std::int64_t time = 0;
   std::int64_t order = 0;  // Its id.
+  double mid = 0;  // The market's price before the spread and slippage, or 0 if it is not known.
 };
 
 class Books {
@@ -86,7 +87,8 @@ class Books {
     keep(fill.asset, held);
     if (!lanes_.recording()) return;
     const Occasion when = occasion(fill.time, account_.symbols[fill.asset]);
-    when.emit_fill(lanes_, fill.quantity, fill.price, point, fill.fee, fill.cause, fill.order);
+    when.emit_fill(lanes_, fill.quantity, fill.price, point, fill.fee, fill.cause, fill.order,
+                   fill.mid);
     if (forgiven != 0) when.emit_charge(lanes_, -forgiven, "insurance");
   }
 

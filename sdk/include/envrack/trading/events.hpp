@@ -18,12 +18,15 @@ struct Occasion {
   std::int64_t bar = 0;
   std::string_view symbol{};
 
-  /// `order` is the id of the order that traded, or 0 for a forced exit.
+  /// `order` is the id of the order that traded, or 0 for a forced exit. `mid` is the market's
+  /// price before the spread, slippage and impact, from which an evaluation knows what those cost.
+  /// With 0 the event has no such field.
   void emit_fill(const Lanes& lanes, double quantity, double price, double point, double fee,
-                 const char* cause, std::int64_t order) const {
+                 const char* cause, std::int64_t order, double mid = 0) const {
     kit::JsonWriter json = begin();
     json.field("quantity", quantity).field("price", price).field("point_value", point);
     json.field("fee", fee).field("cause", cause).field("order", order);
+    if (mid != 0) json.field("mid", mid);
     lanes.emit(lane, "fill", json.close('}').text());
   }
 
