@@ -138,6 +138,12 @@ class Definition:
         setup = Setup(host, model.signals)
         model.call("create", setup)
         setup._finish()
+        observes = callable(getattr(type(self._component), "observe", None))
+        if observes and not any("derived" in signal.flags for signal in model.signals):
+            setup.notice(
+                "its `observe` is never called, since none of its signals is an observation or has "
+                'the flag "derived"; add that flag, or write them in `reset` and `step`'
+            )
         self._models.add(model)
         return weakref.proxy(model)
 
