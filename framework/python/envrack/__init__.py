@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from ._errors import Failure as Failure
     from ._errors import InputError as InputError
     from ._errors import ResetNeeded as ResetNeeded
-    from ._evaluation import evaluate as evaluate
+    from ._evaluate.judging import judge as judge
+    from ._evaluate.table import evaluate as evaluate
     from ._folds import Fold as Fold
     from ._folds import walk_forward as walk_forward
     from ._history import History as History
@@ -41,7 +42,8 @@ if TYPE_CHECKING:
 _NAMES = {
     "_check": "CheckResult check",
     "_environments": "Env VectorEnv make make_vec register",
-    "_evaluation": "evaluate",
+    "_evaluate.judging": "judge",
+    "_evaluate.table": "evaluate",
     "_folds": "Fold walk_forward",
     "_history": "History",
     "_native": "__version__",

@@ -104,10 +104,13 @@ class Batch:
         mask = self._mask(mask)
         result = self.rack.step_some(actions, mask)
         if result is None:
-            parts = _spaces.exact_actions(actions, self._actions, self._lead(), self.parse_action)
-            result = self.rack.step_some(parts, mask)
+            result = self.rack.step_some(self.exact_actions(actions), mask)
         assert result is not None
         return result
+
+    def exact_actions(self, actions: Any) -> dict[str, Array]:
+        """By part, in the declared types and shapes."""
+        return _spaces.exact_actions(actions, self._actions, self._lead(), self.parse_action)
 
     def policy_actions(self) -> Any:
         """What the manifest's policy would do now, as the action space has it."""

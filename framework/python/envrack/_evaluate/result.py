@@ -3,8 +3,10 @@
 A figure that is not defined is None, and never NaN. Times are nanoseconds since 1970.
 """
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from .._values import Array
@@ -111,3 +113,25 @@ class Evaluation:
     verdict: Verdict
     #: Those that concern no one policy.
     warnings: tuple[str, ...] = ()
+
+    def all_warnings(self) -> list[str]:
+        """With each policy's, after its name."""
+        own = (f"{name}: {words}" for name, one in self.policies.items() for words in one.warnings)
+        return [*self.warnings, *own]
+
+    def to_json(self) -> dict[str, Any]:
+        """What `envrack evaluate --json` prints."""
+        from .summary import episodes_json
+
+        return episodes_json(self)
+
+    def write_page(self, path: str | os.PathLike[str]) -> None:
+        """What `envrack evaluate --out` writes."""
+        from .._report.evaluation import write_page
+
+        write_page(self, Path(path))
+
+    def __str__(self) -> str:
+        from .summary import episodes_text
+
+        return episodes_text(self)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from ..._evaluate.result import Evaluation, Interval, Judged
 from ..._values import Array
@@ -112,3 +113,13 @@ class MarketEvaluation(Evaluation):
     periods_per_year: float
     #: Why so many, such as "1h bars around the clock, 365 days".
     periods_reason: str
+
+    def to_json(self) -> dict[str, Any]:
+        from .summary import market_json
+
+        return market_json(self)
+
+    def __str__(self) -> str:
+        from .summary import market_text
+
+        return market_text(self)

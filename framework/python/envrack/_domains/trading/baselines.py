@@ -1,0 +1,131 @@
+"""What a policy in a market is set beside, and how a range of dates is played whole."""
+
+from typing import Any
+
+import numpy as np
+
+from ..._composition import Composition
+from ..._errors import InputError
+from ..._evaluate.players import Constant, Player
+from ..._folds import Range
+from ...components import Component, Lanes, Setup
+
+CLOCK = "time"
+
+_TARGET_FRACTION = 3  # ENVRACK_UNIT_TARGET_FRACTION in the trading contract.
+_ORDER_COLUMNS = ("order_count", "order_size", "order_unit", "order_asset")
+_UNLEVERED = {"leverage": 1, "short": False}
+# Prices move between the fills, so the last purchase may cost a little more than is left.
+_SIMULATED = _UNLEVERED | {"short_rate": 0, "unaffordable": "trim"}
+
+
+class BuyAndHold(Component):
+    """An action that ignores the agent: it buys equal values of all symbols, once.
+
+    It keeps the signals of the action that it replaces, at 0, since others may read them.
+    """
+
+    def __init__(self, replaced: list[dict[str, Any]], share: float = 1) -> None:
+        self.replaced, self.share = replaced, share
+
+    def create(self, setup: Setup) -> None:
+        self.assets = len(setup.constant("trading.symbols"))
+        shape = (self.assets,) if self.assets > 1 else ()
+        setup.declare("holding_choice", flags="action", categories=["hold"])
+        setup.publish_constant("trading.needs", ["market"])
+        self.count = setup.declare("order_count", np.int64)
+        self.size = setup.declare("order_size", shape=shape)
+        self.unit = setup.declare("order_unit", np.int64, shape)
+        self.asset = setup.declare("order_asset", np.int64, shape)
+        for signal in self.replaced:
+            name, is_order = signal["name"], signal["name"].startswith("order_")
+            if name not in _ORDER_COLUMNS:
+                setup.declare(
+                    name,
+                    signal["type"],
+                    shape if is_order else signal["shape"],
+                    flags={"observed"} & {*signal["flags"]},
+                    labels=() if is_order else signal.get("labels", ()),
+                )
+
+    def act(self, lanes: Lanes) -> None:
+        lanes[self.count] = (lanes.step == 1) * (self.assets if lanes.pass_number == 0 else 0)
+        lanes[self.size] = self.share / self.assets
+        lanes[self.unit] = _TARGET_FRACTION
+        lanes[self.asset] = np.arange(self.assets)
+
+
+def venue_of(composition: Composition) -> tuple[str, dict[str, Any]]:
+    """Its place in the manifest, and its entry with every default."""
+    exchange = composition.description["manifest"]["exchange"]
+    if isinstance(exchange, list):
+        return f"exchange.{len(exchange) - 1}", exchange[-1]
+    return "exchange", exchange
+
+
+def holding(composition: Composition) -> tuple[Composition, Player]:
+    """The same market, costs, gates and features, bought without leverage."""
+    place, venue = venue_of(composition)
+    replaced = [signal for signal in composition.signals.values() if signal["writer"] == "action"]
+    edits: dict[str, Any] = {"action": BuyAndHold(replaced), "policy": None}
+    if venue["type"] == "simulated":
+        edits |= {f"{place}.{key}": value for key, value in _SIMULATED.items()}
+    if isolated := composition.description["manifest"].get("guard", {}).get("isolate"):
+        edits["guard.isolate"] = [name for name in isolated if name != "action"]
+    return composition.edited(edits), Constant("hold")
+
+
+BASELINES = {"buy_and_hold": holding}
+
+
+def benchmark(composition: Composition, start: str) -> tuple[Composition, Player]:
+    """The market itself at the same costs, which no gate, lot or cap on volume holds back.
+
+    Each symbol is bought on its first bar from `start` on.
+    """
+    place, venue = venue_of(composition)
+    constants = composition.description["constants"]
+    edits: dict[str, Any] = dict.fromkeys(("policy", "guard", "intended_leaks", "reward"))
+    edits |= {"features": {"account": {"type": "account"}}, "env.episode.from": start}
+    if venue["type"] == "simulated":
+        terms = _SIMULATED | {"max_volume_share": None, "lot": 1e-9}
+    elif venue["type"] == "order_book":
+        terms = dict(_UNLEVERED)
+    else:
+        terms = {}
+    if not terms:
+        edits["action"], choice = BuyAndHold([], 1 / constants.get("trading.leverage", 1)), "hold"
+    elif (assets := len(constants["trading.symbols"])) == 1:
+        edits["action"], choice = {"type": "levels", "levels": [0, 1]}, "1"
+    else:
+        edits["action"], choice = {"type": "weights"}, repr(1 / assets)
+        terms["min_rebalance"] = 1e300
+    edits |= {f"{place}.{key}": value for key, value in terms.items()}
+    gates = int(place.partition(".")[2] or 0)
+    # One at a time, so that the venue's entry stays as it was written, with its paths.
+    recipe = composition.recipe.edited(
+        [*edits.items(), *[("exchange.0", None)] * gates], swap=False
+    )
+    return Composition(recipe, composition), Constant(choice)
+
+
+def measured(composition: Composition) -> Composition:
+    """With the feature `performance`, if it has none."""
+    features = composition.description["manifest"].get("features", {})
+    if any(feature["type"] == "performance" for feature in features.values()):
+        return composition
+    key = "perf"
+    while key in features or f"{key}_return" in composition.signals:
+        key += "_"
+    return composition.edited({f"features.{key}": {"type": "performance"}})
+
+
+def within(composition: Composition, span: Range) -> Composition:
+    if composition.description["manifest"]["env"].get("episode", {}).get("one_step"):
+        raise InputError("ranges: a one_step episode cannot cover a range; set it to false")
+    try:
+        return composition.edited(
+            {"env.episode": {"start": "first", "from": span[0], "to": span[1]}}
+        )
+    except InputError as error:
+        raise InputError(f"the range {span[0]} to {span[1]}: {error}") from error

@@ -1,0 +1,189 @@
+"""Judges policies in a market: each plays the same bars, beside holding and random play."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..._errors import InputError
+from ..._evaluate.brief import Brief, run_of, spread_of
+from ..._evaluate.contenders import Contender
+from ..._evaluate.players import Random
+from ..._evaluate.result import Run
+from ..._evaluate.training import Span, iso
+from ..._values import Array
+from . import accounting, ranges
+from .baselines import benchmark, venue_of
+from .bets import Market
+from .luck import deflated_sharpe_of, timing_p_value
+from .measures import exposure_of, measure, periods_a_year, returns_of, weights_of
+from .result import Curve, Late, MarketEvaluation, Traded
+from .statement import Statement
+from .verdict import verdict_on
+
+
+def judge(brief: Brief) -> MarketEvaluation:
+    if brief.base.recipe.max_episode_steps is not None:
+        raise InputError("max_episode_steps: a range is played whole, so leave this out")
+    if brief.base.description["live"]:
+        raise InputError("this manifest's data is live, and a range must end; use a file of bars")
+    stage = _Stage(brief)
+    named = [stage.judged(one, baseline=False) for one in brief.contenders]
+    others = [stage.judged(one, baseline=True) for one in brief.random_baseline()]
+
+    flattery = stage.flattery([*named, stage.held, *others])
+    named = [
+        replace(one, verdict=verdict_on(one, stage.held, brief.trials, bool(flattery)))
+        for one in named
+    ]
+    warnings = flattery
+    if ranges.is_one_step(brief.base):
+        warnings = [*flattery, "The manifest's one-step episodes are played end to end."]
+    return MarketEvaluation(
+        **brief.facts(stage.seeds, [*named, stage.held, *others]),
+        warnings=tuple(warnings),
+        benchmark=stage.held.name,
+        symbols=tuple(brief.base.description["constants"]["trading.symbols"]),
+        start=int(stage.ends[stage.first]),
+        end=int(stage.ends[stage.last]),
+        bars=stage.last - stage.first,
+        periods_per_year=stage.periods,
+        periods_reason=stage.reason,
+    )
+
+
+class _Stage:
+    """The bars that every policy plays, and the benchmark on them."""
+
+    def __init__(self, brief: Brief) -> None:
+        self.brief, self.seeds = brief, brief.seeds or [0]
+        self.bars = brief.base.table("execution_bars")
+        self.ends: Array = self.bars.known_at
+        self.periods, self.reason = self._periods()
+        self.fills_at_close = venue_of(brief.base)[1].get("fill") == "close"
+
+        idle = ranges.whole(Contender("", Random(), brief.base), brief.span)
+        self.first = ranges.first_bar(idle)
+        self.last = ranges.last_bar(self.ends, brief.span)
+        composition, player = benchmark(idle.composition, iso(self.bars.stamps[self.first]))
+        holder = Contender(brief.free_name("buy_and_hold"), player, composition)
+        statement = ranges.record(holder, self.seeds[0], full=True)
+        self.market = Market(self.bars, self.first, self.last, statement, self.fills_at_close)
+        self.held = self._measured(holder, statement, baseline=True)
+
+    def judged(self, given: Contender, *, baseline: bool) -> Traded:
+        one = ranges.whole(given, self.brief.span)
+        statement = ranges.record(one, self.seeds[0], full=True)
+        found = self._measured(one, statement, baseline=baseline)
+        if baseline:
+            return found
+        if late := ranges.record_late(one, statement, self.seeds[0], self.bars.stamps):
+            figures = self._figures(ranges.curve_of(late, self.ends, self.first, self.last))
+            found = replace(found, late=Late(figures["return"], figures["sharpe"]))
+        overlaps, warnings = [], []
+        if one.training:
+            played = int(self.ends[self.first]), int(self.ends[self.last])
+            overlaps = one.training.overlaps(played, dated=True)
+            warnings = overlaps + one.training.other_data(self.brief.base)
+        runs = self._study_runs(given)
+        return replace(
+            found,
+            deflated_sharpe=self._deflated(found.curve, self.brief.trials, runs),
+            spread=spread_of(runs or self._seed_runs(one, found.curve)),
+            adjusted_p_value=self.brief.adjusted(found.p_value or 0.0),
+            in_sample=bool(overlaps),
+            warnings=(*warnings, *found.warnings),
+        )
+
+    def flattery(self, everyone: list[Traded]) -> list[str]:
+        """Warnings of terms that no market offers."""
+        found = []
+        if not any(one.costs.fees or one.costs.spread for one in everyone if one.fills):
+            found.append("Trading cost nothing here; give the exchange a fee and a spread.")
+        if self.fills_at_close:
+            found.append('With "fill": "close", orders trade at a price that has passed.')
+        return found
+
+    def _deflated(self, curve: Curve, trials: int = 1, runs: Sequence[Run] = ()) -> float | None:
+        """The runs that played the same bars show how far its trials vary."""
+        rivals = [run.figures["sharpe"] for run in runs if (run.start, run.end) == _span_of(curve)]
+        variance = float(np.var(rivals, ddof=1)) if len(rivals) > 1 else 0.0
+        returns = returns_of(curve.equity)
+        steps_a_year = self.periods * len(returns) / (self.last - self.first)
+        return deflated_sharpe_of(returns, trials, variance / steps_a_year)
+
+    def _periods(self) -> tuple[float, str]:
+        for key, feature in self.brief.base.description["manifest"].get("features", {}).items():
+            if feature["type"] == "performance" and "periods_per_year" in feature:
+                return float(feature["periods_per_year"]), f"as features.{key} states"
+        return periods_a_year(self.bars.stamps)
+
+    def _measured(self, one: Contender, statement: Statement, *, baseline: bool) -> Traded:
+        signals, warnings = statement.signals, []
+        curve = ranges.curve_of(statement, self.ends, self.first, self.last)
+        steps = len(signals["bar"])
+        values = signals["position"] * self.bars["close"][signals["bar"]].reshape(
+            signals["position"].shape
+        )
+        values = (values * signals.get("point_value", 1.0)).reshape(steps, -1)
+        weights = np.pad(
+            weights_of(values, signals["equity"]), ((0, len(curve.bars) - steps), (0, 0))
+        )
+        exposure, net_exposure = exposure_of(weights, curve.bars)
+
+        share = self.brief.base.description["constants"].get("trading.ruin_share", 0)
+        ruined = curve.times[curve.equity < share * curve.equity[0]]
+        if len(ruined) and not baseline:
+            warnings.append(f"It was ruined at {iso(ruined[0])}, and played on with what was left.")
+        if steps < len(curve.bars) and not len(ruined):
+            ended = iso(curve.times[steps - 1])
+            warnings.append(f"Its episode ended at {ended}, and its account lies idle from then.")
+        if exposure and not len(statement.fills):
+            warnings.append("The venue reports no fills, so costs and timing cannot be measured.")
+        return Traded(
+            name=one.name,
+            baseline=baseline,
+            entry=one.entry,
+            p_value=timing_p_value(self.market.bets(statement), self.last - self.first),
+            warnings=tuple(warnings),
+            curve=curve,
+            performance=measure(curve, self.periods),
+            weights=weights,
+            exposure=exposure,
+            net_exposure=net_exposure,
+            turnover=accounting.turnover_of(statement),
+            fills=len(statement.fills),
+            costs=accounting.costs_of(statement),
+            deflated_sharpe=self._deflated(curve),
+            fee=accounting.fee_of(statement),
+            break_even_fee=accounting.break_even_fee(statement),
+            ruined_at=int(ruined[0]) if len(ruined) else None,
+        )
+
+    def _figures(self, curve: Curve) -> dict[str, float]:
+        performance = measure(curve, self.periods, interval=False)
+        return {"return": performance.total_return, "sharpe": performance.sharpe}
+
+    def _curve(self, one: Contender, seed: int, span: Span) -> Curve:
+        statement = ranges.record(one, seed, full=False)
+        first = int(statement.signals["bar"][0])
+        return ranges.curve_of(statement, self.ends, first, ranges.last_bar(self.ends, span))
+
+    def _study_runs(self, study: Contender) -> list[Run]:
+        found = []
+        for run in study.runs():
+            span = self.brief.span_of_run(run, study)
+            curve = self._curve(ranges.whole(run, span), self.seeds[0], span)
+            found.append(run_of(run, self._figures(curve), _span_of(curve)))
+        return found
+
+    def _seed_runs(self, one: Contender, first: Curve) -> list[Run]:
+        curves = [first, *(self._curve(one, seed, self.brief.span) for seed in self.seeds[1:])]
+        return [
+            Run(f"seed {seed}", seed, None, self._figures(curve), *_span_of(curve))
+            for seed, curve in zip(self.seeds, curves, strict=True)
+        ]
+
+
+def _span_of(curve: Curve) -> Span:
+    return int(curve.times[0]), int(curve.times[-1])

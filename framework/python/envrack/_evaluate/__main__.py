@@ -1,0 +1,99 @@
+"""The program envrack-evaluate."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from .. import _native
+from .._errors import Error, InputError
+from .._report.output import check_writable, is_stream
+from .._values import text
+from .summary import printable
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="envrack evaluate",
+        description="Plays policies beside baselines, and tells their skill from luck.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("manifest", type=Path)
+    add(
+        "--policy",
+        action="append",
+        metavar="P",
+        help="random, constant:ACTION, a type, an entry in JSON or a training folder; give it "
+        "once for each policy (default: the manifest's own)",
+    )
+    add("--from", dest="start", metavar="TIME", help="the start of the range to play")
+    add("--to", dest="end", metavar="TIME", help="its end")
+    add("--seeds", type=int, metavar="N", help="how many seeds each policy plays")
+    add("--trials", type=int, metavar="N", help="how many policies were tried, these among them")
+    add("--no-random", action="store_true", help="leave out the baseline random")
+    add("--out", type=Path, metavar="FILE.html", help="also write a page")
+    add("--json", action="store_true", help="print the result as JSON")
+    add("--set", action="append", default=[], metavar="KEY.PATH=VALUE", help="edit the manifest")
+    add("--plugin-path", action="append", metavar="DIR", help="also look for plugins here")
+    return parser
+
+
+def main() -> int:
+    given = _parser().parse_args()
+    try:
+        _evaluate(given)
+    except ModuleNotFoundError as error:
+        return _failed(1, f"it needs {error.name}; run: pip install 'envrack[train]'")
+    except Error as error:
+        return _failed(2 if isinstance(error, InputError) else 1, str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or exiting would complain.
+        return 1
+    except OSError as error:
+        return _failed(1, f"writing failed: {error}")
+    except MemoryError:
+        return _failed(1, "out of memory; choose a shorter range, or give --no-random")
+    except KeyboardInterrupt:
+        return _failed(1, "interrupted")
+    return 0
+
+
+def _failed(code: int, message: str) -> int:
+    print("envrack evaluate:", "\n".join(map(printable, message.splitlines())), file=sys.stderr)
+    return code
+
+
+def _evaluate(given: argparse.Namespace) -> None:
+    from .judging import judge
+
+    if given.out:
+        check_writable(given.out)
+        if given.out.exists() and given.manifest.exists() and given.out.samefile(given.manifest):
+            raise InputError("--out: that is the manifest itself; name another file")
+    edits: dict[str, Any] = {}
+    for words in given.set:
+        path, value = _native.parse_assignment(text(words, "--set"))
+        edits.pop(path, None)  # The later edit must come later.
+        edits[path] = json.loads(value)
+    found = judge(
+        given.manifest,
+        given.policy,
+        start=given.start,
+        end=given.end,
+        seeds=given.seeds,
+        trials=given.trials,
+        random=not given.no_random,
+        set=edits,
+        plugin_paths=given.plugin_path,
+    )
+    where = sys.stderr if given.out and is_stream(given.out) else sys.stdout
+    print(json.dumps(found.to_json()) if given.json else found, file=where, flush=True)
+    if given.out:
+        found.write_page(given.out)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,126 @@
+"""The policies that an evaluation was asked for, made ready to play."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from .._bridge import is_component
+from .._composition import Composition
+from .._errors import InputError
+from .._recipe import Recipe, absolute
+from .._saved import TrainedPolicy
+from .._values import text
+from .players import Constant, Given, Player, Plugin, Random
+from .training import Study, Training, study_in, training_in
+
+_CONSTANT = "constant:"
+MOST_POLICIES = 100
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    player: Player
+    #: With this policy, if it is a plugin, and else with none.
+    composition: Composition
+    flatten: bool = False
+    training: Training | None = None
+    study: Study = field(default_factory=Study)
+
+    @property
+    def entry(self) -> Mapping[str, Any] | None:
+        entry: Mapping[str, Any] | None = self.composition.description["manifest"].get("policy")
+        return entry
+
+    def edited(self, edits: Mapping[str, Any]) -> "Contender":
+        return replace(self, composition=self.composition.edited(edits))
+
+    def runs(self) -> Iterator["Contender"]:
+        """Each policy of its study, if there are several."""
+        for folder in self.study.folders if len(self.study.folders) > 1 else ():
+            composition = self.composition.edited({"policy.path": folder})
+            yield Contender(folder.name, Plugin(), composition, training=training_in(folder))
+
+
+def contenders(
+    policies: Any, recipe: Recipe, base: Composition, edits: Mapping[str, Any], flatten: bool | None
+) -> list[Contender]:
+    """`base` is `recipe` with no policy. `edits` are to the parameters of each policy's entry."""
+    found: list[Contender] = []
+    if policies is None and json.loads(recipe.manifest.text()).get("policy") is not None:
+        found.append(_plugin(Composition(recipe.edited(edits.items(), swap=False), base)))
+    for name, policy in _named(policies):
+        one = _contender(policy, base, edits, flatten)
+        found.append(replace(one, name=unused(name or one.name, [other.name for other in found])))
+    if edits and not any(one.entry for one in found):
+        raise InputError(f"{next(iter(edits))}: no policy here has parameters; leave this out")
+    return found
+
+
+def unused(name: str, taken: Iterable[str]) -> str:
+    known = set(taken)
+    names = (name, *(f"{name} ({count})" for count in range(2, len(known) + 3)))
+    return next(candidate for candidate in names if candidate not in known)
+
+
+def _named(policies: Any) -> list[tuple[str | None, Any]]:
+    named: list[tuple[str | None, Any]] = [] if policies is None else [(None, policies)]
+    if isinstance(policies, Mapping) and "type" not in policies:
+        named = [(text(name, "policies"), policy) for name, policy in policies.items()]
+    elif isinstance(policies, list | tuple):
+        named = [(None, policy) for policy in policies]
+    if len(named) > MOST_POLICIES:
+        raise InputError(f"policies: give at most {MOST_POLICIES}, and count the rest in `trials`")
+    return named
+
+
+def _contender(
+    policy: Any, base: Composition, edits: Mapping[str, Any], flatten: bool | None
+) -> Contender:
+    if isinstance(policy, str):
+        if policy == "random":
+            return Contender(policy, Random(), base)
+        if policy.startswith(_CONSTANT):
+            return Contender(policy, Constant(policy.removeprefix(_CONSTANT)), base)
+        policy = _entry_for(policy)
+    if isinstance(policy, os.PathLike):
+        policy = {"type": "trained", "path": str(absolute(policy, "policy"))}
+    if isinstance(policy, Mapping) or is_component(policy):
+        return _plugin(base.edited({"policy": policy, **edits}))
+    given = Given(policy)
+    if isinstance(policy, TrainedPolicy):
+        training = Training(policy.training, policy.fingerprints)
+        return Contender(policy.folder.name, given, base, training=training)
+    name = getattr(policy, "__name__", type(policy).__name__).strip("<>")
+    return Contender(name, given, base, given.wants_flat(flatten))
+
+
+def _entry_for(words: str) -> Any:
+    """As `envrack run` reads it. A plugin's own folder often has the name of its type."""
+    if words.startswith("{"):
+        try:
+            return json.loads(words)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"policy: this entry is not JSON ({error})") from None
+    if words and any(os.path.exists(Path(words, name)) for name in ("policy.json", "study.json")):
+        return Path(words)
+    if words and words != "constant" and not set(words) & set("/\\: \"'"):
+        return {"type": words}
+    raise InputError(
+        f"policy: unknown policy {words!r}; give random, constant:ACTION, a type from "
+        "`envrack list`, an entry in JSON, or a folder that `envrack train` wrote"
+    )
+
+
+def _plugin(composition: Composition) -> Contender:
+    entry = composition.description["manifest"]["policy"]
+    if entry["type"] != "trained":
+        name = entry["type"].split(".")[1] if entry["type"].startswith("python.") else entry["type"]
+        return Contender(name, Plugin(), composition)
+    folder = Path(os.path.abspath(composition.recipe.manifest.parts()[1] / entry["path"]))
+    return Contender(
+        folder.name, Plugin(), composition, False, training_in(folder), study_in(folder)
+    )

@@ -1,0 +1,153 @@
+"""Judges policies in any env, by the returns of their episodes beside those of random play."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.stats import permutation_test
+
+from .._errors import InputError
+from .._values import Array
+from .brief import LEVEL, Brief, chance_among, run_of, spread_of
+from .contenders import Contender
+from .players import Random
+from .playing import Job, play
+from .resampling import mean_of
+from .result import Episodes, Estimate, Evaluation, Spread, Verdict
+from .training import Span, iso, words_for
+
+_SEEDS, _LANES = 100, 64
+MOST_STEPS = 100_000
+
+
+@dataclass(frozen=True)
+class _Played:
+    #: By name, the results of the episodes that have them.
+    results: dict[str, Array]
+    stopped: int
+
+
+def judge(brief: Brief) -> Evaluation:
+    seeds = brief.seeds or list(range(_SEEDS))
+    everyone = brief.contenders + brief.random_baseline()
+    played = [_play(one, brief.span, seeds) for one in everyone]
+    pairs = list(zip(everyone, played, strict=True))
+    by_chance = next((p.results["return"] for c, p in pairs if isinstance(c.player, Random)), None)
+    judged = [
+        _judged(brief, one, episodes, by_chance, seeds, baseline=index >= len(brief.contenders))
+        for index, (one, episodes) in enumerate(pairs)
+    ]
+    return Evaluation(**brief.facts(seeds, judged))
+
+
+def _within(one: Contender, span: Span) -> Contender:
+    episode = one.composition.description["manifest"]["env"].get("episode")
+    has_bounds = isinstance(episode, dict) and episode.keys() & {"from", "to"}
+    if span == (None, None) and not has_bounds:
+        return one
+    bounds = (None if time is None else iso(time) for time in span)
+    try:
+        return one.edited(dict(zip(("env.episode.from", "env.episode.to"), bounds, strict=True)))
+    except InputError as error:
+        raise InputError(f"this env cannot play the range {words_for(span)}: {error}") from error
+
+
+def _play(one: Contender, span: Span, seeds: list[int]) -> _Played:
+    composition, rows = _within(one, span).composition, []
+    for at in range(0, len(seeds), _LANES):
+        job = Job(one.player, seeds[at : at + _LANES], one.flatten, ("terminated", "truncated"))
+        rows += play(composition, job, most_steps=MOST_STEPS)
+    ended = sum(row["terminated", "end"] or row["truncated", "end"] for row in rows)
+    columns: dict[str, list[Any]] = {}
+    for row in rows:
+        for name, value in row.items():
+            for index, cell in enumerate(np.ravel(value)) if isinstance(name, str) else ():
+                if math.isfinite(cell):
+                    columns.setdefault(f"{name}[{index}]" if np.ndim(value) else name, []).append(
+                        cell
+                    )
+    return _Played({n: np.array(cells, float) for n, cells in columns.items()}, len(rows) - ended)
+
+
+def _judged(
+    brief: Brief,
+    one: Contender,
+    played: _Played,
+    by_chance: Array | None,
+    seeds: list[int],
+    *,
+    baseline: bool,
+) -> Episodes:
+    returns = played.results["return"]
+    means = {name: mean_of(values) for name, values in played.results.items()}
+    mean, length = means.pop("return"), means.pop("length")
+    p_value = None if by_chance is None or baseline else _p_value(returns - by_chance)
+    runs = []
+    for run in one.runs():
+        span = brief.span_of_run(run, one)
+        figures = {"return": float(_play(run, span, seeds).results["return"].mean())}
+        runs.append(run_of(run, figures, span))
+    overlaps = one.training.overlaps(brief.span, dated=False) if one.training else []
+    warnings = overlaps + (one.training.other_data(brief.base) if one.training else [])
+    if played.stopped:
+        warnings.append(f"{played.stopped} episodes were stopped after {MOST_STEPS:,} steps.")
+    spread = spread_of(runs)
+    verdict = _verdict(brief, returns, mean, by_chance, p_value, spread, bool(overlaps))
+    return Episodes(
+        name=one.name,
+        baseline=baseline,
+        entry=one.entry,
+        p_value=p_value,
+        adjusted_p_value=None if p_value is None else brief.adjusted(p_value),
+        spread=spread,
+        verdict=None if baseline else verdict,
+        warnings=tuple(warnings),
+        returns=returns,
+        mean_return=mean,
+        length=length,
+        results=means,
+    )
+
+
+def _p_value(leads: Array) -> float:
+    """If it were no better than random play, each seed's lead could as well be a loss."""
+    if len(leads) < 2:
+        return 1.0
+    test = permutation_test(
+        (leads,), np.mean, permutation_type="samples", alternative="greater", batch=500, rng=0
+    )
+    return float(test.pvalue)
+
+
+def _verdict(
+    brief: Brief,
+    returns: Array,
+    mean: Estimate,
+    by_chance: Array | None,
+    p_value: float | None,
+    spread: Spread | None,
+    in_sample: bool,
+) -> Verdict:
+    within = " ({:.4g} to {:.4g})".format(*mean.interval) if mean.interval else ""
+    reasons = [f"Its mean return over {len(returns):,} episodes is {mean.mean:.4g}{within}."]
+    if by_chance is None or p_value is None:
+        return Verdict("unproven", "It was compared with nothing.", tuple(reasons))
+    adjusted, usual = brief.adjusted(p_value), float(by_chance.mean())
+    odds = chance_among(p_value, adjusted, brief.trials)
+    reasons.append(f"Random play gets {usual:.4g} on the same seeds ({odds}).")
+    runs = spread.runs if spread else ()
+    ahead = sum(run.figures["return"] > usual for run in runs)
+    if runs:
+        reasons.append(f"{ahead} of its study's {len(runs)} runs beat random play.")
+    if mean.mean <= usual:
+        return Verdict("bad", "It does no better than random play.", tuple(reasons))
+    if in_sample:
+        headline = "It was judged on data that it learned on, which proves nothing."
+    elif adjusted >= LEVEL:
+        headline = "Its lead over random play cannot be told from luck."
+    elif runs and ahead <= len(runs) / 2:
+        headline = "It beats random play, but most runs of its study do not."
+    else:
+        return Verdict("good", "It beats random play by more than luck explains.", tuple(reasons))
+    return Verdict("unproven", headline, tuple(reasons))

@@ -1,0 +1,103 @@
+"""`envrack.judge`: the Python form of `envrack evaluate`.
+
+A domain's module `judging` may have its own `judge(brief)`, in place of that of episodes.py.
+"""
+
+import inspect
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Unpack
+
+from .._composition import Composition, Shaping, shaped
+from .._domains import part_of
+from .._errors import InputError
+from .._folds import iso_time
+from .._recipe import Manifest
+from .._times import to_time
+from .._values import require_known, truth, whole_number
+from . import episodes
+from .brief import Brief
+from .contenders import Contender, contenders
+from .playing import require_simulation, seeds_of
+from .result import Evaluation
+from .training import MOST_TRIALS, Span, shared_test_span
+
+MOST_SEEDS = 10_000
+
+
+def judge(
+    manifest: Manifest,
+    policies: Any = None,
+    *,
+    start: Any = None,
+    end: Any = None,
+    seeds: int | Iterable[int] | None = None,
+    trials: int | None = None,
+    random: bool = True,
+    flatten: bool | None = None,
+    **options: Unpack[Shaping],
+) -> Evaluation:
+    """Plays policies beside baselines, and says whether their results are more than luck.
+
+    `policies` is one, a list, or a dict by name; by default it is the manifest's own. Each is what
+    `--policy` takes, a Python component, a function from a batch of observations to a batch of
+    actions, or a Stable-Baselines3 model. `trials` counts all the policies that were tried, these
+    among them. `random=False` leaves that baseline out. docs/evaluation.md has the rest.
+    """
+    known = [*list(inspect.signature(judge).parameters)[:-1], *Shaping.__annotations__]
+    require_known(options, known, "argument")
+    flatten = None if flatten is None else truth(flatten, "flatten")
+    numbers = None if seeds is None else seeds_of(seeds, MOST_SEEDS)
+    if numbers and len(numbers) > MOST_SEEDS:
+        raise InputError(f"seeds: give at most {MOST_SEEDS}")
+    trials = None if trials is None else whole_number(trials, "trials", 1, MOST_TRIALS)
+    asked = (_time(start, "from"), _time(end, "to"))
+
+    edits: dict[str, Any] = {}
+    if isinstance(values := options.get("set"), Mapping):
+        edits = {path: value for path, value in values.items() if str(path).startswith("policy.")}
+        options["set"] = {path: value for path, value in values.items() if path not in edits}
+    recipe = shaped(manifest, **options)
+    base = Composition(recipe.edited([("policy", None)], swap=False))
+    base.warn_of_unread(options.get("data") or ())
+    require_simulation(base)
+    named = contenders(policies, recipe, base, edits, flatten)
+
+    brief = Brief(
+        title=Path(manifest).name if isinstance(manifest, str | os.PathLike) else "manifest",
+        base=base,
+        contenders=named,
+        span=asked if asked != (None, None) else _usual_span(named, base),
+        seeds=numbers,
+        trials=_trials(trials, named),
+        random=truth(random, "random"),
+    )
+    found: Evaluation = (part_of(base.description, "judging") or episodes).judge(brief)
+    for warning in found.all_warnings():
+        logging.getLogger("envrack").warning("%s", warning)
+    return found
+
+
+def _time(value: Any, what: str) -> int | None:
+    return None if value is None else to_time(iso_time(value, what), what)
+
+
+def _usual_span(named: list[Contender], base: Composition) -> Span:
+    """The test range of a trained policy, or else the manifest's own."""
+    if tested := shared_test_span(one.training for one in named):
+        return tested
+    episode = base.description["manifest"]["env"].get("episode")
+    bounds = episode if isinstance(episode, dict) else {}
+    return _time(bounds.get("from"), "episode.from"), _time(bounds.get("to"), "episode.to")
+
+
+def _trials(stated: int | None, named: list[Contender]) -> int:
+    evident = max(sum(one.study.trials for one in named), 1)
+    if stated is not None and stated < evident:
+        raise InputError(
+            f"trials: these policies and their studies are {evident} trials already; "
+            "give at least that"
+        )
+    return stated or evident

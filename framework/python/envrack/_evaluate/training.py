@@ -1,0 +1,115 @@
+"""What a trained policy has seen, and so on what it cannot be judged."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._composition import Composition
+from .._errors import InputError
+from .._saved import folder as folders
+from .._times import to_time
+
+#: From and to. None is open.
+Span = tuple[int | None, int | None]
+
+MOST_TRIALS = 10**9
+_SEEN = {"train": "training", "validation": "validation"}
+
+
+@dataclass(frozen=True)
+class Training:
+    #: As policy.json has them.
+    record: Mapping[str, Any]
+    fingerprints: Mapping[str, Any]
+
+    def span(self, name: str) -> Span | None:
+        """The range "train", "validation" or "test", if it had one."""
+        ranges = self.record.get("ranges") or {}
+        pair = ranges.get(name) if isinstance(ranges, Mapping) else ranges
+        if pair is None:
+            return None
+        if not isinstance(pair, list | tuple) or len(pair) != 2:
+            raise InputError(f"{folders.RECORD}: the range {name} must be [from, to], not {pair!r}")
+        start, end = (None if t is None else to_time(t, folders.RECORD) for t in pair)
+        return start, end
+
+    def overlaps(self, played: Span, dated: bool) -> list[str]:
+        """A warning for each range that it learned on, or was chosen on, and that is played."""
+        if dated and self.span("train") is None:
+            return ["It was trained on all of its data, so any range may overlap its training."]
+        return [
+            f"The range overlaps its {word} range, {words_for(seen)}, so the result is in-sample."
+            for name, word in _SEEN.items()
+            if (seen := self.span(name)) and _precedes(played[0], seen[1])
+            if _precedes(seen[0], played[1])
+        ]
+
+    def other_data(self, composition: Composition) -> list[str]:
+        was, now = _hashes(self.fingerprints), data_of(composition)
+        if was == now:
+            return []
+        names = ", ".join(name for name in was | now if was.get(name) != now.get(name))
+        return [f"The data differs from what it learned on ({names})."]
+
+
+@dataclass(frozen=True)
+class Study:
+    folders: tuple[Path, ...] = ()
+    #: How many policies were tried to arrive at the chosen one.
+    trials: int = 1
+
+
+def training_in(folder: Path) -> Training:
+    record = folders.read(folder).record
+    return Training(record["training"], record["fingerprints"])
+
+
+def study_in(folder: Path) -> Study:
+    """Call `training_in` first, which refuses a file that is no study."""
+    if not (file := folder / folders.STUDY).exists():
+        return Study()
+    try:
+        study = json.loads(file.read_bytes())
+        runs = tuple(folder / run["folder"] for run in study["runs"])
+        return Study(runs, min(max(int(study.get("trials", 1)), len(runs), 1), MOST_TRIALS))
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise InputError(f"{file}: its runs or trials are damaged; put back a whole copy") from None
+
+
+def data_of(composition: Composition) -> dict[str, str]:
+    return _hashes(json.loads(composition.native.fingerprints()))
+
+
+def shared_test_span(trainings: Iterable[Training | None]) -> Span | None:
+    """What lies in the test range of all that have one."""
+    spans = [span for one in trainings if one and (span := one.span("test"))]
+    if not spans:
+        return None
+    start = max((span[0] for span in spans if span[0] is not None), default=None)
+    end = min((span[1] for span in spans if span[1] is not None), default=None)
+    if not _precedes(start, end):
+        raise InputError("these policies' test ranges share no time; give the range to play")
+    return start, end
+
+
+def iso(time: int) -> str:
+    return (
+        f"{np.datetime_as_string(np.datetime64(int(time), 'ns'), 'ns' if time % 10**9 else 's')}Z"
+    )
+
+
+def words_for(span: Span) -> str:
+    start, end = (None if time is None else iso(time) for time in span)
+    return f"{start or 'the start'} to {end or 'the end'}"
+
+
+def _precedes(start: int | None, end: int | None) -> bool:
+    return start is None or end is None or start < end
+
+
+def _hashes(fingerprints: Mapping[str, Any]) -> dict[str, str]:
+    return {name: table["hash"] for name, table in fingerprints["data"].items()}
