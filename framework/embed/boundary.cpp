@@ -157,6 +157,10 @@ envrack_status envrack_reset(envrack_rack* rack, const uint8_t* lanes, const uin
   return with(rack, [&](Session& session) { session.reset(lanes, seeds); });
 }
 
+envrack_status envrack_ask_policy(envrack_rack* rack) {
+  return with(rack, [&](Session& session) { session.ask_policy(); });
+}
+
 envrack_status envrack_step(envrack_rack* rack, const uint8_t* lanes) {
   return with(rack, [&](Session& session) { session.step(lanes); });
 }

@@ -188,6 +188,13 @@ void Session::reset(const std::uint8_t* lanes, const std::uint64_t* seeds) {
   observed_ = true;
 }
 
+void Session::ask_policy() {
+  unwritten_ = rack_.composition().actions;  // A policy that fails leaves them half written.
+  rack_.ask_policy();
+  follow_rack();
+  unwritten_.clear();
+}
+
 void Session::step(const std::uint8_t* lanes) {
   if (!unwritten_.empty()) {
     throw ActionError(concat("the action '", rack_.composition().signals[unwritten_[0]].name,

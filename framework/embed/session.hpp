@@ -26,6 +26,7 @@ class Session {
   void write(const char* name, envrack_type type, const void* values, std::uint64_t count);
 
   void reset(const std::uint8_t* lanes, const std::uint64_t* seeds);
+  void ask_policy();
   void step(const std::uint8_t* lanes);
 
   /// Both return the report, as JSON.

@@ -420,6 +420,7 @@ FUNCTION(envrack_reset, int32_t(envrack_rack*, const uint8_t*, const uint64_t*))
 FUNCTION(envrack_step, int32_t(envrack_rack*, const uint8_t*));
 FUNCTION(envrack_swap,
          int32_t(envrack_rack*, const char*, const char*, uint32_t, const envrack_sink*));
+FUNCTION(envrack_ask_policy, int32_t(envrack_rack*));
 FUNCTION(envrack_reload, int32_t(envrack_rack*, uint32_t, const envrack_sink*));
 FUNCTION(envrack_snapshot, int32_t(envrack_rack*, const envrack_sink*));
 FUNCTION(envrack_restore, int32_t(envrack_rack*, const void*, uint64_t));

@@ -171,6 +171,17 @@ void swapping() {
   assert(rack.read<double>("position") == positions && positions[0] > 0);
 }
 
+void policy() {
+  Rack rack(two_lanes);
+  rack.reset();
+  assert(refuses([&] { rack.ask_policy(); }, "the manifest has none"));
+  rack.swap("policy", R"({"type": "buy_and_hold"})");
+  rack.ask_policy();
+  rack.step();
+  assert(rack.read<std::int64_t>("action") == (std::vector<std::int64_t>{1, 1}));
+  assert(refuses([&] { rack.step(); }, "has not been written"));
+}
+
 }  // namespace
 
 int main() {
@@ -179,5 +190,6 @@ int main() {
   notices();
   threads();
   live();
+  policy();
   swapping();
 }

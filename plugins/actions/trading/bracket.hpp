@@ -64,6 +64,7 @@ class Bracket {
     if (can_cancel_) needs.emplace_back("cancel");
     orders_ = Orders::declare(setup, 1, needs);
     if (prospects_) mask_ = setup.action_mask("action");
+    publish(setup, meaning());
   }
 
   void observe(const Lanes& lanes) const {
@@ -86,6 +87,25 @@ class Bracket {
  private:
   /// Whether it acts, and its order's size, stop and target.
   using Choice = std::array<double, 4>;
+
+  /// Of the entries it lists those with the widest bracket, which interferes least with a policy.
+  ActionMeaning meaning() const {
+    double widest_stop = 0;
+    double widest_target = 0;
+    for (const auto& [acts, size, stop, target] : choices_) {
+      widest_stop = std::max(widest_stop, stop);
+      widest_target = std::max(widest_target, target);
+    }
+    ActionMeaning meaning{.brackets = true};
+    for (std::int64_t index = 0; const auto& [acts, size, stop, target] : choices_) {
+      if (size == 0 || (stop == widest_stop && target == widest_target)) {
+        meaning.choices.push_back(
+            {index, size, acts == 0 ? std::int64_t{ENVRACK_UNIT_QUANTITY} : unit_});
+      }
+      ++index;
+    }
+    return meaning;
+  }
 
   bool has_effect(const Lanes& lanes, std::size_t lane, double size) const {
     const double held = lanes[position_][lane];

@@ -3,6 +3,7 @@
 
 #include <envrack/envrack.hpp>
 #include <envrack/kit/parameters.hpp>
+#include <envrack/trading/action_meaning.hpp>
 #include <envrack/trading/order_pack.hpp>
 #include <envrack/trading/rounding.hpp>
 
@@ -31,6 +32,7 @@ class Cadence {
   }
 
   bool repeats() const { return repeat_ > 1; }
+  std::int64_t bars() const { return static_cast<std::int64_t>(repeat_); }
 
   /// Whether to send orders on this pass. If not, it clears them.
   bool due(const Lanes& lanes, const Orders& orders) const {

@@ -30,11 +30,15 @@ class Levels {
       levels_ = venue_supports(setup, "short") ? std::vector{-1., 0., 1.} : std::vector{0., 1.};
     }
     Signal action{"action", "The position to hold", flags::action};
+    ActionMeaning meaning{.rebalances = rebalance_};
     for (const double level : levels_) {
+      meaning.choices.push_back(
+          {std::ssize(action.categories), level, ENVRACK_UNIT_TARGET_FRACTION});
       action.categories.push_back(
           level == 0 ? "flat" : concat(level > 0 ? "long_" : "short_", std::abs(level)));
     }
     action_ = setup.declare<std::int64_t>(action);
+    publish(setup, meaning);
     const bool shorts = *std::min_element(levels_.begin(), levels_.end()) < 0;
     orders_ = Orders::declare(setup, 1, market_orders(shorts));
     if (prospects_) mask_ = setup.action_mask("action");
@@ -113,6 +117,7 @@ class Continuous {
                                      .low = low,
                                      .high = high});
     orders_ = Orders::declare(setup, 1, market_orders(low < 0));
+    publish(setup, {.form = ActionMeaning::Form::weights, .dead_zone = dead_zone_, .keeps = true});
   }
 
   void act(const Lanes& lanes) const {
@@ -122,7 +127,7 @@ class Continuous {
     std::int64_t* unit = lanes[orders_.units];
     double* size = lanes[orders_.sizes];
     lanes.for_each([=, dead_zone = dead_zone_](std::size_t lane) {
-      count[lane] = 1;
+      count[lane] = is_kept(action[lane]) ? 0 : 1;
       size[lane] = std::abs(action[lane]) < dead_zone ? 0 : action[lane];
       unit[lane] = ENVRACK_UNIT_TARGET_FRACTION;
     });
@@ -161,6 +166,8 @@ class HoldBuySell {
                                            .flags = flags::action,
                                            .categories = {"hold", "buy", "sell"}});
     orders_ = Orders::declare(setup, 1, market_orders(false));
+    publish(setup, {.choices = {{0}, {1, buy_.size, buy_.unit}, {2, sell_.size, sell_.unit}},
+                    .repeat = cadence_.bars()});
     if (prospects_) mask_ = setup.action_mask("action");
   }
 

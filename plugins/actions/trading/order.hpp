@@ -92,6 +92,11 @@ class OrderAction {
     reduce_only_ = mark("reduce_only", "Whether the order may only reduce the position");
     post_only_ = mark("post_only", "Whether a limit order must wait, and never take");
     orders_ = Orders::declare(setup, replace_ ? 2 : 1, needs);
+    const Order& shared = patterns_.front();
+    publish(setup, {.form = ActionMeaning::Form::order,
+                    .unit = shared.unit,
+                    .repeat = cadence_.bars(),
+                    .brackets = shared.stop_loss > 0 || shared.take_profit > 0});
     sides_ = sides.size();
     can_wait_ = types != std::vector<std::string>{"market"};
     if (prospects_) side_mask_ = setup.action_mask("side");

@@ -39,6 +39,7 @@ class Weights {
                                      .high = 1,
                                      .labels = {symbols}});
     orders_ = Orders::declare(setup, assets_, market_orders(shorts));
+    publish(setup, {.form = ActionMeaning::Form::weights, .keeps = true});
     equity_ = setup.input<double>("equity");
     position_ = setup.input<double>("position", assets_);
     price_ = setup.input<double>("price", assets_);
@@ -51,17 +52,30 @@ class Weights {
   void act(const Lanes& lanes) const {
     if (!cadence_.due(lanes, orders_)) return;
     lanes.vectorised([&] {
-      for (const std::size_t lane : lanes) send(lanes, lane);
+      const double* weights = lanes[action_] + lanes.first() * assets_;
+      std::size_t marks = 0;
+      for (std::size_t i = 0; i < lanes.size() * assets_; ++i) marks += is_kept(weights[i]) ? 1 : 0;
+      for (const std::size_t lane : lanes) {
+        marks == 0 ? send<false>(lanes, lane) : send<true>(lanes, lane);
+      }
     });
   }
 
  private:
-  /// Calls `trading(from, to)` for each run of a lane's symbols that have a bar, and
-  /// `halted(asset)` for each of the others.
-  template <class Trading, class Halted>
+  /// Calls `trading(from, to)` for each run of a lane's symbols that have a bar and are not to be
+  /// kept, and `halted(asset)` for each of the others.
+  template <bool may_keep, class Trading, class Halted>
   void each_run(const Lanes& lanes, std::size_t lane, const Trading& trading,
                 const Halted& halted) const {
     const Flag* traded = traded_ ? lanes[traded_] + lane * assets_ : nullptr;
+    if constexpr (may_keep) {
+      for (std::size_t asset = 0; asset < assets_; ++asset) {
+        const bool stays = (traded != nullptr && traded[asset] == 0) ||
+                           is_kept(lanes[action_][lane * assets_ + asset]);
+        stays ? halted(asset) : trading(asset, asset + 1);
+      }
+      return;
+    }
     for (std::size_t from = 0; from < assets_;) {
       const void* gap = traded != nullptr ? std::memchr(traded + from, 0, assets_ - from) : nullptr;
       const std::size_t to = gap != nullptr
@@ -73,8 +87,9 @@ class Weights {
     }
   }
 
+  template <bool may_keep>
   void send(const Lanes& lanes, std::size_t lane) const {
-    const double scale = scale_of(lanes, lane);
+    const double scale = scale_of<may_keep>(lanes, lane);
     const double* weights = lanes[action_] + lane * assets_;
     double* sizes = lanes[orders_.sizes] + lane * assets_;
     std::int64_t* units = lanes[orders_.units] + lane * assets_;
@@ -88,11 +103,12 @@ class Weights {
         if (assets != nullptr) assets[asset - skipped] = static_cast<std::int64_t>(asset);
       }
     };
-    each_run(lanes, lane, write, [&](std::size_t /*asset*/) { ++skipped; });
+    each_run<may_keep>(lanes, lane, write, [&](std::size_t /*asset*/) { ++skipped; });
     orders_.keep(lanes, lane, assets_ - skipped);
   }
 
   /// Fits the weights of the symbols that trade into what the halted ones leave.
+  template <bool may_keep>
   double scale_of(const Lanes& lanes, std::size_t lane) const {
     const double* weights = lanes[action_] + lane * assets_;
     double asked = 0;
@@ -100,7 +116,7 @@ class Weights {
     const auto ask = [&](std::size_t from, std::size_t to) {
       for (std::size_t asset = from; asset < to; ++asset) asked += std::abs(weights[asset]);
     };
-    each_run(lanes, lane, ask, [&](std::size_t asset) {
+    each_run<may_keep>(lanes, lane, ask, [&](std::size_t asset) {
       const std::size_t cell = lane * assets_ + asset;
       frozen += std::abs(lanes[position_][cell]) * lanes[price_][cell] *
                 (point_value_ ? lanes[point_value_][cell] : 1);

@@ -87,6 +87,8 @@ ENVRACK_EMBED_API envrack_status envrack_read(envrack_rack* rack, const char* na
 ENVRACK_EMBED_API envrack_status envrack_write(envrack_rack* rack, const char* name,
                                                envrack_type type, const void* values,
                                                uint64_t count);
+/* Has the manifest's policy write every action. After the step, envrack_read gives them. */
+ENVRACK_EMBED_API envrack_status envrack_ask_policy(envrack_rack* rack);
 
 /* `lanes` is NULL for all, or has a byte a lane: those with 0 stay as they are. `seeds` is NULL, or
  * has one a lane. */

@@ -88,6 +88,7 @@ class Rack {
   void reset(std::span<const Flag> lanes = {}, std::span<const std::uint64_t> seeds = {}) {
     check(envrack_reset(raw(), one_a_lane(lanes), one_a_lane(seeds)));
   }
+  void ask_policy() { check(envrack_ask_policy(raw())); }
   void step(std::span<const Flag> lanes = {}) { check(envrack_step(raw(), one_a_lane(lanes))); }
 
   /// Both return the report.

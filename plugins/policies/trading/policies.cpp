@@ -1,0 +1,191 @@
+// The trading policies: baselines to set a trained policy beside, and experts to learn from.
+#include <algorithm>
+#include <cmath>
+#include <envrack/trading/bars.hpp>
+#include <envrack/trading/corporate_actions.hpp>
+#include <vector>
+
+#include "sides.hpp"
+#include "steering.hpp"
+
+namespace envrack::policies {
+namespace {
+
+constexpr char exposure_parameter[] = R"json({"type": "object", "properties": {
+  "exposure": {"type": "number", "exclusiveMinimum": 0, "default": 1,
+    "description": "What all positions together may be worth, as a multiple of equity."})json";
+
+constexpr char rule_parameters[] = R"json(,
+  "length": {"type": "integer", "minimum": 1, "maximum": 1000000, "default": 20,
+    "description": "How many of a symbol's bars it looks back over."},
+  "short": {"type": "boolean",
+    "description": "Go short, and not flat, where it expects a fall. Default: where the action can."},)json";
+
+/// Buys equal values of the symbols that trade, and sets them equal again every so many steps.
+class Holder {
+ public:
+  /// With `every` 0, never.
+  Holder(Setup& setup, std::int64_t every)
+      : every_(every),
+        holdings_(setup),
+        steering_(Steering::of(setup, holdings_, {.entries = true, .holding = every != 1})),
+        wishes_(setup.state<Wish>("wishes", holdings_.assets())) {}
+
+  void act(const Lanes& lanes) const {
+    const std::size_t assets = holdings_.assets();
+    for (const std::size_t lane : lanes) {
+      Wish* wishes = lanes[wishes_] + lane * assets;
+      // Only a reset leaves a wish flat.
+      const bool is_due = wishes[0] == Wish::flat || every_ == 1 ||
+                          (every_ > 0 && lanes.step()[lane] % every_ == 0);
+      for (std::size_t asset = 0; asset < assets; ++asset) {
+        Wish& wish = wishes[asset];
+        if (is_due) {
+          wish = holdings_.trades(lanes, lane, asset) ? Wish::long_ : Wish::keep;
+        } else if (wish == Wish::asked) {
+          wish = holdings_.units(lanes, lane, asset) > 0 ? Wish::keep : Wish::long_;
+        }
+      }
+    }
+    steering_->steer(lanes, lanes[wishes_] + lanes.first() * assets);
+  }
+
+ private:
+  std::int64_t every_;
+  Holdings holdings_;
+  std::unique_ptr<const Steering> steering_;
+  Output<Wish> wishes_;
+};
+
+struct BuyAndHold : Holder {
+  static constexpr auto schema = kit::joined(exposure_parameter, "}}");
+  static constexpr About about{.kind = Kind::policy,
+                               .name = "buy_and_hold",
+                               .summary = "Buys equal values of the symbols once, and holds them.",
+                               .schema = schema.data()};
+
+  explicit BuyAndHold(Setup& setup) : Holder(setup, 0) {}
+};
+
+struct EqualWeight : Holder {
+  static constexpr auto schema = kit::joined(exposure_parameter, R"json(,
+    "every": {"type": "integer", "minimum": 1, "maximum": 1000000, "default": 1,
+      "description": "The steps from one rebalancing to the next."}}})json");
+  static constexpr About about{.kind = Kind::policy,
+                               .name = "equal_weight",
+                               .summary = "Trades back to equal values of all symbols.",
+                               .schema = schema.data()};
+
+  explicit EqualWeight(Setup& setup) : Holder(setup, setup.parameter("every").integer()) {}
+};
+
+/// Takes in each symbol the side that a rule gives for its newest bar.
+class Follower {
+ public:
+  Follower(Setup& setup, const Rule& rule)
+      : holdings_(setup),
+        steering_(Steering::of(setup, holdings_, {.shorts = true, .exits = true})),
+        sides_(sides_of(setup, rule)),
+        rows_(trading::execution_bars(setup).rows()),
+        bar_(setup.input<std::int64_t>("bar")) {}
+
+  static std::vector<Wish> open_scratch() { return {}; }
+
+  void act(const Lanes& lanes) const {
+    const std::size_t assets = holdings_.assets();
+    auto& wishes = lanes.scratch<std::vector<Wish>>();
+    wishes.resize(std::max(wishes.size(), lanes.size() * assets));
+    Wish* next = wishes.data();
+    for (const std::size_t lane : lanes) {
+      const Wish* row = sides_ + trading::bar_row(lanes, bar_, lane, rows_) * assets;
+      if (assets == 1) {
+        *next++ = *row;
+      } else {
+        next = std::copy_n(row, assets, next);
+      }
+    }
+    steering_->steer(lanes, wishes.data());
+  }
+
+ protected:
+  static std::size_t length_of(const Setup& setup) {
+    return static_cast<std::size_t>(setup.parameter("length").integer());
+  }
+
+  /// Long above `margin`, and short below its negative.
+  static Wish side_of(double lead, double margin) {
+    return lead > margin ? Wish::long_ : lead < -margin ? Wish::short_ : Wish::flat;
+  }
+
+ private:
+  Holdings holdings_;
+  std::unique_ptr<const Steering> steering_;
+  const Wish* sides_;
+  std::size_t rows_;
+  Input<std::int64_t> bar_;
+};
+
+struct Momentum : Follower {
+  static constexpr auto schema = kit::joined(exposure_parameter, rule_parameters, R"json(
+    "threshold": {"type": "number", "minimum": 0, "default": 0,
+      "description": "It stays flat unless the price has moved by more than this share."},)json",
+                                             trading::corporate_actions_parameter, "}}");
+  static constexpr About about{.kind = Kind::policy,
+                               .name = "momentum",
+                               .summary = "Is long what has risen, and short what has fallen.",
+                               .schema = schema.data()};
+
+  explicit Momentum(Setup& setup)
+      : Follower(setup, rule(length_of(setup), setup.parameter("threshold").number())) {}
+
+  static Rule rule(std::size_t length, double threshold) {
+    return {length + 1, [=](const kit::Series& closes) {
+              std::vector<Wish> sides(closes.size());
+              for (std::size_t row = length; row < closes.size(); ++row) {
+                const double then = closes[row - length];
+                sides[row] = side_of(closes[row] - then, threshold * std::abs(then));
+              }
+              return sides;
+            }};
+  }
+};
+
+struct MeanReversion : Follower {
+  static constexpr auto schema = kit::joined(exposure_parameter, rule_parameters, R"json(
+    "threshold": {"type": "number", "minimum": 0, "default": 1,
+      "description": "It stays flat within this many standard deviations of the mean."},)json",
+                                             trading::corporate_actions_parameter, "}}");
+  static constexpr About about{
+      .kind = Kind::policy,
+      .name = "mean_reversion",
+      .summary = "Is long what lies far below its mean, and short what lies far above.",
+      .schema = schema.data()};
+
+  explicit MeanReversion(Setup& setup)
+      : Follower(setup, rule(length_of(setup), setup.parameter("threshold").number())) {}
+
+  static Rule rule(std::size_t length, double threshold) {
+    // No close lies further from a mean that it is part of.
+    const double furthest = std::sqrt(static_cast<double>(length - 1));
+    if (threshold >= furthest) {
+      throw Refusal("length",
+                    kit::concat("among ", length, " closes none can lie more than ", threshold,
+                                " deviations from the mean; raise it, or lower `threshold`"));
+    }
+    return {length, [=](const kit::Series& closes) {
+              const std::vector<kit::Moments> moments = kit::rolling_moments(closes, length);
+              std::vector<Wish> sides(closes.size());
+              for (std::size_t row = 0; row < closes.size(); ++row) {
+                sides[row] =
+                    side_of(moments[row].mean - closes[row], threshold * moments[row].deviation());
+              }
+              return sides;
+            }};
+  }
+};
+
+}  // namespace
+}  // namespace envrack::policies
+
+ENVRACK_PLUGIN(envrack::policies::BuyAndHold, envrack::policies::EqualWeight,
+               envrack::policies::Momentum, envrack::policies::MeanReversion)
