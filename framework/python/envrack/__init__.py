@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from ._saved import load_policy as load_policy
     from ._swaps import Revert as Revert
     from ._swaps import SwapReport as SwapReport
+    from ._train import Study as Study
+    from ._train import train as train
     from .components import Component as Component
 
 # Names load on first use, so that the `envrack` command starts without NumPy and Gymnasium.
@@ -49,6 +51,7 @@ _NAMES = {
     "_native": "__version__",
     "_saved": "TrainedPolicy load_policy",
     "_swaps": "Revert SwapReport",
+    "_train": "Study train",
     "components": "Component",
     "_errors": "ActionError BusyError ClosedError Error Failure InputError ResetNeeded",
     "_rewards": "FormulaReward",

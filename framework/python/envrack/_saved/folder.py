@@ -29,10 +29,10 @@ def write(folder: Path, network: bytes, manifest: Any, parts: dict[str, Any]) ->
     text = _text(record | {"checksum": _seal(record)})
     folder.mkdir(parents=True, exist_ok=True)
     waiting = _waiting(folder, record)
-    _replace(waiting, network)
-    _replace(folder / RECORD, text)
+    replace_file(waiting, network)
+    replace_file(folder / RECORD, text)
     waiting.replace(folder / NETWORK)
-    _replace(folder / MANIFEST, _text(manifest))
+    replace_file(folder / MANIFEST, _text(manifest))
     for left_over in folder.glob(".policy.*.next"):
         left_over.unlink()
 
@@ -41,7 +41,7 @@ def read(path: Path) -> Contents:
     """`path` is a policy's folder, or a study's, which stands for its chosen run."""
     folder = _policy_folder(path)
     for _ in range(_ATTEMPTS):  # Training may be saving a better one just now.
-        record = _document(folder / RECORD, "envrack_policy", FORMAT)
+        record = read_document(folder / RECORD, "envrack_policy", FORMAT)
         if record.get("checksum") != _seal(record) or not isinstance(record.get("training"), dict):
             raise _damaged(folder / RECORD, "it has been changed since it was saved")
         for file in (_waiting(folder, record), folder / NETWORK):
@@ -58,7 +58,7 @@ def _policy_folder(path: Path) -> Path:
         fault = "this is not a folder" if os.path.exists(path) else "there is no such folder"
         raise InputError(f"{path}: {fault}; {advice}")
     if os.path.exists(path / STUDY):
-        chosen = _document(path / STUDY, "envrack_study", STUDY_FORMAT).get("chosen")
+        chosen = read_document(path / STUDY, "envrack_study", STUDY_FORMAT).get("chosen")
         if not isinstance(chosen, str) or not os.path.exists(path / chosen / RECORD):
             raise _damaged(path / STUDY, f"its chosen run, {chosen!r}, has no policy there")
         return path / chosen
@@ -67,7 +67,7 @@ def _policy_folder(path: Path) -> Path:
     return path
 
 
-def _document(file: Path, key: str, newest: int) -> dict[str, Any]:
+def read_document(file: Path, key: str, newest: int) -> dict[str, Any]:
     try:
         document = json.loads(_bytes(file, _LARGEST_RECORD) or b"")
     except InputError:
@@ -118,7 +118,7 @@ def _text(document: Any) -> bytes:
     return json.dumps(document, indent=2).encode() + b"\n"
 
 
-def _replace(file: Path, data: bytes) -> None:
+def replace_file(file: Path, data: bytes) -> None:
     draft = file.with_name(f".{file.name}.{os.getpid()}.draft")
     try:
         with draft.open("wb") as stream:

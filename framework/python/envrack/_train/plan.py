@@ -1,0 +1,71 @@
+"""The runs of a training: each seed on each fold."""
+
+import json
+import logging
+from dataclasses import dataclass
+
+from .._composition import Composition
+from .._errors import InputError
+from .._recipe import Recipe
+from . import ranges
+from .algorithms import ALGORITHMS, has_masks, require_fit
+from .choices import MOST_RUNS, Choices
+
+_log = logging.getLogger("envrack")
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    #: Within the training's folder. A lone run has that folder itself.
+    folder: str
+    seed: int
+    fold: int | None
+    ranges: ranges.Ranges
+
+
+def trainable(recipe: Recipe) -> Composition:
+    """Without the manifest's policy, which may name the folder that is yet to be trained."""
+    document = json.loads(recipe.manifest.text())
+    if isinstance(document, dict) and "policy" in document:
+        recipe = recipe.edited([("policy", None)], swap=False)
+    composition = Composition(recipe)
+    require_offline(composition)
+    return composition
+
+
+def require_offline(composition: Composition) -> None:
+    if composition.external or composition.description["live"]:
+        raise InputError(
+            "this manifest is live, or acts on the world outside; train on a simulation of "
+            "recorded data, and then run the policy on this one"
+        )
+
+
+def plan(composition: Composition, choices: Choices) -> list[PlannedRun]:
+    """Every range is composed here, so that no fault waits for its turn."""
+    algorithm = choices["algorithm"]
+    require_fit(algorithm, composition)
+    splits = ranges.resolve(composition, choices)
+    if (count := len(splits) * len(choices["seeds"])) > MOST_RUNS:
+        raise InputError(f"these seeds and folds make {count} runs; give at most {MOST_RUNS}")
+    for split in splits:
+        training = ranges.for_training(composition, split)
+        for name in ("validation", "test"):
+            if name in split:
+                ranges.held_out(training, name, split)
+
+    if has_masks(composition) and ALGORITHMS[algorithm].actions != "masked":
+        _log.warning("%s ignores the action mask; masked_ppo keeps to it", algorithm)
+    start = ranges.episode_of(composition).get("start")
+    if isinstance(start, str) and start != "random":
+        _log.warning('env.episode.start: all lanes start on "%s"; "random" shows more', start)
+    if splits[0] and "validation_episodes" in choices and "validation" not in choices:
+        _log.warning("there is no validation range, so validation plays the training's own rows")
+
+    runs = []
+    for index, split in enumerate(splits):
+        fold = index if "folds" in choices else None
+        for seed in choices["seeds"]:
+            name = f"seed-{seed}" if fold is None else f"fold-{fold}-seed-{seed}"
+            runs.append(PlannedRun(name if count > 1 else ".", seed, fold, split))
+    return runs
