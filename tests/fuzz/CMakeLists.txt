@@ -35,5 +35,6 @@ add_fuzzer(tables envrack_runtime $<TARGET_OBJECTS:plugin_files>)
 find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
 target_link_libraries(fuzz_tables PRIVATE $<TARGET_PROPERTY:plugin_files,LINK_LIBRARIES>)
-add_fuzzer(venues envrack_core ${venues}/decimal.cpp ${venues}/journal.cpp ${venues}/json.cpp)
+add_fuzzer(venues envrack_core ${venues}/decimal.cpp ${venues}/journal.cpp
+  ${venues}/journal_lines.cpp ${venues}/json.cpp)
 target_include_directories(fuzz_venues PRIVATE ${venues})

@@ -36,19 +36,19 @@ void read_every_way(const live::Json& value) {
 
 void check_journal(std::string_view bytes) {
   const std::string path = write_scratch("journal", bytes);
-  const live::Identity identity{"binance", "BTCUSDT", false, live::Decimal::of(1000)};
+  const live::Identity identity{"binance", {"BTCUSDT"}, false, live::Decimal::of(1000)};
   live::Book book;
   try {
     live::Journal journal(path, identity);
     if (!journal.recovered()) return;
     book = *journal.recovered();
-    journal.write(0, "again", book);
+    journal.write({0, "again"}, book);
   } catch (const Refusal&) {
     return;
   }
   const live::Book again = live::Journal(path, identity).recovered().value();
-  require(again.cash == book.cash && again.position == book.position && again.gates == book.gates &&
-              again.orders.size() == book.orders.size(),
+  require(again.cash == book.cash && again.holdings[0].position == book.holdings[0].position &&
+              again.gates == book.gates && again.orders.size() == book.orders.size(),
           "a book reads back as it was written");
 }
 

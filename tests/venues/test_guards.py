@@ -165,7 +165,7 @@ def test_a_journal_survives_a_torn_line_and_refuses_anything_else(cli, binance):
     whole = path.read_text()
     for text, why in [
         (whole + "{}\n", "damaged"),
-        (whole.replace('journal":1', 'journal":2'), "has format 2"),
+        (whole.replace('journal":2', 'journal":3'), "has format 3"),
         (whole.replace("BTCUSDT", "ETHUSDT"), "belongs to ETHUSDT"),
         ("my notes", "some other file"),
     ]:

@@ -152,9 +152,8 @@ def test_a_reduce_only_order_never_buys_and_sells_what_is_held(cli, binance):
     assert played.reports() == [(2, "rejected", "reduce_only"), (3, "trimmed", "reduce_only")]
 
 
-@pytest.mark.parametrize("ability", ["id", "post_only"])
-def test_what_a_live_venue_cannot_promise_is_refused(cli, binance, ability):
-    assert f"'{ability}'" in cli.refusal(v.sending(binance.manifest(), ability), steps(raw()))
+def test_what_a_live_venue_cannot_promise_is_refused(cli, stock):
+    assert "'post_only'" in cli.refusal(v.sending(stock.manifest(), "post_only"), steps(raw()))
 
 
 def test_a_target_less_the_position_loses_no_lot(cli, binance):

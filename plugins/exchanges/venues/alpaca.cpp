@@ -95,13 +95,16 @@ class AlpacaVenue : public Venue {
         data_(site_.host == paper_host || site_.host == real_host
                   ? Site::at("https://data.alpaca.markets")
                   : site_),
-        symbol_(settings.identity.symbol),
+        symbol_(settings.symbols.at(0)),
         crypto_(is_crypto(symbol_)),
-        fee_(Decimal::of(settings.fee)) {}
+        fee_(Decimal::of(settings.fee)),
+        needs_(settings.needs) {
+    if (settings.symbols.size() > 1) throw Refusal("this exchange trades one symbol");
+  }
 
   std::int64_t clock() override { return time_of(api_.get(site_, "/v2/clock")["timestamp"]); }
 
-  Rules rules(const std::vector<std::string>& needs) override {
+  Rules rules(std::size_t /*symbol*/) override {
     const Json asset = api_.get(site_, "/v2/assets/" + url_encoded(symbol_));
     if (asset["symbol"].text() != symbol_ || (asset["class"].text() == "crypto") != crypto_ ||
         (!crypto_ && asset["class"].text() != "us_equity")) {
@@ -110,7 +113,8 @@ class AlpacaVenue : public Venue {
     }
     if (!asset["tradable"].boolean()) throw Refusal(symbol_ + " cannot be traded at Alpaca");
     // Nothing bounds how late an order may turn up, so the wait is far beyond any of its timeouts.
-    Rules rules{.least_purchase = Decimal::of(1), .lost_after = 5 * kit::minute};
+    Rules rules{
+        .least_opening = Decimal::of(1), .lost_after = 5 * kit::minute, .refuses_opposing = true};
     if (crypto_) {
       rules.lot = asset["min_trade_increment"].amount();
       rules.least_quantity = asset["min_order_size"].amount();
@@ -120,7 +124,7 @@ class AlpacaVenue : public Venue {
     }
     // Only a plain market order can trade a part of a share.
     const bool parts =
-        asset["fractionable"].boolean() && std::ranges::all_of(needs, [](const std::string& need) {
+        asset["fractionable"].boolean() && std::ranges::all_of(needs_, [](const std::string& need) {
           return need == "market" || need == "cancel" || need == "day";
         });
     rules.lot = Decimal::of(parts ? 1e-9 : 1);
@@ -135,7 +139,7 @@ class AlpacaVenue : public Venue {
       throw Halt("Alpaca has blocked this account's trading");
     const Decimal power =
         account[crypto_ ? "non_marginable_buying_power" : "buying_power"].decimal();
-    Balances balances{.cash = account["cash"].decimal()};
+    Balances balances{.symbols = {{}}, .cash = account["cash"].decimal()};
     // Alpaca values a market purchase up to 4% above the price.
     balances.spendable = std::min(balances.cash, power * Decimal::of(0.96));
     std::string plain = symbol_;
@@ -144,12 +148,13 @@ class AlpacaVenue : public Venue {
     const Json positions = api_.get(site_, "/v2/positions");
     for (const Json& position : positions.items()) {
       const std::string& name = position["symbol"].text();
-      if (name == symbol_ || name == plain) balances.holding = position["qty"].decimal();
+      if (name == symbol_ || name == plain)
+        balances.symbols[0].quantity = position["qty"].decimal();
     }
     return balances;
   }
 
-  Quote quote() override {
+  Quote quote(std::size_t /*symbol*/) override {
     if (!crypto_) {
       const Json quotes =
           api_.get(data_, "/v2/stocks/quotes/latest", {{"symbols", symbol_}})["quotes"];
@@ -209,7 +214,7 @@ class AlpacaVenue : public Venue {
     return report;
   }
 
-  void cancel(const std::string& leg) override {
+  void cancel(const Ticket& /*ticket*/, const std::string& leg) override {
     api_.call(site_, {.method = "DELETE", .path = "/v2/orders/" + url_encoded(leg)}, {404, 422});
   }
 
@@ -243,6 +248,7 @@ class AlpacaVenue : public Venue {
   std::string symbol_;
   bool crypto_;
   Decimal fee_;
+  std::vector<std::string> needs_;
 };
 
 std::string timeframe_of(std::int64_t period) {
@@ -315,18 +321,20 @@ class AlpacaData : public MarketData {
   bool adjusts_ = false;
 };
 
-Profile profile_for(const Value& symbol) {
-  const bool crypto = is_crypto(symbol.text());
-  if (crypto && !symbol.text().ends_with("/USD")) {
-    symbol.refuse("an Alpaca account's cash is in dollars; trade a pair that ends in /USD");
+Profile profile_for(const std::string& symbol) {
+  const bool crypto = is_crypto(symbol);
+  if (crypto && !symbol.ends_with("/USD")) {
+    throw Refusal("symbol",
+                  "an Alpaca account's cash is in dollars; trade a pair that ends in /USD");
   }
   Profile profile{.name = "alpaca",
+                  .source = "alpaca_bars",
                   .test_url = concat("https://", paper_host),
                   .real_url = concat("https://", real_host),
                   .test_hosts = {paper_host},
                   .supports = {"market", "limit", "cancel", "immediate_or_cancel"},
                   .fee = crypto ? 0.0025 : 0,
-                  .connect = connect_to<AlpacaVenue>};
+                  .connect = connect_to<AlpacaVenue, Venue, Settings>};
   if (!crypto)
     profile.supports.insert(profile.supports.end(), {"day", "market_on_close", "bracket"});
   return profile;
@@ -334,7 +342,7 @@ Profile profile_for(const Value& symbol) {
 
 }  // namespace
 
-Alpaca::Alpaca(Setup& setup) : Exchange(setup, profile_for(setup.parameter("symbol"))) {}
+Alpaca::Alpaca(Setup& setup) : Exchange(setup, profile_for(venue_symbols(setup)[0])) {}
 
 AlpacaBars::AlpacaBars(Setup& setup) : BarSource(setup, connect_to<AlpacaData>) {}
 

@@ -111,12 +111,15 @@ class BinanceVenue : public Venue {
       : api_(client, settings.site),
         key_(client.key("BINANCE_API_KEY")),
         secret_(client.key("BINANCE_API_SECRET")),
-        symbol_(settings.identity.symbol),
-        fee_(Decimal::of(settings.fee)) {}
+        symbol_(settings.symbols.at(0)),
+        fee_(Decimal::of(settings.fee)),
+        needs_(settings.needs) {
+    if (settings.symbols.size() > 1) throw Refusal("this exchange trades one symbol");
+  }
 
   std::int64_t clock() override { return api_.read_clock(); }
 
-  Rules rules(const std::vector<std::string>& needs) override {
+  Rules rules(std::size_t /*symbol*/) override {
     const Json info = api_.get("exchangeInfo", {{"symbol", symbol_}});
     for (const Json& limit : info["rateLimits"].items()) {
       if (limit["rateLimitType"].text() == "REQUEST_WEIGHT" &&
@@ -130,7 +133,7 @@ class BinanceVenue : public Venue {
     quote_ = pair["quoteAsset"].text();
     const bool has_stops = std::ranges::any_of(
         pair["orderTypes"].items(), [](const Json& type) { return type.text() == "STOP_LOSS"; });
-    for (const std::string& need : needs) {
+    for (const std::string& need : needs_) {
       if ((need == "bracket" && !(has_stops && pair["ocoAllowed"].boolean())) ||
           (need == "iceberg" && !pair["icebergAllowed"].boolean())) {
         throw Refusal(
@@ -145,16 +148,17 @@ class BinanceVenue : public Venue {
 
   Balances balances() override {
     const Json account = call("GET", "account", {{"omitZeroBalances", "true"}});
-    Balances balances;
+    Balances balances{.symbols = {{}}};
     for (const Json& balance : account["balances"].items()) {
       const std::string& asset = balance["asset"].text();
-      if (asset == base_) balances.holding = balance["free"].amount() + balance["locked"].amount();
+      if (asset == base_)
+        balances.symbols[0].quantity = balance["free"].amount() + balance["locked"].amount();
       if (asset == quote_) balances.cash = balances.spendable = balance["free"].amount();
     }
     return balances;
   }
 
-  Quote quote() override {
+  Quote quote(std::size_t /*symbol*/) override {
     const Json book = api_.get("depth", {{"symbol", symbol_}, {"limit", "5"}});
     const auto best = [](const Json& side) {
       return side.items().empty() ? 0 : side.at(0).at(0).number();
@@ -234,7 +238,7 @@ class BinanceVenue : public Venue {
     return report;
   }
 
-  void cancel(const std::string& leg) override {
+  void cancel(const Ticket& /*ticket*/, const std::string& leg) override {
     call("DELETE", "order", {{"symbol", symbol_}, {"orderId", leg}}, cancel_refused);
   }
 
@@ -249,7 +253,7 @@ class BinanceVenue : public Venue {
     if (type == "PRICE_FILTER") rules.tick = filter["tickSize"].amount();
     if (type == "ICEBERG_PARTS") rules.iceberg_parts = filter["limit"].integer();
     if (type == "NOTIONAL" || type == "MIN_NOTIONAL") {
-      rules.least_purchase = rules.least_sale = filter["minNotional"].amount();
+      rules.least_opening = rules.least_closing = filter["minNotional"].amount();
     }
     if (type != "LOT_SIZE" && type != "MARKET_LOT_SIZE") return;
     rules.lot = std::max(rules.lot, filter["stepSize"].amount());
@@ -308,6 +312,7 @@ class BinanceVenue : public Venue {
   std::string secret_;
   std::string symbol_;
   Decimal fee_;
+  std::vector<std::string> needs_;
   std::string base_;
   std::string quote_;
 };
@@ -353,13 +358,14 @@ class BinanceData : public MarketData {
 
 Binance::Binance(Setup& setup)
     : Exchange(setup, {.name = "binance",
+                       .source = "binance_bars",
                        .test_url = "https://testnet.binance.vision",
                        .real_url = "https://api.binance.com",
                        .test_hosts = {"testnet.binance.vision", "demo-api.binance.com"},
                        .supports = {"market", "limit", "cancel", "immediate_or_cancel", "iceberg",
                                     "bracket"},
                        .fee = 0.001,
-                       .connect = connect_to<BinanceVenue>}) {}
+                       .connect = connect_to<BinanceVenue, Venue, Settings>}) {}
 
 BinanceBars::BinanceBars(Setup& setup) : BarSource(setup, connect_to<BinanceData>) {}
 

@@ -2,37 +2,50 @@
 #pragma once
 
 #include <envrack/envrack.hpp>
-#include <envrack/trading/account.hpp>
-#include <envrack/trading/ledger.hpp>
-#include <envrack/trading/working.hpp>
+#include <envrack/kit/json_writer.hpp>
+#include <envrack/kit/time.hpp>
+#include <functional>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "../../../live/broker.hpp"
 #include "schema.hpp"
+#include "venue.hpp"
 
 namespace envrack::live {
 
+enum class Market {
+  spot,       // Long only, and paid in full.
+  margin,     // Shorts and leverage on a broker's loan. Its schema has `margin_parameters`.
+  perpetual,  // Linear, with reduce-only orders. Its schema has `perpetual_parameters`.
+};
+
 /// What an adapter says of itself.
 struct Profile {
-  std::string name;
-  std::string test_url;
-  std::string real_url;
-  std::vector<std::string> test_hosts;  // Any other, but loopback, is taken for real money.
-  std::vector<std::string> supports;    // Abilities of the trading contract.
-  double fee = 0;                       // Unless the manifest gives one.
-  Connect connect = nullptr;
+  std::string name{};    // Journals are tied to it.
+  std::string source{};  // The type of its live bars, for messages.
+  std::string test_url{};
+  std::string real_url{};
+  /// Any other, but loopback, is taken for real money. If that of `real_url` is among them, the
+  /// adapter must see that each request is marked as a test unless `Settings::real_money` is set.
+  std::vector<std::string> test_hosts{};
+  /// Abilities of the trading contract. The core adds "id", "reduce_only" and "short".
+  std::vector<std::string> supports{};
+  double fee = 0;  // Unless the manifest gives one.
+  Market market = Market::spot;
+  /// Called once, as the lane opens. It reads the keys, and makes no request.
+  std::function<std::unique_ptr<Venue>(Client&, const Settings&)> connect{};
 };
+
+/// The parameter `symbol` or `symbols`, as the venue's names in the order of the env's symbols.
+std::vector<std::string> venue_symbols(const Setup& setup);
 
 class Exchange {
  public:
+  /// The lane's dealings with the venue. It outlives the model, which a new bar replaces.
   struct Desk {
-    std::unique_ptr<Broker> broker;
-    std::set<std::int64_t> counted;  // The orders that have traded in this step.
-    std::int64_t counted_step = 0;
-    bool restored = false;  // The gates' memories have been taken from the journal.
+    struct State;
+    std::shared_ptr<State> state;
   };
 
   Exchange(Setup& setup, const Profile& profile);
@@ -45,30 +58,8 @@ class Exchange {
   void step(const Lanes& lanes) const;
 
  private:
-  /// One element of a gate's signal.
-  struct Durable {
-    std::string name;
-    Output<double> signal;
-    std::size_t index;
-  };
-
-  void choose_site(Setup& setup, const Profile& profile);
-  void attend(const Lanes& lanes, bool bar_has_closed,
-              const std::function<void(Broker&)>& work) const;
-  void deliver(const Lanes& lanes, Desk& desk) const;
-  void show(const Lanes& lanes, const Broker& broker) const;
-  void show_orders(const Lanes& lanes, const Broker& broker) const;
-  void remember_gates(const Lanes& lanes, Broker& broker) const;
-
-  trading::Account account_;
-  trading::WorkingOrders working_;
-  Output<double> working_stop_loss_, working_take_profit_;
-  Table bars_;
-  Connect connect_;
-  Settings settings_;
-  trading::Ledger ledger_ = trading::Ledger::isolated(1, 0);
-  trading::Orders orders_;
-  std::vector<Durable> durables_;
+  struct Model;
+  std::shared_ptr<Model> model_;
 };
 
 }  // namespace envrack::live

@@ -3,12 +3,17 @@
 
 #include <envrack/kit/parameters.hpp>
 #include <envrack/setup.hpp>
+#include <envrack/trading/terms.hpp>
 
 #include "client.hpp"
 
 namespace envrack::live {
 
 inline constexpr char exchange_parameters[] = R"json(
+  "symbols": {"type": ["array", "object"], "minItems": 1, "maxItems": 100, "uniqueItems": true,
+    "minProperties": 1, "maxProperties": 100,
+    "items": {"type": "string", "minLength": 1}, "additionalProperties": {"type": "string", "minLength": 1},
+    "description": "The symbols to trade, by the venue's names. Where several bars are named otherwise, give an object from each of those names to the venue's."},
   "capital": {"type": "number", "exclusiveMinimum": 0, "maximum": 1e12,
     "description": "The money that the strategy starts with. It never uses more of the account."},
   "base_url": {"type": "string",
@@ -24,13 +29,19 @@ inline constexpr char exchange_parameters[] = R"json(
   "fee": {"type": "number", "minimum": 0, "maximum": 0.01,
     "description": "The share of a fill's value to leave room for, and to book where the venue reports no fee. Default: the venue's basic rate."},
   "headroom": {"type": "number", "minimum": 0, "maximum": 0.2, "default": 0.002,
-    "description": "A market purchase leaves room for the price to be this share above the ask."},
+    "description": "A market order that adds to a position leaves room for the price to rise by this share."},
   "rebalance_band": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.02,
     "description": "A position within this share of its target is left alone."},
   "min_rebalance": {"type": "number", "minimum": 0, "default": 1,
     "description": "A position within this much money of its target is left alone."},
   "max_delay": {"type": "string",
     "description": "No order goes out later than this after its bar's close. Default: one bar, and at least 10s."},)json";
+
+/// To join to an adapter's own properties, by its `Market`.
+inline constexpr auto margin_parameters = kit::joined(trading::margin_parameters, ",");
+inline constexpr auto perpetual_parameters = kit::joined(margin_parameters, R"json(
+  "margin": {"enum": ["isolated", "account"],
+    "description": "The margin mode that the venue must have; account is cross margin. Default: either, shown as simulated would show it."},)json");
 
 inline constexpr char source_parameters[] = R"json(
   "symbols": {"type": ["array", "string"], "items": {"type": "string", "minLength": 1},
@@ -51,11 +62,11 @@ inline constexpr char timing_parameters[] = R"json(
   "patience": {"type": "string", "default": "20s",
     "description": "How long to keep trying a venue that fails, before halting."})json";
 
-/// `own` is the adapter's properties, each followed by a comma. It must have `symbol`.
-template <std::size_t size>
-constexpr auto exchange_schema(const char (&own)[size]) {
-  return kit::joined(R"({"type": "object", "required": ["symbol", "capital"], "properties": {)",
-                     own, exchange_parameters, timing_parameters, "}}");
+/// `own` is the adapter's properties, each followed by a comma. They may include `symbol`.
+template <class... Texts>
+constexpr auto exchange_schema(const Texts&... own) {
+  return kit::joined(R"({"type": "object", "required": ["capital"], "properties": {)", own...,
+                     exchange_parameters, timing_parameters, "}}");
 }
 
 /// Likewise, with `settle`. It may have `symbol`, which stands for `symbols`.

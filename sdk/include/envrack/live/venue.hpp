@@ -2,21 +2,40 @@
 // all guards are the core's. A function asks once, and throws what faults.hpp lists.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "client.hpp"
+#include "ticket.hpp"
 
 namespace envrack::live {
 
+/// `account` is what venues call cross margin.
+enum class MarginMode { isolated, account };
+
+/// What the manifest asks of the venue.
+struct Settings {
+  std::vector<std::string> symbols{};  // By the venue's names. `symbol` below indexes them.
+  Site site{};
+  bool real_money = false;
+  double fee = 0;
+  double leverage = 1;
+  bool shorts = false;
+  std::optional<MarginMode> margin{};  // Nothing: whichever the account has.
+  std::vector<std::string> needs{};  // The abilities of the trading contract that the action uses.
+};
+
 struct Rules {
   Decimal lot{};
+  Decimal short_lot{};  // 0: the same.
   Decimal least_quantity{};
-  Decimal most_quantity{};   // 0: no bound.
-  Decimal least_purchase{};  // In money.
-  Decimal least_sale{};
+  Decimal most_quantity{};  // 0: no bound.
+  Decimal least_opening{};  // The least that an order may be worth if it adds to a position,
+  Decimal least_closing{};  // and if it takes from one.
+  Decimal most_value{};     // 0: no bound.
   Decimal tick{};
   Decimal tick_below_one{};  // 0: the same.
   std::int64_t iceberg_parts = 0;
@@ -24,53 +43,55 @@ struct Rules {
   double unreported_fee = 0;
   /// An order that was not acknowledged, and cannot be found this long after, never arrived.
   std::int64_t lost_after = 0;
+  /// It refuses an order while one of the other side is working, unless the new one is a pair.
+  bool refuses_opposing = false;
 
   Decimal tick_at(double price) const {
     return price < 1 && tick_below_one.positive() ? tick_below_one : tick;
   }
 };
 
-/// All that has happened to an order so far.
-struct Progress {
-  Decimal filled{};
-  Decimal value{};  // Of the fills, before fees.
-  Decimal asset_fee{};
-  Decimal cash_fee{};
-};
-
-/// An order as it is sent. Its prices and quantities are already on the venue's grid.
-struct Ticket {
-  std::string id{};  // At most 32 letters, digits and -, so an adapter may add a few for its legs.
-  bool buys = false;
-  Decimal quantity{};
-  Decimal limit{};  // With neither price it is a market order.
-  Decimal stop{};   // With both it is a pair of sales, of which one cancels the other.
-  Decimal display{};
-  bool on_close = false;
-  std::int64_t lifetime = 0;        // ENVRACK_LIFETIME_*
-  std::int64_t sent_at = 0;         // By the venue's clock.
-  std::vector<std::string> legs{};  // The venue's own ids, once a report has given them.
-  Progress booked{};
-};
-
-struct Report {
-  Progress progress{};   // Of all legs together.
-  bool final = false;    // No leg can trade any more.
-  bool stopped = false;  // The stop leg traded.
-  std::string status{};
-  std::vector<std::string> legs{};
+/// How the account holds a perpetual.
+struct Terms {
+  double leverage = 0;
+  MarginMode margin{};
+  bool one_way = false;  // One signed position, and not a long beside a short.
 };
 
 struct Balances {
-  Decimal holding{};    // Of the asset, with what orders have locked.
-  Decimal cash{};       // Free, and not borrowed.
-  Decimal spendable{};  // The most that the venue would let one purchase cost.
+  struct Held {
+    Decimal quantity{};            // Negative is short. With what orders have locked.
+    double liquidation_price = 0;  // 0: none.
+  };
+  std::vector<Held> symbols{};  // One for each.
+  Decimal cash{};               // Free, and not borrowed.
+  Decimal spendable{};          // The most that one order may open, in value, with its fee.
 };
 
-/// 0 where a side of the book is empty.
+/// 0 where a side of the book is empty, or too old to trust.
 struct Quote {
   double bid = 0;
   double ask = 0;
+};
+
+/// Money that the account paid for holding a position.
+struct Payment {
+  std::string id{};  // The same in each report, and no other payment's.
+  std::size_t symbol = 0;
+  std::int64_t time = 0;
+  Decimal amount{};  // Negative is received.
+  std::string cause = "funding";
+};
+
+/// A trade that the venue made by itself, to liquidate or deleverage a position.
+struct ForcedFill {
+  std::string id{};  // The same in each report, and no other fill's.
+  std::size_t symbol = 0;
+  std::int64_t time = 0;
+  bool buys = false;
+  Decimal quantity{};
+  Decimal value{};
+  Decimal fee{};  // With any penalty.
 };
 
 class Venue {
@@ -82,17 +103,26 @@ class Venue {
 
   /// Called before each round of other calls.
   virtual std::int64_t clock() = 0;
-  /// `needs` are the abilities of the trading contract that the action may use.
-  virtual Rules rules(const std::vector<std::string>& needs) = 0;
+  /// Whether orders could trade at the last `clock`. It makes no request.
+  virtual bool is_open() const { return true; }
+  /// Called for every symbol at each reset, before what follows.
+  virtual Rules rules(std::size_t symbol) = 0;
   virtual Balances balances() = 0;
-  virtual Quote quote() = 0;
+  virtual Quote quote(std::size_t symbol) = 0;
   /// Returns only if the venue acknowledged this very order. Throw Declined, TurnedAway or Barred
   /// only where it certainly does not exist; any other fault makes it unknown.
   virtual void place(const Ticket& ticket) = 0;
   /// Nothing only if the venue says that it has no such order.
   virtual std::optional<Report> look_up(const Ticket& ticket) = 0;
   /// Asks, and does not mind a no: the core looks the order up afterwards.
-  virtual void cancel(const std::string& leg) = 0;
+  virtual void cancel(const Ticket& ticket, const std::string& leg) = 0;
+
+  /// Only for perpetuals: read at each reset, and before an order that adds to a position.
+  virtual Terms terms(std::size_t /*symbol*/) { return {}; }
+  /// All since that time, for all of the symbols. Read once a bar, while a position is or was held.
+  virtual std::vector<Payment> payments(std::int64_t /*since*/) { return {}; }
+  /// Likewise. Read when a position is found to have shrunk.
+  virtual std::vector<ForcedFill> forced_fills(std::int64_t /*since*/) { return {}; }
 };
 
 }  // namespace envrack::live

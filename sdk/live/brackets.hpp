@@ -1,0 +1,53 @@
+// Keeps each position's exits resting at the venue.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "dealer.hpp"
+
+namespace envrack::live {
+
+class Brackets {
+ public:
+  Brackets(Strategy& strategy, Reconciler& reconciler, Dealer& dealer, Client& client)
+      : strategy_(strategy),
+        reconciler_(reconciler),
+        dealer_(dealer),
+        client_(client),
+        refused_(strategy.symbols()) {}
+
+  /// Call it after a reconciliation, and again later: what must wait is left for then.
+  void protect(std::size_t symbol);
+  /// Whether the position has a stop that does not rest at the venue, or else such a target.
+  bool is_missing(std::size_t symbol) const;
+
+ private:
+  /// What the venue would not take.
+  struct Refused {
+    Decimal target{};  // envrack watches that price itself.
+    bool while_closed = false;
+  };
+
+  /// A ticket for each kind of exit, the stop first, for all that they must cover.
+  std::vector<Ticket> wanted_exits(std::size_t symbol) const;
+  bool fits(const Working& exit, const std::vector<Ticket>& wanted) const;
+  Decimal covered(const Ticket& wanted) const;
+  bool can_be_sent(const Ticket& ticket) const;
+  std::optional<Decimal> largest_exit(const Ticket& ticket) const;
+  /// Returns whether no exit is left that has to go.
+  bool clear_unfit(std::size_t symbol, const std::vector<Ticket>& wanted);
+  std::optional<Ticket> next_missing(const std::vector<Ticket>& wanted) const;
+  Working made_acceptable(Ticket ticket) const;
+  bool has_reached_refused_target(std::size_t symbol);
+  /// After a refusal. Returns whether to try again now.
+  bool remove_cause(const Ticket& ticket, int& refusals, bool& leave);
+
+  Strategy& strategy_;
+  Reconciler& reconciler_;
+  Dealer& dealer_;
+  Client& client_;
+  std::vector<Refused> refused_;
+};
+
+}  // namespace envrack::live

@@ -1,0 +1,289 @@
+#include "order_queue.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <envrack/kit/time.hpp>
+#include <envrack/trading/intake.hpp>
+
+namespace envrack::live {
+
+using kit::concat;
+
+/// One symbol's orders, sent or not, as `trading::take_in` wants them.
+class OrderQueue::Intake {
+ public:
+  Intake(OrderQueue& queue, const Waiting& arriving) : queue_(queue), arriving_(arriving) {}
+
+  bool cancel(bool /*lanes*/, std::int64_t id) {
+    return end(ENVRACK_REASON_CANCELLED,
+               [&](std::int64_t own, bool) { return id == 0 || own == id; });
+  }
+  void replace_target(bool /*lanes*/) {
+    end(ENVRACK_REASON_REPLACED, [](std::int64_t, bool is_target) { return is_target; });
+  }
+  bool has(std::int64_t id) const {
+    return count([&](std::int64_t own, bool) { return own == id; }) > 0;
+  }
+  bool is_full() const {
+    return count([](std::int64_t, bool) { return true; }) >= most_open_orders;
+  }
+  bool is_idle() const {
+    return queue_.strategy_.is_flat(arriving_.symbol()) && !queue_.has_any(arriving_.symbol());
+  }
+  void reject(bool /*lanes*/, int reason) { queue_.reject(arriving_, reason, ""); }
+
+ private:
+  /// Takes an order's id, and whether it is a target.
+  using Choice = bool(std::int64_t, bool);
+
+  Dealer::Filter sent(const std::function<Choice>& chosen) const {
+    return [this, chosen](const Working& order) {
+      return order.ticket.symbol == arriving_.symbol() && !order.is_exit() && !order.cancelling &&
+             chosen(order.id, order.is_target);
+    };
+  }
+  auto unsent(const std::function<Choice>& chosen) const {
+    return [this, chosen](const Waiting& one) {
+      return one.symbol() == arriving_.symbol() && chosen(one.order.id, one.order.is_target());
+    };
+  }
+
+  std::size_t count(const std::function<Choice>& chosen) const {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(queue_.strategy_.book.orders, sent(chosen)) +
+        std::ranges::count_if(queue_.waiting_, unsent(chosen)));
+  }
+
+  bool end(int reason, const std::function<Choice>& chosen) {
+    const bool found = count(chosen) > 0;
+    for (const Waiting& one : queue_.waiting_) {
+      if (!unsent(chosen)(one)) continue;
+      queue_.strategy_.tell(
+          {News::Kind::cancelled, one.symbol(), reason, "", one.serial, one.order.id});
+    }
+    std::erase_if(queue_.waiting_, unsent(chosen));
+    queue_.dealer_.give_up(sent(chosen), reason);
+    return found;
+  }
+
+  OrderQueue& queue_;
+  const Waiting& arriving_;
+};
+
+OrderQueue::Waiting OrderQueue::receive(const trading::TaggedOrder& order) {
+  Waiting one{order, ++strategy_.book.serial, strategy_.moment.time};
+  kit::JsonWriter event = strategy_.event("asked");
+  event.field("symbol", strategy_.name(one.symbol())).field("serial", one.serial);
+  event.field("close", strategy_.moment.closes[one.symbol()]).field("size", order.size);
+  event.field("unit", order.unit).field("type", order.type).field("lifetime", order.lifetime);
+  event.field("limit", order.limit).field("stop", order.stop).field("display", order.display);
+  event.field("stop_loss", order.stop_loss).field("take_profit", order.take_profit);
+  strategy_.record(event.field("order", order.id).field("flags", order.flags));
+  return one;
+}
+
+bool OrderQueue::has_any(std::size_t symbol) const {
+  return dealer_.any([&](const Working& order) { return order.ticket.symbol == symbol; }) ||
+         std::ranges::find(waiting_, symbol, &Waiting::symbol) != waiting_.end();
+}
+
+std::string OrderQueue::why_too_late(std::int64_t since) const {
+  const Moment& moment = strategy_.moment;
+  const std::string bar = "the bar that closed at " + kit::format_time(moment.time);
+  const std::int64_t age = strategy_.clock.now() - since;
+  if (!moment.newest) return bar + " was filled in afterwards";
+  if (age < -5 * kit::second) return bar + " is still to come by the venue's clock";
+  return age > strategy_.mandate.max_delay ? bar + " is older than max_delay" : "";
+}
+
+void OrderQueue::reject(const Waiting& one, int reason, const std::string& why) {
+  strategy_.tell({one.has_closed ? News::Kind::trimmed : News::Kind::rejected, one.symbol(), reason,
+                  why, one.serial, one.order.id});
+}
+
+void OrderQueue::refuse_late(const Waiting& one, const std::string& why) {
+  reject(one, ENVRACK_REASON_NOT_TRADING, why);
+  client_.notice("no order is sent, since " + why);
+}
+
+void OrderQueue::drop(const std::string& why) {
+  for (const Waiting& one : std::exchange(waiting_, {})) reject(one, ENVRACK_REASON_VENUE, why);
+}
+
+void OrderQueue::submit(const std::vector<trading::TaggedOrder>& orders) {
+  bool reconciled = false;
+  for (const trading::TaggedOrder& order : orders) {
+    const auto symbol = static_cast<std::size_t>(order.asset);
+    if (!order.valid(strategy_.symbols()) || std::abs(order.size) > 1e15 ||
+        std::max(order.limit, order.stop) > 1e15 ||
+        std::max(order.stop_loss, order.take_profit) > 1e6) {
+      strategy_.tell({News::Kind::rejected, symbol < strategy_.symbols() ? symbol : 0,
+                      ENVRACK_REASON_INVALID});
+      continue;
+    }
+    const bool is_empty = order.size == 0 && !order.is_cancel() && !order.is_target();
+    const bool asks_nothing =
+        order.is_cancel() ? order.id == 0 : order.size == 0 && strategy_.is_flat(symbol);
+    const bool is_idle = asks_nothing && !has_any(symbol);
+    if (is_empty || (is_idle && strategy_.book.serial == 0)) continue;
+    Waiting one = receive(order);
+    if (is_idle) continue;
+    // After a restart the policy sees this bar again. Only a target is harmless to repeat.
+    if (strategy_.moment.newest && !order.is_target() && strategy_.moment.time <= acted_before) {
+      refuse_late(one, "an order already went out on this bar, before the restart or reset");
+      continue;
+    }
+    if (strategy_.moment.newest && !std::exchange(reconciled, true)) reconciler_.run();
+    if (const std::string why = why_too_late(one.since); !why.empty()) {
+      refuse_late(one, why);
+    } else if (strategy_.moment.closes[symbol] <= 0) {
+      reject(one, ENVRACK_REASON_NOT_TRADING, "it has had no bar yet");
+    } else if (Intake intake(*this, one); trading::take_in(one.order, true, {}, intake)) {
+      if (order.id == 0) one.order.id = ENVRACK_FIRST_VENUE_ID + one.serial;
+      waiting_.push_back(one);
+    }
+  }
+  if (reconciled) advance();
+}
+
+void OrderQueue::expire() {
+  const std::int64_t now = strategy_.clock.now();
+  std::erase_if(waiting_, [&](Waiting& one) {
+    // Like an order that the venue queues, it has lost no time while the market was closed.
+    if (!dealer_.is_open()) one.since = 0;
+    if (dealer_.is_open() && one.since == 0) one.since = now;
+    if (one.since == 0 || now - one.since <= strategy_.mandate.max_delay) return false;
+    const std::string why = concat("it waited beyond max_delay for ", one.waits_for);
+    reject(one, ENVRACK_REASON_VENUE, why);
+    client_.notice(concat("an order", strategy_.of(one.symbol()), " is dropped, since ", why));
+    return true;
+  });
+}
+
+void OrderQueue::advance() {
+  dealer_.forget_quotes();
+  dealer_.press_cancels();
+  expire();
+  if (strategy_.moment.newest && !waiting_.empty()) {
+    const std::int64_t started = strategy_.clock.now();
+    // A purchase is sized on what all positions are worth now.
+    for (std::size_t symbol = 0; symbol < strategy_.symbols() && strategy_.symbols() > 1;
+         ++symbol) {
+      if (!strategy_.is_flat(symbol) && dealer_.is_open()) dealer_.quote(symbol);
+    }
+    if (strategy_.symbols() > 1) send_round(false);
+    if (!waiting_.empty()) {
+      dealer_.await([&](const Working& order) {
+        return is_funding(order) && order.ticket.sent_at >= started;
+      });
+    }
+    send_round(true);
+  }
+  // Whatever became of the orders, an earlier entry may have been found filled on the way.
+  for (std::size_t symbol = 0; symbol < strategy_.symbols(); ++symbol) brackets_.protect(symbol);
+}
+
+void OrderQueue::send_round(bool may_open) {
+  std::vector<bool> held_up(strategy_.symbols());  // A symbol's orders keep their sequence.
+  for (std::size_t index = 0; index < waiting_.size();) {
+    // It leaves the queue first, so that no failure can have it sent again.
+    Waiting one = waiting_[index];
+    const auto place = waiting_.begin() + static_cast<std::ptrdiff_t>(index);
+    waiting_.erase(place);
+    if (!held_up[one.symbol()] && attempt(one, may_open)) continue;
+    if (one.waits_for.empty()) one.waits_for = "an earlier order";
+    held_up[one.symbol()] = true;
+    waiting_.insert(waiting_.begin() + static_cast<std::ptrdiff_t>(index++), one);
+  }
+}
+
+/// Whether an order is about to free money.
+bool OrderQueue::is_funding(const Working& order) const {
+  return order.cause == "market" && order.ticket.reduces && !order.cancelling;
+}
+
+bool OrderQueue::attempt(Waiting& one, bool may_open) {
+  const std::size_t symbol = one.symbol();
+  const auto wait_for = [&](const char* what) {
+    one.waits_for = what;
+    return false;
+  };
+  const auto in_symbol = [&](const Working& order) { return order.ticket.symbol == symbol; };
+  if (dealer_.any([&](const Working& order) { return in_symbol(order) && order.cancelling; })) {
+    return wait_for("the venue to cancel an earlier order");
+  }
+  const auto is_its_close = [&](const Working& order) { return order.serial == one.serial; };
+  if (one.has_closed) {
+    if (dealer_.any(is_its_close)) return wait_for("the position to close");
+    if (!strategy_.is_flat(symbol)) return true;  // The close has been reported as falling short.
+  }
+  if (!may_open && strategy_.is_flat(symbol)) return wait_for("the sales that pay for it");
+  const Quote quote = dealer_.quote(symbol);
+  Sized sized = size_order(strategy_, one.order, quote);
+  // One sale that hangs, as in a halted symbol, does not hold up the others for long.
+  const std::int64_t long_ago = strategy_.clock.now() - strategy_.mandate.timing.patience.count();
+  const bool is_unpaid = dealer_.any([&](const Working& order) {
+    return is_funding(order) && !in_symbol(order) &&
+           (one.since == 0 || std::max(one.since, order.ticket.sent_at) > long_ago);
+  });
+  if (sized.opens && (!may_open || is_unpaid)) return wait_for("the sales that pay for it");
+  if (sized.order && sized.opens) dealer_.check_terms(symbol);
+  const auto is_own_exit = [&](const Working& order) {
+    return in_symbol(order) && order.is_exit();
+  };
+  const bool frees =
+      sized.order && exits_are_in_the_way(sized.order->ticket) && dealer_.any(is_own_exit);
+  // The cancel would hang until the open, and then leave the position bare unless envrack runs.
+  if (frees && !dealer_.is_open()) return wait_for("the market to open");
+  client_.nap({});
+  // From here to the bracket's return, stopping would leave things half done.
+  const Attending undisturbed(client_, {.notice = client_.caller.notice});
+  if (frees) {
+    if (!dealer_.cancel(is_own_exit, ENVRACK_REASON_NONE)) {
+      return wait_for("the venue to cancel the bracket's exits");
+    }
+    sized = size_order(strategy_, one.order, quote);  // They may have filled meanwhile.
+  }
+  const bool done = send(one, sized, quote);
+  brackets_.protect(symbol);
+  if (done) return true;
+  if (may_open && dealer_.await(is_its_close)) return attempt(one, true);
+  return wait_for("the position to close");
+}
+
+bool OrderQueue::exits_are_in_the_way(const Ticket& ticket) const {
+  if (strategy_.is_flat(ticket.symbol)) return true;  // They are left over from an old position.
+  if (strategy_.mandate.is_perpetual()) return false;
+  // They lock the asset.
+  return ticket.reduces || strategy_.rules[ticket.symbol].refuses_opposing;
+}
+
+bool OrderQueue::send(Waiting& one, const Sized& sized, const Quote& quote) {
+  if (const std::string why = one.since == 0 ? "" : why_too_late(one.since); !why.empty()) {
+    refuse_late(one, why);
+    return true;
+  }
+  for (News remark : sized.remarks) {
+    if (remark.kind == News::Kind::rejected) {
+      reject(one, remark.reason, remark.text);
+      if (!remark.text.empty()) client_.notice("no order is sent, since " + remark.text);
+      continue;
+    }
+    remark.serial = one.serial;
+    remark.order = one.order.id;
+    strategy_.tell(remark);
+  }
+  if (!sized.order) return true;
+  Working order = *sized.order;
+  order.serial = one.serial;
+  order.id = one.order.id;
+  if (dealer_.send(order, quote) != Dealer::Sent::taken || sized.beyond == 0) return true;
+  one.has_closed = true;
+  if (!one.order.is_target()) {
+    one.order.unit = ENVRACK_UNIT_QUANTITY;
+    one.order.size = sized.beyond;
+  }
+  return false;
+}
+
+}  // namespace envrack::live

@@ -1,0 +1,70 @@
+// The agent's orders, from their arrival until they are sent. Most go at once. One waits for a
+// cancel that takes time, for the close of a reversal, for the sales that pay for it, or for the
+// open.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "brackets.hpp"
+#include "sizing.hpp"
+
+namespace envrack::live {
+
+class OrderQueue {
+ public:
+  struct Waiting {
+    trading::TaggedOrder order{};  // With its id.
+    std::int64_t serial = 0;
+    std::int64_t since = 0;   // `max_delay` counts from then. 0: from the next open.
+    bool has_closed = false;  // It is a reversal, whose first part has been sent.
+    std::string waits_for{};
+
+    std::size_t symbol() const { return static_cast<std::size_t>(order.asset); }
+  };
+
+  OrderQueue(Strategy& strategy, Reconciler& reconciler, Dealer& dealer, Brackets& brackets,
+             Client& client)
+      : strategy_(strategy),
+        reconciler_(reconciler),
+        dealer_(dealer),
+        brackets_(brackets),
+        client_(client) {}
+
+  /// Takes in one bar's orders, and sends what it can.
+  void submit(const std::vector<trading::TaggedOrder>& orders);
+  /// Sends what no longer has to wait. Call it after a reconciliation.
+  void advance();
+  /// Rejects all that wait.
+  void drop(const std::string& why);
+
+  const std::vector<Waiting>& waiting() const { return waiting_; }
+
+  /// `Book::acted_at`, as the last reset found it.
+  std::int64_t acted_before = 0;
+
+ private:
+  class Intake;
+
+  Waiting receive(const trading::TaggedOrder& order);
+  bool has_any(std::size_t symbol) const;
+  std::string why_too_late(std::int64_t since) const;
+  void reject(const Waiting& one, int reason, const std::string& why);
+  void refuse_late(const Waiting& one, const std::string& why);
+  void expire();
+  void send_round(bool may_open);
+  bool is_funding(const Working& order) const;
+  /// Returns whether it is done with.
+  bool attempt(Waiting& one, bool may_open);
+  bool exits_are_in_the_way(const Ticket& ticket) const;
+  bool send(Waiting& one, const Sized& sized, const Quote& quote);
+
+  Strategy& strategy_;
+  Reconciler& reconciler_;
+  Dealer& dealer_;
+  Brackets& brackets_;
+  Client& client_;
+  std::vector<Waiting> waiting_;
+};
+
+}  // namespace envrack::live
