@@ -267,3 +267,22 @@ def test_a_table_never_gives_a_row_from_the_future():
     with pytest.raises(envrack.InputError, match="delay"):
         dated.newest(times)
     assert dated.newest(times, delay="1d").tolist() == [0, 1]
+
+
+def test_an_observe_that_nothing_calls_gets_a_notice():
+    class Flag(envrack.Component):
+        def __init__(self, flags):
+            self.flags = flags
+
+        def create(self, setup):
+            self.up = setup.declare("up", bool, flags=self.flags)
+
+        def observe(self, lanes):
+            lanes[self.up] = True
+
+    ignored, called = (
+        envrack.make(market(), set={"features.flag": Flag(flags)})
+        for flags in ("info", "info derived")
+    )
+    assert any("`observe` is never called" in words for words in ignored.describe()["notices"])
+    assert not called.describe()["notices"] and called.reset()[1]["flag_up"]

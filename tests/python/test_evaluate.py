@@ -144,3 +144,39 @@ def test_other_actions_and_domains(name):
 def test_bad_input(arguments, message):
     with pytest.raises(envrack.InputError, match=message):
         envrack.evaluate(**{"policy": momentum, "manifest": market()} | arguments)
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        {"exchange": {"type": "simulated", "leverage": 2, "short_rate": 0.03}},
+        {"exchange": {"type": "simulated", "leverage": 5, "short": True, "fee": 0.003}},
+        {"features": {"perf_sharpe": {"type": "formula", "expression": "equity"}}},
+        {"policy": {"type": "formula", "expression": "2"}, "guard": {"isolate": ["policy"]}},
+        {
+            "action": {"type": "order", "types": ["market", "limit"]},
+            "reward": {"type": "formula", "expression": "side + size + order_limit"},
+        },
+    ],
+)
+def test_holding_fits_whatever_else_the_manifest_has(entries):
+    space = envrack.make_vec(market(**entries)).action_space
+    space.seed(0)
+    results = envrack.evaluate(lambda _: space.sample(), market(**entries), ranges=RANGES[:1])
+    held = results.set_index("policy").loc["buy_and_hold"]
+    assert (held["closed_trades"], held["total_rejected_orders"]) == (0, 0)
+    assert held["equity"] != 10_000
+
+
+def test_a_baseline_that_cannot_fit_is_left_out_unless_it_was_asked_for(caplog):
+    manifest = market(
+        data={"bars": {"type": "synthetic", "rows": 50, "symbols": 2}},
+        action={"type": "order"},
+        reward={"type": "formula", "expression": "order_size"},
+    )
+    space = envrack.make_vec(manifest).action_space
+    space.seed(0)
+    results = envrack.evaluate(lambda _: space.sample(), manifest)
+    assert results["policy"].tolist() == ["policy", "random"] and "left out" in caplog.text
+    with pytest.raises(envrack.InputError, match="the baseline buy_and_hold"):
+        envrack.evaluate(lambda _: space.sample(), manifest, baselines=["buy_and_hold"])

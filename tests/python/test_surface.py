@@ -12,6 +12,7 @@ from support.surface import OPTIONS, SHAPING, breaks, controls, signature_breaks
 
 LANES = "num_envs=1, *, threads=None, autoreset_mode=AutoresetMode.NEXT_STEP, copy=True"
 PLAYING = "seeds=1, ranges=None, baselines=None, num_envs=64, flatten=None, ray=False"
+JUDGING = "start=None, end=None, seeds=None, trials=None, random=True, flatten=None"
 DETAILS = "flags=(), low=-inf, high=inf, categories=(), labels=(), description=''"
 TIMING = "known_at=None, period=0, dates_only=False, open=False"
 
@@ -30,6 +31,7 @@ PACKAGE = f"""
     envrack.rllib.Env(config)
 
     envrack.evaluate(policy, manifest, *, {PLAYING}, {SHAPING})
+    envrack.judge(manifest, policies=None, *, {JUDGING}, {SHAPING})
     envrack.check(manifest, *, timeout=30, {OPTIONS})
     envrack.walk_forward(start, end, *, train, test, anchored=False)
     envrack.Fold(train, test)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .._bridge import is_component
 from .._composition import Composition
 from .._errors import InputError
 from .._recipe import Recipe, absolute
 from .._saved import TrainedPolicy
 from .._values import text
+from ..components import Component
 from .players import Constant, Given, Player, Plugin, Random
 from .training import Study, Training, study_in, training_in
 
@@ -49,11 +49,17 @@ def contenders(
     policies: Any, recipe: Recipe, base: Composition, edits: Mapping[str, Any], flatten: bool | None
 ) -> list[Contender]:
     """`base` is `recipe` with no policy. `edits` are to the parameters of each policy's entry."""
+
+    def with_entry(entry: Mapping[str, Any]) -> Contender:
+        edited = recipe.edited([*entry.items(), *edits.items()], swap=False)
+        return _plugin(Composition(edited, base))
+
     found: list[Contender] = []
     if policies is None and json.loads(recipe.manifest.text()).get("policy") is not None:
-        found.append(_plugin(Composition(recipe.edited(edits.items(), swap=False), base)))
+        found.append(with_entry({}))
     for name, policy in _named(policies):
-        one = _contender(policy, base, edits, flatten)
+        entry = _entry_of(policy)
+        one = _outside(policy, base, flatten) if entry is None else with_entry({"policy": entry})
         found.append(replace(one, name=unused(name or one.name, [other.name for other in found])))
     if edits and not any(one.entry for one in found):
         raise InputError(f"{next(iter(edits))}: no policy here has parameters; leave this out")
@@ -77,25 +83,26 @@ def _named(policies: Any) -> list[tuple[str | None, Any]]:
     return named
 
 
-def _contender(
-    policy: Any, base: Composition, edits: Mapping[str, Any], flatten: bool | None
-) -> Contender:
+def _outside(policy: Any, base: Composition, flatten: bool | None) -> Contender:
+    """One that is no component."""
     if isinstance(policy, str):
-        if policy == "random":
-            return Contender(policy, Random(), base)
-        if policy.startswith(_CONSTANT):
-            return Contender(policy, Constant(policy.removeprefix(_CONSTANT)), base)
-        policy = _entry_for(policy)
-    if isinstance(policy, os.PathLike):
-        policy = {"type": "trained", "path": str(absolute(policy, "policy"))}
-    if isinstance(policy, Mapping) or is_component(policy):
-        return _plugin(base.edited({"policy": policy, **edits}))
+        player = Random() if policy == "random" else Constant(policy.removeprefix(_CONSTANT))
+        return Contender(policy, player, base)
     given = Given(policy)
     if isinstance(policy, TrainedPolicy):
         training = Training(policy.training, policy.fingerprints)
         return Contender(policy.folder.name, given, base, training=training)
     name = getattr(policy, "__name__", type(policy).__name__).strip("<>")
     return Contender(name, given, base, given.wants_flat(flatten))
+
+
+def _entry_of(policy: Any) -> Any:
+    """What stands for it in a manifest, if anything can."""
+    if isinstance(policy, str) and policy != "random" and not policy.startswith(_CONSTANT):
+        policy = _entry_for(policy)
+    if isinstance(policy, os.PathLike):
+        return {"type": "trained", "path": str(absolute(policy, "policy"))}
+    return policy if isinstance(policy, Mapping | Component) else None
 
 
 def _entry_for(words: str) -> Any:
@@ -120,7 +127,11 @@ def _plugin(composition: Composition) -> Contender:
     if entry["type"] != "trained":
         name = entry["type"].split(".")[1] if entry["type"].startswith("python.") else entry["type"]
         return Contender(name, Plugin(), composition)
-    folder = Path(os.path.abspath(composition.recipe.manifest.parts()[1] / entry["path"]))
+    # The path may start from a base manifest's folder, and only the plugin knows where it led.
+    [record] = json.loads(composition.native.fingerprints())["files"]["policy"]
+    usual = Path(os.path.abspath(composition.recipe.manifest.parts()[1] / entry["path"]))
+    above = Path(os.path.abspath(record)).parents
+    folder = usual if usual in above else next((a for a in above if a.name == usual.name), above[0])
     return Contender(
         folder.name, Plugin(), composition, False, training_in(folder), study_in(folder)
     )

@@ -20,7 +20,7 @@ from .._values import require_known, truth, whole_number
 from . import episodes
 from .brief import Brief
 from .contenders import Contender, contenders
-from .playing import require_simulation, seeds_of
+from .playing import require_simulation, seeds_of, without_policy
 from .result import Evaluation
 from .training import MOST_TRIALS, Span, shared_test_span
 
@@ -60,7 +60,7 @@ def judge(
         edits = {path: value for path, value in values.items() if str(path).startswith("policy.")}
         options["set"] = {path: value for path, value in values.items() if path not in edits}
     recipe = shaped(manifest, **options)
-    base = Composition(recipe.edited([("policy", None)], swap=False))
+    base = Composition(recipe.edited(without_policy(recipe).items(), swap=False))
     base.warn_of_unread(options.get("data") or ())
     require_simulation(base)
     named = contenders(policies, recipe, base, edits, flatten)

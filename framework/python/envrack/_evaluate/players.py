@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from .._batch import Batch
-from .._errors import InputError
+from .._errors import ActionError, InputError
 from .._saved import TrainedPolicy
 from .._spaces import action_space, batched, choices_of
 from .._trainers import ZeroBased
@@ -58,7 +58,10 @@ class Constant:
         labels = {label for signal in signals.values() for label in signal.get("categories", ())}
         if not all(cell in labels or _is_number(cell) for cell in cells):
             return lambda _: words
-        fixed = batch.exact_actions(words)
+        try:
+            fixed = batch.exact_actions(words)
+        except ActionError as error:
+            raise ActionError(f"policy: constant:{self.words}: {error}") from error
         return lambda _: fixed
 
 

@@ -1,5 +1,6 @@
 """Plays one episode for each of some seeds, here or as a task on Ray."""
 
+import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -38,6 +39,15 @@ def seeds_of(seeds: Any, most: int) -> list[int]:
 def require_simulation(composition: Composition) -> None:
     if composition.external:
         raise InputError("this manifest acts on the world outside; evaluate on a simulation")
+
+
+def without_policy(recipe: Recipe) -> dict[str, Any]:
+    """The edits that take a manifest's policy out. What is malformed is left for the host."""
+    edits: dict[str, Any] = {"policy": None}
+    match json.loads(recipe.manifest.text()):
+        case {"guard": {"isolate": [*isolated]}} if "policy" in isolated:
+            edits["guard.isolate"] = [name for name in isolated if name != "policy"]
+    return edits
 
 
 def play(

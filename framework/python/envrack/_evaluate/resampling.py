@@ -10,8 +10,8 @@ from .result import CONFIDENCE, Estimate, Interval
 _RESAMPLES = 1000
 #: A longer series is first summed over this many stretches, which bounds the work.
 _MOST_ROWS = 2048
-#: The fewest rows from which a block's length can be estimated.
-FEWEST_IN_SERIES = 16
+#: Resampling fewer would give an interval that is far too narrow.
+_FEWEST_VALUES, _FEWEST_IN_SERIES = 8, 16
 
 
 def mean_of(values: Array) -> Estimate:
@@ -19,8 +19,10 @@ def mean_of(values: Array) -> Estimate:
     from arch.bootstrap import IIDBootstrap
 
     mean = float(values.mean())
-    if len(values) < 2 or np.ptp(values) == 0:
-        return Estimate(mean, (mean, mean) if len(values) > 1 else None)
+    if len(values) < _FEWEST_VALUES:
+        return Estimate(mean, None)
+    if np.ptp(values) == 0:
+        return Estimate(mean, (mean, mean))
     means = IIDBootstrap(values, seed=0).apply(np.mean, _RESAMPLES)
     return Estimate(mean, _middle(means))
 
@@ -32,7 +34,7 @@ def series_interval(values: Array, statistic: Callable[..., float]) -> Interval 
     """
     from arch.bootstrap import StationaryBootstrap, optimal_block_length
 
-    if len(values) < FEWEST_IN_SERIES:
+    if len(values) < _FEWEST_IN_SERIES:
         return None
     starts = np.linspace(0, len(values), min(len(values), _MOST_ROWS), endpoint=False).astype(int)
     sums = [np.add.reduceat(values**power, starts) for power in range(3)]

@@ -29,7 +29,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean over episodes. One episode gives no interval."""
+    """A mean over episodes. A few episodes give no interval."""
 
     mean: float
     interval: Interval | None

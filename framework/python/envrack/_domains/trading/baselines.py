@@ -7,6 +7,7 @@ import numpy as np
 from ..._composition import Composition
 from ..._errors import InputError
 from ..._evaluate.players import Constant, Player
+from ..._evaluate.playing import without_policy
 from ..._folds import Range
 from ...components import Component, Lanes, Setup
 
@@ -14,6 +15,7 @@ CLOCK = "time"
 
 _TARGET_FRACTION = 3  # ENVRACK_UNIT_TARGET_FRACTION in the trading contract.
 _ORDER_COLUMNS = ("order_count", "order_size", "order_unit", "order_asset")
+_RATIOS = ("return", "sharpe", "sortino", "max_drawdown", "calmar", "trades", "win_rate")
 _UNLEVERED = {"leverage": 1, "short": False}
 # Prices move between the fills, so the last purchase may cost a little more than is left.
 _SIMULATED = _UNLEVERED | {"short_rate": 0, "unaffordable": "trim"}
@@ -67,11 +69,9 @@ def holding(composition: Composition) -> tuple[Composition, Player]:
     """The same market, costs, gates and features, bought without leverage."""
     place, venue = venue_of(composition)
     replaced = [signal for signal in composition.signals.values() if signal["writer"] == "action"]
-    edits: dict[str, Any] = {"action": BuyAndHold(replaced), "policy": None}
+    edits: dict[str, Any] = without_policy(composition.recipe) | {"action": BuyAndHold(replaced)}
     if venue["type"] == "simulated":
         edits |= {f"{place}.{key}": value for key, value in _SIMULATED.items()}
-    if isolated := composition.description["manifest"].get("guard", {}).get("isolate"):
-        edits["guard.isolate"] = [name for name in isolated if name != "action"]
     return composition.edited(edits), Constant("hold")
 
 
@@ -115,7 +115,7 @@ def measured(composition: Composition) -> Composition:
     if any(feature["type"] == "performance" for feature in features.values()):
         return composition
     key = "perf"
-    while key in features or f"{key}_return" in composition.signals:
+    while key in features or any(f"{key}_{name}" in composition.signals for name in _RATIOS):
         key += "_"
     return composition.edited({f"features.{key}": {"type": "performance"}})
 

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..._errors import InputError
+from ..._evaluate import episodes
 from ..._evaluate.brief import Brief, run_of, spread_of
 from ..._evaluate.contenders import Contender
 from ..._evaluate.players import Random
-from ..._evaluate.result import Run
+from ..._evaluate.result import Evaluation, Run
 from ..._evaluate.training import Span, iso
 from ..._values import Array
 from . import accounting, ranges
@@ -22,7 +23,9 @@ from .statement import Statement
 from .verdict import verdict_on
 
 
-def judge(brief: Brief) -> MarketEvaluation:
+def judge(brief: Brief) -> Evaluation:
+    if brief.base.description["manifest"]["env"]["type"] != "trading":
+        return episodes.judge(brief)  # Nothing says how another env plays a range whole.
     if brief.base.recipe.max_episode_steps is not None:
         raise InputError("max_episode_steps: a range is played whole, so leave this out")
     if brief.base.description["live"]:

@@ -10,7 +10,7 @@ from ..._composition import Composition
 from ..._errors import InputError
 from ..._evaluate.contenders import Contender
 from ..._evaluate.players import Actor, Player
-from ..._evaluate.playing import Job, play
+from ..._evaluate.playing import Job, play, without_policy
 from ..._evaluate.training import Span, iso, words_for
 from ..._values import Array
 from .result import Curve
@@ -70,7 +70,7 @@ def record_late(one: Contender, statement: Statement, seed: int, stamps: Array) 
     actions = {
         name: statement.signals[name] for name in one.composition.description["action_space"]
     }
-    edits = {"policy": None, "env.episode.from": iso(stamps[bars[0] + 1])}
+    edits = without_policy(one.composition.recipe) | {"env.episode.from": iso(stamps[bars[0] + 1])}
     late = replace(one.edited(edits), player=Replay(actions))
     return record(late, seed, full=False, most_steps=len(bars) - 1)
 
