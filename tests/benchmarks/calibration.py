@@ -19,7 +19,7 @@ LEVELS = {"type": "levels", "levels": [-1, 0, 1]}
 FREE = {"type": "simulated", "short": True}
 WALK = {"type": "synthetic", "rows": ROWS, "regime_length": 0, "jumps": 0, "gaps": 0.3}
 ORDERS = {"type": "order", "types": ["market", "limit", "stop"], "max_offset": 0.004}
-BRACKET = {"type": "bracket", "stops": [0.02], "targets": [0.002]}
+BRACKET = {"type": "bracket", "stops": [-0.02], "targets": [0.002]}
 
 #: Random play on walks with exact highs and lows: the source's changes, the action, the exchange.
 SETTINGS = {

@@ -132,7 +132,7 @@ def test_each_cost_is_what_was_paid_and_the_rest_is_the_gain_at_mid_prices():
     "action",
     [
         {"type": "order", "types": ["market", "limit", "stop"], "max_offset": 0.004},
-        {"type": "bracket", "stops": [0.004], "targets": [0.004]},
+        {"type": "bracket", "stops": [-0.004], "targets": [0.004]},
     ],
 )
 def test_fills_inside_a_bar_pay_half_the_spread_too(action):
@@ -239,7 +239,7 @@ def test_one_step_episodes_follow_each_other():
 
     manifest = market(
         env={"type": "trading", "episode": {"one_step": True}},
-        action={"type": "bracket", "stops": [0.01], "targets": [0.01]},
+        action={"type": "bracket", "stops": [-0.01], "targets": [0.01]},
         features={"held": {"type": "formula", "expression": "position"}},
     )
     found = only(manifest, enter)
