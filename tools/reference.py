@@ -17,7 +17,7 @@ Row = list[str]
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "docs" / "reference"
-KINDS = ["source", "env", "action", "exchange", "feature", "reward"]
+KINDS = ["source", "env", "action", "exchange", "feature", "reward", "policy"]
 NOTICE = "<!-- Written by ./dev reference. To change it, change the component. -->"
 INTRODUCTION = """\
 # Component reference
@@ -141,7 +141,7 @@ def table(header: Row, rows: list[Row]) -> str:
 
 def parameter_table(component: Json) -> str:
     root, kind = component["parameters"], component["kind"]
-    otherwise = "restarts" if kind in ("feature", "reward") else "refused"
+    otherwise = "restarts" if kind in ("feature", "reward", "policy") else "refused"
     rows = [["Parameter", "Takes", "Default", "Swap", "Meaning"]]
     for name, schema, required, harmless in parameters(root, root):
         has_default = "default" in schema and schema["default"] != {}
@@ -198,7 +198,8 @@ def pages(envrack: Path) -> dict[str, str]:
     signals = example_signals(envrack)
     parts = {"README.md": [INTRODUCTION]}
     for kind in KINDS:
-        title, file = f"{kind.title()}s", f"{kind}s.md"
+        plural = re.sub("y$", "ie", kind) + "s"
+        title, file = plural.title(), f"{plural}.md"
         parts[file] = [f"# {title}", "The [index](README.md) says how to read these tables."]
         index = []
         for one in (one for one in components if one["kind"] == kind):

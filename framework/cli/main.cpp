@@ -1,5 +1,6 @@
 // Picks the subcommand, and turns errors into exit codes: 2 for bad input, 1 for any other.
 #include <algorithm>
+#include <map>
 #include <new>
 
 #include "cli/command.hpp"
@@ -36,7 +37,8 @@ std::string overview() {
                       {"--cmake-dir", "Print the folder that find_package(envrack) needs"}},
                      "", "  "),
       "\n`envrack COMMAND --help` lists a command's options. Any other COMMAND runs the\n",
-      "program envrack-COMMAND: the Python package adds `report` and `serve`.\n");
+      "program envrack-COMMAND: the Python package adds `train`, `evaluate`, `collect`, "
+      "`report`\nand `serve`.\n");
 }
 
 /// Becomes the program envrack-NAME, from beside this one or from the PATH, if there is one.
@@ -102,9 +104,14 @@ int dispatch(std::vector<std::string> words) {
     names.emplace_back(command.name);
   }
   hand_over(name, words);
-  if (name == "report" || name == "serve") {
+  const std::map<std::string, std::string> extras{{"collect", "minari"},
+                                                  {"evaluate", "train"},
+                                                  {"report", "report"},
+                                                  {"serve", "serve"},
+                                                  {"train", "train"}};
+  if (extras.contains(name)) {
     throw InputError(concat("`envrack ", name, "` comes with the Python package; install envrack[",
-                            name, "] with pip, and put its programs on the PATH"));
+                            extras.at(name), "] with pip, and put its programs on the PATH"));
   }
   throw InputError(kit::unknown_name("command", name, names));
 }

@@ -55,7 +55,7 @@ foreach(file IN LISTS files)
 endforeach()
 
 # The package's commands, where `envrack NAME` looks for them.
-foreach(module _evaluate _helper _report _serve _train)
+foreach(module _collect _evaluate _helper _report _serve _train)
   string(REPLACE _ "" command ${module})
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/bin/envrack-${command} @ONLY CONTENT [[#!/bin/sh
 PYTHONPATH="@PROJECT_BINARY_DIR@/python${PYTHONPATH:+:$PYTHONPATH}" \

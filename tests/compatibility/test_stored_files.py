@@ -57,7 +57,7 @@ def test_every_component_that_can_be_saved_is_in_a_snapshot(cli):
     missing -= {"exchange:alpaca", "exchange:binance", "feature:greeks"}
     missing -= {"feature:working_orders"}  # It has no state either.
     missing -= {"feature:formula", "reward:excess_return"}  # No release has had them yet.
-    missing -= {"policy:trained"}  # Nor this.
+    missing -= {name for name in missing if name.startswith("policy:")}  # Nor any policy.
     missing -= {"feature:books_audit", "feature:leak_audit"}  # They live within `envrack check`.
     assert [name for name in missing if not name.startswith("source:")] == []
 

@@ -1,6 +1,7 @@
 """Follows the README and the tutorials in an empty folder, and plays the scaffolds."""
 
 import re
+from itertools import pairwise
 
 import pytest
 from support.accounts import equity_changes
@@ -52,6 +53,14 @@ def buys_at_the_open(play):
     assert row["position_value"] == row["equity"] == pytest.approx(10000 / 1.0004)
 
 
+def follows_its_average(play):
+    rows = play()
+    average = rows[0]["price"]
+    for row, after in pairwise(rows):
+        assert after["action"] == (row["price"] > average)
+        average += 0.1 * (row["price"] - average)
+
+
 SCAFFOLDS = {
     "source": is_traded_on,
     "env": ends_both_ways,
@@ -60,6 +69,7 @@ SCAFFOLDS = {
     "venue": buys_at_the_open,
     "feature": gives_returns,
     "reward": pays_the_change_in_equity,
+    "policy": follows_its_average,
 }
 
 

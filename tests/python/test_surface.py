@@ -13,6 +13,7 @@ from support.surface import OPTIONS, SHAPING, breaks, controls, signature_breaks
 LANES = "num_envs=1, *, threads=None, autoreset_mode=AutoresetMode.NEXT_STEP, copy=True"
 PLAYING = "seeds=1, ranges=None, baselines=None, num_envs=64, flatten=None, ray=False"
 JUDGING = "start=None, end=None, seeds=None, trials=None, random=True, flatten=None"
+COLLECTING = "episodes=100, seed=0, num_envs=64, flatten=None, info=()"
 DETAILS = "flags=(), low=-inf, high=inf, categories=(), labels=(), description=''"
 TIMING = "known_at=None, period=0, dates_only=False, open=False"
 
@@ -33,6 +34,7 @@ PACKAGE = f"""
     envrack.evaluate(policy, manifest, *, {PLAYING}, {SHAPING})
     envrack.judge(manifest, policies=None, *, {JUDGING}, {SHAPING})
     envrack.check(manifest, *, timeout=30, {OPTIONS})
+    envrack.collect(manifest, policy=None, *, out, {COLLECTING}, {SHAPING})
     envrack.walk_forward(start, end, *, train, test, anchored=False)
     envrack.Fold(train, test)
     envrack.SwapReport(kept, migrated, started, removed, reloaded, reasons, spaces_changed)

@@ -142,6 +142,13 @@ def test_the_maze_s_mask_keeps_random_play_off_the_walls(shop):
     assert any(row["crashed"] for row in shop.play("coin_maze", "--policy", "constant:left"))
 
 
+def test_a_formula_plays_the_maze(shop):
+    rule = "move_mask[up] ? 0 : move_mask[down] ? 1 : move_mask[left] ? 2 : 3"
+    policy = f'{{"type": "formula", "expression": "{rule}"}}'
+    rows = shop.play("coin_maze", "--policy", policy)
+    assert rows[-1]["timeout"] and len({row["move"] for row in rows}) > 1
+
+
 def test_the_maze_s_image_shows_what_its_mask_and_its_reward_tell(shop):
     env = envrack.make(shop.folder / "coin_maze" / "manifest.json")
     assert env.observation_space["view"] == spaces.Box(0, 255, (36, 36, 3), np.uint8)

@@ -24,6 +24,7 @@ def controls(owner):
         {owner}.restore(self, snapshot)
         {owner}.describe(self)
         {owner}.signal(self, name)
+        {owner}.policy_actions(self)
         {owner}.set_setting(self, name, value, *, mask=None)
         {owner}.view_formats(self)
         {owner}.view(self, format, *, lane=0)

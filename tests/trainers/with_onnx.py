@@ -97,6 +97,19 @@ def test_it_plays_as_the_model_does(tmp_path, case):
     assert len(seen) > 1
 
 
+@pytest.mark.parametrize("case", ["ppo raw", "td3"])
+def test_a_model_and_its_folder_give_one_data_set(tmp_path, case):
+    algorithm, manifest, flatten, _, options = CASES[case]
+    model, _, envs = lively(algorithm, manifest, flatten, None, options)
+    save_policy(model, None, envs, tmp_path / "policy", {})
+    sets = [
+        envrack.collect(manifest, policy, out=tmp_path / f"set-v{version}", episodes=3)
+        for version, policy in enumerate([model, tmp_path / "policy"])
+    ]
+    for one, other in zip(*sets, strict=True):
+        np.testing.assert_allclose(one.actions, other.actions, atol=2e-4)
+
+
 @pytest.mark.parametrize("case", ["sac", "recurrent"])
 def test_a_lane_gets_the_same_bits_in_any_batch(tmp_path, case):
     model, normaliser, envs = lively(*CASES[case])

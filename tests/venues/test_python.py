@@ -33,6 +33,12 @@ def test_make_trades_swaps_and_is_never_copied(cli, binance):
     assert len(binance()["sent"]) == 1
 
 
+def test_a_run_plays_the_manifest_s_policy_at_a_venue(cli, binance):
+    path = cli.write("m.json", binance.manifest(policy={"type": "buy_and_hold"}))
+    cli("run", path, "--steps", 3)
+    assert len(binance()["sent"]) == 1 and binance()["holding"] > 0
+
+
 def test_ctrl_c_interrupts_the_wait_and_a_reset_goes_on(cli, binance, capfd):
     def interrupt():
         wait_until(lambda: binance()["orders"])

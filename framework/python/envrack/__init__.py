@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._check import CheckResult as CheckResult
     from ._check import check as check
+    from ._collect.collecting import collect as collect
     from ._domains.trading.rewards import CustomReward as CustomReward
     from ._domains.trading.rewards import DifferentialSharpeReward as DifferentialSharpeReward
     from ._domains.trading.rewards import DrawdownPenaltyReward as DrawdownPenaltyReward
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that the `envrack` command starts without NumPy and Gymnasium.
 _NAMES = {
     "_check": "CheckResult check",
+    "_collect.collecting": "collect",
     "_environments": "Env VectorEnv make make_vec register",
     "_evaluate.judging": "judge",
     "_evaluate.table": "evaluate",

@@ -64,9 +64,9 @@ bool is_isolated(const Composition& composition, const Instance& instance) {
 }
 
 void check_isolation(const Composition& composition, const Composition* earlier) {
-  std::vector<std::string> ids{"features", "reward"};
+  std::vector<std::string> ids{"features", "reward", "policy"};
   for (const auto& instance : composition.instances) {
-    if (instance->is_watcher()) ids.push_back(instance->entry.id);
+    if (instance->is_watcher() && !instance->is_policy()) ids.push_back(instance->entry.id);
     const char* obstacle =
         is_isolated(composition, *instance) ? obstacle_to_isolation(*instance) : nullptr;
     if (obstacle == nullptr) continue;

@@ -2,16 +2,12 @@
 
 import argparse
 import json
-import os
 import sys
 from pathlib import Path
-from typing import Any
 
-from .. import _native
-from .._errors import Error, InputError
+from .._errors import InputError
+from .._program import assignments, run
 from .._report.output import check_writable, is_stream
-from .._values import text
-from .summary import printable
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -43,27 +39,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main() -> int:
     given = _parser().parse_args()
-    try:
-        _evaluate(given)
-    except ModuleNotFoundError as error:
-        return _failed(1, f"it needs {error.name}; run: pip install 'envrack[train]'")
-    except Error as error:
-        return _failed(2 if isinstance(error, InputError) else 1, str(error))
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or exiting would complain.
-        return 1
-    except OSError as error:
-        return _failed(1, f"writing failed: {error}")
-    except MemoryError:
-        return _failed(1, "out of memory; choose a shorter range, or give --no-random")
-    except KeyboardInterrupt:
-        return _failed(1, "interrupted")
-    return 0
-
-
-def _failed(code: int, message: str) -> int:
-    print("envrack evaluate:", "\n".join(map(printable, message.splitlines())), file=sys.stderr)
-    return code
+    smaller = "choose a shorter range, or give --no-random"
+    return run("evaluate", lambda: _evaluate(given), extra="train", smaller=smaller)
 
 
 def _evaluate(given: argparse.Namespace) -> None:
@@ -73,11 +50,6 @@ def _evaluate(given: argparse.Namespace) -> None:
         check_writable(given.out)
         if given.out.exists() and given.manifest.exists() and given.out.samefile(given.manifest):
             raise InputError("--out: that is the manifest itself; name another file")
-    edits: dict[str, Any] = {}
-    for words in given.set:
-        path, value = _native.parse_assignment(text(words, "--set"))
-        edits.pop(path, None)  # The later edit must come later.
-        edits[path] = json.loads(value)
     found = judge(
         given.manifest,
         given.policy,
@@ -86,7 +58,7 @@ def _evaluate(given: argparse.Namespace) -> None:
         seeds=given.seeds,
         trials=given.trials,
         random=not given.no_random,
-        set=edits,
+        set=assignments(given.set),
         plugin_paths=given.plugin_path,
     )
     where = sys.stderr if given.out and is_stream(given.out) else sys.stdout

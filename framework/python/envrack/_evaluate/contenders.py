@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .._composition import Composition
+from .._composition import Composition, Shaping, shaped
 from .._errors import InputError
-from .._recipe import Recipe, absolute
+from .._recipe import Manifest, Recipe, absolute
 from .._saved import TrainedPolicy
 from .._values import text
 from ..components import Component
 from .players import Constant, Given, Player, Plugin, Random
+from .playing import require_simulation, without_policy
 from .training import Study, Training, study_in, training_in
 
 _CONSTANT = "constant:"
@@ -45,7 +46,22 @@ class Contender:
             yield Contender(folder.name, Plugin(), composition, training=training_in(folder))
 
 
-def contenders(
+def contenders_in(
+    manifest: Manifest, policies: Any, flatten: bool | None, options: Shaping
+) -> tuple[Composition, list[Contender]]:
+    """The manifest with no policy, and each policy ready to play."""
+    options, edits = options.copy(), {}
+    if isinstance(values := options.get("set"), Mapping):
+        edits = {path: value for path, value in values.items() if str(path).startswith("policy.")}
+        options["set"] = {path: value for path, value in values.items() if path not in edits}
+    recipe = shaped(manifest, **options)
+    base = Composition(recipe.edited(without_policy(recipe).items(), swap=False))
+    base.warn_of_unread(options.get("data") or ())
+    require_simulation(base)
+    return base, _contenders(policies, recipe, base, edits, flatten)
+
+
+def _contenders(
     policies: Any, recipe: Recipe, base: Composition, edits: Mapping[str, Any], flatten: bool | None
 ) -> list[Contender]:
     """`base` is `recipe` with no policy. `edits` are to the parameters of each policy's entry."""

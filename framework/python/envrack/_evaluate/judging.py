@@ -6,11 +6,11 @@ A domain's module `judging` may have its own `judge(brief)`, in place of that of
 import inspect
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Unpack
 
-from .._composition import Composition, Shaping, shaped
+from .._composition import Composition, Shaping
 from .._domains import part_of
 from .._errors import InputError
 from .._folds import iso_time
@@ -19,8 +19,8 @@ from .._times import to_time
 from .._values import require_known, truth, whole_number
 from . import episodes
 from .brief import Brief
-from .contenders import Contender, contenders
-from .playing import require_simulation, seeds_of, without_policy
+from .contenders import Contender, contenders_in
+from .playing import seeds_of
 from .result import Evaluation
 from .training import MOST_TRIALS, Span, shared_test_span
 
@@ -55,15 +55,7 @@ def judge(
     trials = None if trials is None else whole_number(trials, "trials", 1, MOST_TRIALS)
     asked = (_time(start, "from"), _time(end, "to"))
 
-    edits: dict[str, Any] = {}
-    if isinstance(values := options.get("set"), Mapping):
-        edits = {path: value for path, value in values.items() if str(path).startswith("policy.")}
-        options["set"] = {path: value for path, value in values.items() if path not in edits}
-    recipe = shaped(manifest, **options)
-    base = Composition(recipe.edited(without_policy(recipe).items(), swap=False))
-    base.warn_of_unread(options.get("data") or ())
-    require_simulation(base)
-    named = contenders(policies, recipe, base, edits, flatten)
+    base, named = contenders_in(manifest, policies, flatten, options)
 
     brief = Brief(
         title=Path(manifest).name if isinstance(manifest, str | os.PathLike) else "manifest",

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from .._program import printable
 from .brief import chance
 from .result import Episodes, Estimate, Evaluation, Interval, Judged, Run
 from .training import iso
@@ -109,11 +110,6 @@ def shown_chance(p_value: float | None) -> str:
 
 def shown_interval(interval: Interval | None, form: str) -> str:
     return " to ".join(shown(end, form) for end in interval) if interval else NOTHING
-
-
-def printable(line: str) -> str:
-    """A name must not steer the terminal."""
-    return "".join(c if c.isprintable() else f"\\u{ord(c):04x}" for c in line)
 
 
 def _episodes(evaluation: Evaluation) -> list[Episodes]:

@@ -1,0 +1,1 @@
+"""Saves a policy's episodes as a Minari data set."""
