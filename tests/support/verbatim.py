@@ -11,7 +11,10 @@ FIRST_VENUE_ID = 10**9
 
 def sending(manifest, *needs):
     action = {"type": "verbatim", "needs": ["market", *needs]}
-    return manifest | {"plugin_paths": [str(KIT)], "action": action}
+    return manifest | {
+        "plugin_paths": [*manifest.get("plugin_paths", []), str(KIT)],
+        "action": action,
+    }
 
 
 def raw(size=0, limit=0, stop=0, id=0, flags=0, unit=0, asset=0):

@@ -5,13 +5,14 @@ import sys
 import threading
 
 from .account import Account
+from .acme import Acme
 from .binance import Binance
 from .bitget import Bitget
 from .bybit import Bybit
 from .okx import Okx
 from .server import PerpetualsStandIn
 
-FACES = {"binanceusdm": Binance, "bybit": Bybit, "okx": Okx, "bitget": Bitget}
+FACES = {"binanceusdm": Binance, "bybit": Bybit, "okx": Okx, "bitget": Bitget, "acme": Acme}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("venue", choices=FACES)
