@@ -55,7 +55,7 @@ class StandIn(ThreadingHTTPServer):
         if self.random.random() >= self.fault_rate * (8 if is_order else 1):
             return ""
         rare = ["418", "timeout"] if self.random.random() < 0.2 else []
-        return self.random.choice(self.any_request + self.orders_only * is_order + rare)
+        return self.random.choice([*self.any_request, *self.orders_only * is_order, *rare])
 
     def apply(self, request):
         try:
