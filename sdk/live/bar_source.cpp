@@ -44,7 +44,7 @@ class BarSource::Feed {
   void grow(Setup& setup, std::int64_t time, std::int64_t timeout);
 
  private:
-  void load_history(const Value& history);
+  void load_history(Setup& setup, const Value& history);
   void continue_table(Setup& setup, const std::string& name);
   void read_clock();
   void check_bar(std::size_t symbol, const Bar& bar, std::int64_t previous) const;
@@ -52,7 +52,8 @@ class BarSource::Feed {
   BarsBySymbol closed_bars_from(std::int64_t from, bool must_reach_back);
   std::int64_t newest_whole_row(const BarsBySymbol& fetched) const;
   void notice_revisions(const BarsBySymbol& fetched);
-  bool take_up_bars();
+  bool append(Setup& setup, const BarsBySymbol& fetched);
+  bool take_up_bars(Setup& setup);
   Duration time_to_next_poll() const;
   Table publish(Setup& setup) const { return panel_.publish(setup, labels_, until_ == INT64_MAX); }
   /// " for AAPL", or nothing where there is one symbol.
@@ -103,7 +104,7 @@ BarSource::Feed::Feed(Setup& setup, Connect connect)
     if (continues.exists()) {
       continue_table(setup, continues.text());
     } else {
-      load_history(history);
+      load_history(setup, history);
     }
   } catch (const Declined& why) {
     const char* named = setup.parameter("symbol").exists() ? "symbol" : "symbols";
@@ -119,7 +120,7 @@ BarSource::Feed::Feed(Setup& setup, Connect connect)
   trading::describe_bars_export(setup);
 }
 
-void BarSource::Feed::load_history(const Value& history) {
+void BarSource::Feed::load_history(Setup& setup, const Value& history) {
   std::int64_t from = history.is_text() ? std::max<std::int64_t>(history.time(), 0) : 0;
   read_clock();
   BarsBySymbol bars;
@@ -146,7 +147,7 @@ void BarSource::Feed::load_history(const Value& history) {
     throw Refusal("history", concat("the venue has no closed bars", of(symbol),
                                     " in that span; check it, and the symbol"));
   }
-  panel_.append(bars, newest_whole_row(bars));
+  append(setup, bars);
 }
 
 void BarSource::Feed::continue_table(Setup& setup, const std::string& name) {
@@ -189,7 +190,7 @@ void BarSource::Feed::continue_table(Setup& setup, const std::string& name) {
     }
     last_revised_[symbol] = stamp;
   }
-  panel_.append(fetched, newest_whole_row(fetched));
+  append(setup, fetched);
   setup.publish_constant(ENVRACK_TRADING_CONTINUES_HISTORY, 1);
 }
 
@@ -266,10 +267,20 @@ void BarSource::Feed::notice_revisions(const BarsBySymbol& fetched) {
   }
 }
 
-bool BarSource::Feed::take_up_bars() {
+bool BarSource::Feed::append(Setup& setup, const BarsBySymbol& fetched) {
+  if (!panel_.append(fetched, newest_whole_row(fetched))) return false;
+  for (std::size_t symbol = 0; symbol < symbols_.size(); ++symbol) {
+    for (const std::string& remark : venue_->remarks(symbols_[symbol], fetched[symbol])) {
+      setup.notice(remark);
+    }
+  }
+  return true;
+}
+
+bool BarSource::Feed::take_up_bars(Setup& setup) {
   const BarsBySymbol fetched = closed_bars_from(panel_.last_stamp(), true);
   notice_revisions(fetched);
-  return panel_.append(fetched, newest_whole_row(fetched));
+  return append(setup, fetched);
 }
 
 Duration BarSource::Feed::time_to_next_poll() const {
@@ -301,7 +312,7 @@ void BarSource::Feed::grow(Setup& setup, std::int64_t time, std::int64_t timeout
     }
   }
   const auto asked_at = Steady::now();
-  const bool grew = take_up_bars();
+  const bool grew = take_up_bars(setup);
   next_poll_ = grew || timeout == 0 ? asked_at : asked_at + time_to_next_poll();
   if (grew) publish(setup);
 }

@@ -136,6 +136,15 @@ bool Brackets::has_reached_refused_target(std::size_t symbol) {
   return held.is_short() ? quote.ask <= target.number() : quote.bid >= target.number();
 }
 
+bool Brackets::is_barred(const Ticket& exit) {
+  const std::string why = dealer_.objection(exit);
+  if (std::exchange(refused_[exit.symbol].objection, why) != why && !why.empty()) {
+    client_.notice(concat("the bracket's exits", strategy_.of(exit.symbol),
+                          " are NOT in place, since ", why, "; they will be tried again"));
+  }
+  return !why.empty();
+}
+
 bool Brackets::remove_cause(const Ticket& ticket, int& refusals, bool& leave) {
   const std::size_t symbol = ticket.symbol;
   const std::string exits = "the bracket's exits" + strategy_.of(symbol);
@@ -196,7 +205,7 @@ void Brackets::protect(std::size_t symbol) {
                         .reduces = true,
                         .is_exit = true};
     const auto missing = leave ? std::optional(market) : next_missing(wanted_exits(symbol));
-    if (!missing || !can_be_sent(*missing)) return;
+    if (!missing || !can_be_sent(*missing) || is_barred(*missing)) return;
     if (++sends > most_sends) {
       throw Halt(concat("the bracket's exits", strategy_.of(symbol), " do not reach the venue, so ",
                         "the position is unprotected; see to it at the venue, or start again"));

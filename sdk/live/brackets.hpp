@@ -27,6 +27,7 @@ class Brackets {
   struct Refused {
     Decimal target{};  // envrack watches that price itself.
     bool while_closed = false;
+    std::string objection{};  // The last that the user was told of.
   };
 
   /// A ticket for each kind of exit, the stop first, for all that they must cover.
@@ -40,6 +41,7 @@ class Brackets {
   std::optional<Ticket> next_missing(const std::vector<Ticket>& wanted) const;
   Working made_acceptable(Ticket ticket) const;
   bool has_reached_refused_target(std::size_t symbol);
+  bool is_barred(const Ticket& exit);
   /// After a refusal. Returns whether to try again now.
   bool remove_cause(const Ticket& ticket, int& refusals, bool& leave);
 

@@ -1,6 +1,7 @@
 #include <envrack/live/client.hpp>
 
 #include <curl/curl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -68,6 +69,20 @@ std::size_t take_header(char* bytes, std::size_t /*one*/, std::size_t size, void
 int ask_to_stop(void* caller, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/,
                 curl_off_t /*unused*/) noexcept {
   return static_cast<Caller*>(caller)->cancelled() ? 1 : 0;
+}
+
+/// A libcurl that came in a wheel would look only where its builder's system keeps them.
+const char* file_of_authorities() {
+  const char* named = std::getenv("SSL_CERT_FILE");
+  if (named != nullptr && *named != '\0') return named;
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt",                 // Debian, Arch
+                           "/etc/pki/tls/certs/ca-bundle.crt",                   // Red Hat
+                           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora
+                           "/etc/ssl/ca-bundle.pem",                             // SUSE
+                           "/etc/ssl/cert.pem"}) {                               // Alpine
+    if (access(path, R_OK) == 0) return path;
+  }
+  return nullptr;
 }
 
 bool never_connected(CURLcode code) {
@@ -140,10 +155,7 @@ Reply Client::transfer(const Site& site, const Request& request) {
   set(CURLOPT_USERAGENT, "envrack");
   set(CURLOPT_SSL_VERIFYPEER, 1L);
   set(CURLOPT_SSL_VERIFYHOST, 2L);
-  // As OpenSSL and curl's own command do. A bundled libcurl looks where its builder's system has
-  // them.
-  const char* authorities = std::getenv("SSL_CERT_FILE");
-  if (authorities != nullptr && *authorities != '\0') set(CURLOPT_CAINFO, authorities);
+  if (const char* authorities = file_of_authorities()) set(CURLOPT_CAINFO, authorities);
   set(CURLOPT_FOLLOWLOCATION, 0L);
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_WRITEFUNCTION, take_body);

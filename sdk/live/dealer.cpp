@@ -61,6 +61,12 @@ void Dealer::check_terms(std::size_t symbol) {
   }
 }
 
+std::string Dealer::objection(const Ticket& ticket) {
+  std::string why;
+  client_.persist([&] { why = venue_.objection(ticket); });
+  return client_.quote(why);
+}
+
 Dealer::Sent Dealer::send(Working order, const Quote& quote) {
   Book& book = strategy_.book;
   Ticket& ticket = order.ticket;

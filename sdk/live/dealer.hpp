@@ -24,6 +24,8 @@ class Dealer {
   void forget_quotes() { quotes_.clear(); }
   /// Halts unless the account holds the symbol as the manifest says.
   void check_terms(std::size_t symbol);
+  /// Why the venue would refuse the order just now, whatever the strategy did first. Or nothing.
+  std::string objection(const Ticket& ticket);
 
   /// Journals, sends and reconciles. `quote` is for the record.
   Sent send(Working order, const Quote& quote);

@@ -101,7 +101,7 @@ void OrderQueue::reject(const Waiting& one, int reason, const std::string& why) 
                   why, one.serial, one.order.id});
 }
 
-void OrderQueue::refuse_late(const Waiting& one, const std::string& why) {
+void OrderQueue::refuse_for_now(const Waiting& one, const std::string& why) {
   reject(one, ENVRACK_REASON_NOT_TRADING, why);
   client_.notice("no order is sent, since " + why);
 }
@@ -130,12 +130,12 @@ void OrderQueue::submit(const std::vector<trading::TaggedOrder>& orders) {
     if (is_idle) continue;
     // After a restart the policy sees this bar again. Only a target is harmless to repeat.
     if (strategy_.moment.newest && !order.is_target() && strategy_.moment.time <= acted_before) {
-      refuse_late(one, "an order already went out on this bar, before the restart or reset");
+      refuse_for_now(one, "an order already went out on this bar, before the restart or reset");
       continue;
     }
     if (strategy_.moment.newest && !std::exchange(reconciled, true)) reconciler_.run();
     if (const std::string why = why_too_late(one.since); !why.empty()) {
-      refuse_late(one, why);
+      refuse_for_now(one, why);
     } else if (strategy_.moment.closes[symbol] <= 0) {
       reject(one, ENVRACK_REASON_NOT_TRADING, "it has had no bar yet");
     } else if (Intake intake(*this, one); trading::take_in(one.order, true, {}, intake)) {
@@ -227,6 +227,7 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
            (one.since == 0 || std::max(one.since, order.ticket.sent_at) > long_ago);
   });
   if (sized.opens && (!may_open || is_unpaid)) return wait_for("the sales that pay for it");
+  if (sized.order && is_barred(one, sized.order->ticket)) return true;
   if (sized.order && sized.opens) dealer_.check_terms(symbol);
   const auto is_own_exit = [&](const Working& order) {
     return in_symbol(order) && order.is_exit();
@@ -234,7 +235,14 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
   const bool frees =
       sized.order && exits_are_in_the_way(sized.order->ticket) && dealer_.any(is_own_exit);
   // The cancel would hang until the open, and then leave the position bare unless envrack runs.
-  if (frees && !dealer_.is_open()) return wait_for("the market to open");
+  if (frees && !dealer_.is_open()) {
+    constexpr const char* open = "the market to open";
+    if (one.waits_for != open) {
+      client_.notice(concat("an order", strategy_.of(symbol), " waits for ", open,
+                            ", so that the exits stay in place until then; keep envrack running"));
+    }
+    return wait_for(open);
+  }
   client_.nap({});
   // From here to the bracket's return, stopping would leave things half done.
   const Attending undisturbed(client_, {.notice = client_.caller.notice});
@@ -251,6 +259,21 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
   return wait_for("the position to close");
 }
 
+bool OrderQueue::is_barred(const Waiting& one, const Ticket& ticket) {
+  const auto opposes = [&](const Working& order) {
+    const Ticket& other = order.ticket;
+    if (order.is_exit() || other.symbol != ticket.symbol || other.buys == ticket.buys) return false;
+    const Decimal bid = (ticket.buys ? ticket : other).limit;
+    const Decimal ask = (ticket.buys ? other : ticket).limit;
+    return !bid.positive() || bid >= ask || !(ticket.reduces || other.reduces);
+  };
+  const std::string why = strategy_.rules[ticket.symbol].refuses_opposing && dealer_.any(opposes)
+                              ? "the venue takes none against the strategy's own working order"
+                              : dealer_.objection(ticket);
+  if (!why.empty()) refuse_for_now(one, why);
+  return !why.empty();
+}
+
 bool OrderQueue::exits_are_in_the_way(const Ticket& ticket) const {
   if (strategy_.is_flat(ticket.symbol)) return true;  // They are left over from an old position.
   if (strategy_.mandate.is_perpetual()) return false;
@@ -260,7 +283,7 @@ bool OrderQueue::exits_are_in_the_way(const Ticket& ticket) const {
 
 bool OrderQueue::send(Waiting& one, const Sized& sized, const Quote& quote) {
   if (const std::string why = one.since == 0 ? "" : why_too_late(one.since); !why.empty()) {
-    refuse_late(one, why);
+    refuse_for_now(one, why);
     return true;
   }
   for (News remark : sized.remarks) {

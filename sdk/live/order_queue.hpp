@@ -50,12 +50,14 @@ class OrderQueue {
   bool has_any(std::size_t symbol) const;
   std::string why_too_late(std::int64_t since) const;
   void reject(const Waiting& one, int reason, const std::string& why);
-  void refuse_late(const Waiting& one, const std::string& why);
+  void refuse_for_now(const Waiting& one, const std::string& why);
   void expire();
   void send_round(bool may_open);
   bool is_funding(const Working& order) const;
   /// Returns whether it is done with.
   bool attempt(Waiting& one, bool may_open);
+  /// Rejects an order that the venue would refuse, before anything is cancelled for its sake.
+  bool is_barred(const Waiting& one, const Ticket& ticket);
   bool exits_are_in_the_way(const Ticket& ticket) const;
   bool send(Waiting& one, const Sized& sized, const Quote& quote);
 

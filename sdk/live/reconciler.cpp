@@ -12,6 +12,10 @@ constexpr const char* way_out =
     "check the account at the venue, and once it is as you want it, run once with --allow "
     "accept-balance";
 
+constexpr const char* after_a_split =
+    ". After a split, cancel the strategy's orders there instead, and start a new journal with "
+    "`adopt`";
+
 /// How far out of order a venue may list its payments and liquidations, and how late at all.
 constexpr std::int64_t listing_overlap = 10 * kit::minute;
 constexpr std::int64_t latest_listing = kit::day;
@@ -210,7 +214,7 @@ void Reconciler::check_holding(std::size_t symbol, std::optional<Decimal>& last_
       strategy_.of(symbol), ", and the journal expects ", (held.untouched + held.position).text(),
       " (", held.position.text(), " of it this strategy's). Something else has traded or moved it",
       may_be_liquidated ? ", or it was liquidated and the venue does not say so" : "", "; ",
-      way_out));
+      way_out, mandate.profile.market == Market::margin ? after_a_split : ""));
 }
 
 void Reconciler::book_forced_fills() {

@@ -16,6 +16,22 @@ from support.stand_in.venue import KEY, SECRET
 SYMBOLS = {"binance": "BTCUSDT", "alpaca-stock": "AAPL", "alpaca-crypto": "BTC/USD"}
 KEYS = {"BINANCE_API_KEY": KEY, "BINANCE_API_SECRET": SECRET}
 KEYS |= {"APCA_API_KEY_ID": KEY, "APCA_API_SECRET_KEY": SECRET}
+BRACKET = {"type": "bracket", "stops": [-0.05], "targets": [0.1], "close": True}
+CLOSE, ENTER = 1, 2  # Its choices.
+
+
+def order(side, kind, size=0, offset=0):
+    return {"side": side, "type": kind, "size": size, "offset": offset}
+
+
+def by_quantity(*types, **more):
+    return {"type": "order", "types": types, "sizing": "quantity", "max_size": 50} | more
+
+
+def script(venue, *closes, **more):
+    """The run starts at 100, and then meets these closes."""
+    venue(skip=0)
+    venue(closes=[100, *closes], **more)
 
 
 def wait_until(holds, seconds=120):
@@ -78,6 +94,15 @@ class StandIn:
         return trading(
             **{"data": {"bars": bars}, "exchange": self.exchange(**venue or {})} | entries
         )
+
+    def portfolio(self, venue=None, source=None, **entries):
+        """A manifest that gives weights to all three of the stand-in's symbols."""
+        symbols = {"symbols": list(self()["listings"])}
+        entries = {"action": {"type": "weights"}} | entries
+        manifest = self.manifest(symbols | (venue or {}), symbols | (source or {}), **entries)
+        for entry in (manifest["data"]["bars"], manifest["exchange"]):
+            entry.pop("symbol", None)
+        return manifest
 
     def start(self, words):
         """Starts `envrack`, which the fault "kill" then kills."""

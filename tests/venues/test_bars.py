@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 from support.cli import read_csv
+from support.stand_in.hours import NEW_YORK
 from support.venues import KEYS, wait_until
 
 PAPER = {"type": "simulated", "fee": 0.001}
@@ -138,3 +139,72 @@ def test_the_exchange_is_told_of_adjusted_prices(cli, stand_in, name, adjustment
         source={"adjustment": adjustment}, exchange=PAPER | {"fee_per_unit": 0.01}
     )
     assert ("the prices are adjusted" in cli(*cli.run_words(manifest, [1, 1])).stderr) == noticed
+
+
+def in_new_york(row):
+    return f"{datetime.fromisoformat(row[0]).astimezone(NEW_YORK):%m-%d %H:%M}"
+
+
+def test_regular_hours_leave_out_every_trade_before_the_open_and_after_the_close(cli, stand_in):
+    venue = stand_in("alpaca-stock", "--new-york", "--period", 1800, "--history", 48 * 35)
+    halves = venue(skip=0, bars_a_wait=0, page=7)["bars"]
+    halves = {in_new_york(row): row[1:] for row in as_saved(halves)}
+    rows = save(cli, venue.source(session="regular", history="2024-07-02T04:00:00Z"))
+    hours = {"07-02": range(9, 16), "07-03": range(9, 13), "07-05": range(9, 16)}
+    assert list(map(in_new_york, rows)) == [f"{d} {h:02}:00" for d in hours for h in hours[d]]
+    assert rows[0][1:] == halves["07-02 09:30"]
+    for row in rows[1:7]:
+        first, second = (halves[in_new_york(row)[:-2] + minute] for minute in ("00", "30"))
+        extremes = [max(first[1], second[1]), min(first[2], second[2])]
+        assert row[1:] == [first[0], *extremes, second[3], first[4] + second[4]]
+
+
+@pytest.mark.parametrize(
+    ("period", "source", "noticed"),
+    [(3600, {}, 1), (3600, {"session": "extended"}, 0), (86400, {"period": "1d"}, 0)],
+)
+def test_extended_hours_are_kept_with_one_notice(cli, stand_in, period, source, noticed):
+    venue = stand_in("alpaca-stock", "--new-york", "--period", period, "--history", 88)
+    manifest = venue.manifest(source=source, exchange=PAPER)
+    done = cli(*cli.run_words(manifest, [0, 0, 0]), "--trace", "t.csv")
+    assert done.stderr.count("include extended hours") == noticed
+    assert read_csv(cli.folder / "t.csv")[-1]["price"] == float(venue()["bars"][-1][4])
+
+
+@pytest.mark.parametrize(
+    ("rates", "listed", "words"),
+    [
+        ([4, 1], True, "AAPL split 4 for 1 on 2024-06-11"),
+        ([5, 4], True, "AAPL split 5 for 4 on 2024-06-11"),
+        ([1, 10], True, "AAPL split 1 for 10 on 2024-06-11"),
+        ([3, 2], False, "AAPL may have split on 2024-06-11"),
+    ],
+)
+def test_a_split_in_the_history_gives_a_notice(cli, stand_in, rates, listed, words):
+    venue = stand_in("alpaca-stock", "--new-york", "--period", 86400, "--history", 10)
+    venue(skip=0, split=rates, skip_bars=3)
+    venue.fail("corporate-actions", "503", times=0 if listed else -1)
+    log = cli(*cli.run_words(venue.manifest(source={"period": "1d"}, exchange=PAPER), [0])).stderr
+    assert (log.count(words), log.count("set `adjustment`")) == (1, 1)
+
+
+def test_a_split_in_a_live_bar_gives_a_notice(cli, stand_in):
+    venue = stand_in("alpaca-stock", "--new-york", "--period", 86400, "--history", 10)
+    venue(skip=0, split=[2, 1])
+    manifest = venue.manifest(source={"period": "1d"}, exchange=PAPER)
+    assert cli(*cli.run_words(manifest, [0, 0])).stderr.count("split 2 for 1 on 2024-06-11") == 1
+
+
+def test_several_symbols_share_one_clock(cli, venue):
+    symbols = list(venue()["listings"])
+    manifest = venue.portfolio(exchange=PAPER)
+    last = cli.play(manifest, [[0.2, 0.3, 0.5]] * 2, signals=["price"])[-1]
+    listings = venue()["listings"]
+    assert [last[f"price[{k}]"] for k in range(3)] == [
+        float(listings[it]["price"]) for it in symbols
+    ]
+
+
+def test_stocks_and_crypto_do_not_mix(cli, stock):
+    manifest = stock.portfolio(source={"symbols": ["AAPL", "BTC/USD"]}, exchange=PAPER)
+    assert "list only one kind" in cli.refusal(manifest)

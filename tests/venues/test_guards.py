@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from support.cli import ENVRACK, read_csv, trading
@@ -252,6 +253,20 @@ def test_a_certificate_is_verified(cli, stand_in, monkeypatch):
     assert "set SSL_CERT_FILE" in halt(cli, venue.manifest(), [1])
     monkeypatch.setenv("SSL_CERT_FILE", str(pem))
     assert [row["position"] > 0 for row in cli.play(venue.manifest(), [1, 0])] == [0, 1, 0]
+
+
+def test_the_authorities_are_found_where_another_system_keeps_them(cli, stand_in, monkeypatch):
+    """A wheel's libcurl knows only its builder's place. The run gets an /etc/ssl like SUSE's."""
+    private = ["unshare", "--mount", "--map-root-user"]
+    if subprocess.run([*private, "true"]).returncode or Path("/etc/pki/tls").exists():
+        pytest.skip("this system's authorities cannot be hidden from one process")
+    venue, pem = with_tls(cli, stand_in, "127.0.0.1")
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    moved = 'mount -t tmpfs none /etc/ssl && cp "$0" /etc/ssl/ca-bundle.pem && exec "$@"'
+    words = [*private, "sh", "-c", moved, pem, ENVRACK, *cli.run_words(venue.manifest(), [1])]
+    done = subprocess.run(words, cwd=cli.folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert venue.position() > 0
 
 
 def test_a_trusted_certificate_for_another_host_is_refused(cli, stand_in, monkeypatch):

@@ -7,25 +7,10 @@ import pytest
 from pytest import approx
 from support import verbatim as v
 from support.accounts import record
+from support.venues import BRACKET, ENTER, by_quantity, order, script
 from support.verbatim import raw, steps, working
 
 MILLION = 1_000_000
-BRACKET = {"type": "bracket", "stops": [-0.05], "targets": [0.1], "close": True}
-ENTER = 2
-
-
-def order(side, kind, size=0, offset=0):
-    return {"side": side, "type": kind, "size": size, "offset": offset}
-
-
-def by_quantity(*types, **more):
-    return {"type": "order", "types": types, "sizing": "quantity", "max_size": 50} | more
-
-
-def script(venue, *closes, **more):
-    """The run starts at 100, and then meets these closes."""
-    venue(skip=0)
-    venue(closes=[100, *closes], **more)
 
 
 def events(cli, name):

@@ -10,7 +10,9 @@ endif()
 set(envrack_LIVE_DIR ${PROJECT_SOURCE_DIR}/sdk/live)
 include(${PROJECT_SOURCE_DIR}/sdk/cmake/envrack-live.cmake)
 
-set(sources alpaca.cpp binance.cpp plugin.cpp)
+set(sources plugin.cpp
+  alpaca/api.cpp alpaca/bars.cpp alpaca/exchange.cpp alpaca/report.cpp alpaca/splits.cpp
+  binance/api.cpp binance/bars.cpp binance/exchange.cpp binance/signer.cpp)
 envrack_ship_plugin(venues ${sources})
 envrack_cold(${sources} ${envrack_LIVE_SOURCES})
-target_link_libraries(plugin_venues PRIVATE envrack::live OpenSSL::Crypto)
+target_link_libraries(plugin_venues PRIVATE envrack::live envrack::zones OpenSSL::Crypto)

@@ -1,4 +1,4 @@
-// Each adapter's components. Their constructors are in its own source file.
+// Each adapter's components. Their constructors are in its own folder.
 #pragma once
 
 #include <envrack/live/bar_source.hpp>
@@ -12,8 +12,8 @@ struct Binance : Exchange {
   static constexpr About about{
       .kind = Kind::exchange,
       .name = "binance",
-      .version = "1.1.0",
-      .summary = "Trades one spot pair on Binance, on its testnet unless told otherwise.",
+      .version = "1.2.0",
+      .summary = "Trades spot pairs on Binance, on its testnet unless told otherwise.",
       .schema = schema.data(),
       .flags = ENVRACK_COMPONENT_EXTERNAL};
   explicit Binance(Setup& setup);
@@ -29,7 +29,8 @@ struct BinanceBars : BarSource {
   static constexpr About about{
       .kind = Kind::source,
       .name = "binance_bars",
-      .summary = "A Binance spot pair's history, and then each bar as it closes. It needs no keys.",
+      .summary =
+          "The history of Binance's spot pairs, and then each bar as it closes. It needs no keys.",
       .schema = schema.data()};
   explicit BinanceBars(Setup& setup);
 };
@@ -37,12 +38,13 @@ struct BinanceBars : BarSource {
 struct Alpaca : Exchange {
   static constexpr auto schema = exchange_schema(R"(
     "symbol": {"type": "string", "minLength": 1,
-      "description": "A stock such as AAPL, or a dollar pair such as BTC/USD."},)");
+      "description": "A stock such as AAPL, or a dollar pair such as BTC/USD."},)",
+                                                 margin_parameters);
   static constexpr About about{
       .kind = Kind::exchange,
       .name = "alpaca",
-      .version = "1.1.0",
-      .summary = "Trades one stock or crypto pair on Alpaca, on paper unless told otherwise.",
+      .version = "1.2.0",
+      .summary = "Trades stocks or crypto pairs on Alpaca, on paper unless told otherwise.",
       .schema = schema.data(),
       .flags = ENVRACK_COMPONENT_EXTERNAL};
   explicit Alpaca(Setup& setup);
@@ -58,12 +60,14 @@ struct AlpacaBars : BarSource {
       "description": "For stocks: the trades of one exchange (iex), which is free, or of all of them (sip)."},
     "adjustment": {"enum": ["raw", "split", "dividend", "all"], "default": "raw",
       "description": "For stocks: what past prices are adjusted for."},
+    "session": {"enum": ["regular", "extended"],
+      "description": "For stocks: whose trades make bars shorter than a day. Orders fill only in regular hours. Default: extended, with a notice."},
     "settle": {"type": "string", "default": "5s",
       "description": "How long after its end a bar is taken as final. Late trades can revise it for about 30s."},)");
   static constexpr About about{
       .kind = Kind::source,
       .name = "alpaca_bars",
-      .summary = "A stock's or crypto pair's history from Alpaca, and then each bar as it closes.",
+      .summary = "Alpaca's history of stocks or crypto pairs, and then each bar as it closes.",
       .schema = schema.data()};
   explicit AlpacaBars(Setup& setup);
 };

@@ -267,7 +267,7 @@ class Alpaca(Venue, Rules):
         self.check_time(order)
         if legs[-1].stop:
             self.check_stop(order, legs[-1].stop)
-        if any(leg.kind in self.refuse for leg in legs):
+        if {given.get("order_class"), *(leg.kind for leg in legs)} & set(self.refuse):
             raise Answer(403, error(40310000, "order is not permitted"))
         if not is_pair:
             self.check_wash_trade(order)

@@ -38,15 +38,12 @@ class Binance(Venue):
         self.status = "TRADING"  # Or HALT, BREAK or CANCEL_ONLY.
         self.most_value = Decimal(9_000_000)
         self.band = ["0.2", "5"]  # The limits that it takes, as multiples of the average price.
-        self.reference_price = None  # It takes the place of the average.
         market.name_symbols(*SYMBOLS)
         self.routes = {  # Each with its weight, and whether it is signed.
             "GET /api/v3/time": (self.time, 1, False),
             "GET /api/v3/exchangeInfo": (self.exchange_info, 20, False),
             "GET /api/v3/klines": (self.klines, 2, False),
             "GET /api/v3/depth": (self.depth, 5, False),
-            "GET /api/v3/avgPrice": (self.average, 2, False),
-            "GET /api/v3/referencePrice": (self.reference, 2, False),
             "GET /api/v3/account": (self.account, 20, True),
             "GET /api/v3/order": (self.query, 4, True),
             "GET /api/v3/myTrades": (self.trades, 5, True),
@@ -147,16 +144,6 @@ class Binance(Venue):
         limit = {"rateLimitType": "REQUEST_WEIGHT", "interval": "MINUTE", "intervalNum": 1}
         return {"timezone": "UTC", "rateLimits": [limit | {"limit": self.limit}], "symbols": pairs}
 
-    def average(self, request):
-        now = int(self.market.now() * 1000)
-        return {"mins": 5, "price": text(self.listing(request).price), "closeTime": now}
-
-    def reference(self, request):
-        if not self.reference_price:
-            raise Answer(400, error(-2043, "This symbol doesn't have a reference price."))
-        shown = {"symbol": request.parameters["symbol"], "referencePrice": self.reference_price}
-        return shown | {"timestamp": int(self.market.now() * 1000)}
-
     def klines(self, request):
         given, period = request.parameters, self.market.period
         if given["interval"] != INTERVALS[period]:
@@ -222,7 +209,7 @@ class Binance(Venue):
             raise refusal(400, error(-1013, "Filter failure: NOTIONAL"))
         if order.kind != "MARKET" and quantity * (order.limit or order.stop) > self.most_value:
             raise self.violation(400, error(-1013, "Filter failure: NOTIONAL"))
-        lowest, highest = (Decimal(it) * Decimal(self.reference_price or price) for it in self.band)
+        lowest, highest = (Decimal(it) * price for it in self.band)
         if order.limit and not lowest <= order.limit <= highest:
             raise Answer(400, error(-1013, "Filter failure: PERCENT_PRICE_BY_SIDE"))
         if order.stop and order.stop >= price:

@@ -39,6 +39,12 @@ class MarketData {
                     const std::string& token) = 0;
   /// Whether past prices are scaled for splits or dividends.
   virtual bool adjusts() const { return false; }
+  /// What the user should know of these closed bars, such as a split in them. It is shown the
+  /// history, and then all new bars after the last one before them. It must not throw.
+  virtual std::vector<std::string> remarks(const std::string& /*symbol*/,
+                                           const std::vector<Bar>& /*bars*/) {
+    return {};
+  }
 };
 
 }  // namespace envrack::live

@@ -43,7 +43,8 @@ struct Rules {
   double unreported_fee = 0;
   /// An order that was not acknowledged, and cannot be found this long after, never arrived.
   std::int64_t lost_after = 0;
-  /// It refuses an order while one of the other side is working, unless the new one is a pair.
+  /// It refuses an order while one of the other side is working, unless the new one is a pair,
+  /// or both are limit orders that do not cross, of which one takes from the position.
   bool refuses_opposing = false;
 
   Decimal tick_at(double price) const {
@@ -109,6 +110,9 @@ class Venue {
   virtual Rules rules(std::size_t symbol) = 0;
   virtual Balances balances() = 0;
   virtual Quote quote(std::size_t symbol) = 0;
+  /// Why the venue is sure to refuse this order just now, or nothing. It is asked before exits are
+  /// cancelled to make way for the order, so the ticket has no id yet.
+  virtual std::string objection(const Ticket& /*ticket*/) { return ""; }
   /// Returns only if the venue acknowledged this very order. Throw Declined, TurnedAway or Barred
   /// only where it certainly does not exist; any other fault makes it unknown.
   virtual void place(const Ticket& ticket) = 0;
