@@ -129,6 +129,12 @@ def test_a_journal_gives_the_account_back(cli, release):
     book = json.loads(text.splitlines()[-1])
     with closing(StandIn("binance", cli.folder)) as binance:
         binance(holding=float(book["position"]) + float(book["untouched"]))
-        first = cli.play(binance.manifest(), [0], env=KEYS)[0]
+        first, sold = cli.play(binance.manifest(), [0], env=KEYS)
+        again = cli.play(binance.manifest(), [0], env=KEYS)[0]
+    assert sold["position"] == again["position"] == 0 < first["position"]
+    assert again["cash"] == pytest.approx(sold["cash"], abs=0.01)
+    header, *lines = (cli.folder / "journal").read_text().splitlines()
+    assert json.loads(header)["envrack_journal"] == 2
+    assert "\n".join(lines).startswith(text.partition("\n")[2])
     assert [first["cash"], first["position"]] == [float(book["cash"]), float(book["position"])]
     assert first["entry_price"] == book["entry_price"] > 0

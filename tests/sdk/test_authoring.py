@@ -7,11 +7,13 @@ import json
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import envrack
 import numpy as np
 import pytest
 from gymnasium import spaces
+from support import acme
 from support.accounts import audit, equity_changes, order, order_action, record
 from support.cli import BUILD, ROOT, STRICT_FLAGS, read_csv, trading
 from support.processes import run
@@ -71,6 +73,14 @@ def test_it_passes_the_checks_and_exports_only_the_entry(shop, name):
     shop.check(name)
     exports = run("nm", "-D", "--defined-only", shop.folder / name / "build" / f"{name}.so")
     assert [line.split()[-1] for line in exports.splitlines()] == ["envrack_entry"]
+
+
+def test_the_live_venue_goes_long_and_short_on_the_installed_core(shop, cli):
+    plugin = shop.folder / "acme_venue" / "build" / "acme_venue.so"
+    with closing(acme.Acme(cli.folder, plugin=plugin)) as venue:
+        manifest = venue.manifest(action={"type": "levels", "levels": [-1, 0, 1]})
+        rows = cli.play(manifest, [2, 0], env=acme.KEYS)
+        assert rows[1]["position"] > 0 > rows[2]["position"] == float(venue()["holding"])
 
 
 def test_every_public_header_compiles_alone(shop):
