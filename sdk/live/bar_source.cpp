@@ -138,14 +138,23 @@ void BarSource::Feed::load_history(Setup& setup, const Value& history) {
       stamps = stamps_in(bars);
       std::erase_if(stamps, [whole = newest_whole_row(bars)](auto stamp) { return stamp > whole; });
       span = span * 4 + 4 * kit::day;
+      if (venue_->never_closes() && !stamps.empty() &&
+          stamps.back() - stamps.front() < std::ssize(stamps) * period_) {
+        break;
+      }
     }
     if (std::ssize(stamps) > count) from = stamps.end()[-count];
   }
   for (std::size_t symbol = 0; symbol < bars.size(); ++symbol) {
     std::erase_if(bars[symbol], [&](const Bar& bar) { return bar.stamp < from; });
-    if (!bars[symbol].empty()) continue;
-    throw Refusal("history", concat("the venue has no closed bars", of(symbol),
-                                    " in that span; check it, and the symbol"));
+    if (bars[symbol].empty()) {
+      throw Refusal("history", concat("the venue has no closed bars", of(symbol),
+                                      " in that span; check it, and the symbol"));
+    }
+    const std::int64_t first = bars[symbol][0].stamp;
+    if (history.is_text() && venue_->never_closes() && first - from >= period_) {
+      setup.notice(concat("the venue's bars", of(symbol), " begin only at ", format_time(first)));
+    }
   }
   append(setup, bars);
 }

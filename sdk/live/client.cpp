@@ -165,10 +165,10 @@ Reply Client::transfer(const Site& site, const Request& request) {
   if (site.loopback) set(CURLOPT_NOPROXY, "*");  // A proxy would see the keys in the clear.
   // libcurl sends a request again by itself if a reused connection dies or HTTP/2 refuses a stream.
   set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
-  if (request.method == "POST") {
+  if (request.method == "POST") set(CURLOPT_POSTFIELDS, request.body.c_str());
+  if (request.is_order()) {
     set(CURLOPT_FRESH_CONNECT, 1L);
     set(CURLOPT_FORBID_REUSE, 1L);
-    set(CURLOPT_POSTFIELDS, request.body.c_str());
   } else {
     set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
     timeout = std::min(timeout, std::max<Duration>(deadline_ - Steady::now(), 1s));
@@ -216,7 +216,7 @@ void Client::respect_limit(const Site& site, bool may_wait) {
 }
 
 Reply Client::send(const Site& site, const Request& request) {
-  respect_limit(site, request.method != "POST");
+  respect_limit(site, !request.is_order());
   Reply reply = transfer(site, request);
   const std::string answer =
       concat(request.method, " ", site.origin, request.path, ": HTTP ", reply.status);
@@ -227,7 +227,7 @@ Reply Client::send(const Site& site, const Request& request) {
                         " after too many requests; wait that long, and see what else uses it"));
   }
   if (reply.status == 429) {
-    pause(site, wait_asked_by(reply, 10s));
+    pause(site, wait_asked_by(reply, request.hold_back));
     throw TurnedAway(answer + ", too many requests");
   }
   if (reply.count("x-ratelimit-remaining") == 0) pause(site, wait_asked_by(reply, 10s));

@@ -1,4 +1,5 @@
 import pytest
+from support import perpetuals as ccxt_stand_ins
 from support.cli import BUILD
 from support.venues import KEYS, SYMBOLS, StandIn
 
@@ -40,3 +41,21 @@ def stock(stand_in):
     started = stand_in("alpaca-stock")
     yield started
     assert started()["violations"] == []
+
+
+@pytest.fixture
+def perpetuals(stand_in, tmp_path, monkeypatch):
+    """Starts stand-ins for CCXT's venues, none of which may see a client break a rule."""
+    for name, value in ccxt_stand_ins.KEYS.items():
+        monkeypatch.setenv(name, value)
+    started = []
+
+    def start(name, *options):
+        started.append(ccxt_stand_ins.Perpetuals(name, tmp_path, *options))
+        return started[-1]
+
+    yield start
+    violations = [it for venue in started for it in venue()["violations"]]
+    for venue in started:
+        venue.close()
+    assert violations == []

@@ -1,5 +1,6 @@
 // The components of the live venues. They share a library so that they share its rate limits.
 #include "adapters.hpp"
+#include "ccxt/components.hpp"
 
 ENVRACK_PLUGIN(envrack::live::Binance, envrack::live::BinanceBars, envrack::live::Alpaca,
-               envrack::live::AlpacaBars)
+               envrack::live::AlpacaBars, envrack::live::ccxt::Bars)

@@ -23,11 +23,16 @@ using Query = std::vector<std::pair<std::string, std::string>>;
 std::string query_text(const Query& query);
 
 struct Request {
-  std::string method = "GET";  // A POST is an order: it is never delayed, repeated or interrupted.
+  std::string method = "GET";
   std::string path{};
   std::string query{};
   std::string body{};
   std::vector<std::string> headers{};
+  bool repeatable = false;  // For a POST that does no harm if it comes twice, such as a cancel.
+  Duration hold_back = std::chrono::seconds(10);  // After a 429 that names no wait.
+
+  /// An order is never delayed, repeated or interrupted.
+  bool is_order() const { return method == "POST" && !repeatable; }
 };
 
 struct Reply {

@@ -37,6 +37,8 @@ class MarketData {
   /// later ones may be left out. `token` is empty, or the last page's `next`.
   virtual Page page(const std::string& symbol, std::int64_t from, std::int64_t to,
                     const std::string& token) = 0;
+  /// A market that trades at all hours lacks bars only before a symbol was listed.
+  virtual bool never_closes() const { return false; }
   /// Whether past prices are scaled for splits or dividends.
   virtual bool adjusts() const { return false; }
   /// What the user should know of these closed bars, such as a split in them. It is shown the

@@ -40,6 +40,7 @@ class Contract:
         self.position = ZERO
         self.cost = ZERO  # What the position was opened for, with its sign.
         self.bars = []  # Each is [start, open, high, low, close, volume].
+        self.hidden = []  # The starts of bars that are not served.
         self.rates = []  # Each is (milliseconds, rate, mark price).
 
     @property

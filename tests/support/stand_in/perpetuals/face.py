@@ -165,7 +165,7 @@ class Face(Venue):
         if period != self.account.period:
             raise Refusal("parameter", "the stand-in has bars of one period")
         bars = self.account.candles(contract) if forming else contract.bars
-        bars = [it for it in bars if first <= it[0] * 1000 <= last]
+        bars = [it for it in bars if first <= it[0] * 1000 <= last and it[0] not in contract.hidden]
         limit = min(limit, self.page)
         bars = bars[-limit:] if newest else bars[:limit]
         if self.request.feed:

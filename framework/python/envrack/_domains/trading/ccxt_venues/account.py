@@ -1,0 +1,302 @@
+"""The tasks of the exchange `ccxt`, as envrack/live/venue.hpp defines them.
+
+CCXT's unified replies fill what is missing with defaults, so that a broken reply reads as a flat
+account. Each venue's subclass therefore reads the venue's own fields, and fails without them.
+Quantities count units of the asset, and times are the venue's, in milliseconds.
+"""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from decimal import Decimal
+from typing import Any, ClassVar, TypeVar
+
+from ...._errors import InputError
+from .faults import Declined, Trouble
+from .known import KnownLink, is_linear_perpetual
+from .link import Market
+from .records import DAY, TRIGGER, Forced, Held, Payment, Progress, Report, Terms, Ticket
+from .replies import number
+
+T = TypeVar("T")
+
+
+class Account(ABC):
+    #: How long the venue honours a signed request.
+    valid_for: ClassVar[int]
+    #: How long it shows an order that was cancelled with nothing filled.
+    shows_cancelled_for: ClassVar[int]
+    no_such_order: ClassVar[frozenset[int]]
+
+    def __init__(
+        self,
+        link: KnownLink,
+        *,
+        keys: dict[str, str],
+        real_money: bool,
+        fee: float,
+        leverage: float,
+        margin: str | None,
+    ) -> None:
+        self.link, self.exchange = link, link.exchange
+        self.fee, self.leverage, self.margin = number(fee), number(leverage), margin
+        for symbol in link.symbols:
+            if not is_linear_perpetual(symbol):
+                raise InputError(
+                    f"{symbol} is a spot, inverse or dated market; only linear perpetuals can be "
+                    "traded, which are written like BTC/USDT:USDT"
+                )
+        for name, key in keys.items():
+            setattr(self.exchange, name, key)
+        if not real_money:
+            link.use_test_account()
+        self._loaded_at = time.monotonic()
+        self._missed_at: dict[str, float] = {}
+
+    # What each venue says in its own way.
+
+    @abstractmethod
+    def largest_market_order(self, market: Market) -> Any:
+        """In contracts, or nothing."""
+
+    @abstractmethod
+    def held(self) -> list[Held]:
+        """The account's positions, in any symbols."""
+
+    @abstractmethod
+    def free_margin(self) -> Decimal: ...
+
+    @abstractmethod
+    def read_terms(self, market: Market) -> Terms: ...
+
+    @abstractmethod
+    def order_parameters(self, market: Market, ticket: Ticket) -> dict[str, Any]:
+        """For CCXT's `create_order`, beyond those that all venues share."""
+
+    @abstractmethod
+    def acknowledges(self, reply: dict[str, Any], ticket: Ticket) -> bool: ...
+
+    @abstractmethod
+    def find(self, market: Market, ticket: Ticket) -> Report | None: ...
+
+    @abstractmethod
+    def funding(self, start: int, end: int | None) -> Iterator[Payment]: ...
+
+    @abstractmethod
+    def forced(self, market: Market, start: int, end: int | None) -> Iterator[Forced]: ...
+
+    def set_margin(self, market: Market, margin: str) -> bool:
+        """False where it cannot be set for one symbol alone."""
+        mode = "cross" if margin == "account" else margin
+        self.exchange.set_margin_mode(mode, market["symbol"])
+        return True
+
+    def set_leverage(self, market: Market) -> None:
+        self.exchange.set_leverage(self.plain_leverage, market["symbol"])
+
+    def cancel_leg(self, market: Market, ticket: Ticket, leg: str, is_trigger: bool) -> None:
+        self.exchange.cancel_order(leg, market["symbol"], {"trigger": True} if is_trigger else {})
+
+    # The tasks.
+
+    def open(self) -> None:
+        """Does nothing, once the process has started and has accepted the manifest."""
+        return
+
+    def clock(self) -> int:
+        return self.link.read_clock()
+
+    def rules(self, symbol: int) -> dict[str, Any]:
+        if time.monotonic() > self._loaded_at + 3600:
+            vars(self.link).pop("markets", None)
+            self._loaded_at = time.monotonic()
+        market = self.markets[symbol]
+        limits, size = market["limits"], contract_size(market)
+        bounds = [limits["amount"]["max"], self.largest_market_order(market)]
+        return {
+            "lot": number(market["precision"]["amount"]) * size,
+            "tick": number(market["precision"]["price"]),
+            "least_quantity": number(limits["amount"]["min"] or 0) * size,
+            "most_quantity": min((number(it) * size for it in bounds if it), default=0),
+            "least_opening": number(limits["cost"]["min"] or 0),
+            "lost_after": self.valid_for + 11_000,  # Engines take up to 10 seconds over an order.
+        }
+
+    def balances(self) -> dict[str, Any]:
+        markets, held, free = self.markets, self.held(), max(self.free_margin(), Decimal(0))
+        symbols = []
+        for market in markets:
+            own = [it for it in held if it.market_id == market["id"] and it.contracts]
+            quantity = sum(it.contracts for it in own) * contract_size(market)
+            price = own[0].liquidation_price if own else 0
+            symbols.append({"quantity": quantity, "liquidation_price": price})
+        # Bybit and Bitget set aside the fee for closing too.
+        spendable = free * self.leverage / (1 + 2 * self.fee * self.leverage)
+        return {"symbols": symbols, "cash": free, "spendable": spendable}
+
+    def quote(self, symbol: int) -> dict[str, float]:
+        book = self.exchange.fetch_order_book(self.markets[symbol]["symbol"], 5)
+        return {side: book[f"{side}s"][0][0] if book[f"{side}s"] else 0 for side in ("bid", "ask")}
+
+    def terms(self, symbol: int, may_set: bool) -> dict[str, Any]:
+        """Sets only what belongs to this symbol alone, and only while it has no position."""
+        market = self.markets[symbol]
+        is_flat = may_set and not self.balances()["symbols"][symbol]["quantity"]
+        terms = self.read_terms(market)
+        if not is_flat or not terms.one_way:
+            return vars(terms)
+        try:
+            if self.margin and self.margin != terms.margin:
+                if not self.set_margin(market, self.margin):
+                    return vars(terms)
+                self._say_set(market, "margin", terms.margin, self.margin)
+                terms = self.read_terms(market)
+            if terms.leverage != self.leverage:
+                self.set_leverage(market)
+                self._say_set(market, "leverage", terms.leverage, self.plain_leverage)
+        except Declined as why:
+            self.link.notices.append(
+                f"{market['symbol']} cannot be set as the manifest says: {why}"
+            )
+        return vars(self.read_terms(market)) if self.link.has_posted else vars(terms)
+
+    def place(self, ticket: dict[str, Any]) -> None:
+        order = Ticket.of(ticket)
+        market = self.markets[order.symbol]
+        parameters: dict[str, Any] = {"clientOrderId": order.id}
+        if order.reduces:
+            parameters["reduceOnly"] = True
+        if order.post_only:
+            parameters["postOnly"] = True
+        elif order.limit and order.at_once:
+            parameters["timeInForce"] = "IOC"
+        parameters |= self.order_parameters(market, order)
+        # Signed with the journal's time, so that the order expires when the journal says it does.
+        self.link.order_time = order.sent_at
+        try:
+            reply = self.exchange.create_order(
+                market["symbol"],
+                "limit" if order.limit else "market",
+                "buy" if order.buys else "sell",
+                f"{order.quantity / contract_size(market):f}",
+                f"{order.limit:f}" if order.limit else None,
+                parameters,
+            )
+        finally:
+            self.link.order_time = None
+        if not self.acknowledges(reply["info"], order):
+            raise Trouble("the reply is about another order")
+
+    def look_up(self, ticket: dict[str, Any]) -> dict[str, Any] | None:
+        order = Ticket.of(ticket)
+        report = self.find(self.markets[order.symbol], order)
+        if report is None and not self._was_forgotten(order):
+            return None
+        self._missed_at.pop(order.id, None)
+        report = report or Report(order.booked, True, "cancelled", order.legs)
+        return asdict(report)
+
+    def cancel(self, ticket: dict[str, Any], leg: str) -> None:
+        order = Ticket.of(ticket)
+        market = self.markets[order.symbol]
+        with suppress(Declined):
+            self.cancel_leg(market, order, leg.removeprefix(TRIGGER), leg.startswith(TRIGGER))
+
+    def payments(self, since: int) -> list[dict[str, Any]]:
+        places = {market["id"]: place for place, market in enumerate(self.markets)}
+        found = {
+            f"{it.market_id}:{it.id}": it
+            for span in self.weeks(since)
+            for it in self.funding(*span)
+            if it.market_id in places and it.time >= since
+        }
+        return [vars(it) | {"id": key, "symbol": places[it.market_id]} for key, it in found.items()]
+
+    def forced_fills(self, since: int) -> list[dict[str, Any]]:
+        found = {
+            (key := f"{market['id']}:{fill.id}"): vars(fill) | {"id": key, "symbol": place}
+            for place, market in enumerate(self.markets)
+            for span in self.weeks(since)
+            for fill in self.forced(market, *span)
+            if fill.time >= since
+        }
+        return sorted(found.values(), key=lambda fill: fill["time"])
+
+    # For the subclasses.
+
+    @property
+    def markets(self) -> list[Market]:
+        self.link.ensure_clock()
+        markets = list(self.link.markets.values())
+        for market in markets:
+            if not (market["swap"] and market["linear"]):
+                raise InputError(f"{market['symbol']} is no linear perpetual, so it is not traded")
+            if market["settle"] != markets[0]["settle"]:
+                raise InputError("the symbols settle in two currencies, and a strategy has one")
+        return markets
+
+    @property
+    def plain_leverage(self) -> float:
+        return int(self.leverage) if self.leverage % 1 == 0 else float(self.leverage)
+
+    def only(self, name: str) -> dict[str, str]:
+        """Narrows a request to the strategy's symbol, if it has just one."""
+        return {name: self.markets[0]["id"]} if len(self.link.symbols) == 1 else {}
+
+    def weeks(self, since: int) -> Iterator[tuple[int, int | None]]:
+        """Spans that every venue accepts. The last has no end. Records are kept for 3 months."""
+        now = self.link.now()
+        start = min(max(since, now - 89 * DAY), now)
+        while start + 6 * DAY < now:
+            yield start, start + 6 * DAY
+            start += 6 * DAY
+        yield start, None
+
+    def unless_missing(self, call: Callable[[dict[str, Any]], T], **query: Any) -> T | None:
+        try:
+            return call(query)
+        except Declined as why:
+            if why.code in self.no_such_order:
+                return None
+            raise
+
+    def fee_in_cash(self, market: Market, paid: Decimal, currency: str, value: Decimal) -> Decimal:
+        """A fee in the venue's own coin counts against the strategy at the manifest's rate."""
+        return paid if currency.upper() == market["settleId"] or not paid else value * self.fee
+
+    def _say_set(self, market: Market, name: str, old: object, new: object) -> None:
+        self.link.notices.append(
+            f"asked the venue to change the {name} of {market['symbol']} from {old} to {new}"
+        )
+
+    def _was_forgotten(self, order: Ticket) -> bool:
+        """Whether an order that was once seen has stayed missing, as an old cancelled one does."""
+        if not order.legs or self.link.now() < order.sent_at + self.shows_cancelled_for:
+            return False
+        return time.monotonic() > self._missed_at.setdefault(order.id, time.monotonic()) + 3
+
+
+def contract_size(market: Market) -> Decimal:
+    return number(market["contractSize"])
+
+
+def from_trades(executed: Decimal, final: bool, trades: Progress) -> Progress:
+    """A venue's list of trades can lag behind its orders."""
+    if trades.filled < executed or (final and trades.filled != executed):
+        raise Trouble("an order's trades do not add up to what it has executed")
+    return trades
+
+
+def with_trigger(trigger_id: object, status: str, ended: bool, sent: list[Report | None]) -> Report:
+    """A trigger order, together with the orders that it has sent to the book."""
+    reports = [report for report in sent if report]
+    if len(reports) < len(sent):
+        raise Trouble("the order that a stop has sent cannot be found")
+    return Report(
+        sum((report.progress for report in reports), Progress()),
+        ended and all(report.final for report in reports),
+        reports[-1].status if reports else status,
+        [f"{TRIGGER}{trigger_id}", *(leg for report in reports for leg in report.legs)],
+    )
