@@ -241,8 +241,8 @@ void Client::pause(const Site& site, Duration length) {
 }
 
 void Client::persist(const std::function<void()>& work) {
-  const auto started = Steady::now();
-  deadline_ = started + timing.patience;
+  started_ = Steady::now();
+  deadline_ = started_ + timing.patience;
   excusable_ = timing.patience * 9;  // By default 3 minutes: venues count by the minute.
   bool told = false;
   for (Duration delay = 5ms;; delay = std::min<Duration>(delay * 2, 1s)) {
@@ -253,13 +253,15 @@ void Client::persist(const std::function<void()>& work) {
         throw Halt(concat("gave up after ", kit::format_duration(timing.patience.count()),
                           " of trying: ", trouble.what()));
       }
-      if (Steady::now() - started > 2s && !std::exchange(told, true)) {
+      if (Steady::now() - started_ > 2s && !std::exchange(told, true)) {
         notice(concat("still trying: ", trouble.what()));
       }
     }
     nap(std::min<Duration>(delay, deadline_ - Steady::now()));
   }
 }
+
+void Client::be_patient(Duration length) { deadline_ = std::max(deadline_, started_ + length); }
 
 void Client::nap(Duration length) const {
   const auto until = Steady::now() + length;

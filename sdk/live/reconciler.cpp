@@ -78,6 +78,10 @@ void Reconciler::follow_orders(std::vector<std::string>& lost) {
     } else if (order.acknowledged) {
       throw Trouble(concat(unknown, "the venue took it, and now cannot find it; ", way_out));
     } else {
+      // The venue is answering, and a wait of known length will settle it.
+      if (Duration(lost_after) <= 3 * client_.timing.patience) {
+        client_.be_patient(Duration(lost_after + 2 * kit::second));
+      }
       throw Trouble(
           concat(unknown, "no reply came, and the venue does not show it. It is never sent again; ",
                  "a run that starts ", kit::format_duration(lost_after),

@@ -54,7 +54,7 @@ def test_every_component_that_can_be_saved_is_in_a_snapshot(cli):
     shipped = {f"{one['kind']}:{one['name']}" for one in json.loads(cli("list", "--json").stdout)}
     missing = shipped - {name for snapshot in SNAPSHOTS for name in types_in(snapshot)}
     # Greeks have no state, and their bars depend on the system's mathematics library.
-    missing -= {"exchange:alpaca", "exchange:binance", "feature:greeks"}
+    missing -= {"exchange:alpaca", "exchange:binance", "exchange:ccxt", "feature:greeks"}
     missing -= {"feature:working_orders"}  # It has no state either.
     missing -= {"feature:formula", "reward:excess_return"}  # No release has had them yet.
     missing -= {name for name in missing if name.startswith("policy:")}  # Nor any policy.

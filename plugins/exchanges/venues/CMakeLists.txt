@@ -1,6 +1,6 @@
 envrack_absent_plugin(venues
   COMPONENTS exchange:alpaca exchange:binance source:alpaca_bars source:binance_bars
-    source:ccxt_bars
+    exchange:ccxt source:ccxt_bars
   ADVICE "Install libcurl and OpenSSL (libcurl4-openssl-dev and libssl-dev on Debian), and build envrack again. ./dev build does both. Windows is not supported.")
 find_package(CURL 7.68 QUIET)
 find_package(OpenSSL QUIET COMPONENTS Crypto)
@@ -14,7 +14,7 @@ include(${PROJECT_SOURCE_DIR}/sdk/cmake/envrack-live.cmake)
 set(sources plugin.cpp
   alpaca/api.cpp alpaca/bars.cpp alpaca/exchange.cpp alpaca/report.cpp alpaca/splits.cpp
   binance/api.cpp binance/bars.cpp binance/exchange.cpp binance/signer.cpp)
-list(APPEND sources ccxt/bars.cpp ccxt/bridge.cpp ccxt/funding.cpp)
+list(APPEND sources ccxt/bars.cpp ccxt/bridge.cpp ccxt/funding.cpp ccxt/perpetuals.cpp)
 envrack_ship_plugin(venues ${sources})
 envrack_cold(${sources} ${envrack_LIVE_SOURCES})
 target_link_libraries(plugin_venues PRIVATE envrack::live envrack::zones OpenSSL::Crypto)

@@ -3,4 +3,5 @@
 #include "ccxt/components.hpp"
 
 ENVRACK_PLUGIN(envrack::live::Binance, envrack::live::BinanceBars, envrack::live::Alpaca,
-               envrack::live::AlpacaBars, envrack::live::ccxt::Bars)
+               envrack::live::AlpacaBars, envrack::live::ccxt::Bars,
+               envrack::live::ccxt::Perpetuals)

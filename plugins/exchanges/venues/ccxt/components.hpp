@@ -10,6 +10,20 @@ namespace envrack::live::ccxt {
 
 class FundingRates;
 
+struct Perpetuals : Exchange {
+  static constexpr auto schema = exchange_schema(R"json(
+    "venue": {"type": "string", "minLength": 1,
+      "description": "binanceusdm (or binance), bitget, bybit or okx. It must be given."},)json",
+                                                 perpetual_parameters);
+  static constexpr About about{
+      .kind = Kind::exchange,
+      .name = "ccxt",
+      .summary = "Trades linear perpetuals through CCXT, on a test account unless told otherwise.",
+      .schema = schema.data(),
+      .flags = ENVRACK_COMPONENT_EXTERNAL};
+  explicit Perpetuals(Setup& setup);
+};
+
 class Bars {
  public:
   static constexpr auto schema =

@@ -79,6 +79,8 @@ class Client {
   /// Runs `work` until it throws no Trouble, or halts when patience runs out. A wait that a rate
   /// limit imposes does not count. Never place an order within it.
   void persist(const std::function<void()>& work);
+  /// Within `persist`: keeps trying for at least this long from its start.
+  void be_patient(Duration length);
   /// Throws Cancelled if the caller wants to stop.
   void nap(Duration length) const;
   void notice(const std::string& text) const;
@@ -89,6 +91,7 @@ class Client {
 
   std::unique_ptr<void, void (*)(void*)> curl_;
   std::vector<std::string> secrets_;
+  Steady::time_point started_;
   Steady::time_point deadline_ = Steady::time_point::max();
   Duration excusable_{};
 };

@@ -133,7 +133,7 @@ class Account(ABC):
             price = own[0].liquidation_price if own else 0
             symbols.append({"quantity": quantity, "liquidation_price": price})
         # Bybit and Bitget set aside the fee for closing too.
-        spendable = free * self.leverage / (1 + 2 * self.fee * self.leverage)
+        spendable = free * self.leverage / (1 + self.fee * self.leverage)
         return {"symbols": symbols, "cash": free, "spendable": spendable}
 
     def quote(self, symbol: int) -> dict[str, float]:
