@@ -5,7 +5,7 @@ import pickle
 
 import envrack
 import pytest
-from envrack._domains import domain_of
+from envrack._domains import domains
 from support.cli import ROOT
 from support.gym import market, run_python
 
@@ -15,8 +15,9 @@ from support.gym import market, run_python
     [("portfolio", "trading"), ("relative_alpha", "relative_alpha"), ("conformer_threshold", None)],
 )
 def test_each_env_finds_its_domain(example, domain):
-    found = domain_of(envrack.make(ROOT / f"examples/manifests/{example}.json").describe())
-    assert (found and found.__name__.rpartition(".")[2]) == domain
+    description = envrack.make(ROOT / f"examples/manifests/{example}.json").describe()
+    claiming = [one.__name__.rpartition(".")[2] for one in domains() if one.claims(description)]
+    assert claiming == [domain] * bool(domain)
 
 
 def test_a_package_adds_a_domain_and_a_broken_one_is_skipped(cli):
@@ -27,17 +28,17 @@ def test_a_package_adds_a_domain_and_a_broken_one_is_skipped(cli):
     manifests = [market(features={key: {"type": "account"}}) for key in ("mine", "other")]
     script = f"""
         import logging, sys, envrack
-        from envrack._domains import domain_of, part_of
+        from envrack._domains import part_of
         logging.basicConfig(stream=sys.stdout)
         mine, other = (envrack.make(manifest).describe() for manifest in {manifests})
-        print(domain_of(other).__name__, part_of(mine, "judging").__name__)
+        print(part_of(other, "judging").__name__, part_of(mine, "judging").__name__)
         print(part_of(mine, "tables").__name__, part_of(mine, "nothing"))
     """
     path = os.pathsep.join([str(cli.folder), os.environ["PYTHONPATH"]])
     printed = run_python(script, env=os.environ | {"PYTHONPATH": path})
     assert "skipped the domain a = json" in printed
     assert printed.endswith(
-        "envrack._domains.trading mine.judging\nenvrack._domains.trading.tables None\n"
+        "envrack._domains.trading.judging mine.judging\nenvrack._domains.trading.tables None\n"
     )
 
 

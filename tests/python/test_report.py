@@ -1,3 +1,5 @@
+import json
+import re
 import sys
 
 import envrack
@@ -7,9 +9,9 @@ from envrack._report import __main__ as program
 from envrack._report.record import record_beside
 from envrack._report.run import reporter_of
 from envrack._report.trace import read_trace
-from support.cli import ROOT
+from support.cli import ROOT, trading
 from support.gym import market, play
-from support.pages import Page
+from support.pages import Page, paying_funding
 
 HEADER = "lane,episode,step,reward,terminated,truncated"
 
@@ -36,10 +38,10 @@ def test_a_trace_alone_with_a_swap(cli, report):
     page = report()
     equity, prices = (np.array([row[name] for row in rows]) for name in ("equity", "price"))
     drawn = page.lines("Equity")
-    assert drawn["Policy"] == pytest.approx(equity)
-    assert drawn["The market, with no costs"] == pytest.approx(equity[0] * prices / prices[0])
+    assert drawn["the policy"] == pytest.approx(equity)
+    assert drawn["the market, with no costs"] == pytest.approx(equity[0] * prices / prices[0])
     falls = equity / np.maximum.accumulate(equity) - 1
-    assert page.lines("Drawdown")["Policy"] == pytest.approx(falls)
+    assert page.lines("Drawdown")["the policy"] == pytest.approx(falls)
     assert page.lines("Price")["bought"] == pytest.approx(prices[[1, 4]])
     assert page.lines("Price")["sold"] == pytest.approx(prices[[3]])
     assert [value is None for value in page.lines("Reward")["reward.log_return"]] == [0, 0, 0, 1, 1]
@@ -53,6 +55,8 @@ def test_a_trace_alone_with_a_swap(cli, report):
         ({}, {"repeat": 3}, {}, "times"),
         ({"period": "1d", "weekdays": True}, {}, {}, "times"),
         ({}, {}, {"periods_per_year": 100}, "columns"),
+        ({}, {}, {"periods_per_year": 100}, "record"),
+        ({"weekdays": True}, {"repeat": 2}, {}, "record"),
     ],
 )
 def test_measures_equal_those_of_the_feature(cli, bars, action, feature, known):
@@ -69,6 +73,79 @@ def test_measures_equal_those_of_the_feature(cli, bars, action, feature, known):
     for title in ("Return", "Max drawdown", "Sharpe", "Sortino", "Calmar", "Trades", "Win rate"):
         expected = last["p_" + title.lower().replace(" ", "_")]
         np.testing.assert_allclose(table[title].fillna(0), expected)
+
+
+@pytest.mark.parametrize("has_record", [True, False])
+def test_funding_that_ate_half_the_capital_is_on_top(cli, report, has_record):
+    cli.play(*paying_funding(cli))
+    if not has_record:
+        drop_record(cli)
+    page = report()
+    top = page.text[: page.text.index("Results")].lower()
+    assert re.search(r"funding( and other charges cost)? 50\.0%", top)
+    title = next(title for title, _ in page.charts if title.startswith("Where the money went"))
+    [bars] = page.chart(title)["data"]
+    assert bars["x"] == pytest.approx([0, -0.5, -0.5]) and bars["y"][1].startswith("Funding")
+
+
+def test_a_default_trace_of_a_portfolio_gives_each_symbol_s_weight(cli, report):
+    manifest = market(30, action={"type": "weights"})
+    manifest["data"]["bars"]["symbols"] = names = ["A", "B", "C", "D"]
+    options = "--lanes=2", "--episodes=2", "--seed=5"
+    rows = cli.play(manifest, None, *options, "--signals=equity,price,position")
+    rows = [row for row in rows if (row["lane"], row["episode"]) == (1, 1)]
+    cli.play(manifest, None, *options)
+    page = report("trace.csv", "--lane=1", "--episode=1")
+    [drawn] = page.chart("Weights")["data"]
+    assert drawn["y"] == names and "What is missing" not in page.text
+    for i, weights in enumerate(drawn["z"]):
+        expected = [row[f"price[{i}]"] * row[f"position[{i}]"] / row["equity"] for row in rows]
+        assert weights == pytest.approx(expected, rel=1e-3)
+    assert list(page.table("Results")) == ["the policy", "buy_and_hold (benchmark)"]
+
+
+@pytest.mark.parametrize("example", ["limits", "forex", "futures", "order_book", "orders"])
+def test_the_examples_are_played_again(cli, report, example):
+    cli("run", ROOT / f"examples/manifests/{example}.json", "--steps=40", "--trace=trace.csv")
+    page = report("trace.csv", "--episode=0")
+    assert "Verdict on" in page.text and "What is missing" not in page.text
+
+
+def edit_record(cli, **keys):
+    record = json.loads((cli.folder / "trace.csv.run.json").read_text()) | keys
+    cli.write("trace.csv.run.json", {k: v for k, v in record.items() if v is not None})
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        (lambda cli: cli.write_bars([100, 101, 102, 103, 99]), "the data has changed"),
+        (lambda cli: (cli.folder / "bars.csv").unlink(), "bars.csv"),
+        (lambda cli: cli.write("trace.csv.run.json", "[1"), "not a run record"),
+        (lambda cli: edit_record(cli, data={"bars": 1}), "not a run record"),
+        (lambda cli: edit_record(cli, repeatable=None), "an earlier release"),
+        (lambda cli: edit_record(cli, repeatable=False), "the run was live"),
+        (
+            lambda cli: cli.play(trading(), [1, 0, 1], "--swap=1:exchange.fee=0.01"),
+            "another equity",
+        ),
+    ],
+)
+def test_a_run_that_cannot_be_played_again_says_why(cli, report, change, why):
+    cli.write_bars([100, 101, 102, 103, 104])
+    cli.play(trading(), [1, 0, 1])
+    change(cli)
+    page = report()
+    assert why in page.text.partition("What is missing")[2] and "Verdict" not in page.text
+    assert page.lines("Equity")["the market, with no costs"][-1] == pytest.approx(10300)
+
+
+def test_a_record_s_plugin_paths_are_not_followed(cli, report):
+    cli.play(market(), [2, 0, 1])
+    manifest = json.loads((cli.folder / "trace.csv.run.json").read_text())["manifest"]
+    edit_record(cli, manifest=manifest | {"plugin_paths": [str(cli.write("mine.so", "broken"))]})
+    composition = record_beside(cli.folder / "trace.csv", []).composed()
+    assert not composition.description["manifest"].get("plugin_paths")
 
 
 def test_many_lanes_are_all_measured_and_a_few_drawn(cli, report):

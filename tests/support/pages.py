@@ -4,6 +4,8 @@ import html
 import json
 import re
 
+from support.cli import trading
+
 _FIGURE = r'<figcaption><b>(.*?)</b>.*?<script type="application/json">(.*?)</script>'
 
 
@@ -27,6 +29,16 @@ class Page:
         rows = re.findall(r"<tr>(.*?)</tr>", rest[: rest.index("</table>")])
         header, *cells = ([*map(_text, re.findall(r"<t[hd]>(.*?)</t[hd]>", row))] for row in rows)
         return {row[0]: dict(zip(header[1:], row[1:], strict=True)) for row in cells}
+
+
+def paying_funding(cli):
+    """A manifest, and actions that hold a flat price while funding takes half the capital."""
+    cli.write_bars([100] * 52)
+    rates = (f"2024-01-{1 + hour // 24:02}T{hour % 24:02}:30:00Z,0.01" for hour in range(1, 51))
+    cli.write("funding.csv", "\n".join(["timestamp,funding_rate", *rates]))
+    manifest = trading(exchange={"type": "simulated", "funding": {"table": "funding"}})
+    manifest["data"]["funding"] = {"type": "table", "path": "funding.csv"}
+    return manifest, [1] * 51
 
 
 def _text(markup):

@@ -98,7 +98,7 @@ def test_the_installed_command_reads_parquet_once_the_extra_is_there(repaired, t
 
 
 def test_the_packages_commands_are_reached(repaired, tmp_path):
-    run(repaired / "pip", "install", "--no-compile", "plotly")
+    run(repaired / "pip", "install", "--no-compile", "arch", "plotly")
     run("envrack", "run", MANIFEST, "--trace", "t.csv", cwd=tmp_path, path=repaired)
     run("envrack", "report", "t.csv", "--out", "t.html", cwd=tmp_path, path=repaired)
     assert "drawdown" in (tmp_path / "t.html").read_text().lower()

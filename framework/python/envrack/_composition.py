@@ -49,7 +49,7 @@ def shaped(manifest: Manifest, **options: Unpack[Shaping]) -> Recipe:
     """`set` is applied last."""
     data, reward, values = options.get("data"), options.get("reward"), options.get("set")
     if not isinstance(values, Mapping | None):
-        raise InputError('set: give a dict, such as {"exchange.fee": 0.001}')
+        raise InputError('set: give a dict, such as {"reward.weight": 2}')
     edits = data_edits(data)
     if reward is not None:
         edits.append(("reward", reward))

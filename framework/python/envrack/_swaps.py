@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class SwapReport:
-    """What a swap or a reload did to the state of each component, by ids such as "reward.pnl"."""
+    """What a swap or a reload did to the state of each component, by ids such as "reward.mine"."""
 
     kept: list[str]
     #: Their state went through the component's migration.

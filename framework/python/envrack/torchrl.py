@@ -27,7 +27,7 @@ _RESERVED = ("action", "done", "info", "next", "_reset", "_step")
 class Env(Controls, EnvBase):  # type: ignore[misc]
     """Takes the options of `envrack.make`, but `info` is off unless asked for.
 
-    Lanes are simulated on the CPU, and `device` is where their tensors are delivered.
+    Lanes are played on the CPU, and `device` is where their tensors are delivered.
     """
 
     def __init__(

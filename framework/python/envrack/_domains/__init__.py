@@ -40,13 +40,11 @@ def domains() -> tuple[ModuleType, ...]:
     return (*found, *(import_module(f"{__name__}.{name}") for name in shipped))
 
 
-def domain_of(description: Description) -> ModuleType | None:
-    """The first domain that claims this env. None means that the general way holds."""
-    return next((domain for domain in domains() if domain.claims(description)), None)
-
-
 def part_of(description: Description, job: str) -> ModuleType | None:
-    """The module for a job, from the first domain that claims this env and has one."""
+    """The module for a job, from the first domain that claims this env and has one.
+
+    None means that the general way holds.
+    """
     claiming = (domain for domain in domains() if domain.claims(description))
     return next(_parts(claiming, job), None)
 

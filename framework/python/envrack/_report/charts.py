@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._values import Array
-from .markup import Html, tag
+from .markup import Html, share, tag
 
 Json = dict[str, Any]
 
@@ -18,7 +18,7 @@ Json = dict[str, Any]
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a52a8", "#8c6d31")
 INK, GAIN, LOSS = "#1f2933", "#00805c", "#c0392b"
 
-_STRETCHES, _MAP_COLUMNS, _LONGEST_TICK = 700, 240, 22
+_STRETCHES, _COLUMNS, _LONGEST_TICK = 700, 240, 22
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Line:
     y: Array
     colour: str
     width: float = 1.5
-    #: Whether each value held since the point before.
+    #: Whether each value held since the point before. Too many of those are drawn as a band.
     stepped: bool = False
     #: A Plotly symbol, to draw marks in place of a line.
     mark: str = ""
@@ -44,12 +44,15 @@ def line_chart(title: str, lines: Sequence[Line], *, height: int = 220, **y_axis
     """A line is drawn over those that follow it, and marks over all."""
     ordered = sorted(reversed(lines), key=lambda line: bool(line.mark))
     layout = {"height": height, "xaxis": _x_axis(lines[0].x), "yaxis": y_axis, "hovermode": "x"}
-    return _chart(title, [_series(line) for line in ordered], layout, lines if lines[1:] else ())
+    series = [one for line in ordered for one in _series(line)]
+    if any(map(_is_band, lines)):
+        title += ": the mean of each stretch, within its lowest and highest"
+    return _chart(title, series, layout, lines if lines[1:] else ())
 
 
 def heat_map(title: str, x: Array, names: Sequence[str], shares: Array) -> Html:
     """`shares` has a column for each name. A stretch shows its value that is farthest from 0."""
-    stretches = _stretches(len(x), _MAP_COLUMNS)
+    stretches = _stretches(len(x), _COLUMNS)
     farthest = np.array(
         [np.take_along_axis(shares[s], np.abs(shares[s]).argmax(0)[None], 0)[0] for s in stretches]
     )
@@ -83,10 +86,14 @@ def bar_chart(title: str, bars: Sequence[tuple[str, float, float, str]]) -> Html
         "base": _cells(np.array(starts)),
         "x": lengths,
         "marker": {"color": colours},
-        "customdata": lengths,
-        "hovertemplate": "%{customdata:+.2%}<extra></extra>",
+        "hoverinfo": "skip",
     }
     axes = {"xaxis": {"tickformat": ",.4~%", "zerolinecolor": INK}, "yaxis": _name_axis(names)}
+    # Beside the name, since text on a short bar would run into it.
+    axes["yaxis"]["ticktext"] = [
+        f"{_label(name)} <b>{share(length, '+')}</b>"
+        for name, length in zip(names, lengths, strict=True)
+    ]
     return _chart(title, [series], axes | {"height": 50 + 26 * len(names)})
 
 
@@ -98,14 +105,15 @@ def interval_chart(
     for name, value, interval, shade in points:
         common = {"name": _label(name), "hoverinfo": "x"}
         if interval is not None:
-            line = {"mode": "lines", "line": {"color": shade, "width": 3}}
+            ends = {"symbol": "line-ns-open", "color": shade, "size": 8}
+            line = {"mode": "lines+markers", "line": {"color": shade, "width": 2}, "marker": ends}
             series.append(
                 common | line | {"x": _cells(np.array(interval)), "y": [_label(name)] * 2}
             )
         dot = {"mode": "markers", "marker": {"color": shade, "size": 10}}
         series.append(common | dot | {"x": _cells(np.array([value])), "y": [_label(name)]})
     axes = {"xaxis": {"zerolinecolor": INK}, "yaxis": _name_axis([point[0] for point in points])}
-    return _chart(title, series, axes | {"height": 60 + 26 * len(points)})
+    return _chart(title, series, axes | {"height": 40 + 28 * len(points)})
 
 
 def _chart(title: str, series: list[Json], layout: Json, keyed: Iterable[Line] = ()) -> Html:
@@ -137,19 +145,37 @@ def _name_axis(names: Sequence[str]) -> Json:
     cut = _LONGEST_TICK - 1
     short = (name if len(name) <= _LONGEST_TICK else name[:cut] + "…" for name in names)
     ticks = {"tickvals": [_label(name) for name in names], "ticktext": list(map(_label, short))}
-    return ticks | {"type": "category", "autorange": "reversed", "showgrid": False}
+    return ticks | {"type": "category", "range": [len(names) - 0.5, -0.5], "showgrid": False}
 
 
-def _series(line: Line) -> Json:
-    rows = _outline(line.y, _STRETCHES)
+def _is_band(line: Line) -> bool:
+    return line.stepped and len(line.y) > 2 * _STRETCHES
+
+
+def _series(line: Line) -> list[Json]:
+    if _is_band(line):
+        return _band(line)
+    rows = _outline(line.y)
     series: Json = {"name": _label(line.name), "x": _cells(line.x[rows]), "y": _cells(line.y[rows])}
     if line.mark:
-        marker = {"symbol": line.mark, "color": line.colour, "size": 7}
-        return series | {"mode": "markers", "marker": marker}
-    # Steps between thinned points would stretch an extreme over what was left out.
-    shape = "vh" if line.stepped and len(rows) == len(line.y) else "linear"
-    style = {"color": line.colour, "width": line.width, "shape": shape}
-    return series | {"mode": "lines" if len(rows) > 20 else "lines+markers", "line": style}
+        marker = {"symbol": line.mark, "color": line.colour, "size": 8}
+        return [series | {"mode": "markers", "marker": marker}]
+    style = {"color": line.colour, "width": line.width, "shape": "vh" if line.stepped else "linear"}
+    return [series | {"mode": "lines" if len(rows) > 20 else "lines+markers", "line": style}]
+
+
+def _band(line: Line) -> list[Json]:
+    stretches = _stretches(len(line.y), _COLUMNS)
+    x = _cells(line.x[[0, *(stretch.stop - 1 for stretch in stretches)]])
+
+    def series(name: str, figure: Callable[[Array], Any], width: float) -> Json:
+        y = _cells(np.array([line.y[0], *(figure(line.y[stretch]) for stretch in stretches)]))
+        style = {"color": line.colour, "width": width, "shape": "vh"}
+        return {"name": _label(line.name + name), "x": x, "y": y, "mode": "lines", "line": style}
+
+    fill = {"fill": "tonexty", "fillcolor": f"{line.colour}30"}
+    edges = series(", lowest", np.min, 0), series(", highest", np.max, 0) | fill
+    return [*edges, series("", np.mean, line.width)]
 
 
 def _stretches(length: int, most: int) -> list[slice]:
@@ -157,12 +183,12 @@ def _stretches(length: int, most: int) -> list[slice]:
     return [slice(*pair) for pair in pairwise(edges.tolist())]
 
 
-def _outline(values: Array, stretches: int) -> Array:
+def _outline(values: Array) -> Array:
     """The rows to draw: both ends, and each stretch's lowest, its highest and a blank."""
-    if len(values) <= 2 * stretches:
+    if len(values) <= 2 * _STRETCHES:
         return np.arange(len(values))
     kept = [0, len(values) - 1]
-    for stretch in _stretches(len(values), stretches):
+    for stretch in _stretches(len(values), _STRETCHES):
         part = values[stretch]
         known = np.isfinite(part)
         extremes = np.where(known, part, np.inf).argmin(), np.where(known, part, -np.inf).argmax()

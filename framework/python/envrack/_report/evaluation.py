@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from .._domains import parts_for
+from .._evaluate import brief
 from .._evaluate.result import CONFIDENCE, Episodes, Estimate, Evaluation, Judged, Verdict
 from .._native import __version__
 from . import markup
@@ -19,7 +20,6 @@ INTERVAL = f"{CONFIDENCE:.0%} interval"
 #: A figure's title and how it is written, by its name in JSON.
 Forms = Mapping[str, tuple[str, Callable[[float], str]]]
 
-_GRADES = {"good": "Verdict: good", "unproven": "Verdict: unproven", "bad": "Verdict: bad"}
 _MOST_RESULTS = 200
 
 
@@ -45,23 +45,23 @@ def named(policy: Judged) -> Html:
 
 
 def chance(value: float | None) -> str:
-    return "< 0.001" if value is not None and value < 0.001 else number(value, ".3f")
+    """In the digits that the verdict has."""
+    return DASH if value is None else brief.chance(value).lstrip("p =")
 
 
 def verdicts(evaluation: Evaluation) -> Iterator[Html | None]:
-    """That on them all, the warnings, and then each policy's own where it says more."""
-    yield _verdict(_GRADES[evaluation.verdict.grade], evaluation.verdict)
-    own = (f"{p.name}: {warning}" for p in evaluation.policies.values() for warning in p.warnings)
-    yield markup.notice("Warnings", [*own, *evaluation.warnings], "warning")
-    for policy in evaluation.policies.values():
-        if policy.verdict is not None and policy.verdict != evaluation.verdict:
-            yield _verdict(f"{policy.name}: {policy.verdict.grade}", policy.verdict)
+    """That on them all, the warnings, and then each policy's own if there are several."""
+    own = {name: one.verdict for name, one in evaluation.policies.items() if one.verdict}
+    boxes = [_verdict(f"Verdict on {name}", verdict) for name, verdict in own.items()]
+    yield boxes.pop() if len(boxes) == 1 else _verdict("Verdict", evaluation.verdict)
+    yield markup.notice("Warnings", evaluation.all_warnings(), "warning")
+    yield from boxes
 
 
 def spreads(evaluation: Evaluation, forms: Forms) -> Html:
     parts = [part for policy in asked_for(evaluation) for part in _spread(policy, forms)]
     advice = "Not measured. Train with several seeds, and evaluate the folder of that study."
-    return section("Spread over seeds", *(parts or [remark(advice)]))
+    return section("Spread over seeds", *parts, None if parts else remark(advice))
 
 
 def provenance(evaluation: Evaluation, facts: Iterable[tuple[str, str]] = ()) -> Html:
@@ -88,8 +88,8 @@ def provenance(evaluation: Evaluation, facts: Iterable[tuple[str, str]] = ()) ->
 
 
 def _verdict(title: str, verdict: Verdict) -> Html:
-    parts = tag("b", title), tag("p", verdict.headline), markup.bullets(verdict.reasons)
-    return tag("aside", *parts, kind=verdict.grade)
+    parts = tag("p", verdict.headline), markup.bullets(verdict.reasons)
+    return tag("aside", tag("b", f"{title}: {verdict.grade}"), *parts, kind=verdict.grade)
 
 
 def _spread(policy: Judged, forms: Forms) -> Iterator[Html]:
@@ -97,9 +97,10 @@ def _spread(policy: Judged, forms: Forms) -> Iterator[Html]:
         return
     shown = {name: forms.get(name, (name, number)) for name in spread.figures}
     dated = any(run.start is not None for run in spread.runs)
-    header = ["Run", "Seed", "Fold", *["From", "To"] * dated]
+    folds = any(run.fold is not None for run in spread.runs)
+    header = ["Run", "Seed", *["Fold"] * folds, *["From", "To"] * dated]
     rows = [
-        [run.name, *(DASH if n is None else n for n in (run.seed, run.fold))]
+        [run.name, *(DASH if n is None else n for n in (run.seed, *[run.fold] * folds))]
         + [markup.moment(run.start), markup.moment(run.end)] * dated
         + [write(run.figures[n]) if n in run.figures else DASH for n, (_, write) in shown.items()]
         for run in spread.runs
@@ -156,7 +157,7 @@ def _returns(played: list[Episodes], colours: Mapping[str, str]) -> Html:
 def _results(played: list[Episodes]) -> Html | None:
     def cell(estimate: Estimate | None) -> Html | str:
         if estimate is None or estimate.interval is None:
-            return number(estimate and estimate.mean)
+            return number(estimate.mean if estimate else None)
         interval = tag("span", f" ({between(estimate.interval)})", kind="quiet")
         return joined([number(estimate.mean), interval])
 

@@ -52,7 +52,10 @@ def table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> Html:
     """Each row's first cell names it."""
     head = tag("tr", *(tag("th", cell) for cell in header))
     body = (tag("tr", tag("th", name), *(tag("td", cell) for cell in rest)) for name, *rest in rows)
-    return tag("div", tag("table", tag("thead", head), tag("tbody", *body)), kind="scroll")
+    kind = "dense" if len(header) > 10 else ""
+    return tag(
+        "div", tag("table", tag("thead", head), tag("tbody", *body), kind=kind), kind="scroll"
+    )
 
 
 def facts(pairs: Iterable[tuple[str, Any]]) -> Html:

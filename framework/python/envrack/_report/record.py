@@ -15,6 +15,7 @@ from .._recipe import Recipe
 
 # The trace has the actions. And a report must not run code because a file beside it says so.
 _LEFT_OUT = ("policy", "plugin_paths", "requires")
+_LIVE = "the run was live, and a report never reaches the world outside"
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Record:
         if not self.content:
             return []
         run, data = self.content, self.content["data"]
-        policy = run.get("policy") or run.get("actions")
+        policy = self._entry() or run.get("policy") or run.get("actions")
         return [
             *((f"Hash of the data “{key}”", str(table["hash"])) for key, table in data.items()),
             (
@@ -39,6 +40,13 @@ class Record:
             ),
             ("Seed", str(run["seed"])),
         ]
+
+    def trained_folder(self) -> Path | None:
+        """That of the policy, if a trained one played."""
+        match self._entry():
+            case {"type": "trained", "path": str(path)}:
+                return Path(self.content["folder"], path)
+        return None
 
     def composed(self) -> Composition:
         """The env as the run began. An Error says why not, and what would help."""
@@ -50,7 +58,7 @@ class Record:
                 f"`envrack run --replay {self.name} --trace FILE`"
             )
         if self.content["repeatable"] is not True:
-            raise InputError("the run was live, and a report never reaches the world outside")
+            raise InputError(_LIVE)
         manifest = {k: v for k, v in self.content["manifest"].items() if k not in _LEFT_OUT}
         recipe = Recipe({}, self.plugin_paths)
         text = json.dumps(_unpinned(manifest))
@@ -63,10 +71,15 @@ class Record:
             )
             raise InputError(f"{error}{advice}") from error
         if composition.external or composition.description["live"]:
-            raise InputError("the run was live, and a report never reaches the world outside")
+            raise InputError(_LIVE)
         if json.loads(composition.native.fingerprints())["data"] != self.content["data"]:
             raise InputError("the data has changed since the run; put the original back")
         return composition
+
+    def _entry(self) -> Any:
+        """The manifest's policy, if that is what played."""
+        played = self.content.get("policy") == "manifest"
+        return self.content["manifest"].get("policy") if played else None
 
 
 def record_beside(trace: Path, plugin_paths: list[str]) -> Record:

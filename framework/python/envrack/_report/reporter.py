@@ -39,9 +39,10 @@ class Reporter:
         )
 
     def opening(self, measures: pd.DataFrame) -> Parts:
-        total = mean_of(measures["Total reward"].to_numpy())
-        words = f"The rewards added up to {number(total.mean)}."
-        if total.interval is not None:
+        totals = measures["Total reward"].to_numpy()
+        words = f"The rewards added up to {number(totals[0])}."
+        if len(totals) > 1:
+            total = mean_of(totals)
             words = (
                 f"An episode's rewards added up to {number(total.mean)} on average, with a "
                 f"{INTERVAL} of {between(total.interval)}."
@@ -71,6 +72,8 @@ def signal_groups(episode: pd.DataFrame) -> dict[str, list[str]]:
         if name not in _BOOKKEEPING and has_numbers(episode, name):
             title = "reward" if name.startswith("reward.") else re.sub(r"\[\d+\]$", "", name)
             groups.setdefault(title, []).append(name)
+    terms = (name for name in groups["reward"] if not episode[name].equals(episode["reward"]))
+    groups["reward"] = ["reward", *terms]  # A lone term would only hide behind the total.
     return groups
 
 

@@ -58,7 +58,7 @@ class Study:
     runs: list[Run]
     #: The best validated run of the last fold.
     chosen: Run
-    #: The policies that there were to choose from, for the deflated Sharpe ratio.
+    #: The policies that there were to choose from, which an evaluation counts as trials.
     trials: int
 
     def __fspath__(self) -> str:

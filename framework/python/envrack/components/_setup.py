@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._domains import parts_for
 from .._errors import InputError
 from .._times import to_time
 from .._values import TYPE_NUMBERS, require_known, text, to_json, type_name_of, whole_number
@@ -199,11 +200,8 @@ class Setup:
         return self._keep(replace(used, _handle=handle, _writable=access == _EDIT))
 
     def _finish(self) -> None:
-        """In the trading contract, `bar` is a row that native components read unchecked."""
-        for signal in self._signals:
-            is_row = signal.name == "bar" and signal._writable
-            if is_row and "execution_bars" in self._host.table_names():
-                signal.low, signal.high = 0, len(self.table("execution_bars")) - 1
+        for contract in parts_for("contract"):
+            contract.bound(self)
 
     def _keep(self, signal: Signal) -> Signal:
         self._signals.append(signal)

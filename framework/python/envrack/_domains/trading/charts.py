@@ -38,16 +38,17 @@ def cost_chart(title: str, gross: float, costs: dict[str, float], capital: float
 
 def cost_sentence(who: str, costs: dict[str, float], capital: float) -> str:
     """The largest comes first."""
-    largest = sorted(costs, key=lambda name: -abs(costs[name]))
-    parts = [
-        f"{'paid' if costs[name] > 0 else 'earned'} {share(abs(costs[name]) / capital)} "
-        f"({number(abs(costs[name]))}) in {name.lower()}"
-        for name in largest
-    ]
-    if not parts:
-        return f"{who} paid no costs."
-    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-    return f"Of its starting capital of {number(capital)}, {who} {listed}."
+    clauses = []
+    for verb, sign in (("paid", 1), ("earned", -1)):
+        amounts = sorted(((sign * money, name) for name, money in costs.items()), reverse=True)
+        parts = [
+            f"{share(money / capital)} ({number(money)}) in {name.lower()}"
+            for money, name in amounts
+            if money > 0
+        ]
+        clauses += [f"{verb} {', '.join(parts)}"] * bool(parts)
+    what = ", and ".join(clauses) or "paid no costs"
+    return f"Of its starting capital of {number(capital)}, {who} {what}."
 
 
 def weight_charts(x: Array, symbols: Sequence[str], weights: Array) -> Html:
@@ -56,7 +57,8 @@ def weight_charts(x: Array, symbols: Sequence[str], weights: Array) -> Html:
         lines = [Line(s, x, weights[:, i], colour(i), 1.2, True) for i, s in enumerate(symbols)]
         title = "Weight" + (f" of {symbols[0]}" if len(symbols) == 1 else "s")
         return line_chart(title, lines, height=170, rangemode="tozero", **PERCENT)
-    lowest, highest, means = weights.min(axis=0), weights.max(axis=0), weights.mean(axis=0)
+    played = weights[1:] if len(weights) > 1 else weights  # At the reset it holds nothing.
+    lowest, highest, means = played.min(axis=0), played.max(axis=0), played.mean(axis=0)
     order, many = np.arange(len(symbols)), len(symbols) > _MOST_ROWS
     if many:
         order = np.argsort(-np.maximum(highest, -lowest), kind="stable")
@@ -64,9 +66,9 @@ def weight_charts(x: Array, symbols: Sequence[str], weights: Array) -> Html:
     sides = [
         Line("Long", x, weights.sum(axis=1, where=weights > 0), colour(0), 1.2, True),
         Line("Short", x, weights.sum(axis=1, where=weights < 0), colour(1), 1.2, True),
-    ]
+    ][: 1 + bool(lowest.min() < 0)]
     figures = means, lowest, highest, weights[-1]
-    rows = [[symbols[i], *(share(figure[i]) for figure in figures)] for i in order]
+    rows = [[symbols[i], *(share(figure[i]) for figure in figures)] for i in order.tolist()]
     listed = table(["Symbol", "Mean weight", "Lowest", "Highest", "At the end"], rows)
     return joined(
         [

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._composition import Composition
 from ..._errors import InputError
 from ..._evaluate import episodes
 from ..._evaluate.brief import Brief, run_of, spread_of
@@ -55,6 +56,14 @@ def judge(brief: Brief) -> Evaluation:
     )
 
 
+def periods_of(composition: Composition) -> tuple[float, str]:
+    """The periods a year of the feature `performance`, and why so many."""
+    for key, feature in composition.description["manifest"].get("features", {}).items():
+        if feature["type"] == "performance" and "periods_per_year" in feature:
+            return float(feature["periods_per_year"]), f"as features.{key} states"
+    return periods_a_year(composition.table("execution_bars").stamps)
+
+
 class _Stage:
     """The bars that every policy plays, and the benchmark on them."""
 
@@ -62,7 +71,7 @@ class _Stage:
         self.brief, self.seeds = brief, brief.seeds or [0]
         self.bars = brief.base.table("execution_bars")
         self.ends: Array = self.bars.known_at
-        self.periods, self.reason = self._periods()
+        self.periods, self.reason = periods_of(brief.base)
         self.fills_at_close = venue_of(brief.base)[1].get("fill") == "close"
 
         idle = ranges.whole(Contender("", Random(), brief.base), brief.span)
@@ -114,12 +123,6 @@ class _Stage:
         returns = returns_of(curve.equity)
         steps_a_year = self.periods * len(returns) / (self.last - self.first)
         return deflated_sharpe_of(returns, trials, variance / steps_a_year)
-
-    def _periods(self) -> tuple[float, str]:
-        for key, feature in self.brief.base.description["manifest"].get("features", {}).items():
-            if feature["type"] == "performance" and "periods_per_year" in feature:
-                return float(feature["periods_per_year"]), f"as features.{key} states"
-        return periods_a_year(self.bars.stamps)
 
     def _measured(self, one: Contender, statement: Statement, *, baseline: bool) -> Traded:
         signals, warnings = statement.signals, []

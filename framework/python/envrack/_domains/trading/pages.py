@@ -114,8 +114,8 @@ class MarketPage:
             table(["Policy", *header], rows),
             remark(
                 "All figures are after costs. The benchmark buys the market once, in equal parts, "
-                "with no gate and no leverage. Exposure is the mean size of all positions over "
-                "equity. Turnover is the value traded over equity, summed."
+                "with no gate and no leverage, and pays the same costs. Exposure is the mean size "
+                "of all positions over equity. Turnover is the value traded over equity, summed."
             ),
             charts.equity_chart([self._line(policy) for policy in self._all]),
             charts.drawdown_chart(falls),
@@ -150,7 +150,7 @@ class MarketPage:
             ),
             *(
                 charts.cost_chart(
-                    f"Where the money of {p.name} went", p.costs.gross, paid, _capital(p)
+                    f"Where the money went: {p.name}", p.costs.gross, paid, _capital(p)
                 )
                 for p in self._asked
                 if (paid := _by_name(p.costs))
@@ -158,68 +158,72 @@ class MarketPage:
         )
 
     def luck(self) -> Html:
+        trials, several = counted(self._evaluation.trials, "trial"), self._evaluation.trials > 1
+        header = ["Policy", "p-value", *[f"p-value for {trials}"] * several, "Deflated Sharpe"]
         rows = [
             [
-                self._named(p),
-                chance(p.p_value),
-                chance(p.adjusted_p_value),
-                share(p.deflated_sharpe),
+                self._named(policy),
+                chance(policy.p_value),
+                *[chance(policy.adjusted_p_value)] * several,
+                number(policy.deflated_sharpe, ".3f"),
             ]
-            for p in self._all
-            if p.p_value is not None or not p.baseline
+            for policy in self._all
         ]
         sharpes = [
             (p.name, p.performance.sharpe, p.performance.sharpe_interval, self._colours[p.name])
             for p in self._all
         ]
-        trials = counted(self._evaluation.trials, "trial")
         return section(
             "Skill or luck",
-            table(["Policy", "p-value", f"Adjusted for {trials}", "Deflated Sharpe"], rows),
+            table(header, rows),
             remark(
                 "The p-value is the chance that the same exposure and turnover, with no sense of "
                 "timing, would do as well before costs. Below 0.05, luck is an unlikely cause. "
                 "The deflated Sharpe ratio is the chance that the true ratio beats the best that "
-                f"luck would show in {trials}. Above 95% is the usual bar."
+                f"luck would show in {trials}. It passes at 0.95.",
+                "A baseline counts as one trial." * several,
             ),
             interval_chart(f"Sharpe ratio, with its {INTERVAL}", sharpes),
         )
 
     def fragility(self) -> Html | None:
-        header = ["Policy", "Fee paid", "Fee that ends the profit", "Return", "A bar late"]
+        header = ["Policy", "Fee paid", "Fee that ends the profit", "Return"]
         rows = [
             [
                 self._named(policy),
                 _fee(policy.fee),
                 "loses with no fee" if policy.break_even_fee == 0 else _fee(policy.break_even_fee),
                 gain(policy.performance.total_return),
-                gain(policy.late and policy.late.total_return),
+                gain(policy.late.total_return if policy.late else None),
                 ratio(policy.performance.sharpe),
-                ratio(policy.late and policy.late.sharpe),
+                ratio(policy.late.sharpe if policy.late else None),
             ]
             for policy in self._asked
         ]
         legend = remark(
             "Fees are shares of the value traded. “A bar late” takes each action one bar later."
         )
-        listed = table([*header, "Sharpe", "A bar late"], rows)
+        listed = table([*header, "Return a bar late", "Sharpe", "Sharpe a bar late"], rows)
         return section("How fragile it is", listed, legend) if rows else None
 
     def years(self) -> Html:
-        parts: list[Html] = []
+        parts: list[Html | None] = []
         for policy in self._asked or self._main:
             listed = year_table(policy.performance, self._benchmark.performance)
-            parts += [tag("h3", policy.name), listed]
+            parts += [self._heading(policy), listed]
         return section("Each year", *parts)
 
     def positions(self) -> Html:
-        parts: list[Html] = []
+        parts: list[Html | None] = []
         for policy in self._asked or self._main:
             times = policy.curve.times.astype("M8[ns]")
             drawn = charts.weight_charts(times, self._evaluation.symbols, policy.weights)
-            parts += [tag("h3", policy.name), drawn]
+            parts += [self._heading(policy), drawn]
         legend = remark("A weight is a position's value over equity. A short's is negative.")
         return section("Positions", legend, *parts)
+
+    def _heading(self, policy: Traded) -> Html | None:
+        return None if self._asked == [policy] else tag("h3", policy.name)
 
     def _named(self, policy: Traded) -> Html:
         if policy is self._benchmark:

@@ -6,7 +6,6 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from ..._errors import Error
 from ..._report import markup
 from ..._report.charts import GAIN, INK, LOSS, Line, colour, line_chart
 from ..._report.evaluation import INTERVAL, verdicts
@@ -25,6 +24,7 @@ from .traced import Account, array_in, periods_in
 _CHARGES = "Funding and other charges"
 _COSTS = {"fees": "Fees", "charges": _CHARGES}
 _TRACED = "time,bar,equity,price,position,position_value,fees,charges"
+_PRICES_ALONE = "“The market” follows the traced prices, which know no dividends, splits or rolls."
 _MOST_MARKS = 200
 
 
@@ -41,7 +41,7 @@ class MarketReporter(Reporter):
 
     def __init__(self, trace: pd.DataFrame, record: Record) -> None:
         super().__init__(trace, record)
-        self._rerun = Rerun(record)
+        self._rerun = Rerun(record, len(self.episodes))
         longest = max(self.episodes, key=lambda rows: rows.stop - rows.start)
         self._periods = self._rerun.periods() or periods_in(trace.iloc[longest])
         self._account = Account(trace)
@@ -57,6 +57,8 @@ class MarketReporter(Reporter):
 
     def opening(self, measures: pd.DataFrame) -> Parts:
         means, one = measures.mean(), len(measures) == 1
+        if one and not isinstance(self._rerun.judged(self.trace), str):
+            return  # Its verdict says more.
         headline = (
             f"{'The episode' if one else 'On average, an episode'} returned "
             f"{gain(means.get('Return'))}, with a drawdown of {share(means.get('Max drawdown'))}."
@@ -72,13 +74,17 @@ class MarketReporter(Reporter):
     def pane(self, episode: pd.DataFrame) -> Parts:
         dated = has_times(episode)
         x = episode["time"].to_numpy("M8[ns]") if dated else episode["step"].to_numpy()
-        try:
-            judged = self._rerun.judged(episode)
-        except Error as error:
-            yield from self._from_trace_alone(episode, x, str(error))
+        if isinstance(judged := self._rerun.judged(episode), str):
+            yield from self._from_trace_alone(episode, x, judged)
         else:
             page = MarketPage(judged)
-            yield from (remark(page.played()), *verdicts(judged), page.results(), page.costs())
+            trials = "Each episode of this page counts as a trial." * (len(self.episodes) > 1)
+            yield from (
+                remark(page.played(), trials),
+                *verdicts(judged),
+                page.results(),
+                page.costs(),
+            )
             yield from (page.luck(), page.fragility(), page.years(), page.positions())
         rewards = signal_chart("Reward", x, episode[signal_groups(episode)["reward"]])
         yield section("Step by step", *_price_chart(episode, x), rewards)
@@ -105,9 +111,9 @@ class MarketReporter(Reporter):
         if (curve := account.curve(rows)) is None or curve.equity[0] <= 0:
             return
         at = x[episode["equity"].notna()]
-        curves = {"Policy": curve}
+        curves = {"the policy": curve}
         if (held := account.held(curve)) is not None:
-            curves["The market, with no costs"] = held
+            curves["the market, with no costs"] = held
         periods = self._periods[0] if self._periods else 1
         found = {name: measure(one, periods, interval=one is curve) for name, one in curves.items()}
         shades = dict(zip(curves, (colour(0), INK), strict=False))
@@ -121,6 +127,7 @@ class MarketReporter(Reporter):
             table(
                 ["", "Return", "Max drawdown", *["Sharpe", INTERVAL] * bool(self._periods)], listed
             ),
+            remark(_PRICES_ALONE * (held is not None)),
             charts.equity_chart([Line(n, at, one.equity, shades[n]) for n, one in curves.items()]),
             charts.drawdown_chart(
                 [Line(n, at, -it.drawdown, shades[n]) for n, it in found.items()]

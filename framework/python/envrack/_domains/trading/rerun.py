@@ -1,19 +1,142 @@
-"""Plays a traced episode again, to learn what a trace does not hold."""
+"""Plays a traced episode's actions again and judges them, to learn what a trace does not hold."""
 
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
 import pandas as pd
 
-from ..._errors import InputError
+from ..._batch import Batch
+from ..._composition import Composition
+from ..._errors import Error, InputError
+from ..._evaluate.brief import Brief
+from ..._evaluate.contenders import Contender
+from ..._evaluate.players import Actor
+from ..._evaluate.playing import FIRST_STREAM
+from ..._evaluate.training import study_in, training_in
 from ..._report.record import Record
+from ..._report.trace import has_times
+from ..._values import DTYPES, Array
+from . import claims
+from .judging import judge, periods_of
+from .ranges import is_one_step
 from .result import MarketEvaluation
-from .traced import Periods
+from .statement import Replay
+from .traced import Periods, array_in
+
+_Found = TypeVar("_Found")
+
+_NAME = "the policy"
+#: For all episodes together. The first is played whatever its length.
+_MOST_STEPS = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class _Again(Replay):
+    """Random draws depend on the episode's number, so it first counts up to that."""
+
+    episode: int
+
+    def actor(self, batch: Batch, streams: list[int]) -> Actor:
+        act = super().actor(batch, streams)
+
+        def from_its_episode(observation: Any) -> Any:
+            while batch.rack.read("episode")[0] < self.episode:
+                batch.reset()
+            return act(observation)
+
+        return from_its_episode
 
 
 class Rerun:
-    def __init__(self, record: Record) -> None:
-        self._record = record
+    def __init__(self, record: Record, episodes: int) -> None:
+        """Each of the trace's `episodes` counts as a trial, since a reader picks among them."""
+        self._record, self._trials, self._steps = record, episodes, 0
+        self._found: dict[tuple[int, int], MarketEvaluation | str] = {}
 
     def periods(self) -> Periods | None:
-        return None
+        found = self._base if isinstance(self._base, str) else _or_why_not(periods_of, self._base)
+        return None if isinstance(found, str) else found
 
-    def judged(self, episode: pd.DataFrame) -> MarketEvaluation:
-        raise InputError(self._record.lack or "use `envrack evaluate`")
+    def judged(self, episode: pd.DataFrame) -> MarketEvaluation | str:
+        """Or else why that cannot be done."""
+        key = int(episode["lane"].iloc[0]), int(episode["episode"].iloc[0])
+        if isinstance(self._base, str):
+            return self._base
+        if key not in self._found:
+            self._found[key] = _or_why_not(self._judge, self._base, episode, *key)
+        return self._found[key]
+
+    @cached_property
+    def _base(self) -> Composition | str:
+        found = _or_why_not(self._record.composed)
+        is_market = isinstance(found, str) or claims(found.description)
+        return found if is_market else "its env has no bars and orders"
+
+    def _judge(
+        self, base: Composition, episode: pd.DataFrame, lane: int, number: int
+    ) -> MarketEvaluation:
+        if is_one_step(base):
+            raise InputError(
+                "it has only one step; `envrack evaluate` plays such episodes in a row"
+            )
+        if len(episode) < 2 or not np.array_equal(episode["step"], np.arange(len(episode))):
+            raise InputError("it needs the episode's reset, and each step after that")
+        if self._steps and self._steps + len(episode) > _MOST_STEPS:
+            raise InputError("the episodes are long; choose this one with --lane and --episode")
+        self._steps += len(episode)
+        one, trials = Contender(_NAME, _Again(_actions(base, episode), number), base), self._trials
+        if folder := self._record.trained_folder():
+            one = replace(one, training=training_in(folder))
+            trials *= study_in(folder).trials
+        brief = Brief(
+            title=self._record.name,
+            base=base,
+            contenders=[one],
+            span=_span(base, episode),
+            seeds=[(self._record.content["seed"] + lane) % 2**64 - FIRST_STREAM],
+            trials=trials,
+            random=False,
+        )
+        found = judge(brief)
+        if not isinstance(found, MarketEvaluation):
+            raise InputError("its env cannot play a range of dates")
+        again, traced = found.policies[_NAME].curve.equity, episode["equity"].to_numpy()
+        if len(again) != len(traced) or not np.allclose(again, traced, rtol=1e-9, atol=0):
+            raise InputError(
+                "the same actions gave another equity, as after a swap or with another build; "
+                "judge the policy with `envrack evaluate`"
+            )
+        return found
+
+
+def _or_why_not(work: Callable[..., _Found], *arguments: Any) -> _Found | str:
+    """The trace is still worth a page, even if its venue strays from the trading contract."""
+    try:
+        return work(*arguments)
+    except Error as error:
+        return str(error)
+    except (LookupError, TypeError, ValueError) as error:
+        return f"{type(error).__name__}: {error}"
+
+
+def _actions(base: Composition, episode: pd.DataFrame) -> dict[str, Array]:
+    actions = {}
+    for name, signal in base.description["action_space"].items():
+        cells = array_in(episode, name)
+        if cells is None or cells.shape[1] != math.prod(signal["shape"]) or np.isnan(cells).any():
+            raise InputError(f"the trace lacks the action {name!r}")
+        actions[name] = cells.reshape(-1, *signal["shape"]).astype(DTYPES[signal["type"]])
+    return actions
+
+
+def _span(base: Composition, episode: pd.DataFrame) -> tuple[int, int]:
+    """From the start of the bar on which it was reset, to the end of its last."""
+    if not has_times(episode):
+        raise InputError("the trace has no times; add `time` to --signals")
+    bars, times = base.table("execution_bars"), episode["time"].to_numpy("M8[ns]").view(np.int64)
+    first = min(int(np.searchsorted(bars.known_at, times[0])), len(bars) - 1)
+    return int(bars.stamps[first]), int(times[-1])
