@@ -14,6 +14,12 @@ LANES = "num_envs=1, *, threads=None, autoreset_mode=AutoresetMode.NEXT_STEP, co
 PLAYING = "seeds=1, ranges=None, baselines=None, num_envs=64, flatten=None, ray=False"
 JUDGING = "start=None, end=None, seeds=None, trials=None, random=True, flatten=None"
 COLLECTING = "episodes=100, seed=0, num_envs=64, flatten=None, info=()"
+MANNER = "resume=False, watch=False, ray=False, threads=None, device='cpu', progress=True"
+CHOICES = (
+    "algorithm=..., hyperparameters=..., network=..., normalize=..., num_envs=..., grid=..., "
+    "seed=..., seeds=..., training=..., validation=..., test=..., folds=..., embargo=..., "
+    "validation_episodes=..., validate_every=..."
+)
 DETAILS = "flags=(), low=-inf, high=inf, categories=(), labels=(), description=''"
 TIMING = "known_at=None, period=0, dates_only=False, open=False"
 
@@ -35,6 +41,8 @@ PACKAGE = f"""
     envrack.judge(manifest, policies=None, *, {JUDGING}, {SHAPING})
     envrack.check(manifest, *, timeout=30, {OPTIONS})
     envrack.collect(manifest, policy=None, *, out, {COLLECTING}, {SHAPING})
+    envrack.train(manifest, out, steps=None, *, {MANNER}, {CHOICES}, {SHAPING})
+    envrack.Study(folder, runs, chosen, trials)
     envrack.walk_forward(start, end, *, train, test, anchored=False)
     envrack.Fold(train, test)
     envrack.SwapReport(kept, migrated, started, removed, reloaded, reasons, spaces_changed)

@@ -1,10 +1,14 @@
 """A head with no CPUs and a second node, so that all work crosses to another raylet."""
 
 import contextlib
+import json
+import os
 import runpy
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import envrack
@@ -98,6 +102,45 @@ def test_a_third_partys_plugin_reaches_the_workers(connect, tmp_path, monkeypatc
     with connect(working_dir=str(shipped), env_vars={"ENVRACK_PLUGIN_PATH": "."}):
         results = evaluate(manifest, ray=True)
     pd.testing.assert_frame_equal(results, evaluate(manifest), check_exact=True)
+
+
+def policies(folder):
+    return {file.parent.name: file.read_bytes() for file in folder.glob("*/policy.onnx")}
+
+
+def test_seeds_and_folds_train_to_the_same_policies_as_in_one_process(connect, tmp_path):
+    options = {"seeds": 2, "folds": {"train": "8d", "test": "4d"}, "validation": "2d"}
+    options |= {"steps": 512, "reward": lambda prev_equity, curr_equity, info: curr_equity / 1e4}
+    with pytest.raises(envrack.InputError, match=r"ray\.init"):
+        envrack.train(market(), tmp_path / "there", ray=True, **options)
+    with connect():
+        envrack.train(market(), tmp_path / "there", ray=True, **options)
+        with pytest.raises(envrack.Failure, match="ZeroDivisionError"):
+            envrack.train(market(), tmp_path / "failed", 512, ray=True, reward=lambda *_: 1 / 0)
+    envrack.train(market(), tmp_path / "here", **options)
+    assert policies(tmp_path / "there") == policies(tmp_path / "here")
+    assert len(set(policies(tmp_path / "here").values())) == 4
+    assert len({(tmp_path / name / "study.json").read_text() for name in ("here", "there")}) == 1
+
+
+def test_the_command_starts_a_cluster_of_its_own_and_stops_it_on_ctrl_c(cli, monkeypatch):
+    cli.write("ray_bootstrap_config.yaml", "{}")  # Should the command lose its own.
+    monkeypatch.setenv("HOME", str(cli.folder))
+    words = ["train", cli.write("m.json", market()), "--out", "out", "--json", "--ray"]
+    words += ["--seeds", "2", "--steps", "1e9", "--lanes", "8"]
+    with subprocess.Popen(
+        [ENVRACK, *words], cwd=cli.folder, stdout=subprocess.PIPE, start_new_session=True
+    ) as process:
+        try:
+            deadline = time.monotonic() + 300
+            while not list(cli.folder.glob("out/*/events.*")):
+                assert process.poll() is None and time.monotonic() < deadline
+                time.sleep(0.1)
+        finally:
+            os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
+        result = json.loads(process.communicate(timeout=120)[0])
+    assert (process.returncode, result["interrupted"]) == (1, True)
+    cli("run", "m.json", "--policy", "out")
 
 
 def test_the_rllib_example_learns(connect):

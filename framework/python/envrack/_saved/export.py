@@ -102,6 +102,8 @@ class _Graph(torch.nn.Module):  # type: ignore[misc]
         policy = self.policy
         if hasattr(policy, "q_net"):
             return policy.q_net(observation), []
+        if hasattr(policy, "quantile_net"):
+            return policy.quantile_net(observation).mean(1), []
         if hasattr(policy, "actor"):
             if hasattr(policy.actor, "latent_pi"):
                 return policy.actor.get_action_dist_params(observation)[0].tanh(), []

@@ -10,6 +10,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from .. import _native
+from .._composition import Shaping
 from .._errors import Error, InputError
 from .._recipe import Recipe
 from . import cluster
@@ -65,7 +66,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--anchored", None, "every fold's training starts where the first does")
     add("--embargo", "DURATION", "the least gap between a range and the next")
     add("--validation-episodes", "N", "episodes a validation (default 64); needs no dates")
-    add("--validate-every", "N", "steps between validations (default: a tenth of --steps)")
+    add(
+        "--validate-every",
+        "N",
+        "steps between validations (default: a tenth of --steps, up to 1e6)",
+    )
     add = section("the machine")
     add("--threads", "N", "for the network (default 1) and the lanes (default: one a core)")
     add("--device", "NAME", "PyTorch's device (default cpu)", default="cpu")
@@ -152,6 +157,24 @@ def _train(given: argparse.Namespace) -> int:
     return _failed(1, "interrupted; add --resume to go on") if interrupted else 0
 
 
+def _in_flags(message: str) -> str:
+    """A refusal starts with the keyword of `train` that is at fault."""
+    name, colon, rest = message.partition(": ")
+    flags = {"num_envs": "lanes", "hyperparameters": "hyper", "folds": "walk-forward"}
+    flags |= {
+        "training": "from and --to",
+        "folds.train": "walk-forward",
+        "folds.test": "walk-forward",
+    }
+    own = ("out", "steps", "resume", "watch", "threads", "device")
+    if (
+        name in (*flags, *own)
+        or name in Options.__annotations__.keys() - Shaping.__annotations__.keys()
+    ):
+        return f"--{flags.get(name, name.replace('_', '-'))}{colon}{rest}"
+    return message
+
+
 def _failed(code: int, message: str) -> int:
     shown = "".join(c if c.isprintable() or c == "\n" else f"\\u{ord(c):04x}" for c in message)
     print(f"envrack train: {shown}", file=sys.stderr)
@@ -167,7 +190,7 @@ def main() -> int:
     try:
         return _train(given)
     except Error as error:
-        return _failed(2 if isinstance(error, InputError) else 1, str(error))
+        return _failed(2 if isinstance(error, InputError) else 1, _in_flags(str(error)))
     except OSError as error:
         return _failed(1, f"writing failed: {error}")
     except MemoryError:

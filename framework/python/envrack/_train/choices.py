@@ -37,7 +37,7 @@ def completed(choices: Choices, steps: int) -> Choices:
     defaults = {"algorithm": algorithm, "seeds": [0], "num_envs": lanes, "normalize": True}
     defaults["grid"] = 11
     if "validation" in choices or "validation_episodes" in choices:
-        defaults |= {"validation_episodes": 64, "validate_every": max(steps // 10, 1)}
+        defaults |= {"validation_episodes": 64, "validate_every": min(max(steps // 10, 1), 10**6)}
     elif "validate_every" in choices:
         raise InputError("validate_every: also give validation, or validation_episodes")
     return defaults | choices

@@ -1,6 +1,7 @@
 """Runs as tasks on Ray."""
 
 import os
+import secrets
 import site
 import tempfile
 import time
@@ -53,6 +54,9 @@ def _start(ray: Any, home: str) -> None:
     Path(home, "ray_bootstrap_config.yaml").write_text("{}")
     own = {name: os.path.expanduser("~") for name in ("HOME", "USERPROFILE")}
     os.environ.update(dict.fromkeys(own, home), PYTHONUSERBASE=site.getuserbase())
+    # Ray would keep its token in that home, where tasks, which get the real one, do not look.
+    (token := Path(home, "token")).write_text(secrets.token_hex(32))
+    os.environ["RAY_AUTH_TOKEN_PATH"] = str(token)
     try:
         ray.init(
             LOCAL,

@@ -9,7 +9,15 @@ from .._composition import Composition
 Identity = dict[str, Any]
 
 # Data is known by its hashes, so its files may move.
-_BESIDE_THE_POINT = ("description", "data", "plugin_paths", "requires", "guard", "intended_leaks")
+_BESIDE_THE_POINT = (
+    "description",
+    "data",
+    "plugin_paths",
+    "requires",
+    "guard",
+    "intended_leaks",
+    "policy",
+)
 
 
 def identity_of(composition: Composition) -> Identity:

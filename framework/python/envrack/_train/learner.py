@@ -14,6 +14,7 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from .._composition import Composition
 from .._errors import ActionError, Error, Failure, InputError
 from .._saved import save_policy
+from .._saved.export import export
 from . import archive, identity, model, ranges
 from .algorithms import require_fit
 from .folder import CHECKPOINT, progress_of
@@ -28,7 +29,10 @@ if TYPE_CHECKING:
 
 _STREAMS = 2**22  # For each seed, so that no lane of one seed repeats a lane of the next.
 _CHECKPOINT_SECONDS = 60
-_POINTS = 500  # On a curve, at most.
+_POINTS, _POINT_STEPS = (
+    500,
+    50_000,
+)  # A curve gets more points only if they would lie further apart.
 _DIVERGED = "a lower learning_rate may help"
 
 _log = logging.getLogger("envrack")
@@ -41,7 +45,13 @@ def rehearse(order: "Order", composition: Composition, run: PlannedRun) -> None:
         model.own_globals(order.threads),
         closing(_lanes(order, composition, run)) as lanes,
     ):
-        model.make(order, lanes, run.seed)
+        untrained = model.make(order, lanes, run.seed)
+        try:
+            export(
+                untrained, untrained.get_vec_normalize_env(), lanes.batch.composition.description
+            )
+        except Exception as error:  # An exporter may raise anything.
+            raise InputError(f"hyperparameters: this network cannot be saved: {error}") from error
 
 
 def learn(order: "Order", composition: Composition, run: PlannedRun, report: Report) -> None:
@@ -117,9 +127,11 @@ class _Learner(BaseCallback):  # type: ignore[misc]
         due = every and progress.steps // every > progress.validated_at // every
         if due:
             self._validate()
-        if due or progress.steps - self._logged_at > self._order.steps // _POINTS:
+        if due or progress.steps - self._logged_at > min(
+            self._order.steps // _POINTS, _POINT_STEPS
+        ):
             self._draw()
-        if self._report(self._run.folder, progress.steps, progress.score):
+        if progress.steps and self._report(self._run.folder, progress.steps, progress.score):
             raise _Stop
         if progress.steps and (due or time.monotonic() - self._kept_at > _CHECKPOINT_SECONDS):
             self._keep()

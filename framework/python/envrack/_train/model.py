@@ -159,6 +159,8 @@ def _network(order: "Order", given: Mapping[str, Any]) -> dict[str, Any]:
     settings.setdefault("net_arch", [64, 64])
     if algorithm.recurrent:
         settings.setdefault("lstm_hidden_size", 64)
+    if order.choices["algorithm"] == "qrdqn":  # An update takes time with their square.
+        settings.setdefault("n_quantiles", 32)
     if isinstance(name := settings.get("activation_fn"), str):
         require_known([name], torch.nn.modules.activation.__all__, "activation", "activation_fn")
         settings["activation_fn"] = getattr(torch.nn, name)
