@@ -37,13 +37,8 @@ std::string overview() {
                       {"--cmake-dir", "Print the folder that find_package(envrack) needs"}},
                      "", "  "),
       "\n`envrack COMMAND --help` lists a command's options. Any other COMMAND runs the\n",
-<<<<<<< HEAD
       "program envrack-COMMAND: the Python package adds `train`, `evaluate`, `collect`, "
       "`report`\nand `serve`.\n");
-=======
-      "program envrack-COMMAND: the Python package adds `train`, `evaluate`, `report`\n",
-      "and `serve`.\n");
->>>>>>> bae45ab (Test training, and measure the environment's share of it)
 }
 
 /// Becomes the program envrack-NAME, from beside this one or from the PATH, if there is one.
@@ -109,7 +104,6 @@ int dispatch(std::vector<std::string> words) {
     names.emplace_back(command.name);
   }
   hand_over(name, words);
-<<<<<<< HEAD
   const std::map<std::string, std::string> extras{{"collect", "minari"},
                                                   {"evaluate", "train"},
                                                   {"report", "report"},
@@ -118,12 +112,6 @@ int dispatch(std::vector<std::string> words) {
   if (extras.contains(name)) {
     throw InputError(concat("`envrack ", name, "` comes with the Python package; install envrack[",
                             extras.at(name), "] with pip, and put its programs on the PATH"));
-=======
-  if (name == "train" || name == "evaluate" || name == "report" || name == "serve") {
-    throw InputError(concat("`envrack ", name, "` comes with the Python package; install envrack[",
-                            name == "evaluate" ? "train" : name,
-                            "] with pip, and put its programs on the PATH"));
->>>>>>> bae45ab (Test training, and measure the environment's share of it)
   }
   throw InputError(kit::unknown_name("command", name, names));
 }
