@@ -135,3 +135,19 @@ def test_a_portfolio_of_crypto_agrees_with_the_venue(cli, stand_in, name):
     assert [last[f"position[{k}]"] for k in range(3)] == approx(holdings(venue))
     assert last["cash"] == approx(float(1000 + venue()["cash"] - MILLION))
     assert (last["filled_orders"], venue()["violations"]) == (3, [])
+
+
+def test_what_is_decided_before_the_open_sells_at_it_and_buys_after_that(cli, stand_in):
+    venue = stand_in("alpaca-stock", "--new-york", "--history", 72 + 14)
+    hold_prices(venue, 14)
+    first, second = [0.3, 0, 0.6], [-0.305, 0.6, 0]
+    manifest = venue.portfolio(SHORTS | {"capital": 10_000})
+    played = record(cli, manifest, [first] * 10 + [second])
+    assert [row["time"][11:16] for row in played.rows[-2:]] == ["13:00", "14:00"]  # UTC
+    assert sides(venue)[2:] == [
+        ("AAPL", "sell"),
+        ("NVDA", "sell"),
+        ("AAPL", "sell"),
+        ("MSFT", "buy"),
+    ]
+    assert (holdings(venue), venue()["violations"]) == ([-30, approx(120, rel=0.01), 0], [])

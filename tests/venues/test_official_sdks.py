@@ -3,8 +3,9 @@
 Each client is given the stand-in's address, and only REST clients are made, so none streams.
 """
 
+import subprocess
 import time
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pytest
 from support.stand_in.venue import KEY, SECRET
@@ -14,6 +15,8 @@ pytest.importorskip("alpaca")
 
 from alpaca import data, trading
 from alpaca.common.exceptions import APIError
+from alpaca.data.historical.corporate_actions import CorporateActionsClient
+from alpaca.data.requests import CorporateActionsRequest
 from binance_common.configuration import ConfigurationRestAPI
 from binance_common.errors import Error as BinanceError
 from binance_sdk_spot.rest_api import SpotRestAPI
@@ -26,9 +29,9 @@ def no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
 
 
-def binance_client(venue, secret=SECRET):
+def binance_client(venue, secret=SECRET, **key):
     settings = {"base_path": venue.url, "retries": 0, "timeout": 20_000}
-    return SpotRestAPI(ConfigurationRestAPI(KEY, secret, **settings))
+    return SpotRestAPI(ConfigurationRestAPI(KEY, secret, **settings, **key))
 
 
 def real_time_binance(stand_in):
@@ -48,6 +51,8 @@ def test_binance_market_data(stand_in):
     filters = {it.actual_instance.filter_type: it.actual_instance for it in pair.filters}
     assert filters["LOT_SIZE"].step_size == "0.001"
     assert float(filters["NOTIONAL"].min_notional) == 5
+    assert float(filters["NOTIONAL"].max_notional) == 9e6
+    assert filters["PERCENT_PRICE_BY_SIDE"].ask_multiplier_up == "5"
     rows = client.klines("BTCUSDT", "1d", start_time=bars[3][0] * 1000, limit=2).data()
     assert len(rows) == 2
     assert float(client.depth("BTCUSDT", 5).data().asks[0][0]) > float(bars[-1][4])
@@ -103,6 +108,19 @@ def test_binance_orders(stand_in):
         binance_client(venue, "another secret").get_account()
 
 
+@pytest.mark.parametrize("algorithm", ["ed25519", "rsa"])
+def test_binance_private_keys(stand_in, tmp_path, algorithm):
+    private, public = tmp_path / "private.pem", tmp_path / "public.pem"
+    subprocess.run(["openssl", "genpkey", "-algorithm", algorithm, "-out", private], check=True)
+    subprocess.run(["openssl", "pkey", "-in", private, "-pubout", "-out", public], check=True)
+    venue = real_time_binance(stand_in)
+    client = binance_client(venue, None, private_key=private.read_text())
+    with pytest.raises(BinanceError, match="Signature"):
+        client.get_account()
+    venue(public_key=str(public))
+    assert client.get_account().data().can_trade
+
+
 def test_alpaca_stocks(stand_in):
     venue = stand_in("alpaca-stock", "--history", 1500)
     client = trading.TradingClient(KEY, SECRET, url_override=venue.url)
@@ -135,6 +153,56 @@ def test_alpaca_stocks(stand_in):
         client.submit_order(trading.LimitOrderRequest(**buy, limit_price=50.001))
     with pytest.raises(APIError, match="not authorized"):
         trading.TradingClient(KEY, "another secret", url_override=venue.url).get_account()
+
+
+def test_alpaca_shorts_and_wash_trades(stand_in):
+    venue = stand_in("alpaca-stock")
+    client = trading.TradingClient(KEY, SECRET, url_override=venue.url)
+    price = round(float(venue(skip=0)["listings"]["MSFT"]["price"]))
+    assert client.get_asset("MSFT").easy_to_borrow
+    assert (client.get_account().multiplier, client.get_account().shorting_enabled) == ("2", True)
+    sell = {"symbol": "MSFT", "qty": 5, "side": "sell", "time_in_force": "day"}
+    buy = sell | {"side": "buy", "qty": 2}
+    with pytest.raises(APIError, match="cannot be sold short"):
+        client.submit_order(trading.MarketOrderRequest(**sell | {"qty": 1.5}))
+    client.submit_order(trading.MarketOrderRequest(**sell))
+    client.submit_order(trading.StopOrderRequest(**buy, stop_price=price + 5))
+    (held,) = [it for it in client.get_all_positions() if it.symbol == "MSFT"]
+    assert (held.side.value, float(held.qty), float(held.qty_available)) == ("short", -5, -3)
+    with pytest.raises(APIError, match="insufficient qty"):
+        client.submit_order(trading.MarketOrderRequest(**buy | {"qty": 4}))
+    with pytest.raises(APIError, match="wash trade"):
+        client.submit_order(trading.LimitOrderRequest(**sell, limit_price=price + 9))
+
+
+def test_alpaca_hours_and_corporate_actions(stand_in):
+    venue = stand_in("alpaca-stock", "--new-york", "--period", 86400, "--history", 32)
+    client = trading.TradingClient(KEY, SECRET, url_override=venue.url)
+    clock = client.get_clock()
+    times = [f"{it:%m-%d %H:%M}" for it in (clock.next_open, clock.next_close)]
+    assert (clock.is_open, times) == (False, ["07-03 09:30", "07-03 13:00"])
+    buy = {"symbol": "AAPL", "qty": 3, "side": "buy", "time_in_force": "gtc", "limit_price": 40}
+    first = client.submit_order(trading.LimitOrderRequest(**buy))
+    assert client.get_order_by_id(first.id).status == trading.OrderStatus.ACCEPTED
+    venue(skip_bars=1, split=[2, 1])
+    first = client.get_order_by_id(first.id)
+    client.cancel_order_by_id(first.replaced_by)
+    second = client.get_order_by_id(first.replaced_by)
+    assert (first.status.value, second.status.value) == ("replaced", "pending_cancel")
+    assert (float(second.qty), float(second.limit_price)) == (6, 20)
+    venue(skip_to_open=1)
+    assert client.get_order_by_id(second.id).status == trading.OrderStatus.CANCELED
+
+    actions = CorporateActionsClient(KEY, SECRET, url_override=venue.url)
+    request = CorporateActionsRequest(symbols=["AAPL"], start=date(2024, 7, 1))
+    (split,) = actions.get_corporate_actions(request)["forward_splits"]
+    assert (split.new_rate, split.old_rate) == (2, 1)
+    prices = data.StockHistoricalDataClient(KEY, SECRET, url_override=venue.url)
+    listings = venue(page=9, bars_a_wait=0)["listings"]
+    wanted = {"symbol_or_symbols": list(listings), "timeframe": data.TimeFrame.Day}
+    bars = prices.get_stock_bars(data.StockBarsRequest(**wanted, start=FIRST_BAR))
+    for symbol, listing in listings.items():
+        assert [bar.close for bar in bars[symbol][:-1]] == [float(it[4]) for it in listing["bars"]]
 
 
 def test_alpaca_crypto(stand_in):

@@ -57,7 +57,8 @@ class Alpaca(Venue, Rules):
         return {"listings": self.listings()}
 
     def on_skip_to_open(self, seconds_after):
-        self.market.skip(hours.session(self.market.now())[0] + seconds_after - self.market.now())
+        now = self.market.now()
+        self.market.skip(hours.next_open(now) + seconds_after - now)
 
     def on_dividend(self, amount):
         self.adjust(Decimal(1), Decimal(str(amount)))
@@ -119,9 +120,7 @@ class Alpaca(Venue, Rules):
 
     def clock(self, request):
         now = self.market.now()
-        opening, closing = hours.session(now)
-        if opening <= now:
-            opening = hours.session(closing)[0]
+        opening, closing = hours.next_open(now), hours.session(now)[1]
         if not self.market.new_york:
             opening = closing = now + 86400
         times = {"timestamp": now, "next_open": opening, "next_close": closing}

@@ -36,6 +36,11 @@ def session(seconds):
     return regular(day)
 
 
+def next_open(seconds):
+    opening, closing = session(seconds)
+    return opening if seconds < opening else session(closing)[0]
+
+
 def last_close(seconds):
     day = date_at(seconds)
     while not trades_on(day) or regular(day)[1] > seconds:
