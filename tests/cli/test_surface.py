@@ -13,7 +13,7 @@ OPTIONS = {
     "run": """--episodes= --steps= --policy= --actions= --lanes= --threads= --seed= --setting=
         --trace= --signals= --events= --export= --watch --pace= --swap= --allow=
         --allow-space-change --allow-cold --replay= --checkpoint= --checkpoint-every= --resume=""",
-    "bench": "--lanes= --threads= --seconds= --seed=",
+    "bench": "--lanes= --threads= --policy= --seconds= --seed=",
     "list": "",
     "describe": "",
     "data": "--out=",
@@ -117,7 +117,7 @@ def test_json_describes_one_component(cli):
 
 def test_the_manifest_and_its_page_have_the_promised_keys(cli):
     sections = "envrack description plugin_paths data env action exchange features reward serve"
-    sections += " guard extends requires intended_leaks"
+    sections += " guard extends requires intended_leaks policy"
     page = (ROOT / "docs/manifest.md").read_text()
     listed = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
     assert sorted(listed) == sorted(f"{sections} version inputs observe name weight".split())

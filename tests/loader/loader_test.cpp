@@ -276,7 +276,7 @@ TEST(Descriptor, IsCheckedAndPadded) {
   EXPECT_TRUE(mentions(refusal(&envrack_component::name, nullptr), "no name"));
   EXPECT_TRUE(mentions(refusal(&envrack_component::name, "two words"), "only letters"));
   EXPECT_TRUE(mentions(refusal(&envrack_component::kind, 0), "unknown kind 0"));
-  EXPECT_TRUE(mentions(refusal(&envrack_component::kind, 7), "unknown kind 7"));
+  EXPECT_TRUE(mentions(refusal(&envrack_component::kind, 8), "unknown kind 8"));
   EXPECT_TRUE(mentions(refusal(&envrack_component::struct_size, 16U), "struct_size is 16"));
   EXPECT_TRUE(mentions(refusal(&envrack_component::create, nullptr), "no `create`"));
   EXPECT_TRUE(mentions(refusal(&envrack_component::schema, "[]"), "JSON object"));

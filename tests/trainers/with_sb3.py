@@ -10,6 +10,7 @@ from gymnasium import spaces
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from support.components import dice
 from support.gym import assert_same, market, uneven
 from support.surface import OPTIONS, breaks, controls
 
@@ -101,3 +102,10 @@ def test_every_promised_name_and_signature_holds():
         envrack.sb3.VecEnv(manifest, num_envs=1, *, threads=None, {OPTIONS})
         {controls("envrack.sb3.VecEnv")}
     """)
+
+
+def test_the_policy_s_actions_count_from_0_too():
+    envs = VecEnv(dice() | {"policy": {"type": "formula", "expression": "4"}}, 2)
+    envs.reset()
+    envs.step(envs.policy_actions())
+    assert envs.policy_actions().tolist() == [3, 3]

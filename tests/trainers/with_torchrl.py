@@ -6,6 +6,7 @@ import pytest
 import torch
 from envrack.torchrl import Env
 from support.cli import ROOT
+from support.components import dice
 from support.gym import market, uneven
 from support.surface import OPTIONS, breaks, controls
 from torchrl.collectors import Collector
@@ -126,3 +127,9 @@ def test_every_promised_name_and_signature_holds():
         envrack.torchrl.Env.render(self)
         {controls("envrack.torchrl.Env")}
     """)
+
+
+def test_the_policy_s_actions_are_ready_for_a_step():
+    env = Env(dice() | {"policy": {"type": "formula", "expression": "4"}}, 2)
+    env.step(env.reset().update(env.policy_actions()))
+    assert env.signal("face").tolist() == [4, 4]

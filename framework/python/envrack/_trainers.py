@@ -37,6 +37,12 @@ class ZeroBased:
         except (TypeError, ValueError):
             return actions
 
+    def counted(self, actions: Any) -> Any:
+        """The reverse of `native`."""
+        if self._parts:
+            return {name: self._parts[name].counted(part) for name, part in actions.items()}
+        return actions if self._start is None else actions - self._start
+
 
 class ActionCode:
     """How a network's actions, one flat row a lane, stand for an action's parts.

@@ -65,6 +65,9 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
         self.reset_infos = rows_of(columns_of(info), np.arange(self.num_envs))
         return observation
 
+    def policy_actions(self) -> Any:
+        return self._choices.counted(super().policy_actions())
+
     def step_async(self, actions: Array) -> None:
         self._actions = self._choices.native(actions)
 

@@ -86,6 +86,9 @@ class Env(Controls, EnvBase):  # type: ignore[misc]
             self._held_seeds = left if any(seed is not None for seed in left) else None
         return self._standing(observation)
 
+    def policy_actions(self) -> TensorDictBase:
+        return self._tensors({"action": self._choices.counted(super().policy_actions())})
+
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
         given = tensordict.get("action", None)
         if given is None:
