@@ -38,7 +38,7 @@ std::string overview() {
                      "", "  "),
       "\n`envrack COMMAND --help` lists a command's options. Any other COMMAND runs the\n",
       "program envrack-COMMAND: the Python package adds `train`, `evaluate`, `collect`, "
-      "`report`\nand `serve`.\n");
+      "`gap`,\n`report` and `serve`.\n");
 }
 
 /// Becomes the program envrack-NAME, from beside this one or from the PATH, if there is one.
@@ -104,11 +104,9 @@ int dispatch(std::vector<std::string> words) {
     names.emplace_back(command.name);
   }
   hand_over(name, words);
-  const std::map<std::string, std::string> extras{{"collect", "minari"},
-                                                  {"evaluate", "train"},
-                                                  {"report", "report"},
-                                                  {"serve", "serve"},
-                                                  {"train", "train"}};
+  const std::map<std::string, std::string> extras{{"collect", "minari"}, {"evaluate", "train"},
+                                                  {"gap", "ccxt"},       {"report", "report"},
+                                                  {"serve", "serve"},    {"train", "train"}};
   if (extras.contains(name)) {
     throw InputError(concat("`envrack ", name, "` comes with the Python package; install envrack[",
                             extras.at(name), "] with pip, and put its programs on the PATH"));

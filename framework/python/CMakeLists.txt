@@ -55,8 +55,8 @@ foreach(file IN LISTS files)
 endforeach()
 
 # The package's commands, where `envrack NAME` looks for them.
-foreach(module _collect _evaluate _helper _report _serve _train)
-  string(REPLACE _ "" command ${module})
+foreach(module _collect _domains.trading.gap _evaluate _helper _report _serve _train)
+  string(REGEX MATCH "[a-z]+$" command ${module})
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/bin/envrack-${command} @ONLY CONTENT [[#!/bin/sh
 PYTHONPATH="@PROJECT_BINARY_DIR@/python${PYTHONPATH:+:$PYTHONPATH}" \
   exec "@Python_EXECUTABLE@" -P -m envrack.@module@ "$@"

@@ -43,6 +43,7 @@ PACKAGE = f"""
     envrack.collect(manifest, policy=None, *, out, {COLLECTING}, {SHAPING})
     envrack.train(manifest, out, steps=None, *, {MANNER}, {CHOICES}, {SHAPING})
     envrack.Study(folder, runs, chosen, trials)
+    envrack.gap(manifest, journal=None, *, simulated=None, data=None, set=None, plugin_paths=None)
     envrack.walk_forward(start, end, *, train, test, anchored=False)
     envrack.Fold(train, test)
     envrack.SwapReport(kept, migrated, started, removed, reloaded, reasons, spaces_changed)

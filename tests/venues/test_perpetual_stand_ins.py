@@ -1,5 +1,6 @@
 """The stand-ins for perpetual venues, through the real CCXT alone."""
 
+import contextlib
 from decimal import Decimal
 
 import pytest
@@ -275,3 +276,27 @@ def test_look_ups_lag_and_a_late_order_arrives(venue, client):
     assert held(client) == 1
     client.fetch_open_orders(BTC)
     assert held(client) == 2
+
+
+def test_a_redirect_that_is_followed_and_too_many_requests_are_violations(venue, client):
+    del client.session.request  # As CCXT comes, it follows. The redirect stays on the stand-in.
+    venue.fail("ORDER", "307_after")
+    with pytest.raises(ccxt.BaseError):
+        place(client, "buy", 1)
+    assert "POST /moved" in forgive(venue)[0]
+    venue(rate_limits=True, **{"limit": 20} if venue.name == "binanceusdm" else {})
+    with pytest.raises(ccxt.BaseError, match=r"(?i)too many"):
+        for _ in range(500):
+            place(client, "buy", 0.1) if venue.name != "binanceusdm" else client.fetch_balance()
+    assert forgive(venue)
+
+
+def test_faults_are_drawn_at_random(venue, client):
+    venue(fault_rate=1)
+    client.timeout = 200
+    for _ in range(12):
+        with contextlib.suppress(ccxt.BaseError):
+            client.fetch_time()
+    faults = venue()["faults"]
+    assert sum(count for fault, count in faults.items() if fault) >= 11
+    assert len(faults) > 4

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from ._check import CheckResult as CheckResult
     from ._check import check as check
     from ._collect.collecting import collect as collect
+    from ._domains.trading.gap.explaining import gap as gap
     from ._domains.trading.rewards import CustomReward as CustomReward
     from ._domains.trading.rewards import DifferentialSharpeReward as DifferentialSharpeReward
     from ._domains.trading.rewards import DrawdownPenaltyReward as DrawdownPenaltyReward
@@ -57,6 +58,7 @@ _NAMES = {
     "components": "Component",
     "_errors": "ActionError BusyError ClosedError Error Failure InputError ResetNeeded",
     "_rewards": "FormulaReward",
+    "_domains.trading.gap.explaining": "gap",
     "_domains.trading.rewards": "CustomReward DifferentialSharpeReward DrawdownPenaltyReward "
     "LogReturnReward PnLReward SharpeReward SortinoReward",
 }

@@ -89,12 +89,12 @@ def as_text(evaluation: Evaluation, scope: str, rows: list[list[str]], form: str
     """`rows` have a title, and then a cell for each policy. `form` is that of a return."""
     verdict = evaluation.verdict
     lines = [verdict.headline, *(f"  {reason}" for reason in verdict.reasons), "", scope, ""]
-    lines += _table([["", *evaluation.policies], *rows])
+    lines += aligned([["", *evaluation.policies], *rows])
     for one in evaluation.policies.values():
         if one.spread:
             runs = [["run", "seed", "fold", "range", *one.spread.figures]]
             runs += [_run_cells(run, form) for run in one.spread.runs]
-            lines += ["", f"Runs of {one.name}:", *_table(runs)]
+            lines += ["", f"Runs of {one.name}:", *aligned(runs)]
     hashes = ", ".join(f"{name} {digest}" for name, digest in evaluation.data.items())
     lines += ["", f"Trials: {evaluation.trials:,}." + (f" Data: {hashes}." if hashes else "")]
     return "\n".join(map(printable, lines))
@@ -131,7 +131,7 @@ def _run_cells(run: Run, form: str) -> list[str]:
     return [run.name, *labels, span or NOTHING, *figures]
 
 
-def _table(rows: Sequence[Sequence[str]]) -> Iterable[str]:
+def aligned(rows: Sequence[Sequence[str]]) -> Iterable[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for title, *cells in rows:
         right = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
