@@ -275,6 +275,7 @@ def test_watching_swaps_edits_in_and_forgets_scores_that_no_longer_compare(
         ({"hyperparameters": {"use_sde": "false"}}, "True or False"),
         ({"hyperparameters": {"policy_kwargs": {"layers": 2}}}, "cannot be set up so"),
         ({"hyperparameters": {"policy_kwargs": {"activation_fn": "Relu"}}}, "allowed.*ReLU"),
+        ({"hyperparameters": {"target_kl": "low"}}, "target_kl: give a number"),
         ({"device": "abacus"}, "device"),
     ],
 )

@@ -6,12 +6,13 @@ import logging
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, redirect_stdout
 from typing import Any
 
 from .. import _native
 from .._composition import Shaping
 from .._errors import Error, InputError
+from .._program import printable, run
 from .._recipe import Recipe
 from . import cluster
 from .algorithms import ALGORITHMS
@@ -131,16 +132,16 @@ def _options(given: argparse.Namespace) -> dict[str, Any]:
 
 def _summary(study: Study) -> str:
     lines = []
-    for run in study.runs:
-        score = run.validation_score
-        kept = f"kept step {run.saved_at}" + ("" if score is None else f", scoring {score:.6g}")
-        mark = " (chosen)" if run is study.chosen and len(study.runs) > 1 else ""
-        lines.append(f"{run.folder}: {run.steps} steps, {kept}{mark}")
-        lines += [f"  {name:10}  {span[0]} to {span[1]}" for name, span in run.ranges.items()]
+    for one in study.runs:
+        score = one.validation_score
+        kept = f"kept step {one.saved_at}" + ("" if score is None else f", scoring {score:.6g}")
+        mark = " (chosen)" if one is study.chosen and len(study.runs) > 1 else ""
+        lines.append(printable(f"{one.folder}: {one.steps} steps, {kept}{mark}"))
+        lines += [f"  {name:10}  {span[0]} to {span[1]}" for name, span in one.ranges.items()]
     return "\n".join([*lines, f"trials: {study.trials}"])
 
 
-def _train(given: argparse.Namespace) -> int:
+def _train(given: argparse.Namespace) -> None:
     if given.steps is None and not given.resume:
         raise InputError("--steps: say how many steps to learn from, such as 200000")
     options = _options(given)
@@ -150,11 +151,12 @@ def _train(given: argparse.Namespace) -> int:
     address = given.ray_address or (cluster.LOCAL if given.ray else None)
     if address and given.watch:
         raise InputError(cluster.NO_WATCHING)
-    with cluster.joined(address) if address else nullcontext():
+    with redirect_stdout(sys.stderr), cluster.joined(address) if address else nullcontext():
         study, interrupted = carry_out(training, ray=bool(address), progress=not given.quiet)
     result = {"out": str(study.folder), **as_json(study), "interrupted": interrupted}
     print(json.dumps(result) if given.json else _summary(study), flush=True)
-    return _failed(1, "interrupted; add --resume to go on") if interrupted else 0
+    if interrupted:
+        raise Error("interrupted; add --resume to go on")
 
 
 def _in_flags(message: str) -> str:
@@ -175,28 +177,26 @@ def _in_flags(message: str) -> str:
     return message
 
 
-def _failed(code: int, message: str) -> int:
-    shown = "".join(c if c.isprintable() or c == "\n" else f"\\u{ord(c):04x}" for c in message)
-    print(f"envrack train: {shown}", file=sys.stderr)
-    return code
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        over_the_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
+        lines = map(printable, record.getMessage().splitlines())
+        print(over_the_bar + "\n".join(lines), file=sys.stderr)
 
 
 def main() -> int:
     given = _parser().parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("\r%(message)s" if sys.stderr.isatty() else None))
-    logging.getLogger("envrack").addHandler(handler)
-    try:
-        return _train(given)
-    except Error as error:
-        return _failed(2 if isinstance(error, InputError) else 1, _in_flags(str(error)))
-    except OSError as error:
-        return _failed(1, f"writing failed: {error}")
-    except MemoryError:
-        return _failed(1, "out of memory; use fewer lanes, or a smaller rollout or buffer")
-    except KeyboardInterrupt:
-        return _failed(1, "interrupted")
+    logging.getLogger("envrack").addHandler(_Notices())
+
+    def work() -> None:
+        try:
+            _train(given)
+        except InputError as error:
+            raise InputError(_in_flags(str(error))) from None
+
+    smaller = "use fewer lanes, or a smaller rollout or buffer"
+    return run("train", work, extra="train", smaller=smaller)
 
 
 if __name__ == "__main__":

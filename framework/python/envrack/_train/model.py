@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 import random
+import typing
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Real
@@ -43,7 +44,7 @@ def make(order: "Order", lanes: Lanes, seed: int) -> Any:
     kind = pkgutil.resolve_name(ALGORITHMS[name].home)
     parameters = inspect.signature(kind).parameters
     require_known(order.hyperparameters, parameters, f"hyperparameter of {name}")
-    given = {k: _typed(k, v, parameters[k].default) for k, v in order.hyperparameters.items()}
+    given = {k: _typed(k, v, parameters[k].annotation) for k, v in order.hyperparameters.items()}
     settings = defaults(name, lanes.num_envs, lanes.batch.composition, given) | given
     settings["policy_kwargs"] = _network(order, settings.get("policy_kwargs", {}))
     if name in ("td3", "ddpg"):  # They explore by nothing else.
@@ -134,19 +135,22 @@ def is_finite(model: Any) -> bool:
     return all(bool(weights.isfinite().all()) for weights in model.policy.parameters())
 
 
-def _typed(name: str, value: Any, default: Any) -> Any:
-    """The text "false" would be true, and a list stands for a tuple."""
-    if isinstance(default, bool):
-        return truth(value, name)
+def _typed(name: str, value: Any, annotation: Any) -> Any:
+    """A plain value must have a type that the algorithm declares: "false" would be true."""
     if isinstance(value, list):
         return tuple(value)
-    if isinstance(default, int | float) and not callable(value) and not isinstance(value, tuple):
-        if not isinstance(value, Real) or isinstance(value, bool):
-            raise InputError(f"{name}: give a number, not {value!r}")
-        if isinstance(default, int) and not float(value).is_integer():
-            raise InputError(f"{name}: give a whole number, not {value!r}")
-        return type(default)(float(value))
-    return value
+    kinds = typing.get_args(annotation) or (annotation,)
+    if bool in kinds:
+        return truth(value, name)
+    if not isinstance(value, Real | str | None) or (type(value) in kinds):
+        return value
+    if isinstance(value, Real) and not isinstance(value, bool):
+        if float in kinds:
+            return float(value)
+        if int in kinds and float(value).is_integer():
+            return int(float(value))
+    wanted = "a number" if float in kinds else "a whole number" if int in kinds else annotation
+    raise InputError(f"{name}: give {wanted}, not {value!r}")
 
 
 def _network(order: "Order", given: Mapping[str, Any]) -> dict[str, Any]:
