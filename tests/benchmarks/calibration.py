@@ -15,6 +15,7 @@ from support.cli import trading
 from support.fair import Script, bars_of, fair_returns, rules
 
 ROWS = 1000
+KINDS = ["plain", "clustered", "crashing", "rising"]
 LEVELS = {"type": "levels", "levels": [-1, 0, 1]}
 FREE = {"type": "simulated", "short": True}
 WALK = {"type": "synthetic", "rows": ROWS, "regime_length": 0, "jumps": 0, "gaps": 0.3}
@@ -25,15 +26,16 @@ BRACKET = {"type": "bracket", "stops": [-0.02], "targets": [0.002]}
 SETTINGS = {
     "limits and stops": ({}, ORDERS, FREE),
     "near targets, far stops": ({}, BRACKET, FREE),
+    "near stops, far targets": ({}, BRACKET | {"stops": [-0.002], "targets": [0.02]}, FREE),
     "fills at the close, 25x": ({}, LEVELS, FREE | {"fill": "close", "leverage": 25}),
     "repeat 8": ({}, LEVELS | {"repeat": 8}, FREE),
     "5 symbols with halts": ({"symbols": 5, "halts": 0.01}, {"type": "weights"}, FREE),
 }
 
 
-def judged(seed):
+def judged(seed, kinds):
     """Each case's name, whether it has skill, and what was found."""
-    for kind in ("plain", "clustered", "crashing", "rising"):
+    for kind in kinds:
         returns = fair_returns(seed, ROWS, kind)
         scripts = {name: Script(sides.astype(int) + 1) for name, sides in rules(returns).items()}
         if kind == "rising":
@@ -59,7 +61,9 @@ def judged(seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--markets", type=int, default=200)
-    markets = parser.parse_args().markets
+    parser.add_argument("--kinds", nargs="*", choices=KINDS, default=KINDS, help="for the rules")
+    given = parser.parse_args()
+    markets = given.markets
     logging.disable()
     small = defaultdict(list)
     # These two would take most of the time, and the p-value depends on neither.
@@ -68,7 +72,7 @@ def main():
         patch("envrack._domains.trading.ranges.record_late", lambda *_: None),
     ):
         for seed in range(markets):
-            for name, skilled, found in judged(seed):
+            for name, skilled, found in judged(seed, given.kinds):
                 small[name, skilled].append(found.p_value < 0.05)
     margin, failed = 3 * (0.05 * 0.95 / markets) ** 0.5, False
     print(f"The share of {markets} markets of {ROWS} bars with p below 0.05:")

@@ -195,6 +195,16 @@ def test_always_being_long_in_a_rising_market_is_no_skill(action, choice, symbol
     assert (found.p_value, found.verdict.grade) == (1, "unproven")
 
 
+@pytest.mark.parametrize(("stop", "target"), [(-0.002, 0.02), (-0.02, 0.002)])
+def test_an_exit_inside_a_bar_is_neither_foresight_nor_its_lack(stop, target):
+    bars = {"type": "synthetic", "rows": 2000, "regime_length": 0, "jumps": 0}
+    action = {"type": "bracket", "stops": [stop], "targets": [target]}
+    found = only(
+        market(data={"bars": bars}, action=action, exchange=simulated(short=True)), "random"
+    )
+    assert found.fills > 1000 and 0.01 < found.p_value < 0.99 and not found.warnings
+
+
 def test_skill_passes_only_if_it_pays_and_the_fee_that_ends_it_is_known():
     found = only(planted())
     assert found.verdict.grade == "good" and found.late.total_return < 0

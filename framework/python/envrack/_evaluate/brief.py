@@ -40,6 +40,11 @@ class Brief:
         wanted = self.random and not plays
         return [Contender(self.free_name("random"), Random(), self.base)] if wanted else []
 
+    def notices_of(self, one: Contender) -> list[str]:
+        """Those that its policy gave, such as of a doubtful difference from training."""
+        usual = self.base.description["notices"]
+        return [words for words in one.composition.description["notices"] if words not in usual]
+
     def adjusted(self, p_value: float) -> float:
         """The chance that one of all the trials does so well, by Šidák's rule."""
         return -math.expm1(self.trials * math.log1p(-p_value)) if p_value < 1 else 1.0

@@ -102,7 +102,7 @@ def _judged(
         adjusted_p_value=None if p_value is None else brief.adjusted(p_value),
         spread=spread,
         verdict=None if baseline else verdict,
-        warnings=tuple(warnings),
+        warnings=(*warnings, *brief.notices_of(one)),
         returns=returns,
         mean_return=mean,
         length=length,

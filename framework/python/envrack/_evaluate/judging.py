@@ -67,8 +67,10 @@ def judge(
         random=truth(random, "random"),
     )
     found: Evaluation = (part_of(base.description, "judging") or episodes).judge(brief)
+    logged = tuple(words for one in named for words in brief.notices_of(one))
     for warning in found.all_warnings():
-        logging.getLogger("envrack").warning("%s", warning)
+        if not warning.endswith(logged):
+            logging.getLogger("envrack").warning("%s", warning)
     return found
 
 

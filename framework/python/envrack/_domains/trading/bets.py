@@ -13,6 +13,8 @@ from .luck import Bets
 from .measures import over_equity
 from .statement import Statement
 
+_MOSTLY = 0.6  # A bracket's exits alone are half of the fills.
+
 
 class Market:
     """What holding each symbol earned, with its dividends and over its splits and rolls."""
@@ -52,11 +54,21 @@ class Market:
                 bars = traded[newest >= 0]
                 yield Bets(bars, weights[newest[newest >= 0]], returns[bars])
 
+    def mostly_unseen(self, fills: Array) -> bool:
+        """Whether even entries fill inside bars, where `bets` cannot follow them."""
+        inside = ~self._count_from_open(fills) & ~fills["market"]
+        return bool(np.count_nonzero(inside) > _MOSTLY * len(fills))
+
     def _count_from_open(self, fills: Array) -> Array:
-        """Those that were decided before their bar. Any other counts from the bar's close."""
-        starts, ends = self._bars.stamps[fills["bar"]], self._bars.known_at[fills["bar"]]
-        sent_before = fills["market"] & (fills["time"] < ends) & (not self._fills_at_close)
-        return np.asarray((fills["time"] <= starts) & (fills["bar"] > self._first) | sent_before)
+        """Those that were settled before their bar moved. Any other counts from the bar's close.
+
+        A fill inside a bar may bear the time of the open, so only its price tells them apart.
+        """
+        rows = fills["bar"]
+        opens = self._bars["open"].reshape(len(self._bars), -1)[rows, fills["asset"]]
+        at_open = (fills["time"] <= self._bars.stamps[rows]) & (fills["mid"] == opens)
+        in_time = fills["time"] < self._bars.known_at[rows]
+        return np.asarray(at_open | (fills["market"] & in_time & (not self._fills_at_close)))
 
     def _returns(self, asset: int, splits: Array) -> tuple[Array, Array]:
         opens, closes = self._column("open", asset, 0)[1:], self._column("close", asset, 0)

@@ -97,6 +97,8 @@ class _Stage:
             played = int(self.ends[self.first]), int(self.ends[self.last])
             overlaps = one.training.overlaps(played, dated=True)
             warnings = overlaps + one.training.other_data(self.brief.base)
+        if self.market.mostly_unseen(statement.fills):
+            warnings.append("Most of its fills lie inside bars, and their timing is not tested.")
         runs = self._study_runs(given)
         return replace(
             found,
@@ -104,7 +106,7 @@ class _Stage:
             spread=spread_of(runs or self._seed_runs(one, found.curve)),
             adjusted_p_value=self.brief.adjusted(found.p_value or 0.0),
             in_sample=bool(overlaps),
-            warnings=(*warnings, *found.warnings),
+            warnings=(*warnings, *found.warnings, *self.brief.notices_of(given)),
         )
 
     def flattery(self, everyone: list[Traded]) -> list[str]:

@@ -27,8 +27,8 @@ def _decide(one: Traded, trials: int, flattered: bool) -> tuple[Grade, str]:
         return "bad", f"It lost {-gain:,.1%}{why if eaten else ''}."
     if one.in_sample:
         return "unproven", f"{made} on dates that it learned on, which proves nothing."
-    if one.p_value == 1 and one.exposure:
-        return "unproven", f"{made} by holding the market, which shows no skill in timing."
+    if one.p_value == 1:
+        return "unproven", f"{made}, with no sign of skill in its timing."
     if not timed:
         among = f" among {trials:,} trials" if trials > 1 else ""
         return "unproven", f"{made}, which cannot be told from luck{among}."
