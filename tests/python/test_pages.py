@@ -95,7 +95,7 @@ def test_a_million_bars_give_a_small_page_with_every_extreme(judged, page_of, sy
     assert len(page.body) < 300_000
     assert {15_000, 6_000} <= set(page.lines("Equity")["long"])
     assert min(page.lines("Drawdown")["long"]) == -0.6
-    figure = next(figure for title, figure in page.charts if title.startswith("Weights"))
+    figure = next(figure for title, figure in page.charts if re.match("Weights|Weight of B", title))
     drawn = np.ravel([series.get("z", series["y"]) for series in figure["data"]])
     assert (drawn.min(), drawn.max()) == (-3, 2)
 

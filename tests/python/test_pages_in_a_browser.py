@@ -102,4 +102,5 @@ def test_a_trace_s_page_draws_each_episode_in_a_narrow_window(browser, cli):
         page.select_option("select", index=1)
         assert_all_drawn(page)
         assert page.inner_text(".pane:visible") != first
-        assert figure(page, "Weights").locator("figcaption span").all_inner_texts() == NAMES[:2]
+        titles = page.locator("figcaption b:visible").all_inner_texts()
+        assert {f"Weight of {name}" for name in NAMES[:2]} <= set(titles)

@@ -11,6 +11,7 @@ from envrack._report.run import reporter_of
 from envrack._report.trace import read_trace
 from support.cli import ROOT, trading
 from support.gym import market, play
+from support.networks import save_toy
 from support.pages import Page, paying_funding
 
 HEADER = "lane,episode,step,reward,terminated,truncated"
@@ -109,6 +110,13 @@ def test_the_examples_are_played_again(cli, report, example):
     cli("run", ROOT / f"examples/manifests/{example}.json", "--steps=40", "--trace=trace.csv")
     page = report("trace.csv", "--episode=0")
     assert "Verdict on" in page.text and "What is missing" not in page.text
+
+
+def test_a_trained_policy_on_its_own_dates_is_warned_of(cli, report):
+    ranges = {"train": ["2020-01-01T00:00:00Z", "2020-02-01T00:00:00Z"]}
+    save_toy(cli.folder / "best", market(), seed=0, training={"ranges": ranges})
+    cli.play(market(), None, "--policy=best")
+    assert "overlaps its training" in report().text
 
 
 def edit_record(cli, **keys):

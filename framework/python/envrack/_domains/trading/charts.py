@@ -52,11 +52,13 @@ def cost_sentence(who: str, costs: dict[str, float], capital: float) -> str:
 
 
 def weight_charts(x: Array, symbols: Sequence[str], weights: Array) -> Html:
-    """`weights` has a column a symbol. A few are lines, and more are a map of the largest."""
+    """`weights` has a column a symbol. A few get a chart each, and more share a map."""
     if len(symbols) <= _MOST_LINES:
         lines = [Line(s, x, weights[:, i], colour(i), 1.2, True) for i, s in enumerate(symbols)]
-        title = "Weight" + (f" of {symbols[0]}" if len(symbols) == 1 else "s")
-        return line_chart(title, lines, height=170, rangemode="tozero", **PERCENT)
+        return joined(
+            line_chart(f"Weight of {line.name}", [line], height=140, rangemode="tozero", **PERCENT)
+            for line in lines
+        )
     played = weights[1:] if len(weights) > 1 else weights  # At the reset it holds nothing.
     lowest, highest, means = played.min(axis=0), played.max(axis=0), played.mean(axis=0)
     order, many = np.arange(len(symbols)), len(symbols) > _MOST_ROWS
@@ -74,7 +76,8 @@ def weight_charts(x: Array, symbols: Sequence[str], weights: Array) -> Html:
         [
             heat_map("Weights", x, [symbols[i] for i in shown], weights[:, shown]),
             remark(
-                f"These {_MOST_ROWS} of the {len(symbols):,} reached the largest weights." * many
+                f"These {_MOST_ROWS} of the {len(symbols):,} reached the largest weights." * many,
+                "Each column shows the largest weight of its stretch of time.",
             ),
             line_chart("All weights added up", sides, height=170, rangemode="tozero", **PERCENT),
             folded(f"All {len(symbols):,} symbols", listed) if many else listed,
