@@ -227,7 +227,8 @@ Reply Client::send(const Site& site, const Request& request) {
                         " after too many requests; wait that long, and see what else uses it"));
   }
   if (reply.status == 429) {
-    pause(site, wait_asked_by(reply, request.hold_back));
+    pause(site, wait_asked_by(reply, request.wants_429 ? 0s : 10s));
+    if (request.wants_429) return reply;
     throw TurnedAway(answer + ", too many requests");
   }
   if (reply.count("x-ratelimit-remaining") == 0) pause(site, wait_asked_by(reply, 10s));

@@ -1,5 +1,6 @@
 """Starts stand-ins for perpetual venues. support/stand_in/perpetuals says how to steer them."""
 
+import os
 from decimal import Decimal
 from urllib.parse import urlsplit
 
@@ -14,6 +15,13 @@ KEYS = {
     for venue in [*VENUES, "binance"]
     for part, value in {"KEY": KEY, "SECRET": SECRET, "PASSWORD": PASSWORD}.items()
 }
+
+# Each run of CCXT takes a second to start, so `./dev test` leaves some to `./dev test-venues`.
+IN_FULL = "ENVRACK_CAMPAIGN_ORDERS" in os.environ
+
+
+def in_full_or(cases, usual=0):
+    return cases if IN_FULL else [cases[usual]]
 
 
 class Perpetuals(StandIn):

@@ -59,3 +59,14 @@ def perpetuals(stand_in, tmp_path, monkeypatch):
     for venue in started:
         venue.close()
     assert violations == []
+
+
+@pytest.fixture
+def alter_ccxt(cli, monkeypatch):
+    """Runs some lines in each Python that starts from now on."""
+
+    def alter(lines):
+        cli.write("altered/sitecustomize.py", f"import ccxt, os, time\n{lines}\n")
+        monkeypatch.setenv("PYTHONPATH", str(cli.folder / "altered"), prepend=":")
+
+    return alter

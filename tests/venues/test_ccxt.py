@@ -6,13 +6,12 @@ from decimal import Decimal
 
 import pytest
 from support.cli import ROOT, read_csv
-from support.perpetuals import SYMBOLS, VENUES
+from support.perpetuals import SYMBOLS, VENUES, in_full_or
 
 BTC, ETH, SOL = SYMBOLS
 SHORT, FLAT, LONG = range(3)
 LEVELS = {"type": "levels", "levels": [-1, 0, 1]}
 BRACKET = {"type": "bracket", "stops": [-0.02], "targets": [0.03], "size": 0.5}
-FEE = Decimal("0.0005")
 
 
 def still(perpetuals, name, *closes):
@@ -55,7 +54,7 @@ def test_the_readmes_manifest_goes_long_and_short_and_pays_funding(cli, perpetua
     assert_books_agree(venue)
     for order in state["received"]:
         assert re.fullmatch("[0-9a-f]{32}", order["client_id"])
-        assert "tag" not in order["fields"]
+        assert not {"tag", "referer", "x-channel-api-code"} & {*order["fields"], *order["headers"]}
 
 
 def test_a_portfolio_sells_before_it_buys(cli, perpetuals):
@@ -75,7 +74,7 @@ def test_a_portfolio_sells_before_it_buys(cli, perpetuals):
     assert [order["reduce_only"] for order in state["orders"][3:]] == [True] * 3 + [False] * 2
 
 
-@pytest.mark.parametrize("name", VENUES)
+@pytest.mark.parametrize("name", in_full_or(VENUES))
 def test_brackets_rest_at_the_venue_on_longs_and_shorts(cli, perpetuals, name):
     hold, long, short = range(3)
     venue = still(perpetuals, name, 100, 97, 100, 100, 104, 100, 100, 103, 100, 100, 96)
@@ -95,7 +94,7 @@ def test_brackets_rest_at_the_venue_on_longs_and_shorts(cli, perpetuals, name):
     assert_books_agree(venue)
 
 
-@pytest.mark.parametrize("name", VENUES)
+@pytest.mark.parametrize("name", in_full_or(VENUES, 3))
 def test_a_liquidation_is_booked_and_reported(cli, perpetuals, name):
     venue = still(perpetuals, name, 100, 125)
     venue(margin_mode="isolated")

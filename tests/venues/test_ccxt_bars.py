@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 from support.cli import read_csv, trading
-from support.perpetuals import SYMBOLS, VENUES
+from support.perpetuals import SYMBOLS, VENUES, in_full_or
 from support.venues import wait_until
 
 BTC, ETH, SOL = SYMBOLS
@@ -34,7 +34,7 @@ def as_saved(bars, *symbol):
     return [[iso(start), *map(float, rest), *symbol] for start, *rest in bars]
 
 
-@pytest.mark.parametrize("name", VENUES)
+@pytest.mark.parametrize("name", in_full_or(VENUES, 3))
 def test_history_is_paged_by_time_across_gaps_and_short_pages(cli, perpetuals, name):
     venue = perpetuals(name, "--history", 1700)
     bars = venue(bars_a_wait=0)["bars"]["BTC"]
@@ -46,11 +46,16 @@ def test_history_is_paged_by_time_across_gaps_and_short_pages(cli, perpetuals, n
     assert f"begin only at {iso(bars[0][0])}" in said
 
 
-def test_a_venue_with_no_adapter_of_its_own_serves_history(cli, perpetuals):
+def test_a_venue_with_no_adapter_of_its_own_serves_history(cli, perpetuals, alter_ccxt):
+    alter_ccxt(  # As a venue whose only clock is the date on its replies.
+        "usual = ccxt.myokx.describe\n"
+        "ccxt.myokx.describe = lambda it: it.deep_extend(usual(it), {'has': {'fetchTime': False}})"
+    )
     venue = perpetuals("okx", "--history", 400)
     bars = venue(bars_a_wait=0)["bars"]["BTC"]
     span = {"history": 350, "to": iso(bars[390][0])}
     assert save(cli, venue.source(venue="myokx", **span))[0] == as_saved(bars[40:390])
+    assert "GET /api/v5/public/time" not in venue()["requests"]
 
 
 def test_symbols_that_list_late_or_lack_bars_are_as_in_a_file(cli, perpetuals):
@@ -92,7 +97,7 @@ def test_a_row_waits_for_a_symbol_that_lags_but_not_for_ever(cli, perpetuals):
     assert seen[2] == (iso(never + 3600), float(eth[-1][4]))
 
 
-@pytest.mark.parametrize("name", VENUES)
+@pytest.mark.parametrize("name", in_full_or(VENUES, 2))
 def test_funding_rates_are_saved_as_they_were_paid(cli, perpetuals, name):
     venue = perpetuals(name, "--history", 130)
     state = venue(bars_a_wait=0, skip_bars=0)
@@ -107,6 +112,19 @@ def test_funding_rates_are_saved_as_they_were_paid(cli, perpetuals, name):
         assert [(time // 1, it) for time, it in paid] == [
             (start + n * 3600, rate) for n in range(111)
         ]
+
+
+def test_saved_rates_are_charged_as_they_are(cli, perpetuals):
+    venue = perpetuals("binanceusdm")
+    first = venue(bars_a_wait=0)["bars"]["BTC"][-1][0] + 3600
+    venue(BTC={"price": 100, "closes": [100] * 9, "funding_rate": "0.001"}, skip_bars=6)
+    source = venue.source(symbols=BTC, history=iso(first))
+    save(cli, source, "bars.csv")
+    save(cli, source | {"makes": "funding"}, "rates.csv")
+    manifest = trading(exchange=PAPER | {"funding": {"table": "rates"}, "cash": 1000})
+    manifest["data"]["rates"] = {"type": "table", "path": "rates.csv"}
+    equities = {row["time"][11:16]: round(row["equity"], 6) for row in cli.play(manifest, [1] * 5)}
+    assert (equities["15:00"], equities["16:00"], equities["18:00"]) == (1000, 999, 999)
 
 
 def test_paper_trading_needs_no_keys_and_pays_live_funding(cli, perpetuals, monkeypatch):

@@ -8,11 +8,13 @@ import shutil
 import subprocess
 import sys
 import venv
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from support.cli import ROOT
+from support.perpetuals import KEYS, Perpetuals
 
 MANIFEST = ROOT / "examples" / "manifests" / "trading.json"
 PLAY = """
@@ -95,6 +97,18 @@ def test_the_installed_command_reads_parquet_once_the_extra_is_there(repaired, t
     assert "envrack[parquet]" in run("envrack", *words, path=repaired, expect=2)
     run(repaired / "pip", "install", "--no-compile", "pyarrow")
     assert "5 steps" in run("envrack", *words, path=repaired)
+
+
+def test_the_installed_command_reaches_a_venue_once_ccxt_is_there(repaired, tmp_path, monkeypatch):
+    for name, value in KEYS.items():
+        monkeypatch.setenv(name, value)
+    with closing(Perpetuals("bybit", tmp_path)) as venue:
+        (tmp_path / "live.json").write_text(json.dumps(venue.manifest()))
+        words = ["run", tmp_path / "live.json", "--policy", "constant:1", "--steps", 1]
+        assert "envrack[ccxt]" in run("envrack", *words, path=repaired, expect=2)
+        run(repaired / "pip", "install", "--no-compile", "envrack[ccxt]")
+        run("envrack", *words, path=repaired)
+        assert venue.position() == venue()["holding"] > 0
 
 
 def test_the_packages_commands_are_reached(repaired, tmp_path):

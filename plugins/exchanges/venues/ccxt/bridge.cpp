@@ -110,7 +110,7 @@ Reply Bridge::send(const Json& asked, Order& order) {
                   .query = asked["query"].text(),
                   .body = asked["body"].text(),
                   .repeatable = order == Order::none,
-                  .hold_back = Duration(asked["hold_back"].integer() * millisecond)};
+                  .wants_429 = true};
   for (const Json& line : asked["headers"].items()) request.headers.push_back(line.text());
   // Joined to a host, any other path would change which host that is.
   if (!request.path.starts_with('/')) request.path.insert(0, "/");

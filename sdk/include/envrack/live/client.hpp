@@ -29,7 +29,9 @@ struct Request {
   std::string body{};
   std::vector<std::string> headers{};
   bool repeatable = false;  // For a POST that does no harm if it comes twice, such as a cancel.
-  Duration hold_back = std::chrono::seconds(10);  // After a 429 that names no wait.
+  /// A 429 is given as a reply, for a venue where it may not mean that nothing happened. Only a
+  /// wait that it names is then kept to.
+  bool wants_429 = false;
 
   /// An order is never delayed, repeated or interrupted.
   bool is_order() const { return method == "POST" && !repeatable; }

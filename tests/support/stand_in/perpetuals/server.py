@@ -35,6 +35,7 @@ class PerpetualsStandIn(StandIn):
         if self.venue.is_order(request):
             client_id, bar = self.sent[-1]
             facts = {"client_id": client_id, "bar": bar, "path": request.path, "fault": fault}
+            facts["headers"] = request.headers
             self.received.append(facts | {"fields": self.venue.order_fields(request)})
         if fault != "fill_lag":
             return fault

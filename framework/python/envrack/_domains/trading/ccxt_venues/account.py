@@ -29,6 +29,7 @@ class Account(ABC):
     #: How long it shows an order that was cancelled with nothing filled.
     shows_cancelled_for: ClassVar[int]
     no_such_order: ClassVar[frozenset[int]]
+    margin_is_by_symbol: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -87,12 +88,6 @@ class Account(ABC):
     @abstractmethod
     def forced(self, market: Market, start: int, end: int | None) -> Iterator[Forced]: ...
 
-    def set_margin(self, market: Market, margin: str) -> bool:
-        """False where it cannot be set for one symbol alone."""
-        mode = "cross" if margin == "account" else margin
-        self.exchange.set_margin_mode(mode, market["symbol"])
-        return True
-
     def set_leverage(self, market: Market) -> None:
         self.exchange.set_leverage(self.plain_leverage, market["symbol"])
 
@@ -149,13 +144,15 @@ class Account(ABC):
             return vars(terms)
         try:
             if self.margin and self.margin != terms.margin:
-                if not self.set_margin(market, self.margin):
+                if not self.margin_is_by_symbol:
                     return vars(terms)
                 self._say_set(market, "margin", terms.margin, self.margin)
+                mode = "cross" if self.margin == "account" else self.margin
+                self.exchange.set_margin_mode(mode, market["symbol"])
                 terms = self.read_terms(market)
             if terms.leverage != self.leverage:
-                self.set_leverage(market)
                 self._say_set(market, "leverage", terms.leverage, self.plain_leverage)
+                self.set_leverage(market)
         except Declined as why:
             self.link.notices.append(
                 f"{market['symbol']} cannot be set as the manifest says: {why}"
@@ -268,7 +265,7 @@ class Account(ABC):
 
     def _say_set(self, market: Market, name: str, old: object, new: object) -> None:
         self.link.notices.append(
-            f"asked the venue to change the {name} of {market['symbol']} from {old} to {new}"
+            f"asking the venue to change the {name} of {market['symbol']} from {old} to {new}"
         )
 
     def _was_forgotten(self, order: Ticket) -> bool:

@@ -39,7 +39,7 @@ class VenueLink(KnownLink):
         if int(reply.headers.get("x-mbx-used-weight-1m", 0)) > allowed * 0.9:
             self.pause = 60_000 - self.now() % 60_000
         if reply.status == 403:  # Its firewall, which asking again at once would only provoke.
-            self.pause = self.hold_back
+            self.slow_down(reply)
         if reply.status >= 300:
             return int(reply.body["code"]), reply.body["msg"]
         if isinstance(reply.body, dict) and int(reply.body.get("code", 200)) != 200:
@@ -143,7 +143,7 @@ class VenueAccount(Account):
     def _trades(self, market: Market, order_id: object, since: int) -> Progress:
         query = {"symbol": market["id"], "orderId": order_id, "limit": _PAGE}
         spans = list(self.weeks(since - 60_000))
-        found = {}
+        found: dict[int, Any] = {}
         for start, end in spans:
             # With no span it gives the last seven days.
             span = given(startTime=start, endTime=end) if len(spans) > 1 else {}

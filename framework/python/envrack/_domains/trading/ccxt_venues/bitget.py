@@ -61,7 +61,7 @@ class VenueLink(KnownLink):
         code = int(reply.body["code"])
         if code == 0 and "data" not in reply.body:
             raise KeyError("data")
-        return code, reply.body["msg"]
+        return code, reply.body.get("msg", "")
 
     def advice_for(self, code: int) -> str:
         if code == _UNIFIED_ACCOUNT:
@@ -99,7 +99,7 @@ class VenueAccount(Account):
 
     def free_margin(self) -> Decimal:
         account = self._account(self.markets[0])
-        return number(account[f"{account['marginMode']}MaxAvailable"])
+        return number(account.get(f"{account['marginMode']}MaxAvailable") or account["available"])
 
     def read_terms(self, market: Market) -> Terms:
         account = self._account(market)

@@ -26,7 +26,7 @@ class VenueLink(KnownLink):
     # 110030 and 110072 are duplicate ids, and 110079 is an order that is still being processed.
     declined = codes(10001, 10029, (110001, 110029), (110031, 110071), 110074, (110085, 110119))
     barred = codes(10003, 10004, 10005, (10007, 10010), 10024, 10027, 10028, 33004)
-    too_fast = codes(10006, 10018, 10429)
+    too_fast = codes(429, 10006, 10018, 10429)
     out_of_time = codes(10002)
 
     def make_exchange(self) -> Any:
@@ -50,13 +50,14 @@ class VenueLink(KnownLink):
         code = int(reply.body["retCode"])
         if code == 0 and not isinstance(reply.body["result"], dict):
             raise TypeError("the result is missing")
-        return code, reply.body["retMsg"]
+        return code, reply.body.get("retMsg", "")
 
 
 class VenueAccount(Account):
     valid_for = 5000
     shows_cancelled_for = DAY
     no_such_order = codes(110001)
+    margin_is_by_symbol = False
 
     def largest_market_order(self, market: Market) -> Any:
         return market["info"]["lotSizeFilter"].get("maxMktOrderQty")
@@ -93,9 +94,6 @@ class VenueAccount(Account):
         sides = list(self._list(call, {"symbol": market["id"]}, 200))
         one_way = all(int(side["positionIdx"]) == 0 for side in sides)
         return Terms(number(sides[0]["leverage"]), margin, one_way)
-
-    def set_margin(self, market: Market, margin: str) -> bool:
-        return False
 
     def order_parameters(self, market: Market, ticket: Ticket) -> dict[str, Any]:
         if not ticket.stop:

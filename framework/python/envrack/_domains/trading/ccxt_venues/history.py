@@ -23,6 +23,7 @@ class History:
         ]
         for name in names:
             if self.exchange.parse_timeframe(name) * 1000 == period:
+                self.link.timeframe = name
                 return str(name)
         raise InputError(
             f"{self.link.venue} has bars of {', '.join(names)}; take one of those as `period`, "

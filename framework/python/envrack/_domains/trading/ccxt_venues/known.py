@@ -73,6 +73,8 @@ class KnownLink(Link, ABC):
         try:
             code, words = self.error_in(reply)
         except (LookupError, TypeError, ValueError, AttributeError):
+            if reply.status == 429:  # From the gateway, so it went no further.
+                raise TurnedAway(f"{reply.summary}, too many requests") from None
             raise Trouble(f"{reply.summary}, with a reply that is not the venue's") from None
         if code == 0 and reply.status < 300:
             return
@@ -81,7 +83,7 @@ class KnownLink(Link, ABC):
             self.forget_clock()
             raise TurnedAway(why)
         if code in self.too_fast:
-            self.pause = max(self.pause, self.wait_asked_by(reply))
+            self.slow_down(reply)
             raise TurnedAway(why)
         if code in self.barred:
             raise Barred(why, self.advice_for(code))
@@ -90,10 +92,6 @@ class KnownLink(Link, ABC):
         refusal = Declined(why)
         refusal.code = code
         raise refusal
-
-    def wait_asked_by(self, reply: Reply) -> int:
-        seconds = reply.headers.get("retry-after", "")
-        return int(seconds) * 1000 if seconds.isdecimal() else self.hold_back
 
     def advice_for(self, code: int) -> str:
         account = "test" if self.is_test else "real"

@@ -51,6 +51,7 @@ class Link:
         self.errands, self.venue, self.symbols = errands, venue, symbols
         self.pause = 0  # Milliseconds for which the core is to hold back its next requests.
         self.has_posted = False  # In this task.
+        self.timeframe = ""  # Of the bars that were last asked for.
         self.notices: list[str] = []
         self.order_time: int | None = None  # Set while an order is being placed.
         self._offset: float | None = None  # From the monotonic clock to the venue's.
@@ -64,10 +65,10 @@ class Link:
         exchange.fetch2 = self._request
         exchange.fetch = self._fetch
 
-    @property
-    def hold_back(self) -> int:
-        """How long to wait after too many requests, if the venue does not say."""
-        return min(self.rate_window or 10_000, 10_000)
+    def slow_down(self, reply: Reply) -> None:
+        seconds = reply.headers.get("retry-after", "")
+        usual = min(self.rate_window or 10_000, 10_000)
+        self.pause = max(self.pause, int(seconds[:6]) * 1000 if seconds.isdecimal() else usual)
 
     def make_exchange(self) -> Any:
         return getattr(ccxt, self.venue)()
@@ -100,7 +101,7 @@ class Link:
         if self.exchange.has.get("fetchTime"):
             now = milliseconds(self.exchange.fetch_time())
         else:
-            timeframe = next(iter(self.exchange.timeframes))
+            timeframe = self.timeframe or next(iter(self.exchange.timeframes))
             self.exchange.fetch_ohlcv(self.markets[self.symbols[0]]["symbol"], timeframe, limit=1)
             now = milliseconds(parsedate_to_datetime(self._date).timestamp() * 1000)
         self._offset = now - time.monotonic() * 1000
@@ -141,7 +142,7 @@ class Link:
                 reply.status, "", url, method, reply.headers, reply.text, reply.body, headers, body
             )
         except (ccxt.RateLimitExceeded, ccxt.DDoSProtection) as error:
-            self.pause = self.hold_back
+            self.slow_down(reply)
             raise TurnedAway(f"{reply.summary}, {error}") from None
         except (ccxt.BadRequest, ccxt.AuthenticationError) as error:
             raise Declined(f"{reply.summary}, {error}") from None
@@ -189,7 +190,6 @@ class Link:
             "path": parts.path,
             "query": parts.query,
             "body": body or "",
-            "hold_back": self.hold_back,
             "headers": [f"{name}: {value}" for name, value in headers.items()],
         }
         self.has_posted |= method != "GET"
@@ -201,6 +201,8 @@ class Link:
         summary = f"{method} {parts.path}: HTTP {outcome['status']}"
         reply = Reply(summary, body=parsed, **outcome)
         self._date = reply.headers.get("date", "")
+        if reply.status == 429:
+            self.slow_down(reply)
         self.judge(reply, url, method, headers, body)
         # CCXT would read any of these as a list with nothing in it.
         if parsed in (None, {}) or isinstance(parsed, str):

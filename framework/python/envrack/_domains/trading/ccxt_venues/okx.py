@@ -35,12 +35,12 @@ class VenueLink(KnownLink):
     def error_in(self, reply: Reply) -> tuple[int, str]:
         code = int(reply.body["code"])
         if code not in (0, 1, 2):
-            return code, reply.body["msg"]
+            return code, reply.body.get("msg", "")
         # These say only whether all, none or some of a list of orders went through.
         for it in rows(reply.body["data"]):
             if isinstance(it, dict) and int(it.get("sCode", 0)):
-                return int(it["sCode"]), it["sMsg"]
-        return code, reply.body["msg"]
+                return int(it["sCode"]), it.get("sMsg", "")
+        return code, reply.body.get("msg", "")
 
 
 class VenueAccount(Account):
@@ -76,7 +76,7 @@ class VenueAccount(Account):
 
     def read_terms(self, market: Market) -> Terms:
         config, mode = self.exchange.privateGetAccountConfig()["data"][0], self._mode(market)
-        if config["acctLv"] == "1":
+        if config.get("acctLv") == "1":
             raise Halt("the account is in spot mode", "choose futures mode at OKX")
         query = {"instId": market["id"], "mgnMode": mode}
         leverage = self.exchange.privateGetAccountLeverageInfo(query)["data"][0]["lever"]

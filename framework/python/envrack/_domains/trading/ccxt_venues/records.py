@@ -41,7 +41,8 @@ class Ticket:
         exact: dict[str, Any] = {
             name: Decimal(given[name]) for name in ("quantity", "limit", "stop")
         }
-        return Ticket(**given | exact | {"booked": Progress(*map(Decimal, given["booked"]))})
+        exact["booked"] = Progress(*map(Decimal, given["booked"]))
+        return Ticket(**given | exact)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ It has `send` or `wait`, which is an errand for the core, who then calls `resume
 task, with `result` or with `fault`, `message` and `advice`. Any may have `pause` and `notices`.
 """
 
+import gc
 import json
 from decimal import Decimal
 from importlib import import_module
@@ -34,7 +35,10 @@ def resume(text: bytes = b"", **outcome: Any) -> list[str]:
 
 
 def _make_worker(venue: str, symbols: list[str], account: Message | None = None) -> Any:
+    gc.disable()  # Looking for garbage would take a third of the time of this import.
     ccxt = need("ccxt", "the exchange ccxt" if account else "the source ccxt_bars", "ccxt")
+    gc.freeze()
+    gc.enable()
     from .history import History
     from .link import Link, nearest
 
