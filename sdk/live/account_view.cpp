@@ -45,7 +45,8 @@ Moment AccountView::moment(const Lanes& lanes, bool has_closed) const {
   return {.time = bars_.known_at()[row],
           .bar_start = bars_.stamps()[row] + (has_closed ? 0 : 1),
           .closes = {closes.begin(), closes.end()},
-          .newest = row + 1 == bars_.rows()};
+          .newest = row + 1 == bars_.rows(),
+          .is_daily = bars_.period() >= kit::day};
 }
 
 void AccountView::deliver(const Lanes& lanes, const std::vector<News>& all,

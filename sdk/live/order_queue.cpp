@@ -164,6 +164,7 @@ void OrderQueue::advance() {
   dealer_.forget_quotes();
   dealer_.press_cancels();
   expire();
+  if (dealer_.is_open() || waiting_.empty()) waiting_for_open_.clear();
   if (strategy_.moment.newest && !waiting_.empty()) {
     const std::int64_t started = strategy_.clock.now();
     // A purchase is sized on what all positions are worth now.
@@ -226,7 +227,11 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
     return is_funding(order) && !in_symbol(order) &&
            (one.since == 0 || std::max(one.since, order.ticket.sent_at) > long_ago);
   });
-  if (sized.opens && (!may_open || is_unpaid)) return wait_for("the sales that pay for it");
+  // What the cash already covers is queued overnight, so that it needs nobody at the open.
+  const bool can_queue = !dealer_.is_open() && sized.order && sized.remarks.empty();
+  if (sized.opens && (!may_open || (is_unpaid && !can_queue))) {
+    return wait_for("the sales that pay for it");
+  }
   if (sized.order && is_barred(one, sized.order->ticket)) return true;
   if (sized.order && sized.opens) dealer_.check_terms(symbol);
   const auto is_own_exit = [&](const Working& order) {
@@ -234,14 +239,8 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
   };
   const bool frees =
       sized.order && exits_are_in_the_way(sized.order->ticket) && dealer_.any(is_own_exit);
-  // The cancel would hang until the open, and then leave the position bare unless envrack runs.
-  if (frees && !dealer_.is_open()) {
-    constexpr const char* open = "the market to open";
-    if (one.waits_for != open) {
-      client_.notice(concat("an order", strategy_.of(symbol), " waits for ", open,
-                            ", so that the exits stay in place until then; keep envrack running"));
-    }
-    return wait_for(open);
+  if (frees && keeps_exits_overnight(symbol, sized.order->ticket)) {
+    return wait_for("the market to open");
   }
   client_.nap({});
   // From here to the bracket's return, stopping would leave things half done.
@@ -257,6 +256,25 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
   if (done) return true;
   if (may_open && dealer_.await(is_its_close)) return attempt(one, true);
   return wait_for("the position to close");
+}
+
+/// A cancel would hang until the open, and then leave the position bare unless envrack runs.
+bool OrderQueue::keeps_exits_overnight(std::size_t symbol, const Ticket& ticket) {
+  if (dealer_.is_open()) return false;
+  const Moment& moment = strategy_.moment;
+  const auto [first_wait, is_new] = waiting_for_open_.emplace(symbol, moment.time);
+  if (is_new) {
+    client_.notice(concat("an order", strategy_.of(symbol), " waits for the market to open, so ",
+                          "that the exits stay in place until then; keep envrack running"));
+  }
+  // On a machine that sleeps through each day's trading, the position could otherwise never close.
+  const bool missed_a_day = moment.time > first_wait->second && moment.is_daily;
+  if (!missed_a_day || !ticket.reduces) return true;
+  client_.notice(concat("envrack has missed a whole day's trading, so the exits",
+                        strategy_.of(symbol),
+                        " are cancelled now. The position is UNPROTECTED from the next open until ",
+                        "envrack has closed it"));
+  return false;
 }
 
 bool OrderQueue::is_barred(const Waiting& one, const Ticket& ticket) {

@@ -58,6 +58,7 @@ class OrderQueue {
   bool attempt(Waiting& one, bool may_open);
   /// Rejects an order that the venue would refuse, before anything is cancelled for its sake.
   bool is_barred(const Waiting& one, const Ticket& ticket);
+  bool keeps_exits_overnight(std::size_t symbol, const Ticket& ticket);
   bool exits_are_in_the_way(const Ticket& ticket) const;
   bool send(Waiting& one, const Sized& sized, const Quote& quote);
 
@@ -67,6 +68,7 @@ class OrderQueue {
   Brackets& brackets_;
   Client& client_;
   std::vector<Waiting> waiting_;
+  std::map<std::size_t, std::int64_t> waiting_for_open_;  // By symbol: since the end of this bar.
 };
 
 }  // namespace envrack::live

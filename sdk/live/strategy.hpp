@@ -18,6 +18,7 @@ struct Moment {
   std::int64_t bar_start = 0;    // A fill now belongs to the first bar stamped from then on.
   std::vector<double> closes{};  // By symbol. 0 before its first bar.
   bool newest = false;
+  bool is_daily = false;  // Or longer.
 };
 
 /// Something for the account's signals and events.

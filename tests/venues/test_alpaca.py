@@ -109,6 +109,14 @@ def test_a_run_that_stops_overnight_leaves_the_exits_in_place(cli, new_york):
     assert (venue(skip_to_open=60)["holding"], stops(venue)) == (9, [(9, 95)])
 
 
+def test_a_run_that_never_sees_the_market_open_still_gets_out(cli, new_york):
+    venue = new_york()
+    script(venue, *[100] * 6)
+    done = cli(*cli.run_words(daily(venue, BRACKET), [ENTER, CLOSE, 0, 0]))
+    assert "UNPROTECTED" in done.stderr
+    assert (venue()["holding"], stops(venue)) == (0, [])
+
+
 def test_a_cancel_that_hangs_until_the_open_holds_back_the_next_order(cli, new_york):
     venue = new_york(15)
     script(venue, *[100] * 12)

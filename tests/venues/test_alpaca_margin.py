@@ -137,6 +137,15 @@ def test_a_portfolio_of_crypto_agrees_with_the_venue(cli, stand_in, name):
     assert (last["filled_orders"], venue()["violations"]) == (3, [])
 
 
+def test_a_purchase_that_the_cash_covers_is_queued_behind_the_sales_at_night(cli, stand_in):
+    venue = stand_in("alpaca-stock", "--new-york", "--history", 72 + 14)
+    hold_prices(venue, 14)
+    manifest = venue.portfolio({"capital": 10_000})
+    cli.play(manifest, [[0.3, 0, 0]] * 10 + [[0, 0.3, 0]])
+    sale, purchase = venue()["orders"][-2:]
+    assert (sale["buys"], purchase["buys"], purchase["bar"]) == (False, True, sale["bar"])
+
+
 def test_what_is_decided_before_the_open_sells_at_it_and_buys_after_that(cli, stand_in):
     venue = stand_in("alpaca-stock", "--new-york", "--history", 72 + 14)
     hold_prices(venue, 14)
