@@ -17,6 +17,7 @@ Json = dict[str, Any]
 _SHARED = ("leverage", "short", "maintenance_rate", "fee", "rebalance_band", "min_rebalance")
 _LIVE_OPEN_ORDERS = 16
 _OF_LIVE_SOURCES = {"history", "continues", "base_url"}
+_LEFT_OUT = {"features", "reward", "policy", "guard", "persist"}
 _WEEK = 7 * 86_400 * 10**9
 
 
@@ -81,7 +82,7 @@ class Manifest:
     def simulator(self, journal: Journal) -> Json:
         """The backtest's own, or else one with the account's margin and the manifest's fee."""
         if self.is_backtest:
-            return {key: value for key, value in self.exchange.items() if key != "journal"}
+            return self.exchange
         entry: Json = {"type": "simulated", "max_open_orders": _LIVE_OPEN_ORDERS}
         entry |= {key: self.exchange[key] for key in _SHARED if key in self.exchange}
         if "margin" in self.exchange and len(journal.symbols) == 1:
@@ -95,9 +96,7 @@ class Manifest:
 
         A source is edited key by key, since its paths count from the files that state them.
         """
-        edits: Json = dict.fromkeys(
-            self.document.keys() & {"features", "reward", "policy", "guard"}
-        )
+        edits: Json = dict.fromkeys(self.document.keys() & _LEFT_OUT)
         sources, bars = self.recipe.sources(), str(self.env.get("bars", "bars"))
         if sources.get(bars, {}).get("type") == "replay":
             bars = str(sources[bars].get("table"))
