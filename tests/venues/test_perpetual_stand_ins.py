@@ -284,10 +284,9 @@ def test_a_redirect_that_is_followed_and_too_many_requests_are_violations(venue,
     with pytest.raises(ccxt.BaseError):
         place(client, "buy", 1)
     assert "POST /moved" in forgive(venue)[0]
-    venue(rate_limits=True, **{"limit": 20} if venue.name == "binanceusdm" else {})
+    venue(rate_limits=0.001)
     with pytest.raises(ccxt.BaseError, match=r"(?i)too many"):
-        for _ in range(500):
-            place(client, "buy", 0.1) if venue.name != "binanceusdm" else client.fetch_balance()
+        client.fetch_balance()
     assert forgive(venue)
 
 

@@ -74,7 +74,7 @@ class Face(Venue):
         self.funding_lag = 0  # Seconds until a payment of funding is listed.
         self.page = 10_000  # No list is longer, whatever was asked for.
         self.test_account = True
-        self.rate_limits = True
+        self.rate_limits = 1  # The share of the venue's limits that is allowed. 0 lifts them.
         self.unsure_code = None  # Which of UNSURE the fault "unsure" gives; or any of them.
         self.served = {}  # How many closed bars the source has seen, by coin.
         self.spent = Counter()
@@ -123,7 +123,7 @@ class Face(Venue):
     def spend(self, request, most, seconds=1, cost=1):
         window = (request.name, self.account.now() // seconds)
         self.spent[window] += cost
-        if self.spent[window] > most:
+        if self.spent[window] > most * self.rate_limits:
             raise Refusal("rate")
 
     def throttled(self, status, seconds):
