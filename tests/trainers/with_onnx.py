@@ -163,5 +163,5 @@ def test_a_model_that_acts_otherwise_than_its_graph_is_not_saved(tmp_path):
     with pytest.raises(envrack.Failure, match="acts otherwise than the model"):
         save_policy(PPO(Contrary, envs), None, envs, tmp_path / "policy", {})
     with pytest.raises(envrack.InputError, match="not this environment's"):
-        save_policy(PPO(Contrary, envs), None, VecEnv(CONTINUOUS, 2), tmp_path / "policy", {})
+        save_policy(PPO(Contrary, envs), None, VecEnv(PORTFOLIO, 2), tmp_path / "policy", {})
     assert not list(tmp_path.iterdir())
