@@ -137,7 +137,8 @@ int play_run(const Arguments& arguments, const RunPlan& plan, const Replay* repl
 
   const CompositionPtr composition = arguments.compose(plan.manifest);
   if (checkpoints) CheckpointWriter::require_resumable(*composition);
-  const bool external = composition->has(ENVRACK_COMPONENT_EXTERNAL);
+  const bool external =
+      composition->has(ENVRACK_COMPONENT_EXTERNAL) || !composition->persist.empty();
   const bool is_chosen =
       arguments.has("policy") || arguments.has("actions") || plan.policy == of_manifest;
   if (external && (replay != nullptr || !is_chosen)) {

@@ -251,6 +251,18 @@ void Manifest::rethrow_with_origin(const InputError& error) const {
 
 GuardSettings Manifest::guard() const { return GuardSettings::of(document_of(*this)); }
 
+fs::path Manifest::persist_path() const {
+  const Json document = document_of(*this);
+  if (!document.contains("persist")) return {};
+  const Json& section = document["persist"];
+  const Json& path = member(section, "path");
+  const std::string name = path.is_string() ? path.get<std::string>() : "";
+  expect_value(section.size() == 1 && !name.empty() && name.find('\0') == std::string::npos,
+               "persist", R"(an object like {"path": "run.state"})", section);
+  const Json origins = lineage.bases.empty() ? Json() : origins_after_edits(*this);
+  return folder_of_origin(*this, part_of(member(origins, "persist"), "path")) / from_utf8(name);
+}
+
 Manifest Manifest::with_swap(const Edit& swap) const {
   Manifest edited = *this;
   Json document = document_of(*this);

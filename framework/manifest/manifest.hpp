@@ -37,6 +37,8 @@ struct Manifest {
   /// JSON, or empty if it has none.
   std::string intended_leaks() const;
   GuardSettings guard() const;
+  /// Empty if it has no section `persist`.
+  std::filesystem::path persist_path() const;
   /// The same manifest, with its edits made part of `written` and of the lineage's origins.
   Manifest flattened() const;
   /// For the error being handled, if it starts with a place in the manifest. If the manifest

@@ -38,6 +38,9 @@ const std::vector<Section>& sections() {
                    "description": "Whether a swap first tries new code in a child process."},
          "on_failure": {"enum": ["raise", "revert"], "default": "raise",
                         "description": "With revert, what fails gives way to what it replaced."}}})"},
+      {"persist", "Keeps a run on live data in a file, so that starting it again goes on.",
+       R"({"type": "object", "required": ["path"], "properties": {
+         "path": {"type": "string", "minLength": 1, "description": "The file."}}})"},
       {"intended_leaks", "Observations, or OBSERVATION.COLUMN, that are meant to tell the future.",
        R"({"type": "array", "items": {"type": "string"}})"},
       {"$schema", "Where editors find the output of `envrack schema`.", R"({"type": "string"})"},

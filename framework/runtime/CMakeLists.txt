@@ -3,7 +3,7 @@ set(cold plugin_vetting.cpp
   live.cpp longer_table.cpp masks.cpp plan.cpp provenance.cpp signal_info.cpp signature.cpp snapshot.cpp
   snapshot_format.cpp swap.cpp wiring.cpp)
 list(APPEND cold precomputed.cpp requests.cpp old_state.cpp transfer.cpp policy_wiring.cpp)
-list(APPEND cold outline.cpp)
+list(APPEND cold outline.cpp persistence.cpp state_file.cpp)
 list(APPEND cold guard/activity.cpp guard/call_server.cpp guard/fallbacks.cpp guard/forked_child.cpp
   guard/revert.cpp guard/swap_trial.cpp guard/trial.cpp)
 set(guarded_step guard/isolation.cpp guard/shared_calls.cpp guard/turns.cpp guard/write_watch.cpp)

@@ -112,6 +112,7 @@ Composer::Composer(const Manifest& manifest, const ComposeOptions& options,
 CompositionPtr Composer::compose() {
   const std::vector<Entry> entries = built_->manifest.entries();
   built_->guard = built_->manifest.guard();
+  built_->persist = built_->manifest.persist_path();
   update_held_back(built_->options.held_back, earlier_, *built_->registry);
   require_plugins(built_->manifest, *built_->registry, built_->options.components);
   // A typo anywhere is reported before a large file is read.
@@ -174,6 +175,7 @@ void Composer::begin() {
   auto blank = std::make_shared<Composition>();
   blank->manifest = built_->manifest;
   blank->guard = built_->guard;
+  blank->persist = built_->persist;
   blank->options = built_->options;
   blank->registry = built_->registry;
   built_ = std::move(blank);

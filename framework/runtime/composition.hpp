@@ -47,6 +47,7 @@ struct ComposeOptions {
 struct Composition {
   Manifest manifest;
   GuardSettings guard;
+  std::filesystem::path persist;  // The file of that section, or empty.
   ComposeOptions options;
   std::shared_ptr<const Registry> registry;
 

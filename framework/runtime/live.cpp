@@ -125,12 +125,15 @@ class LiveStep {
   LiveStep(LaneStore& store, Worker& worker, const Listeners& listeners)
       : store_(store), worker_(worker), listeners_(listeners) {}
 
-  void move(const std::vector<Range>& running) {
+  void move(const std::vector<Range>& running, Attendance attendance) {
     for (const Range run : running) pipeline().begin_step(run);
     std::vector<Range> passing = running;
     for (std::uint32_t pass = 0; pass < store_.composition().passes && !passing.empty(); ++pass) {
+      if (pass > 0 && !goes_on(passing, attendance)) break;
       worker_.set_pass(pass);
-      for (const Range run : passing) pipeline().begin_pass(run);
+      for (const Range run : passing) {
+        attendance == Attendance::unattended ? act_unattended(run) : pipeline().begin_pass(run);
+      }
       wait(passing);
       passing = still_playing(passing);
       std::vector<Range> pending;
@@ -154,14 +157,47 @@ class LiveStep {
   /// Made afresh each time, since it refers to the composition.
   Pipeline pipeline() { return {store_, worker_}; }
 
-  void wait(const std::vector<Range>& lanes) {
+  std::int64_t time_of(const std::vector<Range>& lanes) const {
     const auto clock = store_.composition().clock();
     std::int64_t time = no_time;
     for (const Range run : clock ? lanes : std::vector<Range>()) {
       const auto* times = store_.column<std::int64_t>(clock.value_or(0));
       time = std::max(time, *std::max_element(times + run.begin, times + run.end));
     }
-    if (!clock || !leader_of(store_.composition()).source) {
+    return time;
+  }
+
+  bool goes_on(const std::vector<Range>& lanes, Attendance attendance) const {
+    return attendance == Attendance::waits || (attendance == Attendance::does_not_wait &&
+                                               env_can_pass(store_.composition(), time_of(lanes)));
+  }
+
+  void act_unattended(Range run) {
+    const Composition& composition = store_.composition();
+    const auto is_action = [&](InstanceId id) {
+      return id != no_id && composition.instances[id]->entry.kind == ENVRACK_KIND_ACTION;
+    };
+    std::vector<SignalId> silenced;
+    for (const InstanceId id : composition.plan.movers) {
+      for (const Port& port : composition.instances[id]->ports) {
+        const SignalInfo& signal = composition.signals[port.signal];
+        if (!is_action(id) && is_action(signal.owner) && signal.view_of == no_id) {
+          silenced.push_back(port.signal);
+        }
+      }
+    }
+    store_.zero(composition.plan.pending, run);
+    store_.zero(silenced, run);
+    for (const Plan::Call& call : std::span(composition.plan.pass).first(composition.plan.acts)) {
+      if (is_action(call.instance)) continue;
+      worker_.play(store_, call.instance, store_.addresses(), {&run, 1}, call.stage, call.function);
+      store_.zero(silenced, run);  // A gate may have added to them, and it was not running either.
+    }
+  }
+
+  void wait(const std::vector<Range>& lanes) {
+    const std::int64_t time = time_of(lanes);
+    if (!store_.composition().clock() || !leader_of(store_.composition()).source) {
       take_up_rows(store_, leader_of(store_.composition()), time, 0, listeners_);
       return;
     }
@@ -209,8 +245,8 @@ class LiveStep {
 
 }  // namespace
 
-void catch_up(LaneStore& store, const Listeners& listeners) {
-  take_up_rows(store, leader_of(store.composition()), no_time, 0, listeners);
+void catch_up(LaneStore& store, const Listeners& listeners, std::int64_t time) {
+  take_up_rows(store, leader_of(store.composition()), time, 0, listeners);
 }
 
 CompositionPtr with_rows_of(const Composition& present, const CompositionPtr& next) {
@@ -226,8 +262,8 @@ CompositionPtr with_rows_of(const Composition& present, const CompositionPtr& ne
 }
 
 void move_live(LaneStore& store, Worker& worker, const std::vector<Range>& running,
-               const Listeners& listeners) {
-  LiveStep(store, worker, listeners).move(running);
+               const Listeners& listeners, Attendance attendance) {
+  LiveStep(store, worker, listeners).move(running, attendance);
 }
 
 void idle_live(LaneStore& store, Worker& worker, const std::vector<Range>& running,

@@ -17,7 +17,7 @@ void Pipeline::reset(Range range) {
 }
 
 void Pipeline::begin_reset(Range range) {
-  store_.zero(plan_.cleared, range);
+  store_.zero(carries_over(range) ? plan_.cleared_if_persisting : plan_.cleared, range);
   for (const SignalId id : store_.settings()) {
     store_.copy(id, store_.staged(id), store_.column(id), range);
   }
@@ -27,7 +27,14 @@ void Pipeline::begin_reset(Range range) {
 
 void Pipeline::reset_movers(Range range) {
   begin_reset(range);
-  for (const InstanceId id : plan_.movers) reset_instance(id, {&range, 1});
+  for (const InstanceId id : plan_.movers) {
+    if (id == plan_.movers.front() || !carries_over(range)) {
+      reset_instance(id, {&range, 1});
+    } else {
+      fill_views(plan_.duties[id].initial_views, range);
+      fill_views(plan_.duties[id].previous_views, range);
+    }
+  }
   // An env's observation may draw on those that were reset after it.
   refresh_movers(range);
 }

@@ -75,6 +75,10 @@ class Pipeline {
     kit::for_each_index(worker_.vectors(), range.begin, range.end, body);
   }
   std::size_t first_bad_element(SignalId action, Range range) const;
+  /// Whether the action and the exchanges keep their state over a reset: see ext/persist.h.
+  bool carries_over(Range range) const {
+    return !plan_.cleared_if_persisting.empty() && store_.status()[range.begin] != LaneStatus::idle;
+  }
   void run_pass(Range range);
   void run_pending_passes(Range range);
   void add_up_rewards(Range range) const;

@@ -101,6 +101,12 @@ void plan_spacing(const Composition& composition, InstanceId id, Plan::Duties& d
   }
 }
 
+bool outlives_episodes(const Composition& composition, const SignalInfo& signal) {
+  if (signal.owner == no_id || signal.view_of != no_id || !signal.is_state()) return false;
+  const envrack_kind kind = composition.instances[signal.owner]->entry.kind;
+  return kind == ENVRACK_KIND_ACTION || kind == ENVRACK_KIND_EXCHANGE;
+}
+
 }  // namespace
 
 Plan Plan::of(const Composition& composition) {
@@ -125,6 +131,11 @@ Plan Plan::of(const Composition& composition) {
     } else {
       plan_signal(composition, id, plan);
     }
+  }
+  for (const SignalId id : plan.cleared) {
+    if (composition.persist.empty() || outlives_episodes(composition, composition.signals[id]))
+      continue;
+    plan.cleared_if_persisting.push_back(id);
   }
   order_observers(composition, plan);
   for (const InstanceId id : plan.observers) plan_spacing(composition, id, plan.duties[id]);

@@ -81,6 +81,8 @@ struct Plan {
   std::vector<SignalId> zeroed_each_step;
   std::vector<SignalId> pending;
   std::vector<SignalId> cleared;  // At every reset.
+  /// Under `persist`, at every reset but the first. Otherwise it is empty.
+  std::vector<SignalId> cleared_if_persisting;
   std::vector<SignalId> kept;
   std::vector<SignalId> stored;  // All that a snapshot holds.
 

@@ -84,6 +84,7 @@ Json standalone_manifest(const Composition& composition) {
   const Manifest& manifest = composition.manifest;
   Json document = resolved_manifest(composition);
   if (manifest.lineage.bases.empty()) return document;
+  if (!composition.persist.empty()) document["persist"]["path"] = to_utf8(composition.persist);
   std::size_t position = 0;
   for (const std::filesystem::path& path : manifest.plugin_paths()) {
     Json& given = document["plugin_paths"][position++];

@@ -7,6 +7,7 @@
 #include "runtime/flat.hpp"
 #include "runtime/live.hpp"
 #include "runtime/machine.hpp"
+#include "runtime/persistence.hpp"
 #include "runtime/pipeline.hpp"
 #include "runtime/runs.hpp"
 #include "runtime/values.hpp"
@@ -49,6 +50,7 @@ Rack::Rack(CompositionPtr composition, RackOptions options)
     Pipeline(*store, workers_[0]).open_objects(id);
   }
   adopt(std::move(store));
+  if (!this->composition().persist.empty()) persistence_ = std::make_unique<Persistence>(*this);
 }
 
 Rack::~Rack() = default;
@@ -148,6 +150,9 @@ void Rack::check_call(Mask mask) const {
   if (composition().has(ENVRACK_COMPONENT_EXTERNAL) && generation_ != fork_generation()) {
     throw InputError("this rack acts on the world outside, so a forked child may not use it");
   }
+  if (persistence_ && generation_ != fork_generation()) {
+    throw InputError("persist: the file is the parent's, so a forked child may not use this rack");
+  }
 }
 
 void Rack::require_started(Mask mask, bool may_have_ended) const {
@@ -174,6 +179,9 @@ void Rack::reset(Mask mask, std::span<const std::optional<std::uint64_t>> seeds,
     throw ResetNeeded(
         concat("lane ", lane, " has no episode yet, so the mask cannot leave it out"));
   }
+  if (persistence_ && status(0) == LaneStatus::idle && persistence_->resume()) {
+    return observe(outputs, flat);
+  }
   if (composition().live && purpose_ == Purpose::play) catch_up(*store_, options_.listeners);
   store_->aim(store_->current, outputs, true);
   if (takes_turns()) {
@@ -197,7 +205,7 @@ void Rack::take_seeds(Range range, Mask mask, std::span<const std::optional<std:
     store_->column<std::uint64_t>(own::seed)[lane] = *seeds[lane];
     store_->column<std::int64_t>(own::episode)[lane] = -1;
     // What happened in the world outside cannot be undone by a seed.
-    if (composition().has(ENVRACK_COMPONENT_EXTERNAL)) continue;
+    if (persistence_ || composition().has(ENVRACK_COMPONENT_EXTERNAL)) continue;
     store_->zero(composition().plan.kept, {lane, lane + 1});
   }
 }
@@ -206,7 +214,7 @@ bool Rack::takes_turns() {
   for (InstanceId id = 0; store_->isolates() && id < composition().instances.size(); ++id) {
     if (Isolation* isolation = store_->isolation(id)) isolation->revive();
   }
-  return store_->isolates() || composition().live || !fallbacks_.empty() ||
+  return store_->isolates() || composition().live || !fallbacks_.empty() || persistence_ ||
          purpose_ == Purpose::trial;
 }
 
@@ -224,6 +232,9 @@ void Rack::step(Mask mask, const Outputs& outputs) {
   store_->aim(store_->stepped, outputs.stepped, false);
   if (takes_turns()) {
     turns_.validate(mask);
+    if (persistence_ && takes_part(mask, 0) && status(0) == LaneStatus::running) {
+      persistence_->begin_step();
+    }
     return change_lanes([&] { turns_.step(mask, outputs.flat); });
   }
   validate_actions(mask);

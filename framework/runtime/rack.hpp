@@ -21,6 +21,8 @@
 
 namespace envrack::host {
 
+class Persistence;
+
 inline constexpr std::size_t most_lanes = std::size_t{1} << 22U;
 inline constexpr std::size_t most_threads = 1024;
 
@@ -162,6 +164,7 @@ class Rack {
   std::unique_ptr<Rack> clone();
 
  private:
+  friend class Persistence;
   friend class SwapTrial;
   friend class Turns;
 
@@ -169,6 +172,8 @@ class Rack {
   Rack(RackOptions options, Purpose purpose);
   std::unique_ptr<LaneStore> new_store(CompositionPtr composition) const;
   void adopt(std::unique_ptr<LaneStore> store);
+  /// Like restore(), on tables that have moved on. Watchers that do not fit start afresh.
+  void resume_from(std::string_view snapshot);
   void notify(const std::string& text) const;
   void check_call(Mask mask) const;
   void require_started(Mask mask, bool may_have_ended) const;
@@ -202,6 +207,7 @@ class Rack {
   std::unique_ptr<ThreadPool> pool_;
   Turns turns_{*this};
   Fallbacks fallbacks_;
+  std::unique_ptr<Persistence> persistence_;
   std::vector<Revert> reverts_;
   InstanceId culprit_ = no_id;  // The one that was called last before the latest error.
   bool told_of_cold_policy_ = false;

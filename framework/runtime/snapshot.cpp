@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "runtime/live.hpp"
 #include "runtime/old_state.hpp"
 #include "runtime/rack.hpp"
 #include "runtime/snapshot_format.hpp"
@@ -45,14 +46,18 @@ void require_savable(const Composition& composition) {
 
 class Restorer {
  public:
-  Restorer(const Snapshot& saved, LaneStore& store, Worker& worker)
+  /// `resuming` is given where the tables have moved on, and hears what starts afresh.
+  Restorer(const Snapshot& saved, LaneStore& store, Worker& worker,
+           const Listeners* resuming = nullptr)
       : saved_(saved),
+        resuming_(resuming),
         store_(store),
         worker_(worker),
         composition_(store.composition()),
         pipeline_(store, worker),
         migrations_(composition_.instances.size()),
-        stale_(composition_.instances.size()) {}
+        stale_(composition_.instances.size()),
+        afresh_(composition_.instances.size()) {}
 
   void run() {
     if (saved_.lanes != store_.lanes()) {
@@ -63,9 +68,13 @@ class Restorer {
     read_columns();
     for (InstanceId id = 0; id < composition_.instances.size(); ++id) read_objects(id);
     start_views_of(no_id);
+    if (resuming_ != nullptr) idle_live(store_, worker_, {{0, store_.lanes()}}, *resuming_);
     for (const auto* order : {&composition_.plan.movers, &composition_.plan.watchers}) {
       for (const InstanceId id : *order) migrate(id);
       for (const InstanceId id : *order) {
+        if (afresh_[id]) {
+          for_started_lanes(store_, [&](Range run) { pipeline_.reset_instance(id, {&run, 1}); });
+        }
         if (stale_[id]) for_started_lanes(store_, [&](Range run) { pipeline_.refresh(id, run); });
         start_views_of(id);
       }
@@ -77,24 +86,47 @@ class Restorer {
   }
 
  private:
+  static constexpr const char* advice =
+      "; restore it with the manifest and data that it was made with";
+
   void match_components() {
-    const std::string advice = "; restore it with the manifest and data that it was made with";
     for (InstanceId id = 0; id < composition_.instances.size(); ++id) {
       const Instance& instance = *composition_.instances[id];
-      const std::string& name = instance.entry.id;
-      if (instance.is_source()) continue;
-      const auto found = saved_.components.find(name);
-      if (found == saved_.components.end())
-        refuse_snapshot(concat("it was made without ", name, advice));
-      const Signature now = signature_of(composition_, instance);
-      const std::string change = change_of_setup(found->second, now, instance);
-      if (!change.empty()) refuse_snapshot(concat("it does not fit ", name, ": ", change, advice));
-      migrations_[id] = migration_for(instance, found->second, now);
+      try {
+        if (!instance.is_source()) match_component(id);
+      } catch (const InputError&) {
+        if (resuming_ == nullptr || !instance.is_watcher()) throw;
+        afresh_[id] = true;
+        if (resuming_->notice) {
+          resuming_->notice(concat("persist: ", instance.entry.id,
+                                   " is new or has changed, so it starts afresh"));
+        }
+      }
     }
     for (const auto& [name, signature] : saved_.components) {
-      if (composition_.find_instance(name)) continue;
+      const bool watched =
+          name.starts_with("features.") || name.starts_with("reward.") || name == "policy";
+      if (composition_.find_instance(name) || (resuming_ != nullptr && watched)) continue;
       refuse_snapshot(concat("it was made with ", name, ", now missing", advice));
     }
+  }
+
+  void match_component(InstanceId id) {
+    const Instance& instance = *composition_.instances[id];
+    const std::string& name = instance.entry.id;
+    const auto found = saved_.components.find(name);
+    if (found == saved_.components.end())
+      refuse_snapshot(concat("it was made without ", name, advice));
+    Signature now = signature_of(composition_, instance);
+    if (resuming_ != nullptr) now.tables.clear();
+    const std::string change = change_of_setup(found->second, now, instance);
+    if (!change.empty()) refuse_snapshot(concat("it does not fit ", name, ": ", change, advice));
+    migrations_[id] = migration_for(instance, found->second, now);
+  }
+
+  bool starts_afresh(SignalId id) const {
+    const InstanceId owner = composition_.signals[composition_.behind(id)].owner;
+    return owner != no_id && afresh_[owner];
   }
 
   /// Null if the state fits as it is.
@@ -123,6 +155,7 @@ class Restorer {
     for (const SignalId id : composition_.plan.stored) {
       const SignalInfo& signal = composition_.signals[id];
       const std::string name = column_name(composition_, id);
+      if (starts_afresh(id)) continue;
       if (signal.has(ENVRACK_SIGNAL_SETTING))
         read_column(staged_name(name), signal, store_.staged(id));
       if (read_column(name, signal, store_.column(id))) continue;
@@ -142,6 +175,7 @@ class Restorer {
 
   void read_objects(InstanceId id) {
     pipeline_.open_objects(id);
+    if (afresh_[id]) return;
     const Instance& instance = *composition_.instances[id];
     const auto found = saved_.objects.find(instance.entry.id);
     const bool were_saved = found != saved_.objects.end();
@@ -167,12 +201,14 @@ class Restorer {
   }
 
   const Snapshot& saved_;
+  const Listeners* resuming_;
   LaneStore& store_;
   Worker& worker_;
   const Composition& composition_;
   Pipeline pipeline_;
   std::vector<const envrack_ext_migrate*> migrations_;  // By instance.
-  std::vector<bool> stale_;  // By instance: the derived signals that others read are out of date.
+  std::vector<bool> stale_;   // By instance: the derived signals that others read are out of date.
+  std::vector<bool> afresh_;  // By instance.
   std::vector<SignalId> new_views_;
 };
 
@@ -207,7 +243,15 @@ std::string Rack::snapshot() {
   return encode_snapshot(saved, composed);
 }
 
+void Rack::resume_from(std::string_view snapshot) {
+  auto store = new_store(shared_composition());
+  Restorer(decode_snapshot(snapshot), *store, workers_[0], &options_.listeners).run();
+  adopt(std::move(store));
+}
+
 void Rack::restore(std::string_view snapshot) {
+  if (persistence_)
+    refuse_snapshot("under \"persist\" a lane only goes forward; remove that section");
   require_savable(composition());
   const Snapshot saved = decode_snapshot(snapshot);
   auto store = new_store(shared_composition());

@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/error.hpp"
 #include "runtime/guard/swap_trial.hpp"
 #include "runtime/live.hpp"
+#include "runtime/persistence.hpp"
 #include "runtime/rack.hpp"
 #include "runtime/transfer.hpp"
 
@@ -11,6 +13,10 @@ namespace envrack::host {
 
 SwapReport Rack::swap(CompositionPtr next, const SwapOptions& options) {
   check_call({});
+  if (next->persist != composition().persist) {
+    throw InputError("persist: a swap cannot change it; stop, and start again");
+  }
+  if (persistence_) persistence_->require_fit(*next);
   next = with_rows_of(composition(), next);
   Transfer transfer(*store_, *next, options);
   SwapTrial(*this, next, options).run();

@@ -117,7 +117,7 @@ def test_json_describes_one_component(cli):
 
 def test_the_manifest_and_its_page_have_the_promised_keys(cli):
     sections = "envrack description plugin_paths data env action exchange features reward serve"
-    sections += " guard extends requires intended_leaks policy"
+    sections += " guard extends requires intended_leaks policy persist"
     page = (ROOT / "docs/manifest.md").read_text()
     listed = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
     assert sorted(listed) == sorted(f"{sections} version inputs observe name weight".split())

@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "runtime/live.hpp"
+#include "runtime/persistence.hpp"
 #include "runtime/rack.hpp"
 #include "runtime/runs.hpp"
 
@@ -93,18 +94,25 @@ void Turns::ask_policy() {
 }
 
 void Turns::play(Kind kind, std::vector<Range>& runs) {
+  Persistence* const persistence = runs.empty() ? nullptr : rack_.persistence_.get();
+  if (persistence != nullptr && kind == Kind::reset) persistence->play_missed_rows();
   kind_ = kind;
   runs_.swap(runs);
   earlier_events_ = rack_.events_.size();
   done_.assign(rack_.composition().instances.size(), false);
   if (!rack_.fallbacks_.empty()) keep_past();
-  moved_ = kind == Kind::step && rack_.composition().live && rack_.purpose_ != Purpose::trial;
+  moved_ = kind == Kind::step && (rack_.composition().live || persistence != nullptr) &&
+           rack_.purpose_ != Purpose::trial;
   if (moved_) {
-    rack_.on_caller([this](Worker& worker) {
-      move_live(*rack_.store_, worker, runs_, rack_.options_.listeners);
+    rack_.on_caller([this, persistence](Worker& worker) {
+      move_live(*rack_.store_, worker, runs_, rack_.options_.listeners,
+                persistence != nullptr ? persistence->attendance() : Attendance::waits);
     });
   }
   play_watchers();
+  if (persistence != nullptr) {
+    kind == Kind::step ? persistence->settle() : persistence->finish_reset();
+  }
 }
 
 void Turns::play_watchers() {

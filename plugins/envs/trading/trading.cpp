@@ -1,4 +1,5 @@
 // Env `trading`: the clock of a market. It moves each lane through the bars and ends its episodes.
+#include <envrack/ext/persist.h>
 #include <envrack/trading/contract.h>
 
 #include <algorithm>
@@ -109,6 +110,8 @@ class Trading {
         ruin_share_(std::max(setup.parameter("bankrupt_below").number(), dust)) {
     setup.publish_constant(ENVRACK_DEFAULT_REWARD, "pnl");
     setup.publish_constant(ENVRACK_TRADING_RUIN_SHARE, ruin_share_);
+    if (bars_.open() || setup.constant(ENVRACK_TRADING_LIVE).exists())
+      setup.publish_constant(ENVRACK_PERSIST_FINDS_ROW, 1);
     publish_bound(setup, ENVRACK_TRADING_EPISODES_FROM, setup.parameter("episode.from"));
     publish_bound(setup, ENVRACK_TRADING_EPISODES_TO, setup.parameter("episode.to"));
     const auto by_asset = [&](Signal signal) {
@@ -233,6 +236,7 @@ class Trading {
   /// On live data, only the bar that comes next shows that the last one was the last before `to`.
   void idle(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
+      find_row(lanes, lane);
       const bool decided = exited_ && (lanes[exited_][lane] != 0 || lanes[ruined_][lane] != 0);
       if (!decided && lanes[bar_][lane] >= episodes().last_row()) lanes[out_of_data_][lane] = 1;
     }
@@ -240,6 +244,24 @@ class Trading {
 
  private:
   const Episodes& episodes() const { return *episodes_; }  // NOLINT: `ready` has made it.
+
+  /// After a restart, a live source's history may begin at a later bar.
+  void find_row(const Lanes& lanes, std::size_t lane) const {
+    const std::int64_t time = lanes[time_][lane];
+    std::int64_t& bar = lanes[bar_][lane];
+    const auto ends_then = [&](std::int64_t row) {
+      return row >= 0 && row < std::ssize(bars_.known_at()) &&
+             bars_.known_at()[static_cast<std::size_t>(row)] == time;
+    };
+    if (ends_then(bar)) return;
+    const std::int64_t row = static_cast<std::int64_t>(bars_.rows_known_by(time)) - 1;
+    if (!ends_then(row)) {
+      throw Refusal(lane, "no bar ends at " + kit::format_time(time) + "; give a longer history");
+    }
+    std::int64_t& final_bar = lanes[final_bar_][lane];
+    if (final_bar != Episodes::unlimited) final_bar = kit::saturating_add(final_bar, row - bar);
+    bar = row;
+  }
 
   void show(const Lanes& lanes) const {
     const std::size_t first = lanes.first();

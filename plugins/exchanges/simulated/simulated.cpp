@@ -1,4 +1,6 @@
 // Exchange `simulated`: fills orders against bars.
+#include <envrack/ext/persist.h>
+
 #include <envrack/envrack.hpp>
 #include <envrack/kit/gather.hpp>
 #include <envrack/kit/pack.hpp>
@@ -8,6 +10,7 @@
 #include <numeric>
 
 #include "day_ends.hpp"
+#include "late_funding.hpp"
 #include "notices.hpp"
 #include "player.hpp"
 #include "schema.hpp"
@@ -57,6 +60,15 @@ void publish_fill_limits(Setup& setup, const Model& model) {
   }
 }
 
+/// By these, a paper account's file is told from another account's.
+void publish_identity(Setup& setup, const Model& model) {
+  const trading::Range& cash = model.settings.cash;
+  setup.publish_constant(
+      ENVRACK_PERSIST_SAME_PREFIX "cash",
+      cash.varies() ? kit::concat(cash.low, " to ", cash.high) : kit::concat(cash.low));
+  setup.publish_constant(ENVRACK_PERSIST_SAME_PREFIX "symbols", model.account.symbols);
+}
+
 /// A worker's engines, for each kind of pack. Those of the usual scope are made at once.
 class Players {
  public:
@@ -93,6 +105,8 @@ class Simulated {
       .state_revision = 1};
 
   explicit Simulated(Setup& setup) : model_(setup) {
+    if (is_live(setup)) late_funding_.emplace(setup, model_);
+    if (is_live(setup) || model_.market.bars.open()) publish_identity(setup, model_);
     publish_fill_limits(setup, model_);
     model_.carry.warn_of_missing_funding(setup, model_.market);
     give_notices(setup, model_.settings, model_.market);
@@ -155,9 +169,11 @@ class Simulated {
       const std::size_t assets = model_.market.width;
       std::fill_n(lanes[ratio] + lanes.first() * assets, lanes.size() * assets, 0);
     }
+    if (late_funding_) late_funding_->charge(lanes);
     kit::split_into_packs(lanes, [&]<class Pack>(Pack, std::size_t first, std::size_t end) {
       lanes.scratch<Players>().of<Pack>(scope).play(lanes, first, end);
     });
+    if (late_funding_) late_funding_->remember(lanes);
   }
 
   void migrate(const Lanes& lanes, const OldState& old) const {
@@ -180,6 +196,7 @@ class Simulated {
   }
 
   Model model_;
+  std::optional<LateFunding> late_funding_;
   Scope scope_ = Scope::general;
 };
 

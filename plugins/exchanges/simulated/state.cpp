@@ -46,6 +46,11 @@ State::State(Setup& setup, const Settings& settings, const Market& market)
     split_ratio = declare({"split_ratio", "New shares for each old one in this bar, or 0",
                            flags::zeroed | flags::tells_date});
   }
+  for (std::size_t half = 0; half < funded.size() && is_live(setup); ++half) {
+    funded[half] = setup.declare<double>({.name = kit::concat("funded_", half),
+                                          .flags = flags::private_ | flags::zeroed,
+                                          .shape = {market.width}});
+  }
   for (std::size_t cost = 0; cost < costs.size(); ++cost) {
     if (!settings.costs[cost].varies()) continue;
     costs[cost] = setup.declare<double>({cost_names[cost], "As drawn for this episode",

@@ -26,6 +26,9 @@ struct Remainder {
 };
 static_assert(sizeof(Remainder) == 40, "snapshots hold this unpadded layout");
 
+/// Unlike a table's own flag, it stays the same when the last row has come.
+inline bool is_live(const Setup& setup) { return setup.constant(ENVRACK_TRADING_LIVE).exists(); }
+
 struct State {
   /// What an account has that most do not, so that a step need not look.
   enum Business : std::int64_t { orders = 1, brackets = 2, idle_symbols = 4, order_terms = 8 };
@@ -46,6 +49,8 @@ struct State {
   // These are there only if the settings call for them, and are not state.
   std::array<Output<double>, cost_names.size()> costs;
   Output<double> split_ratio;
+  /// On live bars, the positions that owe funding: in the gap before the open, and in the bar.
+  std::array<Output<double>, 2> funded;
 };
 
 }  // namespace envrack::simulated

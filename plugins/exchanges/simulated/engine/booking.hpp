@@ -88,6 +88,9 @@ void Engine<Pack, scope>::charge_carry(Moment until) {
       if (any(years > 0.0)) charge_interest(until, years);
     }
     if (!carry.funds()) return;
+    if (const Output<double> funded = model_.state.funded[half()]) {
+      store_by_symbol(funded, [](Symbol& s) -> Real& { return s.held.quantity; });
+    }
     for (Symbol& symbol : symbols()) {
       const Real& rate = symbol.quote.funding[half()];
       if (!any(rate != 0.0) && !recording()) continue;
