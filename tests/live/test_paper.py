@@ -66,7 +66,7 @@ WINDOW = {"gains": {"type": "window", "signal": "equity", "length": 3}}
 @pytest.mark.parametrize(
     "action, symbols",
     [
-        ({"type": "order", "stop_loss": 0.03, "types": ["market", "limit", "stop"]}, 1),
+        ({"type": "order", "stop_loss": 0.1, "types": ["market", "limit", "stop"]}, 1),
         ({"type": "bracket", "repeat": 2}, 1),
         ({"type": "weights"}, 3),
     ],
@@ -186,12 +186,12 @@ def test_the_command_goes_on_and_counts_its_own_episodes(cli):
     cli.write_bars([100 + row for row in range(20)])
     manifest = cli.write("a/paper.json", paper(FILE | {"path": "../bars.csv"}))
     child = cli.write("child.json", {"extends": "a/paper.json", "env": {"episode": {"steps": 2}}})
-    cli("run", manifest, "--policy", "constant:1", "--steps", 3)
+    cli("run", manifest, "--policy", "constant:1", "--steps", 3, "--set", "env.episode.steps=2")
     for _ in range(2):
         cli("run", child, "--policy", "constant:1", "--steps", 4, "--trace", "trace.csv")
     assert {row["position"] for row in read_csv(cli.folder / "trace.csv")} == {10_000 / 102}
     assert read_csv(cli.folder / "trace.csv")[0]["time"] == hour(9)
-    for last in (15, 17):  # An episode each, though the one before had ended.
+    for last in (14, 16):  # The rest of an episode, and then a whole one.
         cli("run", child, "--policy", "constant:1", "--trace", "trace.csv")
         assert read_csv(cli.folder / "trace.csv")[-1]["time"] == hour(last)
     assert "no default policy" in cli("run", manifest, expect=2).stderr

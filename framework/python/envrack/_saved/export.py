@@ -84,7 +84,10 @@ class _Graph(torch.nn.Module):  # type: ignore[misc]
         for name, space in self.seen.items():
             part = given[name].float() if space.dtype == np.float32 else given[name]
             part = self._normalised(part, (statistics or {}).get(name))
-            if is_image_space(space) and list(space.shape) != self.observations[name]["shape"]:
+            if (
+                is_image_space(space)
+                and list(space.shape or ()) != self.observations[name]["shape"]
+            ):
                 part = part.permute(0, 3, 1, 2)
             parts[name] = part
         return parts
@@ -109,7 +112,8 @@ class _Graph(torch.nn.Module):  # type: ignore[misc]
                 return policy.actor.get_action_dist_params(observation)[0].tanh(), []
             return policy.actor(observation), []
         prepared = preprocess_obs(observation, policy.observation_space, policy.normalize_images)
-        features, states = policy.pi_features_extractor(prepared), []
+        features = policy.pi_features_extractor(prepared)
+        states: list[Any] = []
         if self.lstm:
             features, states = self._remember(features, state)
         scores = policy.action_net(policy.mlp_extractor.forward_actor(features))

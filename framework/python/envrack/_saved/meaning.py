@@ -219,7 +219,7 @@ class _Comparison:
             is_action = "action" in now["flags"]
             yield Difference(place, words, DECIDES if is_action else DOUBTFUL, of_form=is_action)
         for axis in range(min(len(was["shape"]), len(now["shape"]))):
-            before, after = (s["labels"][axis] if "labels" in s else [] for s in (was, now))
+            before, after = _labels(was, axis), _labels(now, axis)
             if before != after and not self._is_renaming(before, after):
                 yield Difference(place, _changed(f"axis {axis} of '{name}'", before, after))
 
@@ -309,6 +309,10 @@ class _Comparison:
             if was != now:
                 weight = DOUBTFUL if None in (was, now) else DECIDES
                 yield Difference(name, _changed("", was, now), weight)
+
+
+def _labels(signal: Part, axis: int) -> list[str]:
+    return list(signal["labels"][axis]) if "labels" in signal else []
 
 
 def _same_but_for_spaces(before: Any, after: Any) -> bool:

@@ -71,7 +71,7 @@ class Network:
 
     def run(self, inputs: Mapping[str, Any]) -> list[Array]:
         """Each input has a first axis of lanes, and so has each of `interface.outputs()`."""
-        feed = {
+        feed: dict[str, Array] = {
             name: np.ascontiguousarray(inputs[name], dtype).reshape(len(inputs[name]), *shape)
             for name, (dtype, shape) in self._inputs.items()
         }
