@@ -105,3 +105,29 @@ def test_a_liquidation_is_booked_and_reported(cli, perpetuals, name):
     assert f"the venue liquidated {-rows[1]['position']} of {BTC} at 119." in log
     assert [it["cause"] for it in events if "cause" in it].count("liquidation") == 1
     assert_books_agree(venue)
+
+
+@pytest.mark.parametrize("name", in_full_or(VENUES, 1))
+def test_post_only_and_immediate_orders_reach_the_venue_as_such(cli, perpetuals, name):
+    venue = still(perpetuals, name)
+    limits = {"type": "order", "types": ["limit"], "sizing": "quantity"}
+    buy = {"side": "buy", "type": "limit", "size": 1}
+    at_once = venue.manifest(action=limits | {"lifetime": "immediate_or_cancel"})
+    play(cli, at_once, [buy | {"offset": offset} for offset in (0.01, -0.01)])
+    passive = venue.manifest(action=limits | {"post_only": True})
+    play(cli, passive, [buy | {"offset": offset, "post_only": 1} for offset in (-0.01, 0.01)])
+    orders = [(it["lifetime"], Decimal(it["limit"]), it["ending"]) for it in venue()["orders"]]
+    assert orders[:2] == [("ioc", 99, "expired"), ("ioc", 101, "filled")]
+    assert orders[-1] == ("post_only", 99, None)
+    assert [order["limit"] for order in venue.journal()[-1]["orders"]] == ["99"]
+    assert venue.position() == venue()["holding"] == 1
+
+
+@pytest.mark.parametrize("name", in_full_or(VENUES, 3))
+def test_a_stop_that_the_price_is_already_beyond_closes_at_the_market(cli, perpetuals, name):
+    venue = still(perpetuals, name)
+    venue(impact="0.03")  # The entry fills 3% above the market, so its stop is above it too.
+    rows, _, log = play(cli, venue.manifest(action=BRACKET), [1])
+    assert "selling at the market" in log
+    assert [(it["side"], it["reduce_only"]) for it in venue()["orders"]] == [(1, False), (-1, True)]
+    assert rows[-1]["position"] == venue()["holding"] == 0

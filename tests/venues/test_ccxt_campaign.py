@@ -52,6 +52,9 @@ def test_no_order_is_doubled_and_the_books_agree(cli, perpetuals, name, case):
     # At 25x, isolated, a move of 3.5% liquidates.
     wild = {"volatility": 0.025, "margin_mode": "isolated"} if leverage > 2 else {}
     venue(partial=0.25, fault_rate=0.02, funding_hours=2, seconds_a_miss=15, **wild)
+    venue(
+        script=[{"on": "ORDER", "fault": it, "after": 3} for it in ("kill_after", "timeout_after")]
+    )
     both = {"symbols": symbols, "timeout": "400ms"}
     terms = {"capital": CAPITAL, "leverage": leverage} | ({"margin": "isolated"} if wild else {})
     manifest = venue.manifest(both | terms, both, action=action)
@@ -95,7 +98,8 @@ def test_no_order_is_doubled_and_the_books_agree(cli, perpetuals, name, case):
         f"\n{name} {case}: {len(ids)} orders, {len(state['funding'])} payments of funding, "
         f"{liquidations} liquidations, runs {dict(endings)}, faults {faults}"
     )
+    assert endings["killed"] > 0
     if ORDERS >= 350:
-        assert {"kill_after", "timeout", "timeout_after", "429", "garbage_after"} <= set(faults)
+        assert {"timeout", "timeout_after", "429", "garbage_after"} <= set(faults)
         assert {-1, 1} <= set(signs) and state["funding"]
         assert liquidations or not wild

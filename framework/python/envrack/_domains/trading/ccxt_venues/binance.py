@@ -18,7 +18,7 @@ _PAGE = 1000
 
 
 class VenueLink(KnownLink):
-    rate_window = 60_000
+    reports_usage = True
     perpetuals = "linear"
     declined = codes(
         *(-1013, -1014, (-1100, -1136), -2010, -2011, -2013, (-2018, -2028), (-4000, -4033)),

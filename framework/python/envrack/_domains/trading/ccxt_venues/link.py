@@ -44,6 +44,8 @@ class Link:
     #: The venue counts requests over this many milliseconds. With 0 they are evenly spaced.
     rate_window: ClassVar[int] = 0
     counts_by_path: ClassVar[bool] = False
+    #: Its replies say how much of the limit is used, so no count is kept here.
+    reports_usage: ClassVar[bool] = False
     #: Whether a request for candles names both ends of its span.
     candles_take_until: ClassVar[bool] = False
 
@@ -163,7 +165,8 @@ class Link:
         exchange, params = self.exchange, params or {}
         config = rest[-1] if rest else {}
         cost = exchange.calculate_rate_limiter_cost(api, method, path, params, config)
-        self._spend(path if self.counts_by_path else "", cost * exchange.rateLimit)
+        if not self.reports_usage:
+            self._spend(path if self.counts_by_path else "", cost * exchange.rateLimit)
         return type(exchange).fetch2(exchange, path, api, method, params, *rest)
 
     def _spend(self, account: str, cost: float) -> None:
