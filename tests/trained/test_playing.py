@@ -132,7 +132,7 @@ def test_it_plays_live_as_on_the_file_though_its_folder_is_trained_again(recurre
         assert_same(*(env.step(env.policy_actions())[:2] for env in envs))
 
 
-def test_the_command_plays_a_folder_and_resumes_its_memory(cli, recurrent):
+def test_the_command_plays_a_study_and_resumes_its_memory(cli, recurrent):
     manifest = cli.write("manifest.json", uneven())
     folder = shutil.copytree(recurrent, cli.folder / "study" / "seed-1")
     cli.write("study/study.json", {"envrack_study": 1, "runs": [], "chosen": "seed-1"})
@@ -140,6 +140,9 @@ def test_the_command_plays_a_folder_and_resumes_its_memory(cli, recurrent):
     cli(*run, "--trace", "trace.csv", "--checkpoint", "saved", "--checkpoint-every", 25)
     whole = read_csv(cli.folder / "trace.csv")
     assert len({row["action"] for row in whole}) >= 3
+    (cli.folder / "trace.csv").unlink()
+    assert "resuming after 25 steps" in cli("run", "--resume", "saved").stderr
+    assert read_csv(cli.folder / "trace.csv") == whole
 
     refusal = cli(*run, "--set", "action.levels=[1,0,-1]", expect=2).stderr
     assert "action.levels: it was [-1, 0, 1] in training, and is [1, 0, -1] now" in refusal
@@ -217,7 +220,7 @@ def test_a_damaged_or_foreign_folder_is_refused(recurrent, tmp_path, words):
 
 def test_a_record_may_be_saved_again_by_an_editor(recurrent, tmp_path):
     folder = shutil.copytree(recurrent, tmp_path / "policy")
-    text = (folder / "policy.json").read_text()
+    text = json.dumps(json.loads((folder / "policy.json").read_text()), sort_keys=True, indent=4)
     (folder / "policy.json").write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert envrack.load_policy(folder).check(envrack.make(market())) == []
 
@@ -238,3 +241,16 @@ def test_a_save_that_is_cut_short_leaves_one_whole_policy(tmp_path, monkeypatch,
     assert envrack.load_policy(tmp_path).training == {"seed": int(renames > 1)}
     save_toy(tmp_path, market(), seed=2)
     assert sorted(os.listdir(tmp_path)) == ["manifest.json", "policy.json", "policy.onnx"]
+
+
+def test_a_paper_account_keeps_the_memory_over_a_restart(cli, recurrent):
+    data = {"past": market()["data"]["bars"], "bars": {"type": "replay", "table": "past"}}
+    live = playing(market(data=data, env={"type": "trading"}), recurrent)
+
+    def rewards(manifest, steps):
+        with envrack.make(manifest) as env:
+            env.reset()
+            return [env.step(env.policy_actions())[1] for _ in range(steps)]
+
+    kept = live | {"persist": {"path": str(cli.folder / "paper.state")}}
+    assert rewards(kept, 7) + rewards(kept, 13) == rewards(live, 20)

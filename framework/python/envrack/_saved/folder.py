@@ -111,7 +111,7 @@ def _digest(data: bytes) -> str:
 
 
 def _seal(record: dict[str, Any]) -> str:
-    return _digest(json.dumps([record.get(key) for key in _SEALED]).encode())
+    return _digest(json.dumps([record.get(key) for key in _SEALED], sort_keys=True).encode())
 
 
 def _text(document: Any) -> bytes:
