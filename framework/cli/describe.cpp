@@ -1,4 +1,5 @@
 // envrack describe
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -13,6 +14,7 @@
 #include "manifest/json_text.hpp"
 #include "manifest/schema_words.hpp"
 #include "runtime/description.hpp"
+#include "runtime/plugin_vetting.hpp"
 #include "runtime/values.hpp"
 
 namespace envrack::host::cli {
@@ -67,28 +69,48 @@ std::string component_text(const ComponentInfo& component) {
                 parameters.empty() ? "It takes no parameters.\n" : "Parameters\n" + parameters);
 }
 
+/// Which of two namesakes a bare name does not mean. What a later release ships must not take a
+/// name from what it meant before.
+bool gives_way(const ComponentInfo& one, const ComponentInfo& other) {
+  if (is_shipped(one.path) != is_shipped(other.path)) return is_shipped(one.path);
+  if (one.kind == ENVRACK_KIND_POLICY) return other.kind != ENVRACK_KIND_POLICY;
+  return one.kind == ENVRACK_KIND_FEATURE && other.kind == ENVRACK_KIND_REWARD;
+}
+
+std::string full_name(const ComponentInfo& component) {
+  return concat(kind_name(component.kind), ":", component.name);
+}
+
 /// `wanted` is NAME or KIND:NAME.
 void describe_components(const std::string& wanted, const Arguments& arguments) {
   const auto registry = arguments.discover();
   std::vector<std::string> names;
-  std::vector<std::string> texts;
-  Json found = Json::array();
+  std::vector<ComponentInfo> found;
   for (const ComponentInfo& component : registry->components()) {
     names.push_back(component.name);
-    if (wanted != component.name &&
-        wanted != concat(kind_name(component.kind), ":", component.name)) {
-      continue;
-    }
-    texts.push_back(component_text(component));
-    found.push_back(describe_component(component));
+    if (wanted == component.name || wanted == full_name(component)) found.push_back(component);
   }
   if (found.empty()) throw InputError(kit::unknown_name("component or file", wanted, names));
-  if (arguments.json() && found.size() > 1) {
-    throw InputError(concat(found.size(), " kinds have a component '", wanted,
-                            "', and --json gives one; choose it, as in ",
-                            found[0]["kind"].get<std::string>(), ":", wanted));
+  std::vector<ComponentInfo> meant;
+  std::vector<ComponentInfo> others;
+  for (const ComponentInfo& one : found) {
+    const auto outranks = [&](const ComponentInfo& other) { return gives_way(one, other); };
+    (std::ranges::any_of(found, outranks) ? others : meant).push_back(one);
   }
-  print(arguments.json() ? to_text(found[0], 2) + "\n" : kit::join(texts, "\n"));
+  if (!arguments.json()) {
+    std::vector<std::string> texts;
+    for (const ComponentInfo& one : meant) texts.push_back(component_text(one));
+    for (const ComponentInfo& one : others) texts.push_back(component_text(one));
+    return print(kit::join(texts, "\n"));
+  }
+  if (meant.size() > 1) {
+    throw InputError(concat(found.size(), " kinds have a component '", wanted,
+                            "', and --json gives one; choose it, as in ", full_name(meant[0])));
+  }
+  for (const ComponentInfo& other : others) {
+    log_info(concat("this is ", full_name(meant[0]), "; there is also ", full_name(other)));
+  }
+  print(to_text(describe_component(meant[0]), 2) + "\n");
 }
 
 Rows space_rows(const Composition& composition, const std::vector<SignalId>& ids) {

@@ -110,6 +110,13 @@ def test_the_json_and_the_page_have_the_promised_keys(cli, words):
             assert f"`{key}`" in "".join(rows)
 
 
+def test_a_bare_name_means_what_it_did_before_other_kinds_took_it(cli):
+    done = cli("describe", "formula", "--json")
+    assert json.loads(done.stdout)["kind"] == "reward" and "policy:formula" in done.stderr
+    text = cli("describe", "formula").stdout
+    assert text.startswith(cli("describe", "reward:formula").stdout) and "policy formula" in text
+
+
 def test_json_describes_one_component(cli):
     assert "env:relative_alpha" in cli("describe", "relative_alpha", "--json", expect=2).stderr
     assert json.loads(cli("describe", "reward:relative_alpha", "--json").stdout)["kind"] == "reward"
