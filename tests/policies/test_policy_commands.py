@@ -93,6 +93,25 @@ def test_an_edit_to_it_is_taken_up_while_it_plays(cli):
     assert played[:later] == [0] * step + [2] * (later - step) and later > step
 
 
+@pytest.mark.parametrize(
+    ("action", "bad", "words"),
+    [
+        ("levels", "3", "chose 3"),
+        ("levels", "step == 5 ? 0.5 : 1", "chose 0.5"),
+        ("continuous", "7", "its action is refused"),
+        ("continuous", "1/position", "not a finite number"),
+    ],
+)
+def test_an_edit_that_the_action_would_refuse_does_not_end_the_run(cli, action, bad, words):
+    action = {"type": action}
+    run = Watched(cli, market(action=action, policy=formula("0")))
+    run.replace("manifest.json", market(action=action, policy=formula(bad)))
+    run.expect(words)
+    run.replace("manifest.json", market(action=action, policy=formula("1")))
+    step = run.expect("started policy")
+    assert [row["action"] for row in run.stop() if row["step"] > 0][:step] == [0] * step
+
+
 @pytest.mark.parametrize("policy", ["momentum", "mean_reversion", "buy_and_hold"])
 def test_it_plays_live_rows_as_it_plays_the_whole_table(cli, policy):
     bars = {"type": "synthetic", "rows": 90, "symbols": 3, "halts": 0.1, "start": "2024-01-01"}

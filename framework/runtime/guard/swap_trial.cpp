@@ -33,6 +33,18 @@ void play_briefly(Rack& rack, Mask mask, bool by_policy) {
   }
 }
 
+/// Even a shipped policy can be told to choose what the action refuses, which would end the run
+/// that plays it. One that keeps to its caller's thread may need longer to start than a trial has.
+bool is_edited_policy(const Composition& earlier, const Instance& instance) {
+  if (!instance.is_policy() || (instance.calls().flags & ENVRACK_COMPONENT_CALLER_THREAD) != 0) {
+    return false;
+  }
+  const Instance* old = earlier.policy();
+  return old == nullptr || old->entry.type != instance.entry.type ||
+         old->entry.inputs != instance.entry.inputs ||
+         old->parameters.essential != instance.parameters.essential;
+}
+
 void observe_flattened(Rack& rack) {
   std::size_t width = 0;
   for (const SignalId id : rack.composition().observations) {
@@ -72,7 +84,8 @@ void SwapTrial::run() {
   const Cast cast = cast_of(*next_);
   std::vector<std::string> labels;
   for (const auto& instance : next_->instances) {
-    if (!is_untried(rack_.composition(), *instance)) continue;
+    const bool edited = options_.keep_a_policy && is_edited_policy(rack_.composition(), *instance);
+    if (!edited && !is_untried(rack_.composition(), *instance)) continue;
     if (can_fork && std::ranges::count(cast.muted, instance.get()) == 0) {
       tried_.push_back(instance->entry.id);
       labels.push_back(instance->label());
