@@ -245,6 +245,24 @@ def test_an_isolated_policy_plays_the_same():
     np.testing.assert_array_equal(*played)
 
 
+@pytest.mark.parametrize("guard", [{}, {"isolate": ["policy"]}])
+def test_it_reads_the_last_action_while_it_writes_the_next(guard):
+    bars = {"type": "synthetic", "rows": 50, "symbols": 2}
+    policy = formula(["step == 0 ? 0.25 : action[1]", "action[0]"])
+    env = envrack.make(market(data={"bars": bars}, action="weights", policy=policy, guard=guard))
+    env.reset()
+    assert follow(env, 3).tolist() == [[0.25, 0], [0, 0.25], [0.25, 0]]
+
+
+def test_a_masked_reset_starts_it_afresh_in_those_lanes_alone():
+    envs = envrack.make_vec(market(policy=Tally()), 2, autoreset_mode="disabled")
+    envs.reset(seed=0)
+    follow(envs, 1)
+    envs.policy_actions()
+    envs.reset(options={"reset_mask": np.array([True, False])})
+    assert follow(envs, 2).T.tolist() == [[0, 1], [1, 2]]
+
+
 def test_one_that_fails_gives_way_to_the_one_before():
     guard = {"on_failure": "revert", "trial": False}
     env = envrack.make(market(action={"type": "continuous"}, policy=formula("0.5"), guard=guard))

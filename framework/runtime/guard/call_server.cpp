@@ -53,7 +53,7 @@ class CallServer {
         runs_(shared.runs(worker)),
         mail_(shared.mail(worker)),
         scratch_calls_(instance.extension<envrack_ext_scratch>(ENVRACK_EXT_SCRATCH)) {
-    for (const Port& port : instance.ports) columns_.push_back(shared.column(port.signal));
+    for (const Port& port : instance.ports) columns_.push_back(shared.column(port));
     lanes_.struct_size = sizeof lanes_;
     lanes_.columns = columns_.data();
     lanes_.seed = shared.column<std::uint64_t>(own::seed);

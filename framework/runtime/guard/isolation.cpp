@@ -202,7 +202,7 @@ void Isolation::copy_in(Runs runs, const envrack_lanes& lanes) const {
   for (std::size_t handle = 0; handle < ports.size(); ++handle) {
     const SignalInfo& signal = composition_.signals[ports[handle].signal];
     if (ports[handle].declared && signal.has(ENVRACK_SIGNAL_DERIVED)) continue;
-    copy_runs(shared.column(ports[handle].signal), lanes.columns[handle], signal.bytes, runs);
+    copy_runs(shared.column(ports[handle]), lanes.columns[handle], signal.bytes, runs);
   }
 }
 
@@ -212,8 +212,7 @@ void Isolation::copy_back(Stage stage, Runs runs, const envrack_lanes& lanes) co
     const SignalInfo& signal = composition_.signals[ports[handle].signal];
     const bool writes = ports[handle].declared || ports[handle].access == ENVRACK_EDIT;
     if (!writes || signal.has(ENVRACK_SIGNAL_DERIVED) != (stage == Stage::observe)) continue;
-    copy_runs(lanes.columns[handle], process_->shared.column(ports[handle].signal), signal.bytes,
-              runs);
+    copy_runs(lanes.columns[handle], process_->shared.column(ports[handle]), signal.bytes, runs);
   }
 }
 

@@ -11,25 +11,25 @@ std::size_t rounded_up(std::size_t bytes, std::size_t unit) {
 
 SharedCalls::SharedCalls(const Composition& composition, InstanceId id, std::size_t lanes,
                          std::size_t workers)
-    : workers_(workers), pages_(lay_out(composition, id, lanes)) {}
+    : signals_(composition.signals.size()),
+      workers_(workers),
+      pages_(lay_out(composition, id, lanes)) {}
 
 std::size_t SharedCalls::lay_out(const Composition& composition, InstanceId id, std::size_t lanes) {
   desk_bytes_ = rounded_up(sizeof(Channel) + (lanes / 2 + 1) * sizeof(Range), page_) + mail_limit;
-  places_.resize(composition.signals.size());
-  std::vector<SignalId> shared{own::seed, own::episode, own::step};
-  for (const Port& port : composition.instances[id]->ports) shared.push_back(port.signal);
+  places_.resize(2 * signals_);
+  std::vector<std::size_t> shared{own::seed, own::episode, own::step};
+  for (const Port& port : composition.instances[id]->ports) shared.push_back(place_of(port));
   std::size_t next = desk(workers_);
-  for (const SignalId signal_id : shared) {
-    const SignalInfo& signal = composition.signals[signal_id];
-    if (places_[signal_id].end != 0) continue;
+  for (const std::size_t place : shared) {
+    const SignalInfo& signal = composition.signals[place % signals_];
+    if (places_[place].end != 0) continue;
     // A column is aligned as in the rack, and ends as near to the next page as that allows.
     const std::size_t bytes = rounded_up(signal.bytes * lanes, 64);
     const std::size_t end = next + rounded_up(bytes, page_);
-    places_[signal_id] = {end - bytes, end, signal.owner == id && signal.view_of == no_id};
+    const bool is_own = signal.owner == id && signal.view_of == no_id;
+    places_[place] = {end - bytes, end, is_own || place >= signals_};
     next = end + page_;
-  }
-  for (const Port& port : composition.instances[id]->ports) {
-    if (port.access == ENVRACK_EDIT) places_[port.signal].writable = true;
   }
   return next;
 }
@@ -48,7 +48,8 @@ SignalId SharedCalls::faulty_signal() const {
       reinterpret_cast<std::uintptr_t>(fault()) - reinterpret_cast<std::uintptr_t>(pages_.data());
   for (SignalId id = 0; id < places_.size(); ++id) {
     const Place& place = places_[id];
-    if (place.end != 0 && offset >= place.offset && offset < place.end + page_) return id;
+    if (place.end != 0 && offset >= place.offset && offset < place.end + page_)
+      return id % signals_;
   }
   return no_id;
 }

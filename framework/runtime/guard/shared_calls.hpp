@@ -59,7 +59,13 @@ class SharedCalls {
   T* column(SignalId id) const {
     return at<T>(places_[id].offset);
   }
-  bool is_writable(SignalId id) const { return places_[id].writable; }
+  /// A policy writes the next action apart from the last one, which it may be reading.
+  std::byte* column(const Port& port) const {
+    return at<std::byte>(places_[place_of(port)].offset);
+  }
+  bool is_writable(SignalId id) const {
+    return places_[id].writable || places_[signals_ + id].writable;
+  }
   /// In the child: forbids writing to the signals of others, and to the page after each signal.
   void protect() const;
   /// The signal in or just after which `fault()` lies, or no_id.
@@ -80,10 +86,15 @@ class SharedCalls {
     return static_cast<T*>(static_cast<void*>(pages_.data() + offset));
   }
 
+  std::size_t place_of(const Port& port) const {
+    return port.signal + (port.access == ENVRACK_EDIT ? signals_ : 0);
+  }
+
   std::size_t page_ = SharedPages::page_size();
+  std::size_t signals_;
   std::size_t workers_;
   std::size_t desk_bytes_ = 0;  // A channel, its runs and its mail.
-  std::vector<Place> places_;   // By signal.
+  std::vector<Place> places_;   // By signal, and then again for those that are edited.
   SharedPages pages_;
 };
 
