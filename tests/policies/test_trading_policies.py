@@ -82,11 +82,55 @@ def test_buy_and_hold_buys_its_equity_s_worth_and_never_trades_again(action, lev
 @pytest.mark.parametrize(
     "action", [{"type": "weights"}, {"type": "weights", "fully_invested": True}, {"type": "order"}]
 )
-def test_buy_and_hold_takes_the_symbols_that_trade_and_does_not_rebalance(action):
-    _, held, weights = episode(make("buy_and_hold", action, panel(), unaffordable="trim"))
+def test_holding_what_trades_at_first_does_not_rebalance(action):
+    policy = {"type": "equal_weight", "every": 1000}
+    _, held, weights = episode(make(policy, action, panel(), unaffordable="trim"))
     assert (held[2:] == held[2]).all() and held[-1, 2] == 0
     np.testing.assert_allclose(weights[2], [0.5, 0.5, 0], atol=0.08)
     assert np.ptp(weights[2:, 0]) > 0.1
+
+
+@pytest.mark.parametrize("action", ["weights", "order"])
+def test_buy_and_hold_keeps_cash_for_a_symbol_with_no_bar_and_buys_each_once(action):
+    bars = panel()
+    bars = bars.drop(bars.index[bars.symbol == "B"][:2])
+    _, held, weights = episode(make("buy_and_hold", action, bars, unaffordable="trim"))
+    for symbol, first_bar in enumerate([0, 2, 40]):
+        (bought,) = np.flatnonzero(np.diff(held[:, symbol], prepend=0))
+        assert first_bar <= bought <= first_bar + 1
+        assert weights[bought, symbol] == pytest.approx(1 / 3, abs=0.06)
+
+
+def test_a_kept_position_is_kept_when_its_actions_are_saved_and_played_again(cli, tmp_path):
+    panel().to_csv(cli.folder / "bars.csv", index=False)
+    source = {"type": "bars", "path": str(cli.folder / "bars.csv")}
+    exchange = [
+        {"type": "limits", "max_weight": 0.9},
+        {"type": "simulated", "fee": 0.001, "rebalance_band": 0},
+    ]
+    manifest = trading(
+        data={"bars": source},
+        action={"type": "weights"},
+        exchange=exchange,
+        policy={"type": "buy_and_hold"},
+    )
+    rows = cli.play(manifest, signals=["action", "position"])
+    actions, held = (
+        [[value for key, value in row.items() if key.startswith(name + "[")] for row in rows[1:]]
+        for name in ("action", "position")
+    )
+    assert len(np.unique(held, axis=0)) == 2
+    assert cli.play(manifest, actions, signals=["action", "position"]) == rows
+    data = envrack.collect(manifest, out=tmp_path / "held-v0", episodes=1)
+    assert data[0].actions.tolist() == actions
+
+
+@pytest.mark.parametrize("leverage", [1, 2])
+def test_buy_and_hold_takes_an_action_that_rebalances_where_there_is_nothing_to_trade(leverage):
+    action = {"type": "levels", "levels": [0, 0.5, 1]}
+    _, held, _ = episode(make("buy_and_hold", action | {"rebalance": True}, leverage=leverage))
+    _, expected, _ = episode(make("buy_and_hold", action, leverage=leverage))
+    np.testing.assert_array_equal(held, expected)
 
 
 def test_buy_and_hold_fills_its_position_in_parts_if_the_action_is_small():

@@ -29,6 +29,15 @@ class TargetSteering : public Steering {
     const Choice* flat = nearest(choices, 0, [](double size) { return size == 0; });
     const auto hold = std::ranges::find_if(choices, is_hold);
     brief.require_entries(up != nullptr);
+    // A position that is worth just the equity stays so, whatever the price does.
+    const bool drifts = up != nullptr && up->unit != ENVRACK_UNIT_TARGET_QUANTITY &&
+                        (up->unit != ENVRACK_UNIT_TARGET_FRACTION ||
+                         std::abs(up->size * holdings_.leverage() - 1) > 1e-9);
+    if (brief.needs.holding && brief.meaning.rebalances && hold == choices.end() && drifts) {
+      throw Refusal(
+          "it holds its positions, but the action trades back to its target in every step; turn "
+          "off the action's `rebalance`, or choose another action");
+    }
     if (!brief.goes_short(down != nullptr)) down = nullptr;
     if (flat == nullptr) flat = hold != choices.end() ? &*hold : least(brief, down != nullptr);
     if (flat == nullptr) throw Refusal("the action offers no position that this policy can take");

@@ -21,13 +21,13 @@ constexpr char rule_parameters[] = R"json(,
   "short": {"type": "boolean",
     "description": "Go short, and not flat, where it expects a fall. Default: where the action can."},)json";
 
-/// Buys equal values of the symbols that trade, and sets them equal again every so many steps.
+/// Buys equal values of the symbols, and sets them equal again every so many steps.
 class Holder {
  public:
-  /// With `every` 0, never.
+  /// With `every` 0, never. A symbol with no bar then has its part kept in cash until it trades.
   Holder(Setup& setup, std::int64_t every)
       : every_(every),
-        holdings_(setup),
+        holdings_(setup, every == 0 ? Sharing::all_symbols : Sharing::present_symbols),
         steering_(Steering::of(setup, holdings_, {.entries = true, .holding = every != 1})),
         wishes_(setup.state<Wish>("wishes", holdings_.assets())) {}
 
@@ -41,7 +41,7 @@ class Holder {
       for (std::size_t asset = 0; asset < assets; ++asset) {
         Wish& wish = wishes[asset];
         if (is_due) {
-          wish = holdings_.trades(lanes, lane, asset) ? Wish::long_ : Wish::keep;
+          wish = every_ == 0 || holdings_.trades(lanes, lane, asset) ? Wish::long_ : Wish::keep;
         } else if (wish == Wish::asked) {
           wish = holdings_.units(lanes, lane, asset) > 0 ? Wish::keep : Wish::long_;
         }
@@ -83,7 +83,7 @@ struct EqualWeight : Holder {
 class Follower {
  public:
   Follower(Setup& setup, const Rule& rule)
-      : holdings_(setup),
+      : holdings_(setup, Sharing::present_symbols),
         steering_(Steering::of(setup, holdings_, {.shorts = true, .exits = true})),
         sides_(sides_of(setup, rule)),
         rows_(trading::execution_bars(setup).rows()),

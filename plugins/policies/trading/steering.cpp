@@ -5,8 +5,9 @@
 
 namespace envrack::policies {
 
-Holdings::Holdings(Setup& setup)
-    : assets_(trading::symbols_of(setup).size()),
+Holdings::Holdings(Setup& setup, Sharing sharing)
+    : sharing_(sharing),
+      assets_(trading::symbols_of(setup).size()),
       leverage_(kit::number_or(setup.constant(ENVRACK_TRADING_LEVERAGE), 1)),
       total_share_(setup.parameter("exposure").number() / leverage_),
       equity_(setup.input<double>("equity")),
@@ -32,7 +33,8 @@ double Holdings::share_of_one(const Lanes& lanes, std::size_t lane, std::size_t 
 
 double Holdings::equal_share(const Lanes& lanes, std::size_t lane) const {
   std::size_t count = assets_;
-  for (std::size_t asset = 0; traded_ && asset < assets_; ++asset) {
+  const bool may_lack_some = traded_ && sharing_ == Sharing::present_symbols;
+  for (std::size_t asset = 0; may_lack_some && asset < assets_; ++asset) {
     if (!trades(lanes, lane, asset) && units(lanes, lane, asset) == 0) --count;
   }
   return total_share_ / static_cast<double>(std::max<std::size_t>(count, 1));
@@ -61,12 +63,8 @@ std::unique_ptr<const Steering> Steering::of(Setup& setup, const Holdings& holdi
   if (needs.holding && meaning->brackets) {
     throw Refusal(
         "it holds its positions, but the action gives every entry a stop or a target; choose an "
-        "action without those");
-  }
-  if (needs.holding && meaning->rebalances) {
-    throw Refusal(
-        "it holds its positions, but the action trades back to its target in every step; turn "
-        "off the action's `rebalance`, or choose another action");
+        "action without those, such as `levels`, or `equal_weight`, which enters again after an "
+        "exit");
   }
   const Brief brief{setup, *meaning, holdings, needs};
   if (meaning->form == Form::choices) return steer_by_choices(brief);

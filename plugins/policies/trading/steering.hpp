@@ -25,10 +25,13 @@ struct Needs {
   bool holding = false;  // It leaves positions alone for many steps.
 };
 
+/// Among which symbols the exposure is divided. Those that trade or are held are present.
+enum class Sharing : std::uint8_t { present_symbols, all_symbols };
+
 /// The account, in shares of buying power.
 class Holdings {
  public:
-  explicit Holdings(Setup& setup);
+  Holdings(Setup& setup, Sharing sharing);
 
   std::size_t assets() const { return assets_; }
   double leverage() const { return leverage_; }
@@ -55,10 +58,11 @@ class Holdings {
   /// What a size of 1 in an ENVRACK_UNIT_* comes to.
   double share_of_one(const Lanes& lanes, std::size_t lane, std::size_t asset,
                       std::int64_t unit) const;
-  /// An equal part of the whole, for each symbol that trades or is held.
+  /// One symbol's part of the whole.
   double equal_share(const Lanes& lanes, std::size_t lane) const;
 
  private:
+  Sharing sharing_;
   std::size_t assets_;
   double leverage_;
   double total_share_;
