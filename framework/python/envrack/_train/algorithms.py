@@ -90,7 +90,7 @@ def defaults(name: str, lanes: int, composition: Composition, given: Mapping[str
     if algorithm.replays:
         observed = composition.description["observation_space"].values()
         size = sum(math.prod(signal["shape"]) for signal in observed)
-        settings = {
+        settings: dict[str, Any] = {
             "buffer_size": max(min(200_000, _REPLAY_NUMBERS // size), 64 * lanes),
             "learning_starts": _ROLLOUT * lanes,
             "train_freq": 1,
@@ -98,6 +98,8 @@ def defaults(name: str, lanes: int, composition: Composition, given: Mapping[str
             "batch_size": 256,
             "learning_rate": 1e-3,
         }
+        if name in ("sac", "tqc"):  # From its usual 1, entropy would drown normalised rewards.
+            settings["ent_coef"] = "auto_0.01"
         exploring = {"target_update_interval": 64 * lanes, "exploration_fraction": 0.2}
         return settings | (exploring if algorithm.actions == "one choice" else {})
     if name == "a2c":

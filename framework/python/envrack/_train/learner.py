@@ -226,6 +226,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
         model.forget(self.model, self._lanes, observations=not all(map(_is_reward, changes)))
         self._progress.swaps += 1
         self._progress.score = None
+        self._kept_at = -math.inf  # The checkpoint no longer fits the manifest's file.
         _log.warning("step %d: swapped: %s", self._progress.steps, "; ".join(changes.values()))
 
     def _require_finite(self) -> None:

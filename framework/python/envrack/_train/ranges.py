@@ -22,7 +22,9 @@ Ranges = dict[str, Range]
 
 RANGE_OPTIONS = ("training", "validation", "test", "folds", "embargo")
 _NAMES = ("train", "validation", "test")
-_NO_DATES = "this env has no dates; validation_episodes validates on other seeds instead"
+_NO_DATES = (
+    "this env has no dates; to validate on other seeds, give a number of validation episodes"
+)
 
 
 def iso(time: int) -> str:
