@@ -4,6 +4,7 @@ import os
 from decimal import Decimal
 from urllib.parse import urlsplit
 
+import pytest
 from support.stand_in.perpetuals.face import PASSWORD
 from support.stand_in.venue import KEY, SECRET
 from support.venues import StandIn
@@ -18,6 +19,7 @@ KEYS = {
 
 # Each run of CCXT takes a second to start, so `./dev test` leaves some to `./dev test-venues`.
 IN_FULL = "ENVRACK_CAMPAIGN_ORDERS" in os.environ
+in_full_only = pytest.mark.skipif(not IN_FULL, reason="./dev test-venues runs it")
 
 
 def in_full_or(cases, usual=0):

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 from support.cli import ROOT, read_csv
-from support.perpetuals import SYMBOLS, VENUES, in_full_or
+from support.perpetuals import SYMBOLS, VENUES, in_full_only, in_full_or
 
 BTC, ETH, SOL = SYMBOLS
 SHORT, FLAT, LONG = range(3)
@@ -107,7 +107,8 @@ def test_a_liquidation_is_booked_and_reported(cli, perpetuals, name):
     assert_books_agree(venue)
 
 
-@pytest.mark.parametrize("name", in_full_or(VENUES, 1))
+@pytest.mark.parametrize("name", VENUES)
+@in_full_only
 def test_post_only_and_immediate_orders_reach_the_venue_as_such(cli, perpetuals, name):
     venue = still(perpetuals, name)
     limits = {"type": "order", "types": ["limit"], "sizing": "quantity"}
@@ -123,7 +124,8 @@ def test_post_only_and_immediate_orders_reach_the_venue_as_such(cli, perpetuals,
     assert venue.position() == venue()["holding"] == 1
 
 
-@pytest.mark.parametrize("name", in_full_or(VENUES, 3))
+@pytest.mark.parametrize("name", VENUES)
+@in_full_only
 def test_a_stop_that_the_price_is_already_beyond_closes_at_the_market(cli, perpetuals, name):
     venue = still(perpetuals, name)
     venue(impact="0.03")  # The entry fills 3% above the market, so its stop is above it too.

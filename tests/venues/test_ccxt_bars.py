@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 from support.cli import read_csv, trading
-from support.perpetuals import SYMBOLS, VENUES, in_full_or
+from support.perpetuals import SYMBOLS, VENUES, in_full_only, in_full_or
 from support.venues import wait_until
 
 BTC, ETH, SOL = SYMBOLS
@@ -46,6 +46,7 @@ def test_history_is_paged_by_time_across_gaps_and_short_pages(cli, perpetuals, n
     assert f"begin only at {iso(bars[0][0])}" in said
 
 
+@in_full_only
 def test_a_venue_with_no_adapter_of_its_own_serves_history(cli, perpetuals, alter_ccxt):
     alter_ccxt(  # As a venue whose only clock is the date on its replies.
         "usual = ccxt.myokx.describe\n"
@@ -114,6 +115,7 @@ def test_funding_rates_are_saved_as_they_were_paid(cli, perpetuals, name):
         ]
 
 
+@in_full_only
 def test_saved_rates_are_charged_as_they_are(cli, perpetuals):
     venue = perpetuals("binanceusdm")
     first = venue(bars_a_wait=0)["bars"]["BTC"][-1][0] + 3600
@@ -142,6 +144,7 @@ def test_paper_trading_needs_no_keys_and_pays_live_funding(cli, perpetuals, monk
     assert venue()["sent"] == []
 
 
+@in_full_only
 def test_ctrl_c_ends_the_wait_for_a_bar(cli, perpetuals):
     venue = perpetuals("bitget")
     venue(bars_a_wait=0)
@@ -163,6 +166,7 @@ def test_ctrl_c_ends_the_wait_for_a_bar(cli, perpetuals):
         ({"base_url": "ftp://127.0.0.1"}, "plain HTTP is only for loopback"),
     ],
 )
+@in_full_only
 def test_bad_settings_are_refused(cli, perpetuals, changes, why):
     assert why in save(cli, perpetuals("bybit").source(**changes), expect=2)[1]
 

@@ -3,11 +3,10 @@
 from decimal import Decimal
 
 import pytest
-from support.perpetuals import IN_FULL, VENUES, in_full_or
+from support.perpetuals import VENUES, in_full_only, in_full_or
 
 BUY_ONE = {"side": "buy", "type": "market", "size": 1, "offset": 0}
 ORDERS = {"type": "order", "types": ["market"], "sizing": "quantity"}
-slow = pytest.mark.skipif(not IN_FULL, reason="./dev test-venues runs it")
 
 
 def run(cli, manifest, actions, *options, expect=0):
@@ -35,7 +34,7 @@ def test_an_order_with_no_clear_answer_is_looked_up_and_never_sent_again(
     assert venue.position() == state["holding"] == 5
 
 
-@slow
+@in_full_only
 def test_an_order_that_may_still_arrive_is_outwaited(cli, perpetuals):
     """Binance honours a request for 16 seconds, of which the stand-in's clock skips 9."""
     venue = perpetuals("binanceusdm")
@@ -56,6 +55,7 @@ def test_an_order_is_unknown_if_the_helper_fails_over_it(cli, perpetuals, alter_
     assert len(venue()["sent"]) == venue.position() == venue()["holding"] == 1
 
 
+@in_full_only
 def test_a_ccxt_that_repeats_an_order_is_stopped(cli, perpetuals, alter_ccxt):
     venue = perpetuals("bitget")
     alter_ccxt(
@@ -109,7 +109,7 @@ def test_with_only_503s_a_run_gives_up_and_sends_nothing(cli, perpetuals):
     assert down()["sent"] == []
 
 
-@slow
+@in_full_only
 def test_a_rate_limit_is_waited_out_and_a_ban_halts(cli, perpetuals):
     venue = perpetuals("binanceusdm")
     venue(retry_after=1, script=[{"on": "positionRisk", "fault": "429"}, *script("418")])
@@ -135,7 +135,8 @@ def test_what_cannot_be_traded_is_refused_and_nothing_is_set(cli, perpetuals, ch
     assert not [name for name in venue()["requests"] if name.startswith("POST")]
 
 
-@pytest.mark.parametrize("name", in_full_or(VENUES, 2))
+@pytest.mark.parametrize("name", VENUES)
+@in_full_only
 def test_hedge_mode_is_refused_and_left_alone(cli, perpetuals, name):
     venue = perpetuals(name)
     venue(hedged=True)
@@ -161,7 +162,7 @@ def test_a_symbols_terms_are_set_only_at_the_start_and_with_no_position(cli, per
     assert len(venue()["sent"]) == 1
 
 
-@slow
+@in_full_only
 def test_funding_that_is_listed_late_or_while_stopped_is_booked_once(cli, perpetuals):
     venue = perpetuals("bybit")
     venue(funding_hours=1, funding_lag=600, volatility=0)
@@ -173,7 +174,7 @@ def test_funding_that_is_listed_late_or_while_stopped_is_booked_once(cli, perpet
     assert Decimal(venue.journal()[-1]["cash"]) - 1000 == state["cash"] - 1_000_000
 
 
-@slow
+@in_full_only
 def test_exits_that_the_venue_cancelled_and_forgot_are_no_mystery(cli, perpetuals):
     """OKX shows a cancelled order for two hours."""
     venue = perpetuals("okx")
