@@ -112,7 +112,8 @@ class _Stage:
     def flattery(self, everyone: list[Traded]) -> list[str]:
         """Warnings of terms that no market offers."""
         found = []
-        if not any(one.costs.fees or one.costs.spread for one in everyone if one.fills):
+        paid = [one.costs.fees or one.costs.spread for one in everyone if one.fills]
+        if paid and not any(paid):
             found.append("Trading cost nothing here; give the exchange a fee and a spread.")
         if self.fills_at_close:
             found.append('With "fill": "close", orders trade at a price that has passed.')
