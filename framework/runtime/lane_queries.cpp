@@ -52,6 +52,7 @@ std::vector<std::string> Rack::view_formats() const {
   for (const auto& instance : composition().instances) {
     const auto* views = instance->extension<envrack_ext_view>(ENVRACK_EXT_VIEW);
     for (const std::string& format : kit::names_of(views != nullptr ? views->formats : nullptr)) {
+      if (format.ends_with(':')) continue;  // Callers ask for each as it is listed.
       if (std::find(all.begin(), all.end(), format) == all.end()) all.push_back(format);
     }
   }

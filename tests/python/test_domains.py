@@ -42,6 +42,12 @@ def test_a_package_adds_a_domain_and_a_broken_one_is_skipped(cli):
     )
 
 
+def test_every_listed_view_can_be_had():
+    env = envrack.make(ROOT / "examples/manifests/relative_alpha.json")
+    env.reset(seed=0)
+    assert [name for name in env.view_formats() if env.view(name)] == ["json", "info", "tasks"]
+
+
 def test_pickles_find_classes_where_the_release_had_them():
     def found(module, name):
         return pickle.loads(f"cenvrack.{module}\n{name}\n.".encode())
