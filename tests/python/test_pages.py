@@ -1,6 +1,9 @@
 """The page of an evaluation says what the evaluation found."""
 
+import os
 import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import envrack
@@ -9,7 +12,7 @@ import pytest
 from envrack._domains.trading.measures import measure
 from envrack._domains.trading.result import Curve
 from envrack._evaluate.result import Run, Scatter, Spread
-from support.cli import ROOT
+from support.cli import ENVRACK, ROOT
 from support.gym import market
 from support.pages import Page, paying_funding
 
@@ -72,12 +75,22 @@ def test_the_spread_over_seeds_lists_each_run(judged, page_of):
     assert rows["Deviation"]["Return"] == "14.1%"
 
 
-def test_funding_is_named_in_the_command_s_page(cli):
+def test_any_thread_may_write_a_page(judged, page_of):
+    with ThreadPoolExecutor() as pool:
+        assert judged.verdict.headline in pool.submit(page_of, judged).result().text
+
+
+def test_the_command_s_page_names_funding_and_outlives_a_closed_pipe(cli):
     path = cli.write("m.json", paying_funding(cli)[0])
-    cli("evaluate", path, "--policy", "constant:1", "--out", "page.html")
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = [ENVRACK, "evaluate", path, "--policy", "constant:1", "--out", "page.html"]
+    subprocess.run(words, cwd=cli.folder, stdout=writer)
+    os.close(writer)
     page = Page(cli.folder / "page.html")
     assert page.table("Costs")["constant:1"]["Funding"] == "-50.0%"
     assert "paid 50.0% (5,000) in funding" in page.text
+    assert "it sells nothing to pay its charges" in page.text
 
 
 @pytest.mark.parametrize("symbols", [2, 4])

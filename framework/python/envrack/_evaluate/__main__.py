@@ -62,9 +62,11 @@ def _evaluate(given: argparse.Namespace) -> None:
         plugin_paths=given.plugin_path,
     )
     where = sys.stderr if given.out and is_stream(given.out) else sys.stdout
-    print(json.dumps(found.to_json()) if given.json else found, file=where, flush=True)
-    if given.out:
-        found.write_page(given.out)
+    try:
+        if given.out:
+            found.write_page(given.out)
+    finally:  # Neither a full disk nor a reader that has left may cost the other output.
+        print(json.dumps(found.to_json()) if given.json else found, file=where, flush=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,9 @@ import errno
 import os
 import secrets
 import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from .._errors import InputError
@@ -34,7 +37,24 @@ def write_whole(path: Path, content: bytes) -> None:
         return
     path = Path(os.path.realpath(path))
     draft = path.with_name(f".envrack-{secrets.token_hex(6)}")
+    with _interruptible():
+        _replace(path, draft, content)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """SIGTERM then leaves no draft behind. Only the main thread may ask for that."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+def _replace(path: Path, draft: Path, content: bytes) -> None:
     try:
         with draft.open("xb") as file:
             file.write(content)
@@ -50,7 +70,6 @@ def write_whole(path: Path, content: bytes) -> None:
     finally:
         if os.path.lexists(draft):
             draft.unlink()
-        signal.signal(signal.SIGTERM, earlier)
 
 
 def _unwritable(path: Path, error: OSError) -> InputError:

@@ -94,7 +94,15 @@ class MarketPage:
         return [("Range", self.played()), ("Periods a year", periods)]
 
     def results(self) -> Html:
-        header = ["Return", "Sharpe", INTERVAL, "Max drawdown", "Exposure", "Turnover", "Fills"]
+        header = [
+            "Return",
+            "Sharpe",
+            f"Its {INTERVAL}",
+            "Max drawdown",
+            "Exposure",
+            "Turnover",
+            "Fills",
+        ]
         rows = [
             [
                 self._named(policy),
@@ -109,13 +117,16 @@ class MarketPage:
             for policy in self._all
         ]
         falls = [replace(self._line(p), y=-p.performance.drawdown, width=1.2) for p in self._main]
+        drained = self._benchmark.exposure > 1.01
         return section(
             "Results",
             table(["Policy", *header], rows),
             remark(
                 "All figures are after costs. The benchmark buys the market once, in equal parts, "
                 "with no gate and no leverage, and pays the same costs. Exposure is the mean size "
-                "of all positions over equity. Turnover is the value traded over equity, summed."
+                "of all positions over equity. Turnover is the value traded over equity, summed.",
+                "The benchmark's exposure passes 100% because it sells nothing to pay its charges."
+                * drained,
             ),
             charts.equity_chart([self._line(policy) for policy in self._all]),
             charts.drawdown_chart(falls),
@@ -159,6 +170,7 @@ class MarketPage:
 
     def luck(self) -> Html:
         trials, several = counted(self._evaluation.trials, "trial"), self._evaluation.trials > 1
+        hurdle = f"the best that luck would show in {trials}" if several else "0"
         header = ["Policy", "p-value", *[f"p-value for {trials}"] * several, "Deflated Sharpe"]
         rows = [
             [
@@ -179,8 +191,8 @@ class MarketPage:
             remark(
                 "The p-value is the chance that the same exposure and turnover, with no sense of "
                 "timing, would do as well before costs. Below 0.05, luck is an unlikely cause. "
-                "The deflated Sharpe ratio is the chance that the true ratio beats the best that "
-                f"luck would show in {trials}. It passes at 0.95.",
+                "The deflated Sharpe ratio is no ratio, but the chance that the true one is above "
+                f"{hurdle}. It passes at 0.95.",
                 "A baseline counts as one trial." * several,
             ),
             interval_chart(f"Sharpe ratio, with its {INTERVAL}", sharpes),
