@@ -128,6 +128,28 @@ Composed compose_from(const Manifest& manifest, const nb::list& plugin_paths,
   return made;
 }
 
+/// Creates nothing. No flag tells of a source that asks a server, but it shares a library with the
+/// component that acts there.
+bool may_reach_outside(const Manifest& manifest, const nb::list& plugin_paths,
+                       const nb::list& package_paths) {
+  const SearchPaths paths{.caller = to_paths(plugin_paths), .packages = to_paths(package_paths)};
+  bool may = false;
+  without_gil([&] {
+    const auto registry = Registry::discover(paths, Copies::shared);
+    for (const Entry& entry : manifest.entries()) {
+      for (const ComponentInfo& used : registry->components()) {
+        if (used.kind != entry.kind || used.name != entry.type) continue;
+        may =
+            may || std::ranges::any_of(registry->components(), [&](const ComponentInfo& other) {
+              return (other.flags & ENVRACK_COMPONENT_EXTERNAL) != 0 &&
+                     (used.kind == ENVRACK_KIND_SOURCE ? other.path == used.path : &other == &used);
+            });
+      }
+    }
+  });
+  return may;
+}
+
 void bind_composition(nb::module_& module) {
   nb::class_<Frame>(module, "Frame")
       .def("__init__",
@@ -169,6 +191,7 @@ void bind_composition(nb::module_& module) {
     }
     set_helper_command(std::move(command));
   });
+  module.def("may_reach_outside", may_reach_outside);
   module.def("compose", compose_from, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg(), nb::arg().none(), nb::arg());
 }

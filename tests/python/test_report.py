@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import sys
 
@@ -21,10 +22,10 @@ HEADER = "lane,episode,step,reward,terminated,truncated"
 def report(cli, monkeypatch):
     monkeypatch.chdir(cli.folder)
 
-    def run(trace="trace.csv", *options):
+    def run(trace="trace.csv", *options, expect=0):
         monkeypatch.setattr(sys, "argv", ["report", trace, "--out", "page.html", *options])
-        program.main()
-        return Page(cli.folder / "page.html")
+        assert program.main() == expect
+        return None if expect else Page(cli.folder / "page.html")
 
     return run
 
@@ -58,6 +59,7 @@ def test_a_trace_alone_with_a_swap(cli, report):
         ({}, {}, {"periods_per_year": 100}, "columns"),
         ({}, {}, {"periods_per_year": 100}, "record"),
         ({"weekdays": True}, {"repeat": 2}, {}, "record"),
+        ({"weekdays": True}, {"repeat": 4}, {}, "record, but no bar"),
     ],
 )
 def test_measures_equal_those_of_the_feature(cli, bars, action, feature, known):
@@ -65,15 +67,63 @@ def test_measures_equal_those_of_the_feature(cli, bars, action, feature, known):
     manifest["data"]["bars"] |= bars
     manifest["action"] |= action
     cli.play(manifest, None, "--lanes=3", "--episodes=2")
-    if known != "record":
+    if not known.startswith("record"):
         drop_record(cli)
     trace = read_trace(cli.folder / "trace.csv")
     given = trace if known == "columns" else trace.filter(regex="^(?!p_)")
-    table = reporter_of(given, record_beside(cli.folder / "trace.csv", [])).measures()
+    given = given.drop(columns=["bar"] * known.endswith("no bar"))
+    table = reporter_of(given, record_beside(cli.folder / "trace.csv", [], 6)).measures()
     last = trace.groupby(["lane", "episode"]).last()
     for title in ("Return", "Max drawdown", "Sharpe", "Sortino", "Calmar", "Trades", "Win rate"):
         expected = last["p_" + title.lower().replace(" ", "_")]
         np.testing.assert_allclose(table[title].fillna(0), expected)
+
+
+def sharpe_of(page):
+    return page.table("Episodes")["Lane 0, episode 0"].get("Sharpe")
+
+
+def test_periods_are_never_taken_from_what_does_not_fit(cli, report):
+    manifest = market(40, features={"p": {"type": "performance"}})
+    manifest["action"] |= {"repeat": 4}
+    cli.play(manifest, None, "--signals=equity")
+    assert sharpe_of(report()) is None  # Nothing says how many bars a step took.
+
+    rows = cli.play(manifest, None, "--swap=5:features.p.periods_per_year=100")
+    page = report()
+    assert sharpe_of(page) == page.table("Results")["the policy"]["Sharpe"]
+    assert sharpe_of(page) == f"{rows[-1]['p_sharpe']:.2f}"
+    assert "Swapped in the run features.p" in page.text and "after step 5" in page.text
+
+    cli.play(manifest, None)
+    header, *lines = (cli.folder / "trace.csv").read_text().splitlines()
+    cli.write("tail.csv", "\n".join([header, *lines[4:]]))
+    assert "Periods a year 8,760" in report("tail.csv").text
+
+
+def test_one_step_has_no_ratios(cli, report):
+    cli("run", ROOT / "examples/manifests/brackets.json", "--episodes=9", "--trace=trace.csv")
+    page = report()
+    assert re.search(r"\d of the 9 episodes gained", page.text) and "Sharpe" not in page.text
+
+
+def test_choosing_an_episode_does_not_undo_the_trials(cli, report):
+    cli.play(market(30), None, "--lanes=3", "--episodes=2")
+    page = report("trace.csv", "--lane=2", "--episode=1")
+    assert "p-value for 6 trials" in page.table("Skill or luck")["the policy"]
+
+
+def test_a_split_is_not_marked_as_a_trade(cli, report):
+    cells = ["100,0,0", "100,1,1", "50,2,0", "40,0,0"]  # The last is a liquidation.
+    rows = [f"0,0,{step},0,0,0,1,{cell}" for step, cell in enumerate(cells)]
+    cli.write("trace.csv", "\n".join([f"{HEADER},equity,price,position,filled_orders", *rows]))
+    assert report().lines("Price") == {"price": [100, 100, 50, 40], "bought": [100], "sold": [40]}
+
+
+def test_the_market_is_never_a_part_of_the_symbols(cli, report):
+    rows = [f"0,0,{step},0,0,0,1,{1 + step},,3" for step in range(3)]
+    cli.write("trace.csv", "\n".join([f"{HEADER},equity,price[0],price[1],price[2]", *rows]))
+    assert list(report().table("Results")) == ["the policy"]
 
 
 @pytest.mark.parametrize("has_record", [True, False])
@@ -131,6 +181,8 @@ def edit_record(cli, **keys):
         (lambda cli: (cli.folder / "bars.csv").unlink(), "bars.csv"),
         (lambda cli: cli.write("trace.csv.run.json", "[1"), "not a run record"),
         (lambda cli: edit_record(cli, data={"bars": 1}), "not a run record"),
+        (lambda cli: ((bars := cli.folder / "bars.csv").unlink(), os.mkfifo(bars)), "a pipe"),
+        (lambda cli: edit_record(cli, swaps=[1]), "not a run record"),
         (lambda cli: edit_record(cli, repeatable=None), "an earlier release"),
         (lambda cli: edit_record(cli, repeatable=False), "the run was live"),
         (
@@ -148,11 +200,24 @@ def test_a_run_that_cannot_be_played_again_says_why(cli, report, change, why):
     assert page.lines("Equity")["the market, with no costs"][-1] == pytest.approx(10300)
 
 
+def test_a_base_s_data_is_found_beside_the_base(cli, report):
+    cli.write("base/bars.csv", cli.write_bars([100, 101, 102, 103, 104]).read_text())
+    (cli.folder / "bars.csv").unlink()
+    cli.write("base/m.json", trading())
+    cli("run", cli.write("m.json", {"envrack": 1, "extends": "base/m.json"}), "--trace=trace.csv")
+    assert "Verdict on" in report().text
+
+
+def test_a_released_trace_gives_a_page(report):
+    page = report(str(ROOT / "tests/compatibility/v1/frozen/trace.csv"))
+    assert len(page.table("Episodes")) == 4 and "reward after step 5" in page.text
+
+
 def test_a_record_s_plugin_paths_are_not_followed(cli, report):
     cli.play(market(), [2, 0, 1])
     manifest = json.loads((cli.folder / "trace.csv.run.json").read_text())["manifest"]
     edit_record(cli, manifest=manifest | {"plugin_paths": [str(cli.write("mine.so", "broken"))]})
-    composition = record_beside(cli.folder / "trace.csv", []).composed()
+    composition = record_beside(cli.folder / "trace.csv", [], 1).composed()
     assert not composition.description["manifest"].get("plugin_paths")
 
 
@@ -233,8 +298,7 @@ def test_bad_input_changes_nothing(cli, report, capsys, content, options, messag
     page = cli.write("page.html", "earlier")
     if content is not None:
         cli.write("trace.csv", content)
-    with pytest.raises(SystemExit, match="2"):
-        report("trace.csv", *options)
+    report("trace.csv", *options, expect=2)
     assert message in capsys.readouterr().err and page.read_text() == "earlier"
 
 
@@ -245,6 +309,5 @@ def test_a_failed_write_keeps_the_earlier_page(cli, report, monkeypatch):
     page = cli.write("page.html", "earlier")
     cli.write("trace.csv", f"{HEADER}\n0,0,0,0,0,0")
     monkeypatch.setattr("os.fsync", full)
-    with pytest.raises(SystemExit, match="1"):
-        report()
+    report(expect=1)
     assert page.read_text() == "earlier" and len(list(cli.folder.iterdir())) == 2

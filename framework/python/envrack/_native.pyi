@@ -62,6 +62,9 @@ def compose(
     look_again: bool,
     /,
 ) -> Composition: ...
+def may_reach_outside(
+    manifest: Manifest, plugin_paths: list[Path], package_paths: list[Path], /
+) -> bool: ...
 def set_helper_command(words: list[bytes], /) -> None: ...
 def check(
     manifest: Manifest,

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from .._errors import InputError
+from .._program import run
 from .output import check_writable, is_stream, write_whole
 
 
@@ -26,29 +27,10 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main() -> None:
-    arguments = _parser().parse_args()
-    try:
-        _report(arguments)
-        if arguments.json:
-            where = sys.stderr if is_stream(arguments.out) else sys.stdout
-            print(json.dumps({"out": str(arguments.out)}), file=where, flush=True)
-    except ModuleNotFoundError as error:
-        _stop(1, f"it needs {error.name}; run: pip install 'envrack[report]'")
-    except InputError as error:
-        _stop(2, str(error))
-    except OSError as error:
-        _stop(1, f"{arguments.out}: writing failed ({error.strerror})")
-    except MemoryError:
-        _stop(1, "out of memory; trace fewer lanes or signals")
-    except KeyboardInterrupt:
-        _stop(1, "interrupted")
-
-
-def _stop(code: int, message: str) -> None:
-    shown = "".join(c if c.isprintable() else f"\\u{ord(c):04x}" for c in message.strip())
-    print(f"envrack report: {shown}", file=sys.stderr)
-    sys.exit(code)
+def main() -> int:
+    given = _parser().parse_args()
+    smaller = "trace fewer lanes or signals"
+    return run("report", lambda: _report(given), extra="report", smaller=smaller)
 
 
 def _report(arguments: argparse.Namespace) -> None:
@@ -62,17 +44,21 @@ def _report(arguments: argparse.Namespace) -> None:
     trace = read_trace(source)
     if out.exists() and out.samefile(source):
         raise InputError("--out: that is the trace itself; name another file")
+    episodes = len(trace[["lane", "episode"]].drop_duplicates())
+    record = record_beside(source, arguments.plugin_path or [], episodes)
     for name, number in (("lane", arguments.lane), ("episode", arguments.episode)):
         trace = trace if number is None else trace[trace[name] == number]
         if trace.empty:
             raise InputError(f"--{name}: {source} has no {name} {number}")
-    record = record_beside(source, arguments.plugin_path or [])
     if record.content and out.exists() and out.samefile(source.with_name(record.name)):
         raise InputError("--out: that is the trace's record; name another file")
     with without_notices():
         content = page(source.name, parts_of(reporter_of(trace, record)))
     write_whole(out, content)
+    if arguments.json:
+        where = sys.stderr if is_stream(out) else sys.stdout
+        print(json.dumps({"out": str(out)}), file=where, flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -15,7 +15,7 @@ from ...components import Component, Setup, Table
 from .result import Curve, Performance, Year
 
 # As in the feature `performance`: what a gain with no risk scores, and the risk that is none.
-_RISKLESS, _NOISE = 1000.0, 1e-12
+RISKLESS, _NOISE = 1000.0, 1e-12
 
 
 def measure(curve: Curve, periods_per_year: float, *, interval: bool = True) -> Performance:
@@ -38,7 +38,7 @@ def measure(curve: Curve, periods_per_year: float, *, interval: bool = True) -> 
         sharpe=_sharpe(returns, years),
         sharpe_interval=series_interval(returns, resampled) if interval else None,
         sortino=_ratio(mean * scale, losses),
-        calmar=min(_ratio(yearly_gain, deepest), _RISKLESS),
+        calmar=min(_ratio(yearly_gain, deepest), RISKLESS),
         max_drawdown=deepest,
         drawdown=drawdown,
         years=_by_year(curve, periods_per_year),
@@ -116,7 +116,7 @@ def _drawdown(equity: Array) -> Array:
 def _ratio(gain: float, risk: float) -> float:
     if risk >= _NOISE:
         return gain / risk
-    return 0.0 if abs(gain) < _NOISE else math.copysign(_RISKLESS, gain)
+    return 0.0 if abs(gain) < _NOISE else math.copysign(RISKLESS, gain)
 
 
 def _sharpe(returns: Array, years: float) -> float:

@@ -32,6 +32,8 @@ _Found = TypeVar("_Found")
 _NAME = "the policy"
 #: For all episodes together. The first is played whatever its length.
 _MOST_STEPS = 200_000
+#: A later episode is played as the first, which differs only if the venue draws random numbers.
+_MOST_RESETS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +54,21 @@ class _Again(Replay):
 
 
 class Rerun:
-    def __init__(self, record: Record, episodes: int) -> None:
-        """Each of the trace's `episodes` counts as a trial, since a reader picks among them."""
-        self._record, self._trials, self._steps = record, episodes, 0
+    def __init__(self, record: Record) -> None:
+        self._record, self._steps = record, 0
         self._found: dict[tuple[int, int], MarketEvaluation | str] = {}
 
     def periods(self) -> Periods | None:
         found = self._base if isinstance(self._base, str) else _or_why_not(periods_of, self._base)
         return None if isinstance(found, str) else found
+
+    def bars(self, trace: pd.DataFrame) -> Array | None:
+        """Each row's bar, if the record's data has a bar that ends at each of these times."""
+        if isinstance(self._base, str) or not has_times(trace):
+            return None
+        ends, times = self._base.table("execution_bars").known_at, _times(trace)
+        bars = np.searchsorted(ends, times).clip(max=len(ends) - 1)
+        return bars if np.array_equal(ends[bars], times) else None
 
     def judged(self, episode: pd.DataFrame) -> MarketEvaluation | str:
         """Or else why that cannot be done."""
@@ -88,7 +97,9 @@ class Rerun:
         if self._steps and self._steps + len(episode) > _MOST_STEPS:
             raise InputError("the episodes are long; choose this one with --lane and --episode")
         self._steps += len(episode)
-        one, trials = Contender(_NAME, _Again(_actions(base, episode), number), base), self._trials
+        again = _Again(_actions(base, episode), number if number <= _MOST_RESETS else 0)
+        # Each episode of the trace counts as a trial, since a reader picks among them.
+        one, trials = Contender(_NAME, again, base), self._record.episodes
         if folder := self._record.trained_folder():
             one = replace(one, training=training_in(folder))
             trials *= study_in(folder).trials
@@ -104,8 +115,8 @@ class Rerun:
         found = judge(brief)
         if not isinstance(found, MarketEvaluation):
             raise InputError("its env cannot play a range of dates")
-        again, traced = found.policies[_NAME].curve.equity, episode["equity"].to_numpy()
-        if len(again) != len(traced) or not np.allclose(again, traced, rtol=1e-9, atol=0):
+        equity, traced = found.policies[_NAME].curve.equity, episode["equity"].to_numpy()
+        if len(equity) != len(traced) or not np.allclose(equity, traced, rtol=1e-9, atol=0):
             raise InputError(
                 "the same actions gave another equity, as after a swap or with another build; "
                 "judge the policy with `envrack evaluate`"
@@ -133,10 +144,14 @@ def _actions(base: Composition, episode: pd.DataFrame) -> dict[str, Array]:
     return actions
 
 
+def _times(trace: pd.DataFrame) -> Array:
+    return np.asarray(trace["time"].to_numpy("M8[ns]")).view(np.int64)
+
+
 def _span(base: Composition, episode: pd.DataFrame) -> tuple[int, int]:
     """From the start of the bar on which it was reset, to the end of its last."""
     if not has_times(episode):
         raise InputError("the trace has no times; add `time` to --signals")
-    bars, times = base.table("execution_bars"), episode["time"].to_numpy("M8[ns]").view(np.int64)
+    bars, times = base.table("execution_bars"), _times(episode)
     first = min(int(np.searchsorted(bars.known_at, times[0])), len(bars) - 1)
     return int(bars.stamps[first]), int(times[-1])

@@ -64,16 +64,17 @@ class Account:
 
 def array_in(trace: pd.DataFrame, name: str) -> Array | None:
     """A signal's elements as columns, whether it is a scalar or an array."""
-    names = [name] * has_numbers(trace, name)
-    while has_numbers(trace, f"{name}[{len(names)}]") and name not in names:
+    names = [name] * (name in trace)
+    while f"{name}[{len(names)}]" in trace and name not in names:
         names.append(f"{name}[{len(names)}]")
-    return trace[names].to_numpy() if names else None
+    is_whole = names and all(has_numbers(trace, one) for one in names)
+    return trace[names].to_numpy() if is_whole else None
 
 
-def periods_in(episode: pd.DataFrame) -> Periods | None:
-    """Those that a traced feature `performance` used, or else those that it would infer."""
+def periods_of_feature(episode: pd.DataFrame) -> Periods | None:
+    """Those that a traced feature `performance` used. Only all of its steps can tell."""
     curve = Account(episode).curve(slice(None))
-    if curve is None:
+    if curve is None or len(curve.equity) != episode["step"].iloc[-1] + 1:
         return None
     for key in (name.removesuffix("_calmar") for name in episode if name.endswith("_calmar")):
         if has_numbers(episode, f"{key}_sharpe") and episode[f"{key}_sharpe"].notna().all():
@@ -81,7 +82,13 @@ def periods_in(episode: pd.DataFrame) -> Periods | None:
             one, four = (measure(curve, periods, interval=False).sharpe for periods in (1, 4))
             if one != four and (root := episode[f"{key}_sharpe"].iloc[-1] / one) > 0:
                 return float(f"{root**2:.9g}"), f"as the feature “{key}” counted them"
-    if not has_times(episode) or curve.times[0] >= curve.times[-1]:
+    return None
+
+
+def periods_of_times(episode: pd.DataFrame) -> Periods | None:
+    """Those that the feature would infer, if these were all the bars."""
+    curve = Account(episode).curve(slice(None))
+    if curve is None or not has_times(episode) or curve.times[0] >= curve.times[-1]:
         return None
     if (np.diff(curve.bars) <= 1).all():
         periods, reason = periods_a_year(curve.times)
