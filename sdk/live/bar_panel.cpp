@@ -45,8 +45,7 @@ void BarPanel::refuse_overlap(std::int64_t stamp, const std::vector<const Bar*>&
                          "clock; give each its own source"));
 }
 
-bool BarPanel::append(const BarsBySymbol& bars, std::int64_t newest) {
-  const std::size_t before = stamps_.size();
+void BarPanel::append(const BarsBySymbol& bars) {
   std::vector<std::size_t> taken(width_);
   std::vector<const Bar*> row(width_);
   for (const std::int64_t stamp : stamps_in(bars)) {
@@ -55,10 +54,14 @@ bool BarPanel::append(const BarsBySymbol& bars, std::int64_t newest) {
       const bool has_bar = taken[symbol] < own.size() && own[taken[symbol]].stamp == stamp;
       row[symbol] = has_bar ? &own[taken[symbol]++] : nullptr;
     }
-    if (stamp > newest || (!empty() && stamp <= last_stamp())) continue;
+    if (!is_new(stamp)) continue;
     refuse_overlap(stamp, row);
-    for (const Bar* given : row) {
-      const double last = empty() ? 0 : columns_[close_column][traded_.size() - width_];
+    for (std::size_t symbol = 0; symbol < width_; ++symbol) {
+      const Bar* given = row[symbol];
+      // A bar that came too late for its own row still gives the price.
+      const double last = taken[symbol] > 0 ? bars[symbol][taken[symbol] - 1].close
+                          : empty()         ? 0
+                                            : columns_[close_column][traded_.size() - width_];
       const Bar bar = given != nullptr ? *given : Bar{stamp, last, last, last, last, 0};
       for (std::size_t column = 0; column < columns_.size(); ++column) {
         columns_[column].push_back(bar.*bar_fields[column]);
@@ -68,7 +71,6 @@ bool BarPanel::append(const BarsBySymbol& bars, std::int64_t newest) {
     stamps_.push_back(stamp);
     ends_.push_back(stamp + period_);
   }
-  return stamps_.size() > before;
 }
 
 Table BarPanel::publish(Setup& setup, const std::vector<std::string>& labels, bool open) const {

@@ -23,12 +23,13 @@ class BarPanel {
 
   bool empty() const { return stamps_.empty(); }
   std::int64_t last_stamp() const { return stamps_.back(); }
+  bool is_new(std::int64_t stamp) const { return empty() || stamp > last_stamp(); }
   /// None if the symbol has no bar in the last row.
   std::optional<Bar> last_bar(std::size_t symbol) const;
 
-  /// Adds a row for each stamp after the last and up to `newest`, and says whether there was one.
-  /// A symbol with no bar there keeps its last close, or 0 before its first bar.
-  bool append(const BarsBySymbol& bars, std::int64_t newest);
+  /// Adds a row for each new stamp. A symbol with no bar there keeps its last close, or 0 before
+  /// its first bar.
+  void append(const BarsBySymbol& bars);
 
   Table publish(Setup& setup, const std::vector<std::string>& labels, bool open) const;
 

@@ -52,8 +52,8 @@ class BarSource::Feed {
   BarsBySymbol closed_bars_from(std::int64_t from, bool must_reach_back);
   std::int64_t newest_whole_row(const BarsBySymbol& fetched) const;
   void notice_revisions(const BarsBySymbol& fetched);
-  bool append(Setup& setup, const BarsBySymbol& fetched);
-  bool take_up_bars(Setup& setup);
+  bool append(Setup& setup, BarsBySymbol fetched);
+  bool take_up_bars(Setup& setup, std::int64_t due_by);
   Duration time_to_next_poll() const;
   Table publish(Setup& setup) const { return panel_.publish(setup, labels_, until_ == INT64_MAX); }
   /// " for AAPL", or nothing where there is one symbol.
@@ -156,7 +156,7 @@ void BarSource::Feed::load_history(Setup& setup, const Value& history) {
       setup.notice(concat("the venue's bars", of(symbol), " begin only at ", format_time(first)));
     }
   }
-  append(setup, bars);
+  append(setup, std::move(bars));
 }
 
 void BarSource::Feed::continue_table(Setup& setup, const std::string& name) {
@@ -174,7 +174,7 @@ void BarSource::Feed::continue_table(Setup& setup, const std::string& name) {
     refuse(concat("has bars of ", kit::format_duration(table.period()), "; give that `period`"));
   }
   labels_ = labels;
-  panel_.append(BarPanel::bars_of(table, "continues"), INT64_MAX);
+  panel_.append(BarPanel::bars_of(table, "continues"));
   if (panel_.empty()) refuse("has no bars");
 
   const std::int64_t stamp = panel_.last_stamp();
@@ -276,20 +276,37 @@ void BarSource::Feed::notice_revisions(const BarsBySymbol& fetched) {
   }
 }
 
-bool BarSource::Feed::append(Setup& setup, const BarsBySymbol& fetched) {
-  if (!panel_.append(fetched, newest_whole_row(fetched))) return false;
+bool BarSource::Feed::append(Setup& setup, BarsBySymbol fetched) {
+  const std::int64_t newest = newest_whole_row(fetched);
+  bool grows = false;
+  for (std::vector<Bar>& own : fetched) {
+    std::erase_if(own, [&](const Bar& bar) { return bar.stamp > newest; });
+    grows = grows || (!own.empty() && panel_.is_new(own.back().stamp));
+  }
+  if (!grows) return false;
+  // First, since they may be interrupted, and a row that is added must be published.
   for (std::size_t symbol = 0; symbol < symbols_.size(); ++symbol) {
     for (const std::string& remark : venue_->remarks(symbols_[symbol], fetched[symbol])) {
       setup.notice(remark);
     }
   }
+  panel_.append(fetched);
   return true;
 }
 
-bool BarSource::Feed::take_up_bars(Setup& setup) {
-  const BarsBySymbol fetched = closed_bars_from(panel_.last_stamp(), true);
-  notice_revisions(fetched);
-  return append(setup, fetched);
+/// A row that ends by `due_by` is waited for, if only some symbols have given their bars for it.
+bool BarSource::Feed::take_up_bars(Setup& setup, std::int64_t due_by) {
+  for (;; read_clock()) {
+    BarsBySymbol fetched = closed_bars_from(panel_.last_stamp(), true);
+    const auto is_awaited = [&, whole = newest_whole_row(fetched)](std::int64_t stamp) {
+      return stamp > whole && panel_.is_new(stamp) && stamp + period_ <= due_by;
+    };
+    if (std::ranges::none_of(stamps_in(fetched), is_awaited)) {
+      notice_revisions(fetched);
+      return append(setup, std::move(fetched));
+    }
+    client_.nap(Duration(second));
+  }
 }
 
 Duration BarSource::Feed::time_to_next_poll() const {
@@ -321,7 +338,7 @@ void BarSource::Feed::grow(Setup& setup, std::int64_t time, std::int64_t timeout
     }
   }
   const auto asked_at = Steady::now();
-  const bool grew = take_up_bars(setup);
+  const bool grew = take_up_bars(setup, timeout == 0 ? time : INT64_MIN);
   next_poll_ = grew || timeout == 0 ? asked_at : asked_at + time_to_next_poll();
   if (grew) publish(setup);
 }

@@ -2,8 +2,10 @@
 
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
+import envrack
 import pytest
 from support.cli import read_csv
 from support.stand_in.hours import NEW_YORK
@@ -203,6 +205,34 @@ def test_several_symbols_share_one_clock(cli, venue):
     assert [last[f"price[{k}]"] for k in range(3)] == [
         float(listings[it]["price"]) for it in symbols
     ]
+
+
+def test_a_symbol_that_always_lags_has_the_last_price_that_came(cli, binance):
+    binance(skip=0, listings={"ETHUSDT": {"lags": True}})
+    rows = cli.play(binance.portfolio(exchange=PAPER), [[0, 0, 0]] * 3, signals=["price"])
+    closes = [float(bar[4]) for bar in binance()["listings"]["ETHUSDT"]["bars"]]
+    assert [row["price[1]"] for row in rows] == closes[-5:-1]
+
+
+def test_beside_a_leading_source_a_quiet_symbol_does_not_make_the_others_stale(cli, stand_in):
+    leader, peers = stand_in("binance"), stand_in("binance")
+    for venue in leader, peers:
+        venue(skip=0, bars_a_wait=0)
+    manifest = leader.manifest(exchange=PAPER)
+    manifest["data"]["peers"] = peers.portfolio(source={"max_lag": "10m"})["data"]["bars"]
+    manifest["features"]["peers"] = {"type": "window", "table": "peers", "columns": ["close"]}
+    manifest["features"]["peers"] |= {"length": 1, "normalize": "none", "max_age": "1d"}
+    with envrack.make(cli.write("manifest.json", manifest)) as env, ThreadPoolExecutor() as pool:
+        env.reset()
+        state = peers(listings={"ETHUSDT": {"quiet_bars": 1}}, skip_bars=1)
+        leader(skip_bars=1)
+        step = pool.submit(env.step, 0)
+        klines = "GET /api/v3/klines"
+        wait_until(lambda: peers()["requests"][klines] > state["requests"][klines])
+        peers(skip=600)
+        seen = step.result()[0]["peers"].ravel().tolist()
+    prices = [float(state["listings"][name]["price"]) for name in sorted(state["listings"])]
+    assert seen == pytest.approx(prices)
 
 
 def test_stocks_and_crypto_do_not_mix(cli, stock):

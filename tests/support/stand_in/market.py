@@ -55,6 +55,7 @@ class Listing:
         self.holding = Decimal(0)
         self.bars = []  # Each is [start, open, high, low, close, volume].
         self.quiet_bars = 0  # For this many bars nobody trades it, so it has none.
+        self.lags = False  # Each bar is served only once the next has closed.
 
     def touch(self, buys):
         return self.price + (CENT if buys else -CENT)
@@ -161,6 +162,8 @@ class Market(Listing):
     def bars_from(self, start, listing=None):
         """The last is still forming, and its close is one that it will not end with."""
         listing = listing or self
+        if listing.lags:
+            return [bar for bar in listing.bars[:-1] if bar[0] >= start]
         price = listing.price
         forming = [[self.next_start, price, price * 3, price, price * 3, 1]]
         forming *= self.has_bar(self.next_start) and not listing.quiet_bars
