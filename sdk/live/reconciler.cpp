@@ -19,6 +19,8 @@ constexpr const char* after_a_split =
 /// How far out of order a venue may list its payments and liquidations, and how late at all.
 constexpr std::int64_t listing_overlap = 10 * kit::minute;
 constexpr std::int64_t latest_listing = kit::day;
+/// A broker's dividends count from their ex-dates, and are paid in any order within this time.
+constexpr std::int64_t latest_dividend = 90 * kit::day;
 
 }  // namespace
 
@@ -275,6 +277,8 @@ void Reconciler::accept_holding(std::size_t symbol) {
   strategy_.record(event.field("price", close));
   book_.cash += (held.position - kept) * Decimal::of(close);
   book_.forced_fills.move_to(strategy_.clock.now());
+  // Dividends that are still to come may be for the shares that were not the strategy's.
+  if (untouched != held.untouched) book_.payments.move_to(strategy_.clock.now());
   held.position = kept;
   held.untouched = untouched;
   strategy_.forget_position_if_flat(symbol);
@@ -297,12 +301,13 @@ void Reconciler::collect_payments() {
   if (book_.held_at >= cursor.since) {
     client_.persist([&] { payments = venue_.payments(cursor.since); });
   }
-  std::int64_t reached = now - latest_listing;
+  const bool is_broker = strategy_.mandate.profile.market == Market::margin;
+  std::int64_t reached = now - (is_broker ? latest_dividend : latest_listing);
   std::size_t count = 0;
   for (const Payment& payment : payments) {
     if (payment.symbol >= strategy_.symbols() || !cursor.is_new(payment.id, payment.time)) continue;
     cursor.booked[payment.id] = payment.time;
-    reached = std::max(reached, std::min(payment.time, now) - listing_overlap);
+    if (!is_broker) reached = std::max(reached, std::min(payment.time, now) - listing_overlap);
     book_.cash -= payment.amount;
     strategy_.tell({.kind = News::Kind::charge,
                     .symbol = payment.symbol,

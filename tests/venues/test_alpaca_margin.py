@@ -73,6 +73,55 @@ def test_adding_to_a_short_keeps_its_stop(cli, stock):
     assert [(it["buys"], Decimal(it["quantity"])) for it in stops] == [(True, 5)]
 
 
+def dividend(qty, rate, ex_date=None, **more):
+    given = {"symbol": "AAPL", "qty": qty, "rate": rate} | more
+    return given | ({"ex_date": ex_date} if ex_date else {})
+
+
+def charges(cli, venue, manifest):
+    """What a run that stays flat is charged, by the journal."""
+    before = len(venue.journal())
+    cli.play(manifest, [FLAT])
+    events = [event for line in venue.journal()[before:] for event in line["events"]]
+    return [(it["cause"], it["amount"]) for it in events if it["event"] == "charge"]
+
+
+def test_a_short_pays_its_dividend_once_and_weeks_after_it_was_closed(cli, stock):
+    script(stock, 100, 100, 100)
+    manifest = stock.manifest(SHORTS, action=LEVELS)
+    cli.play(manifest, [SHORT, FLAT])  # The journal begins on 3 June.
+    stock(skip_bars=24 * 10, pay_dividend=dividend(-9, "0.5", "2024-06-05"))
+    assert charges(cli, stock, manifest) == [("dividend", 4.5)]
+
+    stock(skip_bars=24 * 10, pay_dividend=dividend(4, "0.25", "2024-06-04"))
+    stock.fail("activities", "503", times=-1)
+    assert cli(*cli.run_words(manifest, [FLAT])).stderr.count("dividends are booked only") == 1
+    stock(script=[])
+    assert charges(cli, stock, manifest) == [("dividend", -1)]
+    assert Decimal(stock.journal()[-1]["cash"]) == 1000 + stock()["cash"] - MILLION
+
+
+def test_dividends_that_may_not_be_the_strategys_are_not_credited(cli, stock):
+    script(stock, 100, 100, 100)
+    manifest = stock.manifest(SHORTS, action=LEVELS)
+    cli.play(manifest, [LONG, FLAT])
+    stock(skip_bars=48, pay_dividend=dividend(50, "1", "2024-05-31"))
+    for _ in range(100):  # A page of them.
+        stock(pay_dividend=dividend(7, "1", "2024-06-04", symbol="OTHER"))
+    stock(skip_bars=24 * 10, pay_dividend=dividend(50, "1"))
+    stock(pay_dividend=dividend(-3, "1", status="canceled"))
+    stock(pay_dividend=dividend(-2, "1"))
+    assert charges(cli, stock, manifest) == [("dividend", 2)]
+
+
+def test_fields_that_only_warn_may_be_left_out(cli, stock):
+    hidden = ["is_open", "next_close", "multiplier", "shorting_enabled", "regt_buying_power"]
+    hidden += ["marginable", "shortable", "easy_to_borrow", "borrow_status"]
+    script(stock, 100, 100, hidden=hidden)
+    played = record(cli, stock.manifest({"leverage": 2}, action=LEVELS), [SHORT, FLAT])
+    assert played.column("position") == [-19, 0]
+
+
 @pytest.mark.parametrize("flag", ["shortable", "easy_to_borrow"])
 def test_a_stock_that_cannot_be_borrowed_is_sold_and_not_shorted(cli, stock, flag):
     script(stock, 100, 100, lacks={"AAPL": [flag]})

@@ -12,7 +12,8 @@ set(envrack_LIVE_DIR ${PROJECT_SOURCE_DIR}/sdk/live)
 include(${PROJECT_SOURCE_DIR}/sdk/cmake/envrack-live.cmake)
 
 set(sources plugin.cpp
-  alpaca/api.cpp alpaca/bars.cpp alpaca/exchange.cpp alpaca/report.cpp alpaca/splits.cpp
+  alpaca/actions.cpp alpaca/api.cpp alpaca/bars.cpp alpaca/dividends.cpp alpaca/exchange.cpp
+  alpaca/report.cpp alpaca/splits.cpp
   binance/api.cpp binance/bars.cpp binance/exchange.cpp binance/signer.cpp)
 list(APPEND sources ccxt/bars.cpp ccxt/bridge.cpp ccxt/funding.cpp ccxt/perpetuals.cpp)
 envrack_ship_plugin(venues ${sources})

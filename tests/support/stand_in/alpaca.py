@@ -22,6 +22,12 @@ def identifier(number):
     return str(uuid.UUID(int=number))
 
 
+def without(fields, reply):
+    if not fields or not isinstance(reply, dict):
+        return reply
+    return {name: without(fields, it) for name, it in reply.items() if name not in fields}
+
+
 class Alpaca(Venue, Rules):
     def __init__(self, market, crypto):
         Venue.__init__(self, market)
@@ -36,6 +42,9 @@ class Alpaca(Venue, Rules):
         self.night_status = ""  # done_for_day or calculated, for orders of the last session.
         self.night_quote = ["0.9", "1.2"]  # What IEX was left with, as multiples of the price.
         self.splits = []
+        self.dividends = []  # As the data host lists them.
+        self.activities = []
+        self.hidden = []  # Fields that no reply has.
         self.crypto = crypto
         self.kind = "crypto" if crypto else "us_equity"
         market.name_symbols(*(PAIRS if crypto else STOCKS))
@@ -45,6 +54,7 @@ class Alpaca(Venue, Rules):
         self.routes = {
             "GET /v2/clock": self.clock,
             "GET /v2/account": self.account,
+            "GET /v2/account/activities": self.list_activities,
             "GET /v2/positions": self.positions,
             "POST /v2/orders": self.place,
             "GET /v2/orders:by_client_order_id": self.by_client_id,
@@ -62,6 +72,19 @@ class Alpaca(Venue, Rules):
 
     def on_dividend(self, amount):
         self.adjust(Decimal(1), Decimal(str(amount)))
+
+    def on_pay_dividend(self, given):
+        """Today, on the `qty` of a `symbol` that was held. With no `ex_date` it is not listed."""
+        today, amount = str(hours.date_at(self.market.now())), given["qty"] * Decimal(given["rate"])
+        self.market.cash += amount
+        number = identifier(len(self.activities))
+        activity = {"activity_type": "DIV", "id": f"{today.replace('-', '')}000000000::{number}"}
+        activity |= {"symbol": given["symbol"], "qty": str(given["qty"]), "date": today}
+        activity |= {"per_share_amount": given["rate"], "net_amount": text(amount)}
+        self.activities.append(activity | {"status": given.get("status", "executed")})
+        if "ex_date" in given:
+            listed = {"id": number, "symbol": given["symbol"], "rate": float(given["rate"])}
+            self.dividends.append(listed | {"ex_date": given["ex_date"], "process_date": today})
 
     def on_split(self, rates):
         """Of the first stock, as [new shares, old shares], from the bar that is forming."""
@@ -113,7 +136,7 @@ class Alpaca(Venue, Rules):
         if self.market.random.random() >= self.market.partial and in_time:
             self.market.fill_market_orders(self.market.working)
         if request.name in self.routes:
-            return self.routes[request.name](request)
+            return without(self.hidden, self.routes[request.name](request))
         if request.path.startswith("/v2/orders/"):
             return self.by_id(request)
         raise Answer(404, error(40410000, "not found"))
@@ -195,15 +218,29 @@ class Alpaca(Venue, Rules):
     def corporate_actions(self, request):
         """Without dates it gives today's."""
         given, today = request.parameters, str(hours.date_at(self.market.now()))
-        found = {}
+
+        def is_asked(action):
+            in_span = given.get("start", today) <= action["process_date"] <= given.get("end", today)
+            return in_span and action["symbol"] in self.asked_for(request)
+
+        found = {"cash_dividends": list(filter(is_asked, self.dividends))}
         for number, split in enumerate(self.splits):
-            in_span = given.get("start", today) <= split["process_date"] <= given.get("end", today)
-            if in_span and split["symbol"] in self.asked_for(request):
+            if is_asked(split):
                 forward = split["new_rate"] > split["old_rate"]
                 ids = dict.fromkeys(["cusip"] if forward else ["old_cusip", "new_cusip"], "0" * 9)
                 listed = found.setdefault("forward_splits" if forward else "reverse_splits", [])
                 listed.append(split | ids | {"id": identifier(number)})
+        types = given["types"].split(",") if "types" in given else [it[:-1] for it in found]
+        found = {name: listed for name, listed in found.items() if listed and name[:-1] in types}
         return {"corporate_actions": found, "next_page_token": None}
+
+    def list_activities(self, request):
+        given = request.parameters
+        listed = [it for it in self.activities if it["date"] > given.get("after", "")]
+        listed = listed if given.get("direction") == "asc" else listed[::-1]
+        ids = [it["id"] for it in listed]
+        first = ids.index(given["page_token"]) + 1 if "page_token" in given else 0
+        return listed[first:][: min(int(given.get("page_size", 100)), 100)]
 
     def bars(self, request):
         given = request.parameters

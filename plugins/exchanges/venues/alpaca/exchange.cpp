@@ -3,6 +3,7 @@
 #include <envrack/kit/json_writer.hpp>
 
 #include "../adapters.hpp"
+#include "dividends.hpp"
 #include "hours.hpp"
 #include "report.hpp"
 
@@ -24,23 +25,31 @@ constexpr std::int64_t auction_reopens = 19 * kit::hour;
 constexpr const char* no_shorts =
     "this Alpaca account may not sell short, which takes margin and $2,000 of equity";
 
+/// For a flag that only warns of an order that Alpaca would refuse or hold. One that is left out
+/// must not halt the run, and Alpaca has dropped fields before.
+bool denies(const Json& reply, const char* flag) {
+  return reply.has(flag) && !reply[flag].boolean();
+}
+
 class Brokerage : public Venue {
  public:
   Brokerage(Client& client, const Settings& settings, bool crypto)
-      : api_(client, true),
+      : client_(client),
+        api_(client, true),
         settings_(settings),
         // Any other base_url serves the data too, so that a stand-in never leads to the real host.
         data_(site().host == paper_host || site().host == real_host
                   ? Site::at("https://data.alpaca.markets")
                   : site()),
+        dividends_(api_, settings_, data_),
         crypto_(crypto) {}
 
   std::int64_t clock() override {
     const Json clock = api_.get(site(), "/v2/clock");
     const std::int64_t now = time_of(clock["timestamp"].text());
     if (crypto_) return now;
-    is_open_ = clock["is_open"].boolean();
-    next_close_ = time_of(clock["next_close"].text());
+    is_open_ = !denies(clock, "is_open");
+    next_close_ = clock.has("next_close") ? time_of(clock["next_close"].text()) : 0;
     return now_ = now;
   }
 
@@ -55,7 +64,7 @@ class Brokerage : public Venue {
                            "like AAPL, and a pair like BTC/USD"));
     }
     if (!asset["tradable"].boolean()) throw Refusal(name + " cannot be traded at Alpaca");
-    if (settings_.leverage > 1 && !asset["marginable"].boolean()) {
+    if (settings_.leverage > 1 && denies(asset, "marginable")) {
       throw Refusal(name + " is not marginable at Alpaca; drop it, or drop `leverage`");
     }
     if (symbol == 0 && uses_margin()) check_margin();
@@ -87,7 +96,7 @@ class Brokerage : public Venue {
     const Json account = api_.get(site(), "/v2/account");
     if (account["trading_blocked"].boolean())
       throw Halt("Alpaca has blocked this account's trading");
-    may_short_ = settings_.shorts && account["shorting_enabled"].boolean();
+    may_short_ = settings_.shorts && !denies(account, "shorting_enabled");
     Decimal power = account[crypto_ ? "non_marginable_buying_power" : "buying_power"].decimal();
     if (account.has("regt_buying_power")) {
       power = std::min(power, account["regt_buying_power"].decimal());
@@ -112,8 +121,10 @@ class Brokerage : public Venue {
     // The latest quote is whatever was left when the market makers went home.
     if (!is_open_) return {};
     const Json quotes = api_.get(data_, "/v2/stocks/quotes/latest", {{"symbols", name}})["quotes"];
-    if (!quotes.has(name) || now_ - time_of(quotes[name]["t"].text()) > oldest_quote) return {};
-    return {quotes[name]["bp"].number(), quotes[name]["ap"].number()};
+    if (!quotes.has(name)) return {};
+    const Json& latest = quotes[name];
+    if (latest.has("t") && now_ - time_of(latest["t"].text()) > oldest_quote) return {};
+    return {latest["bp"].number(), latest["ap"].number()};
   }
 
   std::string objection(const Ticket& ticket) override {
@@ -130,8 +141,8 @@ class Brokerage : public Venue {
     const Json asset = asset_of(ticket.symbol);
     const bool is_easy = asset.has("borrow_status")
                              ? asset["borrow_status"].text() == "easy_to_borrow"
-                             : asset["easy_to_borrow"].boolean();
-    if (is_easy && asset["shortable"].boolean()) return "";
+                             : !denies(asset, "easy_to_borrow");
+    if (is_easy && !denies(asset, "shortable")) return "";
     return concat("Alpaca cannot borrow ", settings_.symbols[ticket.symbol], " today");
   }
 
@@ -163,6 +174,24 @@ class Brokerage : public Venue {
     api_.call(site(), {.method = "DELETE", .path = "/v2/orders/" + url_encoded(leg)}, {404, 422});
   }
 
+  std::vector<Payment> payments(std::int64_t since) override {
+    // Only with shorts is it certain that all of the account's shares are the strategy's.
+    if (!settings_.shorts) return {};
+    // The core asks again at each bar for months, so a failure loses nothing.
+    const auto postpone = [&](const std::exception& why) {
+      if (std::exchange(told_of_dividends_, true)) return;
+      client_.notice(concat("dividends are booked only once they can be read: ", why.what()));
+    };
+    try {
+      return dividends_.since(since);
+    } catch (const Trouble& why) {
+      postpone(why);
+    } catch (const Halt& why) {
+      postpone(why);
+    }
+    return {};
+  }
+
  private:
   const Site& site() const { return settings_.site; }
   bool uses_margin() const { return settings_.shorts || settings_.leverage > 1; }
@@ -192,11 +221,12 @@ class Brokerage : public Venue {
     const auto is_held = [](const Balances::Held& held) { return held.quantity != Decimal(); };
     if (std::ranges::any_of(holdings(), is_held)) return;
     const Json account = api_.get(site(), "/v2/account");
-    if (settings_.leverage > 1 && settings_.leverage > account["multiplier"].number()) {
+    if (settings_.leverage > 1 && account.has("multiplier") &&
+        settings_.leverage > account["multiplier"].number()) {
       throw Refusal(concat("this Alpaca account has a leverage of at most ",
                            account["multiplier"].number(), "; lower `leverage`"));
     }
-    if (settings_.shorts && !account["shorting_enabled"].boolean()) {
+    if (settings_.shorts && denies(account, "shorting_enabled")) {
       throw Refusal(concat(no_shorts, "; enable it there, or set `short` to false"));
     }
   }
@@ -232,11 +262,14 @@ class Brokerage : public Venue {
     return json.close('}').text();
   }
 
+  Client& client_;
   Api api_;
   Settings settings_;
   Site data_;
+  Dividends dividends_;
   bool crypto_;
   bool may_short_ = false;
+  bool told_of_dividends_ = false;
   // The stock market's clock, as last read. Crypto trades at all hours.
   std::int64_t now_ = 0;
   std::int64_t next_close_ = 0;

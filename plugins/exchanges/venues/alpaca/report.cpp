@@ -36,11 +36,14 @@ class Family {
     count(order);
     if (order["status"].text() == "replaced") add(with_legs(order["replaced_by"].text()));
     if (!order.has("legs")) return;
-    for (const Json& leg : order["legs"].items()) add(leg);
+    for (const Json& leg : order["legs"].items()) {
+      has_legs = true;
+      add(leg);
+    }
   }
 
   Report report{.final = true};
-  bool has_stop = false;
+  bool has_legs = false;
 
  private:
   void count(const Json& order) {
@@ -55,11 +58,9 @@ class Family {
       report.status = status;
     }
     if (!ended && status != "pending_cancel") report.legs.push_back(order["id"].text());
-    // Alpaca gives a stop that buys a limit.
-    const bool is_stop = order["type"].text().starts_with("stop");
-    has_stop = has_stop || is_stop;
     if (!filled.positive()) return;
-    report.stopped = report.stopped || is_stop;
+    // Alpaca gives a stop that buys a limit.
+    report.stopped = report.stopped || order["type"].text().starts_with("stop");
     report.progress.filled += filled;
     report.progress.value += filled * order["filled_avg_price"].amount();
   }
@@ -81,7 +82,7 @@ std::optional<Report> report_on(Api& api, const Site& site, const Ticket& ticket
     throw Trouble("the reply is about another order");
   Family family(api, site);
   family.add(ticket.is_pair() ? family.with_legs(order["id"].text()) : order);
-  if (ticket.is_pair() && !family.has_stop) throw Trouble("a pair of exits shows no stop");
+  if (ticket.is_pair() && !family.has_legs) throw Trouble("a pair of exits shows no stop");
   return family.report;
 }
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <envrack/kit/text.hpp>
 
+#include "actions.hpp"
+
 namespace envrack::live::alpaca {
 namespace {
 
@@ -18,26 +20,14 @@ struct Split {
   double old_shares = 0;
 };
 
-std::string date_at(std::int64_t time) {
-  return kit::format_time(new_york().to_local(time)).substr(0, 10);
-}
-
 std::vector<Split> listed_splits(Api& api, const Site& site, const std::string& symbol,
                                  std::int64_t from, std::int64_t to) {
-  // The span counts the day on which Alpaca dealt with a split, which may not be its ex-date.
-  const Query query{{"symbols", symbol},
-                    {"types", "forward_split,reverse_split"},
-                    {"start", date_at(from - kit::week)},
-                    {"end", date_at(to + kit::week)}};
   std::vector<Split> splits;
   try {
-    const Json actions = api.get(site, "/v1/corporate-actions", query)["corporate_actions"];
-    for (const char* kind : {"forward_splits", "reverse_splits"}) {
-      if (!actions.has(kind)) continue;
-      for (const Json& split : actions[kind].items()) {
-        splits.push_back({new_york().to_utc(time_of(split["ex_date"].text() + "T00:00:00Z")),
-                          split["new_rate"].number(), split["old_rate"].number()});
-      }
+    for (const Json& split :
+         corporate_actions(api, site, symbol, {"forward_split", "reverse_split"}, from, to)) {
+      splits.push_back({midnight_of(split["ex_date"].text()), split["new_rate"].number(),
+                        split["old_rate"].number()});
     }
   } catch (const Trouble&) {
     return {};  // A notice is not worth a halt, and the prices still tell of most splits.

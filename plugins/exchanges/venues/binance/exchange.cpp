@@ -72,9 +72,9 @@ class Spot : public Venue {
   }
 
   std::string objection(const Ticket& ticket) override {
-    const std::string status = pair_of(ticket.symbol)["status"].text();
-    if (status == "TRADING") return "";
-    return concat("Binance has given ", name(ticket.symbol), " the status ", status);
+    const Json pair = pair_of(ticket.symbol);
+    if (!pair.has("status") || pair["status"].text() == "TRADING") return "";
+    return concat("Binance has given ", name(ticket.symbol), " the status ", pair["status"].text());
   }
 
   void place(const Ticket& ticket) override {

@@ -79,8 +79,8 @@ struct Quote {
 struct Payment {
   std::string id{};  // The same in each report, and no other payment's.
   std::size_t symbol = 0;
-  std::int64_t time = 0;
-  Decimal amount{};  // Negative is received.
+  std::int64_t time = 0;  // With `Market::margin` it may lie 90 days back, as an ex-date does.
+  Decimal amount{};       // Negative is received.
   std::string cause = "funding";
 };
 
