@@ -104,12 +104,12 @@ int dispatch(std::vector<std::string> words) {
     names.emplace_back(command.name);
   }
   hand_over(name, words);
-  const std::map<std::string, std::string> extras{{"collect", "minari"}, {"evaluate", "train"},
-                                                  {"gap", "ccxt"},       {"report", "report"},
-                                                  {"serve", "serve"},    {"train", "train"}};
+  const std::map<std::string, std::string> extras{
+      {"collect", "[minari]"}, {"evaluate", "[train]"}, {"gap", ""},
+      {"report", "[report]"},  {"serve", "[serve]"},    {"train", "[train]"}};
   if (extras.contains(name)) {
-    throw InputError(concat("`envrack ", name, "` comes with the Python package; install envrack[",
-                            extras.at(name), "] with pip, and put its programs on the PATH"));
+    throw InputError(concat("`envrack ", name, "` comes with the Python package; install envrack",
+                            extras.at(name), " with pip, and put its programs on the PATH"));
   }
   throw InputError(kit::unknown_name("command", name, names));
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 import envrack
 import pytest
 from support.cli import trading
-from support.perpetuals import SYMBOLS
+from support.perpetuals import SYMBOLS, in_full_only
 from support.venues import wait_until
 
 CAPITAL = 10_000
@@ -114,6 +114,7 @@ def test_the_suggested_settings_are_the_venues_and_close_the_gap(cli, futures):
     assert sum(map(abs, again.parts.values())) < 0.01 * -found.gap
 
 
+@in_full_only
 def test_delay_and_funding(cli, futures):
     futures(spread=0, taker_fee=0, drift="0.001", funding_rate="0.0005")
     futures(price=100, closes=[100] * 9)
@@ -124,6 +125,7 @@ def test_delay_and_funding(cli, futures):
     assert "the venue's rates" in found.notes[0]
 
 
+@in_full_only
 def test_a_portfolio_over_a_restart(cli, futures):
     settings = {"leverage": 2, "symbols": SYMBOLS}, {"symbols": SYMBOLS}
     action = {"type": "weights", "short": True}
@@ -138,6 +140,7 @@ def test_a_portfolio_over_a_restart(cli, futures):
     assert abs(found.suggested_gap) < 0.05 * -found.gap
 
 
+@in_full_only
 def test_a_liquidation_that_the_simulator_escapes(cli, futures):
     futures(leverage=5, margin_mode="isolated", maintenance="0.05", spread=0, taker_fee=0)
     futures(price=100, closes=[100, 100, 83, 95, 95])
@@ -156,6 +159,7 @@ def test_a_liquidation_that_the_simulator_escapes(cli, futures):
     assert found.suggested["taker_fee"] == 0
 
 
+@in_full_only
 def test_the_exits_of_brackets(cli, futures):
     futures(spread="0.001", impact="0.002", price=100, closes=[100, 97, 97, 90, 90])
     action = {"type": "bracket", "stops": [-0.02], "targets": [0.03], "size": 0.5}
@@ -308,6 +312,18 @@ def test_a_backtests_manifest_and_a_journal_under_its_default_name(cli, spot):
         with pytest.raises(envrack.InputError, match=words):
             explained(cli, found.journal)
     assert "--journal" in cli("gap", "manifest.json", expect=2).stderr
+
+
+def test_a_paper_accounts_manifest_leaves_that_account_alone(cli, spot):
+    live(cli, spot, [1, 0])
+    expected = explained(cli).gap
+    paper = spot.manifest(exchange={"type": "simulated"}, persist={"path": "paper.state"})
+    spot(bars_a_wait=1)
+    cli.play(paper, [1])
+    spot(bars_a_wait=0)
+    saved = (cli.folder / "paper.state").read_bytes()
+    assert explained(cli, cli.folder / "journal").gap == expected
+    assert (cli.folder / "paper.state").read_bytes() == saved
 
 
 def test_paths_count_from_the_base_that_states_them(cli, spot):

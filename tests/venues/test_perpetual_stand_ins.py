@@ -4,8 +4,9 @@ import contextlib
 from decimal import Decimal
 
 import pytest
-from support.perpetuals import SYMBOLS, VENUES, Perpetuals, connect
+from support.perpetuals import SYMBOLS, VENUES, Perpetuals, connect, in_full_only
 
+pytestmark = in_full_only
 ccxt = pytest.importorskip("ccxt")
 BTC, ETH, SOL = SYMBOLS
 ID = "0123456789abcdef0123456789abcdef"

@@ -26,7 +26,7 @@ def assignments(given: Iterable[str]) -> dict[str, Any]:
     return edits
 
 
-def run(command: str, work: Callable[[], object], *, extra: str, smaller: str) -> int:
+def run(command: str, work: Callable[[], object], *, extra: str = "", smaller: str) -> int:
     """Does the work, and gives the exit code. `smaller` says how to need less memory."""
 
     def failed(code: int, message: str) -> int:
@@ -37,7 +37,8 @@ def run(command: str, work: Callable[[], object], *, extra: str, smaller: str) -
     try:
         work()
     except ModuleNotFoundError as error:
-        return failed(1, f"it needs {error.name}; run: pip install 'envrack[{extra}]'")
+        package = f"envrack[{extra}]" if extra else "envrack"
+        return failed(1, f"it needs {error.name}; run: pip install '{package}'")
     except Error as error:
         return failed(2 if isinstance(error, InputError) else 1, str(error))
     except BrokenPipeError:

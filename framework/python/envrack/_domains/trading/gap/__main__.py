@@ -41,7 +41,7 @@ def _explain(given: argparse.Namespace) -> None:
 def main() -> int:
     given = _parser().parse_args()
     smaller = "archive the journal's older lines"
-    return run("gap", lambda: _explain(given), extra="ccxt", smaller=smaller)
+    return run("gap", lambda: _explain(given), smaller=smaller)
 
 
 if __name__ == "__main__":
