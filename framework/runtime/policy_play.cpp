@@ -141,12 +141,12 @@ void Rack::tell_of_cold_policy() {
   const std::int64_t earliest = *std::min_element(time, time + lanes());
   if (earliest >= policy.warm_time) return;
   told_of_cold_policy_ = true;
-  notify(concat(
-      policy.label(), ": it is played at ", kit::format_time(earliest),
-      policy.warm_time == INT64_MAX
-          ? ", but the data is too short for the history that it needs"
-          : ", but has the history that it needs only from " + kit::format_time(policy.warm_time),
-      ". Episodes do not wait for a policy; start them later, or shorten what it needs"));
+  const char* never = composition().live ? "the data is still too short" : "the data is too short";
+  notify(concat(policy.label(), ": it is played at ", kit::format_time(earliest), ", but ",
+                policy.warm_time == INT64_MAX ? concat(never, " for the history that it needs")
+                                              : "has the history that it needs only from " +
+                                                    kit::format_time(policy.warm_time),
+                ". Episodes do not wait for a policy; start them later, or shorten what it needs"));
 }
 
 }  // namespace envrack::host

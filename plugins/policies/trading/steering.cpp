@@ -63,8 +63,8 @@ std::unique_ptr<const Steering> Steering::of(Setup& setup, const Holdings& holdi
   if (needs.holding && meaning->brackets) {
     throw Refusal(
         "it holds its positions, but the action gives every entry a stop or a target; choose an "
-        "action without those, such as `levels`, or `equal_weight`, which enters again after an "
-        "exit");
+        "action without those, such as `levels`, or the policy `equal_weight`, which enters again "
+        "after an exit");
   }
   const Brief brief{setup, *meaning, holdings, needs};
   if (meaning->form == Form::choices) return steer_by_choices(brief);
