@@ -19,7 +19,7 @@ struct Working {
   bool is_target = false;
   bool cancelling = false;
   bool made_pair = false;  // An exit with a second leg, out of reach, that only makes it a pair.
-  double unit_cost = 0;    // The cash that it ties up, a unit. 0 if it opens nothing.
+  double unit_cost = 0;    // The cash that it ties up for each unit that it would open.
   double stop_loss = 0;    // The bracket that it asks for, as shares of its fill price.
   double take_profit = 0;
 

@@ -97,11 +97,15 @@ bool Brackets::clear_unfit(std::size_t symbol, const std::vector<Ticket>& wanted
   if (unfit.empty()) return true;
   // A cancel would hang until the open, and then leave the position bare unless envrack runs.
   if (!dealer_.is_open() && !wanted.empty()) return false;
-  return dealer_.cancel(
-      [&](const Working& order) {
-        return std::ranges::find(unfit, order.ticket.id) != unfit.end();
-      },
-      ENVRACK_REASON_NONE);
+  const auto is_unfit = [&](const Working& order) {
+    return std::ranges::find(unfit, order.ticket.id) != unfit.end();
+  };
+  const auto is_no_stop = [&](const Working& order) {
+    return is_unfit(order) && !order.ticket.stop.positive();
+  };
+  // A stop goes last, so that it stays if another cancel hangs or fails.
+  return (wanted.empty() || dealer_.cancel(is_no_stop, ENVRACK_REASON_NONE)) &&
+         dealer_.cancel(is_unfit, ENVRACK_REASON_NONE);
 }
 
 std::optional<Ticket> Brackets::next_missing(const std::vector<Ticket>& wanted) const {
@@ -145,7 +149,7 @@ bool Brackets::is_barred(const Ticket& exit) {
   return !why.empty();
 }
 
-bool Brackets::remove_cause(const Ticket& ticket, int& refusals, bool& leave) {
+bool Brackets::remove_cause(const Ticket& ticket, Effort& effort) {
   const std::size_t symbol = ticket.symbol;
   const std::string exits = "the bracket's exits" + strategy_.of(symbol);
   if (!dealer_.is_open()) {
@@ -153,13 +157,18 @@ bool Brackets::remove_cause(const Ticket& ticket, int& refusals, bool& leave) {
     client_.notice(concat(exits, " are NOT in place, and will be tried again at the open"));
     return false;
   }
-  if (++refusals < 2) return true;
-  refusals = 0;
+  if (++effort.refusals < 2) return true;
+  effort.refusals = 0;
+  // A venue takes only so many stops in a symbol.
+  const auto is_part = [&](const Working& order) { return serves(order, ticket); };
+  if (dealer_.any(is_part) && !std::exchange(effort.has_joined, true)) {
+    return dealer_.cancel(is_part, ENVRACK_REASON_NONE);
+  }
   if (dealer_.any(agents_orders_of(symbol))) {
     client_.notice(concat("cancelling the strategy's other orders, which may bar ", exits));
     return dealer_.cancel(agents_orders_of(symbol), ENVRACK_REASON_VENUE);
   }
-  if (leave) {
+  if (effort.leaves) {
     throw Halt(concat("the venue takes neither ", exits, " nor a market order in their place, so ",
                       "the position is unprotected; see to it at the venue"));
   }
@@ -172,7 +181,7 @@ bool Brackets::remove_cause(const Ticket& ticket, int& refusals, bool& leave) {
   client_.notice(concat("the venue does not take the stop of ", ticket.stop.text(),
                         strategy_.of(symbol), ", as when the price is already beyond it; ",
                         ticket.buys ? "buying" : "selling", " at the market"));
-  leave = true;
+  effort.leaves = true;
   return true;
 }
 
@@ -187,14 +196,13 @@ void Brackets::protect(std::size_t symbol) {
     return agents_orders_of(symbol)(order) && order.cause == "market" && order.unit_cost > 0 &&
            order.ticket.booked.filled.positive();
   };
-  bool leave = false;
-  int refusals = 0;
+  Effort effort;
   for (int sends = 0; !dealer_.any(is_leaving) && !refused_[symbol].while_closed;) {
     // Each part of a market order moves the levels, so exits that are there stay until it ends.
     if (dealer_.any(is_entering) && dealer_.any(exits_of(symbol))) return;
-    leave = (leave && held.wants_exit()) || has_reached_refused_target(symbol);
+    effort.leaves = (effort.leaves && held.wants_exit()) || has_reached_refused_target(symbol);
     // On perpetuals the exits lock nothing, and stay until the position is gone.
-    const bool frees = leave && !strategy_.mandate.is_perpetual();
+    const bool frees = effort.leaves && !strategy_.mandate.is_perpetual();
     const Holding before = held;
     if (!clear_unfit(symbol, frees ? std::vector<Ticket>() : wanted_exits(symbol))) return;
     if (held.position != before.position || held.stop_level != before.stop_level) continue;
@@ -204,7 +212,7 @@ void Brackets::protect(std::size_t symbol) {
                         .quantity = strategy_.closable(symbol),
                         .reduces = true,
                         .is_exit = true};
-    const auto missing = leave ? std::optional(market) : next_missing(wanted_exits(symbol));
+    const auto missing = effort.leaves ? std::optional(market) : next_missing(wanted_exits(symbol));
     if (!missing || !can_be_sent(*missing) || is_barred(*missing)) return;
     if (++sends > most_sends) {
       throw Halt(concat("the bracket's exits", strategy_.of(symbol), " do not reach the venue, so ",
@@ -212,9 +220,12 @@ void Brackets::protect(std::size_t symbol) {
     }
     const Dealer::Sent sent = dealer_.send(made_acceptable(*missing), {});
     if (sent == Dealer::Sent::taken) continue;
+    if (sent == Dealer::Sent::turned_away && sends > 2) {
+      client_.nap(strategy_.mandate.timing.patience / most_sends);
+    }
     reconciler_.run();
     if (sent == Dealer::Sent::declined && held.position == before.position &&
-        !remove_cause(*missing, refusals, leave)) {
+        !remove_cause(*missing, effort)) {
       return;
     }
   }
@@ -222,10 +233,12 @@ void Brackets::protect(std::size_t symbol) {
 
 bool Brackets::is_missing(std::size_t symbol) const {
   const Holding& held = strategy_.book.holdings[symbol];
-  return held.wants_exit() && !dealer_.any([&](const Working& order) {
-    return exits_of(symbol)(order) && !order.cancelling &&
-           (order.ticket.stop.positive() || !held.stop_level.positive());
-  });
+  Ticket bare{.symbol = symbol, .quantity = size_of(held.position)};
+  for (const Working& order : strategy_.book.orders) {
+    const bool protects = order.ticket.stop.positive() || !held.stop_level.positive();
+    if (exits_of(symbol)(order) && !order.cancelling && protects) bare.quantity -= order.left();
+  }
+  return held.wants_exit() && bare.quantity.positive() && can_be_sent(bare);
 }
 
 }  // namespace envrack::live

@@ -19,7 +19,7 @@ class Brackets {
 
   /// Call it after a reconciliation, and again later: what must wait is left for then.
   void protect(std::size_t symbol);
-  /// Whether the position has a stop that does not rest at the venue, or else such a target.
+  /// Whether some of the position lacks its stop at the venue, or if it has none, its target.
   bool is_missing(std::size_t symbol) const;
 
  private:
@@ -28,6 +28,13 @@ class Brackets {
     Decimal target{};  // envrack watches that price itself.
     bool while_closed = false;
     std::string objection{};  // The last that the user was told of.
+  };
+
+  /// How far one call of `protect` has got with a venue that refuses.
+  struct Effort {
+    int refusals = 0;         // Since the last remedy.
+    bool has_joined = false;  // The exits for parts of the position have made way for one.
+    bool leaves = false;      // At the market.
   };
 
   /// A ticket for each kind of exit, the stop first, for all that they must cover.
@@ -43,7 +50,7 @@ class Brackets {
   bool has_reached_refused_target(std::size_t symbol);
   bool is_barred(const Ticket& exit);
   /// After a refusal. Returns whether to try again now.
-  bool remove_cause(const Ticket& ticket, int& refusals, bool& leave);
+  bool remove_cause(const Ticket& ticket, Effort& effort);
 
   Strategy& strategy_;
   Reconciler& reconciler_;

@@ -8,6 +8,8 @@ namespace envrack::live {
 using namespace std::chrono_literals;
 using kit::concat;
 
+constexpr Duration longest_gap = 5s;  // Between two looks at a venue that is being watched.
+
 Broker::Broker(Mandate mandate)
     : mandate_(std::move(mandate)),
       client_(mandate_.timing),
@@ -30,6 +32,13 @@ Broker::~Broker() {
   }
   // A lane object has no other way to speak as it closes, and this must not go unsaid.
   std::fputs(statement().c_str(), stderr);
+  if (waiting().empty()) return;
+  try {
+    queue_.drop("the run stopped");
+    strategy_.save_events();
+  } catch (const std::exception& why) {
+    std::fprintf(stderr, "  %s\n", why.what());
+  }
 }
 
 std::string Broker::statement() const {
@@ -107,7 +116,8 @@ void Broker::start() {
   has_started_ = true;
   settle();
   reconciler_.accepts_balance = false;
-  queue_.acted_before = strategy_.book.acted_at;
+  refuse_netting();  // Leave to accept the balance is no leave to keep such a holding.
+  queue_.note_reset();
   strategy_.take_news();
   if (!strategy_.book.ruined) return;
   throw Halt(concat("this strategy is ruined: its equity fell below ", mandate_.ruin_share,
@@ -187,13 +197,17 @@ void Broker::refuse_netting() const {
 
 void Broker::submit(const std::vector<trading::TaggedOrder>& orders) {
   queue_.submit(orders);
-  next_watch_ = {};
+  next_watch_ = next_night_watch_ = {};
   watch_gap_ = {};
 }
 
 void Broker::settle() {
   Book& book = strategy_.book;
   reconciler_.run();
+  // Before any read that could halt. An order that waits may need the exits out of its way.
+  for (std::size_t symbol = 0; symbol < strategy_.symbols(); ++symbol) {
+    if (brackets_.is_missing(symbol) && !queue_.waits_in(symbol)) brackets_.protect(symbol);
+  }
   reconciler_.collect_payments();
   const double least = mandate_.ruin_share * mandate_.identity.capital.number();
   if (!book.ruined && strategy_.equity(strategy_.moment.closes) < least) {
@@ -207,14 +221,28 @@ void Broker::settle() {
   queue_.advance();
 }
 
+/// Little can happen while the market is closed, so most looks then are only at the clock.
+bool Broker::is_still_night() {
+  if (venue_->is_open() || watch_gap_ < longest_gap || Steady::now() >= next_night_watch_) {
+    return false;
+  }
+  client_.persist([&] { strategy_.clock.set(venue_->clock()); });
+  return !venue_->is_open();
+}
+
 void Broker::watch() {
   const bool is_urgent = !waiting().empty() || dealer_.any(&Working::cancelling);
   const bool is_bracketed = dealer_.any(&Working::asks_for_bracket) ||
                             std::ranges::any_of(strategy_.book.holdings, &Holding::wants_exit);
   if (!has_started_ || (!is_urgent && !is_bracketed) || Steady::now() < next_watch_) return;
-  reconciler_.run();
-  queue_.advance();
-  watch_gap_ = is_urgent ? std::clamp<Duration>(watch_gap_ * 2, 200ms, 5s) : 5s;
+  if (is_still_night()) {
+    queue_.expire();
+  } else {
+    reconciler_.run();
+    queue_.advance();
+    next_night_watch_ = Steady::now() + 1min;
+  }
+  watch_gap_ = is_urgent ? std::clamp<Duration>(watch_gap_ * 2, 200ms, longest_gap) : longest_gap;
   next_watch_ = Steady::now() + watch_gap_;
 }
 

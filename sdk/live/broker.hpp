@@ -38,6 +38,7 @@ class Broker {
   void note_run();
   void open_book();
   void refuse_netting() const;
+  bool is_still_night();
   std::string statement() const;
 
   Mandate mandate_;
@@ -51,6 +52,7 @@ class Broker {
   bool has_started_ = false;
   bool halted_ = false;
   Steady::time_point next_watch_;
+  Steady::time_point next_night_watch_;
   Duration watch_gap_{};
 };
 

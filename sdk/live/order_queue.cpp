@@ -71,7 +71,7 @@ class OrderQueue::Intake {
 };
 
 OrderQueue::Waiting OrderQueue::receive(const trading::TaggedOrder& order) {
-  Waiting one{order, ++strategy_.book.serial, strategy_.moment.time};
+  Waiting one{order, ++strategy_.book.serial, strategy_.moment.time, strategy_.clock.now()};
   kit::JsonWriter event = strategy_.event("asked");
   event.field("symbol", strategy_.name(one.symbol())).field("serial", one.serial);
   event.field("close", strategy_.moment.closes[one.symbol()]).field("size", order.size);
@@ -84,7 +84,11 @@ OrderQueue::Waiting OrderQueue::receive(const trading::TaggedOrder& order) {
 
 bool OrderQueue::has_any(std::size_t symbol) const {
   return dealer_.any([&](const Working& order) { return order.ticket.symbol == symbol; }) ||
-         std::ranges::find(waiting_, symbol, &Waiting::symbol) != waiting_.end();
+         waits_in(symbol);
+}
+
+bool OrderQueue::waits_in(std::size_t symbol) const {
+  return std::ranges::find(waiting_, symbol, &Waiting::symbol) != waiting_.end();
 }
 
 std::string OrderQueue::why_too_late(std::int64_t since) const {
@@ -107,7 +111,16 @@ void OrderQueue::refuse_for_now(const Waiting& one, const std::string& why) {
 }
 
 void OrderQueue::drop(const std::string& why) {
-  for (const Waiting& one : std::exchange(waiting_, {})) reject(one, ENVRACK_REASON_VENUE, why);
+  for (const Waiting& one : std::exchange(waiting_, {})) give_up(one, why);
+}
+
+void OrderQueue::give_up(const Waiting& one, const std::string& why) {
+  reject(one, ENVRACK_REASON_VENUE, why);
+  client_.notice(concat("an order", strategy_.of(one.symbol()), " is dropped, since ", why));
+}
+
+void OrderQueue::note_reset() {
+  acted_before_ = std::max(strategy_.book.acted_at, waiting_.empty() ? 0 : queued_on_);
 }
 
 void OrderQueue::submit(const std::vector<trading::TaggedOrder>& orders) {
@@ -129,7 +142,7 @@ void OrderQueue::submit(const std::vector<trading::TaggedOrder>& orders) {
     Waiting one = receive(order);
     if (is_idle) continue;
     // After a restart the policy sees this bar again. Only a target is harmless to repeat.
-    if (strategy_.moment.newest && !order.is_target() && strategy_.moment.time <= acted_before) {
+    if (strategy_.moment.newest && !order.is_target() && strategy_.moment.time <= acted_before_) {
       refuse_for_now(one, "an order already went out on this bar, before the restart or reset");
       continue;
     }
@@ -141,6 +154,7 @@ void OrderQueue::submit(const std::vector<trading::TaggedOrder>& orders) {
     } else if (Intake intake(*this, one); trading::take_in(one.order, true, {}, intake)) {
       if (order.id == 0) one.order.id = ENVRACK_FIRST_VENUE_ID + one.serial;
       waiting_.push_back(one);
+      queued_on_ = strategy_.moment.time;
     }
   }
   if (reconciled) advance();
@@ -148,14 +162,15 @@ void OrderQueue::submit(const std::vector<trading::TaggedOrder>& orders) {
 
 void OrderQueue::expire() {
   const std::int64_t now = strategy_.clock.now();
+  const auto real_time = std::chrono::system_clock::now();
+  // The market may have opened just after the last look.
+  const Duration unwatched = real_time - std::exchange(looked_at_, real_time);
   std::erase_if(waiting_, [&](Waiting& one) {
     // Like an order that the venue queues, it has lost no time while the market was closed.
     if (!dealer_.is_open()) one.since = 0;
-    if (dealer_.is_open() && one.since == 0) one.since = now;
+    if (dealer_.is_open() && one.since == 0) one.since = now - unwatched.count();
     if (one.since == 0 || now - one.since <= strategy_.mandate.max_delay) return false;
-    const std::string why = concat("it waited beyond max_delay for ", one.waits_for);
-    reject(one, ENVRACK_REASON_VENUE, why);
-    client_.notice(concat("an order", strategy_.of(one.symbol()), " is dropped, since ", why));
+    give_up(one, "it waited beyond max_delay for " + one.waits_for);
     return true;
   });
 }
@@ -187,20 +202,44 @@ void OrderQueue::advance() {
 void OrderQueue::send_round(bool may_open) {
   std::vector<bool> held_up(strategy_.symbols());  // A symbol's orders keep their sequence.
   for (std::size_t index = 0; index < waiting_.size();) {
-    // It leaves the queue first, so that no failure can have it sent again.
-    Waiting one = waiting_[index];
     const auto place = waiting_.begin() + static_cast<std::ptrdiff_t>(index);
-    waiting_.erase(place);
-    if (!held_up[one.symbol()] && attempt(one, may_open)) continue;
-    if (one.waits_for.empty()) one.waits_for = "an earlier order";
-    held_up[one.symbol()] = true;
-    waiting_.insert(waiting_.begin() + static_cast<std::ptrdiff_t>(index++), one);
+    const std::size_t symbol = place->symbol();
+    try {
+      if (!held_up[symbol] && attempt(*place, may_open)) {
+        waiting_.erase(place);
+        continue;
+      }
+    } catch (...) {
+      // No failure may have an order sent again, or lose one that was not.
+      if (place->is_done) waiting_.erase(place);
+      throw;
+    }
+    held_up[symbol] = true;
+    ++index;
   }
 }
 
 /// Whether an order is about to free money.
 bool OrderQueue::is_funding(const Working& order) const {
   return order.cause == "market" && order.ticket.reduces && !order.cancelling;
+}
+
+bool OrderQueue::is_unpaid(const Waiting& one) const {
+  // One sale that hangs, as in a halted symbol, does not hold up the others for long.
+  const std::int64_t long_ago = strategy_.clock.now() - strategy_.mandate.timing.patience.count();
+  const auto holds_up = [&](std::size_t symbol, std::int64_t from) {
+    return symbol != one.symbol() && (one.since == 0 || std::max(one.since, from) > long_ago);
+  };
+  const auto is_sent_sale = [&](const Working& order) {
+    return is_funding(order) && holds_up(order.ticket.symbol, order.ticket.sent_at);
+  };
+  const auto is_unsent_sale = [&](const Waiting& other) {
+    const double mark = strategy_.marks[other.symbol()];
+    return other.order.type == ENVRACK_ORDER_MARKET && !strategy_.is_flat(other.symbol()) &&
+           holds_up(other.symbol(), other.asked_at) &&
+           !size_order(strategy_, other.order, {mark, mark}).opens;
+  };
+  return dealer_.any(is_sent_sale) || std::ranges::any_of(waiting_, is_unsent_sale);
 }
 
 bool OrderQueue::attempt(Waiting& one, bool may_open) {
@@ -221,15 +260,9 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
   if (!may_open && strategy_.is_flat(symbol)) return wait_for("the sales that pay for it");
   const Quote quote = dealer_.quote(symbol);
   Sized sized = size_order(strategy_, one.order, quote);
-  // One sale that hangs, as in a halted symbol, does not hold up the others for long.
-  const std::int64_t long_ago = strategy_.clock.now() - strategy_.mandate.timing.patience.count();
-  const bool is_unpaid = dealer_.any([&](const Working& order) {
-    return is_funding(order) && !in_symbol(order) &&
-           (one.since == 0 || std::max(one.since, order.ticket.sent_at) > long_ago);
-  });
   // What the cash already covers is queued overnight, so that it needs nobody at the open.
   const bool can_queue = !dealer_.is_open() && sized.order && sized.remarks.empty();
-  if (sized.opens && (!may_open || (is_unpaid && !can_queue))) {
+  if (sized.opens && (!may_open || (!can_queue && is_unpaid(one)))) {
     return wait_for("the sales that pay for it");
   }
   if (sized.order && is_barred(one, sized.order->ticket)) return true;
@@ -251,11 +284,10 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
     }
     sized = size_order(strategy_, one.order, quote);  // They may have filled meanwhile.
   }
-  const bool done = send(one, sized, quote);
+  send(one, sized, quote);
   brackets_.protect(symbol);
-  if (done) return true;
-  if (may_open && dealer_.await(is_its_close)) return attempt(one, true);
-  return wait_for("the position to close");
+  if (one.is_done) return true;
+  return may_open && dealer_.await(is_its_close) && attempt(one, true);
 }
 
 /// A cancel would hang until the open, and then leave the position bare unless envrack runs.
@@ -299,10 +331,10 @@ bool OrderQueue::exits_are_in_the_way(const Ticket& ticket) const {
   return ticket.reduces || strategy_.rules[ticket.symbol].refuses_opposing;
 }
 
-bool OrderQueue::send(Waiting& one, const Sized& sized, const Quote& quote) {
+void OrderQueue::send(Waiting& one, const Sized& sized, const Quote& quote) {
+  one.is_done = true;
   if (const std::string why = one.since == 0 ? "" : why_too_late(one.since); !why.empty()) {
-    refuse_for_now(one, why);
-    return true;
+    return refuse_for_now(one, why);
   }
   for (News remark : sized.remarks) {
     if (remark.kind == News::Kind::rejected) {
@@ -314,17 +346,21 @@ bool OrderQueue::send(Waiting& one, const Sized& sized, const Quote& quote) {
     remark.order = one.order.id;
     strategy_.tell(remark);
   }
-  if (!sized.order) return true;
+  if (!sized.order) return;
   Working order = *sized.order;
   order.serial = one.serial;
   order.id = one.order.id;
-  if (dealer_.send(order, quote) != Dealer::Sent::taken || sized.beyond == 0) return true;
-  one.has_closed = true;
-  if (!one.order.is_target()) {
-    one.order.unit = ENVRACK_UNIT_QUANTITY;
-    one.order.size = sized.beyond;
+  if (sized.beyond != 0) {
+    // From here on it stands for the part that opens.
+    one.is_done = false;
+    one.has_closed = true;
+    one.waits_for = "the position to close";
+    if (!one.order.is_target()) {
+      one.order.unit = ENVRACK_UNIT_QUANTITY;
+      one.order.size = sized.beyond;
+    }
   }
-  return false;
+  if (dealer_.send(order, quote) != Dealer::Sent::taken) one.is_done = true;
 }
 
 }  // namespace envrack::live

@@ -16,9 +16,11 @@ class OrderQueue {
   struct Waiting {
     trading::TaggedOrder order{};  // With its id.
     std::int64_t serial = 0;
-    std::int64_t since = 0;   // `max_delay` counts from then. 0: from the next open.
+    std::int64_t since = 0;  // `max_delay` counts from then. 0: from the next open.
+    std::int64_t asked_at = 0;
     bool has_closed = false;  // It is a reversal, whose first part has been sent.
-    std::string waits_for{};
+    bool is_done = false;     // All of it has been rejected, or handed to the dealer.
+    std::string waits_for = "its turn";
 
     std::size_t symbol() const { return static_cast<std::size_t>(order.asset); }
   };
@@ -35,13 +37,15 @@ class OrderQueue {
   void submit(const std::vector<trading::TaggedOrder>& orders);
   /// Sends what no longer has to wait. Call it after a reconciliation.
   void advance();
+  /// Rejects those that have waited for too long. `advance` does it too.
+  void expire();
   /// Rejects all that wait.
   void drop(const std::string& why);
+  /// The policy will now be shown the newest bar, which it may have acted on already.
+  void note_reset();
 
   const std::vector<Waiting>& waiting() const { return waiting_; }
-
-  /// `Book::acted_at`, as the last reset found it.
-  std::int64_t acted_before = 0;
+  bool waits_in(std::size_t symbol) const;
 
  private:
   class Intake;
@@ -50,17 +54,18 @@ class OrderQueue {
   bool has_any(std::size_t symbol) const;
   std::string why_too_late(std::int64_t since) const;
   void reject(const Waiting& one, int reason, const std::string& why);
+  void give_up(const Waiting& one, const std::string& why);
   void refuse_for_now(const Waiting& one, const std::string& why);
-  void expire();
   void send_round(bool may_open);
   bool is_funding(const Working& order) const;
+  bool is_unpaid(const Waiting& one) const;
   /// Returns whether it is done with.
   bool attempt(Waiting& one, bool may_open);
   /// Rejects an order that the venue would refuse, before anything is cancelled for its sake.
   bool is_barred(const Waiting& one, const Ticket& ticket);
   bool keeps_exits_overnight(std::size_t symbol, const Ticket& ticket);
   bool exits_are_in_the_way(const Ticket& ticket) const;
-  bool send(Waiting& one, const Sized& sized, const Quote& quote);
+  void send(Waiting& one, const Sized& sized, const Quote& quote);
 
   Strategy& strategy_;
   Reconciler& reconciler_;
@@ -68,6 +73,9 @@ class OrderQueue {
   Brackets& brackets_;
   Client& client_;
   std::vector<Waiting> waiting_;
+  std::int64_t queued_on_ = 0;     // The end of the last bar from which an order was queued.
+  std::int64_t acted_before_ = 0;  // That of the last bar that was acted on, as of the last reset.
+  std::chrono::system_clock::time_point looked_at_;  // This clock runs on while a machine sleeps.
   std::map<std::size_t, std::int64_t> waiting_for_open_;  // By symbol: since the end of this bar.
 };
 

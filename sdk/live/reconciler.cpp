@@ -115,8 +115,12 @@ void Reconciler::take_report(std::size_t index, const Report& report) {
   const std::string what = concat("order ", ticket.id, " is ", status, ", with ",
                                   progress.filled.text(), " filled for ", progress.value.text());
   if (report.final) {
+    const bool refused = kit::lower_case(status) == "rejected";
+    if (refused && order.is_exit()) {
+      client_.notice("the venue took, and then rejected, the exit to " +
+                     strategy_.describe(ticket));
+    }
     if (order.left().positive() && !order.cancelling && !order.is_exit()) {
-      const bool refused = kit::lower_case(status) == "rejected";
       strategy_.tell({progress.filled.positive() ? News::Kind::trimmed : News::Kind::rejected,
                       symbol, refused ? ENVRACK_REASON_VENUE : ENVRACK_REASON_EXPIRED, status,
                       order.serial, order.id});
@@ -262,11 +266,14 @@ void Reconciler::accept_holding(std::size_t symbol) {
   const Decimal account = strategy_.balances.symbols[symbol].quantity;
   // What is missing was the strategy's first. What is extra never becomes its own.
   const Decimal own = mandate.settings.shorts ? held.position : std::max(held.position, Decimal());
-  const Decimal kept =
-      std::clamp(account - held.untouched, std::min(own, Decimal()), std::max(own, Decimal()));
+  const bool nets = mandate.is_perpetual() || mandate.settings.shorts;
+  // Where orders would be netted against another holding, the user was told to close that one.
+  const Decimal kept = nets && account == own
+                           ? own
+                           : std::clamp(account - held.untouched, std::min(own, Decimal()),
+                                        std::max(own, Decimal()));
   const Decimal untouched = account - kept;
-  if (untouched < Decimal() ||
-      (untouched.positive() && (mandate.is_perpetual() || mandate.settings.shorts))) {
+  if (untouched < Decimal() || (untouched.positive() && nets)) {
     throw Halt(concat("the account holds ", untouched.text(), strategy_.of(symbol),
                       " that is not the strategy's, and its orders would be netted against that; "
                       "close that position first"));

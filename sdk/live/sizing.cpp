@@ -114,8 +114,11 @@ class Sizing {
     if (order_.has_limit()) ticket().limit = on_grid(order_.limit, !ticket().buys);
     if (price_ <= 0) return reject(ENVRACK_REASON_INVALID, "the limit is below one tick");
     worst_ = order_.has_limit() ? price_ : price_ * (1 + mandate_.headroom);
-    // A sale with a low limit still trades at the market.
+    // A sale with a low limit still trades at the market, as may a purchase with a low stop.
     if (!ticket().buys) worst_ = std::max(worst_, quote_.bid);
+    if (ticket().buys && !order_.has_limit()) {
+      worst_ = std::max(worst_, quote_.ask * (1 + mandate_.headroom));
+    }
 
     const double change = sizer.change(held_, equity_at(price_), power, price_);
     wanted_ = std::min(std::abs(change), largest_quantity);
@@ -134,7 +137,10 @@ class Sizing {
     const bool is_prompt = order_.type == ENVRACK_ORDER_MARKET;
     if (may_turn && !is_prompt && mandate_.is_perpetual()) {
       ticket().reduces = false;  // It rests, and may outlive the position.
-      return !turns || size_opening(whole.number());
+      const Decimal unopposed = strategy_.unopposed(symbol_);
+      if (turns || ticket().quantity > unopposed) return size_opening(unopposed.number());
+      prepare_to_open();
+      return true;
     }
     if (turns && is_prompt && closable == whole) {
       sized_.beyond = side() * std::max(wanted_ - whole.number(), 0.);
@@ -152,7 +158,16 @@ class Sizing {
     return true;
   }
 
-  /// `closing` is how much of the order first takes the position off.
+  double unit_share() const { return 1 / mandate_.settings.leverage + mandate_.settings.fee; }
+
+  void prepare_to_open() {
+    working_.unit_cost = worst_ * unit_share();
+    working_.stop_loss = order_.stop_loss;
+    working_.take_profit = order_.take_profit;
+  }
+
+  /// `closing` is how much of the order first takes the position off. The margin which that frees
+  /// is not counted on: if a stop closes the position first, that part opens one too.
   bool size_opening(double closing = 0) {
     sized_.opens = true;
     if (order_.reduce_only()) return reject(ENVRACK_REASON_REDUCE_ONLY);
@@ -164,15 +179,13 @@ class Sizing {
                     concat("the venue quotes ", middle, ", and the bar closed at ", close,
                            "; are the bars this symbol's?"));
     }
-    const double leverage = mandate_.settings.leverage;
-    const double unit_share = 1 / leverage + mandate_.settings.fee;
-    const double unit_cost = worst_ * unit_share;
+    prepare_to_open();
     const double opening = wanted_ - closing;
-    const double free = strategy_.free_margin() + closing * price_ / leverage;
-    const double allowed = strategy_.balances.spendable.number() + closing * price_;
-    const double most = std::max(std::min(free, allowed / leverage), 0.) / unit_cost;
+    const double free = strategy_.free_margin();
+    const double allowed = strategy_.balances.spendable.number() / mandate_.settings.leverage;
+    const double most = std::max(std::min(free, allowed), 0.) / working_.unit_cost;
     const double least = rules_.least_quantity.number();
-    if ((!order_.is_target() && trading::exceeds(opening * price_ * unit_share, free)) ||
+    if ((!order_.is_target() && trading::exceeds(opening * price_ * unit_share(), free)) ||
         (most < opening && most < least && is_flat_)) {
       return reject(ENVRACK_REASON_UNAFFORDABLE);
     }
@@ -180,9 +193,6 @@ class Sizing {
       remark(News::Kind::trimmed, ENVRACK_REASON_UNAFFORDABLE, "");
     }
     ticket().quantity = in_lots(closing + std::min(opening, most));
-    working_.unit_cost = unit_cost * opening / wanted_;
-    working_.stop_loss = order_.stop_loss;
-    working_.take_profit = order_.take_profit;
     return true;
   }
 

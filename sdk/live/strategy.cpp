@@ -68,8 +68,32 @@ double Strategy::free_margin() const {
     const double value = held.position.number() * (is_apart ? held.entry_price : marks[symbol]);
     free += value - std::abs(value) / mandate.settings.leverage;
   }
-  for (const Working& order : book.orders) free -= order.left().number() * order.unit_cost;
+  // What would only close a position needs no margin, for as long as the position is there.
+  std::vector<double> to_close(symbols());
+  for (std::size_t symbol = 0; symbol < symbols(); ++symbol) {
+    to_close[symbol] = std::abs(position(symbol));
+  }
+  for (const Working& order : book.orders) {
+    double& rest = to_close[order.ticket.symbol];
+    const double closing = opposes(order) ? std::min(order.left().number(), rest) : 0;
+    rest -= closing;
+    free -= (order.left().number() - closing) * order.unit_cost;
+  }
   return free;
+}
+
+bool Strategy::opposes(const Working& order) const {
+  const Ticket& ticket = order.ticket;
+  return mandate.is_perpetual() && !ticket.reduces &&
+         ticket.buys == book.holdings[ticket.symbol].is_short();
+}
+
+Decimal Strategy::unopposed(std::size_t symbol) const {
+  Decimal left = size_of(book.holdings[symbol].position);
+  for (const Working& order : book.orders) {
+    if (order.ticket.symbol == symbol && opposes(order)) left -= order.left();
+  }
+  return std::max(left, Decimal());
 }
 
 Decimal Strategy::closable(std::size_t symbol) const {

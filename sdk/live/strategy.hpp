@@ -74,6 +74,8 @@ class Strategy {
   double free_margin() const;
   /// How much of the position an order may close, beside those of the agent that are closing it.
   Decimal closable(std::size_t symbol) const;
+  /// On perpetuals: the position, less the working orders against it that are not reduce-only.
+  Decimal unopposed(std::size_t symbol) const;
 
   /// Returns whether it opened or enlarged a position.
   bool book_trade(const Trade& trade);
@@ -92,6 +94,8 @@ class Strategy {
   std::vector<News> take_news() { return std::exchange(news_, {}); }
 
  private:
+  bool opposes(const Working& order) const;
+
   Journal journal_;
   bool has_book_;
   std::vector<News> news_;

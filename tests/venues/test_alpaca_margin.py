@@ -147,6 +147,17 @@ def test_what_the_account_cannot_do_is_refused_at_the_start(cli, stock, account,
     assert stock()["sent"] == []
 
 
+def test_shorts_begin_only_once_the_users_own_shares_have_gone(cli, stock):
+    script(stock, 100, 100, holding=3)
+    cli.play(stock.manifest(action=by_quantity("market")), [order("buy", "market", 5)])
+    words = cli.run_words(stock.manifest(SHORTS, action=LEVELS), [SHORT])
+    assert "netted" in cli(*words, "--allow", "accept-balance", expect=2).stderr
+    assert stock()["holding"] == 8
+    stock(holding=5)
+    cli(*words, "--allow", "accept-balance")
+    assert [it["quantity"] for it in stock()["orders"]] == ["5", "5", "9"]
+
+
 @pytest.mark.parametrize("exchange", [SHORTS, {"leverage": 2}])
 def test_crypto_has_no_margin(cli, stand_in, exchange):
     assert "bought for cash" in cli.refusal(stand_in("alpaca-crypto").manifest(exchange), [1])

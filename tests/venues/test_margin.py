@@ -1,5 +1,6 @@
 """The live core with shorts, leverage, funding and several symbols, on the example venue Acme."""
 
+import signal
 from decimal import Decimal
 
 import pytest
@@ -7,6 +8,7 @@ from pytest import approx
 from support import acme as example
 from support import verbatim as v
 from support.accounts import audit, record
+from support.venues import by_quantity, order, wait_until
 from support.verbatim import cancel, raw, steps, working
 
 SHORT, FLAT, LONG = range(3)
@@ -94,6 +96,54 @@ def test_no_more_than_the_capital_is_put_up(cli, acme):
     assert played.reports() == [(1, "rejected", "unaffordable"), (3, "rejected", "unaffordable")]
 
 
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize(("sizes", "refused"), [([15, 15, 4], 3), ([30, 19], 2)])
+def test_resting_orders_fit_the_capital_even_if_the_position_goes_first(
+    cli, acme, side, sizes, refused
+):
+    """The capital carries a little under 20 units."""
+    script(acme, *[100] * 4)
+    resting = [raw(-side * size, limit=100 + side) for size in sizes]
+    manifest = v.sending(acme.manifest(), "short", "limit")
+    played = record(cli, manifest, steps(raw(15 * side), *resting))
+    assert played.reports() == [(refused, "rejected", "unaffordable")]
+
+
+def test_an_order_that_outlives_its_position_ties_up_margin_and_keeps_its_bracket(cli, acme):
+    script(acme, 100, 100, 100, 100, 102)
+    action = by_quantity("market", "limit", stop_loss=0.05)
+    sell = order("sell", "market", 15)
+    actions = [order("buy", "market", 15), order("sell", "limit", 15, 0.01), sell, sell]
+    played = record(cli, acme.manifest(action=action), [*actions, order("hold", "market")])
+    assert played.column("position") == [15, 15, 0, 0, -15]
+    assert [it for it in sent(acme, "side", "quantity", "ending") if not it[2]] == [(1, "15", None)]
+
+
+def test_a_stop_entry_that_is_already_reached_is_capped_at_the_market_price(cli, acme):
+    manifest = v.sending(acme.manifest({"max_order_value": 500}), "stop")
+    cli.play(manifest, steps(raw(9, stop=50)))
+    events = [event for line in acme.journal()[1:] for event in line["events"]]
+    assert [it["quantity"] for it in events if it["event"] == "sent"] == [4.989]
+
+
+def test_an_order_that_ctrl_c_catches_before_it_is_sent_is_listed(cli, acme):
+    acme.fail("GET /market", "timeout", times=-1, after=2)  # Its rules and terms are answered.
+    run = acme.start(cli.run_words(acme.manifest(action=LEVELS), [LONG]))
+    wait_until(lambda: acme()["faults"].get("timeout"))
+    run.send_signal(signal.SIGINT)
+    assert "NOT sent" in run.stderr.read()
+    assert acme.journal()[-1]["events"][-1]["detail"] == "the run stopped"
+
+
+@pytest.mark.parametrize(("failing", "after"), [("GET /account", 2), ("GET /market", 3)])
+def test_a_halt_within_a_reversal_lists_the_part_that_was_not_sent(cli, acme, failing, after):
+    cli.play(acme.manifest(action=LEVELS), [LONG])
+    acme.fail(failing, "503", times=-1, after=after)
+    words = cli.run_words(acme.manifest({"patience": "300ms"}, action=LEVELS), [SHORT])
+    assert "NOT sent" in cli(*words, expect=1).stderr
+    assert sent(acme, "side", "reduce_only") == [(1, False), (-1, True)]
+
+
 def test_ids_name_orders_over_a_restart(cli, acme):
     manifest = v.sending(acme.manifest(), "limit", "cancel", "id", "post_only")
     first = raw(1, limit=90, id=5) + raw(1, limit=91, id=6, flags=v.POST_ONLY)
@@ -124,6 +174,19 @@ def test_a_portfolio_sells_before_it_buys(cli, acme):
     assert played.column("rejected_orders") == [0, 0]
     assert_books_agree(acme)
     audit(played, SYMBOLS)
+
+
+def test_a_purchase_waits_for_a_sale_that_waits_for_a_cancel(cli, acme):
+    def manifest(**venue):
+        return v.sending(acme.portfolio(venue), "limit", "cancel")
+
+    acme(cancel_lag=1000)
+    holding = raw(30, asset=1) + raw(1, limit=40, asset=1)
+    cli.play(manifest(patience="400ms"), steps(holding, cancel(asset=1)))
+    acme(cancel_lag=2)  # It is asked for at the start, and again as the orders come.
+    played = record(cli, manifest(max_delay="1d"), steps(raw(15) + raw(-30, asset=1)))
+    assert played.reports() == []
+    assert sent(acme, "coin", "side")[2:] == [("ETH", -1), ("BTC", 1)]
 
 
 def test_symbols_are_matched_by_name_whatever_their_order(cli, acme):
@@ -173,6 +236,40 @@ def test_a_reversal_waits_for_the_old_exits_to_be_cancelled(cli, acme):
     last = cli.play(acme.manifest(action=BRACKET), [SELL], signals=shown)[-1]
     assert last["position"] < 0 and last["working_stop_loss"] > 100
     assert [it for it in sent(acme, "side", "ending") if it[1] is None] == [(1, None)] * 2
+
+
+def resting(venue):
+    """The quantities of the orders that are still open."""
+    return [
+        Decimal(quantity) for quantity, ending in sent(venue, "quantity", "ending") if not ending
+    ]
+
+
+def test_an_entry_that_has_filled_gets_its_stop_though_funding_cannot_be_read(cli, acme):
+    script(acme, 97)
+    acme.fail("GET /funding", "503", times=-1)
+    manifest = acme.manifest({"patience": "300ms"}, action=by_quantity("limit", stop_loss=0.1))
+    cli(*cli.run_words(manifest, [order("buy", "limit", 3, 0.02)]), expect=1)
+    assert (acme()["positions"]["BTC"], resting(acme)) == (3, [3])
+
+
+def test_a_stop_that_has_to_move_stays_while_the_target_cannot_be_cancelled(cli, acme):
+    script(acme, 101, 102)
+    action = by_quantity("market", stop_loss=0.1, take_profit=0.1)
+    acme.fail("DELETE", "503", times=-1, after=1)
+    words = cli.run_words(
+        acme.manifest({"patience": "300ms"}, action=action), [order("buy", "market", 3)] * 2
+    )
+    assert "NOT in place" in cli(*words, expect=1).stderr
+    assert sent(acme, "ending")[1:3] == [(None,), ("canceled",)]
+
+
+def test_a_refused_stop_for_a_part_is_joined_with_the_others_and_sells_nothing(cli, acme):
+    """As where a venue takes only so many stops."""
+    script(acme, 97, 97, partial=1, refuse=['"quantity":"2","stop"'])
+    manifest = acme.manifest(action=by_quantity("limit", stop_loss=0.1))
+    cli.play(manifest, [order("buy", "limit", 8, 0.02), order("hold", "limit")])
+    assert (acme()["positions"]["BTC"], resting(acme)) == (6, [8, 6])
 
 
 def test_exits_larger_than_the_venue_takes_are_split(cli, acme):

@@ -10,7 +10,7 @@ import threading
 
 import pytest
 from support.cli import ROOT
-from support.venues import wait_until
+from support.venues import by_quantity, order, script, wait_until
 
 envrack = pytest.importorskip("envrack")
 
@@ -53,6 +53,28 @@ def test_ctrl_c_interrupts_the_wait_and_a_reset_goes_on(cli, binance, capfd):
             env.step(1)
         assert env.reset()[1]["position"] == float(binance()["holding"]) > 0
     assert f"a position of {binance.position()} and 0 open orders" in capfd.readouterr().err
+
+
+def test_a_reset_does_not_repeat_an_order_that_still_waits(cli, stock, caplog):
+    def interrupt():
+        wait_until(lambda: stock()["orders"][-1]["cancel_at"])
+        os.kill(os.getpid(), signal.SIGINT)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    script(stock, 100, 100, 100)
+    manifest = stock.manifest({"patience": "400ms"}, action=by_quantity("market", stop_loss=0.1))
+    cli.play(manifest, [order("buy", "market", 3)])
+    stock(bars_a_wait=0, cancel_seconds=1000)
+    sale = {"side": 2, "type": 0, "size": [1.0], "offset": [0.0]}
+    with envrack.make(cli.write("m.json", manifest)) as env:
+        env.reset()
+        threading.Thread(target=interrupt).start()
+        with pytest.raises(KeyboardInterrupt):
+            env.step(sale)
+        env.reset()
+        stock(bars_a_wait=1)
+        env.step(sale)
+    assert "already went out on this bar" in caplog.text
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("stable_baselines3"), reason="needs SB3")
