@@ -70,6 +70,11 @@ class OrderQueue::Intake {
   const Waiting& arriving_;
 };
 
+/// After a restart the policy sees the newest bar again. Only a target is harmless to repeat.
+bool OrderQueue::is_repeat(const trading::Order& order) const {
+  return strategy_.moment.newest && !order.is_target() && strategy_.moment.time <= acted_before_;
+}
+
 OrderQueue::Waiting OrderQueue::receive(const trading::TaggedOrder& order) {
   Waiting one{order, ++strategy_.book.serial, strategy_.moment.time, strategy_.clock.now()};
   kit::JsonWriter event = strategy_.event("asked");
@@ -78,7 +83,8 @@ OrderQueue::Waiting OrderQueue::receive(const trading::TaggedOrder& order) {
   event.field("unit", order.unit).field("type", order.type).field("lifetime", order.lifetime);
   event.field("limit", order.limit).field("stop", order.stop).field("display", order.display);
   event.field("stop_loss", order.stop_loss).field("take_profit", order.take_profit);
-  strategy_.record(event.field("order", order.id).field("flags", order.flags));
+  event.field("order", order.id).field("flags", order.flags);
+  strategy_.record(event.field("repeat", is_repeat(order)));
   return one;
 }
 
@@ -141,8 +147,7 @@ void OrderQueue::submit(const std::vector<trading::TaggedOrder>& orders) {
     if (is_empty || (is_idle && strategy_.book.serial == 0)) continue;
     Waiting one = receive(order);
     if (is_idle) continue;
-    // After a restart the policy sees this bar again. Only a target is harmless to repeat.
-    if (strategy_.moment.newest && !order.is_target() && strategy_.moment.time <= acted_before_) {
+    if (is_repeat(order)) {
       refuse_for_now(one, "an order already went out on this bar, before the restart or reset");
       continue;
     }

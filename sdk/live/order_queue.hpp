@@ -50,6 +50,7 @@ class OrderQueue {
  private:
   class Intake;
 
+  bool is_repeat(const trading::Order& order) const;
   Waiting receive(const trading::TaggedOrder& order);
   bool has_any(std::size_t symbol) const;
   std::string why_too_late(std::int64_t since) const;

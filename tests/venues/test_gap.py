@@ -202,14 +202,19 @@ def test_a_limit_that_fills_in_another_bar_is_delay(cli, spot):
     assert found.parts["slippage"] == pytest.approx(0, abs=1e-6)
 
 
-@pytest.mark.parametrize("action", [QUANTITIES, {"type": "levels", "levels": [0, 0.5]}])
-def test_a_bar_that_a_restart_shows_again_is_played_once(cli, spot, action):
-    buy = trade("buy", 10) if action is QUANTITIES else 1
+@pytest.mark.parametrize(
+    ("action", "buy", "second"),
+    [
+        (QUANTITIES, trade("buy", 10), trade("buy", 20)),
+        ({"type": "levels", "levels": [0, 0.5]}, 1, 1),
+    ],
+)
+def test_a_bar_that_a_restart_shows_again_is_played_once(cli, spot, action, buy, second):
     manifest = spot.manifest({"capital": CAPITAL}, action=action)
     spot(bars_a_wait=0)
     spot.fail("ORDER", "kill_after")
     assert spot.start(cli.run_words(manifest, [buy])).wait() == -9
-    again = spot.start(cli.run_words(manifest, [buy]))
+    again = spot.start(cli.run_words(manifest, [second]))
     wait_until(lambda: (cli.folder / "journal").read_text().count('"asked"') == 2)
     spot(skip_bars=1)
     again.kill()

@@ -99,7 +99,6 @@ class _Events:
         self.by_id: dict[tuple[str, int], Ask] = {}
         self.on_bar: list[Ask] = []  # Those of the newest bar.
         self.dealt_with: set[Ask] = set()  # Sent, refused, or of an earlier run.
-        self.repeats: set[int] = set()  # The serials that were merged into an earlier order.
         self.quotes: dict[int, Quote | None] = {}
         self.exits: dict[tuple[str, str], float] = {}  # The brackets' prices, by symbol and cause.
 
@@ -126,6 +125,8 @@ class _Events:
         self.journal.lots = {n: finite(event["symbols"][n]["lot"]) for n in self.journal.symbols}
 
     def on_asked(self, event: Json) -> None:
+        if False:  # The run turned it down, and a backtest would not have asked.
+            return
         kinds: Json = {one.name: int if one.type is int else finite for one in fields(Terms)}
         terms = Terms(**{name: kind(event[name]) for name, kind in kinds.items()})
         if terms.type not in range(len(TYPES)):
@@ -138,7 +139,6 @@ class _Events:
                 return
         if earlier := self.repeated_by(ask):
             ask, earlier.terms = earlier, terms
-            self.repeats.add(event["serial"])
         else:
             self.on_bar.append(ask)
             self.journal.asks.append(ask)
@@ -207,11 +207,7 @@ class _Events:
         if not event["serial"] or not (ask := self.by_serial.get(event["serial"])):
             return
         self.dealt_with.add(ask)
-        if not str(event["detail"]).startswith("an order already went out"):
-            refusal = Refusal(self.line, ask, str(event["reason"]), str(event["detail"]))
-            self.journal.trading.refusals.append(refusal)
-        elif ask in self.on_bar and event["serial"] not in self.repeats:
-            self.on_bar.remove(ask)
-            self.journal.asks.remove(ask)
+        refusal = Refusal(self.line, ask, str(event["reason"]), str(event["detail"]))
+        self.journal.trading.refusals.append(refusal)
 
     on_trimmed = on_rejected
