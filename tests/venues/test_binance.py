@@ -66,6 +66,15 @@ def test_exits_cover_a_position_that_is_worth_more_than_the_largest_order(cli, b
     assert last["position"] == covered == binance()["holding"] > 4
 
 
+def test_an_entry_that_fills_in_more_parts_than_there_may_be_stops_is_not_sold(cli, binance):
+    script(binance, *[97] * 8, partial=1, fee=0)
+    manifest = binance.manifest({"capital": 10_000}, action=by_quantity("limit", stop_loss=0.1))
+    actions = [order("buy", "limit", 48, 0.02)] + [order("hold", "limit")] * 5
+    last = cli.play(manifest, actions)[-1]
+    covered = sum(Decimal(it["quantity"]) for it in resting(binance) if it["stop"])
+    assert last["position"] == covered == 24 + 12 + 6 + 3 + 1 + 1
+
+
 @pytest.mark.parametrize("status", ["CANCEL_ONLY", "HALT"])
 def test_exits_are_not_cancelled_for_an_order_that_the_pair_cannot_take(cli, binance, status):
     script(binance, 100, 100, 100)

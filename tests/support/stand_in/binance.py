@@ -16,6 +16,7 @@ SYMBOLS = ["BTCUSDT", "ETHUSDT", "SOLUSDT"]
 INTERVALS = {60: "1m", 3600: "1h", 86400: "1d"}
 LEAST_VALUE = 5
 ICEBERG_PARTS = 10
+MOST_STOPS = 5  # Of one symbol.
 TYPE_NEEDS = {
     "MARKET": set(),
     "LIMIT": {"price", "timeInForce"},
@@ -124,6 +125,7 @@ class Binance(Venue):
             "LOT_SIZE": {"minQty": lot, "maxQty": "9000.00000000", "stepSize": lot},
             "MARKET_LOT_SIZE": {"minQty": "0.0", "maxQty": "500.0", "stepSize": "0.00000000"},
             "ICEBERG_PARTS": {"limit": ICEBERG_PARTS},
+            "MAX_NUM_ALGO_ORDERS": {"maxNumAlgoOrders": MOST_STOPS},
             "NOTIONAL": {"minNotional": f"{LEAST_VALUE}.00000000", "applyMinToMarket": True},
         }
         filters["NOTIONAL"] |= {"maxNotional": text(self.most_value), "applyMaxToMarket": False}
@@ -212,6 +214,9 @@ class Binance(Venue):
         lowest, highest = (Decimal(it) * price for it in self.band)
         if order.limit and not lowest <= order.limit <= highest:
             raise Answer(400, error(-1013, "Filter failure: PERCENT_PRICE_BY_SIDE"))
+        stops = [it for it in market.working_in(order.symbol) if it.kind == "STOP_LOSS"]
+        if order.stop and len(stops) >= MOST_STOPS:
+            raise Answer(400, error(-2010, "Filter failure: MAX_NUM_ALGO_ORDERS"))
         if order.stop and order.stop >= price:
             raise Answer(400, error(-2010, "Stop price would trigger immediately."))
         if order.kind == "LIMIT_MAKER" and market.crosses(order):
