@@ -185,6 +185,17 @@ bool Brackets::remove_cause(const Ticket& ticket, Effort& effort) {
   return true;
 }
 
+bool Brackets::answer_late_refusal(std::size_t symbol, Effort& effort) {
+  const Holding& held = strategy_.book.holdings[symbol];
+  Refused& refused = refused_[symbol];
+  if (std::exchange(refused.late_stop, held.stop_level) != held.stop_level) refused.late = {};
+  const auto rejected = reconciler_.rejected_exits.extract(symbol);
+  if (rejected.empty() || !held.wants_exit()) return true;
+  const bool may_try = remove_cause(rejected.mapped(), refused.late);
+  effort.leaves = refused.late.leaves;
+  return may_try;
+}
+
 void Brackets::protect(std::size_t symbol) {
   const Attending undisturbed(client_, {.notice = client_.caller.notice});
   const Holding& held = strategy_.book.holdings[symbol];
@@ -197,6 +208,7 @@ void Brackets::protect(std::size_t symbol) {
            order.ticket.booked.filled.positive();
   };
   Effort effort;
+  if (!answer_late_refusal(symbol, effort)) return;
   for (int sends = 0; !dealer_.any(is_leaving) && !refused_[symbol].while_closed;) {
     // Each part of a market order moves the levels, so exits that are there stay until it ends.
     if (dealer_.any(is_entering) && dealer_.any(exits_of(symbol))) return;
@@ -219,6 +231,7 @@ void Brackets::protect(std::size_t symbol) {
                         "the position is unprotected; see to it at the venue, or start again"));
     }
     const Dealer::Sent sent = dealer_.send(made_acceptable(*missing), {});
+    reconciler_.rejected_exits.erase(symbol);  // `sent` tells of one that came at once.
     if (sent == Dealer::Sent::taken) continue;
     if (sent == Dealer::Sent::turned_away && sends > 2) {
       client_.nap(strategy_.mandate.timing.patience / most_sends);

@@ -23,18 +23,20 @@ class Brackets {
   bool is_missing(std::size_t symbol) const;
 
  private:
-  /// What the venue would not take.
-  struct Refused {
-    Decimal target{};  // envrack watches that price itself.
-    bool while_closed = false;
-    std::string objection{};  // The last that the user was told of.
-  };
-
-  /// How far one call of `protect` has got with a venue that refuses.
+  /// How far the remedies for a venue that refuses have got.
   struct Effort {
     int refusals = 0;         // Since the last remedy.
     bool has_joined = false;  // The exits for parts of the position have made way for one.
     bool leaves = false;      // At the market.
+  };
+
+  /// What the venue would not take.
+  struct Refused {
+    Decimal target{};  // envrack watches that price itself.
+    bool while_closed = false;
+    Effort late{};  // For exits that it rejected only later, while the stop was `late_stop`.
+    Decimal late_stop{};
+    std::string objection{};  // The last that the user was told of.
   };
 
   /// A ticket for each kind of exit, the stop first, for all that they must cover.
@@ -51,6 +53,8 @@ class Brackets {
   bool is_barred(const Ticket& exit);
   /// After a refusal. Returns whether to try again now.
   bool remove_cause(const Ticket& ticket, Effort& effort);
+  /// The same, if an exit has been rejected since the last call of `protect`.
+  bool answer_late_refusal(std::size_t symbol, Effort& effort);
 
   Strategy& strategy_;
   Reconciler& reconciler_;

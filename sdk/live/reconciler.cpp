@@ -117,6 +117,7 @@ void Reconciler::take_report(std::size_t index, const Report& report) {
   if (report.final) {
     const bool refused = kit::lower_case(status) == "rejected";
     if (refused && order.is_exit()) {
+      rejected_exits[symbol] = ticket;
       client_.notice("the venue took, and then rejected, the exit to " +
                      strategy_.describe(ticket));
     }

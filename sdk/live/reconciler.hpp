@@ -23,6 +23,8 @@ class Reconciler {
   bool accepts_balance = false;
   /// The venue has agreed with the book since anything was last sent.
   bool confirmed = false;
+  /// By symbol, the last exit that the venue took and then rejected.
+  std::map<std::size_t, Ticket> rejected_exits;
 
  private:
   void follow_orders(std::vector<std::string>& lost);

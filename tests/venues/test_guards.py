@@ -201,6 +201,23 @@ def test_a_journal_of_format_1_is_read(cli, binance):
     ]
 
 
+def test_a_bracket_in_a_journal_of_format_1_goes_on(cli, binance):
+    binance(skip=0)
+    binance(closes=[100] * 9)
+    manifest = binance.manifest(action={"type": "bracket", "stops": [-0.05], "targets": [0.1]})
+    cli.play(manifest, [1])
+    header, *_, book = binance.journal()
+    later = {"events", "serial", "held_at", "payments", "payments_since", "forced", "forced_since"}
+    later |= {"symbol", "order", "flags", "made_pair", "reduces", "post_only"}
+    book["orders"] = [{key: it[key] for key in it.keys() - later} for it in book["orders"]]
+    lines = [header | {"envrack_journal": 1}, {key: book[key] for key in book.keys() - later}]
+    cli.write("journal", "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
+    binance(closes=[100, 100, 90])
+    rows = cli.play(manifest, [0], signals=["position", "working_stop_loss"])
+    assert [(row["position"] > 0, row["working_stop_loss"]) for row in rows] == [(1, 95), (0, 0)]
+    assert len(binance()["sent"]) == 2
+
+
 @pytest.mark.unsanitized("instrumented plugins are larger than the cap on a file's size")
 def test_no_order_is_sent_that_cannot_be_journalled(cli, binance):
     cli.play(binance.manifest(), [0])

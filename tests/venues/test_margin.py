@@ -289,6 +289,13 @@ def test_a_target_that_the_venue_refuses_is_watched_and_sells_nothing_early(cli,
     assert played.of("fill", "cause", "price")[1:] == [("take_profit", approx(111.98))]
 
 
+def test_a_stop_that_is_taken_and_later_rejected_is_not_placed_for_ever(cli, acme):
+    acme(rejects_stops_later=True)
+    played = record(cli, acme.manifest(action=BRACKET), [BUY, HOLD, HOLD])
+    assert [position > 0 for position in played.column("position")] == [True, False, False]
+    assert sent(acme, "ending").count(("rejected",)) == 2
+
+
 @pytest.mark.parametrize(("entry", "sign"), [(LONG, 1), (SHORT, -1)])
 def test_funding_that_was_paid_is_booked_once(cli, acme, entry, sign):
     acme(funding_rate="0.001", funding_hours=1, funding_lag=5400)

@@ -47,7 +47,7 @@ class Interface:
 def runtime() -> Any:
     """Its telemetry is on by default, and only the variable stops the event that it starts with."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    module = need("onnxruntime", "a trained policy", "train")
+    module = need("onnxruntime", "a trained policy", "play")
     module.disable_telemetry_events()
     return module
 

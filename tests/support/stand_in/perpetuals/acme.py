@@ -26,6 +26,7 @@ class Acme(Face):
         self.rate_limits = False
         self.cancel_lag = 0  # How many more requests to cancel are ignored.
         self.lists_liquidations = True
+        self.rejects_stops_later = False  # Once a bar has closed.
         self.routes = {
             "GET /time": (lambda given: {"time": self.time()}, False),
             "GET /bars": (self.get_bars, False),
@@ -96,6 +97,8 @@ class Acme(Face):
     def get_order(self, given):
         if not (order := self.find_order(given)):
             return {"order": None}
+        if self.rejects_stops_later and order.waits and order.bar < len(self.account.bars):
+            self.account.end(order, "rejected")
         amounts = {"filled": order.filled, "value": order.total("value"), "fee": order.total("fee")}
         status = {"status": order.ending or "open"}
         return {"order": {name: text(amount) for name, amount in amounts.items()} | status}
