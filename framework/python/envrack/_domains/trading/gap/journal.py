@@ -125,7 +125,7 @@ class _Events:
         self.journal.lots = {n: finite(event["symbols"][n]["lot"]) for n in self.journal.symbols}
 
     def on_asked(self, event: Json) -> None:
-        if False:  # The run turned it down, and a backtest would not have asked.
+        if event.get("repeat"):  # The run turned it down, and a backtest would not have asked.
             return
         kinds: Json = {one.name: int if one.type is int else finite for one in fields(Terms)}
         terms = Terms(**{name: kind(event[name]) for name, kind in kinds.items()})

@@ -17,7 +17,7 @@ Json = dict[str, Any]
 _SHARED = ("leverage", "short", "maintenance_rate", "fee", "rebalance_band", "min_rebalance")
 _LIVE_OPEN_ORDERS = 16
 _OF_LIVE_SOURCES = {"history", "continues", "base_url"}
-_LEFT_OUT = {"features", "reward", "policy", "guard"}
+_LEFT_OUT = {"features", "reward", "policy", "guard", "persist"}
 _WEEK = 7 * 86_400 * 10**9
 
 
