@@ -71,7 +71,9 @@ std::string wiring_of(const Composition& composition, const Instance& instance) 
   std::string text;
   for (const Port& port : instance.ports) {
     const SignalInfo& signal = composition.signals[port.signal];
-    text += concat(port.signal, " ", signal.name, " ", signal.type_text(), " ", signal.flags, ";");
+    // A component may keep a signal over resets only for as long as its table is open.
+    const std::uint32_t flags = signal.flags & ~std::uint32_t{ENVRACK_SIGNAL_KEPT};
+    text += concat(port.signal, " ", signal.name, " ", signal.type_text(), " ", flags, ";");
   }
   return text;
 }
