@@ -151,7 +151,10 @@ class Walker {
     allowed.insert(allowed.begin(), listed.begin(), listed.end());
     for (const auto& [key, child] : value.items()) {
       if (schema["properties"].contains(key)) continue;
-      throw InputError(concat(place, ".", key, ": ", kit::unknown_name("key", key, allowed)));
+      const Json& advice = member(member(schema, "x-instead"), key);
+      throw InputError(concat(
+          place, ".", key, ": ",
+          advice.is_string() ? advice.get<std::string>() : kit::unknown_name("key", key, allowed)));
     }
   }
 

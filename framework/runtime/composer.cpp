@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <envrack/ext/audit.h>
+#include <envrack/ext/persist.h>
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
@@ -185,6 +186,9 @@ void Composer::begin() {
   }
   if (const std::string marks = built_->manifest.intended_leaks(); !marks.empty()) {
     built_->constants[ENVRACK_INTENDED_LEAKS] = std::make_shared<ValueTree>(marks);
+  }
+  if (!built_->persist.empty()) {
+    built_->constants[ENVRACK_PERSIST_ON] = std::make_shared<ValueTree>(std::string("1"));
   }
   add_own_signals(*built_);
 }

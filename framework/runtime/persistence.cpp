@@ -252,7 +252,7 @@ void Persistence::settle() {
 void Persistence::save(const std::vector<std::string>& action) const {
   if (rack_.status(0) == LaneStatus::idle) return;
   const Composition& composition = rack_.composition();
-  KeptState state{time(), {}, lasting_constants(composition), rack_.snapshot(), action};
+  KeptState state{time(), {}, lasting_constants(composition), rack_.save_lanes(false), action};
   for (const std::string& name : tables_) {
     state.bookmarks[name] = Bookmark::in(*composition.tables.at(name), state.time);
   }

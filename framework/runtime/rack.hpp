@@ -172,6 +172,8 @@ class Rack {
   Rack(RackOptions options, Purpose purpose);
   std::unique_ptr<LaneStore> new_store(CompositionPtr composition) const;
   void adopt(std::unique_ptr<LaneStore> store);
+  /// A snapshot. The hashes that name its data take a pass over every table that has grown.
+  std::string save_lanes(bool names_data);
   /// Like restore(), on tables that have moved on. Watchers that do not fit start afresh.
   void resume_from(std::string_view snapshot);
   void notify(const std::string& text) const;

@@ -117,8 +117,8 @@ class Restorer {
     const auto found = saved_.components.find(name);
     if (found == saved_.components.end())
       refuse_snapshot(concat("it was made without ", name, advice));
-    Signature now = signature_of(composition_, instance);
-    if (resuming_ != nullptr) now.tables.clear();
+    const Signature now =
+        signature_of(composition_, instance, resuming_ != nullptr ? &instance : nullptr);
     const std::string change = change_of_setup(found->second, now, instance);
     if (!change.empty()) refuse_snapshot(concat("it does not fit ", name, ": ", change, advice));
     migrations_[id] = migration_for(instance, found->second, now);
@@ -214,7 +214,9 @@ class Restorer {
 
 }  // namespace
 
-std::string Rack::snapshot() {
+std::string Rack::snapshot() { return save_lanes(true); }
+
+std::string Rack::save_lanes(bool names_data) {
   const Composition& composed = composition();
   Pipeline pipeline(*store_, workers_[0]);
   require_savable(composed);
@@ -234,13 +236,14 @@ std::string Rack::snapshot() {
   for (InstanceId id = 0; id < composed.instances.size(); ++id) {
     const Instance& instance = *composed.instances[id];
     if (!instance.is_source())
-      saved.components[instance.entry.id] = signature_of(composed, instance);
+      saved.components[instance.entry.id] =
+          signature_of(composed, instance, names_data ? nullptr : &instance);
     for (std::size_t lane = 0; store_->objects[id] && lane < lanes(); ++lane) {
       saved.objects[instance.entry.id].push_back(
           objects.emplace_back(pipeline.save_object(id, lane)));
     }
   }
-  return encode_snapshot(saved, composed);
+  return encode_snapshot(saved, composed, names_data);
 }
 
 void Rack::resume_from(std::string_view snapshot) {

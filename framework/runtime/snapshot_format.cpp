@@ -46,10 +46,11 @@ void refuse_snapshot(const std::string& why) { throw InputError("snapshot: " + w
 
 void refuse_damaged_snapshot() { refuse_damaged("snapshot"); }
 
-std::string encode_snapshot(const Snapshot& snapshot, const Composition& composition) {
+std::string encode_snapshot(const Snapshot& snapshot, const Composition& composition,
+                            bool names_data) {
   Json header = {{"lanes", snapshot.lanes},
                  {"manifest", resolved_manifest(composition)},
-                 {"data", fingerprints(composition)["data"]},
+                 {"data", names_data ? fingerprints(composition)["data"] : Json::object()},
                  {"components", Json::object()},
                  {"columns", Json::object()},
                  {"objects", Json::array()}};

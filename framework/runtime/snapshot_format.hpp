@@ -24,8 +24,10 @@ struct Snapshot {
   std::map<std::string, std::vector<std::string_view>> objects;  // One a lane.
 };
 
-/// The composition's manifest and data are noted too, for whoever wonders what the bytes belong to.
-std::string encode_snapshot(const Snapshot& snapshot, const Composition& composition);
+/// The composition's manifest is noted too, and its data if `names_data`, for whoever wonders what
+/// the bytes belong to.
+std::string encode_snapshot(const Snapshot& snapshot, const Composition& composition,
+                            bool names_data);
 /// Throws an InputError for anything but a whole snapshot of a format that this release reads.
 Snapshot decode_snapshot(std::string_view bytes);
 

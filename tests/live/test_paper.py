@@ -110,13 +110,32 @@ def test_missed_bars_are_played_once_and_bring_no_new_order(cli):
     assert session(paper(history=8, **entries)) == ([after], [])
 
 
-def test_a_position_is_liquidated_while_nothing_runs_and_stays_lost(cli, caplog):
+def test_a_position_is_liquidated_while_nothing_runs_and_stays_lost(cli):
     cli.write_bars([100, 100, 100, 70, 100, 100, 100, 100])
     exchange = {"type": "simulated", "leverage": 5}
     session(paper(exchange=exchange), [1])
-    (after,), _ = session(paper(history=6, exchange=exchange))
-    assert (after["position"], after["liquidations"]) == (0, 1) and after["equity"] < 1000
-    assert "meanwhile the episode ended: ruined" in caplog.text
+    words = ["--policy", "constant:1", "--events", "events.jsonl"]
+    said = cli.refusal(paper(history=6, exchange=exchange), None, *words)
+    assert "meanwhile the episode ended: ruined" in said and "is ruined" in said
+    assert '"liquidation"' in (cli.folder / "events.jsonl").read_text()
+
+
+@pytest.mark.parametrize("persist", [None, {"path": "paper.state"}])
+def test_a_gate_plays_a_replay_to_its_last_bar(cli, persist):
+    cli.write_bars([100, 100, 100, 101, 102])
+    with envrack.make(
+        paper(exchange=[*GATES, {"type": "simulated"}]), set={"persist": persist}
+    ) as env:
+        env.reset()
+        assert [env.step(1)[3] for _ in range(3)] == [False, False, True]
+
+
+def test_ruin_counts_from_the_first_cash_and_is_final(cli):
+    cli.write_bars([100, 100, 100, 80, 70, 55, 45, 100, 100, 100, 100])
+    env = {"type": "trading", "bankrupt_below": 0.5, "episode": {"steps": 2}}
+    assert session(paper(env=env), [1] * 4)[0][-1]["equity"] == 5500
+    for _ in range(2):  # It is ruined in a missed bar, and the price then comes back.
+        assert "is ruined" in cli.refusal(paper(history=9, env=env), None, "--policy", "constant:1")
 
 
 def test_a_gate_closes_nothing_in_the_past_and_remembers_its_day(cli):
@@ -219,6 +238,7 @@ def test_features_rewards_and_fees_may_change(cli, caplog):
         (paper(persist={"path": "."}), "not a file"),
         (paper(persist={"path": "no/such"}), "its folder exists"),
         (paper(persist="paper.state"), "an object like"),
+        (paper(exchange={"type": "simulated", "journal": "j"}), 'the section "persist"'),
         (paper(data={"bars": FILE}), "does not play on live data"),
         (
             paper(

@@ -18,7 +18,7 @@ namespace envrack::trading {
 namespace {
 
 constexpr const char* schema = R"({
-  "type": "object", "x-meaning-constants": ["trading.leverage"],
+  "type": "object", "x-meaning-constants": ["trading.leverage", "trading.sales_go_short"],
   "properties": {
     "bars": {"type": "string", "default": "bars", "description": "The table of bars to trade on."},
     "symbols": {"type": "array", "items": {"type": "string"}, "minItems": 1, "uniqueItems": true,
@@ -39,7 +39,7 @@ constexpr const char* schema = R"({
           "description": "The most bars that an episode advances. Default: until the data end."},
         "from": {"type": "string", "description": "No episode starts before this time."},
         "to": {"type": "string", "description": "No episode uses a bar that ends after this time."},
-        "one_step": {"type": "boolean", "default": false,
+        "one_step": {"type": "boolean", "default": false, "x-meaning": "doubtful",
           "description": "An episode is one decision, which runs until its position is closed."}
       }},
     "bankrupt_below": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.1,
@@ -57,6 +57,12 @@ struct Close {
   double price;
 };
 using Closes = kit::Growing<Close>;
+
+/// Of an account that `persist` keeps from one episode to the next.
+struct Lasting {
+  double first_equity;
+  std::int64_t ruined;
+};
 
 template <std::size_t vector_bytes>
 void read_closes(const Close* closes, const std::int64_t* rows, std::size_t count,
@@ -148,6 +154,10 @@ class Trading {
                                        flags::setting});
     final_bar_ = setup.state<std::int64_t>("final_bar");
     ruined_ = setup.declare<Flag>({"ruined", "Equity fell too low", flags::terminates});
+    if (setup.constant(ENVRACK_PERSIST_ON).exists()) {
+      lasting_ =
+          setup.declare<Lasting>({.name = "lasting", .flags = flags::kept | flags::private_});
+    }
     out_of_steps_ = setup.declare<Flag>({"out_of_steps", "No steps are left", flags::truncates});
     out_of_data_ = setup.declare<Flag>({"out_of_data", "No bars are left", flags::truncates});
     if (setup.parameter("episode.one_step").boolean()) {
@@ -181,6 +191,11 @@ class Trading {
 
   void reset(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
+      if (lasting_ && lanes[lasting_][lane].ruined != 0) {
+        throw Refusal(
+            lane, kit::concat("this paper account is ruined: its equity fell below ", ruin_share_,
+                              " of its first cash; give another ", "persist.path to start afresh"));
+      }
       const std::int64_t row = episodes().start(lanes, lane, lanes[start_time_][lane]);
       lanes[bar_][lane] = row;
       lanes[final_bar_][lane] = row + std::min(episodes().steps(), Episodes::unlimited - row);
@@ -219,6 +234,7 @@ class Trading {
     if (capital_ > 0) {
       for (const std::size_t lane : lanes) ruined[lane] = equity[lane] < ruin_share_ * capital_;
     }
+    if (lasting_) judge_lasting_account(lanes);
     if (!exited_) return;
     for (const std::size_t lane : lanes) {
       const double* position = lanes[position_] + lane * assets_;
@@ -244,6 +260,16 @@ class Trading {
 
  private:
   const Episodes& episodes() const { return *episodes_; }  // NOLINT: `ready` has made it.
+
+  /// As at a real venue, ruin is measured from the first equity, and is final.
+  void judge_lasting_account(const Lanes& lanes) const {
+    for (const std::size_t lane : lanes) {
+      Lasting& account = lanes[lasting_][lane];
+      if (account.first_equity == 0) account.first_equity = lanes[initial_equity_][lane];
+      if (lanes[equity_][lane] < ruin_share_ * account.first_equity) account.ruined = 1;
+      lanes[ruined_][lane] = account.ruined != 0;
+    }
+  }
 
   /// After a restart, a live source's history may begin at a later bar.
   void find_row(const Lanes& lanes, std::size_t lane) const {
@@ -294,6 +320,7 @@ class Trading {
   Output<Time> time_, start_time_;
   Output<std::int64_t> bar_, final_bar_;
   Output<double> price_;
+  Output<Lasting> lasting_;
   Output<Flag> traded_, ruined_, out_of_steps_, out_of_data_, exited_, running_;
 };
 

@@ -10,7 +10,9 @@ namespace envrack::simulated {
   R"("additionalProperties": {"type": "number", "exclusiveMinimum": 0})"
 
 // clang-format off
-inline constexpr auto schema = kit::joined(R"({"type": "object", "properties": {)",
+inline constexpr auto schema = kit::joined(R"({"type": "object",
+    "x-instead": {"journal": "only a real venue has a journal; to keep a paper account over a restart, give the manifest the section \"persist\": {\"path\": \"paper.state\"}"},
+    "properties": {)",
     trading::cash_parameter, ",", trading::margin_parameters, R"(,
     "margin": {"enum": ["isolated", "account"],
       "description": "Whether a position can lose only what it posted, or the whole account stands behind it. Default: isolated for one asset with no instrument or a crypto one, else account."},

@@ -13,6 +13,9 @@
 #ifndef ENVRACK_EXT_PERSIST_H
 #define ENVRACK_EXT_PERSIST_H
 
+/* The host publishes this constant if the manifest has that section. */
+#define ENVRACK_PERSIST_ON "persist.on"
+
 /* An env publishes this constant if its `idle`, of ext/live.h, finds the lane's row again from
  * `time`. The host calls that first. Without it, the live tables must start where they did. */
 #define ENVRACK_PERSIST_FINDS_ROW "persist.finds_row"
