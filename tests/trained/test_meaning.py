@@ -49,6 +49,10 @@ PORTFOLIO = market(
 )
 REWARDED = market(features={"last": {"type": "formula", "outputs": {"last": "prev_reward"}}})
 MANIFESTS = {"single": SINGLE, "portfolio": PORTFOLIO, "rewarded": REWARDED}
+MANIFESTS["ordering"] = market(
+    action={"type": "order"}, features={"own": {"type": "window", "length": 2, "table": "bars"}}
+)
+MANIFESTS["adding"] = market(action={"type": "hold_buy_sell", "sell": "size"})
 REPLAYED = {"past": BARS, "bars": {"type": "replay", "table": "past"}, "alpha": ALPHA, "mood": MOOD}
 
 
@@ -93,6 +97,12 @@ REFUSED = [
     ("portfolio", {"env.symbols": ["A", "B", "D"]}, "env.symbols"),
     ("portfolio", {"env.symbols": None, "data.bars.symbols": ["A", "B", "E"]}, '["A", "B", "E"]'),
     ("portfolio", {"action.short": False}, "the range of 'action'"),
+    ("ordering", {"exchange.short": False}, 'trading.sales_go_short: it was "yes" in training'),
+    ("adding", {"exchange.short": False}, "trading.sales_go_short"),
+    ("ordering", {"data.next": BARS | {"seed": 2}, "env.bars": "next"}, "does not play on 'bars'"),
+    ("ordering", {"data.next": BARS | {"seed": 2}, "features.own.table": "next"}, "does not play on 'next'"),
+    ("portfolio", dict.fromkeys(["env.symbols", "data.bars.symbols"], ("B/USD", "A/USD", "C/USD")), "axis 0"),
+    ("portfolio", {"env.symbols": None, "data.bars.symbols": ["AX", "BX", "CX"]}, '"accept": ["names"]'),
     ("rewarded", {"reward": {"type": "pnl"}}, "'reward' is observed"),
     ("rewarded", {"reward.weight": 2}, "'reward' is observed"),
 ]  # fmt: skip
@@ -134,15 +144,25 @@ def test_the_same_meaning_is_accepted_in_silence(check, name, changes):
         ({"data.alpha.columns.spare": "close"}, "data.alpha.columns.spare"),
         ({"data.alpha.columns.trend": "close/sma(close,5)-1"}, "data.alpha.columns.trend"),
         ({"exchange.lot": 1}, "exchange.lot"),
+        ({"env.episode.one_step": True}, "env.episode.one_step"),
     ],
 )
 def test_what_is_doubtful_gets_a_notice(check, changes, words):
     assert words in check("single", changes)
 
 
+def test_a_venue_may_have_its_own_names_for_a_portfolio(check):
+    def named(*symbols):
+        return {"data.bars.symbols": symbols, "env.symbols": symbols}
+
+    assert "B/USDT:USDT" in check("portfolio", named("A/USDT:USDT", "B/USDT:USDT", "c-usd"))
+    assert '["X", "Y", "C"]' in check("portfolio", named("X", "Y", "C"), accept=["names"])
+    for changes in (named("X", "C", "B"), named("X", "Y", "Z") | {"action.gross": 0.5}):
+        with pytest.raises(envrack.InputError, match="mean something else"):
+            check("portfolio", changes, accept=["names"])
+
+
 def test_a_difference_can_be_accepted_unless_the_network_cannot_run(check):
-    renamed = {"data.bars.symbols": ["X", "Y", "Z"], "env.symbols": None}
-    assert '["X", "Y", "Z"]' in check("portfolio", renamed, accept=["env", "action", "features"])
     assert "repeat" in check("single", {"action.repeat": 2}, accept=["action.repeat"])
     with pytest.raises(envrack.InputError, match=r"action\.repeat"):
         check("single", {"action.repeat": 2}, accept=["action.rep"])
@@ -158,8 +178,15 @@ def test_a_file_may_stand_in_but_should_be_read_as_before(cli, tmp_path):
     policy = envrack.load_policy(save_toy(tmp_path / "policy", on(path=first)))
     assert policy.check(envrack.make(market())) == []
     assert policy.check(envrack.make(on(path=second, timezone="Asia/Tokyo"))) == []
-    (notice,) = policy.check(envrack.make(on(path=first, price_scale=2)))
-    assert notice.startswith("data.bars.price_scale")
+    for source in (
+        {"path": first, "timezone": "Asia/Tokyo"},
+        {"path": first, "adjust": False},
+        {"path": second, "price_scale": 2},
+    ):
+        (notice,) = policy.check(envrack.make(on(**source)))
+        assert notice.startswith(f"data.bars.{[*source][1]}")
+    with pytest.raises(envrack.InputError, match="price_scale"):
+        policy.check(envrack.make(on(path=first, price_scale=2)))
 
 
 def test_one_series_may_have_another_name(tmp_path):

@@ -62,6 +62,12 @@ inline bool offers_shorts(const Setup& setup) {
   return envrack::kit::boolean_or(setup.parameter("short"), venue_supports(setup, "short"));
 }
 
+/// For an action whose space does not show it. A trained policy is held to this constant.
+inline void tell_whether_sales_go_short(Setup& setup) {
+  setup.publish_constant("trading.sales_go_short",
+                         std::string(venue_supports(setup, "short") ? "yes" : "no"));
+}
+
 inline std::vector<std::string> market_orders(bool shorts) {
   if (shorts) return {"market", "short"};
   return {"market"};

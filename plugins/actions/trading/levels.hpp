@@ -160,7 +160,10 @@ class HoldBuySell {
         sell_{0, ENVRACK_UNIT_TARGET_FRACTION},
         prospects_(setup) {
     single_position(setup);
-    if (setup.parameter("sell").text() == "size") sell_ = {-buy_.size, buy_.unit};
+    if (setup.parameter("sell").text() == "size") {
+      sell_ = {-buy_.size, buy_.unit};
+      tell_whether_sales_go_short(setup);
+    }
     action_ = setup.declare<std::int64_t>({.name = "action",
                                            .description = "What to do",
                                            .flags = flags::action,

@@ -92,6 +92,7 @@ class OrderAction {
     reduce_only_ = mark("reduce_only", "Whether the order may only reduce the position");
     post_only_ = mark("post_only", "Whether a limit order must wait, and never take");
     orders_ = Orders::declare(setup, replace_ ? 2 : 1, needs);
+    tell_whether_sales_go_short(setup);
     const Order& shared = patterns_.front();
     publish(setup, {.form = ActionMeaning::Form::order,
                     .unit = shared.unit,

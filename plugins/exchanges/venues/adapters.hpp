@@ -58,7 +58,7 @@ struct AlpacaBars : BarSource {
       "description": "The address of the data API. The default serves paper and real accounts alike."},
     "feed": {"enum": ["iex", "sip"], "default": "iex",
       "description": "For stocks: the trades of one exchange (iex), which is free, or of all of them (sip)."},
-    "adjustment": {"enum": ["raw", "split", "dividend", "all"], "default": "raw",
+    "adjustment": {"enum": ["raw", "split", "dividend", "all"], "default": "raw", "x-meaning": "decides",
       "description": "For stocks: what past prices are adjusted for."},
     "session": {"enum": ["regular", "extended"],
       "description": "For stocks: whose trades make bars shorter than a day. Orders fill only in regular hours. Default: extended, with a notice."},

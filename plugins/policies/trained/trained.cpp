@@ -66,7 +66,7 @@ class Trained {
         "path": {"type": "string", "minLength": 1,
           "description": "A policy's folder, or a study's, which plays its chosen run."},
         "accept": {"type": "array", "items": {"type": "string", "minLength": 1}, "x-harmless": true,
-          "description": "Places, such as env.symbols, where a difference from training gives a notice and no refusal."}
+          "description": "Places, such as action.repeat, where a difference from training gives a notice and no refusal. With the word names, series that have new names are matched by their order."}
       }})",
       .flags = ENVRACK_COMPONENT_CALLER_THREAD};
 

@@ -66,7 +66,7 @@ constexpr const char* bars_schema = R"({"type": "object", "properties": {)" READ
     "description": "The rows are trades, to be joined into bars of `period`.",
     "properties": {"price": )" COLUMN_CHOICE("prices") R"(, "amount": )" COLUMN_CHOICE(
     "amounts") R"(}},
-  "price_scale": {"type": "number", "exclusiveMinimum": 0,
+  "price_scale": {"type": "number", "exclusiveMinimum": 0, "x-meaning": "decides",
     "description": "Multiplies the prices, such as by 1e-9 where they are written as whole billionths."},
   "bad_rows": {"enum": ["refuse", "drop", "widen"], "default": "refuse",
     "description": "What to do with a damaged or impossible row. With widen, a high and low are moved to enclose the open and close, and other faults are refused. Such rows are counted."},
@@ -91,7 +91,7 @@ constexpr const char* bars_schema = R"({"type": "object", "properties": {)" READ
         "description": "The dates on which it is closed: a list, or a file with one a line."},
       "half_days": {"type": ["string", "array"], "items": {"type": "string"},
         "description": "Dates with their close, like 2024-07-03 13:00, or their open and close: a list, or a file with one a line."}}},
-  "adjust": {"type": "boolean",
+  "adjust": {"type": "boolean", "x-meaning": "decides",
     "description": "Scale all four prices by the adjusted close. If absent they are kept, with a notice."},
   "duplicates": {"enum": ["refuse", "first", "last"], "default": "refuse",
     "description": "Which row to keep, in the file's order, when a stamp repeats with other values."}

@@ -14,9 +14,11 @@ from typing import Any
 from .._errors import InputError
 from .network import Interface
 from .outline import Keys, Outline, Part, schema_of, texts_in
+from .renaming import Renaming
 
 # What a change of a parameter does to the meaning. A schema says so in "x-meaning".
 DECIDES, DOUBTFUL, SHOWN, NONE = "decides", "doubtful", "shown", "none"
+_BY_ORDER = "names"  # In `accept`.
 _EPISODE_KEYS = (("episode",), ("seed",), ("steps",))
 _SUMS_OF_REWARDS = ("reward", "episode_return")
 _LONGEST, _MOST_LISTED = 160, 12
@@ -40,7 +42,9 @@ def check(
 ) -> list[str]:
     """Gives notices of what is doubtful, or raises an InputError that lists the differences."""
     refusals, notices = [], []
-    for one in dict.fromkeys(_Comparison(Outline(trained), Outline(present)).run(interface)):
+    was, now = Outline(trained), Outline(present)
+    renaming = Renaming(was, now, by_order=_BY_ORDER in accept)
+    for one in dict.fromkeys(_Comparison(was, now, renaming).run(interface)):
         accepted = any(f"{one.place}.".startswith(f"{place}.") for place in accept)
         if one.of_form or (one.weight == DECIDES and not accepted):
             refusals.append(f"\n  {one}")
@@ -50,9 +54,14 @@ def check(
         return notices
     if len(refusals) > _MOST_LISTED:
         refusals[_MOST_LISTED:] = [f"\n  and {len(refusals) - _MOST_LISTED} more"]
+    advice = "Set these as they were, as in its manifest.json, or train again"
+    if Renaming(was, now, by_order=True).names != renaming.names:
+        advice += (
+            f'. If only the names of the series are new, give the policy "accept": ["{_BY_ORDER}"]'
+        )
     raise InputError(
         f"the policy in {folder} was trained on observations or actions that mean something else:"
-        f"{''.join(refusals)}\nSet these as they were, as in its manifest.json, or train again"
+        f"{''.join(refusals)}\n{advice}"
     )
 
 
@@ -70,8 +79,8 @@ def _changed(what: str, was: Any, now: Any) -> str:
 
 
 class _Comparison:
-    def __init__(self, was: Outline, now: Outline) -> None:
-        self.was, self.now = was, now
+    def __init__(self, was: Outline, now: Outline, renaming: Renaming) -> None:
+        self.was, self.now, self.renaming = was, now, renaming
         self.compared: set[tuple[str, str]] = set()
         self.rebuilt: list[str] = []
 
@@ -173,7 +182,7 @@ class _Comparison:
             weight = schema.get("x-meaning", weight)
             before = schema.get("default") if before is None else before
             place = ".".join((now["place"], *keys))
-            if weight == NONE or are_names(before, after):
+            if are_names(before, after):
                 return
             if isinstance(before, dict) and isinstance(after, dict):
                 known = schema.get("properties", {})
@@ -182,10 +191,17 @@ class _Comparison:
                         before.get(key), after.get(key), known.get(key), (*keys, key), weight
                     )
                 order = [[k for k in a if k in b] for a, b in ((before, after), (after, before))]
-                if keys and not known and order[0] != order[1]:
+                if keys and not known and order[0] != order[1] and weight != NONE:
                     yield Difference(place, _changed("its order", *order), DOUBTFUL)
-            elif before != after:
-                if _same_but_for_spaces(before, after) or _is_spare_column(was, now, keys):
+            elif weight != NONE and not self.renaming.explains(before, after):
+                is_off = now["kind"] == "source" and all(
+                    v is None or v is False for v in (before, after)
+                )
+                if (
+                    is_off
+                    or _same_but_for_spaces(before, after)
+                    or _is_spare_column(was, now, keys)
+                ):
                     weight = DOUBTFUL
                 yield Difference(place, _changed("", before, after), weight)
 
@@ -208,7 +224,7 @@ class _Comparison:
             if was[key] != now[key]:
                 words = _changed(f"the {key} of '{name}'", was[key], now[key])
                 yield Difference(place, words, of_form=True)
-        if was.get("categories") != now.get("categories"):
+        if not self.renaming.explains(was.get("categories"), now.get("categories")):
             words = _changed(
                 f"the list of choices of '{name}'", was.get("categories"), now.get("categories")
             )
@@ -220,14 +236,8 @@ class _Comparison:
             yield Difference(place, words, DECIDES if is_action else DOUBTFUL, of_form=is_action)
         for axis in range(min(len(was["shape"]), len(now["shape"]))):
             before, after = _labels(was, axis), _labels(now, axis)
-            if before != after and not self._is_renaming(before, after):
+            if not self.renaming.explains_labels(before, after):
                 yield Difference(place, _changed(f"axis {axis} of '{name}'", before, after))
-
-    def _is_renaming(self, before: list[str], after: list[str]) -> bool:
-        return all(
-            len(labels) <= 1 and set(labels) <= outline.lone_labels()
-            for labels, outline in ((before, self.was), (after, self.now))
-        )
 
     def _input(self, name: str) -> Iterator[Difference]:
         was, now = self.was.writer(name), self.now.writer(name)
@@ -263,13 +273,18 @@ class _Comparison:
     def _redirection(self, reader: Part, old: str, new: str) -> Iterator[Difference]:
         """A table may be renamed. But to turn to another that was there all along is no renaming,
         unless the env has turned too, as from one year's tables to the next's."""
-        if (
-            reader["kind"] == "env"
-            or old not in self.now.publishers
-            or new not in self.was.publishers
-        ):
+        if reader["kind"] == "env":
             return
-        if self.now.maker(old) is not self.now.maker(new):
+        own = self.was.feeds_env(old), self.now.feeds_env(new)
+        if own[0] != own[1]:
+            verb = "plays" if own[1] else "does not play"
+            words = f"unlike in training, the env {verb} on '{new}', which this reads"
+            yield Difference(reader["place"], words, DECIDES if own[0] else DOUBTFUL)
+        if (
+            old in self.now.publishers
+            and new in self.was.publishers
+            and self.now.maker(old) is not self.now.maker(new)
+        ):
             alone = self.was.env["tables_read"] == self.now.env["tables_read"]
             words = _changed("the table that it reads", old, new)
             yield Difference(reader["place"], words, DECIDES if alone else DOUBTFUL)
@@ -283,13 +298,13 @@ class _Comparison:
             yield from self._component(was, now)
         elif any(computed):
             yield Difference(f"{place}.type", _changed("", was["type"], now["type"]))
-        elif (
-            was["type"] == now["type"]
-            and was["outside"] == now["outside"] != []
-            and self._is_new(was, now)
-        ):
+        elif was["type"] == now["type"] and self._is_new(was, now):
             # Other data may need other settings, but the same file should be read the same way.
-            yield from self._parameters(was, now, DOUBTFUL, harmless=NONE)
+            if was["outside"] == now["outside"] != []:
+                yield from self._parameters(was, now, DOUBTFUL, harmless=NONE)
+            else:
+                marked = self._parameters(was, now, NONE, harmless=NONE)
+                yield from (Difference(one.place, one.words, DOUBTFUL) for one in marked)
 
     def _layout(self, place: str, old: str, new: str, of_labels: str) -> Iterator[Difference]:
         was, now = self.was.table(old), self.now.table(new)
@@ -298,7 +313,7 @@ class _Comparison:
             yield Difference(place, words, DECIDES if was["period"] and now["period"] else DOUBTFUL)
         if was["labels"] != now["labels"] and of_labels != NONE:
             words = _changed(f"the list of series in '{new}'", was["labels"], now["labels"])
-            if not self._is_renaming(was["labels"], now["labels"]):
+            if not self.renaming.explains_labels(was["labels"], now["labels"]):
                 yield Difference(place, words, of_labels)
             elif was["labels"] and now["labels"] and of_labels == DECIDES:
                 yield Difference(place, words, DOUBTFUL)

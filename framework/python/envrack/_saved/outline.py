@@ -67,10 +67,24 @@ class Outline:
         return {keys: text for keys, text in texts if text in component["tables_read"]}
 
     def maker(self, table: str) -> Part:
-        """The source behind a table. One that grows hands on the rows of a table that it names."""
+        """The source behind a table."""
+        return self.publishers[self._origin(table)]
+
+    def _origin(self, table: str) -> str:
+        """A source that grows hands on, under its own key, the rows of a table that it names."""
         source = self.publishers[table]
         named = list(self.tables_named(source).values())
-        return self.maker(named[0]) if source["grows"] and named else source
+        hands_on = source["grows"] and named and source["place"] == f"data.{table}"
+        return self._origin(named[0]) if hands_on else table
+
+    def feeds_env(self, table: str) -> bool:
+        """Whether the env plays on this table's rows, as they are or as sources pass them on."""
+        waiting = list(self.env["tables_read"])
+        for name in waiting:
+            source = self.publishers[name]
+            if source["kind"] == "source":
+                waiting += [one for one in source["tables_read"] if one not in waiting]
+        return self._origin(table) in map(self._origin, waiting)
 
     def computes(self, source: Part) -> bool:
         """Whether its rows are worked out from other tables, and do not come from outside."""
