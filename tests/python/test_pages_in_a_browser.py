@@ -16,8 +16,8 @@ DRAWN = ".scatterlayer path.js-line, .scatterlayer .point, .barlayer path, .heat
 
 @pytest.fixture(scope="module")
 def browser():
-    # Playwright's own flags turn off updates, metrics and all background traffic.
-    flags = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-gpu"]
+    # Some background requests outlast Playwright's flags. The older ~NOTFOUND is now looked up.
+    flags = ["--host-resolver-rules=MAP * ^NOTFOUND", "--disable-gpu"]
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path="/usr/bin/chromium", args=flags)
