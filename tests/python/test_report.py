@@ -107,6 +107,14 @@ def test_one_step_has_no_ratios(cli, report):
     assert re.search(r"\d of the 9 episodes gained", page.text) and "Sharpe" not in page.text
 
 
+def test_the_mean_return_stands_beside_the_market_s(cli, report):
+    cells = [(0, 0, 1, 10), (0, 1, 1.1, 15), (1, 0, 1, 20), (1, 1, 0.96, 18)]
+    rows = [f"{lane},0,{step},0,0,0,{equity},{price}" for lane, step, equity, price in cells]
+    cli.write("trace.csv", "\n".join([f"{HEADER},equity,price", *rows]))
+    top = report().text.partition("All episodes")[0]
+    assert "returned +3.0%" in top and "changed by +20.0%" in top and "1 of the 2 episodes" in top
+
+
 def test_choosing_an_episode_does_not_undo_the_trials(cli, report):
     cli.play(market(30), None, "--lanes=3", "--episodes=2")
     page = report("trace.csv", "--lane=2", "--episode=1")

@@ -191,7 +191,7 @@ class MarketPage:
             remark(
                 "The p-value is the chance that the same exposure and turnover, with no sense of "
                 "timing, would do as well before costs. Below 0.05, luck is an unlikely cause. "
-                "The deflated Sharpe ratio is no ratio, but the chance that the true one is above "
+                "The deflated Sharpe ratio is the chance that the true Sharpe ratio is above "
                 f"{hurdle}. It passes at 0.95.",
                 "A baseline counts as one trial." * several,
             ),

@@ -81,6 +81,10 @@ class MarketReporter(Reporter):
         if not one:
             gains = int((measures["Return"] > 0).sum())
             reasons.insert(0, f"{gains:,} of the {len(measures):,} episodes gained.")
+        if (prices := array_in(self.trace, "price")) is not None and (prices > 0).all():
+            first, last = np.array([(rows.start, rows.stop - 1) for rows in self.episodes]).T
+            change = gain((prices[last] / prices[first]).mean() - 1)
+            reasons.insert(0, f"Over the same bars, the traced prices changed by {change}.")
         yield tag("aside", tag("b", "In short"), tag("p", headline), markup.bullets(reasons))
         if not one and (measures.filter(_RATIOS).abs() == RISKLESS).any(axis=None):
             yield remark(
