@@ -88,6 +88,13 @@ def test_no_episode_leaves_its_range(episode):
         assert (np.min(times), np.max(times)) == (start + 86_400 * 10**9, end)
 
 
+@pytest.mark.parametrize(("limit", "start"), [(None, "first"), (5, "random")])
+def test_a_time_limit_does_not_keep_validation_to_the_first_days(limit, start):
+    composition = trainable(Recipe(daily(), max_episode_steps=limit))
+    held_out = ranges.held_out(composition, "validation", {"validation": days(70, 90)})
+    assert ranges.episode_of(held_out)["start"] == start
+
+
 def test_a_side_table_does_not_stretch_the_range():
     later = {"type": "synthetic", "rows": 900, "period": "1d"}
     assert planned(market(data=DAILY | {"other": later})).runs[0].ranges == {"train": days(0, 100)}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -14,6 +15,7 @@ import torch
 from envrack._train import archive, oversight
 from envrack._train.algorithms import ALGORITHMS
 from stable_baselines3.common.buffers import RolloutBuffer
+from support.c_reward import c_reward
 from support.cli import ENVRACK, ROOT
 from support.components import Steps, dice
 from support.gym import assert_same, market, uneven
@@ -264,6 +266,53 @@ def test_watching_swaps_edits_in_and_forgets_scores_that_no_longer_compare(
     with pytest.raises(envrack.InputError, match="normalize"):
         returns(study, market())
     assert train(manifest, out, 1792, resume=True).chosen.steps == 1792
+
+
+@pytest.fixture
+def promptly(monkeypatch):
+    for module in ("watching", "study"):
+        monkeypatch.setattr(f"envrack._train.{module}.paced", lambda chore, pause: chore)
+    monkeypatch.setattr("envrack._train.watching._PAUSE", 0)
+
+
+def test_watching_takes_up_a_plugin_that_is_built_after_the_edit(cli, at_steps, caplog, promptly):
+    edited = market(plugin_paths=["own.so"], reward={"type": "own"})
+    at_steps[256] = lambda: cli.write("m.json", edited)
+    at_steps[768] = lambda: c_reward(cli)
+    train(cli.write("m.json", market()), cli.folder / "out", 1024, watch=True)
+    assert caplog.text.count("not swapped") == 1 and "step 768: swapped" in caplog.text
+    assert json.loads((cli.folder / "out/manifest.json").read_text())["reward"]["type"] == "own"
+
+
+def test_naming_the_policy_while_it_trains_is_no_swap(cli, at_steps, caplog, promptly):
+    named = market(policy={"type": "trained", "path": "out"})
+    at_steps[512] = lambda: cli.write("m.json", named)
+    options = {"watch": True, "validation": "3d"}
+    study = train(cli.write("m.json", market()), cli.folder / "out", 1024, **options)
+    assert "swapped" not in caplog.text and study.trials == 4
+
+
+def test_a_folder_plays_and_counts_its_trials_before_training_ends(tmp_path, at_steps, promptly):
+    at_steps[1024] = lambda: shutil.copytree(tmp_path / "out", tmp_path / "killed")
+    train(market(), tmp_path / "out", 1280, seeds=2, validation="3d")
+    study = json.loads((tmp_path / "killed/study.json").read_text())
+    assert (study["chosen"], study["trials"]) == ("seed-0", 2)
+    assert np.isfinite(returns(tmp_path / "killed", market())).all()
+
+
+def test_validation_is_composed_once(tmp_path, caplog):
+    train(market(100), tmp_path, 1024, validation="2d")
+    assert caplog.text.count("every random start") == 2, "when it is planned, and when it runs"
+
+
+def test_validation_cuts_episodes_that_no_range_ends(tmp_path, monkeypatch):
+    class Endless(Timed):
+        def step(self, lanes):
+            pass
+
+    monkeypatch.setattr("envrack._train.validation._LONGEST", 20)
+    manifest = dice() | {"env": Endless("truncates"), "data": market()["data"]}
+    assert train(manifest, tmp_path, 8, validation_episodes=2).chosen.validation_score == 20
 
 
 @pytest.mark.parametrize(

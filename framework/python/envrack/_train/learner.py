@@ -21,7 +21,7 @@ from .folder import CHECKPOINT, progress_of
 from .lanes import Lanes
 from .oversight import Report
 from .plan import PlannedRun, require_offline
-from .validation import validate
+from .validation import examination, validate
 from .watching import Watcher
 
 if TYPE_CHECKING:
@@ -29,10 +29,8 @@ if TYPE_CHECKING:
 
 _STREAMS = 2**22  # For each seed, so that no lane of one seed repeats a lane of the next.
 _CHECKPOINT_SECONDS = 60
-_POINTS, _POINT_STEPS = (
-    500,
-    50_000,
-)  # A curve gets more points only if they would lie further apart.
+# A curve gets more points only if they would lie further apart.
+_POINTS, _POINT_STEPS = 500, 50_000
 _DIVERGED = "a lower learning_rate may help"
 
 _log = logging.getLogger("envrack")
@@ -78,6 +76,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
         self._folder = order.out / run.folder
         self._progress = progress_of(order.out, run)
         self._composition = lanes.batch.composition
+        self._examination = examination(self._composition, run.ranges)
         self._identity = identity.identity_of(self._composition)
         self._watcher = Watcher(lanes.batch, self._check_swap) if order.watch else None
         self._logged_at, self._kept_at = self._progress.steps, time.monotonic()
@@ -127,9 +126,8 @@ class _Learner(BaseCallback):  # type: ignore[misc]
         due = every and progress.steps // every > progress.validated_at // every
         if due:
             self._validate()
-        if due or progress.steps - self._logged_at > min(
-            self._order.steps // _POINTS, _POINT_STEPS
-        ):
+        spacing = min(self._order.steps // _POINTS, _POINT_STEPS)
+        if due or progress.steps - self._logged_at > spacing:
             self._draw()
         if progress.steps and self._report(self._run.folder, progress.steps, progress.score):
             raise _Stop
@@ -142,7 +140,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
     def _validate(self) -> None:
         self._require_finite()
         progress = self._progress
-        results = validate(self.model, self._order, self._composition, self._run.ranges)
+        results = validate(self.model, self._order, self._examination)
         progress.validations += 1
         progress.validated_at = progress.steps
         if progress.score is None or results["return"] > progress.score:
@@ -210,8 +208,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
     def _check_swap(self, composition: Composition) -> None:
         require_offline(composition)
         require_fit(self._order.choices["algorithm"], composition)
-        if "validation" in self._run.ranges:
-            ranges.held_out(composition, "validation", self._run.ranges)
+        examination(composition, self._run.ranges)
 
     def _follow_swaps(self) -> None:
         composition = self._lanes.batch.composition
@@ -219,6 +216,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
             return
         was, now = self._identity, identity.identity_of(composition)
         self._composition, self._identity = composition, now
+        self._examination = examination(composition, self._run.ranges)
         changes = identity.edits(was, now)
         changes |= {place: f"{place} is rebuilt" for place in identity.rebuilt(was, now)}
         if not changes:

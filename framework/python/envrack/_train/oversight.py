@@ -16,11 +16,16 @@ _ECHO = 0.5  # Seconds. A signal that is sent to a process and to its group arri
 
 
 class Overseer:
-    """Inside it, a first Ctrl-C asks the runs to stop, and a second raises KeyboardInterrupt."""
+    """Inside it, a first Ctrl-C asks the runs to stop, and a second raises KeyboardInterrupt.
 
-    def __init__(self, done: Mapping[str, int], steps: int, *, shown: bool) -> None:
+    `chore` is called at each report.
+    """
+
+    def __init__(
+        self, done: Mapping[str, int], steps: int, chore: Callable[[], None], *, shown: bool
+    ) -> None:
         self._done = {run: min(count, steps) for run, count in done.items()}
-        self._steps, self._shown = steps, shown
+        self._steps, self._chore, self._shown = steps, chore, shown
         self._asked_at: float | None = None
         self._told = False
         self._undo = ExitStack()
@@ -30,6 +35,7 @@ class Overseer:
         return self._asked_at is not None
 
     def report(self, run: str, steps: int, score: float | None) -> bool:
+        self._chore()
         words = [run] * (run != ".") + ([] if score is None else [f"best {score:.4g}"])
         self._bar.set_postfix_str(", ".join(words), refresh=False)
         steps = min(steps, self._steps)

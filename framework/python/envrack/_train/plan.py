@@ -1,11 +1,11 @@
 """The runs of a training: each seed on each fold."""
 
-import json
 import logging
 from dataclasses import dataclass
 
 from .._composition import Composition
 from .._errors import InputError
+from .._evaluate.playing import without_policy
 from .._recipe import Recipe
 from . import ranges
 from .algorithms import ALGORITHMS, has_masks, require_fit
@@ -25,10 +25,7 @@ class PlannedRun:
 
 def trainable(recipe: Recipe) -> Composition:
     """Without the manifest's policy, which may name the folder that is yet to be trained."""
-    document = json.loads(recipe.manifest.text())
-    if isinstance(document, dict) and "policy" in document:
-        recipe = recipe.edited([("policy", None)], swap=False)
-    composition = Composition(recipe)
+    composition = Composition(recipe.edited(without_policy(recipe).items(), swap=False))
     require_offline(composition)
     return composition
 

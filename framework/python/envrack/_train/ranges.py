@@ -77,7 +77,7 @@ def for_training(composition: Composition, ranges: Ranges) -> Composition:
 def held_out(composition: Composition, name: str, ranges: Ranges) -> Composition:
     """Episodes with no length of their own play the whole range. Others start at random."""
     episode = episode_of(composition)
-    short = episode.get("steps") or episode.get("one_step")
+    short = episode.get("steps") or episode.get("one_step") or composition.recipe.max_episode_steps
     return _bounded(composition, name, ranges, ["random"] if short else ["first", "random"])
 
 

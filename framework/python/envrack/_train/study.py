@@ -17,9 +17,11 @@ from .algorithms import require_sensible
 from .choices import MOST_STEPS, Choices, completed, require_same, stated
 from .folder import Study
 from .oversight import Overseer
+from .pacing import paced
 from .plan import PlannedRun, plan, trainable
 
 _NEEDED = ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "onnx", "tqdm")
+_STUDY_SECONDS = 5
 
 
 class Options(Shaping, total=False):
@@ -164,7 +166,9 @@ def carry_out(training: Training, *, ray: bool, progress: bool) -> tuple[Study, 
         folder.write_record(order.out, order.steps, order.choices)
         done = {run.folder: folder.progress_of(order.out, run).steps for run in runs}
         waiting = [run for run in runs if done[run.folder] < order.steps]
-        with Overseer(done, order.steps, shown=progress) as overseer:
+        # So that the folder plays, and counts its trials, while it trains and if it is killed.
+        note = paced(lambda: folder.write_study(order.out, runs), _STUDY_SECONDS)
+        with Overseer(done, order.steps, note, shown=progress) as overseer:
             try:
                 if ray:
                     cluster.spread(order, training.composition, waiting, overseer)

@@ -14,14 +14,18 @@ if TYPE_CHECKING:
 
 # Training's lanes have seeds below this, and those of `evaluate` start at twice this.
 _FIRST_STREAM = 2**62
-_LONGEST = 100_000  # Steps, where no data ends an episode.
+_LONGEST = 100_000  # Steps, where no range ends an episode.
 
 
-def validate(model: Any, order: "Order", training: Composition, ranges: Ranges) -> dict[str, float]:
+def examination(training: Composition, ranges: Ranges) -> Composition:
+    """What validation plays."""
+    return held_out(training, "validation", ranges) if "validation" in ranges else training
+
+
+def validate(model: Any, order: "Order", composition: Composition) -> dict[str, float]:
     """The means of `return` and of the other results. Every call plays the same episodes, with
     the likeliest actions and with the statistics of training, which it leaves alone."""
     choices = order.choices
-    composition = held_out(training, "validation", ranges) if "validation" in ranges else training
     lanes = Lanes(composition, choices["validation_episodes"], order.threads, choices["grid"])
     masked = ALGORITHMS[choices["algorithm"]].actions == "masked"
     normaliser, memory, steps = model.get_vec_normalize_env(), None, 0
@@ -29,7 +33,7 @@ def validate(model: Any, order: "Order", training: Composition, ranges: Ranges) 
     try:
         lanes.seed(_FIRST_STREAM)
         observation = lanes.reset()
-        while running.any() and (ranges or steps < _LONGEST):
+        while running.any() and ("validation" in choices or steps < _LONGEST):
             masks = {"action_masks": lanes.action_masks()} if masked else {}
             seen = normaliser.normalize_obs(observation)
             actions, memory = model.predict(seen, memory, deterministic=True, **masks)

@@ -4,15 +4,17 @@ import json
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from .._batch import Batch
 from .._composition import Composition
 from .._errors import Error
 from .._recipe import Recipe
+from .pacing import paced
 
 _PAUSE = 0.2  # Seconds between looks.
+_RETRY = 1.0  # Seconds between tries of an edit that could not be composed.
 
 
 class Watcher:
@@ -20,38 +22,56 @@ class Watcher:
 
     def __init__(self, batch: Batch, check: Callable[[Composition], None]) -> None:
         self._batch, self._check = batch, check
-        self._libraries = _libraries(batch.composition)
         # The file may have been edited since it was read, so the first look compares with that.
-        self._seen = batch.composition.recipe.manifest.text(), self._builds()
+        self._text = batch.composition.recipe.manifest.text()
+        self._builds = _stamps(_libraries(batch.composition))
         self._looked = 0.0
+        self._composed = True
+        self._told = False
+        self._steps = 0
+        self._retry = paced(self._swap, _RETRY)
 
     def take_up_changes(self, steps: int) -> None:
         if time.monotonic() - self._looked < _PAUSE:
             return
-        self._looked = time.monotonic()
+        self._looked, self._steps = time.monotonic(), steps
         try:
             text = self._batch.composition.recipe.reread().manifest.text()
         except Error as error:
             text = str(error)
-        before, self._seen = self._seen, (text, self._builds())
-        if before == self._seen:
-            return
+        if (now := (text, _stamps(self._builds))) != (self._text, self._builds):
+            self._text, self._builds = now
+            self._told = False
+            self._swap()
+        elif not self._composed:  # It may name a plugin or a file that is yet to be made.
+            self._retry()
+
+    def _swap(self) -> None:
+        self._composed = False
         try:
             self._batch.move(
-                Recipe.reread, self._check, look_again=True, space_change=False, cold=False
+                Recipe.reread, self._consider, look_again=True, space_change=False, cold=False
             )
         except Error as error:
-            words = "step %d: not swapped, and training goes on as it was: %s"
-            logging.getLogger("envrack").warning(words, steps, error)
-        self._libraries = _libraries(self._batch.composition)
+            if not self._told or self._composed:
+                self._told = True
+                words = "step %d: not swapped, and training goes on as it was: %s"
+                logging.getLogger("envrack").warning(words, self._steps, error)
 
-    def _builds(self) -> dict[str, Any]:
-        return {path: _stamp(path) for path in self._libraries}
+    def _consider(self, composition: Composition) -> None:
+        """Its libraries are watched even if it is refused, since a rebuild may mend it."""
+        self._composed = True
+        self._builds = _stamps(_libraries(composition)) | self._builds
+        self._check(composition)
 
 
 def _libraries(composition: Composition) -> set[str]:
     libraries = json.loads(composition.native.fingerprints())["libraries"]
     return {library["path"] for library in libraries.values() if library.get("path")}
+
+
+def _stamps(paths: Iterable[str]) -> dict[str, Any]:
+    return {path: _stamp(path) for path in paths}
 
 
 def _stamp(path: str) -> Any:
