@@ -272,3 +272,31 @@ def test_seeds_give_a_spread_and_results_repeat_exactly():
     returns = [run["return"] for run in played["runs"]]
     assert len(set(returns)) == 3 and returns[0] == played["return"]
     assert played["over_runs"]["return"]["deviation"] == pytest.approx(np.std(returns, ddof=1))
+
+
+def test_the_benchmark_pays_no_funding_and_the_policy_of_its_name_does(caplog):
+    bars = bars_of(np.full(300, 0.001))
+    rates = pd.DataFrame({"funding_rate": 0.002}, bars.index + pd.Timedelta(hours=8))
+    exchange = simulated(funding={"table": "rates"})
+    manifest = trading(data={"bars": bars, "rates": rates}, exchange=exchange)
+    found = envrack.judge(manifest, "buy_and_hold", random=False)
+    funded, held = found.policies["buy_and_hold"], found.policies[found.benchmark]
+    assert funded.costs.funding > 6000 and funded.performance.total_return < 0
+    assert held.performance.total_return == pytest.approx(1.001**299 - 1)
+    assert held.exposure == pytest.approx(1)
+    assert all("stamped" in words for words in caplog.messages if "rates" in words)
+
+
+def test_the_benchmark_is_what_the_policy_buy_and_hold_does_when_nothing_hinders_it():
+    bars = {"type": "synthetic", "rows": 200, "symbols": 3, "halts": 0.1}
+    manifest = trading(
+        data={"bars": bars}, action={"type": "weights"}, exchange=simulated(fee=0.001)
+    )
+    policy, held = envrack.judge(manifest, "buy_and_hold", random=False).policies.values()
+    np.testing.assert_allclose(policy.curve.equity, held.curve.equity, rtol=1e-6)
+
+
+def test_rolls_do_not_lever_the_benchmark():
+    found = envrack.judge(ROOT / "examples/manifests/futures.json", random=False)
+    held = found.policies[found.benchmark]
+    assert held.exposure == pytest.approx(1, abs=0.01) and held.p_value == 1

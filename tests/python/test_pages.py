@@ -90,7 +90,13 @@ def test_the_command_s_page_names_funding_and_outlives_a_closed_pipe(cli):
     page = Page(cli.folder / "page.html")
     assert page.table("Costs")["constant:1"]["Funding"] == "-50.0%"
     assert "paid 50.0% (5,000) in funding" in page.text
-    assert "it sells nothing to pay its charges" in page.text
+    assert "but no funding" in page.text and "passes 100%" not in page.text
+
+
+def test_a_benchmark_that_has_become_levered_is_explained(judged, page_of):
+    held = replace(judged.policies[judged.benchmark], exposure=1.2)
+    levered = replace(judged, policies={**judged.policies, held.name: held})
+    assert "passes 100% as it sells nothing" in page_of(levered).text
 
 
 @pytest.mark.parametrize("symbols", [2, 4])

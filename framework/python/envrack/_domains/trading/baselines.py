@@ -79,16 +79,16 @@ BASELINES = {"buy_and_hold": holding}
 
 
 def benchmark(composition: Composition, start: str) -> tuple[Composition, Player]:
-    """The market itself at the same costs, which no gate, lot or cap on volume holds back.
+    """The market itself at the same fees, which no gate, lot or cap on volume holds back.
 
-    Each symbol is bought on its first bar from `start` on.
+    Each symbol is bought on its first bar from `start` on. It is owned, and so pays no funding.
     """
     place, venue = venue_of(composition)
     constants = composition.description["constants"]
     edits: dict[str, Any] = dict.fromkeys(("policy", "guard", "intended_leaks", "reward"))
     edits |= {"features": {"account": {"type": "account"}}, "env.episode.from": start}
     if venue["type"] == "simulated":
-        terms = _SIMULATED | {"max_volume_share": None, "lot": 1e-9}
+        terms = _SIMULATED | {"max_volume_share": None, "lot": 1e-9, "funding": None}
     elif venue["type"] == "order_book":
         terms = dict(_UNLEVERED)
     else:
@@ -96,7 +96,9 @@ def benchmark(composition: Composition, start: str) -> tuple[Composition, Player
     if not terms:
         edits["action"], choice = BuyAndHold([], 1 / constants.get("trading.leverage", 1)), "hold"
     elif (assets := len(constants["trading.symbols"])) == 1:
-        edits["action"], choice = {"type": "levels", "levels": [0, 1]}, "1"
+        # A roll keeps the count of contracts, whatever they are worth, and so would lever it.
+        rolls = venue.get("instrument", {}).get("type") == "future"
+        edits["action"], choice = {"type": "levels", "levels": [0, 1], "rebalance": rolls}, "1"
     else:
         edits["action"], choice = {"type": "weights"}, repr(1 / assets)
         terms["min_rebalance"] = 1e300

@@ -123,9 +123,10 @@ class MarketPage:
             table(["Policy", *header], rows),
             remark(
                 "All figures are after costs. The benchmark buys the market once, in equal parts, "
-                "with no gate and no leverage, and pays the same costs. Exposure is the mean size "
-                "of all positions over equity. Turnover is the value traded over equity, summed.",
-                "The benchmark's exposure passes 100% because it sells nothing to pay its charges."
+                "with no gate and no leverage. It pays the same fees and spread, but no funding. "
+                "Exposure is the mean size of all positions over equity. Turnover is the value "
+                "traded over equity, summed.",
+                "The benchmark's exposure passes 100% as it sells nothing to pay swaps or to roll."
                 * drained,
             ),
             charts.equity_chart([self._line(policy) for policy in self._all]),
