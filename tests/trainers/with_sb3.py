@@ -7,7 +7,8 @@ import pytest
 from envrack._trainers import ZeroBased
 from envrack.sb3 import VecEnv
 from gymnasium import spaces
-from stable_baselines3 import PPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
+from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from support.components import dice
@@ -109,3 +110,28 @@ def test_the_policy_s_actions_count_from_0_too():
     envs.reset()
     envs.step(envs.policy_actions())
     assert envs.policy_actions().tolist() == [3, 3]
+
+
+@pytest.mark.parametrize(
+    ("learner", "network", "action", "flatten"),
+    [
+        (PPO, "MultiInputPolicy", {"type": "levels"}, False),
+        (SAC, "MlpPolicy", {"type": "continuous"}, True),
+        (RecurrentPPO, "MlpLstmPolicy", {"type": "levels"}, True),
+        (MaskablePPO, "MultiInputPolicy", {"type": "hold_buy_sell", "mask": True}, False),
+    ],
+)
+def test_a_model_is_judged_on_what_it_does_in_its_own_env(learner, network, action, flatten):
+    episode = {"start": "first", "to": "2020-01-04"}
+    manifest = market(action=action, env={"type": "trading", "episode": episode})
+    envs = VecEnv(manifest, flatten=flatten)
+    model = learner(network, envs, seed=1, **({"buffer_size": 8} if learner is SAC else {}))
+    seen, state, done = envs.reset(), None, False
+    while not done:
+        masks = {"action_masks": envs.action_masks()} if learner is MaskablePPO else {}
+        actions, state = model.predict(seen, state=state, deterministic=True, **masks)
+        seen, _, [done], [info] = envs.step(actions)
+    found = envrack.judge(manifest, model, random=False).policies[learner.__name__]
+    assert found.fills and found.curve.equity[-1] == info["results"]["equity"]
+    with pytest.raises(envrack.InputError, match="it was trained on the observations"):
+        envrack.judge(manifest, model, set={"features.market.length": 9})
