@@ -1,6 +1,7 @@
 """How often `envrack.judge` finds skill where there is none, and misses it where there is some.
 
-It fails if a share is more than three standard errors from what it should be.
+It fails if a share is more than three standard errors on the wrong side, or if the mean of the fair
+cases is half as far from 5% either way.
 """
 
 import argparse
@@ -82,7 +83,7 @@ def main():
         print(f"  {name:36}{np.mean(hits):7.1%}{'  WRONG' * bool(wrong)}")
     fair = np.mean([hits for (_, skilled), hits in small.items() if not skilled])
     print(f"  {'all without skill':36}{fair:7.1%}")
-    return int(failed or abs(fair - 0.05) > margin)
+    return int(failed or abs(fair - 0.05) > margin / 2)
 
 
 if __name__ == "__main__":
