@@ -105,6 +105,11 @@ def test_a_helper_keeps_its_state_and_starts_anew_after_it_ends(cli):
         os.kill(int(found[-1][1]), 0)
 
 
+def test_a_helper_starts_without_gymnasium():
+    lines = "import sys, envrack._helper.__main__; print({'gymnasium', 'numpy'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", lines], text=True) == "set()\n"
+
+
 def test_nothing_is_imported_from_the_working_folder(cli):
     for name in ("json", "struct", "gymnasium", "nearby"):
         cli.write(f"{name}.py", "open('imported', 'w')")

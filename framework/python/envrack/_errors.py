@@ -1,6 +1,10 @@
 """Every error that envrack raises is an `Error`."""
 
-import gymnasium
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._reset_needed import ResetNeeded as ResetNeeded
 
 
 class Error(Exception):
@@ -13,10 +17,6 @@ class InputError(Error, ValueError):
 
 class ActionError(InputError):
     """An action was refused before any lane moved."""
-
-
-class ResetNeeded(InputError, gymnasium.error.ResetNeeded):
-    """A lane was asked to go on with no episode under way."""
 
 
 class Failure(Error, RuntimeError):
@@ -32,5 +32,12 @@ class ClosedError(Error, RuntimeError):
 
 
 # Tracebacks and pickles then give the public names.
-for _error in (Error, InputError, ActionError, ResetNeeded, Failure, BusyError, ClosedError):
+for _error in (Error, InputError, ActionError, Failure, BusyError, ClosedError):
     _error.__module__ = "envrack"
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> type[Error]:
+        if name != "ResetNeeded":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return import_module("._reset_needed", __package__).ResetNeeded
