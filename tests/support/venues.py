@@ -2,12 +2,13 @@
 
 import json
 import os
+import ssl
 import subprocess
 import sys
 import threading
 import time
 from decimal import Decimal
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPSConnection
 from urllib.parse import urlsplit
 
 from support.cli import ENVRACK, ROOT, trading
@@ -41,6 +42,17 @@ def wait_until(holds, seconds=120):
         time.sleep(0.1)
 
 
+def self_signed(folder, address="127.0.0.1"):
+    """A certificate with its key, which is its own authority."""
+    pem = folder / "self-signed.pem"
+    words = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout -"
+    names = ["-subj", "/CN=stand-in", "-addext", f"subjectAltName=IP:{address}"]
+    pem.write_bytes(
+        subprocess.run([*words.split(), *names], capture_output=True, check=True).stdout
+    )
+    return pem
+
+
 class StandIn:
     module, symbols, keys = "support.stand_in", SYMBOLS, KEYS
 
@@ -71,7 +83,12 @@ class StandIn:
 
     def __call__(self, **changes):
         """Sets attributes of the stand-in, and returns its state."""
-        connection = HTTPConnection(urlsplit(self.url).netloc)
+        address = urlsplit(self.url)
+        if address.scheme == "https":
+            trust = ssl.create_default_context(cafile=self.folder / "self-signed.pem")
+            connection = HTTPSConnection(address.netloc, context=trust)
+        else:
+            connection = HTTPConnection(address.netloc)
         connection.request("POST", "/control", json.dumps(changes))
         state = json.load(connection.getresponse())
         connection.close()

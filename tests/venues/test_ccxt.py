@@ -3,14 +3,17 @@
 import json
 import re
 from decimal import Decimal
+from itertools import product
 
 import pytest
 from support.cli import ROOT, read_csv
-from support.perpetuals import SYMBOLS, VENUES, in_full_only, in_full_or
+from support.perpetuals import IN_FULL, SYMBOLS, VENUES, in_full_only, in_full_or
 
 BTC, ETH, SOL = SYMBOLS
 SHORT, FLAT, LONG = range(3)
 LEVELS = {"type": "levels", "levels": [-1, 0, 1]}
+BY_QUANTITY = {"type": "order", "types": ["market"], "sizing": "quantity"}
+HOLD = {"side": "hold", "type": "market", "size": 0, "offset": 0}
 BRACKET = {"type": "bracket", "stops": [-0.02], "targets": [0.03], "size": 0.5}
 
 
@@ -97,13 +100,60 @@ def test_brackets_rest_at_the_venue_on_longs_and_shorts(cli, perpetuals, name):
 @pytest.mark.parametrize("name", in_full_or(VENUES, 3))
 def test_a_liquidation_is_booked_and_reported(cli, perpetuals, name):
     venue = still(perpetuals, name, 100, 125)
-    venue(margin_mode="isolated")
+    venue(margin_mode="isolated", penalty=0 if name == "bybit" else "0.002")
     half = {"type": "levels", "levels": [-0.5, 0]}
     manifest = venue.manifest({"leverage": 5, "margin": "isolated"}, action=half)
     rows, events, log = play(cli, manifest, [0, 0])
     assert rows[1]["position"] < 0 == rows[2]["position"]
     assert f"the venue liquidated {-rows[1]['position']} of {BTC} at 119." in log
     assert [it["cause"] for it in events if "cause" in it].count("liquidation") == 1
+    assert_books_agree(venue)
+
+
+@pytest.mark.parametrize("name", VENUES)
+@in_full_only
+def test_an_auto_deleveraging_is_booked_though_its_trades_lag(cli, perpetuals, name):
+    venue = still(perpetuals, name)
+    manifest = venue.manifest(action=BY_QUANTITY)
+    play(cli, manifest, [{"side": "sell", "type": "market", "size": 1, "offset": 0}])
+    venue(deleverage=["BTC", "0.4"], fill_lag=2)
+    assert f"the venue liquidated 0.4 of {BTC}" in play(cli, manifest, [HOLD])[2]
+    assert venue.position() == Decimal("-0.6")
+    assert_books_agree(venue)
+
+
+@pytest.mark.parametrize(("name", "lacks"), in_full_or([*product(VENUES, ["404", "blank"])], 6))
+def test_a_test_account_needs_no_book_and_no_ticker(cli, perpetuals, name, lacks):
+    """Nor, on Bitget, a list of fills."""
+    venue = still(perpetuals, name)
+    book = {"bybit": "orderbook", "okx": "books"}.get(name, "depth")
+
+    def play_without(paths, actions):
+        if lacks == "blank":
+            venue(blank={path: [] if name == "okx" else {} for path in paths})
+        else:
+            venue(script=[{"on": path, "fault": "404", "times": -1} for path in paths])
+        return play(cli, venue.manifest(action=LEVELS), actions)[2]
+
+    log = play_without([book, "ticker", "order/fills"], [LONG, SHORT])
+    assert log.count("sized at the bar's close") == 1
+    assert venue()["holding"] < -9
+    assert_books_agree(venue)
+    if IN_FULL:
+        assert "sized at the bar's close" not in play_without([book], [FLAT])
+        assert venue()["holding"] == 0
+
+
+@pytest.mark.parametrize(("name", "period"), [("binanceusdm", 60), ("okx", 1)])
+@in_full_only
+def test_short_bars_on_the_wall_clock(cli, perpetuals, name, period):
+    venue = perpetuals(name, "--wall-clock", "--period", period)
+    venue(bars_a_wait=int(period > 1), volatility=0.001)
+    venue(rate_limits=2)  # The source and the exchange each count their own requests for the time.
+    own = {"symbols": ["BTC-USDT-SWAP" if name == "okx" else "BTCUSDT"]}
+    manifest = venue.manifest(own, {"period": f"{period}s"}, action=LEVELS)
+    rows, _, _ = play(cli, manifest, [LONG, SHORT])
+    assert rows[1]["position"] > 0 > rows[2]["position"]
     assert_books_agree(venue)
 
 

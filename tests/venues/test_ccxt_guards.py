@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 from support.perpetuals import VENUES, in_full_only, in_full_or
+from support.venues import self_signed
 
 BUY_ONE = {"side": "buy", "type": "market", "size": 1, "offset": 0}
 ORDERS = {"type": "order", "types": ["market"], "sizing": "quantity"}
@@ -32,6 +33,48 @@ def test_an_order_with_no_clear_answer_is_looked_up_and_never_sent_again(
     state = venue()
     assert len(state["sent"]) == 7
     assert venue.position() == state["holding"] == 5
+
+
+@pytest.mark.parametrize(("name", "code"), [("binanceusdm", -2010), ("bybit", 10001)])
+@in_full_only
+def test_a_duplicate_under_a_general_code_is_no_refusal(cli, perpetuals, name, code):
+    venue = perpetuals(name)
+    venue(script=script("duplicate_after"), duplicate_code=code)
+    assert "looking up" in run(cli, venue.manifest(action=ORDERS), [BUY_ONE])
+    assert venue.position() == venue()["holding"] == 1
+
+
+@in_full_only
+def test_a_liquidation_that_cannot_be_looked_up_halts_and_says_so(cli, perpetuals):
+    venue = perpetuals("binanceusdm")
+    manifest = venue.manifest({"patience": "1s"}, action=ORDERS)
+    run(cli, manifest, [BUY_ONE])
+    venue(liquidate="BTC")
+    venue.fail("forceOrders", "404", times=-1)
+    assert "it was liquidated" in run(cli, manifest, [BUY_ONE], expect=1)
+    assert len(venue()["sent"]) == 1
+
+
+@in_full_only
+def test_real_money_is_not_traded_without_a_quote(cli, perpetuals):
+    venue = perpetuals("okx")
+    venue(test_account=False, blank={"books": [], "ticker": []})
+    manifest = venue.manifest({"real_money": True, "max_order_value": 300, "patience": "2s"})
+    assert "gives no quote" in run(cli, manifest, [1], "--allow", "real-money", expect=1)
+    assert venue()["sent"] == []
+
+
+@in_full_only
+def test_a_certificate_is_verified(cli, perpetuals, monkeypatch):
+    pem = self_signed(cli.folder)
+    venue, feed = perpetuals("bybit", "--certificate", pem), perpetuals("bybit")
+    for bars in (venue, feed):
+        manifest = venue.manifest(data={"bars": bars.source(history=5)})
+        assert "certificate cannot be verified" in run(cli, manifest, [1], expect=1)
+    assert venue()["requests"] == {}
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    run(cli, venue.manifest(), [1])
+    assert venue.position() == venue()["holding"] > 0
 
 
 @in_full_only

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support.cli import ENVRACK, read_csv, trading
 from support.stand_in.venue import KEY, SECRET
-from support.venues import wait_until
+from support.venues import self_signed, wait_until
 
 REAL = {"real_money": True, "max_order_value": 100}
 
@@ -253,13 +253,8 @@ def test_a_redirect_is_not_followed(cli, stock):
 
 
 def with_tls(cli, stand_in, address):
-    """A stand-in on HTTPS, and its certificate, which is its own authority."""
-    pem = cli.folder / "self-signed.pem"
-    words = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout -"
-    names = ["-subj", "/CN=stand-in", "-addext", f"subjectAltName=IP:{address}"]
-    pem.write_bytes(
-        subprocess.run([*words.split(), *names], capture_output=True, check=True).stdout
-    )
+    """A stand-in on HTTPS, and its certificate."""
+    pem = self_signed(cli.folder, address)
     return stand_in("binance", "--certificate", pem), pem
 
 

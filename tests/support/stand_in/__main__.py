@@ -1,9 +1,6 @@
 """Prints its address, and serves until its standard input closes."""
 
 import argparse
-import ssl
-import sys
-import threading
 
 from .alpaca import Alpaca
 from .binance import Binance
@@ -23,10 +20,4 @@ market = Market(options.seed, options.period, options.history, options.new_york)
 is_crypto = options.venue == "alpaca-crypto"
 venue = Binance(market) if options.venue == "binance" else Alpaca(market, is_crypto)
 server = StandIn(venue, options.seed)
-if options.certificate:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(options.certificate)
-    server.socket = context.wrap_socket(server.socket, server_side=True)
-threading.Thread(target=server.serve_forever, daemon=True).start()
-print(f"http{'s' * bool(options.certificate)}://127.0.0.1:{server.server_port}", flush=True)
-sys.stdin.read()
+server.serve_until_input_ends(options.certificate)

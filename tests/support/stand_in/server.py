@@ -3,6 +3,8 @@
 import contextlib
 import json
 import random
+import ssl
+import sys
 import threading
 import time
 from collections import Counter
@@ -38,6 +40,15 @@ class StandIn(ThreadingHTTPServer):
         self.requests = Counter()
         self.sent = []  # The client id and the bar of every order that came, taken or not.
         self.late = []
+
+    def serve_until_input_ends(self, certificate):
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+        print(f"http{'s' * bool(certificate)}://127.0.0.1:{self.server_port}", flush=True)
+        sys.stdin.read()
 
     def handle_error(self, request, client_address):
         """Clients are killed on purpose. Any other error is among the violations."""

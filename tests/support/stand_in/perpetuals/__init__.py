@@ -10,9 +10,9 @@
 
 Calling it sets attributes: those of StandIn (../server.py), Face (face.py) and Account
 (account.py), and those of Contract (contract.py), for one coin by its name or else for all. The
-commands are `skip` (seconds), `skip_bars`, `liquidate` (a coin) and `trade` ([coin, signed units],
-which the account's owner does by hand). server.py has what it returns. Amounts there are in units
-of the coin, also on OKX.
+commands are `skip` (seconds), `skip_bars`, `liquidate` (a coin), `deleverage` ([coin, units]) and
+`trade` ([coin, signed units], which the account's owner does by hand). server.py has what it
+returns. Amounts there are in units of the coin, also on OKX.
 
 The coins are BTC, ETH and SOL, against USDT. The account starts in one-way mode, with cross margin
 at 10x. Its keys are those of a test account, so OKX and Bitget want their header for one.

@@ -1,8 +1,6 @@
 """Prints its address, and serves until its standard input closes."""
 
 import argparse
-import sys
-import threading
 
 from .account import Account
 from .acme import Acme
@@ -20,10 +18,9 @@ parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--period", type=int, default=3600, help="seconds a bar")
 parser.add_argument("--history", type=int, default=60, help="bars that have already closed")
 parser.add_argument("--wall-clock", action="store_true", help="start the clock at the present")
+parser.add_argument("--certificate", help="a PEM file with its key, to serve HTTPS")
 options = parser.parse_args()
 
 account = Account(options.seed, options.period, options.history, options.wall_clock)
 server = PerpetualsStandIn(FACES[options.venue](account), options.seed)
-threading.Thread(target=server.serve_forever, daemon=True).start()
-print(f"http://127.0.0.1:{server.server_port}", flush=True)
-sys.stdin.read()
+server.serve_until_input_ends(options.certificate)

@@ -38,6 +38,9 @@ class Account:
         self.wallet = Decimal(1_000_000)
         self.maker_fee, self.taker_fee = Decimal("0.0002"), Decimal("0.0005")
         self.maintenance = Decimal("0.005")
+        self.penalty = (
+            ZERO  # The share of a liquidation's value that is billed apart from its fill.
+        )
         self.hedged = False  # Every order is then refused.
         self.partial = 0.0  # The chance that a fill is only a part. A market order's rest expires.
         self.halted = False  # Orders wait.
@@ -156,12 +159,24 @@ class Account:
             self.liquidate(contract, level)
 
     def liquidate(self, contract, price):
+        order = self.force(contract, abs(contract.position), price, "liquidation", self.maintenance)
+        if self.penalty:
+            fee = money(order.quantity * price * self.penalty)
+            self.enter(contract, ZERO, price, self.penalty, fee, is_penalty=True)
+
+    def deleverage(self, contract, quantity):
+        """Against a trader who is bankrupt, so at a worse price than the market's."""
+        price = contract.mark * Decimal("0.99" if contract.position > 0 else "1.01")
+        self.force(contract, quantity, on_grid(price, contract.tick), "adl", self.maker_fee)
+
+    def force(self, contract, quantity, price, kind, rate):
         for order in self.orders_in(contract):
             self.end(order, "canceled", "liquidation")
         side = -1 if contract.position > 0 else 1
-        order = Order(contract, "", side, abs(contract.position), price, "ioc", kind="liquidation")
-        self.trade(self.add(order), order.quantity, price, self.maintenance)
+        order = Order(contract, "", side, quantity, price, "ioc", kind=kind)
+        self.trade(self.add(order), quantity, price, rate)
         self.end(order, "filled")
+        return order
 
     def check(self, order):
         contract = order.contract

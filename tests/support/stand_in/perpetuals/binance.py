@@ -131,6 +131,8 @@ class Binance(BinanceAccount):
         return not is_old and not self.ended_unfilled(order, order.created + 3 * DAY)
 
     def client_id_of(self, order):
+        if order.kind == "adl":
+            return "adl_autoclose"
         prefix = "autoclose-" if order.kind == "liquidation" else "web_"
         return order.client_id or f"{prefix}{order.id}"
 
@@ -183,7 +185,8 @@ class Binance(BinanceAccount):
     def force_orders(self, given):
         span = self.span(given.whole("startTime"), given.whole("endTime"), 7)
         orders = self.listed(self.account.orders, given.get("symbol"), span)
-        orders = [it for it in orders if it.kind == "liquidation"]
+        kinds = {"LIQUIDATION": ["liquidation"], "ADL": ["adl"], "": ["liquidation", "adl"]}
+        orders = [it for it in orders if it.kind in given.choice("autoCloseType", kinds, "")]
         return list(map(self.order, orders[-given.limit(50, 100) :]))
 
     def terms(self, order):
@@ -264,8 +267,9 @@ class Binance(BinanceAccount):
         first, last = given.whole("startTime", usual), given.whole("endTime", now)
         rows = []
         for entry in self.listed(self.statement(), given.get("symbol")):
-            stamp = entry.created if entry.order else lateness(entry.created)
+            stamp = lateness(entry.created) if entry.is_funding else entry.created
             cost = "COMMISSION" if entry.order else "FUNDING_FEE"
+            cost = "INSURANCE_CLEAR" if entry.is_penalty else cost
             facts = {"symbol": self.symbol(entry.contract), "asset": "USDT", "time": stamp}
             facts |= {"tranId": entry.id, "tradeId": str(entry.id) if entry.order else ""}
             for kind, amount in ("REALIZED_PNL", entry.profit), (cost, -entry.fee):

@@ -10,6 +10,7 @@ window of candles holds its ends (here its start alone); that TP/SL orders end w
 and plan orders do not; the client id of the order that a trigger sets off; and the window of 30
 seconds for a signature. A waiting plan is `live` in the text, as here, and `not_trigger` in its
 example. An order's detail has `status` in the text, and `state` in its example, as here.
+Whether a transfer to the insurance fund names a symbol is not said, and here it does not.
 Left out: TP/SL preset on an order, and trailing stops.
 """
 
@@ -219,12 +220,12 @@ class Bitget(BitgetAccount):
         return order.kind or ("normal" if order.limit else "market")
 
     def direction(self, order):
-        is_forced = order.kind == "liquidation"
+        forced = {"liquidation": "burst_{}_single", "adl": "dte_sys_adl_{}_in_single_side_mode"}
         return self.position_mode() | {
             "symbol": self.symbol(order.contract),
             "side": side_of(order),
-            "tradeSide": "burst_" * is_forced + side_of(order) + "_single",
-            "enterPointSource": "SYS" if is_forced else "API",
+            "tradeSide": forced.get(order.kind, "{}_single").format(side_of(order)),
+            "enterPointSource": "SYS" if order.kind in forced else "API",
         }
 
     def terms(self, order):
@@ -298,7 +299,9 @@ class Bitget(BitgetAccount):
 
     def business(self, entry):
         if not entry.order:
-            return "contract_settle_fee"
+            return "risk_captital_user_transfer" if entry.is_penalty else "contract_settle_fee"
+        if entry.is_adl:
+            return f"adl_{side_of(entry.order)}_in_single_side_mode"
         return "burst_" * entry.is_liquidation + side_of(entry.order)
 
     def bills(self, given):
@@ -311,7 +314,7 @@ class Bitget(BitgetAccount):
     def bill(self, entry):
         return {
             "billId": self.order_id(entry),
-            "symbol": self.symbol(entry.contract),
+            "symbol": "" if entry.is_penalty else self.symbol(entry.contract),
             "amount": text(entry.profit if entry.order else -entry.fee),
             "fee": text(-entry.fee if entry.order else 0),
             "feeByCoupon": "",

@@ -9,7 +9,8 @@ Not confirmed there: that a reduce-only order is cut to the position; that a con
 position, and is deactivated when that closes; the sign of `execFee` for funding (paid is positive);
 the messages under 10001; that an amount off its grid is refused, and not rounded; and which bars a
 start alone gives. Older texts list cancelled orders for a week, and here it is a day.
-Left out: TP/SL attached to an order or a position.
+Left out: TP/SL attached to an order or a position. It has no `penalty`, since it takes a position
+over at the bankruptcy price.
 """
 
 from .account import Refusal
@@ -18,6 +19,7 @@ from .contract import Order, Trigger
 from .face import DAY, text
 
 LIFETIMES = {"GTC": "gtc", "IOC": "ioc", "FOK": "fok", "PostOnly": "post_only"}
+FORCED = {"liquidation": "CreateByTakeOver_PassThrough", "adl": "CreateByAdl_PassThrough"}
 CANCEL_TYPES = {
     "user": "CancelByUser",
     "reduce_only": "CancelByReduceOnly",
@@ -149,7 +151,7 @@ class Bybit(BybitAccount):
             "side": side_of(order.side),
             "orderType": "Limit" if limit else "Market",
             "stopOrderType": "Stop" if order.triggers else "",
-            "createType": "CreateByTakeOver_PassThrough" if order.kind else creator,
+            "createType": FORCED.get(order.kind, creator),
         }
 
     def order(self, order):
@@ -190,6 +192,8 @@ class Bybit(BybitAccount):
         return self.paged(given, rows, self.execution, 50, 100)
 
     def execution_type(self, entry):
+        if entry.is_adl:
+            return "AdlTrade"
         return "BustTrade" if entry.is_liquidation else "Trade" if entry.order else "Funding"
 
     def source(self, entry):
@@ -216,6 +220,8 @@ class Bybit(BybitAccount):
         }
 
     def transaction_type(self, entry):
+        if entry.is_adl:
+            return "ADL"
         return "LIQUIDATION" if entry.is_liquidation else "TRADE" if entry.order else "SETTLEMENT"
 
     def transactions(self, given):

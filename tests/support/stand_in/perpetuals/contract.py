@@ -115,7 +115,7 @@ class Order:
     reduce_only: bool = False
     triggers: list = field(default_factory=list)  # The first to be reached sets it off.
     tied: bool = False  # A trigger order that ends with the position.
-    kind: str = ""  # The venue's word for it, or "liquidation".
+    kind: str = ""  # The venue's word for it, or "liquidation" or "adl".
     id: int = 0
     bar: int = 0
     created: int = 0
@@ -149,7 +149,7 @@ class Order:
 
 @dataclass
 class Entry:
-    """A line of the account's statement: a fill, or with no order a payment of funding."""
+    """A line of the account's statement: a fill, or with no order funding or a penalty."""
 
     id: int
     created: int
@@ -164,6 +164,7 @@ class Entry:
     profit: Decimal = ZERO
     closed: Decimal = ZERO
     is_maker: bool = False
+    is_penalty: bool = False
 
     @property
     def value(self):
@@ -172,3 +173,11 @@ class Entry:
     @property
     def is_liquidation(self):
         return bool(self.order) and self.order.kind == "liquidation"
+
+    @property
+    def is_adl(self):
+        return bool(self.order) and self.order.kind == "adl"
+
+    @property
+    def is_funding(self):
+        return not self.order and not self.is_penalty

@@ -73,9 +73,11 @@ class Face(Venue):
         self.fill_lag = 0  # How many more reads of fills lack those of the newest order.
         self.funding_lag = 0  # Seconds until a payment of funding is listed.
         self.page = 10_000  # No list is longer, whatever was asked for.
+        self.blank = {}  # By a part of a path, what the venue gives as its result there.
         self.test_account = True
         self.rate_limits = 1  # The share of the venue's limits that is allowed. 0 lifts them.
         self.unsure_code = None  # Which of UNSURE the fault "unsure" gives; or any of them.
+        self.duplicate_code = None  # What the fault "duplicate" gives, if not the usual one.
         self.served = {}  # How many closed bars the source has seen, by coin.
         self.spent = Counter()
 
@@ -109,6 +111,9 @@ class Face(Venue):
                 self.spend(request, *cost)
             if signed:
                 self.check_signature(request)
+            for part, result in self.blank.items():
+                if part in request.path:
+                    return self.reply(result)
             return self.reply(route(self.given(request)))
         except Refusal as refusal:
             raise self.error(*self.explain(refusal)) from None
@@ -132,6 +137,8 @@ class Face(Venue):
         return self.error(*self.ERRORS["rate"])
 
     def duplicate(self):
+        if self.duplicate_code:
+            return self.error(self.duplicate_code, "Duplicate order sent.")
         return self.error(*self.ERRORS["duplicate"])
 
     def unsure(self):

@@ -9,7 +9,8 @@ Not confirmed there: the code for a reduce-only order beyond the position, and t
 the position as it fires; 51205 for a reduce-only `trigger` order, which users report; that a price
 off its tick is refused, and not rounded; the client id of the order that an algo order sets off;
 and that an isolated position's funding leaves `balChg` at 0. OKX keeps a cross and an isolated
-position side by side: here an order in the other mode is a violation. Left out: attached TP/SL.
+position side by side: here an order in the other mode is a violation. The bill for a penalty (109)
+is only in older copies of the text. Left out: attached TP/SL.
 """
 
 from .account import Refusal
@@ -20,6 +21,7 @@ from .okx_account import ERRORS, MARGIN_MODES, OkxAccount
 LIFETIMES = {"market": "ioc", "limit": "gtc", "post_only": "post_only", "ioc": "ioc", "fok": "fok"}
 CLIENT_ID = r"[A-Za-z0-9]{1,32}"
 ALGO_STATES = {None: "live", "triggered": "effective", "failed": "order_failed"}
+CATEGORIES = {"liquidation": "full_liquidation", "adl": "adl"}
 CANCEL_SOURCES = {"user": "1", "liquidation": "3", "unfilled": "14", "reduce_only": "22"}
 CANCEL_SOURCES["post_only"] = "31"
 
@@ -247,7 +249,7 @@ class Okx(OkxAccount):
             "ordType": order.kind if order.kind in LIFETIMES else plain,
             "state": {None: working, "filled": "filled"}.get(order.ending, "canceled"),
             "cancelSource": CANCEL_SOURCES.get(order.why, ""),
-            "category": "full_liquidation" if order.kind == "liquidation" else "normal",
+            "category": CATEGORIES.get(order.kind, "normal"),
             "source": "7" if order.parent else "",
             "px": text(order.limit, ""),
             "avgPx": text(order.average, ""),
@@ -282,13 +284,17 @@ class Okx(OkxAccount):
 
     def line(self, entry):
         order = entry.order
-        if not order:
+        if entry.is_penalty:
+            kinds = {"type": "5", "subType": "109"}
+        elif not order:
             kinds = {"type": "8", "subType": "173" if entry.fee > 0 else "174"}
         elif entry.is_liquidation:
             kinds = {"type": "5", "subType": "106" if order.side > 0 else "107"}
+        elif entry.is_adl:
+            kinds = {"type": "9", "subType": "127" if order.side > 0 else "128"}
         else:
             kinds = {"type": "2", "subType": "1" if order.side > 0 else "2"}
-        is_matched = order and not entry.is_liquidation
+        is_matched = order and not (entry.is_liquidation or entry.is_adl)
         ids = self.ids(order) if order else {"ordId": "", "clOrdId": ""}
         return (self.about(entry.contract) | kinds | ids) | {
             "billId": self.order_id(entry),

@@ -7,6 +7,7 @@ from .account import Refusal
 from .face import DAY, PASSWORD, Face, signature_of, text
 
 BARS = {f"{it}m": it * 60 for it in (1, 3, 5, 15, 30)} | {f"{it}H": it * 3600 for it in (1, 2, 4)}
+BARS["1s"] = 1
 BARS |= {"6Hutc": 21600, "12Hutc": 43200, "1Dutc": 86400}  # Without "utc" they open by UTC+8.
 MARGIN_MODES = ["cross", "isolated"]
 ERRORS = {

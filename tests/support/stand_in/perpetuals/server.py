@@ -48,6 +48,8 @@ class PerpetualsStandIn(StandIn):
             getattr(account, name)(value)
         elif name == "liquidate":
             account.liquidate(contracts[value], contracts[value].mark)
+        elif name == "deleverage":
+            account.deleverage(contracts[value[0]], Decimal(str(value[1])))
         elif name == "trade":
             units = Decimal(str(value[1]))
             account.place(Order(contracts[value[0]], "", 1 if units > 0 else -1, abs(units)))
@@ -69,7 +71,7 @@ class PerpetualsStandIn(StandIn):
         def by_coin(name):
             return {coin: getattr(it, name) for coin, it in account.contracts.items()}
 
-        payments = [entry for entry in account.statement if not entry.order]
+        payments = [entry for entry in account.statement if entry.is_funding]
         return {
             "now": account.now(),
             "wallet": account.wallet,

@@ -7,20 +7,22 @@ Quantities count units of the asset, and times are the venue's, in milliseconds.
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from decimal import Decimal
 from typing import Any, ClassVar, TypeVar
 
 from ...._errors import InputError
-from .faults import Declined, Trouble
+from .faults import Declined, Trouble, Unserved
 from .known import KnownLink, is_linear_perpetual
 from .link import Market
-from .records import DAY, TRIGGER, Forced, Held, Payment, Progress, Report, Terms, Ticket
+from .records import DAY, MINUTE, TRIGGER, Forced, Held, Payment, Progress, Report, Terms, Ticket
 from .replies import number
 
 T = TypeVar("T")
+#: How many milliseconds one of a venue's lists may lag behind another.
+_LAG = 3000
 
 
 class Account(ABC):
@@ -28,7 +30,6 @@ class Account(ABC):
     valid_for: ClassVar[int]
     #: How long it shows an order that was cancelled with nothing filled.
     shows_cancelled_for: ClassVar[int]
-    no_such_order: ClassVar[frozenset[int]]
     margin_is_by_symbol: ClassVar[bool] = True
 
     def __init__(
@@ -55,6 +56,7 @@ class Account(ABC):
             link.use_test_account()
         self._loaded_at = time.monotonic()
         self._missed_at: dict[str, float] = {}
+        self._unquoted: set[str] = set()
 
     # What each venue says in its own way.
 
@@ -87,6 +89,10 @@ class Account(ABC):
 
     @abstractmethod
     def forced(self, market: Market, start: int, end: int | None) -> Iterator[Forced]: ...
+
+    def penalties(self, start: int, end: int | None) -> Iterable[Payment]:
+        """What liquidations cost apart from their fills. One may name no market."""
+        return []
 
     def set_leverage(self, market: Market) -> None:
         self.exchange.set_leverage(self.plain_leverage, market["symbol"])
@@ -132,8 +138,23 @@ class Account(ABC):
         return {"symbols": symbols, "cash": free, "spendable": spendable}
 
     def quote(self, symbol: int) -> dict[str, float]:
-        book = self.exchange.fetch_order_book(self.markets[symbol]["symbol"], 5)
-        return {side: book[f"{side}s"][0][0] if book[f"{side}s"] else 0 for side in ("bid", "ask")}
+        """From the book, or else the ticker. Only a test account may do without both."""
+        name, sides = self.markets[symbol]["symbol"], ("bid", "ask")
+        with suppress(Unserved):
+            book = self.exchange.fetch_order_book(name, 5)
+            if book["bids"] and book["asks"]:
+                return {side: book[f"{side}s"][0][0] for side in sides}
+        with suppress(Unserved):
+            ticker = self.exchange.fetch_ticker(name)
+            if all(ticker[side] or ticker["last"] for side in sides):
+                return {side: ticker[side] or ticker["last"] for side in sides}
+        why = f"the venue gives no quote for {name}"
+        if not self.link.is_test:
+            raise Trouble(why)
+        if name not in self._unquoted:
+            self._unquoted.add(name)
+            self.link.notices.append(f"{why}, so orders are sized at the bar's close")
+        return dict.fromkeys(sides, 0)
 
     def terms(self, symbol: int, may_set: bool) -> dict[str, Any]:
         """Sets only what belongs to this symbol alone, and only while it has no position."""
@@ -212,14 +233,16 @@ class Account(ABC):
         return [vars(it) | {"id": key, "symbol": places[it.market_id]} for key, it in found.items()]
 
     def forced_fills(self, since: int) -> list[dict[str, Any]]:
-        found = {
-            (key := f"{market['id']}:{fill.id}"): vars(fill) | {"id": key, "symbol": place}
-            for place, market in enumerate(self.markets)
-            for span in self.weeks(since)
-            for fill in self.forced(market, *span)
-            if fill.time >= since
-        }
-        return sorted(found.values(), key=lambda fill: fill["time"])
+        try:
+            fills = self._forced_since(since)
+        except Unserved as why:  # The core then says that the position may have been liquidated.
+            raise Declined(str(why)) from None
+        if fills:
+            self._add_penalties(fills)
+        return [
+            vars(fill) | {"id": f"{self.markets[place]['id']}:{name}", "symbol": place}
+            for (place, name), fill in fills.items()
+        ]
 
     # For the subclasses.
 
@@ -255,13 +278,43 @@ class Account(ABC):
         try:
             return call(query)
         except Declined as why:
-            if why.code in self.no_such_order:
+            if why.code in self.link.no_such_order:
                 return None
             raise
 
     def fee_in_cash(self, market: Market, paid: Decimal, currency: str, value: Decimal) -> Decimal:
         """A fee in the venue's own coin counts against the strategy at the manifest's rate."""
         return paid if currency.upper() == market["settleId"] or not paid else value * self.fee
+
+    def stays_missing(self, name: str) -> bool:
+        """Whether it has now been missed for longer than a list lags."""
+        return time.monotonic() > self._missed_at.setdefault(name, time.monotonic()) + _LAG / 1000
+
+    def _forced_since(self, since: int) -> dict[tuple[int, str], Forced]:
+        return {
+            (place, fill.id): fill
+            for place, market in enumerate(self.markets)
+            for span in self.weeks(since)
+            for fill in self.forced(market, *span)
+            if fill.time >= since
+        }
+
+    def _add_penalties(self, fills: dict[tuple[int, str], Forced]) -> None:
+        """Each joins the fee of the fill that is nearest in time. It may be listed after that."""
+        times = [fill.time for fill in fills.values()]
+        if (early := max(times) + _LAG - self.link.now()) > 0:
+            self.link.errands.ask({"wait": min(early, _LAG)})
+        spans = self.weeks(min(times) - MINUTE)
+        listed = {(it.market_id, it.id): it for span in spans for it in self.penalties(*span)}
+        for penalty in listed.values():
+            gaps = [
+                (abs(fill.time - penalty.time), key)
+                for key, fill in fills.items()
+                if penalty.market_id in ("", self.markets[key[0]]["id"])
+            ]
+            if gaps and min(gaps)[0] <= MINUTE:
+                key = min(gaps)[1]
+                fills[key] = replace(fills[key], fee=fills[key].fee + penalty.amount)
 
     def _say_set(self, market: Market, name: str, old: object, new: object) -> None:
         self.link.notices.append(
@@ -272,7 +325,7 @@ class Account(ABC):
         """Whether an order that was once seen has stayed missing, as an old cancelled one does."""
         if not order.legs or self.link.now() < order.sent_at + self.shows_cancelled_for:
             return False
-        return time.monotonic() > self._missed_at.setdefault(order.id, time.monotonic()) + 3
+        return self.stays_missing(order.id)
 
 
 def contract_size(market: Market) -> Decimal:

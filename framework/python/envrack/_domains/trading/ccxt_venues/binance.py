@@ -10,8 +10,8 @@ from .account import Account, from_trades, with_trigger
 from .faults import Trouble
 from .known import KnownLink
 from .link import Market, Reply, Rows
-from .records import DAY, Forced, Held, Payment, Progress, Report, Terms, Ticket
-from .replies import codes, given, milliseconds, number, rows
+from .records import DAY, MINUTE, Forced, Held, Payment, Progress, Report, Terms, Ticket
+from .replies import advisory, codes, given, milliseconds, number, rows
 
 _FINAL = ("FILLED", "CANCELED", "REJECTED", "EXPIRED", "EXPIRED_IN_MATCH")
 _PAGE = 1000
@@ -28,6 +28,8 @@ class VenueLink(KnownLink):
     barred = codes(-1002, -1011, -1022, -2014, -2015, -2017)
     too_fast = codes(-1003, -1015)
     out_of_time = codes(-1021, -5028)
+    no_such_order = codes(-2013)
+    no_such_path = -5000
 
     def make_exchange(self) -> Any:
         kind = "binanceusdm" if self.only_perpetuals else self.venue
@@ -57,14 +59,13 @@ class VenueLink(KnownLink):
 class VenueAccount(Account):
     valid_for = 5000
     shows_cancelled_for = 3 * DAY
-    no_such_order = codes(-2013)
 
     def largest_market_order(self, market: Market) -> Any:
         return (market["limits"].get("market") or {}).get("max")
 
     def held(self) -> list[Held]:
         return [
-            Held(it["symbol"], number(it["positionAmt"]), number(it["liquidationPrice"]))
+            Held(it["symbol"], number(it["positionAmt"]), advisory(it, "liquidationPrice"))
             for it in rows(self.exchange.fapiPrivateV3GetPositionRisk(self.only("symbol")))
         ]
 
@@ -107,22 +108,25 @@ class VenueAccount(Account):
         )
 
     def funding(self, start: int, end: int | None) -> Iterator[Payment]:
-        return self._income("FUNDING_FEE", start, end, self.only("symbol"))
+        return self._income("FUNDING_FEE", start, end)
 
     def forced(self, market: Market, start: int, end: int | None) -> Iterator[Forced]:
-        symbol = {"symbol": market["id"]}
-        span = given(startTime=start, endTime=end, limit=100)
-        orders = rows(self.exchange.fapiPrivateGetForceOrders(symbol | span))
-        orders = [it for it in orders if it["status"] in _FINAL and number(it["executedQty"])]
-        penalties = list(self._income("INSURANCE_CLEAR", start, end, symbol)) if orders else []
-        for order in orders:
-            time = milliseconds(order["time"])
-            fee = self._trades(market, order["orderId"], time).fee
-            for penalty in penalties:
-                if order is min(orders, key=lambda it: abs(int(it["time"]) - penalty.time)):
-                    fee += penalty.amount
+        query = given(symbol=market["id"], startTime=start, endTime=end, limit=100)
+        for order in rows(self.exchange.fapiPrivateGetForceOrders(query)):
             quantity, value = number(order["executedQty"]), number(order["cumQuote"])
-            yield Forced(str(order["orderId"]), time, order["side"] == "BUY", quantity, value, fee)
+            if order["symbol"] != market["id"] or order["status"] not in _FINAL or not quantity:
+                continue
+            name, time = str(order["orderId"]), milliseconds(order["time"])
+            trades = self._trades(market, name, time)
+            fee = trades.fee
+            if trades.filled < quantity:
+                if not self.stays_missing(f"{market['id']}:{name}"):
+                    raise Trouble("the trades of a liquidation are not yet listed")
+                fee += (value - trades.value) * self.fee
+            yield Forced(name, time, order["side"] == "BUY", quantity, value, fee)
+
+    def penalties(self, start: int, end: int | None) -> Iterator[Payment]:
+        return self._income("INSURANCE_CLEAR", start, end)
 
     def _order(
         self, market: Market, ticket: Ticket, asked: str, shown: str, name: str
@@ -142,7 +146,7 @@ class VenueAccount(Account):
 
     def _trades(self, market: Market, order_id: object, since: int) -> Progress:
         query = {"symbol": market["id"], "orderId": order_id, "limit": _PAGE}
-        spans = list(self.weeks(since - 60_000))
+        spans = list(self.weeks(since - MINUTE))
         found: dict[int, Any] = {}
         for start, end in spans:
             # With no span it gives the last seven days.
@@ -156,13 +160,11 @@ class VenueAccount(Account):
             total += Progress(number(trade["qty"]), value, fee)
         return total
 
-    def _income(
-        self, kind: str, start: int, end: int | None, symbol: dict[str, str]
-    ) -> Iterator[Payment]:
+    def _income(self, kind: str, start: int, end: int | None) -> Iterator[Payment]:
         found: dict[tuple[str, str], Payment] = {}
         while True:
             query = given(incomeType=kind, startTime=start, endTime=end, limit=_PAGE)
-            page = rows(self.exchange.fapiPrivateGetIncome(query | symbol))
+            page = rows(self.exchange.fapiPrivateGetIncome(query | self.only("symbol")))
             for it in page:
                 if it["incomeType"] == kind:
                     time, paid = milliseconds(it["time"]), -number(it["income"])

@@ -8,14 +8,15 @@ from typing import Any
 import ccxt
 
 from .account import Account, from_trades, with_trigger
-from .faults import Declined, Trouble
+from .faults import Declined, Trouble, Unserved
 from .known import KnownLink
 from .link import Market, Reply, Rows
 from .records import DAY, Forced, Held, Payment, Progress, Report, Terms, Ticket
-from .replies import codes, given, milliseconds, number, pages, rows
+from .replies import advisory, codes, given, milliseconds, number, pages, rows
 
 _UNIFIED_ACCOUNT = 40085
 _FUNDING_BILL = "contract_settle_fee"
+_INSURANCE_BILL = "risk_captital_user_transfer"  # So Bitget spells it.
 
 
 class VenueLink(KnownLink):
@@ -42,6 +43,8 @@ class VenueLink(KnownLink):
     )
     too_fast = codes(429)
     out_of_time = codes(40004, 40005, 40008, 40911)
+    no_such_order = codes(40109, 40768, 40819, 43001, 43020, 43025, 45057)
+    no_such_path = 40404
 
     def make_exchange(self) -> Any:
         # Otherwise CCXT asks which kind the account is, and takes any failure for an answer.
@@ -80,7 +83,6 @@ class VenueLink(KnownLink):
 class VenueAccount(Account):
     valid_for = 30_000
     shows_cancelled_for = DAY
-    no_such_order = codes(40109, 40768, 40819, 43001, 43020, 43025, 45057)
 
     def largest_market_order(self, market: Market) -> Any:
         return market["info"].get("maxMarketOrderQty")
@@ -91,7 +93,7 @@ class VenueAccount(Account):
             Held(
                 it["symbol"].upper(),
                 number(it["total"]) * {"long": 1, "short": -1}[it["holdSide"]],
-                max(number(it["liquidationPrice"] or 0), Decimal(0)),
+                advisory(it, "liquidationPrice"),
             )
             for it in rows(self.exchange.privateMixGetV2MixPositionAllPosition(query)["data"])
             if number(it["total"])
@@ -157,16 +159,17 @@ class VenueAccount(Account):
 
     def funding(self, start: int, end: int | None) -> Iterator[Payment]:
         query = given(businessType=_FUNDING_BILL, startTime=start, endTime=end)
-        for it in self._list(self.exchange.privateMixGetV2MixAccountBill, query, "bills"):
-            if it["businessType"] == _FUNDING_BILL:
-                time = milliseconds(it["cTime"])
-                yield Payment(it["billId"], it["symbol"].upper(), time, -number(it["amount"]))
+        return (_as_payment(it, it["symbol"]) for it in self._bills(_FUNDING_BILL, query))
+
+    def penalties(self, start: int, end: int | None) -> Iterator[Payment]:
+        bills = self._bills(_INSURANCE_BILL, given(startTime=start, endTime=end))
+        return (_as_payment(it, it.get("symbol") or "") for it in bills)
 
     def forced(self, market: Market, start: int, end: int | None) -> Iterator[Forced]:
         for it in self._fills(market, given(startTime=start, endTime=end)):
-            kind, by_venue = it["tradeSide"], it["enterPointSource"].lower() == "sys"
+            kind = it["tradeSide"]
             if kind.startswith(("burst_", "dte_sys_adl_")) or (
-                by_venue and kind.startswith("reduce_")
+                kind.startswith("reduce_") and it["enterPointSource"].lower() == "sys"
             ):
                 fill = self._progress(market, it)
                 time, buys = milliseconds(it["cTime"]), it["side"] == "buy"
@@ -205,10 +208,22 @@ class VenueAccount(Account):
         executed, final = number(order["baseVolume"]), status in ("filled", "canceled", "cancelled")
         progress = ticket.booked
         if executed != progress.filled:
-            fills = self._fills(market, {"orderId": order["orderId"]})
-            own = (self._progress(market, it) for it in fills if it["orderId"] == order["orderId"])
-            progress = from_trades(executed, final, sum(own, Progress()))
+            progress = from_trades(executed, final, self._traded(market, order))
         return Report(progress, final, status, [order["orderId"]])
+
+    def _traded(self, market: Market, order: dict[str, Any]) -> Progress:
+        """The fills come first, since only they say in which coin a fee was paid."""
+        try:
+            fills = list(self._fills(market, {"orderId": order["orderId"]}))
+        except Unserved:
+            filled = number(order["baseVolume"])
+            return Progress(filled, filled * number(order["priceAvg"]), -number(order["fee"]))
+        own = (it for it in fills if it["orderId"] == order["orderId"])
+        return sum((self._progress(market, it) for it in own), Progress())
+
+    def _bills(self, kind: str, query: dict[str, Any]) -> Iterator[Any]:
+        found = self._list(self.exchange.privateMixGetV2MixAccountBill, query, "bills")
+        return (it for it in found if it["businessType"] == kind)
 
     def _fills(self, market: Market, query: dict[str, Any]) -> Iterator[Any]:
         call = self.exchange.privateMixGetV2MixOrderFills
@@ -226,6 +241,13 @@ class VenueAccount(Account):
     def _list(self, call: Any, query: dict[str, Any], name: str) -> Iterator[Any]:
         def fetch(paging: dict[str, Any]) -> tuple[list[Any], Any]:
             data = call(self._product() | query | paging)["data"]
+            if not data:
+                raise Unserved(f"the reply has no {name}")
             return rows(data[name] or []), data.get("endId")
 
         return pages(fetch, "idLessThan", 100)
+
+
+def _as_payment(bill: dict[str, Any], symbol: str) -> Payment:
+    time = milliseconds(bill["cTime"])
+    return Payment(bill["billId"], symbol.upper(), time, -number(bill["amount"]))

@@ -10,8 +10,8 @@ from .account import Account
 from .faults import Barred, Halt
 from .known import KnownLink
 from .link import Market, Reply
-from .records import DAY, Forced, Held, Payment, Progress, Report, Terms, Ticket
-from .replies import codes, given, milliseconds, number, pages, rows
+from .records import DAY, MINUTE, Forced, Held, Payment, Progress, Report, Terms, Ticket
+from .replies import advisory, codes, given, milliseconds, number, pages, rows
 
 _FINAL = ("Filled", "Cancelled", "Rejected", "PartiallyFilledCanceled", "Deactivated")
 _LINEAR = {"category": "linear"}
@@ -28,6 +28,8 @@ class VenueLink(KnownLink):
     barred = codes(10003, 10004, 10005, (10007, 10010), 10024, 10027, 10028, 33004)
     too_fast = codes(429, 10006, 10018, 10429)
     out_of_time = codes(10002)
+    no_such_order = codes(110001)
+    no_such_path = 10017
 
     def make_exchange(self) -> Any:
         # Otherwise CCXT asks which kind the account is, with a call that needs more rights.
@@ -56,7 +58,6 @@ class VenueLink(KnownLink):
 class VenueAccount(Account):
     valid_for = 5000
     shows_cancelled_for = DAY
-    no_such_order = codes(110001)
     margin_is_by_symbol = False
 
     def largest_market_order(self, market: Market) -> Any:
@@ -68,7 +69,7 @@ class VenueAccount(Account):
         for it in self._list(self.exchange.privateGetV5PositionList, query, 200):
             if size := number(it["size"]):
                 signed = size * {"Buy": 1, "Sell": -1}[it["side"]]
-                held.append(Held(it["symbol"], signed, number(it["liqPrice"] or 0)))
+                held.append(Held(it["symbol"], signed, advisory(it, "liqPrice")))
         return held
 
     def free_margin(self) -> Decimal:
@@ -110,7 +111,7 @@ class VenueAccount(Account):
         query = _LINEAR | {"symbol": market["id"], "orderLinkId": ticket.id}
         # The first list has the open orders and some recent ones. The second covers seven days.
         places = [(self.exchange.privateGetV5OrderRealtime, query)]
-        spans = list(self.weeks(ticket.sent_at - 60_000))
+        spans = list(self.weeks(ticket.sent_at - MINUTE))
         for start, end in spans:
             span = given(startTime=start, endTime=end) if len(spans) > 1 else {}
             places.append((self.exchange.privateGetV5OrderHistory, query | span))

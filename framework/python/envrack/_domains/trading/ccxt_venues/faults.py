@@ -13,6 +13,10 @@ class Trouble(Fault):
     """No usable answer came, so an order may or may not exist."""
 
 
+class Unserved(Trouble):
+    """The host has no such endpoint, or has nothing to say on it. To the core it is `Trouble`."""
+
+
 class TurnedAway(Fault):
     """The request had no effect, for a reason that may pass."""
 

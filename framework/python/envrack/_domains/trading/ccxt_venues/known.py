@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
-from .faults import Barred, Declined, Trouble, TurnedAway
+from .faults import Barred, Declined, Trouble, TurnedAway, Unserved
 from .link import Link, Market, Reply, Rows
 
 
@@ -23,6 +23,8 @@ class KnownLink(Link, ABC):
     barred: ClassVar[frozenset[int]]
     too_fast: ClassVar[frozenset[int]]
     out_of_time: ClassVar[frozenset[int]]
+    no_such_order: ClassVar[frozenset[int]]
+    no_such_path: ClassVar[int]
     #: Headers with which CCXT claims an order for its own broker account.
     tags: ClassVar[tuple[str, ...]] = ()
     #: Marks a request as the test account's, where that is on the real host.
@@ -75,7 +77,8 @@ class KnownLink(Link, ABC):
         except (LookupError, TypeError, ValueError, AttributeError):
             if reply.status == 429:  # From the gateway, so it went no further.
                 raise TurnedAway(f"{reply.summary}, too many requests") from None
-            raise Trouble(f"{reply.summary}, with a reply that is not the venue's") from None
+            fault = Unserved if reply.status == 404 else Trouble
+            raise fault(f"{reply.summary}, with a reply that is not the venue's") from None
         if code == 0 and reply.status < 300:
             return
         why = f"{reply.summary}, error {code}: {words}"
@@ -87,7 +90,11 @@ class KnownLink(Link, ABC):
             raise TurnedAway(why)
         if code in self.barred:
             raise Barred(why, self.advice_for(code))
-        if code not in self.declined:
+        is_about_an_order = code in self.no_such_order
+        if code == self.no_such_path or (reply.status == 404 and not is_about_an_order):
+            raise Unserved(why)
+        # Some codes are catch-alls, such as Binance's -2010 and Bybit's 10001.
+        if code not in self.declined or "duplicate" in str(words).lower():
             raise Trouble(why)
         refusal = Declined(why)
         refusal.code = code

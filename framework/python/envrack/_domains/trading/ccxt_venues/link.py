@@ -15,7 +15,7 @@ import ccxt
 
 from ...._errors import InputError
 from .errands import Errands
-from .faults import Declined, Trouble, TurnedAway
+from .faults import Declined, Trouble, TurnedAway, Unserved
 from .replies import milliseconds
 
 Market = dict[str, Any]
@@ -209,5 +209,5 @@ class Link:
         self.judge(reply, url, method, headers, body)
         # CCXT would read any of these as a list with nothing in it.
         if parsed in (None, {}) or isinstance(parsed, str):
-            raise Trouble(f"{summary}, with a reply that says nothing")
+            raise (Unserved if parsed == {} else Trouble)(f"{summary}, with an empty reply")
         return parsed

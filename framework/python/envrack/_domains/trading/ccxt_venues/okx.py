@@ -4,15 +4,18 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
+import ccxt
+
 from .account import Account, contract_size, with_trigger
 from .faults import Halt, Trouble
 from .known import KnownLink
 from .link import Market, Reply
 from .records import HOUR, Forced, Held, Payment, Progress, Report, Terms, Ticket
-from .replies import codes, given, milliseconds, number, pages, rows
+from .replies import advisory, codes, given, milliseconds, number, pages, rows
 
 _SWAP = {"instType": "SWAP"}
-_FUNDING_BILL = "8"
+_LIQUIDATION_BILL, _FUNDING_BILL = "5", "8"
+_PENALTY = "109"
 _LIQUIDATED_OR_DELEVERAGED = codes((100, 107), (125, 128))
 
 
@@ -31,6 +34,11 @@ class VenueLink(KnownLink):
     barred = codes(50007, 50030, 50100, 50101, (50103, 50111), 50113, 50114, (50119, 50121))
     too_fast = codes(50011, 50040, 50061, 51113)
     out_of_time = codes(50102, 50112)
+    no_such_order = codes(51603)
+    no_such_path = 404
+
+    def make_exchange(self) -> Any:
+        return ccxt.okx({"timeframes": {"1s": "1s"}})  # OKX has them, and CCXT leaves them out.
 
     def error_in(self, reply: Reply) -> tuple[int, str]:
         code = int(reply.body["code"])
@@ -46,7 +54,6 @@ class VenueLink(KnownLink):
 class VenueAccount(Account):
     valid_for = 30_000
     shows_cancelled_for = 2 * HOUR
-    no_such_order = codes(51603)
 
     _held_modes: dict[str, str] | None = None
 
@@ -65,7 +72,7 @@ class VenueAccount(Account):
                     f"the account has both a cross and an isolated position in {it['instId']}",
                     "close one of them at OKX",
                 )
-            held.append(Held(it["instId"], contracts, number(it["liqPx"] or 0)))
+            held.append(Held(it["instId"], contracts, advisory(it, "liqPx")))
         self._held_modes = modes
         return held
 
@@ -109,12 +116,11 @@ class VenueAccount(Account):
         return with_trigger(stop["algoId"], state, ended, orders)
 
     def funding(self, start: int, end: int | None) -> Iterator[Payment]:
-        query = self.only("instId") | given(type=_FUNDING_BILL, begin=start, end=end)
-        for it in self._list(self.exchange.privateGetAccountBillsArchive, query):
-            if it["type"] == _FUNDING_BILL:
-                # An isolated position pays out of its own margin.
-                gain = number(it["balChg"] or 0) or number(it["posBalChg"] or 0)
-                yield Payment(it["billId"], it["instId"], milliseconds(it["ts"]), -gain)
+        return map(_as_payment, self._bills(_FUNDING_BILL, start, end))
+
+    def penalties(self, start: int, end: int | None) -> Iterator[Payment]:
+        bills = self._bills(_LIQUIDATION_BILL, start, end)
+        return (_as_payment(it) for it in bills if it["subType"] == _PENALTY)
 
     def forced(self, market: Market, start: int, end: int | None) -> Iterator[Forced]:
         query = given(instId=market["id"], begin=start, end=end)
@@ -123,6 +129,11 @@ class VenueAccount(Account):
                 fill = self._progress(market, it, "fillSz", "fillPx")
                 time, buys = milliseconds(it["ts"]), it["side"] == "buy"
                 yield Forced(it["billId"], time, buys, fill.filled, fill.value, fill.fee)
+
+    def _bills(self, kind: str, start: int, end: int | None) -> Iterator[Any]:
+        query = self.only("instId") | given(type=kind, begin=start, end=end)
+        found = self._list(self.exchange.privateGetAccountBillsArchive, query)
+        return (it for it in found if it["type"] == kind)
 
     def _mode(self, market: Market) -> str:
         """That of the position, or else the manifest's, or else the default of `simulated`."""
@@ -163,3 +174,9 @@ class VenueAccount(Account):
             return page, page and page[-1]["billId"]
 
         return pages(fetch, "after", 100)
+
+
+def _as_payment(bill: dict[str, Any]) -> Payment:
+    # An isolated position pays out of its own margin.
+    gain = number(bill["balChg"] or 0) or number(bill["posBalChg"] or 0)
+    return Payment(bill["billId"], bill["instId"], milliseconds(bill["ts"]), -gain)

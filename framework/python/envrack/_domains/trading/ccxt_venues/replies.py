@@ -14,6 +14,11 @@ def number(value: Any) -> Decimal:
     return exact
 
 
+def advisory(row: dict[str, Any], name: str) -> Decimal:
+    """A price that is only shown, and never booked or traded on. It is 0 if there is none."""
+    return max(number(row.get(name) or 0), Decimal(0))
+
+
 def rows(value: Any) -> list[Any]:
     """A list. An empty object or text in its place must not read as "none"."""
     if not isinstance(value, list):
