@@ -51,6 +51,7 @@ def test_no_order_is_doubled_and_the_books_agree(cli, perpetuals, name, case):
     venue = perpetuals(name, "--seed", SEED)
     # At 25x, isolated, a move of 3.5% liquidates.
     wild = {"volatility": 0.025, "margin_mode": "isolated"} if leverage > 2 else {}
+    venue(penalty=0 if name == "bybit" else "0.002")
     venue(partial=0.25, fault_rate=0.02, funding_hours=2, seconds_a_miss=15, **wild)
     venue(
         script=[{"on": "ORDER", "fault": it, "after": 3} for it in ("kill_after", "timeout_after")]

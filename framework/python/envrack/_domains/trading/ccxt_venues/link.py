@@ -22,6 +22,8 @@ Market = dict[str, Any]
 Rows = list[list[Any]]
 
 _URL_MARKS = "!$%&'()*+,/:;=?@[]~"
+#: The rest is left for a clock that is a little off, and for other components at this address.
+_SHARE_OF_LIMIT = 0.8
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
@@ -165,21 +167,24 @@ class Link:
         exchange, params = self.exchange, params or {}
         config = rest[-1] if rest else {}
         cost = exchange.calculate_rate_limiter_cost(api, method, path, params, config)
-        if not self.reports_usage:
-            self._spend(path if self.counts_by_path else "", cost * exchange.rateLimit)
-        return type(exchange).fetch2(exchange, path, api, method, params, *rest)
+        cost *= 0 if self.reports_usage else exchange.rateLimit
+        spent = self._spent[path if self.counts_by_path else ""]
+        self._make_room(spent, cost)
+        try:
+            return type(exchange).fetch2(exchange, path, api, method, params, *rest)
+        finally:  # It counts from its arrival, which may be as late as this.
+            spent.append((self.now(), cost))
 
-    def _spend(self, account: str, cost: float) -> None:
-        spent = self._spent[account]
+    def _make_room(self, spent: deque[tuple[int, float]], cost: float) -> None:
+        allowed = self.rate_window * _SHARE_OF_LIMIT
         while spent:
             # A clock that was set back must not make the wait longer.
             age, window = abs(self.now() - spent[0][0]), max(self.rate_window, spent[0][1])
             if age < window:
-                if self.order_time or sum(it[1] for it in spent) + cost <= self.rate_window:
+                if self.order_time or sum(it[1] for it in spent) + cost <= allowed:
                     break
                 self.errands.ask({"wait": int(window - age) + 1})
             spent.popleft()
-        spent.append((self.now(), cost))
 
     def _fetch(
         self, url: str, method: str = "GET", headers: Any = None, body: str | None = None
