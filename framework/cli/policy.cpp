@@ -97,6 +97,14 @@ std::string entry_for(const std::string& given) {
                           "in JSON, or a folder that `envrack train` wrote"));
 }
 
+/// Whether `entry` has nothing but the type of the manifest's own policy.
+bool names_own_policy(const std::string& entry, const Manifest& manifest) {
+  const Json written = parse_json(manifest.written, "the manifest");
+  const auto own = written.find("policy");
+  return own != written.end() && own->contains("type") &&
+         Json::parse(entry) == Json{{"type", own->at("type")}};
+}
+
 }  // namespace
 
 std::string policy_option(const Arguments& arguments) {
@@ -114,8 +122,10 @@ std::string choose_policy(const std::string& given, Manifest& manifest) {
     manifest.overrides.push_back({"policy", "null"});
     return given;
   }
+  const std::string entry = entry_for(given);
+  if (!given.starts_with('{') && names_own_policy(entry, manifest)) return of_manifest;
   // First, so that --set reaches its parameters.
-  manifest.overrides.insert(manifest.overrides.begin(), {"policy", entry_for(given)});
+  manifest.overrides.insert(manifest.overrides.begin(), {"policy", entry});
   return of_manifest;
 }
 

@@ -89,6 +89,9 @@ struct Registry::State {
         remarks += concat("\n  '", name, "' exists, but its kind is ", kind_name(info.kind));
       }
     }
+    if (kind == ENVRACK_KIND_POLICY) {
+      remarks += "\n  --policy also takes the path of a folder that `envrack train` wrote";
+    }
     for (const PluginProblem& problem : problems) {
       remarks += concat("\n  skipped ", to_utf8(problem.path), ": ", problem.reason);
     }

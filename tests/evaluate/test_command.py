@@ -6,6 +6,7 @@ import re
 import envrack
 import numpy as np
 import pytest
+from support.cli import ROOT
 from support.gym import market
 from support.networks import save_toy
 
@@ -93,6 +94,54 @@ def test_a_study_plays_each_fold_on_its_own_test_range(cli):
     assert played["runs"][2]["return"] == played["return"] != played["runs"][3]["return"]
 
 
+def test_a_studys_trials_count_however_its_policy_is_given(cli):
+    for seed in (0, 1):
+        trained(cli.folder / f"study/{seed}", seed, train=(1, 5), test=(5, 10))
+    content = {"envrack_study": 1, "runs": [{"folder": "0"}, {"folder": "1"}], "chosen": "0"}
+    study = cli.write("study/study.json", content | {"trials": 12, "unfinished": 1}).parent
+    expected = judge(study).policies["study"]
+    for given in (study / "0", envrack.load_policy(study), envrack.load_policy(study / "0")):
+        found = judge(given)
+        one = found.policies["0"]
+        assert (found.trials, one.deflated_sharpe) == (12, expected.deflated_sharpe)
+        assert "of its 2 runs made a profit: their mean is" in found.verdict.headline
+        assert one.warnings == ("Its study is unfinished, with 1 run still to train; resume it.",)
+    both = judge(study / "0", study / "1")
+    assert both.trials == 12 and str(both).count("of its 2 runs made a profit") == 2
+    assert judge(trained(study / "stranger", train=(1, 5))).trials == 1
+
+
+def test_a_lone_runs_checkpoints_are_trials_and_their_loss_gets_a_warning(cli):
+    save_toy(cli.folder / "lone", market(), training={"validation_score": 0.1})
+    policy = envrack.load_policy(cli.folder / "lone")
+    assert "study.json is missing" in judge(policy).all_warnings()[-1]
+    content = {"envrack_study": 1, "runs": [{"folder": "."}], "chosen": ".", "trials": 10}
+    cli.write("lone/study.json", content)
+    found = judge(policy)
+    assert found.trials == 10 and "study.json" not in str(found.all_warnings())
+
+
+def test_a_bare_type_keeps_the_manifests_parameters_and_no_notice_comes_twice(caplog):
+    manifest = market(
+        action={"type": "levels", "levels": [-0.3, 0, 0.3]},
+        policy={"type": "momentum", "length": 3},
+    )
+    found = envrack.judge(manifest, ["momentum", {"type": "momentum"}], random=False).policies
+    assert found["momentum"].entry["length"] == 3 != found["momentum (2)"].entry["length"]
+    assert sum("the nearest" in words for words in caplog.messages) == 1
+
+
+def test_seeds_that_replay_one_history_buy_no_significance():
+    manifest = ROOT / "examples/manifests/relative_alpha.json"
+    pick = {"stock": "stocks[0,1] > stocks[1,1] ? 0 : 1", "conviction": 1}
+    rules = [formula(pick | {"direction": direction}) for direction in (0, 1)]
+    span = {"start": "2023-01-01", "end": "2023-07-01"}
+    found = envrack.judge(manifest, rules, seeds=1000, set={"data.bars.regime_length": 0}, **span)
+    ahead = max(found.policies.values(), key=lambda one: one.mean_return.mean)
+    assert (ahead.p_value, ahead.verdict.grade, found.verdict.grade) == (None, *["unproven"] * 2)
+    assert "more seeds add no evidence" in " ".join(ahead.verdict.reasons)
+
+
 class Guess(envrack.Component):
     """It pays for repeating a coin, five times."""
 
@@ -125,6 +174,7 @@ def test_an_env_that_is_no_market_has_no_word_of_trading(monkeypatch):
 
     with pytest.raises(envrack.InputError, match="cannot play the range"):
         envrack.judge(manifest, start="2020")
+    assert "Means of 1 episode." in str(envrack.judge(manifest, policies, seeds=1))
     monkeypatch.setattr("envrack._evaluate.episodes.MOST_STEPS", 3)
     stopped = envrack.judge(manifest, policies, seeds=4).policies["sees"]
     assert stopped.returns.tolist() == [3] * 4 and "stopped after 3" in stopped.warnings[0]

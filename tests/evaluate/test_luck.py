@@ -34,6 +34,24 @@ def test_a_fast_or_slow_signal_is_found(memory):
     assert np.mean(np.array(found) < 0.05) >= 0.9
 
 
+@pytest.mark.parametrize("start", [0, 100, 500, 800])
+def test_one_window_chosen_with_hindsight_scores_no_worse_than_its_opposite(start):
+    window = np.isin(np.arange(1000), np.arange(start, start + 200)).astype(float)
+    for seed in range(20):
+        returns = fair_returns(seed, 1000)
+        right = window * np.sign(returns[window > 0].mean() - returns.mean())
+        assert p_value(right, returns) <= 0.5 <= p_value(-right, returns)
+
+
+def test_one_window_chosen_blindly_seldom_looks_like_skill():
+    small = []
+    for seed in range(400):
+        start, length = np.random.default_rng([seed, 1]).integers([0, 10], [700, 300])
+        window = np.isin(np.arange(1000), np.arange(start, start + length)).astype(float)
+        small.append(p_value(window, fair_returns(seed, 1000, "rising")) < 0.05)
+    assert np.mean(small) < 0.07
+
+
 def test_a_position_that_is_only_kept_up_has_no_timing():
     returns = fair_returns(0, 1000, "rising")
     for weights in (np.zeros(1000), np.full(1000, 2.0), 1 + 0.01 * np.sign(returns)):

@@ -226,6 +226,54 @@ def test_skill_in_sample_or_in_one_run_of_many_is_not_good():
     assert grades == ["good", "unproven", "unproven", "unproven"]
 
 
+def test_waiting_for_a_rally_is_timing_but_one_trade_is_too_few():
+    rally = np.isin(np.arange(1000), np.arange(300, 350))
+    bars = bars_of(fair_returns(0, 1000) + 0.01 * rally)
+    manifest = trading(data={"bars": bars}, action=LEVELS, exchange=simulated(short=True))
+    long, short = (only(manifest, Script(1 + side * rally[1:])) for side in (1, -1))
+    assert long.p_value < 0.01 and short.p_value > 0.9
+    assert long.decisions == pytest.approx(2) and long.verdict.grade == "unproven"
+    assert "too few decisions" in long.verdict.headline
+
+
+def test_runs_that_lose_on_the_whole_contradict_a_good_one():
+    found, held = envrack.judge(planted(rows=500), random=False).policies.values()
+    runs = spread_of([Run("", 0, 0, {"return": gain}) for gain in (0.1, 0.1, -0.5)])
+    verdict = verdict_on(replace(found, spread=runs), held, 1, False)
+    assert verdict.grade == "unproven" and "2 of its 3 runs" in verdict.headline
+
+
+def test_interest_on_idle_cash_lifts_the_sharpe_ratio_and_not_the_deflated_one():
+    returns = fair_returns(0, 500)
+    bars = bars_of(returns - returns.mean() + 0.05 / 365)
+    manifest = trading(data={"bars": bars}, action={"type": "levels", "levels": [0, 0.01]})
+    found = only(manifest, "constant:1", set={"exchange.cash_rate": 0.05})
+    assert found.performance.sharpe > 15
+    assert found.deflated_sharpe == pytest.approx(0.5, abs=0.1)
+    assert "mostly interest" in found.verdict.headline
+    assert "interest" not in only(manifest, "constant:1").verdict.headline
+
+
+def test_orders_that_a_gate_stops_are_counted_everywhere(tmp_path):
+    manifest = trading(
+        data={"bars": bars_of(np.zeros(41))},
+        action={"type": "levels", "levels": [0, 1], "rebalance": True},
+        exchange=[{"type": "limits", "max_gross": 0.5}, simulated()],
+    )
+    found = envrack.judge(manifest, {"greedy": "constant:1"}, random=False)
+    greedy, held = found.to_json()["policies"].values()
+    assert (greedy["fills"], greedy["trimmed_orders"], greedy["rejected_orders"]) == (1, 1, 39)
+    assert "rejected 39 of its orders" in greedy["warnings"][0] and not held["warnings"]
+    assert ["rejected", "orders", "39", "0"] in map(str.split, str(found).splitlines())
+    found.write_page(tmp_path / "page.html")
+    assert ">39<" in (tmp_path / "page.html").read_text()
+
+
+def test_no_fee_breaks_even_what_loses_without_one():
+    found = only(trading(data={"bars": bars_of(np.full(30, -0.01))}), "constant:1")
+    assert found.fills and found.break_even_fee is None
+
+
 def test_many_trials_make_a_modest_result_luck():
     once, often = (only(planted(rows=250), trials=trials) for trials in (1, 10**6))
     assert (once.verdict.grade, often.verdict.grade) == ("good", "unproven")

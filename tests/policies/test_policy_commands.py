@@ -28,6 +28,7 @@ def actions(cli, manifest, *options):
         (["--policy", "constant:1"], 1),
         (["--policy", json.dumps(formula("1"))], 1),
         (["--policy", "formula", "--set", "policy.expression=0"], 0),
+        (["--policy", "formula"], 2),
         (["--policy", "buy_and_hold"], 2),
     ],
 )
@@ -46,6 +47,7 @@ def test_random_actions_are_as_without_a_policy_even_a_broken_one(cli):
         ("momentom", "did you mean 'momentum'"),
         ("levels", "its kind is action"),
         ("runs/none", "a folder that `envrack train` wrote"),
+        ("frist", "a folder that `envrack train` wrote"),
         ('{"type": ', "--policy"),
         ("", "--policy"),
     ],

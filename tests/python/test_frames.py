@@ -197,6 +197,10 @@ def test_a_table_that_nothing_reads_gets_a_warning(caplog):
     assert not caplog.records
     envrack.make(market(), data={"Bars": bars()})
     assert "data.Bars: no component reads" in caplog.text
+    mood = {"features.mood": {"type": "sentiment", "table": "news", "column": "score"}}
+    news = pd.DataFrame({"score": [0.5]}, pd.to_datetime(["2020-01-01T00:30"], utc=True))
+    envrack.make(market(), data={"news": news, "btc": bars()}, set=mood)
+    assert "data.btc: no component reads" in caplog.text and "data.news: no" not in caplog.text
 
 
 def test_times_with_and_without_a_zone_may_share_a_frame(from_csv):

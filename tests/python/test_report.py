@@ -288,6 +288,7 @@ def test_names_stay_text(cli, report):
         (None, [], "No such file"),
         ("", [], "no column 'lane'"),
         (b"\xff\xfe\x00", [], "UTF-8"),
+        ('{"event": "fill", "step": 1}\n', [], "and no trace"),
         (HEADER, [], "no rows"),
         (f"{HEADER},x,x\n", [], "one name"),
         (f"{HEADER}\n0,0,0,0,0,0\n0,0,1", [], "line 3 has 3 cells"),

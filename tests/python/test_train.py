@@ -232,12 +232,27 @@ def test_a_study_chooses_within_its_last_fold_and_counts_every_candidate(tmp_pat
     folds = {"train": "50d", "test": "25d"}
     training = planned(daily(), tmp_path, seeds=2, folds=folds, validation="10d")
     begin(training, [9.0, 1.0, -3.0, -2.0])
-    folder.write_study(tmp_path, training.runs)
+    folder.write_study(tmp_path, training.runs, 10)
+    assert json.loads((tmp_path / "study.json").read_text())["unfinished"] == 4
+    folder.write_study(tmp_path, training.runs, 9)
     study = json.loads((tmp_path / "study.json").read_text())
     assert (study["envrack_study"], study["chosen"], study["trials"]) == (1, "fold-1-seed-1", 12)
+    assert study["unfinished"] == 0
     assert [(run["fold"], run["seed"], run["validation_score"]) for run in study["runs"]] == [
         (0, 0, 9), (0, 1, 1), (1, 0, -3), (1, 1, -2)
     ]  # fmt: skip
+
+
+def test_data_that_fall_in_no_fold_get_a_notice(caplog):
+    planned(daily(), folds={"train": "50d", "test": "25d"})
+    assert "no fold" not in caplog.text
+    planned(daily(), folds={"train": "50d", "test": "30d"})
+    assert f"from {day(80)} to {day(100)} are in no fold" in caplog.text
+
+
+def test_minutes_meant_as_months_are_blamed_on_the_folds():
+    with pytest.raises(envrack.InputError, match=r'^folds: .*six months are "182d"'):
+        planned(daily(), folds={"train": "10d", "test": "6m"})
 
 
 def test_a_checkpoint_keeps_every_type_and_loads_no_pickle(tmp_path):

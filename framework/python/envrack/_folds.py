@@ -11,6 +11,7 @@ from ._values import truth
 
 Range = tuple[str, str]
 
+SIX_MONTHS = "pandas.DateOffset(months=6)"
 _MOST_FOLDS = 10_000
 
 
@@ -42,7 +43,7 @@ def walk_forward(
         if len(folds) == _MOST_FOLDS:
             raise InputError(
                 f'test: that makes more than {_MOST_FOLDS} folds; "6m" is six minutes, and six '
-                "months are pandas.DateOffset(months=6)"
+                f"months are {SIX_MONTHS}"
             )
         begin = first if anchored else max(first, split - train)
         a, b, c = (iso_time(time, "a fold") for time in (begin, split, stop))

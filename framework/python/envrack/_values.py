@@ -116,3 +116,7 @@ def nanoseconds(times: Array, what: str) -> Array:
     if (lost := (fine.astype(times.dtype) != times) & ~np.isnat(times)).any():
         raise InputError(f"{what}: the time {times[lost].flat[0]} is outside 1678 to 2261")
     return np.require(fine.view(np.int64), requirements=["C", "A"])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

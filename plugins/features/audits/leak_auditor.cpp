@@ -1,5 +1,6 @@
 // Feature `leak_audit`: records what the agent sees at each bar, and searches that for leaks.
 #include <algorithm>
+#include <envrack/kit/tables.hpp>
 #include <envrack/trading/bars.hpp>
 #include <map>
 #include <set>
@@ -36,7 +37,7 @@ class LeakAuditor {
       : ends_(trading::execution_bars(setup).known_at()),
         bar_(setup.input<std::int64_t>("bar")),
         cells_(observed_cells(setup)),
-        search_(setup, scope()) {
+        search_(setup, scope(setup)) {
     find_stray_marks(setup);
     intended_ =
         std::erase_if(cells_, [&](const auto& cell) { return search_.is_intended(cell.column); });
@@ -97,9 +98,15 @@ class LeakAuditor {
   }
 
  private:
-  trading::LeakSearch::Scope scope() const {
+  trading::LeakSearch::Scope scope(const Setup& setup) const {
     const std::size_t columns = std::clamp<std::size_t>(cells_.size(), 1, most_cells);
-    return {columns, std::min(most_compared / columns, trading::LeakSearch::Scope().samples)};
+    trading::LeakSearch::Scope scope{.columns = columns};
+    scope.samples = std::min(most_compared / columns, scope.samples);
+    scope.may_lack_period = std::ranges::any_of(kit::table_names(setup), [&](const auto& name) {
+      const Table table = setup.table(name);
+      return table.timed() && table.period() == 0;
+    });
+    return scope;
   }
 
   void find_stray_marks(const Setup& setup) {

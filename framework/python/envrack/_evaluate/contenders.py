@@ -15,7 +15,7 @@ from .._values import text
 from ..components import Component
 from .players import Constant, Given, Player, Plugin, Random
 from .playing import require_simulation, without_policy
-from .training import Study, Training, study_in, training_in
+from .training import Study, Training, study_of, training_in
 
 _CONSTANT = "constant:"
 MOST_POLICIES = 100
@@ -42,7 +42,8 @@ class Contender:
     def runs(self) -> Iterator["Contender"]:
         """Each policy of its study, if there are several."""
         for folder in self.study.folders if len(self.study.folders) > 1 else ():
-            composition = self.composition.edited({"policy.path": folder})
+            entry = {"policy": {"type": "trained", "path": str(folder)}}
+            composition = self.composition.edited({"policy.path": folder} if self.entry else entry)
             yield Contender(folder.name, Plugin(), composition, training=training_in(folder))
 
 
@@ -71,11 +72,18 @@ def _contenders(
         return _plugin(Composition(edited, base))
 
     found: list[Contender] = []
-    if policies is None and json.loads(recipe.manifest.text()).get("policy") is not None:
+    own = json.loads(recipe.manifest.text()).get("policy")
+    own_type = own.get("type") if isinstance(own, dict) else own
+    if policies is None and own is not None:
         found.append(with_entry({}))
     for name, policy in _named(policies):
         entry = _entry_of(policy)
-        one = _outside(policy, base, flatten) if entry is None else with_entry({"policy": entry})
+        if entry is None:
+            one = _outside(policy, base, flatten)
+        elif isinstance(policy, str) and policy == own_type and entry == {"type": policy}:
+            one = with_entry({})
+        else:
+            one = with_entry({"policy": entry})
         found.append(replace(one, name=unused(name or one.name, [other.name for other in found])))
     if edits and not any(one.entry for one in found):
         raise InputError(f"{next(iter(edits))}: no policy here has parameters; leave this out")
@@ -107,7 +115,8 @@ def _outside(policy: Any, base: Composition, flatten: bool | None) -> Contender:
     given = Given(policy)
     if isinstance(policy, TrainedPolicy):
         training = Training(policy.training, policy.fingerprints)
-        return Contender(policy.folder.name, given, base, training=training)
+        study = study_of(policy.folder, training)
+        return Contender(policy.folder.name, given, base, training=training, study=study)
     name = getattr(policy, "__name__", type(policy).__name__).strip("<>")
     return Contender(name, given, base, given.wants_flat(flatten))
 
@@ -148,6 +157,7 @@ def _plugin(composition: Composition) -> Contender:
     usual = Path(os.path.abspath(composition.recipe.manifest.parts()[1] / entry["path"]))
     above = Path(os.path.abspath(record)).parents
     folder = usual if usual in above else next((a for a in above if a.name == usual.name), above[0])
+    training = training_in(folder)
     return Contender(
-        folder.name, Plugin(), composition, False, training_in(folder), study_in(folder)
+        folder.name, Plugin(), composition, False, training, study_of(folder, training)
     )

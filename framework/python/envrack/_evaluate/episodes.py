@@ -8,13 +8,13 @@ import numpy as np
 from scipy.stats import permutation_test
 
 from .._errors import InputError
-from .._values import Array
+from .._values import Array, counted
 from .brief import LEVEL, Brief, chance_among, run_of, spread_of
 from .contenders import Contender
 from .players import Random
 from .playing import Job, play
 from .resampling import mean_of
-from .result import Episodes, Estimate, Evaluation, Spread, Verdict
+from .result import Episodes, Estimate, Evaluation, Grade, Spread, Verdict
 from .training import Span, iso, words_for
 
 _SEEDS, _LANES = 100, 64
@@ -82,7 +82,8 @@ def _judged(
     returns = played.results["return"]
     means = {name: mean_of(values) for name, values in played.results.items()}
     mean, length = means.pop("return"), means.pop("length")
-    p_value = None if by_chance is None or baseline else _p_value(returns - by_chance)
+    untested = baseline or _replays_history(brief)
+    p_value = None if by_chance is None or untested else _p_value(returns - by_chance)
     runs = []
     for run in one.runs():
         span = brief.span_of_run(run, one)
@@ -91,7 +92,9 @@ def _judged(
     overlaps = one.training.overlaps(brief.span, dated=False) if one.training else []
     warnings = overlaps + (one.training.other_data(brief.base) if one.training else [])
     if played.stopped:
-        warnings.append(f"{played.stopped} episodes were stopped after {MOST_STEPS:,} steps.")
+        warnings.append(
+            f"It stopped after {MOST_STEPS:,} steps in {counted(played.stopped, 'episode')}."
+        )
     spread = spread_of(runs)
     verdict = _verdict(brief, returns, mean, by_chance, p_value, spread, bool(overlaps))
     return Episodes(
@@ -102,12 +105,18 @@ def _judged(
         adjusted_p_value=None if p_value is None else brief.adjusted(p_value),
         spread=spread,
         verdict=None if baseline else verdict,
-        warnings=(*warnings, *brief.notices_of(one)),
+        warnings=(*warnings, *one.study.warnings, *brief.notices_of(one)),
         returns=returns,
         mean_return=mean,
         length=length,
         results=means,
     )
+
+
+def _replays_history(brief: Brief) -> bool:
+    """Then all seeds share the luck of one stretch of time, and are no independent evidence."""
+    tables = brief.base.description["tables"]
+    return any("first" in table and brief.base.native.is_read(n) for n, table in tables.items())
 
 
 def _p_value(leads: Array) -> float:
@@ -130,24 +139,34 @@ def _verdict(
     in_sample: bool,
 ) -> Verdict:
     within = " ({:.4g} to {:.4g})".format(*mean.interval) if mean.interval else ""
-    reasons = [f"Its mean return over {len(returns):,} episodes is {mean.mean:.4g}{within}."]
-    if by_chance is None or p_value is None:
+    episodes = counted(len(returns), "episode")
+    reasons = [f"Its mean return over {episodes} is {mean.mean:.4g}{within}."]
+    if by_chance is None:
         return Verdict("unproven", "It was compared with nothing.", tuple(reasons))
-    adjusted, usual = brief.adjusted(p_value), float(by_chance.mean())
-    odds = chance_among(p_value, adjusted, brief.trials)
-    reasons.append(f"Random play gets {usual:.4g} on the same seeds ({odds}).")
+    usual, odds = float(by_chance.mean()), ""
+    if p_value is not None:
+        odds = f" ({chance_among(p_value, brief.adjusted(p_value), brief.trials)})"
+    reasons.append(f"Random play gets {usual:.4g} on the same seeds{odds}.")
+    if p_value is None:
+        reasons.append(
+            "Its episodes replay the same timed data, so more seeds add no evidence. There is no "
+            "p-value, and the intervals hold for this stretch of time alone."
+        )
     runs = spread.runs if spread else ()
     ahead = sum(run.figures["return"] > usual for run in runs)
-    if runs:
-        reasons.append(f"{ahead} of its study's {len(runs)} runs beat random play.")
+    grade: Grade = "unproven"
     if mean.mean <= usual:
-        return Verdict("bad", "It does no better than random play.", tuple(reasons))
-    if in_sample:
+        grade, headline = "bad", "It does no better than random play."
+    elif in_sample:
         headline = "It was judged on data that it learned on, which proves nothing."
-    elif adjusted >= LEVEL:
+    elif p_value is None:
+        headline = "It beats random play on one stretch of history, which may be luck."
+    elif brief.adjusted(p_value) >= LEVEL:
         headline = "Its lead over random play cannot be told from luck."
     elif runs and ahead <= len(runs) / 2:
         headline = "It beats random play, but most runs of its study do not."
     else:
-        return Verdict("good", "It beats random play by more than luck explains.", tuple(reasons))
-    return Verdict("unproven", headline, tuple(reasons))
+        grade, headline = "good", "It beats random play by more than luck explains."
+    if runs:
+        headline += f" {ahead} of its study's {len(runs)} runs beat random play."
+    return Verdict(grade, headline, tuple(reasons))

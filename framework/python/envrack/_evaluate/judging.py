@@ -6,7 +6,8 @@ A domain's module `judging` may have its own `judge(brief)`, in place of that of
 import inspect
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -55,23 +56,40 @@ def judge(
     trials = None if trials is None else whole_number(trials, "trials", 1, MOST_TRIALS)
     asked = (_time(start, "from"), _time(end, "to"))
 
-    base, named = contenders_in(manifest, policies, flatten, options)
-
-    brief = Brief(
-        title=Path(manifest).name if isinstance(manifest, str | os.PathLike) else "manifest",
-        base=base,
-        contenders=named,
-        span=asked if asked != (None, None) else _usual_span(named, base),
-        seeds=numbers,
-        trials=_trials(trials, named),
-        random=truth(random, "random"),
-    )
-    found: Evaluation = (part_of(base.description, "judging") or episodes).judge(brief)
+    with _no_notice_twice():
+        base, named = contenders_in(manifest, policies, flatten, options)
+        brief = Brief(
+            title=Path(manifest).name if isinstance(manifest, str | os.PathLike) else "manifest",
+            base=base,
+            contenders=named,
+            span=asked if asked != (None, None) else _usual_span(named, base),
+            seeds=numbers,
+            trials=_trials(trials, named),
+            random=truth(random, "random"),
+        )
+        found: Evaluation = (part_of(base.description, "judging") or episodes).judge(brief)
     logged = tuple(words for one in named for words in brief.notices_of(one))
     for warning in found.all_warnings():
         if not warning.endswith(logged):
             logging.getLogger("envrack").warning("%s", warning)
     return found
+
+
+@contextmanager
+def _no_notice_twice() -> Iterator[None]:
+    """Each policy, run and baseline composes the manifest again."""
+    logger, said = logging.getLogger("envrack"), set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        new = record.getMessage() not in said
+        said.add(record.getMessage())
+        return new
+
+    logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_new)
 
 
 def _time(value: Any, what: str) -> int | None:
@@ -88,7 +106,8 @@ def _usual_span(named: list[Contender], base: Composition) -> Span:
 
 
 def _trials(stated: int | None, named: list[Contender]) -> int:
-    evident = max(sum(one.study.trials for one in named), 1)
+    studies = {one.study.home or one.name: one.study.trials for one in named}  # Each counts once.
+    evident = max(sum(studies.values()), 1)
     if stated is not None and stated < evident:
         raise InputError(
             f"trials: these policies and their studies are {evident} trials already; "

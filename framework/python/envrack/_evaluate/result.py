@@ -21,7 +21,7 @@ Grade = Literal["good", "unproven", "bad"]
 @dataclass(frozen=True)
 class Verdict:
     grade: Grade
-    #: One sentence.
+    #: What to read if nothing else is.
     headline: str
     #: The sentences that it rests on.
     reasons: tuple[str, ...] = ()

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from .._program import printable
+from .._values import counted
 from .brief import chance
 from .result import Episodes, Estimate, Evaluation, Interval, Judged, Run
 from .training import iso
@@ -81,7 +82,8 @@ def episodes_text(evaluation: Evaluation) -> str:
     for name in dict.fromkeys(name for one in policies for name in one.results):
         rows.append([name, *(_estimate(one.results.get(name)) for one in policies)])
     rows.append(["p-value", *(shown_chance(one.p_value) for one in policies)])
-    scope = f"Means of {len(evaluation.seeds):,} episodes, with 95% intervals."
+    intervals = ", with 95% intervals" * any(one.mean_return.interval for one in policies)
+    scope = f"Means of {counted(len(evaluation.seeds), 'episode')}{intervals}."
     return as_text(evaluation, scope, rows, ".4g")
 
 

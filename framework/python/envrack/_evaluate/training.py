@@ -12,6 +12,7 @@ from .._composition import Composition
 from .._errors import InputError
 from .._saved import folder as folders
 from .._times import to_time
+from .._values import counted
 
 #: From and to. None is open.
 Span = tuple[int | None, int | None]
@@ -61,6 +62,9 @@ class Study:
     folders: tuple[Path, ...] = ()
     #: How many policies were tried to arrive at the chosen one.
     trials: int = 1
+    #: Where its study.json is.
+    home: Path | None = None
+    warnings: tuple[str, ...] = ()
 
 
 def training_in(folder: Path) -> Training:
@@ -68,16 +72,34 @@ def training_in(folder: Path) -> Training:
     return Training(record["training"], record["fingerprints"])
 
 
-def study_in(folder: Path) -> Study:
-    """Call `training_in` first, which refuses a file that is no study."""
-    if not (file := folder / folders.STUDY).exists():
-        return Study()
+def study_of(folder: Path, training: Training) -> Study:
+    """The study in this folder, or the one that has it as a run: choosing a run tries them all."""
+    folder = folder.resolve()
+    for home in (folder, folder.parent):
+        if (home / folders.STUDY).exists():
+            study = _study_in(home)
+            if home == folder or folder in (run.resolve() for run in study.folders):
+                return study
+    options = training.record.get("options")
+    has_rivals = isinstance(options, Mapping) and np.size(options.get("seeds", 0)) > 1
+    if has_rivals or training.record.get("validation_score") is not None:
+        lost = f"It was one of several, but its {folders.STUDY} is missing, which counts them"
+        return Study(warnings=(f"{lost}; give their number as the trials.",))
+    return Study()
+
+
+def _study_in(home: Path) -> Study:
+    study = folders.read_document(
+        file := home / folders.STUDY, "envrack_study", folders.STUDY_FORMAT
+    )
     try:
-        study = json.loads(file.read_bytes())
-        runs = tuple(folder / run["folder"] for run in study["runs"])
-        return Study(runs, min(max(int(study.get("trials", 1)), len(runs), 1), MOST_TRIALS))
+        runs = tuple(home / run["folder"] for run in study["runs"])
+        trials = min(max(int(study.get("trials", 1)), len(runs), 1), MOST_TRIALS)
+        left = int(study.get("unfinished", 0))
     except (KeyError, TypeError, ValueError, OverflowError):
         raise InputError(f"{file}: its runs or trials are damaged; put back a whole copy") from None
+    warning = f"Its study is unfinished, with {counted(left, 'run')} still to train; resume it."
+    return Study(runs, trials, home, (warning,) if left else ())
 
 
 def data_of(composition: Composition) -> dict[str, str]:

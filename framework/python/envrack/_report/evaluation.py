@@ -10,9 +10,10 @@ from .._domains import parts_for
 from .._evaluate import brief
 from .._evaluate.result import CONFIDENCE, Episodes, Estimate, Evaluation, Judged, Verdict
 from .._native import __version__
+from .._values import counted
 from . import markup
 from .charts import Line, colour, interval_chart, line_chart
-from .markup import DASH, Html, between, counted, joined, number, remark, section, table, tag
+from .markup import DASH, Html, between, joined, number, remark, section, table, tag
 from .output import write_whole
 from .page import Parts, page
 

@@ -81,10 +81,6 @@ def between(interval: tuple[float, float] | None, form: str = "") -> str:
     return DASH if interval is None else " to ".join(number(end, form) for end in interval)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def moment(time: int | None) -> str:
     """From nanoseconds since 1970, with no more digits than it needs."""
     if time is None:

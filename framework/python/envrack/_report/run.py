@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from .._domains import parts_for
-from .markup import Html, counted, facts, number, remark, section, table
+from .._values import counted
+from .markup import Html, facts, number, remark, section, table
 from .page import Parts, panes
 from .record import Record
 from .reporter import Reporter

@@ -1,5 +1,6 @@
 """Reads a trace, and refuses whatever is not one."""
 
+import codecs
 import csv
 import io
 import re
@@ -12,6 +13,7 @@ from .._errors import InputError
 
 COUNTERS = ["lane", "episode", "step"]
 _REQUIRED = [*COUNTERS, "reward", "terminated", "truncated"]
+_ADVICE = "write a trace with `envrack run --trace FILE`"
 _FLAGS = {"True": 1, "False": 0, True: 1, False: 0}  # As pandas writes a History.
 
 
@@ -43,12 +45,12 @@ def _check_layout(content: bytes) -> list[int]:
     """Gives each row's line. pandas would pad a short row and rename a repeated column."""
     if b"\0" in content:
         raise UnicodeError
+    if content[:64].lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"{"):
+        raise InputError(f"this is JSON, such as events, and no trace; {_ADVICE}")
     reader = csv.reader(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline=""), strict=True)
     header = next(reader, [])
     if missing := [name for name in _REQUIRED if name not in header]:
-        raise InputError(
-            f"there is no column {missing[0]!r}; write a trace with `envrack run --trace FILE`"
-        )
+        raise InputError(f"there is no column {missing[0]!r}; {_ADVICE}")
     if len(set(header)) < len(header):
         raise InputError("two columns have one name")
     lines = []

@@ -130,11 +130,12 @@ def holding(out: Path) -> Iterator[None]:
         lock.release()
 
 
-def write_study(out: Path, planned: list[PlannedRun]) -> Study | None:
+def write_study(out: Path, planned: list[PlannedRun], steps: int) -> Study | None:
     """From the runs' checkpoints. None if no run has a policy yet."""
-    runs, trials = [], 0
+    runs, trials, unfinished = [], 0, 0
     for one in planned:
         got = progress_of(out, one)
+        unfinished += got.steps < steps
         if got.saved_at is not None:
             outcome = got.steps, got.saved_at, got.score
             runs.append(Run(out / one.folder, one.seed, one.fold, one.ranges, *outcome))
@@ -146,7 +147,8 @@ def write_study(out: Path, planned: list[PlannedRun]) -> Study | None:
     scored = [run for run in last if run.validation_score is not None]
     chosen = max(scored, key=lambda run: run.validation_score or 0.0, default=last[0])
     study = Study(out, runs, chosen, trials)
-    _write(out / policies.STUDY, {"envrack_study": policies.STUDY_FORMAT} | as_json(study))
+    document = {"envrack_study": policies.STUDY_FORMAT, **as_json(study), "unfinished": unfinished}
+    _write(out / policies.STUDY, document)
     return study
 
 

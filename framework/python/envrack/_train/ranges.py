@@ -4,6 +4,7 @@ An env takes ranges if it has the parameters `episode.from` and `episode.to`.
 """
 
 import json
+import logging
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
@@ -12,7 +13,7 @@ import pandas as pd
 
 from .._composition import Composition
 from .._errors import InputError
-from .._folds import Range, iso_time, walk_forward
+from .._folds import SIX_MONTHS, Fold, Range, iso_time, walk_forward
 from .._saved.outline import Outline, schema_of
 from .._times import to_duration, to_time
 
@@ -115,12 +116,25 @@ def _folds(choices: Mapping[str, Any], whole: Span) -> list[tuple[Span, Range]]:
     if isinstance(choices.get("validation"), list):
         raise InputError('validation: with folds give a duration, such as "90d", and no dates')
     if isinstance(folds, dict):
-        folds = walk_forward(iso(whole[0]), iso(whole[1]), **folds)
+        folds = _walked(folds, whole)
     elif "training" in choices:
         raise InputError("training: each fold has a training range of its own; leave this out")
     for (_, one), (_, other) in pairwise(folds):
         _require_order(("test", _span(one)), ("test", _span(other)))
     return [(_span(train), test) for train, test in folds]
+
+
+def _walked(lengths: Mapping[str, Any], whole: Span) -> list[Fold]:
+    try:
+        folds = walk_forward(iso(whole[0]), iso(whole[1]), **lengths)
+    except InputError as error:
+        # Its advice on months is for those who can give it a pandas offset.
+        fault = str(error).removeprefix("test: ").replace(SIX_MONTHS, '"182d"')
+        raise InputError(f"folds: {fault}") from None
+    if (end := _span(folds[-1].test)[1]) < whole[1]:
+        words = "the data from %s are in no fold, since they are too few for a test range"
+        logging.getLogger("envrack").warning(words, _words((end, whole[1])))
+    return folds
 
 
 def _split(train: Span, firm: bool, choices: Mapping[str, Any], data: Span) -> Ranges:

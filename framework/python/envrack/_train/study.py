@@ -167,7 +167,7 @@ def carry_out(training: Training, *, ray: bool, progress: bool) -> tuple[Study, 
         done = {run.folder: folder.progress_of(order.out, run).steps for run in runs}
         waiting = [run for run in runs if done[run.folder] < order.steps]
         # So that the folder plays, and counts its trials, while it trains and if it is killed.
-        note = paced(lambda: folder.write_study(order.out, runs), _STUDY_SECONDS)
+        note = paced(lambda: folder.write_study(order.out, runs, order.steps), _STUDY_SECONDS)
         with Overseer(done, order.steps, note, shown=progress) as overseer:
             try:
                 if ray:
@@ -176,7 +176,7 @@ def carry_out(training: Training, *, ray: bool, progress: bool) -> tuple[Study, 
                     if not overseer.stopping:
                         learner.learn(order, training.composition, run, overseer.report)
             finally:
-                study = folder.write_study(order.out, runs)
+                study = folder.write_study(order.out, runs, order.steps)
     if study is None:
         raise KeyboardInterrupt
     return study, overseer.stopping

@@ -20,7 +20,6 @@
 #include <vector>
 
 #include "../ext/audit.h"
-#include "../kit/tables.hpp"
 #include "../kit/time.hpp"
 #include "detail/foresight_meter.hpp"
 
@@ -57,12 +56,9 @@ class LeakSearch {
   LeakSearch(const Setup& setup, const Scope& scope)
       : symbols_(setup.constant(ENVRACK_TRADING_SYMBOLS).texts()),
         intended_(setup.constant(ENVRACK_INTENDED_LEAKS).texts()),
+        period_may_help_(scope.may_lack_period),
         meter_({setup, scope.until}, scope.columns, scope.samples) {
     symbols_.resize(meter_.returns().symbols());
-    for (const std::string& name : kit::table_names(setup)) {
-      const Table table = setup.table(name);
-      period_may_help_ |= scope.may_lack_period && table.timed() && table.period() == 0;
-    }
   }
 
   /// Whether the manifest marks the column, or its whole observation. It is then not examined.
@@ -185,7 +181,7 @@ class LeakSearch {
 
   std::vector<std::string> symbols_;
   std::vector<std::string> intended_;
-  bool period_may_help_ = false;
+  bool period_may_help_;
   detail::ForesightMeter meter_;
   std::map<std::string, Finding> by_name_;
 };

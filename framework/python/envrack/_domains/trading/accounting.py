@@ -48,7 +48,13 @@ def break_even_fee(statement: Statement) -> float | None:
     fills, equity = statement.fills, statement.signals["equity"]
     fees = np.bincount(fills["step"] - 1, fills["fee"], len(equity) - 1)
     growths = 1 + returns_of(equity) + over_equity(fees, equity[:-1])
-    return max(float(np.log(growths).sum()) / turnover, 0.0) if growths.min() > 0 else 0.0
+    growth = float(np.log(growths).sum()) if growths.min() > 0 else 0.0
+    return growth / turnover if growth > 0 else None
+
+
+def orders_of(statement: Statement, outcome: str) -> int:
+    """How many were "rejected" or "trimmed"."""
+    return int(np.sum(statement.signals.get(f"{outcome}_orders", 0)))
 
 
 def _values(fills: Array) -> Array:

@@ -78,10 +78,11 @@ def holding(composition: Composition) -> tuple[Composition, Player]:
 BASELINES = {"buy_and_hold": holding}
 
 
-def benchmark(composition: Composition, start: str) -> tuple[Composition, Player]:
+def benchmark(composition: Composition, start: str, share: int = 1) -> tuple[Composition, Player]:
     """The market itself at the same fees, which no gate, lot or cap on volume holds back.
 
     Each symbol is bought on its first bar from `start` on. It is owned, and so pays no funding.
+    With a `share` of 0 it is an account that keeps its cash.
     """
     place, venue = venue_of(composition)
     constants = composition.description["constants"]
@@ -94,13 +95,19 @@ def benchmark(composition: Composition, start: str) -> tuple[Composition, Player
     else:
         terms = {}
     if not terms:
-        edits["action"], choice = BuyAndHold([], 1 / constants.get("trading.leverage", 1)), "hold"
+        edits["action"], choice = (
+            BuyAndHold([], share / constants.get("trading.leverage", 1)),
+            "hold",
+        )
     elif (assets := len(constants["trading.symbols"])) == 1:
         # A roll keeps the count of contracts, whatever they are worth, and so would lever it.
         rolls = venue.get("instrument", {}).get("type") == "future"
-        edits["action"], choice = {"type": "levels", "levels": [0, 1], "rebalance": rolls}, "1"
+        edits["action"], choice = (
+            {"type": "levels", "levels": [0, 1], "rebalance": rolls},
+            str(share),
+        )
     else:
-        edits["action"], choice = {"type": "weights"}, repr(1 / assets)
+        edits["action"], choice = {"type": "weights"}, repr(share / assets)
         terms["min_rebalance"] = 1e300
     edits |= {f"{place}.{key}": value for key, value in terms.items()}
     gates = int(place.partition(".")[2] or 0)

@@ -14,6 +14,7 @@ from .measures import over_equity
 from .statement import Statement
 
 _MOSTLY = 0.6  # A bracket's exits alone are half of the fills.
+_BARS_TO_ENTER = 2
 
 
 class Market:
@@ -51,8 +52,10 @@ class Market:
             traded = np.flatnonzero(self._column("traded", asset, 1)[1:])
             for half, returns in enumerate(self._returns(asset, splits)):
                 newest = np.searchsorted(parts[rows], 2 * traded + half, "right") - 1
-                bars = traded[newest >= 0]
-                yield Bets(bars, weights[newest[newest >= 0]], returns[bars])
+                # Waiting for the first trade is a choice too, unless that came at once.
+                chosen = (newest >= 0) | (np.count_nonzero(newest < 0) > _BARS_TO_ENTER)
+                bars = traded[chosen]
+                yield Bets(bars, np.r_[0.0, weights][newest[chosen] + 1], returns[bars])
 
     def mostly_unseen(self, fills: Array) -> bool:
         """Whether even entries fill inside bars, where `bets` cannot follow them."""

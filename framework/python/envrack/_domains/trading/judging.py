@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,11 +18,14 @@ from ..._values import Array
 from . import accounting, ranges
 from .baselines import benchmark, venue_of
 from .bets import Market
-from .luck import deflated_sharpe_of, timing_p_value
+from .luck import decisions_in, deflated_sharpe_of, timing_p_value
 from .measures import exposure_of, measure, periods_a_year, returns_of, weights_of
 from .result import Curve, Late, MarketEvaluation, Traded
 from .statement import Statement
 from .verdict import verdict_on
+
+#: So many orders that were not filled as asked, and such a share of all, get a warning.
+_MANY_ORDERS, _MANY_SHARE = 10, 0.1
 
 
 def judge(brief: Brief) -> Evaluation:
@@ -77,7 +81,8 @@ class _Stage:
         idle = ranges.whole(Contender("", Random(), brief.base), brief.span)
         self.first = ranges.first_bar(idle)
         self.last = ranges.last_bar(self.ends, brief.span)
-        composition, player = benchmark(idle.composition, iso(self.bars.stamps[self.first]))
+        self._market_from = idle.composition, iso(self.bars.stamps[self.first])
+        composition, player = benchmark(*self._market_from)
         holder = Contender(brief.free_name("buy_and_hold"), player, composition)
         statement = ranges.record(holder, self.seeds[0], full=True)
         self.market = Market(self.bars, self.first, self.last, statement, self.fills_at_close)
@@ -99,14 +104,19 @@ class _Stage:
             warnings = overlaps + one.training.other_data(self.brief.base)
         if self.market.mostly_unseen(statement.fills):
             warnings.append("Most of its fills lie inside bars, and their timing is not tested.")
-        runs = self._study_runs(given)
+        runs, curves = self._study_runs(given)
         return replace(
             found,
-            deflated_sharpe=self._deflated(found.curve, self.brief.trials, runs),
+            deflated_sharpe=self._deflated(found.curve, statement, self.brief.trials, curves),
             spread=spread_of(runs or self._seed_runs(one, found.curve)),
             adjusted_p_value=self.brief.adjusted(found.p_value or 0.0),
             in_sample=bool(overlaps),
-            warnings=(*warnings, *found.warnings, *self.brief.notices_of(given)),
+            warnings=(
+                *warnings,
+                *found.warnings,
+                *given.study.warnings,
+                *self.brief.notices_of(given),
+            ),
         )
 
     def flattery(self, everyone: list[Traded]) -> list[str]:
@@ -119,10 +129,26 @@ class _Stage:
             found.append('With "fill": "close", orders trade at a price that has passed.')
         return found
 
-    def _deflated(self, curve: Curve, trials: int = 1, runs: Sequence[Run] = ()) -> float | None:
+    @cached_property
+    def _idle_cash(self) -> Curve:
+        composition, player = benchmark(*self._market_from, share=0)
+        return self._curve(Contender("", player, composition), self.seeds[0], self.brief.span)
+
+    def _beyond_cash(self, curve: Curve) -> Curve:
+        """With the return of idle cash taken off that of each step."""
+        cash = np.interp(curve.bars, self._idle_cash.bars, self._idle_cash.equity)
+        growths = 1 + returns_of(curve.equity) - returns_of(cash)
+        return replace(curve, equity=np.cumprod(np.r_[1.0, growths]))
+
+    def _deflated(
+        self, curve: Curve, statement: Statement, trials: int = 1, runs: Sequence[Curve] = ()
+    ) -> float | None:
         """The runs that played the same bars show how far its trials vary."""
-        rivals = [run.figures["sharpe"] for run in runs if (run.start, run.end) == _span_of(curve)]
-        variance = float(np.var(rivals, ddof=1)) if len(rivals) > 1 else 0.0
+        rivals = [run for run in runs if _span_of(run) == _span_of(curve)]
+        if venue_of(self.brief.base)[1].get("cash_rate") or "cash_interest" in statement.charges:
+            curve, *rivals = map(self._beyond_cash, (curve, *rivals))
+        sharpes = [self._figures(run)["sharpe"] for run in rivals]
+        variance = float(np.var(sharpes, ddof=1)) if len(rivals) > 1 else 0.0
         returns = returns_of(curve.equity)
         steps_a_year = self.periods * len(returns) / (self.last - self.first)
         return deflated_sharpe_of(returns, trials, variance / steps_a_year)
@@ -149,6 +175,12 @@ class _Stage:
             warnings.append(f"Its episode ended at {ended}, and its account lies idle from then.")
         if exposure and not len(statement.fills):
             warnings.append("The venue reports no fills, so costs and timing cannot be measured.")
+        rejected, trimmed = (accounting.orders_of(statement, o) for o in ("rejected", "trimmed"))
+        if rejected + trimmed >= max(_MANY_ORDERS, _MANY_SHARE * (len(statement.fills) + rejected)):
+            warnings.append(
+                f"A gate or the venue rejected {rejected:,} of its orders and trimmed {trimmed:,}, "
+                "so it did not trade as it asked."
+            )
         return Traded(
             name=one.name,
             baseline=baseline,
@@ -162,8 +194,12 @@ class _Stage:
             net_exposure=net_exposure,
             turnover=accounting.turnover_of(statement),
             fills=len(statement.fills),
+            rejected_orders=rejected,
+            trimmed_orders=trimmed,
+            decisions=decisions_in(self.market.bets(statement)),
             costs=accounting.costs_of(statement),
-            deflated_sharpe=self._deflated(curve),
+            cash_interest=-statement.charges.get("cash_interest", 0.0),
+            deflated_sharpe=self._deflated(curve, statement),
             fee=accounting.fee_of(statement),
             break_even_fee=accounting.break_even_fee(statement),
             ruined_at=int(ruined[0]) if len(ruined) else None,
@@ -178,13 +214,14 @@ class _Stage:
         first = int(statement.signals["bar"][0])
         return ranges.curve_of(statement, self.ends, first, ranges.last_bar(self.ends, span))
 
-    def _study_runs(self, study: Contender) -> list[Run]:
-        found = []
+    def _study_runs(self, study: Contender) -> tuple[list[Run], list[Curve]]:
+        found, curves = [], []
         for run in study.runs():
             span = self.brief.span_of_run(run, study)
             curve = self._curve(ranges.whole(run, span), self.seeds[0], span)
             found.append(run_of(run, self._figures(curve), _span_of(curve)))
-        return found
+            curves.append(curve)
+        return found, curves
 
     def _seed_runs(self, one: Contender, first: Curve) -> list[Run]:
         curves = [first, *(self._curve(one, seed, self.brief.span) for seed in self.seeds[1:])]

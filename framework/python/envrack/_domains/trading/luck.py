@@ -35,7 +35,7 @@ def timing_p_value(all_bets: Iterable[Bets], bars: int) -> float:
     """
     size = fft.next_fast_len(2 * bars, real=True)
     gains, spectra = np.zeros(bars), np.zeros((2, size // 2 + 1), complex)
-    varying = whole = 0.0
+    varying = whole = earned = 0.0
     for bets in all_bets:
         if len(bets.bars) < 2 or not bets.returns.any():
             continue
@@ -44,6 +44,7 @@ def timing_p_value(all_bets: Iterable[Bets], bars: int) -> float:
         surprises[bets.bars] = bets.returns - bets.returns.mean()
         varying += float(np.square(tilts * surprises).sum())
         whole += float(np.square(bets.weights * surprises[bets.bars]).sum())
+        earned += float((bets.weights * surprises[bets.bars]).sum())
         gains += tilts * surprises
         for power, spectrum in enumerate(spectra, 1):
             spectrum += fft.rfft(tilts**power, size).conj() * fft.rfft(surprises**power, size)
@@ -57,7 +58,21 @@ def timing_p_value(all_bets: Iterable[Bets], bars: int) -> float:
     scores = gain / np.sqrt(np.maximum(variance, _TIE * variance.max()))
     as_good = np.count_nonzero(scores >= scores[0] - _TIE)
     # Beyond the best of many delays, counting them can tell no more.
-    return turned if as_good == 1 and len(delays) > _MANY else max(turned, as_good / len(delays))
+    delayed = 0.0 if as_good == 1 and len(delays) > _MANY else as_good / len(delays)
+    # The tilts leave out a position that is held from the start, and so may miss what the weights
+    # earned, or even oppose it. Where the two disagree, the test leans neither way.
+    p_value = max(turned, delayed)
+    return min(p_value, 0.5) if earned > 0 else max(p_value, 0.5)
+
+
+def decisions_in(all_bets: Iterable[Bets]) -> float:
+    """Each change of a weight counts by its share of the largest, so a round trip is two."""
+    travel = [
+        np.abs(np.diff(bets.weights, prepend=0)).sum() / np.abs(bets.weights).max()
+        for bets in all_bets
+        if bets.weights.any()
+    ]
+    return float(sum(travel)) / 2  # Both parts of the bars have each change.
 
 
 def _tilts(weights: Array) -> Array:

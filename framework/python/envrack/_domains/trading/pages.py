@@ -10,7 +10,6 @@ from ..._report.markup import (
     DASH,
     Html,
     between,
-    counted,
     joined,
     moment,
     number,
@@ -21,6 +20,7 @@ from ..._report.markup import (
     tag,
 )
 from ..._report.page import Parts
+from ..._values import counted
 from . import charts
 from .result import Costs, MarketEvaluation, Performance, Traded
 
@@ -102,6 +102,8 @@ class MarketPage:
             "Exposure",
             "Turnover",
             "Fills",
+            "Rejected",
+            "Trimmed",
         ]
         rows = [
             [
@@ -112,7 +114,7 @@ class MarketPage:
                 share(policy.performance.max_drawdown),
                 share(policy.exposure),
                 number(policy.turnover, ",.1f"),
-                f"{policy.fills:,}",
+                *(f"{n:,}" for n in (policy.fills, policy.rejected_orders, policy.trimmed_orders)),
             ]
             for policy in self._all
         ]
@@ -125,7 +127,8 @@ class MarketPage:
                 "All figures are after costs. The benchmark buys the market once, in equal parts, "
                 "with no gate and no leverage. It pays the same fees and spread, but no funding. "
                 "Exposure is the mean size of all positions over equity. Turnover is the value "
-                "traded over equity, summed.",
+                "traded over equity, summed. Rejected and trimmed orders are those that a gate or "
+                "the venue refused or cut short.",
                 "The benchmark's exposure passes 100% as it sells nothing to pay swaps or to roll."
                 * drained,
             ),
@@ -193,7 +196,7 @@ class MarketPage:
                 "The p-value is the chance that the same exposure and turnover, with no sense of "
                 "timing, would do as well before costs. Below 0.05, luck is an unlikely cause. "
                 "The deflated Sharpe ratio is the chance that the true Sharpe ratio is above "
-                f"{hurdle}. It passes at 0.95.",
+                f"{hurdle}, after what idle cash earns. It passes at 0.95.",
                 "A baseline counts as one trial." * several,
             ),
             interval_chart(f"Sharpe ratio, with its {INTERVAL}", sharpes),
@@ -205,7 +208,7 @@ class MarketPage:
             [
                 self._named(policy),
                 _fee(policy.fee),
-                "loses with no fee" if policy.break_even_fee == 0 else _fee(policy.break_even_fee),
+                _fee(policy.break_even_fee),
                 gain(policy.performance.total_return),
                 gain(policy.late.total_return if policy.late else None),
                 ratio(policy.performance.sharpe),

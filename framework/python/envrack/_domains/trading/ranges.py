@@ -52,7 +52,8 @@ def record(one: Contender, seed: int, *, full: bool, most_steps: int | None = No
     description, signals = one.composition.description, one.composition.signals
     names, symbols = ["bar", "equity"], None
     if full:
-        names += [name for name in ("position", "point_value") if name in signals]
+        wanted = ("position", "point_value", "rejected_orders", "trimmed_orders")
+        names += [name for name in wanted if name in signals]
         names += description["action_space"]
         symbols = description["constants"]["trading.symbols"]
     rows = description["tables"]["execution_bars"]["rows"]

@@ -16,7 +16,7 @@ from ..._evaluate.brief import Brief
 from ..._evaluate.contenders import Contender
 from ..._evaluate.players import Actor
 from ..._evaluate.playing import FIRST_STREAM
-from ..._evaluate.training import study_in, training_in
+from ..._evaluate.training import study_of, training_in
 from ..._report.record import Record
 from ..._report.trace import has_times
 from ..._values import DTYPES, Array
@@ -101,8 +101,9 @@ class Rerun:
         # Each episode of the trace counts as a trial, since a reader picks among them.
         one, trials = Contender(_NAME, again, base), self._record.episodes
         if folder := self._record.trained_folder():
-            one = replace(one, training=training_in(folder))
-            trials *= study_in(folder).trials
+            training = training_in(folder)
+            one = replace(one, training=training)
+            trials *= study_of(folder, training).trials
         brief = Brief(
             title=self._record.name,
             base=base,

@@ -85,12 +85,20 @@ class Traded(Judged):
     #: Value traded over equity, summed.
     turnover: float
     fills: int
+    #: Orders that a gate or the venue refused, and those that it cut short.
+    rejected_orders: int
+    trimmed_orders: int
+    #: Changes of position, each by its share of the symbol's largest. A round trip is two.
+    decisions: float
     costs: Costs
+    #: The money that idle cash earned, which `costs.interest` includes.
+    cash_interest: float
     #: The chance that the true Sharpe ratio beats the best that as many lucky trials would show.
+    #: It is of the returns beyond those of idle cash.
     deflated_sharpe: float | None = None
     #: Fees as a share of the value traded. None with no trades.
     fee: float | None = None
-    #: The fee that would leave no profit. 0 if it loses with no fees, and None with no trades.
+    #: The fee that would leave no profit. None with no trades, or if it loses with no fee.
     break_even_fee: float | None = None
     #: A baseline has none.
     late: Late | None = None

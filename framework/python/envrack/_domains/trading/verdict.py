@@ -5,15 +5,17 @@ from ..._evaluate.result import Grade, Verdict
 from .result import Traded
 
 _COSTS = {"fees": "fees", "spread": "the spread", "funding": "funding", "interest": "interest"}
+_FEWEST_DECISIONS = 10
 
 
 def verdict_on(one: Traded, benchmark: Traded, trials: int, flattered: bool) -> Verdict:
     """`flattered`: the manifest lets it trade as nobody can, for nothing or at a past price."""
     if not one.fills and not one.exposure:
-        return Verdict("unproven", "It never traded, so there is nothing to judge.")
+        headline = "It never traded, so there is nothing to judge."
+        return Verdict("unproven", headline + _interest(one) + _runs(one))
     grade, headline = _decide(one, trials, flattered)
     reasons = [_result(one, benchmark), _luck(one, trials), *_costs(one), *_fragility(one)]
-    return Verdict(grade, headline, tuple(reasons))
+    return Verdict(grade, headline + _interest(one) + _runs(one), tuple(reasons))
 
 
 def _decide(one: Traded, trials: int, flattered: bool) -> tuple[Grade, str]:
@@ -23,19 +25,21 @@ def _decide(one: Traded, trials: int, flattered: bool) -> tuple[Grade, str]:
         return "bad", "It ruined the account."
     if gain <= 0:
         why = ": its timing is better than luck, but does not pay for its costs"
-        eaten = timed and one.costs.gross > 0 and not one.in_sample
+        eaten = timed and not _seldom_decides(one) and one.costs.gross > 0 and not one.in_sample
         return "bad", f"It lost {-gain:,.1%}{why if eaten else ''}."
     if one.in_sample:
         return "unproven", f"{made} on dates that it learned on, which proves nothing."
     if one.p_value == 1:
         return "unproven", f"{made}, with no sign of skill in its timing."
+    if _seldom_decides(one):
+        return "unproven", f"{made}, with too few decisions to tell skill from luck."
     if not timed:
         among = f" among {trials:,} trials" if trials > 1 else ""
         return "unproven", f"{made}, which cannot be told from luck{among}."
     if (one.deflated_sharpe or 0) < 1 - LEVEL:
         return "unproven", f"{made}. Its timing shows skill, but the profit may still be luck."
-    if one.spread and _profitable_runs(one) <= len(one.spread.runs) / 2:
-        return "unproven", f"{made}, but most of its other runs made no profit."
+    if _runs_disagree(one):
+        return "unproven", f"{made}, but its other runs do not bear that out."
     caveat = ", on terms that no market offers" if flattered else ""
     return "good", f"{made}, and its timing shows skill that luck does not explain{caveat}."
 
@@ -46,6 +50,33 @@ def _is_timed(one: Traded) -> bool:
 
 def _profitable_runs(one: Traded) -> int:
     return sum(run.figures["return"] > 0 for run in one.spread.runs) if one.spread else 0
+
+
+def _runs_disagree(one: Traded) -> bool:
+    if not one.spread:
+        return False
+    return (
+        _profitable_runs(one) <= len(one.spread.runs) / 2 or one.spread.figures["return"].mean <= 0
+    )
+
+
+def _seldom_decides(one: Traded) -> bool:
+    return one.decisions < _FEWEST_DECISIONS
+
+
+def _runs(one: Traded) -> str:
+    if not one.spread:
+        return ""
+    gains = one.spread.figures["return"]
+    return (
+        f" {_profitable_runs(one)} of its {len(one.spread.runs)} runs made a profit: their mean is "
+        f"{gains.mean:,.1%} ({gains.lowest:,.1%} to {gains.highest:,.1%})."
+    )
+
+
+def _interest(one: Traded) -> str:
+    mostly = 0 < one.costs.gross - one.costs.total < 2 * one.cash_interest
+    return " Its profit is mostly interest on idle cash, which lifts its Sharpe ratio too." * mostly
 
 
 def _result(one: Traded, benchmark: Traded) -> str:
@@ -63,6 +94,8 @@ def _luck(one: Traded, trials: int) -> str:
     odds = chance_among(one.p_value, one.adjusted_p_value, trials)
     than = "better than" if _is_timed(one) else "not clearly better than"
     words = f"Its timing is {than} chance ({odds})."
+    if _seldom_decides(one):
+        words = f"It changed its position too seldom for its timing to be judged ({odds})."
     if one.deflated_sharpe is None:
         return words
     return f"{words} Its deflated Sharpe ratio is {one.deflated_sharpe:.3f}, where 0.95 passes."
@@ -90,6 +123,4 @@ def _fragility(one: Traded) -> list[str]:
     if len(years := one.performance.years) > 1:
         gained = sum(year.total_return > 0 for year in years)
         found.append(f"It gained in {gained} of {len(years)} calendar years.")
-    if one.spread:
-        found.append(f"{_profitable_runs(one)} of its {len(one.spread.runs)} runs made a profit.")
     return found
