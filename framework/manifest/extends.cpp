@@ -129,6 +129,19 @@ class Merger {
     }
   }
 
+  /// A source reads only those before it. So a new one that is written before one of the base's
+  /// goes there, and not to the end.
+  static void place_new_sources(Json& sources, const Json& patch) {
+    Json placed = Json::object();
+    for (const auto& [name, source] : sources.items()) {
+      for (auto own = patch.begin(); patch.contains(name) && own.key() != name; ++own) {
+        if (!sources.contains(own.key()) && !own->is_null()) placed[own.key()] = nullptr;
+      }
+      placed[name] = source;
+    }
+    sources = std::move(placed);
+  }
+
   void merge(Json& target, Json& origins, const Json& patch, int origin, Steps& steps) {
     const Json& type = member(patch, "type");
     const bool is_entry = leads_to_entry(steps);
@@ -144,6 +157,7 @@ class Merger {
       origins = origins_of(target, origin);
     }
     if (!patch.is_object()) return;
+    if (steps == Steps{"data"}) place_new_sources(target, patch);
     for (const auto& [key, value] : patch.items()) {
       steps.push_back(key);
       if (!origins.is_object()) origins = Json::object();

@@ -1,6 +1,7 @@
 #include "broker.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 
 namespace envrack::live {
@@ -93,6 +94,7 @@ void Broker::read_rules() {
       if (all.empty()) strategy_.clock.set(venue_->clock());
       Rules rules = venue_->rules(all.size());
       if (!rules.lot.positive() || !rules.tick.positive()) throw Trouble("it gives no lot or tick");
+      if (rules.lost_after <= 0) throw Refusal("this adapter gives no `lost_after` in its rules");
       rules.least_quantity = std::max(rules.least_quantity, rules.lot).ceil(rules.lot);
       all.push_back(rules);
     });
@@ -100,13 +102,48 @@ void Broker::read_rules() {
   strategy_.rules = all;
 }
 
+void Broker::check_terms() {
+  for (std::size_t symbol = 0; symbol < strategy_.symbols(); ++symbol) {
+    if (dealer_.check_terms(symbol) != MarginMode::account || mandate_.settings.margin ||
+        has_started_) {
+      continue;
+    }
+    client_.notice(concat(
+        "the account holds ", strategy_.name(symbol),
+        " on cross margin, so the strategy can lose more than its capital",
+        mandate_.ledger.is_isolated() ? ", and nothing is liquidated at `liquidation_price`" : "",
+        "; give `margin` to choose"));
+  }
+}
+
+/// A position that is valued at another symbol's bars would set off ruin and the gates.
+void Broker::refuse_foreign_bars() {
+  dealer_.forget_quotes();
+  for (std::size_t symbol = 0; symbol < strategy_.symbols(); ++symbol) {
+    if (strategy_.is_flat(symbol)) continue;
+    const std::string why = why_bars_seem_foreign(strategy_, symbol, dealer_.quote(symbol));
+    const double entry = strategy_.book.holdings[symbol].entry_price;
+    // After a real crash it is the quote that has left the entry, and the position must be managed.
+    if (!why.empty() && std::abs(std::log(strategy_.marks[symbol] / entry)) <
+                            std::abs(std::log(strategy_.moment.closes[symbol] / entry))) {
+      throw Refusal(
+          concat("the position", strategy_.of(symbol), " was entered at ", entry, ", ", why));
+    }
+  }
+}
+
 void Broker::start() {
   const char* advice = "; check the symbol";
   try {
     read_rules();
     advice = "";
-    for (std::size_t symbol = 0; symbol < strategy_.symbols(); ++symbol)
-      dealer_.check_terms(symbol);
+    if (strategy_.has_book() && !has_started_) {
+      // Whatever is refused next, what has filled meanwhile gets its exits. But a balance is
+      // accepted at the bar's close, so that waits until the bars are known to be right.
+      if (!reconciler_.accepts_balance) take_stock();
+      refuse_foreign_bars();
+    }
+    check_terms();
   } catch (const Declined& why) {
     throw Refusal(concat(why.what(), advice));
   }
@@ -201,18 +238,23 @@ void Broker::submit(const std::vector<trading::TaggedOrder>& orders) {
   watch_gap_ = {};
 }
 
-void Broker::settle() {
-  Book& book = strategy_.book;
+void Broker::take_stock() {
   reconciler_.run();
-  // Before any read that could halt. An order that waits may need the exits out of its way.
+  // An order that waits may need the exits out of its way.
   for (std::size_t symbol = 0; symbol < strategy_.symbols(); ++symbol) {
     if (brackets_.is_missing(symbol) && !queue_.waits_in(symbol)) brackets_.protect(symbol);
   }
+}
+
+void Broker::settle() {
+  Book& book = strategy_.book;
+  take_stock();  // Before any read that could halt.
   reconciler_.collect_payments();
   const double least = mandate_.ruin_share * mandate_.identity.capital.number();
   if (!book.ruined && strategy_.equity(strategy_.moment.closes) < least) {
     book.ruined = true;
     strategy_.save("ruined");
+    client_.notice("the strategy is ruined, and trades no more; close its positions at the venue");
   }
   if (book.ruined) {
     dealer_.give_up([](const Working& order) { return !order.ticket.reduces; },

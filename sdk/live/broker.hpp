@@ -35,6 +35,10 @@ class Broker {
 
  private:
   void read_rules();
+  void check_terms();
+  void refuse_foreign_bars();
+  /// Books what has happened to the orders, and places any stop that is missing.
+  void take_stock();
   void note_run();
   void open_book();
   void refuse_netting() const;

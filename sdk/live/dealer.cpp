@@ -42,8 +42,8 @@ Quote Dealer::quote(std::size_t symbol) {
   return quote;
 }
 
-void Dealer::check_terms(std::size_t symbol) {
-  if (!strategy_.mandate.is_perpetual()) return;
+std::optional<MarginMode> Dealer::check_terms(std::size_t symbol) {
+  if (!strategy_.mandate.is_perpetual()) return std::nullopt;
   const Settings& wanted = strategy_.mandate.settings;
   Terms terms;
   client_.persist([&] { terms = venue_.terms(symbol); });
@@ -59,6 +59,7 @@ void Dealer::check_terms(std::size_t symbol) {
     throw Declined(concat(holds, " at a leverage of ", terms.leverage, ", and the manifest says ",
                           wanted.leverage, "; change it at the venue, or change `leverage`"));
   }
+  return terms.margin;
 }
 
 std::string Dealer::objection(const Ticket& ticket) {
@@ -141,8 +142,9 @@ void Dealer::ask_to_cancel() {
   for (const Working& order : strategy_.book.orders) {
     if (!order.cancelling) continue;
     reconciler_.confirmed = false;
-    for (const std::string& leg : order.ticket.legs) {
-      client_.persist([&] { venue_.cancel(order.ticket, leg); });
+    const Ticket& ticket = order.ticket;
+    for (const std::string& leg : ticket.legs.empty() ? std::vector{ticket.id} : ticket.legs) {
+      client_.persist([&] { venue_.cancel(ticket, leg); });
     }
   }
 }

@@ -22,8 +22,8 @@ class Dealer {
   Quote quote(std::size_t symbol);
   /// Until then a quote serves for two seconds.
   void forget_quotes() { quotes_.clear(); }
-  /// Halts unless the account holds the symbol as the manifest says.
-  void check_terms(std::size_t symbol);
+  /// Halts unless the account holds the symbol as the manifest says. Gives a perpetual's mode.
+  std::optional<MarginMode> check_terms(std::size_t symbol);
   /// Why the venue would refuse the order just now, whatever the strategy did first. Or nothing.
   std::string objection(const Ticket& ticket);
 

@@ -51,9 +51,18 @@ struct Exchange::Model {
   std::vector<Durable> durables;
 };
 
-Exchange::Exchange(Setup& setup, const Profile& profile)
+Exchange::Exchange(Setup& setup, const About& about, const Profile& profile)
     : model_(std::make_shared<Model>(setup, profile, trading::execution_bars(setup))) {
+  if ((about.flags & ENVRACK_COMPONENT_EXTERNAL) == 0) {
+    throw Refusal(
+        "this adapter lacks the flag ENVRACK_COMPONENT_EXTERNAL, so its venue could be played at "
+        "random or copied; its author must add it to `about`");
+  }
   setup.publish_constant(ENVRACK_TRADING_CAPITAL, setup.parameter("capital").number());
+  const Mandate& mandate = model_->mandate;
+  if (mandate.max_order_value == 0) return;
+  setup.publish_constant(ENVRACK_TRADING_MOST_ORDER_VALUE,
+                         mandate.max_order_value / (1 + mandate.headroom));
 }
 
 void Exchange::ready(Setup& setup) {

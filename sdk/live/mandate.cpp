@@ -20,6 +20,13 @@ bool contains(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
+/// As BTC/USDT and ETH/USDT do. Names that are spelt otherwise cannot be told.
+bool name_other_assets(const std::string& one, const std::string& other) {
+  const std::size_t slash = one.find('/');
+  return slash != std::string::npos && other.find('/') != std::string::npos &&
+         !other.starts_with(one.substr(0, slash + 1));
+}
+
 std::string journal_path(const Setup& setup, const Identity& identity) {
   const Value given = setup.parameter("journal");
   if (given.exists()) return given.path();
@@ -49,7 +56,10 @@ std::vector<std::string> venue_symbols(const Setup& setup) {
   }
   const std::vector<std::string> bars = trading::symbols_of(setup);
   // A lone symbol's bars often have no name. Their prices are checked against its quote.
-  if (bars.size() == 1 && by_bars.size() == 1) return {by_bars.begin()->second};
+  if (bars.size() == 1 && by_bars.size() == 1) {
+    const auto& [name, at_venue] = *by_bars.begin();
+    if (one.exists() || !name_other_assets(bars[0], name)) return {at_venue};
+  }
   std::vector<std::string> symbols;
   for (const std::string& name : bars) {
     if (by_bars.contains(name)) symbols.push_back(by_bars[name]);

@@ -113,7 +113,7 @@ void OrderQueue::reject(const Waiting& one, int reason, const std::string& why) 
 
 void OrderQueue::refuse_for_now(const Waiting& one, const std::string& why) {
   reject(one, ENVRACK_REASON_NOT_TRADING, why);
-  client_.notice("no order is sent, since " + why);
+  client_.notice(concat("no order", strategy_.of(one.symbol()), " is sent, since ", why));
 }
 
 void OrderQueue::drop(const std::string& why) {

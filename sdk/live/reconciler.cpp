@@ -220,12 +220,15 @@ void Reconciler::check_holding(std::size_t symbol, std::optional<Decimal>& last_
                       "than was held, as when both exits of a bracket fill; ",
                       way_out));
   }
+  const bool is_shared = (mandate.is_perpetual() || mandate.settings.shorts) &&
+                         size_of(held.position + extra) > size_of(held.position);
   throw Trouble(concat(
       "the account holds ", strategy_.balances.symbols[symbol].quantity.text(),
       strategy_.of(symbol), ", and the journal expects ", (held.untouched + held.position).text(),
       " (", held.position.text(), " of it this strategy's). Something else has traded or moved it",
       may_be_liquidated ? ", or it was liquidated and the venue does not say so" : "", "; ",
-      way_out, mandate.profile.market == Market::margin ? after_a_split : ""));
+      is_shared ? "undo that at the venue, since the strategy cannot share a position" : way_out,
+      mandate.profile.market == Market::margin ? after_a_split : ""));
 }
 
 void Reconciler::book_forced_fills() {
@@ -255,7 +258,7 @@ void Reconciler::book_forced_fills() {
                     .time = fill.time});
     const std::string what =
         concat("the venue liquidated ", fill.quantity.text(), " of ", strategy_.name(fill.symbol),
-               " at ", price, " on ", kit::format_time(fill.time));
+               " at ", Decimal::of(price).text(), " on ", kit::format_time(fill.time));
     strategy_.save(what);
     client_.notice(what);
   }
@@ -292,7 +295,8 @@ void Reconciler::accept_holding(std::size_t symbol) {
   strategy_.forget_position_if_flat(symbol);
   const std::string what =
       concat("accepted the account's balance: the position", strategy_.of(symbol), " is ",
-             kept.text(), ", and ", untouched.text(), " stays untouched");
+             kept.text(), ", and ", untouched.text(),
+             " stays untouched. Any that is missing counts as closed at ", close);
   strategy_.save(what);
   client_.notice(what);
 }

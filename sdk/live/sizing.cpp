@@ -172,17 +172,16 @@ class Sizing {
     sized_.opens = true;
     if (order_.reduce_only()) return reject(ENVRACK_REASON_REDUCE_ONLY);
     if (strategy_.book.ruined) return reject(ENVRACK_REASON_VENUE, "the strategy is ruined");
-    const double middle = strategy_.marks[symbol_];
-    const double close = strategy_.moment.closes[symbol_];
-    if (std::abs(middle / close - 1) > widest_gap) {
-      return reject(ENVRACK_REASON_VENUE,
-                    concat("the venue quotes ", middle, ", and the bar closed at ", close,
-                           "; are the bars this symbol's?"));
+    if (const std::string why = why_bars_seem_foreign(strategy_, symbol_, quote_); !why.empty()) {
+      return reject(ENVRACK_REASON_VENUE, why);
     }
     prepare_to_open();
     const double opening = wanted_ - closing;
     const double free = strategy_.free_margin();
-    const double allowed = strategy_.balances.spendable.number() / mandate_.settings.leverage;
+    const Balances& account = strategy_.balances;
+    const double allowed = account.spendable
+                               ? account.spendable->number() / mandate_.settings.leverage
+                               : account.cash.number();
     const double most = std::max(std::min(free, allowed), 0.) / working_.unit_cost;
     const double least = rules_.least_quantity.number();
     if ((!order_.is_target() && trading::exceeds(opening * price_ * unit_share(), free)) ||
@@ -233,6 +232,15 @@ class Sizing {
 };
 
 }  // namespace
+
+std::string why_bars_seem_foreign(const Strategy& strategy, std::size_t symbol,
+                                  const Quote& quote) {
+  const double middle = (quote.bid + quote.ask) / 2;
+  const double close = strategy.moment.closes[symbol];
+  if (std::abs(middle / close - 1) <= widest_gap) return "";
+  return concat("the venue quotes ", Decimal::of(middle).text(), ", and the bar closed at ", close,
+                "; are the bars this symbol's?");
+}
 
 std::optional<Decimal> largest_ticket(const Rules& rules, double price) {
   std::optional<Decimal> most;

@@ -19,6 +19,9 @@ struct Sized {
 /// Changes nothing, so an order can be sized again once the account has moved.
 Sized size_order(const Strategy& strategy, const trading::TaggedOrder& order, const Quote& quote);
 
+/// Empty if the quote is near enough to the bar's close.
+std::string why_bars_seem_foreign(const Strategy& strategy, std::size_t symbol, const Quote& quote);
+
 /// The most that one ticket may be for at this price, or nothing if there is no bound.
 std::optional<Decimal> largest_ticket(const Rules& rules, double price);
 

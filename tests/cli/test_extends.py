@@ -45,6 +45,14 @@ def test_it_equals_the_manifest_that_is_written_out(cli):
     assert list(merged["features"]) == ["account", "more"]
 
 
+def test_a_new_source_stays_before_the_one_that_reads_it(cli):
+    cli.write("base.json", MARKET)
+    past, more = {"type": "synthetic", "rows": 900}, {"type": "synthetic", "rows": 9}
+    data = {"past": past, "bars": {"type": "replay", "table": "past"}, "more": more}
+    merged = whole(cli, {"extends": "base.json", "data": data, "env": {"episode": None}})
+    assert list(merged["data"]) == ["past", "bars", "more"]
+
+
 def test_a_later_base_wins_and_a_shared_one_undoes_nothing(cli):
     cli.write("base.json", MARKET)
     cli.write("a.json", {"extends": "base.json", "exchange": {"fee": 0.002, "leverage": 2}})

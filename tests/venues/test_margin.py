@@ -346,6 +346,38 @@ def test_an_account_that_is_not_as_the_manifest_says_is_refused(cli, acme, accou
     assert acme()["sent"] == []
 
 
+def test_a_position_is_not_valued_at_another_symbols_bars(cli, acme):
+    cli.play(acme.manifest(action=LEVELS), [LONG])
+    acme(served={})
+    wrong = acme.manifest(source={"symbols": ["ETHUSDT"]}, action=LEVELS)
+    assert "are the bars this symbol's?" in cli.refusal(wrong, [FLAT])
+    assert (acme.journal()[-1]["ruined"], len(acme()["sent"])) == (False, 1)
+    acme(served={}, drift="-0.3")  # A crash within the bar is no such case.
+    assert cli.play(acme.manifest(action=LEVELS), [FLAT])[-1]["position"] == 0
+
+
+def test_an_entry_gets_its_exits_even_if_the_start_is_then_refused(cli, acme):
+    acme.fail("ORDER", "kill_after")
+    assert acme.start(cli.run_words(acme.manifest(action=BRACKET), [SELL])).wait() == -9
+    acme(leverage=5)
+    assert "a leverage of 5" in cli.refusal(acme.manifest(action=BRACKET), [HOLD])
+    assert sent(acme, "side", "ending") == [(-1, "filled"), (1, None), (1, None)]
+
+
+def test_a_gate_allows_for_the_cap_on_an_order(cli, acme):
+    manifest = acme.portfolio({"max_order_value": 450}, action={"type": "weights"})
+    manifest["exchange"] = [{"type": "limits", "max_net": 0.1}, manifest["exchange"]]
+    last = record(cli, manifest, [[0.44, -0.22, -0.22]]).rows[-1]
+    values = [last[f"position[{i}]"] * last[f"price[{i}]"] for i in range(3)]
+    assert values[0] > 400 and abs(sum(values)) <= 0.105 * last["equity"]
+
+
+def test_cross_margin_is_pointed_out_unless_it_was_asked_for(cli, acme):
+    for exchange, told in [({}, True), ({"margin": "cross"}, False)]:
+        log = cli(*cli.run_words(acme.manifest(exchange, action=LEVELS), [FLAT])).stderr
+        assert ("can lose more than its capital" in log) == told
+
+
 def test_a_short_can_be_adopted(cli, acme):
     acme(trade=["BTC", -15])
     rows = cli.play(acme.manifest({"adopt": True}, action=LEVELS), [FLAT])

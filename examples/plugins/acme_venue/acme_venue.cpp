@@ -50,7 +50,6 @@ class AcmeVenue : public Venue {
   Balances balances() override {
     const Json account = get("/account");
     Balances balances{.cash = account["free"].decimal()};
-    balances.spendable = balances.cash * Decimal::of(settings_.leverage);
     for (const std::string& symbol : settings_.symbols) {
       const Json& held = account["positions"][symbol];
       balances.symbols.push_back({held["quantity"].decimal(), held["liquidation_price"].number()});
@@ -76,8 +75,7 @@ class AcmeVenue : public Venue {
                                .value = order["value"].amount(),
                                .cash_fee = order["fee"].decimal()},
                   .final = order["status"].text() != "open",
-                  .status = order["status"].text(),
-                  .legs = {ticket.id}};
+                  .status = order["status"].text()};
   }
 
   void cancel(const Ticket& /*ticket*/, const std::string& leg) override {
@@ -142,15 +140,16 @@ struct Acme : Exchange {
                                .flags = ENVRACK_COMPONENT_EXTERNAL};
 
   explicit Acme(Setup& setup)
-      : Exchange(setup, {.name = "acme",
-                         .source = "acme_bars",
-                         .test_url = "https://sandbox.acme.example",
-                         .real_url = "https://api.acme.example",
-                         .test_hosts = {"sandbox.acme.example"},
-                         .supports = {"market", "limit", "stop", "cancel", "post_only", "bracket"},
-                         .fee = 0.0005,
-                         .market = Market::perpetual,
-                         .connect = connect_to<AcmeVenue, Venue, Settings>}) {}
+      : Exchange(setup, about,
+                 {.name = "acme",
+                  .source = "acme_bars",
+                  .test_url = "https://sandbox.acme.example",
+                  .real_url = "https://api.acme.example",
+                  .test_hosts = {"sandbox.acme.example"},
+                  .supports = {"market", "limit", "stop", "cancel", "post_only", "bracket"},
+                  .fee = 0.0005,
+                  .market = Market::perpetual,
+                  .connect = connect_to<AcmeVenue, Venue, Settings>}) {}
 };
 
 class AcmeData : public MarketData {

@@ -64,7 +64,7 @@ inline bool offers_shorts(const Setup& setup) {
 
 /// For an action whose space does not show it. A trained policy is held to this constant.
 inline void tell_whether_sales_go_short(Setup& setup) {
-  setup.publish_constant("trading.sales_go_short",
+  setup.publish_constant(ENVRACK_TRADING_SALES_GO_SHORT,
                          std::string(venue_supports(setup, "short") ? "yes" : "no"));
 }
 

@@ -11,7 +11,9 @@ class FillLimits {
  public:
   FillLimits() = default;
   FillLimits(const Setup& setup, const Venue& venue)
-      : shorts_(trading::venue_supports(setup, "short")), any_(!shorts_) {
+      : most_value_(kit::number_or(setup.constant(ENVRACK_TRADING_MOST_ORDER_VALUE), HUGE_VAL)),
+        shorts_(trading::venue_supports(setup, "short")),
+        any_(!shorts_ || most_value_ < HUGE_VAL) {
     for (const std::string& symbol : venue.symbols) {
       const auto stated = [&](const char* prefix) {
         const double value = kit::number_or(setup.constant(prefix + symbol), 0);
@@ -28,6 +30,8 @@ class FillLimits {
   }
 
   explicit operator bool() const { return any_; }
+
+  double most_value() const { return most_value_; }
 
   /// The unsigned quantity that a `change` should trade in the next bar, if that has the volume of
   /// the newest.
@@ -50,6 +54,7 @@ class FillLimits {
   std::vector<trading::Grid> lots_;    // By asset.
   std::vector<double> volume_shares_;  // By asset; 0 is no cap.
   const double* volumes_ = nullptr;
+  double most_value_ = HUGE_VAL;  // Of one order.
   bool shorts_ = true;
   bool any_ = false;
 };

@@ -144,7 +144,8 @@ class LimitsJudge {
       const auto& [held, unit_value] = batch_.quotes[group.asset];
       const Real value = leg.closing + greater(leg.opening - lacking, 0.0);
       const Real change = choose(unit_value > 0.0, leg.side * value / unit_value, 0.0);
-      const Real sure = rules.fill_limits.filled(view, group.asset, held, change) * unit_value;
+      const Real filled = rules.fill_limits.filled(view, group.asset, held, change) * unit_value;
+      const Real sure = lesser(filled, Real(rules.fill_limits.most_value()));
       leg.sure = choose(where && group.lanes(), lesser(leg.sure, sure), leg.sure);
     }
   }

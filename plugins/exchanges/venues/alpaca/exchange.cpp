@@ -104,7 +104,7 @@ class Brokerage : public Venue {
     Balances balances{.symbols = holdings(), .cash = account["cash"].decimal()};
     // Alpaca values a market order up to 4% above the price.
     balances.spendable = power * Decimal::of(0.96);
-    if (!uses_margin()) balances.spendable = std::min(balances.spendable, balances.cash);
+    if (!uses_margin()) balances.spendable = std::min(*balances.spendable, balances.cash);
     return balances;
   }
 
@@ -307,4 +307,4 @@ Profile profile_for(const Setup& setup) {
 }  // namespace
 }  // namespace envrack::live::alpaca
 
-envrack::live::Alpaca::Alpaca(Setup& setup) : Exchange(setup, alpaca::profile_for(setup)) {}
+envrack::live::Alpaca::Alpaca(Setup& setup) : Exchange(setup, about, alpaca::profile_for(setup)) {}

@@ -54,7 +54,7 @@ class Spot : public Venue {
     balances.symbols.resize(bases_.size());
     for (const Json& balance : account["balances"].items()) {
       const std::string& asset = balance["asset"].text();
-      if (asset == quote_) balances.cash = balances.spendable = balance["free"].amount();
+      if (asset == quote_) balances.cash = balance["free"].amount();
       const auto base = std::ranges::find(bases_, asset);
       if (base == bases_.end()) continue;
       balances.symbols[static_cast<std::size_t>(base - bases_.begin())].quantity =
@@ -249,12 +249,13 @@ class Spot : public Venue {
 }  // namespace envrack::live::binance
 
 envrack::live::Binance::Binance(Setup& setup)
-    : Exchange(setup, {.name = "binance",
-                       .source = "binance_bars",
-                       .test_url = "https://testnet.binance.vision",
-                       .real_url = "https://api.binance.com",
-                       .test_hosts = {"testnet.binance.vision", "demo-api.binance.com"},
-                       .supports = {"market", "limit", "cancel", "immediate_or_cancel", "iceberg",
-                                    "bracket"},
-                       .fee = 0.001,
-                       .connect = connect_to<binance::Spot, Venue, Settings>}) {}
+    : Exchange(
+          setup, about,
+          {.name = "binance",
+           .source = "binance_bars",
+           .test_url = "https://testnet.binance.vision",
+           .real_url = "https://api.binance.com",
+           .test_hosts = {"testnet.binance.vision", "demo-api.binance.com"},
+           .supports = {"market", "limit", "cancel", "immediate_or_cancel", "iceberg", "bracket"},
+           .fee = 0.001,
+           .connect = connect_to<binance::Spot, Venue, Settings>}) {}

@@ -185,6 +185,6 @@ Profile profile_for(const Setup& setup) {
 
 }  // namespace
 
-Perpetuals::Perpetuals(Setup& setup) : Exchange(setup, profile_for(setup)) {}
+Perpetuals::Perpetuals(Setup& setup) : Exchange(setup, about, profile_for(setup)) {}
 
 }  // namespace envrack::live::ccxt

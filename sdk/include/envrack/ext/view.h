@@ -1,5 +1,8 @@
 /* Shows one lane in another form: "json" for a language model, "ppm" (binary P6) for a picture, or
- * a file format of the component's domain, named by its usual extension. */
+ * a file format of the component's domain, named by its usual extension.
+ *
+ * [1.1] A format that ends in a colon takes an argument: a component that lists "grade:" is asked
+ * for any that starts so. The host does not list such a format to its callers. */
 #ifndef ENVRACK_EXT_VIEW_H
 #define ENVRACK_EXT_VIEW_H
 

@@ -48,7 +48,8 @@ class Exchange {
     std::shared_ptr<State> state;
   };
 
-  Exchange(Setup& setup, const Profile& profile);
+  /// `about` is the component's own, and must have the flag ENVRACK_COMPONENT_EXTERNAL.
+  Exchange(Setup& setup, const About& about, const Profile& profile);
 
   void ready(Setup& setup);
   Desk open_lane(const Lanes& lanes) const;

@@ -40,8 +40,8 @@ inline constexpr char exchange_parameters[] = R"json(
 /// To join to an adapter's own properties, by its `Market`.
 inline constexpr auto margin_parameters = kit::joined(trading::margin_parameters, ",");
 inline constexpr auto perpetual_parameters = kit::joined(margin_parameters, R"json(
-  "margin": {"enum": ["isolated", "account"],
-    "description": "The margin mode that the venue must have; account is cross margin. Default: either, shown as simulated would show it."},)json");
+  "margin": {"enum": ["isolated", "account", "cross"],
+    "description": "The margin mode that the venue must have; account and cross are the same. Default: either, shown as simulated would show it."},)json");
 
 inline constexpr char source_parameters[] = R"json(
   "symbols": {"type": ["array", "string"], "items": {"type": "string", "minLength": 1},

@@ -49,7 +49,7 @@ struct Report {
   bool final = false;   // Nothing of it can trade any more.
   bool stopped = false;  // The stop leg of a pair traded.
   std::string status{};
-  std::vector<std::string> legs{};  // The venue's own ids, by which it can be cancelled.
+  std::vector<std::string> legs{};  // The ids to cancel it by. None: that of the ticket.
 };
 
 }  // namespace envrack::live

@@ -42,6 +42,7 @@ struct Rules {
   /// The most of a purchase that the venue may keep back without reporting it on the order.
   double unreported_fee = 0;
   /// An order that was not acknowledged, and cannot be found this long after, never arrived.
+  /// It must be given.
   std::int64_t lost_after = 0;
   /// It refuses an order while one of the other side is working, unless the new one is a pair,
   /// or both are limit orders that do not cross, of which one takes from the position.
@@ -66,7 +67,8 @@ struct Balances {
   };
   std::vector<Held> symbols{};  // One for each.
   Decimal cash{};               // Free, and not borrowed.
-  Decimal spendable{};          // The most that one order may open, in value, with its fee.
+  /// The most that one order may open, in value and with its fee. Nothing: `cash` x the leverage.
+  std::optional<Decimal> spendable{};
 };
 
 /// 0 where a side of the book is empty, or too old to trust.

@@ -42,6 +42,7 @@
  *   constant  trading.lot.SYMBOL  If it rounds that symbol's trades down to lots: the lot. A
  *                               position can be closed whole, whatever its size.
  *   constant  trading.volume_share.SYMBOL  If it caps them: the most of a bar's volume they take.
+ *   constant  trading.most_order_value  If it trims orders that are worth more: that sum.
  *   signals   equity, cash, position_value (gross), unrealized_pnl    F64
  *             position, entry_price, liquidation_price (0: none)      F64 [A]
  *             point_value   F64 [A]  What one unit gains when its price rises by 1, in the
@@ -66,7 +67,8 @@
  *             filled_orders, rejected_orders, trimmed_orders          I64
  *             order_reason  I64      ENVRACK_REASON_* of the last order rejected or trimmed.
  *   events    fill    time, bar, symbol, quantity (signed), price, point_value, fee, cause,
- *                     order (its id; 0 for a forced exit or a bracket's)
+ *                     order (its id; 0 for a forced exit or a bracket's), and if the venue knows
+ *                     it, mid (the market's price before the spread, slippage and impact)
  *             charge  time, bar, symbol, amount (positive is paid), cause
  *             split   time, bar, symbol, ratio
  *             order   time, symbol, outcome (rejected, trimmed or cancelled), reason, detail,
@@ -74,6 +76,8 @@
  *
  * The action publishes, and rewrites on every pass; a gate may edit them
  *   constant  trading.needs     The abilities that its orders need.
+ *   constant  trading.sales_go_short  "yes" or "no", where only the venue decides whether a sale
+ *                               opens a short. A trained policy is checked against it.
  *   signals   order_count I64
  *             order_size  F64 [N]   Signed: positive buys.
  *             order_unit  I64 [N]   ENVRACK_UNIT_*
@@ -123,9 +127,11 @@
 #define ENVRACK_TRADING_CAPITAL "trading.capital"
 #define ENVRACK_TRADING_LOT_PREFIX "trading.lot."
 #define ENVRACK_TRADING_VOLUME_SHARE_PREFIX "trading.volume_share."
+#define ENVRACK_TRADING_MOST_ORDER_VALUE "trading.most_order_value"
 #define ENVRACK_TRADING_RUIN_SHARE "trading.ruin_share"
 #define ENVRACK_TRADING_DURABLE_PREFIX "durable_"
 #define ENVRACK_TRADING_NEEDS "trading.needs"
+#define ENVRACK_TRADING_SALES_GO_SHORT "trading.sales_go_short"
 
 /* What an order's size counts. The venue turns it into a quantity at the price that it fills at.
  * Buying power is equity x leverage, less the fee on a position of that size.
