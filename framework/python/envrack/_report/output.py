@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .._errors import InputError
+from .._errors import Failure, InputError
 
 _DESCRIPTORS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
@@ -31,6 +31,13 @@ def check_writable(path: Path) -> None:
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    try:
+        _write(path, content)
+    except OSError as error:
+        raise Failure(f"{path}: writing failed: {error.strerror}") from None
+
+
+def _write(path: Path, content: bytes) -> None:
     if is_stream(path):
         with path.open("ab") as stream:
             stream.write(content)
