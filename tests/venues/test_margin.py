@@ -135,7 +135,7 @@ def test_an_order_that_ctrl_c_catches_before_it_is_sent_is_listed(cli, acme):
     assert acme.journal()[-1]["events"][-1]["detail"] == "the run stopped"
 
 
-@pytest.mark.parametrize(("failing", "after"), [("GET /account", 2), ("GET /market", 3)])
+@pytest.mark.parametrize(("failing", "after"), [("GET /account", 3), ("GET /market", 4)])
 def test_a_halt_within_a_reversal_lists_the_part_that_was_not_sent(cli, acme, failing, after):
     cli.play(acme.manifest(action=LEVELS), [LONG])
     acme.fail(failing, "503", times=-1, after=after)
