@@ -169,7 +169,8 @@ BinClock publish_clock(Setup& setup) {
 Table publish_execution_bars(Setup& setup) {
   Table bars = setup.table(setup.parameter("bars").text(), "bars");
   check_bars(bars);
-  const std::vector<std::string> known = symbols_in(bars);
+  const Value by_venue = setup.constant(concat("detail.symbol_of.", bars.name()));
+  const auto known = by_venue.exists() ? std::vector{by_venue.text()} : symbols_in(bars);
   const Value wanted = setup.parameter("symbols");
   const std::vector<std::string> symbols = wanted.exists() ? wanted.texts() : known;
   // One asset with no name of its own takes the one that it is given.

@@ -7,6 +7,7 @@
 #include <envrack/trading/episode_span.hpp>
 #include <envrack/trading/side_table.hpp>
 
+#include "funding_names.hpp"
 #include "precomputed.hpp"
 
 namespace envrack::simulated {
@@ -30,6 +31,7 @@ std::int64_t nights_by(std::int64_t time, const kit::Zone& zone, std::int64_t ro
 struct Funding {
   std::size_t rows = 0;  // Of its table.
   std::vector<kit::Growing<Carry::Payment>> payments;
+  FundingNames names;
   std::string doubt;  // Of the first rate that is too large to believe.
 };
 
@@ -127,19 +129,18 @@ void Carry::read_funding(Setup& setup, const std::vector<std::string>& symbols) 
           "with a column `symbol`");
     }
     const std::vector<Value> columns = trading::by_symbol(funding["column"], symbols);
-    // A table of one symbol serves one asset, whatever its name.
-    const bool alone = symbols.size() == 1 && table.symbols().size() == 1;
+    so_far.names.add(table.symbols(), symbols);
     so_far.payments.resize(symbols.size());
     for (std::size_t asset = 0; asset < symbols.size(); ++asset) {
       kit::Growing<Payment>& own = so_far.payments[asset];
       const std::size_t old = own.size();
-      add_payments(funding, table, columns[asset], alone ? table.symbols()[0] : symbols[asset],
-                   own);
+      add_payments(funding, table, columns[asset], so_far.names.of(asset), own);
       if (so_far.doubt.empty())
         so_far.doubt = doubt_of({own.begin() + old, own.end()}, symbols[asset]);
     }
     return true;
   });
+  known.names.check(setup, symbols);
   payments_ = known.payments;
   more_may_come_ = whole.open();
   if (!known.doubt.empty()) setup.notice(known.doubt);

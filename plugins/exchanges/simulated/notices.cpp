@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cmath>
 #include <envrack/trading/adjusted.hpp>
+#include <envrack/trading/by_symbol.hpp>
+#include <envrack/trading/side_table.hpp>
 
 namespace envrack::simulated {
 namespace {
@@ -31,6 +33,16 @@ void warn_of_adjusted_units(Setup& setup, const Settings& settings) {
       "and that number is wrong for ",
       kit::join(by_unit, " and "),
       "; trade the real prices, and give the exchange their corporate_actions"));
+}
+
+void warn_of_borrowed_actions(Setup& setup) {
+  const Value table = setup.parameter("corporate_actions")["table"];
+  if (!table.exists() || trading::symbols_of(setup) != std::vector<std::string>{"asset"}) return;
+  const trading::SideTable side(setup.table(table.text()), "corporate_actions.table", 0);
+  if (side.symbols().size() != 1) return;
+  setup.notice(kit::concat("the splits and dividends of '", side.symbols()[0],
+                           "' are booked on bars that have no name; if that is right, name them "
+                           "so in env.symbols"));
 }
 
 /// As a person writes it: 0.0007 and 7, and not 7e-04 and 7.000000000000001.
@@ -74,6 +86,7 @@ void warn_of_percents(Setup& setup, const Settings& settings) {
 void give_notices(Setup& setup, const Settings& settings, const Market& market) {
   warn_of_no_costs(setup, settings, market);
   warn_of_adjusted_units(setup, settings);
+  warn_of_borrowed_actions(setup);
   warn_of_percents(setup, settings);
 }
 
