@@ -157,6 +157,7 @@ def test_a_liquidation_that_the_simulator_escapes(cli, futures):
     assert forced.parts["missed"] == pytest.approx(100 * (price - 95), abs=0.01)
     assert forced.parts["fees"] == pytest.approx(-100 * price * 0.05, abs=0.01)
     assert found.suggested["taker_fee"] == 0
+    assert found.notes[-1].endswith(": for liquidations, see `maintenance_rate` and `margin`.")
 
 
 @in_full_only
@@ -173,6 +174,83 @@ def test_the_exits_of_brackets(cli, futures):
     assert found.suggested["stop_loss_slippage"] == pytest.approx(0.002, rel=0.01)
     assert found.suggested["maker_fee"] == 0.0002
     assert abs(found.suggested_gap) < 0.05 * -found.gap
+
+
+def test_each_order_is_sized_by_the_leverage_of_its_own_run(cli, futures):
+    futures(margin_mode="isolated", spread=0, taker_fee=0, price=100, closes=[100, 100, 90, 90])
+    action = {"type": "levels", "levels": [0, 0.5]}
+    live(cli, futures, [1, 1, 0], {"leverage": 2}, action=action)
+    futures(leverage=20, closes=[90] * 6)
+    live(cli, futures, [1, 0], {"leverage": 20}, action=action)
+    found = explained(cli)
+    assert found.real_equity == pytest.approx(9000, rel=0.01)
+    assert abs(found.gap) < 5
+    for order in found.orders:
+        assert order.simulated.quantity == pytest.approx(order.real.quantity, rel=0.02)
+    assert found.notes == [found.notes[0]] and "leverages 2, 20" in found.notes[0]
+
+
+def test_half_a_reversal_that_a_crash_lost_is_no_rounding(cli, futures):
+    futures(spread=0, taker_fee=0, price=100, closes=[100, 100, 100, 90, 90, 90, 90])
+    action = {"type": "levels", "levels": [-0.5, 0, 0.5]}
+    manifest = futures.manifest({"capital": CAPITAL, "leverage": 2}, action=action)
+    futures(bars_a_wait=1)
+    futures.fail("ORDER", "kill_after", after=1)
+    assert futures.start(cli.run_words(manifest, [2, 0])).wait() == -9
+    futures(skip_bars=3)
+    live(cli, futures, [1], {"leverage": 2}, action=action)
+    found = explained(cli)
+    assert only(found.parts, refusals=-100 * 10)
+    assert "(cut short)" in str(found)
+
+
+def test_a_half_that_was_sent_and_never_traded_is_not_missed(cli, spot):
+    spot(closes=[100, 110, 110])
+    live(cli, spot, [trade("buy", 10), trade("hold")], action=QUANTITIES)
+
+    def replaced(lines):
+        """As when a later target cancels a market order that waits for the open."""
+        for line in lines[1:]:
+            line["events"] += [event for event in line["events"] if event["event"] == "sent"]
+        return lines
+
+    rewrite(cli.folder / "journal", replaced)
+    found = explained(cli, simulated={"lot": 6})
+    assert (found.parts["missed"], found.parts["refusals"]) == (0, pytest.approx(4 * 10))
+    assert "max_volume_share" not in str(found)
+
+
+def test_another_leverage_a_cap_and_no_idle_words(cli, spot, caplog):
+    spot(closes=[100, 110, 110, 110, 110])
+    action = {"type": "levels", "levels": [0, 0.2, 1]}
+    live(cli, spot, [1, 0, 2], {"max_order_value": 5000}, action=action)
+    caplog.clear()
+    assert "(max_order_value)" in str(explained(cli))
+    assert caplog.text == ""
+    doubled = explained(cli, simulated={"leverage": 2})
+    assert doubled.orders[0].parts["compounding"] == pytest.approx(-20 * 10)
+    assert abs(doubled.orders[0].parts["rounding"]) < 1
+    assert doubled.suggested["leverage"] == 1
+
+
+def test_a_venue_that_trades_any_fraction_has_no_lot(cli, spot):
+    live(cli, spot, [1, 0])
+    assert explained(cli).suggested["lot"] == 0.001
+    journal = cli.folder / "journal"
+    journal.write_text(journal.read_text().replace('"lot":0.001', '"lot":1e-09'))
+    assert "lot" not in explained(cli).suggested
+
+
+@in_full_only
+def test_the_rates_are_blamed_only_where_they_differ(cli, futures):
+    futures(spread=0, taker_fee=0, funding_rate="0.0005", price=100, closes=[100] * 9)
+    actions = [trade("buy", 100), *[trade("hold")] * 5, trade("buy", 1)]
+    live(cli, futures, actions, {"leverage": 2, "max_order_value": 5000}, action=QUANTITIES)
+    for rate, words in (0.0005, "the rates agree, so"), (0.001, "check the rates"):
+        cli.write("rates.csv", f"timestamp,funding_rate\n2024-06-03T16:00:00Z,{rate}\n")
+        rates = {"data.rates": {"type": "table", "path": "rates.csv"}}
+        found = explained(cli, set=rates, simulated={"funding": {"table": "rates"}})
+        assert words in found.notes[0]
 
 
 def test_a_limit_order_that_only_the_simulator_fills(cli, spot):

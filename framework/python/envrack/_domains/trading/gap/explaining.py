@@ -10,6 +10,7 @@ from ...._errors import InputError
 from ...._evaluate.training import iso
 from ...._recipe import Manifest as Given
 from ...._recipe import absolute
+from . import funding, notes
 from .journal import read_journal
 from .manifest import Manifest
 from .parts import Pair, Side, pairs_of, totals
@@ -17,6 +18,7 @@ from .record import MARKET, TARGET_QUANTITY, TYPES, Ask, Fill, Journal, Terms
 from .replay import Bars, Orders, Replay, replay, symbols_of
 from .result import Gap, Order, Outcome
 from .settings import suggested
+from .sizing import Sizing
 
 #: A price further than this from the bar's close shows that the bars are other ones.
 _WIDEST_DIFFERENCE = 0.25
@@ -44,25 +46,30 @@ def gap(
     simulator = _changed(live.simulator(whole), simulated or {})
     start = min([whole.states[0].time, *(ask.bar for ask in whole.asks)])
     edits = live.edits(simulator, start) | {"action": Orders({})}
-    base = Composition(live.recipe.edited(edits.items(), swap=False))
+    with notes.without_idle_notices():
+        base = Composition(live.recipe.edited(edits.items(), swap=False))
     bars = Bars(base, live.venue_symbols(symbols_of(base), whole))
     rows, kept = _played_part(whole, bars, start)
-    notes = _check_prices(kept, bars)
+    said = _check_prices(kept, bars)
     kept = _with_opening(kept, bars, rows[0])
     simulator["cash"] = kept.states[0].equity(bars.prices("close", rows[0]))
     real = kept.states[-1].equity(bars.prices("close", rows[-1]))
 
     def compare(entry: dict[str, Any]) -> tuple[Replay, list[Pair], dict[str, float]]:
-        played = replay(base, entry, bars, kept.asks, rows)
-        pairs = pairs_of(kept, played, bars)
+        sizing = Sizing(kept, bars, entry, live.exchange)
+        played = replay(base, entry, bars, {ask: sizing.terms(ask) for ask in kept.asks}, rows)
+        pairs = pairs_of(kept, played, bars, sizing)
         return played, pairs, totals(pairs, kept.trading, played.trading, real - played.equity)
 
-    played, pairs, parts = compare(simulator)
-    settings = suggested(kept, bars, symbols_of(base), simulator)
-    again, _, parts_left = compare(_changed(simulator, settings))
-    notes += _notes_on_journal(whole, kept) + _notes_on_rest(parts_left, simulator)
+    with notes.without_idle_notices():
+        played, pairs, parts = compare(simulator)
+        settings = suggested(kept, bars, symbols_of(base), simulator)
+        again, pairs_left, parts_left = compare(_changed(simulator, settings))
+        said += notes.on_journal(whole, kept) + notes.on_rest(
+            parts_left, pairs_left, lambda: funding.advice(base, simulator, kept, bars, rows)
+        )
     if max(played.equities) < rows[-1]:
-        notes.append("The simulated account lost everything, and took no later order.")
+        said.append("The simulated account lost everything, and took no later order.")
     return Gap(
         journal=str(path),
         start=iso(int(bars.ends[rows[0]])),
@@ -76,7 +83,7 @@ def gap(
         suggested=settings,
         suggested_gap=real - again.equity,
         suggested_parts=parts_left,
-        notes=notes,
+        notes=said,
     )
 
 
@@ -151,39 +158,3 @@ def _outcome(side: Side) -> Outcome:
     reasons = (": ".join(filter(None, [one.reason, one.detail])) for one in side.refusals)
     price = side.mean(lambda fill: fill.price)
     return Outcome(side.quantity, price, side.fee, side.causes, "; ".join(dict.fromkeys(reasons)))
-
-
-def _notes_on_journal(whole: Journal, kept: Journal) -> list[str]:
-    notes = []
-    if whole.old_lines:
-        notes.append(
-            f"{whole.old_lines:,} lines are of format 1, which holds orders only as they were "
-            "sent, and no quotes. There, slippage includes the spread and the delay, and neither "
-            "rounding nor orders that were never sent can be seen."
-        )
-    if not whole.is_whole:
-        notes.append(
-            "The journal's first lines are missing. The replay starts with the positions of the "
-            "first that is left, and without its open orders and brackets."
-        )
-    if later := sum(ask.line >= len(kept.states) for ask in whole.asks):
-        notes.append(f"The bars end before the last {later:,} of the orders, which are left out.")
-    return notes
-
-
-def _notes_on_rest(parts: dict[str, float], simulator: dict[str, Any]) -> list[str]:
-    """What the suggested settings leave, where there is something to do about it."""
-    advice = {
-        "funding": "check the rates in `funding`"
-        if "funding" in simulator
-        else "give `simulated` the venue's rates as `funding`",
-        "charges": "see `borrow_rate`, `short_rate`, `margin` and `corporate_actions`",
-        "refusals": "no setting gives those, so see why each order was refused",
-        "missed": "see `maintenance_rate`, `margin` and `max_volume_share`",
-        "remainder": "lines may be missing from the journal",
-    }
-    return [
-        f"The suggestions leave {parts[name]:+,.2f} of {name}: {words}."
-        for name, words in advice.items()
-        if abs(parts[name]) >= 0.005
-    ]

@@ -9,7 +9,7 @@ from typing import Any
 from ...._errors import InputError
 from ...._times import to_time
 from .old_journal import OldLines
-from .record import TYPES, Ask, Charge, Fill, Journal, Quote, Refusal, State, Terms
+from .record import TYPES, Ask, Charge, Fill, Journal, Quote, Refusal, Run, State, Terms
 
 NEWEST_FORMAT = 2
 LONGEST_LINE = 2**24
@@ -119,10 +119,14 @@ class _Events:
 
     def on_run(self, event: Json) -> None:
         self.dealt_with.update(self.on_bar)
-        margin = self.journal.margin
-        margin["leverage"] = max(margin.get("leverage", 1), finite(event["leverage"]))
-        margin["short"] = margin.get("short", False) or bool(event["short"])
-        self.journal.lots = {n: finite(event["symbols"][n]["lot"]) for n in self.journal.symbols}
+        leverage, fee, headroom = (finite(event[name]) for name in ("leverage", "fee", "headroom"))
+        if leverage <= 0:
+            raise ValueError(leverage)
+        lots = {name: finite(event["symbols"][name]["lot"]) for name in self.journal.symbols}
+        self.journal.lots = lots
+        self.journal.runs.append(
+            Run(self.line, leverage, bool(event["short"]), fee, headroom, lots)
+        )
 
     def on_asked(self, event: Json) -> None:
         if event.get("repeat"):  # The run turned it down, and a backtest would not have asked.

@@ -89,7 +89,9 @@ class Manifest:
             entry["margin"] = self.exchange["margin"]
         if journal.old_lines or any(journal.states[0].positions.values()):
             entry["unaffordable"] = "trim"  # These quantities were sized at other prices.
-        return entry | journal.margin
+        if len(journal.leverages()) > 1:
+            entry["margin"] = "account"  # An isolated position would be liquidated at the highest.
+        return entry | journal.margin()
 
     def edits(self, simulator: Json, start: int) -> Json:
         """They leave the bars from before `start` on, the env, and what the simulator reads.

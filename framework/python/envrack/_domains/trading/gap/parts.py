@@ -10,10 +10,15 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from .record import FRACTION, MARKET, TARGET_FRACTION, Ask, Fill, Journal, Refusal, Trading
+from .record import MARKET, Ask, Fill, Journal, Refusal, Trading
 from .replay import Bars, Replay
+from .sizing import Sizing
 
 OF_ORDERS = ("slippage", "fees", "delay", "rounding", "refusals", "missed", "compounding")
+_UNSENT = (
+    "cut short",
+    "the rest never traded, as when a run stops, a later target replaces it, or it is too small",
+)
 
 
 @dataclass
@@ -52,7 +57,7 @@ class Pair:
     parts: dict[str, float] = field(default_factory=lambda: dict.fromkeys(OF_ORDERS, 0.0))
 
 
-def pairs_of(journal: Journal, replay: Replay, bars: Bars) -> list[Pair]:
+def pairs_of(journal: Journal, replay: Replay, bars: Bars, sizing: Sizing) -> list[Pair]:
     """Those in which something traded or was refused, in the order in which they were asked."""
     pairs = {ask: Pair(ask.symbol, ask) for ask in journal.asks if not ask.terms.is_cancel}
     sides = {"real": journal.trading, "simulated": replay.trading}
@@ -79,14 +84,15 @@ def pairs_of(journal: Journal, replay: Replay, bars: Bars) -> list[Pair]:
     for ask, pair in pairs.items():
         if pair.real != Side() or pair.simulated != Side():
             ordered += [pair, *exits[ask].values()]
-    _share_out(ordered, journal, replay, bars)
+    _share_out(ordered, journal, replay, bars, sizing)
     return ordered
 
 
 class _Apart:
     """By how much one symbol's real position exceeds the simulated, and which orders did that."""
 
-    def __init__(self) -> None:
+    def __init__(self, sizing: Sizing) -> None:
+        self.sizing = sizing
         self.real = self.simulated = self.traded = 0.0
         self.shares: list[tuple[Pair, str, float, float]] = []  # With a cause, units and a price.
 
@@ -95,7 +101,7 @@ class _Apart:
             pair.parts[cause] += quantity * (price - since)
         self.shares = []
 
-    def add(self, pair: Pair, price: float, equity_ratio: float) -> None:
+    def add(self, pair: Pair, price: float, power_ratio: float) -> None:
         real, simulated = pair.real.quantity, pair.simulated.quantity
         self.real, self.simulated = self.real + real, self.simulated + simulated
         self.traded += abs(real) + abs(simulated)
@@ -106,18 +112,43 @@ class _Apart:
         if agree:
             return
         cause, scaled = _cause_of_size(pair), 0.0
-        if cause == "rounding" and pair.ask and pair.ask.terms.unit in (FRACTION, TARGET_FRACTION):
-            scaled = simulated * (equity_ratio - 1)
+        if cause == "rounding" and pair.ask:
+            scaled = simulated * (power_ratio - 1) if pair.ask.terms.is_share else 0
+            if not self.is_rounding(pair, pair.ask, real - simulated - scaled):
+                cause, scaled = _cut_short(pair, pair.ask), 0
         self.shares.append((pair, cause, real - simulated - scaled, price))
         self.shares.append((pair, "compounding", scaled, price))
 
+    def is_rounding(self, pair: Pair, ask: Ask, units: float) -> bool:
+        real, simulated = pair.real, pair.simulated
+        if any(one.reason == "too_small" for one in real.refusals + simulated.refusals):
+            return True
+        if abs(real.quantity) < 0.98 * abs(ask.sent):  # A fee may come out of what was bought.
+            return False
+        fills, held = real.fills + simulated.fills, [self.real, self.simulated]
+        return abs(units) <= self.sizing.widest_rounding(ask, fills, held)
 
-def _share_out(pairs: list[Pair], journal: Journal, replay: Replay, bars: Bars) -> None:
-    apart: dict[str, _Apart] = defaultdict(_Apart)
+
+def _cut_short(pair: Pair, ask: Ask) -> str:
+    """One account traded less, and gave no reason."""
+    if ask.terms.type != MARKET:
+        return "missed"
+    if abs(pair.real.quantity) < max(abs(pair.simulated.quantity), 0.98 * abs(ask.sent)):
+        pair.real.refusals.append(Refusal(ask.line, ask, *_UNSENT))
+    else:
+        pair.simulated.refusals.append(Refusal(ask.bar, ask, _UNSENT[0]))
+    return "refusals"
+
+
+def _share_out(
+    pairs: list[Pair], journal: Journal, replay: Replay, bars: Bars, sizing: Sizing
+) -> None:
+    apart: dict[str, _Apart] = defaultdict(lambda: _Apart(sizing))
     for pair in pairs:
         price, ratio = _reference(pair, bars), 1.0
         if pair.ask and (equity := replay.equities.get(row := bars.row(pair.ask.bar), 0)) > 0:
             ratio = journal.states[pair.ask.line].equity(bars.prices("close", row)) / equity
+            ratio *= sizing.leverage_ratio(pair.ask)
         _price_and_fees(pair, price, bars)
         apart[pair.symbol].add(pair, price, ratio)
     for symbol, one in apart.items():
@@ -171,10 +202,8 @@ def _cause_of_size(pair: Pair) -> str:
     is_market = pair.ask.terms.type == MARKET
     if reasons - {"too_small"} - (set() if is_market else {"expired"}):
         return "refusals"
-    # A fee may come out of what was bought.
-    is_done = abs(pair.real.quantity) >= 0.98 * abs(pair.ask.sent)
     is_matched = is_market or bool(pair.real.fills) == bool(pair.simulated.fills)
-    return "rounding" if "too_small" in reasons or (is_done and is_matched) else "missed"
+    return "rounding" if "too_small" in reasons or is_matched else "missed"
 
 
 def totals(pairs: list[Pair], real: Trading, simulated: Trading, gap: float) -> dict[str, float]:

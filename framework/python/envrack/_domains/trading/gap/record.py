@@ -1,10 +1,12 @@
 """What was asked and what traded, in reality or in a replay. Times are nanoseconds."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field, replace
 
 # As in the trading contract.
 QUANTITY, FRACTION, TARGET_FRACTION, TARGET_QUANTITY = 0, 2, 3, 4
 MARKET, LIMIT, STOP, STOP_LIMIT, ON_CLOSE, CANCEL = range(6)
+NO_LOT = 1e-9  # That of a venue which trades any fraction.
 TYPES = ("market", "limit", "stop", "stop_limit", "market_on_close", "cancel")
 
 
@@ -26,6 +28,11 @@ class Terms:
     @property
     def is_cancel(self) -> bool:
         return self.type == CANCEL
+
+    @property
+    def is_share(self) -> bool:
+        """Of the buying power."""
+        return self.unit in (FRACTION, TARGET_FRACTION) and not self.is_cancel
 
     @property
     def is_target(self) -> bool:
@@ -136,6 +143,18 @@ class State:
         return self.cash + sum(held * prices[name] for name, held in self.positions.items())
 
 
+@dataclass(frozen=True)
+class Run:
+    """The settings that held from a line on."""
+
+    line: int
+    leverage: float
+    short: bool
+    fee: float
+    headroom: float
+    lots: dict[str, float]
+
+
 @dataclass
 class Journal:
     venue: str
@@ -143,10 +162,28 @@ class Journal:
     states: list[State] = field(default_factory=list)
     asks: list[Ask] = field(default_factory=list)
     trading: Trading = field(default_factory=Trading)
-    margin: dict[str, float | bool] = field(default_factory=dict)  # `leverage` and `short`.
-    lots: dict[str, float] = field(default_factory=dict)
+    runs: list[Run] = field(default_factory=list)
+    lots: dict[str, float] = field(default_factory=dict)  # The newest that are known.
     is_whole: bool = True  # Its first lines have not been archived.
     old_lines: int = 0  # Those of format 1.
+
+    def run_at(self, line: int) -> Run | None:
+        """None where it was of format 1, or began in lines that were archived."""
+        begun = bisect_right(self.runs, line, key=lambda run: run.line)
+        return self.runs[begun - 1] if begun else None
+
+    def leverages(self) -> list[float]:
+        """Those under which something was ordered or held, in rising order."""
+        lines = [ask.line for ask in self.asks if ask.terms.size]
+        lines += [line for line, state in enumerate(self.states) if any(state.positions.values())]
+        used = [run for line in lines if (run := self.run_at(line))]
+        return sorted({run.leverage for run in used or self.runs[-1:]})
+
+    def margin(self) -> dict[str, float | bool]:
+        """Settings of `simulated` that allow all that the runs did."""
+        if not self.runs:
+            return {}
+        return {"leverage": self.leverages()[-1], "short": any(run.short for run in self.runs)}
 
     def before(self, line: int) -> "Journal":
         asks = [ask for ask in self.asks if ask.line < line]

@@ -1,6 +1,7 @@
 """Gives a journal's orders to `simulated`, each on the bar on which it was asked."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -71,9 +72,14 @@ class Replay:
 
 
 def replay(
-    base: Composition, simulator: dict[str, Any], bars: Bars, asks: list[Ask], rows: range
+    base: Composition,
+    simulator: dict[str, Any],
+    bars: Bars,
+    terms: Mapping[Ask, Terms],
+    rows: range,
 ) -> Replay:
     """It stands on the first of `rows`, and ends at the close of the last."""
+    asks = list(terms)
     ids = {ask: number for number, ask in enumerate(asks, 1)}
     by_row = defaultdict(list)
     for ask in asks:
@@ -81,7 +87,7 @@ def replay(
             continue
         number = ids[ask.cancels] if ask.cancels else 0 if ask.terms.is_cancel else ids[ask]
         places = {"asset": bars.symbols.index(ask.symbol), "id": number}
-        by_row[bars.row(ask.bar)].append(asdict(ask.terms) | places)
+        by_row[bars.row(ask.bar)].append(asdict(terms[ask]) | places)
     episode = {"start": iso(int(bars.stamps[rows[0]]))}
     edits = {"action": Orders(dict(by_row)), "exchange": simulator, "env.episode": episode}
     composition = base.edited(edits)

@@ -1,6 +1,7 @@
 """What `envrack.gap` finds. Amounts are reality's less the simulator's, so a cost is negative."""
 
 import json
+import textwrap
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -16,7 +17,7 @@ _MEANINGS = {
     "rounding": "lots, headroom and the rebalance band",
     "refusals": "orders that were refused or cut short",
     "missed": "limits, exits and liquidations that differed",
-    "compounding": "sizes that followed from another equity",
+    "compounding": "sizes that followed from another equity or leverage",
     "funding": "",
     "charges": "interest, dividends and insurance",
     "remainder": "what no order or charge explains",
@@ -106,5 +107,8 @@ def _money(amount: float) -> str:
 
 def _outcome(outcome: Outcome) -> str:
     traded = "" if outcome.price is None else f"{outcome.quantity:+.6g} at {outcome.price:.7g}"
-    refusal = outcome.refusal and f"({outcome.refusal.partition(':')[0]})"
+    reason, _, detail = outcome.refusal.partition("; ")[0].partition(": ")
+    if reason == "venue" and detail:  # Which covers too many things to tell any.
+        reason = textwrap.shorten(detail, 32, placeholder="...")
+    refusal = reason and f"({reason})"
     return f"{traded} {refusal}".strip() or NOTHING

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .record import Fill, Journal
+from .record import NO_LOT, Fill, Journal
 from .replay import Bars
 
 _NO_TRADES = ("opening", "accepted balance", "liquidation")
@@ -49,9 +49,13 @@ def suggested(
         settings["impact"] = None
     if simulator.get("fill") == "close":
         settings["fill"] = "next_open"
-    if journal.lots:
+    if max(journal.lots.values(), default=0) > NO_LOT:
         lots = {own: journal.lots[name] for own, name in zip(names, bars.symbols, strict=True)}
         settings["lot"] = lots if len(lots) > 1 else lots[names[0]]
+    elif journal.lots and "lot" in simulator:
+        settings["lot"] = None
+    if journal.runs and simulator.get("leverage", 1) != journal.margin()["leverage"]:
+        settings |= journal.margin()
     return settings
 
 
