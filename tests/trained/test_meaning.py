@@ -119,6 +119,7 @@ ACCEPTED = [
     ("single", {"data.bars.seed": 5, "data.bars.rows": 900, "data.mood.seed": 5}),
     ("single", {"env.episode": {"from": "2020-01-05", "to": "2020-01-09"}, "env.bankrupt_below": 0}),
     ("single", {"env.execute_on": "60m", "action.levels": None, "action.mask": True}),
+    ("single", {"features.mood.delay": "60m", "features.trend.max_age": "540m"}),
     ("single", {"exchange.fee": 0.002, "exchange.slippage": 0.001, "exchange.cash": 5}),
     ("single", {"exchange": [{"type": "limits", "max_weight": 1}, SINGLE["exchange"]]}),
     ("single", {"reward": [{"type": "pnl"}, {"type": "sharpe"}]}),

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .. import _native
 from .._errors import InputError
 from .network import Interface
 from .outline import Keys, Outline, Part, schema_of, texts_in
@@ -182,7 +183,7 @@ class _Comparison:
             weight = schema.get("x-meaning", weight)
             before = schema.get("default") if before is None else before
             place = ".".join((now["place"], *keys))
-            if are_names(before, after):
+            if are_names(before, after) or self._are_one_duration(before, after):
                 return
             if isinstance(before, dict) and isinstance(after, dict):
                 known = schema.get("properties", {})
@@ -206,6 +207,16 @@ class _Comparison:
                 yield Difference(place, _changed("", before, after), weight)
 
         return walk(was["parameters"], now["parameters"], schema_of(now), (), usual)
+
+    def _are_one_duration(self, before: Any, after: Any) -> bool:
+        """As 2h and 120m are, unless a table has a column or a series of such a name."""
+        if before == after or not all(isinstance(v, str) and v.isascii() for v in (before, after)):
+            return False
+        length = _native.parse_duration(before)
+        if length is None or length != _native.parse_duration(after):
+            return False
+        tables = [one.table(name) for one in (self.was, self.now) for name in one.publishers]
+        return not any({before, after} & {*one["columns"], *one["labels"]} for one in tables)
 
     def _outputs(self, was: Part, now: Part) -> Iterator[Difference]:
         """What it declares, as far as that is the same wherever the policy plays."""
