@@ -98,7 +98,7 @@ void Recorder::refill(const OutputCopy& copy) {
 }
 
 void Recorder::flush() {
-  if (events_) events_->add(rack_->take_events());
+  take_events();
   for (OutputFile& file : files_) file.flush();
 }
 
@@ -145,9 +145,22 @@ std::vector<SignalId> Recorder::signals() const {
   return trace_ ? trace_->signals() : std::vector<SignalId>();
 }
 
+void Recorder::take_events() {
+  if (!events_) return;
+  const std::vector<Event> events = rack_->take_events();
+  is_blank_ = is_blank_ && events.empty();
+  events_->add(events);
+}
+
+bool Recorder::is_blank() {
+  if (is_blank_) take_events();
+  return is_blank_;
+}
+
 void Recorder::lanes_moved(Mask lanes) {
+  is_blank_ = false;
   if (trace_) trace_->write(*rack_, lanes);
-  if (events_) events_->add(rack_->take_events());
+  take_events();
   // Its rows come slowly, and cannot be played again.
   if (rack_->composition().live) flush();
 }
@@ -166,10 +179,8 @@ void Recorder::swapped(std::uint64_t step, const Composition& before, const Json
 void Recorder::finish(std::uint64_t steps_played, const Ending& ending) {
   const bool cut_short = !ending.cause.empty();
   if (record_) record_file_->write(record_->text(steps_played, ending));
-  if (events_) {
-    events_->add(rack_->take_events());
-    events_->finish();
-  }
+  take_events();
+  if (events_) events_->finish();
   // A full disk shows here, before any file has been replaced.
   for (OutputFile& file : files_) file.close();
   fs::path previous;

@@ -39,6 +39,8 @@ class Recorder {
   /// Adds to the copy what was written since the last time, and gives the rest of the state.
   Json save(OutputCopy& copy);
 
+  /// Whether no lane has moved, and no event has come.
+  bool is_blank();
   /// Whether one of the files could not be written, and so has a gap.
   bool has_failed() const;
   /// A run that was cut short replaces no file: where one exists, NAME.partial.EXT is written.
@@ -47,6 +49,7 @@ class Recorder {
  private:
   OutputFile& open(const std::string& path);
   void open_trace(const Arguments& arguments, const RunPlan& plan, const Json* state);
+  void take_events();
   /// Null if the run does not write it.
   OutputFile* file_of(Stream stream) const;
 
@@ -62,6 +65,7 @@ class Recorder {
   OutputFile* events_file_ = nullptr;
   OutputFile* export_file_ = nullptr;
   std::string export_format_;
+  bool is_blank_ = true;
 };
 
 }  // namespace envrack::host::cli

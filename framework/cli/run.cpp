@@ -109,6 +109,7 @@ void play_and_keep(Player& player, Recorder& recorder, bool is_repeatable) try {
 } catch (const std::exception& error) {
   const std::uint64_t steps = player.result().steps;
   const bool was_refused = steps == 0 && dynamic_cast<const InputError*>(&error) != nullptr;
+  if (was_refused && recorder.is_blank()) throw;
   // Even a file with a gap is better than none, if the run cannot be played again.
   if (!is_repeatable || (!was_refused && !recorder.has_failed())) {
     keep_what_was_played(recorder, steps, error.what());

@@ -4,14 +4,16 @@
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
+#include "core/json.hpp"
 
 namespace envrack::host {
 namespace {
 
 using kit::concat;
 
+constexpr std::size_t longest = 300;
+
 std::string changed(const char* what, const std::string& before, const std::string& after) {
-  constexpr std::size_t longest = 300;
   return concat("its ", what, " changed from '", before.substr(0, longest), "' to '",
                 after.substr(0, longest), "'");
 }
@@ -34,6 +36,25 @@ std::string change_of_data(const char* what, const Signature::Texts& before,
     return concat("the data in the ", what, " '", name, "' has changed");
   }
   return "";
+}
+
+/// Names those that differ. Both are JSON objects.
+std::string change_of_parameters(const std::string& before, const std::string& after) {
+  const Json was = Json::parse(before, nullptr, false);
+  const Json now = Json::parse(after, nullptr, false);
+  if (!was.is_object() || !now.is_object()) return changed("parameters", before, after);
+  Json both = was;
+  both.update(now);
+  std::vector<std::string> changes;
+  for (const auto& [name, value] : both.items()) {
+    const auto shown = [&key = name](const Json& side) {
+      return side.contains(key) ? to_text(side.at(key)).substr(0, longest) : "not set";
+    };
+    if (was.contains(name) && now.contains(name) && was.at(name) == value) continue;
+    changes.push_back(concat("`", name, "` was ", shown(was), " and is ", shown(now)));
+  }
+  if (changes.empty()) return changed("parameters", before, after);
+  return concat("its parameters changed (", kit::join(changes), ")");
 }
 
 /// Today's schema judges both sides, so it may have gained parameters and harmless marks.
@@ -81,7 +102,7 @@ std::string change_of_setup(const Signature& before, const Signature& after, con
   if (before.type != after.type) return changed("type", before.type, after.type);
   if (const std::string was = essential_of(before.parameters, now);
       was != now.parameters.essential) {
-    return changed("parameters", was, now.parameters.essential);
+    return change_of_parameters(was, now.parameters.essential);
   }
   if (before.inputs != after.inputs) {
     return changed("inputs", beyond(before.inputs, after.inputs, "="),

@@ -86,8 +86,10 @@ class Restorer {
   }
 
  private:
-  static constexpr const char* advice =
-      "; restore it with the manifest and data that it was made with";
+  [[noreturn]] void refuse_change(const std::string& change) const {
+    if (resuming_ != nullptr) throw InputError(change + "; put that back");
+    refuse_snapshot(change + "; restore it with the manifest and data that it was made with");
+  }
 
   void match_components() {
     for (InstanceId id = 0; id < composition_.instances.size(); ++id) {
@@ -107,7 +109,7 @@ class Restorer {
       const bool watched =
           name.starts_with("features.") || name.starts_with("reward.") || name == "policy";
       if (composition_.find_instance(name) || (resuming_ != nullptr && watched)) continue;
-      refuse_snapshot(concat("it was made with ", name, ", now missing", advice));
+      refuse_change(concat("it was made with ", name, ", now missing"));
     }
   }
 
@@ -115,12 +117,11 @@ class Restorer {
     const Instance& instance = *composition_.instances[id];
     const std::string& name = instance.entry.id;
     const auto found = saved_.components.find(name);
-    if (found == saved_.components.end())
-      refuse_snapshot(concat("it was made without ", name, advice));
+    if (found == saved_.components.end()) refuse_change("it was made without " + name);
     const Signature now =
         signature_of(composition_, instance, resuming_ != nullptr ? &instance : nullptr);
     const std::string change = change_of_setup(found->second, now, instance);
-    if (!change.empty()) refuse_snapshot(concat("it does not fit ", name, ": ", change, advice));
+    if (!change.empty()) refuse_change(concat("it does not fit ", name, ": ", change));
     migrations_[id] = migration_for(instance, found->second, now);
   }
 

@@ -231,6 +231,7 @@ def test_features_rewards_and_fees_may_change(cli, caplog):
     [
         (paper(exchange={"type": "simulated", "cash": 500}), 'the cash "10000", not "500"'),
         (paper(exchange={"type": "simulated", "leverage": 2}), "does not fit exchange"),
+        (paper(exchange={"type": "simulated", "lot": 2}), "(`lot` was not set and is 2); put that"),
         (paper(exchange=[GATES[0], {"type": "simulated"}]), "made without gate.limits"),
         (paper(action=LONG_OR_SHORT | {"levels": [1, 0]}), "does not fit action"),
         (paper(FILE | {"price_scale": 2}), "made on other data"),
@@ -254,8 +255,25 @@ def test_what_is_not_this_account_is_refused(cli, manifest, words):
     cli.write_bars([100 + row for row in range(9)])
     session(paper(), [1])
     files = {name: (cli.folder / name).read_bytes() for name in ("paper.state", "bars.csv")}
-    assert words in cli.refusal(manifest, None, "--policy", "constant:0")
+    cli.write("events.csv", "of the last run")
+    said = cli.refusal(manifest, None, "--policy", "constant:0", "--events", "events.csv")
+    assert words in said and "snapshot" not in said
+    assert not list(cli.folder.glob("*partial*"))
     assert files == {name: (cli.folder / name).read_bytes() for name in files}
+
+
+def test_a_longer_delay_cannot_charge_a_payment_again(cli):
+    cli.write_bars([100] * 9)
+    cli.write("rates.csv", f"timestamp,funding_rate\n{hour(3)},0.001\n")
+
+    def delayed(delay):
+        exchange = FUNDED | {"funding": {"table": "rates", "delay": delay}}
+        return paper(side={"rates": {"type": "table", "path": "rates.csv"}}, exchange=exchange)
+
+    assert ("funding", hour(4)) in causes(session(delayed("1h"), [1, 1])[1])
+    with pytest.raises(envrack.InputError, match=r'the funding\.delay "1h", not "2h"'):
+        session(delayed("2h"), [1, 1])
+    assert "funding" not in dict(causes(session(delayed("60m"), [1, 1])[1]))
 
 
 def test_an_account_cannot_be_doubled_wound_back_or_read_in_part(cli):

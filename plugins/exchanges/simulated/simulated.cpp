@@ -67,6 +67,11 @@ void publish_identity(Setup& setup, const Model& model) {
       ENVRACK_PERSIST_SAME_PREFIX "cash",
       cash.varies() ? kit::concat(cash.low, " to ", cash.high) : kit::concat(cash.low));
   setup.publish_constant(ENVRACK_PERSIST_SAME_PREFIX "symbols", model.account.symbols);
+  if (!model.carry.funds()) return;
+  // Another delay would move a payment across the restart, to be charged twice or never.
+  const std::int64_t delay =
+      kit::optional_duration(setup.parameter("funding")["delay"]).value_or(0);
+  setup.publish_constant(ENVRACK_PERSIST_SAME_PREFIX "funding.delay", kit::format_duration(delay));
 }
 
 /// A worker's engines, for each kind of pack. Those of the usual scope are made at once.
