@@ -99,6 +99,7 @@ void describe_components(const std::string& wanted, const Arguments& arguments) 
   }
   if (!arguments.json()) {
     std::vector<std::string> texts;
+    texts.reserve(found.size());
     for (const ComponentInfo& one : meant) texts.push_back(component_text(one));
     for (const ComponentInfo& one : others) texts.push_back(component_text(one));
     return print(kit::join(texts, "\n"));

@@ -87,7 +87,7 @@ class TargetSteering : public Steering {
     return nearest(brief.meaning.choices, 0, [=](double size) { return shorts || size > 0; });
   }
 
-  std::int64_t choice_for(int side) const { return by_side_[static_cast<std::size_t>(side + 1)]; }
+  std::int64_t choice_for(int side) const { return by_side_[static_cast<unsigned>(side + 1)]; }
 
   std::int64_t keeping(const Lanes& lanes, std::size_t lane) const {
     const double held = holdings_.units(lanes, lane, 0);

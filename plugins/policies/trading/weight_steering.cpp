@@ -44,7 +44,7 @@ class WeightSteering : public Steering {
       for (std::size_t asset = 0; asset < assets; ++asset) {
         Wish& wish = *wishes++;
         weights[asset] = wish <= Wish::long_
-                             ? by_side[static_cast<std::size_t>(static_cast<int>(wish) + 1)]
+                             ? by_side[static_cast<unsigned>(static_cast<int>(wish) + 1)]
                              : keeping(holdings_.share(lanes, lane, asset));
         wish = wish == Wish::long_ ? Wish::asked : wish;
       }
