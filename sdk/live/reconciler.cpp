@@ -39,6 +39,12 @@ void Reconciler::run() {
     for (std::size_t symbol = 0; symbol < strategy_.symbols(); ++symbol) {
       check_holding(symbol, last_excess[symbol]);
     }
+    // One miss proves nothing, even long afterwards.
+    for (const Working& order : book_.orders) {
+      if (std::ranges::count(lost, order.ticket.id) > 0 && venue_.look_up(order.ticket)) {
+        throw Trouble(concat("the order to ", strategy_.describe(order.ticket), " comes and goes"));
+      }
+    }
   });
   // Only now: that the holding has not moved is part of the proof.
   for (const std::string& id : lost) write_off(id);

@@ -38,6 +38,14 @@ def test_an_order_whose_reply_is_lost_is_looked_up_and_never_sent_again(cli, sta
     assert (venue.position(), state["violations"]) == (state["holding"], [])
 
 
+def test_one_miss_does_not_write_an_order_off_however_old_it_is(cli, stock):
+    stock(halted=True)
+    stock.fail(ORDER, "kill_after")
+    assert stock.start(cli.run_words(stock.manifest(), [1])).wait() == -9
+    stock(skip=600, lag=1)
+    assert cli.play(stock.manifest(), [1])[0]["open_orders"] == 1
+
+
 def test_an_order_that_stays_unknown_halts_and_a_later_run_settles_it(cli, venue):
     venue(seconds_a_miss=0)
     venue.fail(ORDER, "503")

@@ -170,7 +170,8 @@ class Brokerage : public Venue {
     return report;
   }
 
-  void cancel(const Ticket& /*ticket*/, const std::string& leg) override {
+  void cancel(const Ticket& ticket, const std::string& leg) override {
+    if (ticket.legs.empty()) return;  // Each is already on its way to being cancelled.
     api_.call(site(), {.method = "DELETE", .path = "/v2/orders/" + url_encoded(leg)}, {404, 422});
   }
 

@@ -1,5 +1,6 @@
 """OKX's linear swaps. Its sizes count contracts, and each order names its margin mode."""
 
+import time
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -16,6 +17,7 @@ from .replies import advisory, codes, given, milliseconds, number, pages, rows
 _SWAP = {"instType": "SWAP"}
 _LIQUIDATION_BILL, _FUNDING_BILL = "5", "8"
 _PENALTY = "109"
+_CONFIG_SECONDS = 2
 _LIQUIDATED_OR_DELEVERAGED = codes((100, 107), (125, 128))
 
 
@@ -56,6 +58,8 @@ class VenueAccount(Account):
     shows_cancelled_for = 2 * HOUR
 
     _held_modes: dict[str, str] | None = None
+    _config: Any = None
+    _config_until = 0.0
 
     def largest_market_order(self, market: Market) -> Any:
         return market["info"].get("maxMktSz")
@@ -81,8 +85,15 @@ class VenueAccount(Account):
         own = (it for it in details if it["ccy"] == self.markets[0]["settleId"])
         return sum((number(it.get("availEq") or it["availBal"]) for it in own), Decimal(0))
 
+    def _account_config(self) -> Any:
+        """One reading serves all symbols for a moment, as OKX allows only five in that time."""
+        if time.monotonic() >= self._config_until:
+            self._config = self.exchange.privateGetAccountConfig()["data"][0]
+            self._config_until = time.monotonic() + _CONFIG_SECONDS
+        return self._config
+
     def read_terms(self, market: Market) -> Terms:
-        config, mode = self.exchange.privateGetAccountConfig()["data"][0], self._mode(market)
+        config, mode = self._account_config(), self._mode(market)
         if config.get("acctLv") == "1":
             raise Halt("the account is in spot mode", "choose futures mode at OKX")
         query = {"instId": market["id"], "mgnMode": mode}
