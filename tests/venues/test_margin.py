@@ -56,7 +56,7 @@ def test_a_reversal_closes_and_then_opens_as_the_simulator_does(cli, acme):
     live = record(cli, acme.manifest(action=LEVELS), actions)
     assert sent(acme, "side", "reduce_only") == [(1, False), (-1, True), (-1, False), (1, True)]
     assert_books_agree(acme)
-    audit(live)
+    audit(live, ["BTCUSDT"])
 
     opens = [100, *closes]
     cli.write_bars(
