@@ -1,6 +1,7 @@
 // What a strategy owns and has sent. The journal keeps it.
 #pragma once
 
+#include <algorithm>
 #include <envrack/live/ticket.hpp>
 #include <map>
 #include <string>

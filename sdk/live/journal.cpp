@@ -79,7 +79,7 @@ void Journal::check_header(const std::string& line) {
     refuse(concat("has format ", format, ", and this release reads up to ", journal_format,
                   "; upgrade envrack"));
   }
-  is_older_ = format < journal_format;
+  if (format == 1) old_format_at_ = line.find('1');
   const Identity owner = identity_in(line);
   if (header_line(owner) == header_line(identity_)) return;
   refuse(concat("belongs to ", kit::join(owner.symbols), " on ", owner.venue,
@@ -123,8 +123,9 @@ void Journal::write(const Entry& entry, const Book& book) {
     failure_ = "it has been deleted or replaced";
   }
   // One digit changes, so no crash can tear it. An older release then refuses the new lines.
-  if (failure_.empty() && std::exchange(is_older_, false) &&
-      (!write_all(file, concat(journal_format), journal_start.size()) || fsync(file) != 0)) {
+  const std::size_t digit = std::exchange(old_format_at_, 0);
+  if (failure_.empty() && digit != 0 &&
+      (!write_all(file, concat(journal_format), digit) || fsync(file) != 0)) {
     failure_ = last_error();
   }
   if (failure_.empty() && (ftruncate(file, static_cast<off_t>(length_)) != 0 ||

@@ -38,8 +38,8 @@ class Journal {
   Identity identity_;
   File file_;
   std::optional<Book> recovered_;
-  std::size_t length_ = 0;  // Of its whole lines.
-  bool is_older_ = false;   // Its first line names an older format.
+  std::size_t length_ = 0;         // Of its whole lines.
+  std::size_t old_format_at_ = 0;  // Where its first line names an older format, if it does.
   std::string failure_;
 };
 

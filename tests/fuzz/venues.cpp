@@ -1,4 +1,5 @@
 // What the live venues read: amounts, replies and the order journal.
+#include <algorithm>
 #include <envrack/error.hpp>
 
 #include <envrack/live/decimal.hpp>

@@ -190,9 +190,10 @@ def test_a_journal_of_format_1_is_read(cli, binance):
     book |= dict.fromkeys(["fee_allowance", "stop_level", "target_level"], "0")
     book |= {"ruined": False, "acted_at": 0, "gates": {}, "orders": [unsent]}
     lines = [header | {"real_money": False, "capital": "1000"}, book]
-    cli.write("journal", "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines))
+    cli.write("journal", "".join(json.dumps(line) + "\n" for line in lines))
     binance(holding=3)
     first = cli.play(binance.manifest(), [0])[0]
+    assert binance.journal()[0] == lines[0] | {"envrack_journal": 2}
     assert [first[name] for name in ("cash", "position", "entry_price", "open_orders")] == [
         800,
         2,
