@@ -70,6 +70,11 @@ struct Book {
   Cursor forced_fills{};
   std::map<std::string, double> gates{};  // Their durable signals, by name.
   std::vector<Working> orders{};
+
+  bool has_orders_in(std::size_t symbol) const {
+    return std::ranges::any_of(orders,
+                               [&](const Working& one) { return one.ticket.symbol == symbol; });
+  }
 };
 
 }  // namespace envrack::live

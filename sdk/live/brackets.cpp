@@ -15,14 +15,6 @@ constexpr double out_of_reach = 10;
 constexpr std::ptrdiff_t most_parts = 8;
 constexpr int most_sends = 40;  // For one position, at one time.
 
-Dealer::Filter exits_of(std::size_t symbol) {
-  return [=](const Working& order) { return order.is_exit() && order.ticket.symbol == symbol; };
-}
-
-Dealer::Filter agents_orders_of(std::size_t symbol) {
-  return [=](const Working& order) { return !order.is_exit() && order.ticket.symbol == symbol; };
-}
-
 bool serves(const Working& exit, const Ticket& wanted) {
   const Ticket& has = exit.ticket;
   const auto same = [&](Decimal level, Decimal wants) {

@@ -218,9 +218,8 @@ void Broker::open_book() {
   }
 }
 
-/// A venue keeps one position a symbol, so a short sale would sell what else the account holds.
 void Broker::refuse_netting() const {
-  if (!mandate_.settings.shorts && !mandate_.is_perpetual()) return;
+  if (!mandate_.needs_symbols_to_itself()) return;
   for (std::size_t symbol = 0; symbol < strategy_.symbols(); ++symbol) {
     const Decimal untouched = strategy_.book.holdings[symbol].untouched;
     if (untouched == Decimal() || (strategy_.has_book() && reconciler_.accepts_balance)) continue;

@@ -49,4 +49,12 @@ class Dealer {
   std::vector<std::string> newly_given_up_;
 };
 
+inline Dealer::Filter exits_of(std::size_t symbol) {
+  return [=](const Working& order) { return order.is_exit() && order.ticket.symbol == symbol; };
+}
+
+inline Dealer::Filter agents_orders_of(std::size_t symbol) {
+  return [=](const Working& order) { return !order.is_exit() && order.ticket.symbol == symbol; };
+}
+
 }  // namespace envrack::live

@@ -16,6 +16,9 @@ struct Mandate {
   Mandate(Setup& setup, Profile given, const Table& bars);
 
   bool is_perpetual() const { return profile.market == Market::perpetual; }
+  /// A venue keeps one position a symbol, so these orders would be netted against any other
+  /// holding.
+  bool needs_symbols_to_itself() const { return is_perpetual() || settings.shorts; }
   /// Those of the profile, and those that the core adds.
   std::vector<std::string> abilities() const;
 

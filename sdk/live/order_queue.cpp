@@ -89,8 +89,7 @@ OrderQueue::Waiting OrderQueue::receive(const trading::TaggedOrder& order) {
 }
 
 bool OrderQueue::has_any(std::size_t symbol) const {
-  return dealer_.any([&](const Working& order) { return order.ticket.symbol == symbol; }) ||
-         waits_in(symbol);
+  return strategy_.book.has_orders_in(symbol) || waits_in(symbol);
 }
 
 bool OrderQueue::waits_in(std::size_t symbol) const {
@@ -195,7 +194,7 @@ void OrderQueue::advance() {
     if (strategy_.symbols() > 1) send_round(false);
     if (!waiting_.empty()) {
       dealer_.await([&](const Working& order) {
-        return is_funding(order) && order.ticket.sent_at >= started;
+        return frees_money(order) && order.ticket.sent_at >= started;
       });
     }
     send_round(true);
@@ -224,8 +223,7 @@ void OrderQueue::send_round(bool may_open) {
   }
 }
 
-/// Whether an order is about to free money.
-bool OrderQueue::is_funding(const Working& order) const {
+bool OrderQueue::frees_money(const Working& order) const {
   return order.cause == "market" && order.ticket.reduces && !order.cancelling;
 }
 
@@ -236,7 +234,7 @@ bool OrderQueue::is_unpaid(const Waiting& one) const {
     return symbol != one.symbol() && (one.since == 0 || std::max(one.since, from) > long_ago);
   };
   const auto is_sent_sale = [&](const Working& order) {
-    return is_funding(order) && holds_up(order.ticket.symbol, order.ticket.sent_at);
+    return frees_money(order) && holds_up(order.ticket.symbol, order.ticket.sent_at);
   };
   const auto is_unsent_sale = [&](const Waiting& other) {
     const double mark = strategy_.marks[other.symbol()];
@@ -253,8 +251,9 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
     one.waits_for = what;
     return false;
   };
-  const auto in_symbol = [&](const Working& order) { return order.ticket.symbol == symbol; };
-  if (dealer_.any([&](const Working& order) { return in_symbol(order) && order.cancelling; })) {
+  if (dealer_.any([&](const Working& order) {
+        return order.ticket.symbol == symbol && order.cancelling;
+      })) {
     return wait_for("the venue to cancel an earlier order");
   }
   const auto is_its_close = [&](const Working& order) { return order.serial == one.serial; };
@@ -272,11 +271,8 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
   }
   if (sized.order && is_barred(one, sized.order->ticket)) return true;
   if (sized.order && sized.opens) dealer_.check_terms(symbol);
-  const auto is_own_exit = [&](const Working& order) {
-    return in_symbol(order) && order.is_exit();
-  };
   const bool frees =
-      sized.order && exits_are_in_the_way(sized.order->ticket) && dealer_.any(is_own_exit);
+      sized.order && exits_are_in_the_way(sized.order->ticket) && dealer_.any(exits_of(symbol));
   if (frees && keeps_exits_overnight(symbol, sized.order->ticket)) {
     return wait_for("the market to open");
   }
@@ -284,7 +280,7 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
   // From here to the bracket's return, stopping would leave things half done.
   const Attending undisturbed(client_, {.notice = client_.caller.notice});
   if (frees) {
-    if (!dealer_.cancel(is_own_exit, ENVRACK_REASON_NONE)) {
+    if (!dealer_.cancel(exits_of(symbol), ENVRACK_REASON_NONE)) {
       return wait_for("the venue to cancel the bracket's exits");
     }
     sized = size_order(strategy_, one.order, quote);  // They may have filled meanwhile.

@@ -195,8 +195,7 @@ void Reconciler::check_holding(std::size_t symbol, std::optional<Decimal>& last_
   const bool oversold = held.is_short() && !mandate.settings.shorts;
   const Decimal extra = excess(symbol);
   if (extra == Decimal() && !oversold) return;
-  const bool trades = std::ranges::any_of(
-      book_.orders, [&](const Working& order) { return order.ticket.symbol == symbol; });
+  const bool trades = book_.has_orders_in(symbol);
   // While an order works, one reading may only have caught it filling.
   const bool steady = std::exchange(last_excess, extra) == extra || !trades;
   const bool shrank = held.is_short() ? extra.positive() : extra < Decimal();
@@ -226,8 +225,8 @@ void Reconciler::check_holding(std::size_t symbol, std::optional<Decimal>& last_
                       "than was held, as when both exits of a bracket fill; ",
                       way_out));
   }
-  const bool is_shared = (mandate.is_perpetual() || mandate.settings.shorts) &&
-                         size_of(held.position + extra) > size_of(held.position);
+  const bool is_shared =
+      mandate.needs_symbols_to_itself() && size_of(held.position + extra) > size_of(held.position);
   throw Trouble(concat(
       "the account holds ", strategy_.balances.symbols[symbol].quantity.text(),
       strategy_.of(symbol), ", and the journal expects ", (held.untouched + held.position).text(),
@@ -276,7 +275,7 @@ void Reconciler::accept_holding(std::size_t symbol) {
   const Decimal account = strategy_.balances.symbols[symbol].quantity;
   // What is missing was the strategy's first. What is extra never becomes its own.
   const Decimal own = mandate.settings.shorts ? held.position : std::max(held.position, Decimal());
-  const bool nets = mandate.is_perpetual() || mandate.settings.shorts;
+  const bool nets = mandate.needs_symbols_to_itself();
   // Where orders would be netted against another holding, the user was told to close that one.
   const Decimal kept = nets && account == own
                            ? own

@@ -1,5 +1,6 @@
 """What the package's commands share."""
 
+import argparse
 import json
 import os
 import sys
@@ -14,6 +15,13 @@ from ._values import text
 def printable(line: str) -> str:
     """A name must not steer the terminal."""
     return "".join(c if c.isprintable() else f"\\u{ord(c):04x}" for c in line)
+
+
+def add_common_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--json", action="store_true", help="print the result as JSON")
+    add("--set", action="append", default=[], metavar="KEY.PATH=VALUE", help="edit the manifest")
+    add("--plugin-path", action="append", metavar="DIR", help="also look for plugins here")
 
 
 def assignments(given: Iterable[str]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from .._program import assignments, run
+from .._program import add_common_options, assignments, run
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -25,9 +25,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--max-episode-steps", type=int, metavar="N", help="truncate longer episodes")
     add("--flatten", action="store_true", help="save each observation as one row of floats")
     add("--signals", metavar="A,B", help="also save these, as infos")
-    add("--json", action="store_true", help="print the result as JSON")
-    add("--set", action="append", default=[], metavar="KEY.PATH=VALUE", help="edit the manifest")
-    add("--plugin-path", action="append", metavar="DIR", help="also look for plugins here")
+    add_common_options(parser)
     return parser
 
 

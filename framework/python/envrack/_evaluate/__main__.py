@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from .._errors import InputError
-from .._program import assignments, run
+from .._program import add_common_options, assignments, run
 from .._report.output import check_writable, is_stream
 
 
@@ -31,9 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--trials", type=int, metavar="N", help="how many policies were tried, these among them")
     add("--no-random", action="store_true", help="leave out the baseline random")
     add("--out", type=Path, metavar="FILE.html", help="also write a page")
-    add("--json", action="store_true", help="print the result as JSON")
-    add("--set", action="append", default=[], metavar="KEY.PATH=VALUE", help="edit the manifest")
-    add("--plugin-path", action="append", metavar="DIR", help="also look for plugins here")
+    add_common_options(parser)
     return parser
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from .._domains import parts_for
-from .._evaluate import brief
 from .._evaluate.result import CONFIDENCE, Episodes, Estimate, Evaluation, Judged, Verdict
+from .._evaluate.summary import shown_chance
 from .._native import __version__
 from .._values import counted
 from . import markup
@@ -47,7 +47,7 @@ def named(policy: Judged) -> Html:
 
 def chance(value: float | None) -> str:
     """In the digits that the verdict has."""
-    return DASH if value is None else brief.chance(value).lstrip("p =")
+    return DASH if value is None else shown_chance(value)
 
 
 def verdicts(evaluation: Evaluation) -> Iterator[Html | None]:

@@ -26,13 +26,13 @@ class Contents:
 def write(folder: Path, network: bytes, manifest: Any, parts: dict[str, Any]) -> None:
     """Whenever it is cut short, the folder holds the policy from before or the new one."""
     record = {"envrack_policy": FORMAT, "network": _digest(network), **parts}
-    text = _text(record | {"checksum": _seal(record)})
+    text = json_bytes(record | {"checksum": _seal(record)})
     folder.mkdir(parents=True, exist_ok=True)
     waiting = _waiting(folder, record)
     replace_file(waiting, network)
     replace_file(folder / RECORD, text)
     waiting.replace(folder / NETWORK)
-    replace_file(folder / MANIFEST, _text(manifest))
+    replace_file(folder / MANIFEST, json_bytes(manifest))
     for left_over in folder.glob(".policy.*.next"):
         left_over.unlink()
 
@@ -114,7 +114,7 @@ def _seal(record: dict[str, Any]) -> str:
     return _digest(json.dumps([record.get(key) for key in _SEALED], sort_keys=True).encode())
 
 
-def _text(document: Any) -> bytes:
+def json_bytes(document: Any) -> bytes:
     return json.dumps(document, indent=2).encode() + b"\n"
 
 

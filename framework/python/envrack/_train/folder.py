@@ -1,6 +1,5 @@
 """The folder of a training. docs/training.md lists what it holds."""
 
-import json
 import logging
 import os
 from collections.abc import Iterator
@@ -161,4 +160,4 @@ def as_json(study: Study) -> dict[str, Any]:
 
 
 def _write(file: Path, document: Any) -> None:
-    policies.replace_file(file, json.dumps(document, indent=2).encode() + b"\n")
+    policies.replace_file(file, policies.json_bytes(document))

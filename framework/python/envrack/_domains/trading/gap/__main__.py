@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from ...._errors import InputError
-from ...._program import assignments, run
+from ...._program import add_common_options, assignments, run
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -20,9 +20,7 @@ def _parser() -> argparse.ArgumentParser:
     add("manifest", type=Path, help="that of the live run, or of a backtest with --journal")
     add("--journal", type=Path, metavar="FILE", help="default: that of the manifest's exchange")
     add("--simulated", default="{}", metavar="JSON", help='its settings, as {"fee": 0.001}')
-    add("--json", action="store_true", help="print the result as JSON")
-    add("--set", action="append", default=[], metavar="KEY.PATH=VALUE", help="edit the manifest")
-    add("--plugin-path", action="append", metavar="DIR", help="also look for plugins here")
+    add_common_options(parser)
     return parser
 
 
