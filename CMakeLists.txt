@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(envrack VERSION 0.1.0 LANGUAGES C CXX)
+project(envrack VERSION 0.2.0 LANGUAGES C CXX)
 
 option(ENVRACK_TESTS "Build the tests and benchmarks" OFF)
 option(ENVRACK_WERROR "Treat compiler warnings as errors" OFF)

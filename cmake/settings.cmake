@@ -26,6 +26,14 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)
 endif()
 
+# For a plugin whose speed does not matter. It must be the whole of a library: the linker keeps any
+# one copy of an inline function, so optimised code beside it could get the slow one.
+function(envrack_optimise_lightly target)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Og>)
+  endif()
+endfunction()
+
 # Adds each folder that matches a pattern and has a CMakeLists.txt.
 function(envrack_add_folders pattern)
   file(GLOB lists CONFIGURE_DEPENDS ${pattern}/CMakeLists.txt)

@@ -4,7 +4,6 @@ find_package(GTest REQUIRED)
 # it finds the plugins in the same way.
 function(envrack_add_test name)
   add_executable(test_${name} ${ARGN})
-  envrack_together(${ARGN})
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE envrack::sdk GTest::gtest_main)
   if(NOT MSVC)

@@ -1,4 +1,4 @@
-"""Writes docs/reference from the components themselves: python tools/reference.py ENVRACK
+"""Writes docs/reference/parameters from the components: python tools/reference.py ENVRACK
 
 Parameters come from each component's schema, and signals from the manifests in examples/manifests.
 """
@@ -16,7 +16,7 @@ Json = dict[str, Any]
 Row = list[str]
 
 ROOT = Path(__file__).resolve().parents[1]
-FOLDER = ROOT / "docs" / "reference"
+FOLDER = ROOT / "docs" / "reference" / "parameters"
 KINDS = ["source", "env", "action", "exchange", "feature", "reward", "policy"]
 NOTICE = "<!-- Written by ./dev reference. To change it, change the component. -->"
 INTRODUCTION = """\
@@ -186,7 +186,7 @@ def signal_tables(examples: dict[str, list[Row]]) -> Iterator[str]:
     shown: set[str] = set()
     for example, rows in sorted(examples.items(), key=lambda item: -len(item[1])):
         if new := {row[0]: row for row in reversed(rows) if row[0] not in shown}:
-            link = f"[{example}](../../examples/manifests/{example})"
+            link = f"[{example}](../../../examples/manifests/{example})"
             yield f"{'Further signals' if shown else 'Signals'} in {link}:"
             yield table(["Signal", "Type", "Flags", "Meaning"], [*new.values()][::-1])
             shown |= new.keys()

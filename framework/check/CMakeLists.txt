@@ -1,6 +1,5 @@
-set(trial_sources audit.cpp frames.cpp look_ahead.cpp player.cpp repeats.cpp survey.cpp
-  trial_checks.cpp)
-add_library(envrack_trial_checks STATIC ${trial_sources} altered_table.cpp)
+add_library(envrack_trial_checks STATIC altered_table.cpp audit.cpp frames.cpp look_ahead.cpp
+  player.cpp repeats.cpp survey.cpp trial_checks.cpp)
 target_link_libraries(envrack_trial_checks PUBLIC envrack_runtime)
 
 add_executable(envrack_trial trial_main.cpp)
@@ -16,7 +15,6 @@ install(TARGETS envrack_trial DESTINATION ${ENVRACK_HELPER_DIR})
 add_library(envrack_check STATIC check.cpp report.cpp supervisor.cpp)
 target_link_libraries(envrack_check PUBLIC envrack_loader envrack_manifest)
 add_dependencies(envrack_check envrack_trial)
-envrack_cold(${trial_sources} trial_main.cpp check.cpp report.cpp supervisor.cpp)
 
 # The manifests in which a library's components are tried when it brings none of its own, and the
 # list of auditors.

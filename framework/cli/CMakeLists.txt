@@ -4,9 +4,6 @@ find_package(spdlog REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(envrack ${sources})
-list(FILTER sources EXCLUDE REGEX "/(bench|event_log|event_record|player|trace)\\.cpp$")
-envrack_cold(${sources})
-envrack_together(bench.cpp player.cpp trace.cpp)
 target_compile_definitions(envrack PRIVATE ENVRACK_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(envrack PRIVATE
   envrack_check envrack_runtime Boost::program_options spdlog::spdlog)

@@ -1,4 +1,5 @@
-// All that a run needs to go on from between two steps. docs/compatibility.md gives the format.
+// All that a run needs to go on from between two steps. docs/reference/compatibility.md gives the
+// format.
 #pragma once
 
 #include <chrono>

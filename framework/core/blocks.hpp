@@ -1,5 +1,5 @@
 // The frame of the host's binary files: a mark, a format, blocks and a checksum.
-// docs/compatibility.md describes it, with the snapshot.
+// docs/reference/compatibility.md describes it, with the snapshot.
 #pragma once
 
 #include <cstdint>

@@ -10,7 +10,6 @@ if(NOT ENVRACK_HOST_LIBRARY)
 endif()
 
 add_library(envrack_host SHARED boundary.cpp session.cpp)
-envrack_cold(boundary.cpp session.cpp)
 target_link_libraries(envrack_host PRIVATE envrack_runtime)
 set_target_properties(envrack_host PROPERTIES
   OUTPUT_NAME envrack-host

@@ -24,5 +24,3 @@ add_library(envrack_loader STATIC ${sources})
 target_link_libraries(envrack_loader PUBLIC envrack_core
   PRIVATE envrack_native envrack::decode Threads::Threads)
 add_dependencies(envrack_loader envrack_probe)
-
-envrack_cold(${sources} descriptor.cpp native_library.cpp probe_main.cpp report.cpp)

@@ -28,8 +28,6 @@ include(${nanobind_folder}/nanobind-config.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(envrack_python NB_DOMAIN envrack NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP ${sources})
-list(FILTER sources EXCLUDE REGEX "/(arrays|interpreter|presenter|rows|stepper)\\.cpp$")
-envrack_cold(${sources})
 target_include_directories(envrack_python SYSTEM PRIVATE ${numpy_folder})
 target_link_libraries(envrack_python PRIVATE envrack_check envrack_trial_checks envrack_runtime)
 target_compile_definitions(envrack_python PRIVATE ENVRACK_RELEASE="${PROJECT_VERSION}")

@@ -1,4 +1,4 @@
-// A snapshot's contents, and its bytes. docs/compatibility.md gives the format.
+// A snapshot's contents, and its bytes. docs/reference/compatibility.md gives the format.
 #pragma once
 
 #include <cstddef>

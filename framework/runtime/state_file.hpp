@@ -1,4 +1,4 @@
-// The file of the manifest's section `persist`. docs/compatibility.md gives its format.
+// The file of the manifest's section `persist`. docs/reference/compatibility.md gives its format.
 #pragma once
 
 #include <cstdint>

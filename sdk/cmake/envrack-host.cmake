@@ -20,5 +20,5 @@ and ./dev demo leave out. In envrack's source folder, run
 or install it with CMake, and then give -DCMAKE_PREFIX_PATH=PREFIX here:
   cmake --preset release && cmake --build --preset release
   cmake --install build/release --prefix PREFIX
-docs/embedding.md has more.")
+docs/reference/embedding.md has more.")
 endif()

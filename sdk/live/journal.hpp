@@ -1,4 +1,4 @@
-// The file that keeps a strategy's book. docs/live.md describes the format.
+// The file that keeps a strategy's book. docs/reference/live.md describes the format.
 #pragma once
 
 #include <optional>

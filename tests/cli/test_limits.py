@@ -1,4 +1,4 @@
-"""Past a limit of docs/limits.md comes a refusal, within a cap on memory and CPU time."""
+"""Past a limit of docs/reference/limits.md comes a refusal, within a cap on memory and CPU time."""
 
 import json
 import os

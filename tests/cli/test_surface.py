@@ -1,4 +1,4 @@
-"""What docs/cli.md and docs/manifest.md promise. These lists may grow, and never lose a word."""
+"""What the reference's cli.md and manifest.md promise. These lists may grow, and never lose a word."""
 
 import json
 import re
@@ -62,7 +62,7 @@ RESULTS = {
     "report t.csv --out t.html": {"": "out:str"},
 }
 TYPES = {kind.__name__: kind for kind in (str, int, bool, list, dict)} | {"float": int | float}
-PAGE = (ROOT / "docs/cli.md").read_text()
+PAGE = (ROOT / "docs/reference/cli.md").read_text()
 
 
 def call(cli, command, *words):
@@ -125,7 +125,7 @@ def test_json_describes_one_component(cli):
 def test_the_manifest_and_its_page_have_the_promised_keys(cli):
     sections = "envrack description plugin_paths data env action exchange features reward serve"
     sections += " guard extends requires intended_leaks policy persist"
-    page = (ROOT / "docs/manifest.md").read_text()
+    page = (ROOT / "docs/reference/manifest.md").read_text()
     listed = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
     assert sorted(listed) == sorted(f"{sections} version inputs observe name weight".split())
     for place, keys in {

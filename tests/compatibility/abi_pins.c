@@ -1,6 +1,6 @@
 /* Pins the ABI on 64-bit systems: this compiles only while every field keeps its offset and type,
  * and every constant its value. A released line never changes, except that SIZE grows when a field
- * is pinned after the others. docs/abi.md has the rules. */
+ * is pinned after the others. docs/reference/abi.md has the rules. */
 #include <envrack/embed.h>
 #include <envrack/envrack.h>
 #include <envrack/ext/audit.h>

@@ -1,5 +1,5 @@
 """What each release stored opens in this one. Never mend a failure here by changing a fixture:
-docs/compatibility.md says what to do."""
+docs/reference/compatibility.md says what to do."""
 
 import json
 import re

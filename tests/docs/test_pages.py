@@ -11,9 +11,10 @@ from support.markdown import Block, blocks, prose
 from support.market import random_bars, save
 from support.reader import Reader
 
-TUTORIALS = ROOT / "docs" / "tutorials"
+FIRST_PLUGIN = ROOT / "docs/guide/write-a-plugin.md"
+TUTORIALS = ROOT / "docs/guide/plugins"
 FIRST_STEPS = re.compile(
-    r"\[Make,\s+build\s+and\s+run\]\(README\.md\)\s+`(envrack new (\w+) mine)`"
+    r"\[Make,\s+build\s+and\s+run\]\(\.\./write-a-plugin\.md\)\s+`(envrack new (\w+) mine)`"
 )
 
 
@@ -78,7 +79,7 @@ def test_the_readme(cli):
     Reader(cli.folder).follow(blocks(ROOT / "README.md"))
 
 
-@pytest.mark.parametrize("name", sorted({p.stem for p in TUTORIALS.glob("*.md")} - {"README"}))
+@pytest.mark.parametrize("name", sorted(page.stem for page in TUTORIALS.glob("*.md")))
 def test_a_tutorial(tmp_path, name):
     page = TUTORIALS / f"{name}.md"
     reader = Reader(tmp_path)
@@ -92,7 +93,7 @@ def test_a_tutorial(tmp_path, name):
         assert kind == name
         reader.follow(
             block._replace(text=block.text.replace("envrack new reward mine", command))
-            for block in blocks(TUTORIALS / "README.md")
+            for block in blocks(FIRST_PLUGIN)
         )
         SCAFFOLDS[kind](play)
     reader.follow(blocks(page))
@@ -100,12 +101,12 @@ def test_a_tutorial(tmp_path, name):
 
 @pytest.mark.unsanitized("it preloads a sanitizer of its own, and gdb cannot trace LeakSanitizer")
 def test_the_page_on_debugging(tmp_path):
-    Reader(tmp_path).follow(blocks(ROOT / "docs" / "debugging.md"))
+    Reader(tmp_path).follow(blocks(ROOT / "docs/reference/debugging.md"))
 
 
 def test_the_python_page_as_one_session(monkeypatch):
     monkeypatch.chdir(ROOT)
-    code = [block.text for block in blocks(ROOT / "docs/python.md") if block.language == "python"]
+    code = [block.text for block in blocks(ROOT / "docs/reference/python.md") if block.language == "python"]
     ending = "print(list(envs.step(envs.action_space.sample())[0]))"
     printed = run_python("\n".join(["import logging; logging.disable()", *code, ending]))
     assert printed == "['market', 'account', 'trend']\n"

@@ -1,5 +1,5 @@
-"""The same scripted orders in backtesting.py and here. docs/components/orders.md lists the
-differences, and each has a test below."""
+"""The same scripted orders in backtesting.py and here. docs/reference/components/orders.md lists
+the differences, and each has a test below."""
 
 import random
 import warnings

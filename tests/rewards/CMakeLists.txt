@@ -1,5 +1,6 @@
 function(add_wrapper_plugin target revision folder)
   envrack_add_plugin(${target} wrapper_plugin.cpp)
+  envrack_optimise_lightly(${target})
   target_compile_definitions(${target} PRIVATE REVISION=${revision})
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-plugins/${folder})
@@ -7,4 +8,3 @@ endfunction()
 
 add_wrapper_plugin(test_reward_wrapper 0 rewards)
 add_wrapper_plugin(test_reward_wrapper_later 1 later-rewards)
-envrack_cold(wrapper_plugin.cpp)

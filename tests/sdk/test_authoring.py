@@ -103,7 +103,7 @@ def test_every_public_header_compiles_alone(shop):
 
 
 def test_the_example_in_the_guide_to_the_kit_compiles(shop, cli):
-    code = (ROOT / "docs" / "kit.md").read_text().split("```cpp\n")[1].split("```")[0]
+    code = (ROOT / "docs/reference/kit.md").read_text().split("```cpp\n")[1].split("```")[0]
     flags = [*STRICT_FLAGS.split(), "-std=c++20", "-fsyntax-only", "-I", shop.prefix / "include"]
     run("c++", *flags, cli.write("guide.cpp", code))
 

@@ -24,7 +24,7 @@ def built(tmp_path_factory):
     run("cmake", "--install", BUILD, "--prefix", folder / "installed")
     prefix = (folder / "installed").rename(folder / "moved here")
     source = shutil.copytree(EXAMPLE, folder / "example")
-    guide = (ROOT / "docs" / "embedding.md").read_text()
+    guide = (ROOT / "docs/reference/embedding.md").read_text()
     (source / "guide.cpp").write_text(guide.split("```cpp\n")[1].split("```")[0])
     shutil.copy(ROOT / "tests" / "sdk" / "embedder.cpp", source)
     with open(source / "CMakeLists.txt", "a") as lists:

@@ -24,7 +24,7 @@ CASES = {
     "locked": (BRACKET | {"lock": True}, {"leverage": 2}),
     "repeated": (BRACKET | {"lock": True, "repeat": 3}, {"leverage": 2}),
 }
-# Here the masks leave in some choices that do nothing, as docs/masks.md says.
+# Here the masks leave in some choices that do nothing, as docs/reference/masks.md says.
 IN_DOUBT = {"trims", "waiting", "levels", "repeated"}
 
 

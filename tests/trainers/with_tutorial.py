@@ -1,4 +1,4 @@
-"""Follows docs/first-policy.md, on a market in which the last return predicts the next."""
+"""Follows docs/guide/train-and-judge.md, on a market in which the last return predicts the next."""
 
 import json
 import math
@@ -17,7 +17,7 @@ def test_from_bars_to_a_judged_policy_and_its_paper_run(cli):
         bars.append((price, max(price, close), min(price, close), close))
         price = close
     cli.write_bars(bars)
-    Reader(cli.folder).follow(blocks(ROOT / "docs" / "first-policy.md"))
+    Reader(cli.folder).follow(blocks(ROOT / "docs/guide/train-and-judge.md"))
 
     assert (cli.folder / "report.html").stat().st_size > 0
     judged = json.loads(cli("evaluate", "market.json", "--policy", "first", "--json").stdout)

@@ -26,7 +26,7 @@ _Arguments = tuple[
 
 
 class Shaping(TypedDict, total=False):
-    """The options that shape the manifest. docs/python.md explains each."""
+    """The options that shape the manifest. docs/reference/python.md explains each."""
 
     data: Mapping[str, Any] | None
     reward: Any

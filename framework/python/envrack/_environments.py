@@ -27,7 +27,7 @@ _MODES: dict[AutoresetMode, Autoreset] = {
 
 
 class Options(Shaping, total=False):
-    """What `make` and `make_vec` both take. docs/python.md explains each."""
+    """What `make` and `make_vec` both take. docs/reference/python.md explains each."""
 
     flatten: bool
     info: bool | Sequence[str]

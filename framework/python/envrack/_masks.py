@@ -1,4 +1,4 @@
-"""Action masks, in the forms that Gymnasium and the trainers want. See docs/masks.md."""
+"""Action masks, in the forms that Gymnasium and the trainers want. See docs/reference/masks.md."""
 
 import math
 from collections.abc import Callable, Mapping

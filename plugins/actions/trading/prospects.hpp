@@ -1,4 +1,5 @@
-// What an order would come to, for the actions' masks. docs/masks.md says what those mean.
+// What an order would come to, for the actions' masks. docs/reference/masks.md says what those
+// mean.
 #pragma once
 
 #include <algorithm>

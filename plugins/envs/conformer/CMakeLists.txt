@@ -20,10 +20,8 @@ endif()
 
 find_package(Boost REQUIRED)
 find_package(Threads REQUIRED)
-set(cold catalogue.cpp chemistry.cpp perception.cpp recipe.cpp tables.cpp)
-envrack_together(env.cpp history.cpp molecule.cpp)
-envrack_cold(${cold})
-envrack_ship_plugin(conformer env.cpp force_field.cpp history.cpp minimizer.cpp molecule.cpp ${cold})
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+envrack_ship_plugin(conformer ${sources})
 target_include_directories(plugin_conformer SYSTEM PRIVATE ${RDKIT_INCLUDE_DIR})
 target_link_libraries(plugin_conformer PRIVATE ${rdkit_libraries} Boost::boost Threads::Threads
   envrack::decode)

@@ -1,3 +1,1 @@
 envrack_ship_plugin(relative_alpha episodes.cpp relative_alpha.cpp tensors.cpp universe.cpp views.cpp)
-envrack_together(episodes.cpp relative_alpha.cpp tensors.cpp universe.cpp)
-envrack_cold(views.cpp)

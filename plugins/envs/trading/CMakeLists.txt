@@ -1,3 +1,2 @@
 envrack_ship_plugin(trading trading.cpp bars.cpp episodes.cpp)
 target_link_libraries(plugin_trading PRIVATE envrack::zones)
-envrack_cold(bars.cpp episodes.cpp)

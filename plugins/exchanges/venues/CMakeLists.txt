@@ -11,11 +11,8 @@ endif()
 set(envrack_LIVE_DIR ${PROJECT_SOURCE_DIR}/sdk/live)
 include(${PROJECT_SOURCE_DIR}/sdk/cmake/envrack-live.cmake)
 
-set(sources plugin.cpp
-  alpaca/actions.cpp alpaca/api.cpp alpaca/bars.cpp alpaca/dividends.cpp alpaca/exchange.cpp
-  alpaca/report.cpp alpaca/splits.cpp
-  binance/api.cpp binance/bars.cpp binance/exchange.cpp binance/signer.cpp)
-list(APPEND sources ccxt/bars.cpp ccxt/bridge.cpp ccxt/funding.cpp ccxt/perpetuals.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 envrack_ship_plugin(venues ${sources})
-envrack_cold(${sources} ${envrack_LIVE_SOURCES})
 target_link_libraries(plugin_venues PRIVATE envrack::live envrack::zones OpenSSL::Crypto)
+envrack_optimise_lightly(envrack_live)
+envrack_optimise_lightly(plugin_venues)

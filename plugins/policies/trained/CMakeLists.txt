@@ -1,2 +1,2 @@
 envrack_ship_plugin(trained trained.cpp)
-envrack_cold(trained.cpp)
+envrack_optimise_lightly(plugin_trained)

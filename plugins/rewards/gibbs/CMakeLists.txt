@@ -1,2 +1,1 @@
-envrack_cold(weights.cpp)
 envrack_ship_plugin(gibbs gibbs.cpp weights.cpp)

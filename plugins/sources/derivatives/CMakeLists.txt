@@ -1,2 +1,1 @@
 envrack_ship_plugin(derivatives derivatives.cpp front_month.cpp options.cpp chain.cpp)
-envrack_cold(derivatives.cpp front_month.cpp chain.cpp)

@@ -1,3 +1,2 @@
 envrack_ship_expression_plugin(derived source:derived
   carrier.cpp derived.cpp evaluator.cpp functions.cpp panel.cpp plan.cpp)
-envrack_together(carrier.cpp derived.cpp evaluator.cpp panel.cpp plan.cpp)

@@ -1,4 +1,4 @@
-// How large a table may be. docs/limits.md states these.
+// How large a table may be. docs/reference/limits.md states these.
 #pragma once
 
 #include <cstddef>

@@ -1,2 +1,2 @@
 envrack_ship_plugin(replay replay.cpp)
-envrack_cold(replay.cpp)
+envrack_optimise_lightly(plugin_replay)

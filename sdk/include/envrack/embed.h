@@ -2,7 +2,7 @@
  *
  * base.h's rules hold here too. One thread at a time may use a rack, and racks are independent.
  * A call that fails has changed nothing, unless a component failed or was cancelled in a reset or a
- * step: every lane then needs a reset. docs/embedding.md has the rest.
+ * step: every lane then needs a reset. docs/reference/embedding.md has the rest.
  */
 #ifndef ENVRACK_EMBED_H
 #define ENVRACK_EMBED_H

@@ -1,1 +1,1 @@
-"""Plays policies beside baselines, and judges them. docs/evaluation.md has the method."""
+"""Plays policies beside baselines, and judges them. docs/reference/evaluation.md has the method."""

@@ -45,7 +45,7 @@ def judge(
     `policies` is one, a list, or a dict by name; by default it is the manifest's own. Each is what
     `--policy` takes, a Python component, a function from a batch of observations to a batch of
     actions, or a Stable-Baselines3 model. `trials` counts all the policies that were tried, these
-    among them. `random=False` leaves that baseline out. docs/evaluation.md has the rest.
+    among them. `random=False` leaves that baseline out. docs/reference/evaluation.md has the rest.
     """
     known = [*list(inspect.signature(judge).parameters)[:-1], *Shaping.__annotations__]
     require_known(options, known, "argument")

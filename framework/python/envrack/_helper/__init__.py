@@ -1,4 +1,4 @@
-"""The process in which native code calls Python functions. docs/helpers.md explains it.
+"""The process in which native code calls Python functions. docs/reference/helpers.md explains it.
 
 It never loads the native module, so it starts quickly and serves a native build of any origin.
 """

@@ -1,4 +1,6 @@
-"""Trained policies: their folders, and what they may be played on. See docs/trained-policies.md.
+"""Trained policies: their folders, and what they may be played on.
+
+See docs/reference/trained-policies.md.
 
 A helper process imports this package, so nothing here loads the native module or PyTorch until a
 policy is saved.

@@ -1,4 +1,4 @@
-"""A policy's folder on disk. docs/trained-policies.md describes the format."""
+"""A policy's folder on disk. docs/reference/trained-policies.md describes the format."""
 
 import hashlib
 import json

@@ -1,7 +1,7 @@
 """Whether observations and actions mean what they did in training.
 
 It follows each of them upstream, through the components, signals and tables that it comes from.
-docs/trained-policies.md has the rules.
+docs/reference/trained-policies.md has the rules.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Training, on Stable-Baselines3. See docs/training.md.
+"""Training, on Stable-Baselines3. See docs/reference/training.md.
 
 Only `learner` and what it imports need PyTorch, so a training is planned and refused without it.
 """

@@ -1,4 +1,4 @@
-"""The folder of a training. docs/training.md lists what it holds."""
+"""The folder of a training. docs/reference/training.md lists what it holds."""
 
 import logging
 import os

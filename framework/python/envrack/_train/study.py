@@ -25,7 +25,7 @@ _STUDY_SECONDS = 5
 
 
 class Options(Shaping, total=False):
-    """Those that decide the result. docs/training.md explains each."""
+    """Those that decide the result. docs/reference/training.md explains each."""
 
     algorithm: str | None
     hyperparameters: Mapping[str, Any] | None

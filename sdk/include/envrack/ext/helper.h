@@ -1,5 +1,6 @@
 /* A service of the host: a Python process that calls functions for a component, so that native code
- * can use a Python library. kit/helper.hpp wraps it, and docs/helpers.md shows the Python side. */
+ * can use a Python library. kit/helper.hpp wraps it, and docs/reference/helpers.md shows the Python
+ * side. */
 #ifndef ENVRACK_EXT_HELPER_H
 #define ENVRACK_EXT_HELPER_H
 

@@ -1,5 +1,6 @@
 // The language of formulas: arithmetic and a fixed set of pure functions, with no assignment.
-// docs/components/formulas.md lists them. A plugin that includes this links muparser::muparser.
+// docs/reference/components/formulas.md lists them. A plugin that includes this links
+// muparser::muparser.
 #pragma once
 
 #include <algorithm>

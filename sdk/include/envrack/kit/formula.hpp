@@ -1,5 +1,5 @@
 // An expression whose names are signals, for a reward, a feature or any other component.
-// docs/components/formulas.md has the language. A plugin that includes this links
+// docs/reference/components/formulas.md has the language. A plugin that includes this links
 // muparser::muparser.
 //
 //   Formula formula(setup, setup.parameter("expression").text(), "expression");  // In `create`.

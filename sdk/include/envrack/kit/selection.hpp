@@ -2,7 +2,7 @@
 //
 //   position    prev_equity    account[3]    position[AAPL]    market[-1, close]
 //
-// docs/components/formulas.md has the rules.
+// docs/reference/components/formulas.md has the rules.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Splits and dividends, each on its bar. docs/components/features.md has the rules.
+// Splits and dividends, each on its bar. docs/reference/components/features.md has the rules.
 //
 //   const Table bars = execution_bars(setup);
 //   CorporateActions actions;

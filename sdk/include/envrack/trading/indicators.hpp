@@ -1,4 +1,5 @@
-// Technical indicators by name, with TA-Lib's formulas. docs/components/features.md lists them.
+// Technical indicators by name, with TA-Lib's formulas. docs/reference/components/features.md lists
+// them.
 //
 //   const kit::Series rsi = Indicator("rsi_14")(History{.close = closes});
 #pragma once

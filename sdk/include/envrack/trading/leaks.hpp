@@ -4,7 +4,8 @@
 //   search.examine({.observation = "mine", .label = "score"}, times, values);
 //   for (const Leak& leak : search.leaks()) setup.notice(leak.text());
 //
-// docs/check.md has the method. `envrack check` uses it on every observation, whoever makes it.
+// docs/reference/check.md has the method. `envrack check` uses it on every observation, whoever
+// makes it.
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // What a window shows, and how it is normalised: by nothing later than the window's last row.
-// docs/components/features.md has the formulas.
+// docs/reference/components/features.md has the formulas.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-"""Skill or luck. docs/evaluation.md explains both tests, and gives their calibration."""
+"""Skill or luck. docs/reference/evaluation.md explains both tests, and gives their calibration."""
 
 import math
 from collections.abc import Iterable

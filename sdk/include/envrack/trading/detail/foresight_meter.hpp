@@ -1,4 +1,4 @@
-// Measures how much one column knows of later returns. docs/check.md has the method.
+// Measures how much one column knows of later returns. docs/reference/check.md has the method.
 #pragma once
 
 #include <algorithm>
