@@ -35,8 +35,8 @@ struct Frames {
       if (rows_seen + 1 < length) continue;
       const std::size_t window = rows_seen + 1 - length;
       if (whole_rows < length || doubtful(&scalings[window * 2 * columns], 2 * columns)) {
-        const std::size_t before = window - gaps.size();
-        gaps.append(before + 1, [&](Flag* added) { added[before] = 1; });
+        gaps.append(window - gaps.size(), [](Flag*) {});
+        gaps.push_back(1);
       }
     }
   }
