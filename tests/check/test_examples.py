@@ -14,12 +14,6 @@ def test_there_are_examples():
 
 @pytest.mark.parametrize("manifest", EXAMPLES, ids=lambda path: path.stem)
 def test_an_example_passes(cli, manifest):
-    installed = {component["name"] for component in json.loads(cli("list", "--json").stdout)}
-    if (
-        json.loads(manifest.read_text())["env"]["type"] == "conformer"
-        and "conformer" not in installed
-    ):
-        pytest.skip("this build has no RDKit")
     checks = json.loads(cli("check", manifest, "--json").stdout)["checks"]
     verdicts = {line["check"]: line for line in checks}
     external = "world outside" in verdicts["compose"]["detail"]

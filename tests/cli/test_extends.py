@@ -237,7 +237,8 @@ def test_a_dict_extends_a_file_and_reloads_and_pickles(cli, family, monkeypatch)
 
 
 def test_a_frame_stands_in_for_the_file_of_a_base(cli, family):
-    pandas = pytest.importorskip("pandas")
+    import pandas
+
     frame = pandas.read_csv(cli.folder / "run/bars.csv", index_col=0, parse_dates=True)
     for env in (
         envrack.make({"extends": family, "data": {"bars": frame}}),

@@ -11,17 +11,12 @@ import numpy as np
 import pytest
 from envrack._report.trace import read_trace
 from support import releases
-from support.cli import BUILD, read_csv
+from support.cli import read_csv
 from support.releases import RELEASES
 from support.venues import KEYS, StandIn
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 SNAPSHOTS = sorted(releases.FOLDER.glob("v*/frozen/snapshots/*.snapshot"))
-OPTIONAL = {"env:conformer"} | {
-    name
-    for venue in ("alpaca", "binance")
-    for name in (f"exchange:{venue}", f"source:{venue}_bars")
-}
 
 
 @each_release
@@ -39,8 +34,7 @@ def test_a_release_is_not_frozen_twice():
 def test_components_keep_their_parameters_and_defaults(cli, release):
     today = releases.shipped_components(cli)
     for name, defaults in json.loads((release / "frozen" / "components.json").read_text()).items():
-        if name in today or name not in OPTIONAL:
-            assert {path: today[name].get(path, "gone") for path in defaults} == defaults, name
+        assert {path: today[name].get(path, "gone") for path in defaults} == defaults, name
 
 
 def test_every_component_that_can_be_saved_is_in_a_snapshot(cli):
@@ -65,8 +59,6 @@ def test_every_component_that_can_be_saved_is_in_a_snapshot(cli):
 @pytest.mark.parametrize("snapshot", SNAPSHOTS, ids=lambda path: f"{path.parts[-4]}-{path.stem}")
 def test_a_snapshot_goes_on_as_it_did(old_cli, snapshot):
     minimises = snapshot.stem.startswith("conformer")
-    if minimises and not (BUILD / "lib/envrack/plugins/conformer.so").exists():
-        pytest.skip("built without RDKit")
 
     def assert_same(found, expected, what):
         if np.asarray(expected).dtype.kind == "U":
@@ -122,8 +114,6 @@ def test_the_report_reads_a_trace(release):
 
 @each_release
 def test_a_journal_gives_the_account_back(cli, release):
-    if not (BUILD / "lib/envrack/plugins/venues.so").exists():
-        pytest.skip("built without libcurl or OpenSSL")
     text = (release / "frozen" / "binance.journal").read_text()
     cli.write("journal", text)
     book = json.loads(text.splitlines()[-1])

@@ -6,7 +6,7 @@ import envrack
 import numpy as np
 import pandas as pd
 import pytest
-from support.cli import BUILD, ROOT, trading
+from support.cli import ROOT, trading
 from support.market import assert_close, traced
 
 SYMBOLS = ["7203", "BRK.B", "BTC/USD"]
@@ -167,8 +167,6 @@ def test_it_vouches_for_no_more_than_what_it_reads(cli):
 
 
 def test_it_serves_another_domain(cli):
-    if not (BUILD / "lib/envrack/plugins/conformer.so").exists():
-        pytest.skip("built without RDKit")
     manifest = json.loads((ROOT / "examples/manifests/conformer_threshold.json").read_text())
     manifest["features"] = {
         "f": formula("energy - prev_energy"),

@@ -26,8 +26,7 @@ ZONES = [
 
 def slim_files(cli):
     zic = shutil.which("zic") or shutil.which("zic", path="/usr/sbin")
-    if not zic:
-        pytest.skip("needs zic")
+    assert zic, "it comes with the C library"
     slim = cli.folder / "slim"
     subprocess.run([zic, "-b", "slim", "-d", slim, SYSTEM / "tzdata.zi"], check=True)
     return slim

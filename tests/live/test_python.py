@@ -2,10 +2,8 @@
 
 import copy
 
-import pytest
+import envrack
 from support.cli import trading
-
-envrack = pytest.importorskip("envrack")
 
 
 def replayed(**more):

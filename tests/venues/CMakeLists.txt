@@ -1,6 +1,3 @@
-if(NOT TARGET envrack::live)
-  return()
-endif()
 set(source ${PROJECT_SOURCE_DIR}/examples/plugins/acme_venue/acme_venue.cpp)
 envrack_add_plugin(test_acme_venue ${source})
 target_link_libraries(test_acme_venue PRIVATE envrack::live)

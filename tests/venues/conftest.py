@@ -1,14 +1,11 @@
 import pytest
 from support import perpetuals as ccxt_stand_ins
-from support.cli import BUILD
 from support.venues import KEYS, SYMBOLS, StandIn
 
 
 @pytest.fixture
 def stand_in(tmp_path, monkeypatch):
     """Starts stand-ins. The keys in the environment are theirs, whatever the user has set."""
-    if not list(BUILD.glob("lib/envrack/plugins/venues.*o")):
-        pytest.skip("built without libcurl or OpenSSL")
     for name, value in KEYS.items():
         monkeypatch.setenv(name, value)
     started = []

@@ -188,7 +188,8 @@ def test_hedge_mode_is_refused_and_left_alone(cli, perpetuals, name):
 
 
 def test_a_symbols_terms_are_set_only_at_the_start_and_with_no_position(cli, perpetuals):
-    envrack = pytest.importorskip("envrack")
+    import envrack
+
     venue = perpetuals("binanceusdm")
     terms = {"venue": "binance", "leverage": 3, "margin": "isolated"}
     levels = {"type": "levels", "levels": [-0.5, -0.2]}

@@ -54,7 +54,6 @@ def rewrite(path, change):
 
 @pytest.fixture
 def futures(perpetuals):
-    pytest.importorskip("ccxt")
     venue = perpetuals("bybit")
     venue(leverage=2, tick="0.0001", funding_rate=0)
     return venue

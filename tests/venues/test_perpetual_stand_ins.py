@@ -3,11 +3,12 @@
 import contextlib
 from decimal import Decimal
 
+import ccxt
 import pytest
 from support.perpetuals import SYMBOLS, VENUES, Perpetuals, connect, in_full_only
 
 pytestmark = in_full_only
-ccxt = pytest.importorskip("ccxt")
+
 BTC, ETH, SOL = SYMBOLS
 ID = "0123456789abcdef0123456789abcdef"
 HOUR = 3_600_000

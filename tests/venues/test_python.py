@@ -8,11 +8,10 @@ import subprocess
 import sys
 import threading
 
+import envrack
 import pytest
 from support.cli import ROOT
 from support.venues import by_quantity, order, script, wait_until
-
-envrack = pytest.importorskip("envrack")
 
 
 def test_make_trades_swaps_and_is_never_copied(cli, binance):

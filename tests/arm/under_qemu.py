@@ -1,0 +1,85 @@
+"""The ARM build gives the traces that this machine's does. `./dev test-arm` runs this file."""
+
+import gzip
+import json
+import shlex
+import subprocess
+
+import pytest
+from support.cli import ROOT, read_csv, trading
+from support.market import random_bars, save
+
+EXAMPLES = sorted((ROOT / "examples/manifests").glob("*.json"))
+QEMU = ["qemu-aarch64", "-L", str(ROOT / "build/arm-root")]
+AARCH64 = 183
+
+
+@pytest.fixture(scope="module")
+def arm_program(tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("arm")
+    subprocess.run(["cmake", "--install", ROOT / "build/arm", "--prefix", prefix], check=True)
+    # The kernel cannot start the programs that the host runs, so each becomes a script.
+    for script in list(prefix.glob("lib/envrack/envrack-*")):
+        program = script.rename(script.with_suffix(".arm"))
+        script.write_text(f'#!/bin/sh\nexec {shlex.join([*QEMU, str(program)])} "$@"\n')
+        script.chmod(0o755)
+    assert (prefix / "bin/envrack").read_bytes()[18] == AARCH64
+    return prefix / "bin/envrack"
+
+
+@pytest.fixture
+def arm(cli, arm_program):
+    def run(*words):
+        command = [*QEMU, arm_program, *map(str, words)]
+        done = subprocess.run(command, cwd=cli.folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    return run
+
+
+def assert_same_trace(cli, arm, manifest, *options):
+    words = ["run", manifest, "--lanes", 9, "--threads", 2, "--seed", 5, "--steps", 150, *options]
+    cli(*words, "--trace", "here.csv")
+    arm(*words, "--trace", "there.csv")
+    here, there = read_csv(cli.folder / "here.csv"), read_csv(cli.folder / "there.csv")
+    assert any(row["reward"] for row in here)
+    for found, expected in zip(there, here, strict=True):
+        assert found == pytest.approx(expected, rel=1e-9, abs=1e-9, nan_ok=True)
+
+
+def test_it_has_every_component(cli, arm):
+    def components(run):
+        return {(one["kind"], one["name"]) for one in json.loads(run("list", "--json").stdout)}
+
+    assert components(arm) == components(cli)
+
+
+@pytest.mark.parametrize("manifest", EXAMPLES, ids=lambda path: path.stem)
+def test_an_example(cli, arm, manifest):
+    assert_same_trace(cli, arm, manifest)
+
+
+def test_observations_and_swaps(cli, arm):
+    manifest = ROOT / "examples/manifests/observations.json"
+    features = ",".join(json.loads(manifest.read_text())["features"])
+    swap = '60:reward=[{"type": "sortino"}, {"type": "formula", "expression": "tanh(position)"}]'
+    assert_same_trace(cli, arm, manifest, "--signals", features, "--swap", swap)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_saved_file(cli, arm, encoding):
+    """A `char` has no sign on ARM, which code that reads bytes could show."""
+    save(cli, "plain.csv", random_bars(300))
+    header, *rows = (cli.folder / "plain.csv").read_text().splitlines()
+    lines = [f"{header},symbol", *(f"{row},Société Générale" for row in rows)]
+    text = "\r\n".join(lines).replace(",", ";").replace(".", ",")
+    cli.write("bars.csv.gz", gzip.compress(text.encode(encoding)))
+    bars = {"type": "bars", "path": "bars.csv.gz", "symbols": ["Société Générale"]}
+    assert_same_trace(cli, arm, cli.write("manifest.json", trading(data={"bars": bars})))
+
+
+def test_a_manifest_passes_its_checks(arm):
+    assert json.loads(arm("check", ROOT / "examples/manifests/orders.json", "--json").stdout)[
+        "passed"
+    ]
