@@ -1,6 +1,7 @@
 """Writes docs/reference/parameters from the components: python tools/reference.py ENVRACK
 
-Parameters come from each component's schema, and signals from the manifests in examples/manifests.
+Parameters come from each component's schema. Example entries and signals come from the manifests in
+examples/manifests.
 """
 
 import json
@@ -17,20 +18,135 @@ Row = list[str]
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "docs" / "reference" / "parameters"
-KINDS = ["source", "env", "action", "exchange", "feature", "reward", "policy"]
+WIDTH = 100  # Of an example's lines.
 NOTICE = "<!-- Written by ./dev reference. To change it, change the component. -->"
+KINDS = {
+    "source": "A source makes a table of data.",
+    "env": "An env keeps the clock, and starts and ends episodes.",
+    "action": "An action turns the agent's choice into what the env or the exchange takes.",
+    "exchange": "An exchange fills orders and keeps the account, or is a gate in front of one.",
+    "feature": "A feature computes a part of the observation.",
+    "reward": "A reward computes what a step pays.",
+    "policy": "A policy plays the agent.",
+}
+KIND_OF_SECTION = {"data": "source", "features": "feature"}  # The others are named for their kind.
+
+# The page under docs/reference that explains each component.
+EXPLAINED_IN = {
+    "data.md#price-bars": ["source:bars"],
+    "data.md#other-tables": ["source:table"],
+    "data.md#generated-data": ["source:synthetic"],
+    "components/derived.md": ["source:derived"],
+    "live.md#live-data": ["source:replay"],
+    "venues/alpaca.md": ["source:alpaca_bars", "exchange:alpaca"],
+    "venues/binance.md": ["source:binance_bars", "exchange:binance"],
+    "venues/ccxt.md": ["source:ccxt_bars", "exchange:ccxt"],
+    "components/trading.md": ["env:trading", "exchange:simulated"],
+    "components/trading.md#actions": ["action:levels", "action:continuous", "action:hold_buy_sell"],
+    "components/orders.md#the-action-order": ["action:order"],
+    "components/orders.md#brackets": ["action:bracket"],
+    "components/instruments.md#portfolios": ["action:weights"],
+    "components/instruments.md#futures": ["source:front_month"],
+    "components/instruments.md#options": ["source:options", "feature:greeks"],
+    "components/order-book.md": ["exchange:order_book"],
+    "components/gates.md#limits": ["exchange:limits"],
+    "components/gates.md#pattern_day_trader": ["exchange:pattern_day_trader"],
+    "components/features.md#window": ["feature:window"],
+    "components/features.md#indicators": ["feature:indicators"],
+    "components/features.md#sentiment": ["feature:sentiment"],
+    "components/features.md#order_book": ["feature:order_book"],
+    "components/features.md#calendar": ["feature:calendar"],
+    "components/features.md#account": ["feature:account"],
+    "components/features.md#working_orders": ["feature:working_orders"],
+    "components/formulas.md#the-feature-formula": ["feature:formula"],
+    "components/rewards.md#built-in-rewards": [
+        "reward:pnl",
+        "reward:log_return",
+        "reward:sharpe",
+        "reward:sortino",
+        "reward:differential_sharpe",
+        "reward:drawdown_penalty",
+    ],
+    "components/rewards.md#beating-a-benchmark": ["reward:excess_return"],
+    "components/rewards.md#your-own-as-a-formula": ["reward:formula"],
+    "components/rewards.md#the-feature-performance": ["feature:performance"],
+    "components/policies.md#the-trading-policies": [
+        "policy:buy_and_hold",
+        "policy:equal_weight",
+        "policy:momentum",
+        "policy:mean_reversion",
+    ],
+    "components/policies.md#formula": ["policy:formula"],
+    "trained-policies.md": ["policy:trained"],
+    "check.md": ["feature:books_audit", "feature:leak_audit"],
+    "components/relative-alpha.md": ["env:relative_alpha", "reward:relative_alpha"],
+    "components/conformer.md": ["env:conformer"],
+    "components/conformer.md#actions": ["action:torsion_bins", "action:torsion_angles"],
+    "components/conformer.md#features": ["feature:torsions", "feature:molecular_graph"],
+    "components/conformer.md#rewards": [
+        "reward:energy_threshold",
+        "reward:gibbs",
+        "reward:gibbs_pruned",
+    ],
+}
 INTRODUCTION = """\
 # Component reference
 
-Every shipped component, with its parameters and signals. `envrack describe NAME` shows the same for
-any plugin, and `envrack describe MANIFEST` the signals of your own manifest.
+These pages list every shipped component, with its parameters and signals. The command line shows
+the same for any plugin:
 
-- A dotted name is a key of a nested object, and is required only if that object is given. `[]`
-  stands for each item of a list. [Every entry](../manifest.md#entries) takes a few more keys.
-- **Swap** says what a [swap](../swapping.md#what-carries-over) that changes the parameter does: it
-  `keeps` the component's state (unless the state's shape changes), `restarts` it, or is `refused`.
-- Signals are those of the example manifest that is named, and other parameters may give other
-  signals and shapes. `KEY` is a feature's key in the manifest, and `NAME` a reward term's name."""
+```sh
+envrack list                  # every component that can be found
+envrack describe simulated    # one component's parameters
+```
+
+`envrack describe MANIFEST` lists the signals of your own manifest.
+
+## Reading a table of parameters
+
+- `episode.steps` is the key `steps` within the object `episode`. If it is marked as required, that
+  holds only when you give the object.
+- `[]` stands for each item of a list, and `*` for each key of an object.
+- Times and durations are text, such as `2021-03-12` and `4h`. [Values](../manifest.md#values) has
+  their forms.
+- [Every entry](../manifest.md#entries) takes a few more keys, such as `version` and `inputs`.
+
+The column **Swap** says what happens if you [change the parameter during a
+run](../swapping.md#what-carries-over):
+
+| Swap | The change |
+|---|---|
+| keeps | Is accepted, and the component keeps its state, unless that state changes its shape. |
+| restarts | Is accepted, and the component starts afresh. |
+| refused | Is not accepted. |
+
+## Reading a table of signals
+
+A signal is a named value that a component writes, and that formulas and other components can read.
+The tables show those of the example manifest that they name. Other parameters may give other
+signals and shapes.
+
+`KEY` stands for a feature's key in the manifest. Every reward also writes its unweighted value to
+`reward.NAME`, where `NAME` is the term's name.
+
+| Flag | The signal |
+|---|---|
+| action | Is a part of the action. |
+| observed | Is a part of the observation. |
+| info | Is in each step's `info`. |
+| result | Is reported when an episode ends. |
+| setting | Is written by you, and takes effect at the next reset. |
+| terminates, truncates | Ends the episode when it is raised. |
+| level_free | Gives no price level away, so [a server](../serving.md) need not hide it. |"""
+
+
+class Example(NamedTuple):
+    """A component's entry in one of the example manifests."""
+
+    file: str
+    section: str
+    type: str
+    held: Any  # What to show of the section. A gate comes with its venue, since it needs one.
 
 
 class Parameter(NamedTuple):
@@ -90,11 +206,19 @@ def prose(text: str) -> str:
     return re.sub(r"[\\*<]|(?<!\w)_|\](?=\()", r"\\\g<0>", text)
 
 
+def number(value: float) -> str:
+    """With no long run of zeros, as in 1e12."""
+    exact = (
+        f"{value:g}" if isinstance(value, float) and float(f"{value:g}") == value else str(value)
+    )
+    return re.sub(r"e\+?(-?)0?", r"e\1", exact)
+
+
 def bounds(schema: Json) -> str:
     if "minimum" in schema and "maximum" in schema:
-        return f" from {schema['minimum']} to {schema['maximum']}"
+        return f" from {number(schema['minimum'])} to {number(schema['maximum'])}"
     signs = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
-    return " and".join(f" {sign} {schema[key]}" for key, sign in signs.items() if key in schema)
+    return " and".join(f" {signs[key]} {number(schema[key])}" for key in signs if key in schema)
 
 
 def how_many(schema: Json, of: str) -> str:
@@ -154,13 +278,68 @@ def parameter_table(component: Json) -> str:
     return table(rows[0], rows[1:]) if rows[1:] else "It takes no parameters."
 
 
-def signal_row(signal: Json, entry: Json) -> Row:
+def example_manifests() -> list[Path]:
+    """The plainest comes first."""
+    paths = (ROOT / "examples" / "manifests").glob("*.json")
+    return sorted(paths, key=lambda path: (path.stem != "trading", path.name))
+
+
+def manifest_link(file: str) -> str:
+    return f"[{file}](../../../examples/manifests/{file})"
+
+
+def entries_of(path: Path) -> Iterator[Example]:
+    for section, held in json.loads(path.read_text(encoding="utf-8")).items():
+        if section in KIND_OF_SECTION:
+            for key, entry in held.items():
+                yield Example(path.name, section, entry["type"], {key: entry})
+        elif section in KINDS:
+            for entry in held if isinstance(held, list) else [held]:
+                part = held if section == "exchange" else entry
+                yield Example(path.name, section, entry["type"], part)
+
+
+def example_entries() -> dict[tuple[str, str], Example]:
+    """For a component's kind and name: its entry in the example of that name, or else the first."""
+    found: dict[tuple[str, str], Example] = {}
+    examples = [example for path in example_manifests() for example in entries_of(path)]
+    for example in sorted(examples, key=lambda one: one.file != f"{one.type}.json"):
+        kind = KIND_OF_SECTION.get(example.section, example.section)
+        found.setdefault((kind, example.type), example)
+    return found
+
+
+def member(key: str, value: Any, indent: str = "") -> str:
+    """A key and its value in JSON. An object or a list that is too wide gets a line an item."""
+    start = f"{indent}{json.dumps(key)}: " if key else indent
+    line = start + json.dumps(value, ensure_ascii=False)
+    if len(line) < WIDTH or not isinstance(value, dict | list):
+        return line
+    is_object = isinstance(value, dict)
+    items = value.items() if isinstance(value, dict) else [("", item) for item in value]
+    inner = ",\n".join(member(name, item, indent + "  ") for name, item in items)
+    opening, closing = "{}" if is_object else "[]"
+    return f"{start}{opening}\n{inner}\n{indent}{closing}"
+
+
+def shown(example: Example) -> str:
+    return f"```json\n{member(example.section, example.held)}\n```"
+
+
+def explanation(kind: str, name: str) -> str:
+    """A link to the hand-written page on a component, under that page's title."""
+    for target, components in EXPLAINED_IN.items():
+        if f"{kind}:{name}" in components:
+            page = (FOLDER.parent / target.partition("#")[0]).read_text(encoding="utf-8")
+            return f"[{page.splitlines()[0].removeprefix('# ')}](../{target})"
+    raise SystemExit(f"no page explains {kind}:{name}; add it to EXPLAINED_IN in {__file__}")
+
+
+def signal_row(signal: Json) -> Row:
     section, _, key = signal["writer"].partition(".")
     name = signal["name"]
     if section == "features":
         name = re.sub(f"^{re.escape(key)}(?=_|$)", "KEY", name)
-    elif section == "reward" and name == f"reward.{entry['name']}":
-        name = "reward.NAME"
     form = f"{signal['type']}{signal['shape'] or ''}"
     return [f"`{name}`", f"`{form}`", ", ".join(signal["flags"]), prose(signal["description"])]
 
@@ -168,45 +347,70 @@ def signal_row(signal: Json, entry: Json) -> Row:
 def example_signals(envrack: Path) -> dict[tuple[str, str], dict[str, list[Row]]]:
     """The signals that each component writes in each example, by its kind and name."""
     found: dict[tuple[str, str], dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
-    examples = (ROOT / "examples" / "manifests").glob("*.json")
-    for path in sorted(examples, key=lambda path: (path.stem != "trading", path.name)):
+    for path in example_manifests():
         described = ask(envrack, "describe", path)
         for signal in described["signals"]:
             section, _, key = signal["writer"].partition(".")
             entry = described["manifest"].get(section, {"type": "host"})
             if key:
                 entry = entry[int(key) if isinstance(entry, list) else key]
-            kind = {"data": "source", "features": "feature"}.get(section, section)
-            found[kind, entry["type"]][path.name].append(signal_row(signal, entry))
+            if section == "reward" and signal["name"] == f"reward.{entry['name']}":
+                continue  # Every reward has one, which the introduction says.
+            kind = KIND_OF_SECTION.get(section, section)
+            found[kind, entry["type"]][path.name].append(signal_row(signal))
     return found
 
 
 def signal_tables(examples: dict[str, list[Row]]) -> Iterator[str]:
     """The signals of the example that has the most, and then what the others add."""
-    shown: set[str] = set()
+    listed: set[str] = set()
     for example, rows in sorted(examples.items(), key=lambda item: -len(item[1])):
-        if new := {row[0]: row for row in reversed(rows) if row[0] not in shown}:
-            link = f"[{example}](../../../examples/manifests/{example})"
-            yield f"{'Further signals' if shown else 'Signals'} in {link}:"
+        if new := {row[0]: row for row in reversed(rows) if row[0] not in listed}:
+            yield f"{'Further signals' if listed else 'Signals'} in {manifest_link(example)}:"
             yield table(["Signal", "Type", "Flags", "Meaning"], [*new.values()][::-1])
-            shown |= new.keys()
+            listed |= new.keys()
+
+
+def summary(component: Json) -> str:
+    return prose(component["summary"].removesuffix(".")) + "."
+
+
+def component_section(component: Json, example: Example | None) -> Iterator[str]:
+    yield f"## {component['name']}"
+    yield summary(component)
+    notes = [f"See {explanation(component['kind'], component['name'])} for how it works."]
+    if example:
+        yield shown(example)
+        notes.insert(0, f"That is from {manifest_link(example.file)}.")
+    yield "\n".join([*notes, f"This is version {component['version']}."])
+    yield parameter_table(component)
+
+
+def page_start(title: str, kind: str, example: Example, names: list[str]) -> Iterator[str]:
+    yield f"# {title}"
+    yield f"{KINDS[kind]} This one is from {manifest_link(example.file)}:"
+    yield shown(example)
+    yield "On this page: " + ", ".join(f"[`{name}`](#{name})" for name in names) + "."
+    yield "The [index](README.md) says how to read the tables."
 
 
 def pages(envrack: Path) -> dict[str, str]:
     """The text of each file of the reference, by its name."""
     components = sorted(shipped_components(envrack), key=lambda one: one["name"])
-    signals = example_signals(envrack)
+    entries, signals = example_entries(), example_signals(envrack)
+    order = [path.name for path in example_manifests()]
     parts = {"README.md": [INTRODUCTION]}
     for kind in KINDS:
         plural = re.sub("y$", "ie", kind) + "s"
         title, file = plural.title(), f"{plural}.md"
-        parts[file] = [f"# {title}", "The [index](README.md) says how to read these tables."]
-        index = []
-        for one in (one for one in components if one["kind"] == kind):
-            name, summary = one["name"], prose(one["summary"].removesuffix(".")) + "."
-            index.append([f"[`{name}`]({file}#{name})", summary])
-            parts[file] += [f"## {name}", f"{summary} Version {one['version']}."]
-            parts[file] += [parameter_table(one), *signal_tables(signals[kind, name])]
+        named = {one["name"]: one for one in components if one["kind"] == kind}
+        examples = [example for (of, _), example in entries.items() if of == kind]
+        plainest = min(examples, key=lambda example: order.index(example.file))
+        parts[file] = [*page_start(title, kind, plainest, [*named])]
+        for name, one in named.items():
+            parts[file] += component_section(one, entries.get((kind, name)))
+            parts[file] += signal_tables(signals[kind, name])
+        index = [[f"[`{name}`]({file}#{name})", summary(one)] for name, one in named.items()]
         parts["README.md"] += [f"## {title}", table(["Type", "Summary"], index)]
     parts["README.md"] += ["## The host's own signals", *signal_tables(signals["host", "host"])]
     return {file: "\n\n".join([NOTICE, *texts]) + "\n" for file, texts in parts.items()}
