@@ -31,6 +31,7 @@ Command bench_command();
 Command check_command();
 Command data_command();
 Command describe_command();
+Command examples_command();
 Command list_command();
 Command new_command();
 Command pin_command();

@@ -22,7 +22,7 @@ using kit::concat;
 std::vector<Command> commands() {
   return {
       run_command(),   bench_command(), list_command(),   describe_command(), data_command(),
-      check_command(), new_command(),   schema_command(), pin_command(),
+      check_command(), new_command(),   schema_command(), pin_command(),      examples_command(),
   };
 }
 

@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/new_folder.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/kind.hpp"
@@ -33,9 +34,7 @@ void check_name(const std::string& name) {
 }
 
 std::string fill(const fs::path& file, const Texts& values) {
-  std::error_code ignored;
-  if (!fs::exists(file, ignored)) throw Failure(to_utf8(file) + " is missing; reinstall envrack");
-  std::string text = read_file(file, 1 << 20);
+  std::string text = read_shipped_file(file);
   for (const auto& [mark, value] : values) {
     for (std::size_t at = 0; (at = text.find(mark, at)) != std::string::npos; at += value.size()) {
       text.replace(at, mark.size(), value);
@@ -44,8 +43,8 @@ std::string fill(const fs::path& file, const Texts& values) {
   return text;
 }
 
-/// The text of each file, by its name.
-Texts scaffold(const std::string& kind, const std::string& name, const std::string& language) {
+FolderContents scaffold(const std::string& kind, const std::string& name,
+                        const std::string& language) {
   if (language != "cpp" && language != "c") {
     throw InputError("--lang: " + kit::unknown_name("language", language, {"cpp", "c"}));
   }
@@ -53,7 +52,7 @@ Texts scaffold(const std::string& kind, const std::string& name, const std::stri
     throw InputError(concat("--lang c: only reward and feature have a scaffold in C; use --lang ",
                             "cpp, or start from one of those"));
   }
-  const fs::path templates = Installation::locate().prefix / "share" / "envrack" / "templates";
+  const fs::path templates = "templates";
   const std::string source = concat(name, ".", language);
   std::string package = "envrack_" + kit::lower_case(name);
   std::replace(package.begin(), package.end(), '-', '_');
@@ -69,31 +68,6 @@ Texts scaffold(const std::string& kind, const std::string& name, const std::stri
           {"pyproject.toml", fill(templates / "pyproject.toml.in", values)},
           {"README.md", fill(templates / "README.md.in", values)},
           {".gitignore", fill(templates / "gitignore.in", values)}};
-}
-
-/// Writes all the files or none.
-void write_folder(const fs::path& folder, const Texts& files) {
-  std::error_code error;
-  const bool taken = fs::exists(fs::symlink_status(folder, error));
-  if (taken || !fs::create_directory(folder, error)) {
-    if (error == std::errc::no_space_on_device) {
-      throw Failure(concat(to_utf8(folder), ": it cannot be made (", error.message(), ")"));
-    }
-    throw InputError(to_utf8(folder) +
-                     (taken || !error ? ": it already exists; choose another name, or move it away"
-                                      : concat(": it cannot be made (", error.message(),
-                                               "); choose a place that exists and is writable")));
-  }
-  try {
-    for (const auto& [name, text] : files) {
-      OutputFile file(folder / name);
-      file.write(text);
-      file.commit();
-    }
-  } catch (...) {
-    fs::remove_all(folder, error);
-    throw;
-  }
 }
 
 int create(const Arguments& arguments) {
@@ -112,19 +86,20 @@ int create(const Arguments& arguments) {
   if (!folder.has_filename()) folder = folder.parent_path();
   const std::string name = to_utf8(folder.filename());
   check_name(name);
-  const Texts files = scaffold(wanted, name, arguments.text("lang", "cpp"));
+  const FolderContents files = scaffold(wanted, name, arguments.text("lang", "cpp"));
   const auto registry = arguments.discover();
-  write_folder(folder, files);
+  write_folder(folder, files, IfEmpty::refuse);
 
   for (const ComponentInfo& other : registry->components()) {
     if (kind_name(other.kind) != kind || other.name != name) continue;
     log_warning(concat(to_utf8(other.path), " has a component of this kind and name too; only the ",
                        "first on the search path is used"));
   }
-  std::vector<std::string> names;
-  for (const auto& file : files) names.push_back(file.first);
   if (arguments.json()) {
-    print(to_text({{"kind", kind}, {"name", name}, {"folder", to_utf8(folder)}, {"files", names}},
+    print(to_text({{"kind", kind},
+                   {"name", name},
+                   {"folder", to_utf8(folder)},
+                   {"files", file_names(files)}},
                   2) +
           "\n");
     return 0;
