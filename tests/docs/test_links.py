@@ -40,7 +40,10 @@ def test_the_guide_to_the_kit_names_every_header():
         for kit in ("kit", "trading", "conformer")
         for path in (include / kit).glob("*.h*")
     }
-    assert set(re.findall(r"`(\w+\.h(?:pp)?)`", (ROOT / "docs/reference/kit.md").read_text())) == headers
+    assert (
+        set(re.findall(r"`(\w+\.h(?:pp)?)`", (ROOT / "docs/reference/kit.md").read_text()))
+        == headers
+    )
 
 
 def test_every_page_of_the_manual_is_linked_to():

@@ -1,21 +1,19 @@
-"""Follows the README and the tutorials in an empty folder, and plays the scaffolds."""
+"""Follows the README and the guide in an empty folder, and plays the scaffolds."""
 
-import re
+import sys
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from support.accounts import equity_changes
-from support.cli import ROOT, Cli, read_csv
+from support.cli import ENVRACK, ROOT, Cli, read_csv
 from support.gym import run_python
-from support.markdown import Block, blocks, prose
-from support.market import random_bars, save
+from support.markdown import Block, blocks
 from support.reader import Reader
+from support.venues import KEYS, StandIn
 
-FIRST_PLUGIN = ROOT / "docs/guide/write-a-plugin.md"
-TUTORIALS = ROOT / "docs/guide/plugins"
-FIRST_STEPS = re.compile(
-    r"\[Make,\s+build\s+and\s+run\]\(\.\./write-a-plugin\.md\)\s+`(envrack new (\w+) mine)`"
-)
+GUIDE = ROOT / "docs/guide"
+TUTORIALS = GUIDE / "plugins"
 
 
 def pays_the_change_in_equity(play):
@@ -74,29 +72,81 @@ SCAFFOLDS = {
 }
 
 
-def test_the_readme(cli):
-    save(cli, "btc_1h.csv", random_bars(1000))
-    Reader(cli.folder).follow(blocks(ROOT / "README.md"))
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/index.md", "docs/guide/get-started.md", "docs/guide/bring-data.md"]
+)
+def test_a_page(tmp_path, page):
+    Reader(tmp_path).follow(blocks(ROOT / page))
+
+
+def test_shipping_a_reward_and_writing_an_env(tmp_path):
+    reader, packages = Reader(tmp_path), tmp_path / "packages"
+    reader.env |= {
+        "PATH": f"{ENVRACK.parent}:{Path(sys.executable).parent}:{reader.env['PATH']}",
+        "PYTHONPATH": f"{packages}:{reader.env['PYTHONPATH']}",
+        # pip then fetches nothing, and installs outside the environment that runs the tests.
+        "PIP_TARGET": str(packages),
+        "PIP_NO_INDEX": "1",
+        "PIP_NO_BUILD_ISOLATION": "0",  # It reads this one the wrong way round.
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    }
+    reader.follow(blocks(GUIDE / "write-a-plugin.md"))
+    assert len(list(tmp_path.glob("dist/*.whl"))) == 1
+
+    def play(name):
+        Cli(tmp_path / name)("run", "manifest.json", "--trace", "played.csv")
+        return read_csv(tmp_path / name / "played.csv")
+
+    for row, change in equity_changes(play("downside")):
+        assert row["reward"] == pytest.approx(min(change, 2 * change) / 10_000)
+    days = play("shop")
+    assert len(days) == 31 and len({day["sold"] for day in days}) > 2
+    for before, day in pairwise(days):
+        assert day["stock"] + day["sold"] == min(before["stock"] + 5 * day["action"], 50)
+
+
+def test_going_live_with_a_stand_in_for_the_venue(tmp_path, monkeypatch):
+    for name, value in KEYS.items():
+        monkeypatch.setenv(name, value)
+    venue = StandIn("binance", tmp_path, "--history", "300")
+    addresses = {
+        "type=binance_bars": f" --set base_url={venue.url}/feed",
+        '"type": "binance_bars"': f', "base_url": "{venue.url}/feed"',
+        '"type": "binance"': f', "base_url": "{venue.url}"',
+    }
+
+    def on_loopback(block):
+        text = block.text
+        for entry, address in addresses.items():
+            text = text.replace(entry, entry + address)
+        assert text.count("binance") == text.count(venue.url), f"{block.place} may reach Binance"
+        return block._replace(text=text, mark="" if "a venue" in block.mark else block.mark)
+
+    try:
+        Reader(tmp_path).follow([on_loopback(block) for block in blocks(GUIDE / "go-live.md")])
+        assert venue()["orders"] and venue()["violations"] == []
+    finally:
+        venue.close()
+    stopped, restarted = read_csv(tmp_path / "monday.csv"), read_csv(tmp_path / "tuesday.csv")
+    assert stopped[-1]["equity"] != stopped[0]["equity"]
+    for signal in "time", "position", "equity":
+        assert restarted[0][signal] == stopped[-1][signal]
+    assert len(read_csv(tmp_path / "paper.csv")) == len(read_csv(tmp_path / "live.csv")) == 25
 
 
 @pytest.mark.parametrize("name", sorted(page.stem for page in TUTORIALS.glob("*.md")))
 def test_a_tutorial(tmp_path, name):
-    page = TUTORIALS / f"{name}.md"
+    first, *rest = blocks(TUTORIALS / f"{name}.md")
     reader = Reader(tmp_path)
 
     def play(*options):
         Cli(reader.folder)("run", "manifest.json", "--trace", "played.csv", *options)
         return read_csv(reader.folder / "played.csv")
 
+    reader.do(first)
     if name in SCAFFOLDS:
-        command, kind = FIRST_STEPS.search(prose(page)).groups()
-        assert kind == name
-        reader.follow(
-            block._replace(text=block.text.replace("envrack new reward mine", command))
-            for block in blocks(FIRST_PLUGIN)
-        )
-        SCAFFOLDS[kind](play)
-    reader.follow(blocks(page))
+        SCAFFOLDS[name](play)
+    reader.follow(rest)
 
 
 @pytest.mark.unsanitized("it preloads a sanitizer of its own, and gdb cannot trace LeakSanitizer")
@@ -106,7 +156,11 @@ def test_the_page_on_debugging(tmp_path):
 
 def test_the_python_page_as_one_session(monkeypatch):
     monkeypatch.chdir(ROOT)
-    code = [block.text for block in blocks(ROOT / "docs/reference/python.md") if block.language == "python"]
+    code = [
+        block.text
+        for block in blocks(ROOT / "docs/reference/python.md")
+        if block.language == "python"
+    ]
     ending = "print(list(envs.step(envs.action_space.sample())[0]))"
     printed = run_python("\n".join(["import logging; logging.disable()", *code, ending]))
     assert printed == "['market', 'account', 'trend']\n"

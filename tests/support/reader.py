@@ -19,9 +19,10 @@ def shows(printed, shown):
 
 
 class Reader:
-    def __init__(self, folder):
+    def __init__(self, folder, pytorch=False):
         self.folder = folder  # It follows each `cd`.
         self.notes = folder
+        self.pytorch = pytorch
         self.printed = ""
         self.background = None
         self.env = os.environ | {
@@ -42,6 +43,8 @@ class Reader:
 
     def do(self, block):
         match block.language, block.mark.split():
+            case _, ["not", "run,", "as", "it", "needs", "PyTorch", *_] if self.pytorch:
+                self.do(block._replace(mark=""))
             case _, ["not", "run,", "as", _, *_]:
                 pass
             case _, ["save", "as", name]:
