@@ -4,6 +4,7 @@ Parameters come from each component's schema. Example entries and signals come f
 examples/manifests.
 """
 
+import html
 import json
 import re
 import subprocess
@@ -256,10 +257,17 @@ def allowed(schema: Json, root: Json) -> str:
     return re.sub(r"\((\w+)\)", r"\1", ", or ".join(choices)) or "anything"
 
 
+def cell(text: str) -> str:
+    """A bar becomes an entity, since MkDocs would show the backslash that GitHub needs in code."""
+    parts = text.split("`")
+    for at in range(1, len(parts), 2):
+        has_bar = "|" in parts[at]
+        parts[at] = f"<code>{html.escape(parts[at], False)}</code>" if has_bar else f"`{parts[at]}`"
+    return "".join(parts).replace("|", "&#124;")
+
+
 def table(header: Row, rows: list[Row]) -> str:
-    lines = [
-        "| " + " | ".join(cell.replace("|", r"\|") for cell in r) + " |" for r in [header, *rows]
-    ]
+    lines = ["| " + " | ".join(map(cell, row)) + " |" for row in [header, *rows]]
     return "\n".join([lines[0], "|" + "---|" * len(header), *lines[1:]])
 
 
