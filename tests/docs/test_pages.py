@@ -166,6 +166,14 @@ def test_the_python_page_as_one_session(monkeypatch):
     assert printed == "['market', 'account', 'trend']\n"
 
 
+@pytest.mark.parametrize("name", ["swapping", "masks", "evaluation"])
+def test_the_python_of_a_reference_page(tmp_path, name):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    code = [it for it in blocks(ROOT / f"docs/reference/{name}.md") if it.language == "python"]
+    assert code
+    Reader(tmp_path).follow(code)
+
+
 def test_the_conformer_tutorial_quotes_its_example():
     saved = [b for b in blocks(TUTORIALS / "conformer-reward.md") if b.mark.startswith("save as ")]
     example = ROOT / "examples" / "plugins" / "threshold_reward"
