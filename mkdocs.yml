@@ -7,7 +7,7 @@ use_directory_urls: false # The site then opens from the disk too.
 theme:
   name: material
   font: false # Otherwise each page fetches fonts from the network.
-  features: [content.code.copy, navigation.footer, navigation.sections]
+  features: [content.code.copy, navigation.footer, navigation.sections, toc.integrate]
   palette:
     - { media: "(prefers-color-scheme: light)", scheme: default }
     - { media: "(prefers-color-scheme: dark)", scheme: slate }
