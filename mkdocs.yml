@@ -12,6 +12,7 @@ theme:
     - { media: "(prefers-color-scheme: light)", scheme: default }
     - { media: "(prefers-color-scheme: dark)", scheme: slate }
 
+extra_css: [site.css]
 hooks: [tools/mkdocs_hooks.py]
 
 markdown_extensions:
