@@ -29,3 +29,8 @@ endfunction()
 envrack_ship_folder(include/envrack include/envrack)
 envrack_ship_folder(live share/envrack/live)
 envrack_ship_folder(templates share/envrack/templates)
+
+# Plugin authors compile the headers into their own work, so the licence goes beside them.
+foreach(folder include/envrack share/doc/envrack)
+  install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${folder})
+endforeach()
