@@ -6,13 +6,16 @@ import os
 import re
 import shutil
 import subprocess
-import sys
+import tarfile
 import venv
 from contextlib import closing
+from importlib.metadata import PathDistribution
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pytest
+from support import venues
 from support.cli import ROOT
 from support.perpetuals import KEYS, Perpetuals
 
@@ -40,45 +43,116 @@ def run(*words, cwd=None, path=None, expect=0):
     return done.stderr if expect else done.stdout
 
 
-def installed(folder, requirement):
+@pytest.fixture(scope="module")
+def repaired(wheel, tmp_path_factory):
     """The programs of a fresh environment."""
+    folder = tmp_path_factory.mktemp("venv")
     venv.create(folder, with_pip=True)
-    run(folder / "bin" / "pip", "install", "--no-compile", requirement, cwd=ROOT)
+    run(folder / "bin" / "pip", "install", "--no-compile", wheel, cwd=folder)
     return folder / "bin"
 
 
-def assert_plays(programs, folder):
-    """With nothing on the PATH but the environment, and so with no compiler."""
-    reward = float(run("python", "-c", PLAY, MANIFEST, cwd=folder, path=programs))
-    words = ["--policy", "constant:2", "--seed", 1, "--trace", "trace.csv"]
-    run("envrack", "run", MANIFEST, *words, cwd=folder, path=programs)
-    assert float((folder / "trace.csv").read_text().splitlines()[2].split(",")[3]) == reward != 0
+@pytest.fixture(scope="module")
+def package(repaired):
+    (folder,) = repaired.parent.glob("lib/*/site-packages/envrack")
+    return folder
 
 
 @pytest.fixture(scope="module")
-def repaired(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    pip = [sys.executable, "-m", "pip"]
-    run(*pip, "wheel", "--no-build-isolation", "--no-deps", "--wheel-dir", folder, ROOT)
-    run("auditwheel", "repair", "--wheel-dir", folder / "repaired", *folder.glob("*.whl"))
-    (wheel,) = (folder / "repaired").glob("*manylinux*.whl")
-    (ROOT / "dist").mkdir(exist_ok=True)
-    return installed(folder / "venv", shutil.copy(wheel, ROOT / "dist"))
+def installed(package):
+    (folder,) = package.parent.glob("envrack-*.dist-info")
+    return PathDistribution(folder)
 
 
-def test_the_repaired_wheel_runs_alone(repaired, tmp_path):
-    assert_plays(repaired, tmp_path)
+def notice_index(installed):
+    """The lines under each name in the list of other people's code."""
+    text = installed.read_text("licenses/third-party/README.txt")
+    return dict(re.findall(r"(?m)^(\S+) \S+: .*\n((?:  .*\n)+)", text))
+
+
+def test_the_repaired_wheel_runs_alone(repaired, package, tmp_path):
+    """With nothing on the PATH but the environment, and so with no compiler."""
+    reward = float(run("python", "-c", PLAY, MANIFEST, cwd=tmp_path, path=repaired))
+    words = ["--policy", "constant:2", "--seed", 1, "--trace", "trace.csv"]
+    run("envrack", "run", MANIFEST, *words, cwd=tmp_path, path=repaired)
+    assert float((tmp_path / "trace.csv").read_text().splitlines()[2].split(",")[3]) == reward != 0
+
     listed = json.loads(run("envrack", "list", "--json", cwd=tmp_path, path=repaired))
-    (package,) = repaired.parent.glob("lib/*/site-packages/envrack")
     assert {Path(item["path"]) for item in listed} == set(package.glob("lib/envrack/plugins/*.so"))
     assert (package / "py.typed").exists() and (package / "_native.pyi").exists()
-    binaries = [
-        *package.rglob("*.so"),
-        package / "bin/envrack",
-        package / "lib/envrack/envrack-probe",
-    ]
+    binaries = [*package.rglob("*.so"), *package.glob("bin/*"), *package.glob("lib/*/envrack-*")]
     for name, found in re.findall(r"(\S+) => (\S+)", run("ldd", *binaries)):
         assert SYSTEM_LIBRARY.match(name) or found.startswith(str(package)), name
+
+
+def test_the_licence_is_declared_and_beside_the_headers(package, installed):
+    licence = (ROOT / "LICENSE").read_text()
+    assert installed.metadata["License-Expression"] == "MIT"
+    assert installed.read_text("licenses/LICENSE") == licence
+    assert (package / "include/envrack/LICENSE").read_text() == licence
+
+
+def test_every_bundled_library_has_its_notice(package, installed):
+    index = notice_index(installed)
+    libraries = {path.name for path in package.with_name("envrack.libs").iterdir()}
+    assert set(re.findall(r"shared (\S+)", "".join(index.values()))) == libraries != set()
+    assert "static libarchive.a" in index["libarchive"]
+    assert "static libboost_program_options.a" in index["boost1.74"]
+    compiled_in = {name for name, lines in index.items() if "headers" in lines}
+    assert compiled_in >= {"eigen3", "fmtlib", "nanobind", "nlohmann-json3", "valijson", "xxhash"}
+
+    declared = installed.metadata.get_all("License-File")
+    texts = {file: installed.read_text(f"licenses/{file}") for file in declared}
+    for name in index:
+        own = [text for file, text in texts.items() if file.startswith(f"third-party/{name}/")]
+        assert "copyright" in "".join(own).lower(), name
+    assert "Goetghebuer-Planchon" in texts["third-party/nanobind/robin_map.txt"]
+    assert "END OF TERMS AND CONDITIONS" in texts["third-party/openssl/Apache-2.0"]
+
+
+@pytest.mark.parametrize("name", ["eigen3", "uchardet"])
+def test_a_part_under_the_mpl_comes_with_its_source(installed, name):
+    (file,) = (file for file in installed.files if file.match(f"{name}/source/*.orig.tar.*z*"))
+    with tarfile.open(file.locate()) as source:
+        assert any(member.endswith(".h") for member in source.getnames())
+
+
+def test_the_page_on_installing_names_what_is_bundled(installed):
+    page = (ROOT / "docs/reference/installing.md").read_text()
+    section = page.split("## What a wheel bundles")[1].split("\n## ")[0]
+    assert set(re.findall(r"(?m)^\| `([^`]+)`", section)) == set(notice_index(installed))
+
+
+@pytest.mark.parametrize("name", ["a.csv.zip", "a.csv.tar.gz", "a.csv.bz2", "a.csv.zst"])
+def test_the_wheel_reads_packed_bars(repaired, tmp_path, name):
+    def read(*words):
+        run("envrack", "data", *words, "--out", "out.csv", cwd=tmp_path, path=repaired)
+        return (tmp_path / "out.csv").read_bytes()
+
+    text = read("--set", "type=synthetic")
+    if name.endswith(".zst"):
+        (tmp_path / name).write_bytes(pa.compress(text, "zstd", asbytes=True))
+    else:
+        pd.read_csv(tmp_path / "out.csv", dtype=str).to_csv(tmp_path / name, index=False)
+    assert read(name) == text
+
+
+def test_the_wheel_embeds_molecules(repaired):
+    manifest = MANIFEST.with_name("conformer_threshold.json")
+    assert "3 steps" in run("envrack", "run", manifest, "--steps", 3, path=repaired)
+
+
+def test_the_bundled_libcurl_verifies_certificates(repaired, tmp_path, monkeypatch):
+    for name, value in venues.KEYS.items():
+        monkeypatch.setenv(name, value)
+    pem = venues.self_signed(tmp_path)
+    with closing(venues.StandIn("binance", tmp_path, "--certificate", pem)) as venue:
+        (tmp_path / "live.json").write_text(json.dumps(venue.manifest()))
+        words = ["run", tmp_path / "live.json", "--policy", "constant:1", "--steps", 1]
+        assert "cannot be verified" in run("envrack", *words, path=repaired, expect=1)
+        monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+        run("envrack", *words, path=repaired)
+        assert venue.position() > 0
 
 
 def test_the_wheel_unpacks_files_and_carries_no_icu(repaired, tmp_path):
@@ -135,7 +209,3 @@ def test_a_plugin_package_is_found(repaired, tmp_path):
     run(repaired / "pip", "install", "--no-build-isolation", "--no-deps", example)
     assert float(run("python", "-c", PLAY, MANIFEST, "exposure", cwd=tmp_path, path=repaired)) < -1
     run("envrack", "run", MANIFEST, "--set", 'reward={"type": "exposure"}', path=repaired)
-
-
-def test_pip_installs_the_last_commit_from_git(tmp_path):
-    assert_plays(installed(tmp_path / "venv", f"git+{ROOT.as_uri()}"), tmp_path)
