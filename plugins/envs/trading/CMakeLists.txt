@@ -1,2 +1,2 @@
-envrack_ship_plugin(trading trading.cpp bars.cpp episodes.cpp)
+envrack_ship_plugin(trading trading.cpp execution_bars.cpp episode_bounds.cpp)
 target_link_libraries(plugin_trading PRIVATE envrack::zones)

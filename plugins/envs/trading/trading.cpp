@@ -4,15 +4,16 @@
 
 #include <algorithm>
 #include <envrack/envrack.hpp>
-#include <envrack/kit/gather.hpp>
 #include <envrack/kit/growing.hpp>
 #include <envrack/kit/time.hpp>
 #include <envrack/kit/vectors.hpp>
+#include <envrack/trading/by_symbol.hpp>
 #include <envrack/trading/episode_span.hpp>
 #include <optional>
 
-#include "bars.hpp"
-#include "episodes.hpp"
+#include "episode_bounds.hpp"
+#include "execution_bars.hpp"
+#include "read_rows.hpp"
 
 namespace envrack::trading {
 namespace {
@@ -51,51 +52,13 @@ constexpr const char* schema = R"({
 /// An account with this share of its first equity left is empty but for rounding.
 constexpr double dust = 1e-9;
 
-/// Side by side, so that a lane misses the cache once for the two.
-struct Close {
-  std::int64_t time;
-  double price;
-};
 using Closes = kit::Growing<Close>;
 
 /// Of an account that `persist` keeps from one episode to the next.
-struct Lasting {
+struct LastingAccount {
   double first_equity;
   std::int64_t ruined;
 };
-
-template <std::size_t vector_bytes>
-void read_closes(const Close* closes, const std::int64_t* rows, std::size_t count,
-                 std::int64_t* times, double* prices) {
-  constexpr std::size_t width = vector_bytes / sizeof(double);
-  constexpr std::size_t ahead = 128;
-  for (std::size_t i = 0; i < std::min(ahead, count); ++i) kit::prefetch(closes + rows[i]);
-  std::size_t i = 0;
-  for (; i + width <= count; i += width) {
-    const std::int64_t* later = rows + std::min(i + ahead, count - width);
-    for (std::size_t k = 0; k < width; ++k) kit::prefetch(closes + later[k]);
-    kit::gather_pairs<vector_bytes, 0>(closes, rows + i, times + i, prices + i);
-  }
-  for (; i < count; ++i) kit::gather_pairs<8, 0>(closes, rows + i, times + i, prices + i);
-}
-
-/// Copies rows of `width` values. A later lane's row is fetched meanwhile.
-template <std::size_t vector_bytes, class T>
-void read_rows(const T* table, std::size_t width, const std::int64_t* rows, std::size_t count,
-               T* out) {
-  constexpr std::size_t line = 64 / sizeof(T);
-  const std::size_t ahead = std::max<std::size_t>(128 / (width / line + 2), 1);
-  for (std::size_t i = 0; i < count + ahead; ++i) {
-    if (i < count) {
-      const T* later = table + rows[i] * width;
-      for (std::size_t k = 0; k + 1 < width; k += line) kit::prefetch(later + k);
-      kit::prefetch(later + width - 1);
-    }
-    if (i < ahead) continue;
-    const std::size_t lane = i - ahead;
-    kit::copy_row<vector_bytes>(out + lane * width, table + rows[lane] * width, width * sizeof(T));
-  }
-}
 
 void publish_bound(Setup& setup, const char* name, const Value& bound) {
   if (bound.exists()) setup.publish_constant(name, kit::format_time(bound.time()));
@@ -120,23 +83,18 @@ class Trading {
       setup.publish_constant(ENVRACK_PERSIST_FINDS_ROW, 1);
     publish_bound(setup, ENVRACK_TRADING_EPISODES_FROM, setup.parameter("episode.from"));
     publish_bound(setup, ENVRACK_TRADING_EPISODES_TO, setup.parameter("episode.to"));
-    const auto by_asset = [&](Signal signal) {
-      if (assets_ > 1) {
-        signal.shape = {assets_};
-        signal.labels = {setup.constant(ENVRACK_TRADING_SYMBOLS).texts()};
-      }
-      return signal;
-    };
+    const std::vector<std::string> symbols = setup.constant(ENVRACK_TRADING_SYMBOLS).texts();
     time_ = setup.declare<Time>({"time", "The end of the newest closed bar", flags::info});
     bar_ =
         setup.declare<std::int64_t>({"bar", "The newest closed bar's row in the execution bars"});
     price_ = setup.declare<double>(
-        by_asset({"price", "The close of the newest closed bar", flags::info}));
+        for_each_symbol({"price", "The close of the newest closed bar", flags::info}, symbols));
     const envrack_column* traded = bars_.find_column("traded");
     if (traded != nullptr && traded->type == ENVRACK_FLAG && traded->width == assets_) {
       traded_rows_ = static_cast<const Flag*>(traded->values);
-      traded_ = setup.declare<Flag>(by_asset(
-          {"traded", "Whether the symbol has a bar: 0 if halted or unlisted", flags::info}));
+      traded_ = setup.declare<Flag>(for_each_symbol(
+          {"traded", "Whether the symbol has a bar: 0 if halted or unlisted", flags::info},
+          symbols));
     }
     if (assets_ == 1 && !traded_) {
       single_closes_ = precompute<Closes>(setup, "closes", [&](Closes& all) {
@@ -155,8 +113,8 @@ class Trading {
     final_bar_ = setup.state<std::int64_t>("final_bar");
     ruined_ = setup.declare<Flag>({"ruined", "Equity fell too low", flags::terminates});
     if (setup.constant(ENVRACK_PERSIST_ON).exists()) {
-      lasting_ =
-          setup.declare<Lasting>({.name = "lasting", .flags = flags::kept | flags::private_});
+      lasting_ = setup.declare<LastingAccount>(
+          {.name = "lasting", .flags = flags::kept | flags::private_});
     }
     out_of_steps_ = setup.declare<Flag>({"out_of_steps", "No steps are left", flags::truncates});
     out_of_data_ = setup.declare<Flag>({"out_of_data", "No bars are left", flags::truncates});
@@ -194,11 +152,11 @@ class Trading {
       if (lasting_ && lanes[lasting_][lane].ruined != 0) {
         throw Refusal(
             lane, kit::concat("this paper account is ruined: its equity fell below ", ruin_share_,
-                              " of its first cash; give another ", "persist.path to start afresh"));
+                              " of its first cash; give another persist.path to start afresh"));
       }
       const std::int64_t row = episodes().start(lanes, lane, lanes[start_time_][lane]);
       lanes[bar_][lane] = row;
-      lanes[final_bar_][lane] = row + std::min(episodes().steps(), Episodes::unlimited - row);
+      lanes[final_bar_][lane] = row + std::min(episodes().steps(), EpisodeBounds::unlimited - row);
     }
     show(lanes);
   }
@@ -259,12 +217,12 @@ class Trading {
   }
 
  private:
-  const Episodes& episodes() const { return *episodes_; }  // NOLINT: `ready` has made it.
+  const EpisodeBounds& episodes() const { return *episodes_; }  // NOLINT: `ready` has made it.
 
   /// As at a real venue, ruin is measured from the first equity, and is final.
   void judge_lasting_account(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
-      Lasting& account = lanes[lasting_][lane];
+      LastingAccount& account = lanes[lasting_][lane];
       if (account.first_equity == 0) account.first_equity = lanes[initial_equity_][lane];
       if (lanes[equity_][lane] < ruin_share_ * account.first_equity) account.ruined = 1;
       lanes[ruined_][lane] = account.ruined != 0;
@@ -285,7 +243,8 @@ class Trading {
       throw Refusal(lane, "no bar ends at " + kit::format_time(time) + "; give a longer history");
     }
     std::int64_t& final_bar = lanes[final_bar_][lane];
-    if (final_bar != Episodes::unlimited) final_bar = kit::saturating_add(final_bar, row - bar);
+    if (final_bar != EpisodeBounds::unlimited)
+      final_bar = kit::saturating_add(final_bar, row - bar);
     bar = row;
   }
 
@@ -313,14 +272,14 @@ class Trading {
   const Flag* traded_rows_ = nullptr;
   double ruin_share_;
   double capital_ = 0;  // Of a real account, which a reset does not refill.
-  std::optional<Episodes> episodes_;
+  std::optional<EpisodeBounds> episodes_;
 
   Input<double> equity_, initial_equity_, position_;
   Input<std::int64_t> open_orders_;
   Output<Time> time_, start_time_;
   Output<std::int64_t> bar_, final_bar_;
   Output<double> price_;
-  Output<Lasting> lasting_;
+  Output<LastingAccount> lasting_;
   Output<Flag> traded_, ruined_, out_of_steps_, out_of_data_, exited_, running_;
 };
 

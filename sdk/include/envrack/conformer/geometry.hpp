@@ -14,6 +14,7 @@ inline constexpr double degrees_per_radian = 180 / std::numbers::pi;
 /// The indexes of four atoms.
 using Quadruple = std::array<std::size_t, 4>;
 
+/// A point or a direction, in angstroms.
 struct Vector {
   double x = 0;
   double y = 0;

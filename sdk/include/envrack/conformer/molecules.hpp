@@ -33,10 +33,11 @@ class Molecules {
   }
 
   const std::vector<Topology>& all() const { return all_; }
+  /// The [A] and the [T] of contract.h.
   std::size_t most_atoms() const { return most_atoms_; }
   std::size_t most_torsions() const { return most_torsions_; }
 
-  /// An index into `all`.
+  /// The lane's molecule, as an index into `all()`.
   std::size_t playing(const Lanes& lanes, std::size_t lane) const {
     const auto index = static_cast<std::size_t>(lanes[playing_][lane]);
     if (index >= all_.size()) throw Refusal(lane, "its molecule is no longer in the list; reset");

@@ -22,6 +22,7 @@ struct Bond {
 /// The dihedrals that describe one chain torsion or one ring.
 using Torsion = std::vector<Quadruple>;
 
+/// One molecule. Atoms are numbered by their place in `elements`.
 struct Topology {
   std::string name;
   std::vector<std::int32_t> elements;  // Atomic numbers.

@@ -24,7 +24,12 @@ inline std::string_view trim_cell(std::string_view cell) {
   return cell;
 }
 
-/// while (!text.empty()) { text.remove_prefix(record.split(text, separator)); use(record.cells); }
+/// One record of delimited text. It reads RFC 4180, and also the slips of spreadsheets and people.
+///
+///   while (!text.empty()) {
+///     text.remove_prefix(record.split(text, separator));
+///     use(record.cells);
+///   }
 class CsvRecord {
  public:
   /// Trimmed and unquoted. They point into the text or into this record, until the next split.
@@ -70,6 +75,7 @@ class CsvRecord {
     return at;
   }
 
+  /// Whether every cell is empty.
   bool blank() const {
     return std::all_of(cells.begin(), cells.end(), [](auto cell) { return cell.empty(); });
   }

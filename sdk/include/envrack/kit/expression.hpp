@@ -30,13 +30,15 @@ struct Dialect {
   std::vector<Function> functions{};
   /// NaN is a gap. An operation then gives a gap if it reads one, or if its result is not finite.
   bool gaps = false;
-  /// What nobody can mean, such as 30 < x < 70, is then one of doubts(), and is not refused.
+  /// Text that nobody can mean, such as 30 < x < 70, is refused unless this is set. If it is, the
+  /// text gives one of doubts().
   bool lenient = false;
-  /// Given a function that there is not, in lower case, returns what to write instead, or "".
+  /// Takes the name of an unknown function, in lower case. Returns what to write instead, or "".
   std::string (*advise)(const std::string& function) = nullptr;
 };
 
-/// It never changes, so threads share it. Each needs a Stack of its own.
+/// Parsed text, which is evaluated for a block of values at once. It never changes, so threads may
+/// share it. Each needs a Stack of its own.
 class Expression {
  public:
   static constexpr std::size_t block_size = detail::expression::block_size;
@@ -70,6 +72,7 @@ class Expression {
   const std::vector<std::string>& doubts() const { return doubts_; }
   /// Whether it is one input and nothing more.
   bool is_input() const { return steps_.size() == 1 && inputs_.size() == 1; }
+  /// Working memory for `evaluate`.
   Stack new_stack() const { return Stack(depth_); }
 
   /// Returns `count` results, at most `block_size`, which last until the stack is used again.

@@ -42,6 +42,7 @@ inline Layout common_layout(Layout a, const Layout& b, const std::string& name,
                        " differ; choose a part of one in square brackets"));
 }
 
+/// Its result is one number a lane, or an array if it reads arrays.
 class Formula {
  public:
   /// A worker's memory, which must be the component's scratch.
@@ -78,12 +79,12 @@ class Formula {
   }
 
   const std::string& text() const { return text_; }
-  /// Of the result.
+  /// The shape and labels of the result.
   const Layout& layout() const { return parts_.back().layout; }
-  /// What it reads.
+  /// The signals that it reads.
   const std::vector<Selection>& signals() const { return signals_; }
 
-  /// Returns a scratch that serves this formula, and those that `shared` served.
+  /// Working memory for this formula. To share it among several, pass what the last one returned.
   Scratch grown(Scratch shared) const {
     shared.stack.resize(std::max(shared.stack.size(), depth_));
     shared.totals.resize(std::max(shared.totals.size(), parts_.size() - 1));

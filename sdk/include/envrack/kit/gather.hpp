@@ -7,15 +7,9 @@
 
 #include "vectors.hpp"
 
-#if defined(ENVRACK_DETAIL_WIDE_VECTORS) && defined(__has_builtin)
-#if __has_builtin(__builtin_shufflevector)
-#define ENVRACK_DETAIL_SHUFFLES 1
-#endif
-#endif
-
 namespace envrack::kit {
 
-/// Whether least <= row < end for each of `count` rows.
+/// Whether least <= row < end for each of `count` rows. It has no branch, so it vectorises.
 inline bool rows_within(const std::int64_t* rows, std::size_t count, std::size_t least,
                         std::size_t end) {
   std::uint64_t signs = 0;
@@ -26,8 +20,8 @@ inline bool rows_within(const std::int64_t* rows, std::size_t count, std::size_t
   return signs >> 63U == 0;
 }
 
-/// A memcpy for a row of a few vectors of `bytes`, where a call would cost more than the copy. The
-/// last vector overlaps the one before it, and leaves no tail.
+/// Copies `size` bytes, as memcpy does. It is for short rows, where a call would cost more than the
+/// copy. `bytes` is the size of a vector, as kit::run_at_width gives it.
 template <std::size_t bytes>
 void copy_row(void* to, const void* from, std::size_t size) {
   if (size < bytes) {
@@ -45,46 +39,7 @@ void copy_row(void* to, const void* from, std::size_t size) {
 #endif
   };
   for (std::size_t at = 0; at + bytes < size; at += bytes) move(at);
-  move(size - bytes);
-}
-
-/// Copies two neighbouring fields of bytes / 8 records into two arrays. `offset` is that of the
-/// first field. Each array gets one whole vector, since a vector that is stored in pieces is slow
-/// to load again.
-template <std::size_t bytes, std::size_t offset, class Record, class Left, class Right>
-void gather_pairs(const Record* table, const std::int64_t* rows, Left* left, Right* right) {
-  static_assert(sizeof(Left) == 8 && sizeof(Right) == 8 && offset + 16 <= sizeof(Record));
-  const auto at = [&](std::size_t i) {
-    return reinterpret_cast<const char*>(table + rows[i]) + offset;
-  };
-#ifdef ENVRACK_DETAIL_SHUFFLES
-  using Two [[gnu::vector_size(16), gnu::aligned(8), gnu::may_alias]] = std::int64_t;
-  using Four [[gnu::vector_size(32), gnu::aligned(8), gnu::may_alias]] = std::int64_t;
-  using Eight [[gnu::vector_size(64), gnu::aligned(8), gnu::may_alias]] = std::int64_t;
-  const auto pair = [&](std::size_t i) { return *reinterpret_cast<const Two*>(at(i)); };
-  if constexpr (bytes == 32 || bytes == 64) {
-    const Four a = __builtin_shufflevector(pair(0), pair(2), 0, 1, 2, 3);
-    const Four b = __builtin_shufflevector(pair(1), pair(3), 0, 1, 2, 3);
-    if constexpr (bytes == 32) {
-      *reinterpret_cast<Four*>(left) = __builtin_shufflevector(a, b, 0, 4, 2, 6);
-      *reinterpret_cast<Four*>(right) = __builtin_shufflevector(a, b, 1, 5, 3, 7);
-    } else {
-      const Four c = __builtin_shufflevector(pair(4), pair(6), 0, 1, 2, 3);
-      const Four d = __builtin_shufflevector(pair(5), pair(7), 0, 1, 2, 3);
-      const Eight even = __builtin_shufflevector(a, c, 0, 1, 2, 3, 4, 5, 6, 7);
-      const Eight odd = __builtin_shufflevector(b, d, 0, 1, 2, 3, 4, 5, 6, 7);
-      *reinterpret_cast<Eight*>(left) =
-          __builtin_shufflevector(even, odd, 0, 8, 2, 10, 4, 12, 6, 14);
-      *reinterpret_cast<Eight*>(right) =
-          __builtin_shufflevector(even, odd, 1, 9, 3, 11, 5, 13, 7, 15);
-    }
-    return;
-  }
-#endif
-  for (std::size_t i = 0; i < bytes / 8; ++i) {
-    std::memcpy(left + i, at(i), 8);
-    std::memcpy(right + i, at(i) + 8, 8);
-  }
+  move(size - bytes);  // It overlaps the one before it, and leaves no tail.
 }
 
 }  // namespace envrack::kit

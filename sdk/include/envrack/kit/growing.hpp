@@ -17,8 +17,10 @@
 
 namespace envrack::kit {
 
-/// The first value is aligned to 64 bytes, and 64 bytes past the last can be read. An append moves
-/// the values when a sixteenth more have come, or if a copy has already appended different ones.
+/// The first value is aligned to 64 bytes, and the 64 bytes past the last can be read.
+///
+/// An append may move the values, and so invalidates this copy's pointers. It moves them when the
+/// reserve runs out, or if another copy has already appended different ones.
 template <class T>
 class Growing {
  public:

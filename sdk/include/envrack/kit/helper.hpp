@@ -22,14 +22,15 @@ class HelperFailure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// It may outlive the Setup whose host it was given. Its process ends with it.
+/// One Python process, which ends when this object does. It may outlive the Setup whose host it was
+/// given.
 class Helper {
  public:
   struct Call {
-    std::string function;         // "package.module:name"
-    std::string keywords = "{}";  // A JSON object.
-    std::vector<std::string_view> parts{};
-    std::function<bool()> cancelled{};  // Must not throw.
+    std::string function;                   // "package.module:name"
+    std::string keywords = "{}";            // A JSON object.
+    std::vector<std::string_view> parts{};  // Bytes for the function, borrowed during the call.
+    std::function<bool()> cancelled{};      // Must not throw.
   };
 
   explicit Helper(const envrack_host& host) : Helper(service_of(host)) {}

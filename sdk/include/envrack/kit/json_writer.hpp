@@ -12,7 +12,9 @@
 
 namespace envrack::kit {
 
-/// JsonWriter().open('{').field("side", "up").field("size", 2).close('}').text()
+/// It adds the commas and the quotes, and leaves the matching of brackets to its caller.
+///
+///   JsonWriter().open('{').field("side", "up").field("size", 2).close('}').text()
 class JsonWriter {
  public:
   JsonWriter& open(char bracket) { return finish(put(begin_item(1), bracket)); }
@@ -39,7 +41,7 @@ class JsonWriter {
     return key(name).value(item);
   }
 
-  /// It lasts until more is written.
+  /// What has been written. The reference lasts until more is.
   const std::string& text() const {
     text_.resize(length_);
     return text_;

@@ -1,8 +1,8 @@
 // Work on whole tables that swaps, other environments and live rows should not repeat.
 // ext/precompute.h says what a result may depend on, and point at.
 //
-//   const auto& ranges = kit::precompute<Growing<double>>(setup, "ranges", {"scale"}, [&](auto&
-//   all) {
+//   using Ranges = kit::Growing<double>;
+//   const Ranges& ranges = kit::precompute<Ranges>(setup, "ranges", {"scale"}, [&](Ranges& all) {
 //     const std::size_t done = all.size();
 //     all.append(bars.rows() - done, [&](double* added) { /* rows `done` and later */ });
 //     return true;
@@ -20,10 +20,13 @@
 
 namespace envrack::kit {
 
-/// `extend(result)` brings a result up to date with the tables. It is given T(), or a copy of the
-/// result for fewer live rows, so keep a T's long arrays in kit::Growing. If it cannot go on from
-/// that copy it returns false, having told the host nothing, and is then given T().
-/// The result lasts as long as the model, and does not depend on the `ignored` parameters.
+/// Returns the result called `name`, which lasts as long as the model. It must not depend on the
+/// `ignored` parameters.
+///
+/// `extend(result)` brings a result up to date with the tables, and returns true. It is given T(),
+/// or a copy of the result for fewer live rows. So keep a T's long arrays in kit::Growing, which is
+/// cheap to copy. If it cannot go on from that copy, it returns false before it tells the host
+/// anything. It is then called again, with T().
 template <class T, class Extend>
 const T& precompute(Setup& setup, const char* name, const std::vector<std::string>& ignored,
                     const Extend& extend) {

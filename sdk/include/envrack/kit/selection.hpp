@@ -31,11 +31,14 @@ struct Layout {
   bool operator==(const Layout&) const = default;
 };
 
-/// What a signal that is computed from others takes over from their flags. Start with `level_free`.
+/// The flags of a signal that is computed from others. Start from flags::level_free, and pass each
+/// input's flags as `next`. It is free of levels if all of them are, and tells the date if any
+/// does.
 inline std::uint32_t passed_on(std::uint32_t so_far, std::uint32_t next) {
   return (so_far & next & flags::level_free) | ((so_far | next) & flags::tells_date);
 }
 
+/// The numbers that a text such as "market[-1, close]" chooses from a signal.
 class Selection {
  public:
   /// Refusals blame `parameter`. A signal that has not been declared yet passes for one number.
@@ -54,13 +57,16 @@ class Selection {
     input_.handle = host.use(&host, name().c_str(), input_.type, count, ENVRACK_READ);
   }
 
+  /// As the user wrote it.
   const std::string& text() const { return text_; }
+  /// The signal's name, without the square brackets.
   std::string name() const { return text_.substr(0, text_.find('[')); }
   /// Whether the signal has yet to be declared.
   bool is_late() const { return late_; }
   const Layout& layout() const { return layout_; }
+  /// How many numbers it chooses in a lane.
   std::size_t size() const { return elements_.size(); }
-  /// The signal's, with `tells_date` for a time, and for a late signal, which may be one.
+  /// The signal's flags. A time has `tells_date` too, and so has a late signal, which may be one.
   std::uint32_t flags() const { return flags_; }
 
   /// `element` counts the selected numbers, row by row.

@@ -12,22 +12,22 @@
 
 namespace envrack::kit {
 
-/// One value a row. NaN stands for none.
+/// One value a row. A row with no value, a gap, holds `no_value`: test for it with std::isnan.
 using Series = std::vector<double>;
 inline constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
 
-/// `formula(row)` for each row, in order.
-template <class Formula>
-Series series_of(std::size_t rows, const Formula& formula) {
+/// `value_of(row)` for each row, in order.
+template <class ValueOf>
+Series series_of(std::size_t rows, const ValueOf& value_of) {
   Series result(rows);
-  for (std::size_t row = 0; row < rows; ++row) result[row] = formula(row);
+  for (std::size_t row = 0; row < rows; ++row) result[row] = value_of(row);
   return result;
 }
 
-/// `formula(row)` for each row from `first`, and no value before it.
-template <class Formula>
-Series from_row(std::size_t first, std::size_t rows, const Formula& formula) {
-  return series_of(rows, [&](std::size_t row) { return row < first ? no_value : formula(row); });
+/// `value_of(row)` for each row from `first`, and no value before it.
+template <class ValueOf>
+Series from_row(std::size_t first, std::size_t rows, const ValueOf& value_of) {
+  return series_of(rows, [&](std::size_t row) { return row < first ? no_value : value_of(row); });
 }
 
 /// The first row with a value, or the number of rows.
@@ -37,7 +37,7 @@ inline std::size_t first_value(const Series& values) {
   return row;
 }
 
-/// Takes the values out of the first `rows` rows.
+/// Makes gaps of the first `rows` rows.
 inline Series without_first(std::size_t rows, Series values) {
   std::fill_n(values.begin(), std::min(rows, values.size()), no_value);
   return values;
@@ -74,7 +74,8 @@ std::vector<T> rolling(std::vector<T> blocks, std::size_t length, const Join& jo
   }
 }
 
-/// The mean of equal values is exactly that value, and their deviation exactly 0.
+/// The count, mean and spread of some values. The mean of equal values is exactly that value, and
+/// their deviation exactly 0.
 struct Moments {
   double count = 0;
   double mean = 0;
@@ -84,7 +85,7 @@ struct Moments {
   double deviation() const { return count > 0 ? std::sqrt(squares / count) : 0; }
 };
 
-/// Rows with no value are not counted.
+/// Of each row's window. Gaps are not counted.
 inline std::vector<Moments> rolling_moments(const Series& values, std::size_t length) {
   std::vector<Moments> each(values.size());
   for (std::size_t row = 0; row < values.size(); ++row) {
@@ -101,7 +102,7 @@ inline std::vector<Moments> rolling_moments(const Series& values, std::size_t le
   });
 }
 
-/// These two pass over rows with no value.
+/// The highest and the lowest of each row's window. Both pass over gaps.
 inline Series rolling_max(Series values, std::size_t length) {
   return rolling(std::move(values), length,
                  [](double a, double b) { return a > b || std::isnan(b) ? a : b; });
@@ -111,7 +112,7 @@ inline Series rolling_min(Series values, std::size_t length) {
                  [](double a, double b) { return a < b || std::isnan(b) ? a : b; });
 }
 
-/// The sum of as many rows as there are, up to `length`.
+/// The sum of each row's window. It is a gap if the window holds one.
 inline Series rolling_sum(Series values, std::size_t length) {
   return rolling(std::move(values), length, [](double a, double b) { return a + b; });
 }

@@ -10,7 +10,7 @@
 
 namespace envrack::kit {
 
-/// It copies no value.
+/// A view, which copies no value. The whole table must outlive it.
 class TablePart {
  public:
   /// The rows from `first` up to `end`, as far as there are any.

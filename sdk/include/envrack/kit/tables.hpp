@@ -1,4 +1,4 @@
-// Finding a table's columns by the names that vendors give them, and publishing a table again.
+// Lists the tables, finds a column in any letter case, and publishes a table again.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@
 
 namespace envrack::kit {
 
-/// Those of the tables that have been published so far.
+/// The names of the tables that have been published so far.
 inline std::vector<std::string> table_names(const Setup& setup) {
   std::vector<std::string> names;
   const envrack_host& host = setup.host();
@@ -35,7 +35,7 @@ inline const envrack_column* find_any_column(const Table& table,
   return nullptr;
 }
 
-/// The size of one value of a column.
+/// The size in bytes of one value of a column.
 inline std::size_t bytes_of(envrack_type type) {
   if (type == ENVRACK_I32 || type == ENVRACK_F32) return 4;
   return type == ENVRACK_FLAG || type == ENVRACK_BYTES ? 1 : 8;

@@ -32,10 +32,6 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row[b.size()];
 }
 
-}  // namespace envrack::detail
-
-namespace envrack::detail {
-
 inline constexpr std::size_t longest_number = 32;
 
 /// `first` has room for the longest number. Returns the end of what it wrote.
@@ -69,6 +65,7 @@ void append(std::string& text, const Piece& piece) {
   }
 }
 
+/// Text and numbers, one after another: concat("row ", 12, " of ", name).
 template <class... Pieces>
 std::string concat(const Pieces&... pieces) {
   std::string text;
@@ -76,6 +73,7 @@ std::string concat(const Pieces&... pieces) {
   return text;
 }
 
+/// "open, high, low"
 inline std::string join(const std::vector<std::string>& names, std::string_view between = ", ") {
   std::string text;
   for (const std::string& name : names) {
@@ -137,7 +135,8 @@ inline std::vector<std::string> names_of(const char* const* list) {
   return names;
 }
 
-/// Lends `names` to C as a list that ends with a null pointer.
+/// Lends `names` to C as a list that ends with a null pointer, or as null if there are none. The
+/// names must outlive it.
 class NameList {
  public:
   NameList() = default;

@@ -17,6 +17,7 @@ inline constexpr std::int64_t hour = 60 * minute;
 inline constexpr std::int64_t day = 24 * hour;
 inline constexpr std::int64_t week = 7 * day;
 
+/// Rounds down, also before 1970. `divisor` is above 0.
 constexpr std::int64_t floor_divide(std::int64_t value, std::int64_t divisor) {
   return value / divisor - (value % divisor < 0 ? 1 : 0);
 }
@@ -27,6 +28,11 @@ constexpr std::int64_t saturating_add(std::int64_t time, std::int64_t duration) 
   if (duration > 0 && time > Limits::max() - duration) return Limits::max();
   if (duration < 0 && time < Limits::min() - duration) return Limits::min();
   return time + duration;
+}
+
+/// 0 for Monday, up to 6 for Sunday.
+constexpr std::int64_t weekday_of(std::int64_t time) {
+  return (floor_divide(time, day) % 7 + 10) % 7;
 }
 
 inline std::chrono::year_month_day date_of(std::int64_t time) {

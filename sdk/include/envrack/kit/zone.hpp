@@ -32,6 +32,7 @@ class Zone {
     std::int64_t last;
   };
 
+  /// The earliest time that there is.
   static constexpr std::int64_t dawn = std::numeric_limits<std::int64_t>::min();
 
   Zone() : Zone("UTC", {{dawn, 0}}) {}
@@ -39,6 +40,7 @@ class Zone {
   Zone(std::string name, std::vector<Era> eras) : name_(std::move(name)), eras_(std::move(eras)) {}
 
   const std::string& name() const { return name_; }
+  /// Whether its clocks never change.
   bool fixed() const { return eras_.size() == 1; }
   bool is_utc() const { return fixed() && eras_[0].offset == 0; }
 

@@ -1,4 +1,4 @@
-// What every source of bars tells `envrack data`.
+// Lets `envrack data --out` write a source's bars.
 #pragma once
 
 #include <string>
@@ -9,7 +9,8 @@
 
 namespace envrack::trading {
 
-/// Makes --out write timestamp, open, high, low, close, volume and, if there are several, symbol.
+/// Call it in the source's constructor. The file then has the columns timestamp, open, high, low,
+/// close and volume, and symbol if there are several.
 inline void describe_bars_export(Setup& setup) {
   if (!setup.constant(ENVRACK_DATA_ASKED).exists()) return;
   const std::vector<std::string> columns{"open", "high", "low", "close", "volume"};

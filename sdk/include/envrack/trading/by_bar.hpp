@@ -22,6 +22,7 @@ inline float to_observed(double value, const std::string& name, std::int64_t tim
                             ", which an observation's float32 cannot hold; rescale the data"));
 }
 
+/// Call `set` in the feature's constructor, and `observe` in its own.
 class ByBar {
  public:
   ByBar() = default;
@@ -29,8 +30,8 @@ class ByBar {
   ByBar(Setup& setup, const Signal& signal)
       : bars_(execution_bars(setup).rows()), store_(setup, signal, 1, size_of(signal)) {}
 
-  /// Takes the whole observation for each of the execution bars in turn, once. A bar's may use only
-  /// what is known at its end.
+  /// Takes the observation of the first execution bar, then that of the second, and so on. Each
+  /// must be finite (see to_observed), and may use only what is known at its bar's end.
   void set(const kit::Growing<float>& values) {
     if (values.size() != bars_ * store_.columns()) {
       throw std::invalid_argument("ByBar needs one observation for each execution bar");

@@ -10,8 +10,8 @@
 
 namespace envrack::trading {
 
-/// A parameter that is one value for all symbols or an object with one for each: the value for
-/// each symbol, which is absent if the parameter is. The object may name further symbols.
+/// Each symbol's value of a parameter. That is one value for all, or an object with one for each,
+/// which may name further symbols. If the parameter is absent, so is every value.
 inline std::vector<Value> by_symbol(const Value& parameter,
                                     const std::vector<std::string>& symbols) {
   if (!parameter.is_object()) return {symbols.size(), parameter};
@@ -30,7 +30,7 @@ inline std::vector<Value> by_symbol(const Value& parameter,
   return values;
 }
 
-/// Gives a scalar signal the asset axis, which one asset does without.
+/// Gives a scalar signal an axis of symbols. With one symbol it stays a scalar.
 inline Signal for_each_symbol(Signal signal, const std::vector<std::string>& symbols) {
   if (symbols.size() == 1) return signal;
   signal.shape = {symbols.size()};

@@ -23,7 +23,7 @@
 
 #include "../kit/table_part.hpp"
 #include "adjusted.hpp"
-#include "detail/action_placer.hpp"
+#include "detail/ex_date_placer.hpp"
 
 #define ENVRACK_TRADING_CORPORATE_ACTIONS "trading.corporate_actions"
 
@@ -53,8 +53,9 @@ struct CorporateAction {
   bool operator==(const CorporateAction&) const = default;
 };
 
-/// What the component's parameter `corporate_actions` lists. In a result of kit::precompute, it
-/// reads only the new live rows, unless they bring an action or reach one.
+/// What the component's parameter `corporate_actions` lists. Keep it in a result of
+/// kit::precompute: `update` then reads only the new live rows, unless they bring an action or
+/// reach one.
 class CorporateActions {
  public:
   /// Lists the actions for the rows of `bars`, and gives any notices. Dates are those of `zone`,
@@ -63,8 +64,8 @@ class CorporateActions {
   void update(Setup& setup, const Table& bars, const std::vector<std::string>& symbols,
               const kit::Zone& zone);
 
-  /// Those on the rows before `end`, by symbol and then by row. An action may be listed late, so
-  /// compare them before you extend what was computed from them.
+  /// The actions on the rows before `end`, by symbol and then by row. An action may be listed late,
+  /// so compare them before you extend what was computed from them.
   std::vector<CorporateAction> before(std::size_t end) const {
     std::vector<CorporateAction> some = all_;
     std::erase_if(some, [&](const CorporateAction& action) { return action.row >= end; });
@@ -132,7 +133,7 @@ inline bool CorporateActions::may_have_changed(const Given& given) const {
   const kit::TablePart written(given.from, from_rows_);
   const kit::TablePart traded(given.fine, fine_rows_);
   detail::ExDateReader reader(given.parameter, written.table(), path, given.zone);
-  const detail::ActionPlacer placer(given.parameter, traded.table(), path, given.zone);
+  const detail::ExDatePlacer placer(given.parameter, traded.table(), path, given.zone);
   return std::ranges::any_of(given.symbols, [&](const std::string& symbol) {
     return !reader.read(symbol).empty() ||
            (next_.contains(symbol) && placer.reaches(next_.at(symbol), given.from, symbol));
@@ -143,7 +144,7 @@ inline void CorporateActions::list(const Given& given) {
   const auto& [parameter, bars, fine, from, symbols, zone] = given;
   const bool derived = bars.name() != fine.name();
   detail::ExDateReader reader(parameter, from, path, zone);
-  detail::ActionPlacer placer(parameter, fine, path, zone);
+  detail::ExDatePlacer placer(parameter, fine, path, zone);
   const std::string where = kit::concat("table '", from.name(), "' ");
   if (symbols.size() > 1 && !reader.tells_symbols_apart()) {
     parameter["table"].refuse(where + "does not say whose each action is; add a column `symbol`");

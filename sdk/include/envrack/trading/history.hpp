@@ -15,10 +15,12 @@ struct History {
   double at_rest = 0;
 
   std::size_t rows() const { return std::max(close.size(), volume.size()); }
+  /// The "typical price" of a bar.
   double typical(std::size_t row) const { return (high[row] + low[row] + close[row]) / 3; }
 };
 
-/// How a value relates to the price: it is one, it is a distance between two, or neither.
+/// How a value relates to the price, which decides how it is normalised. A moving average is a
+/// `price`, the ATR is a `distance` between two prices, and the RSI is `other`.
 enum class Measure { price, distance, other };
 
 }  // namespace envrack::trading

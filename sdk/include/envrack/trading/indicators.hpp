@@ -20,20 +20,21 @@ class Indicator {
   /// The name holds the periods, as in rsi_14 or bb_upper_20_2.5. Refuses an unknown name or bad
   /// periods, blaming `parameter`.
   explicit Indicator(std::string_view name, const std::string& parameter = "")
-      : formula_(formula_of(name)) {
-    if (formula_ == nullptr)
+      : definition_(definition_of(name)) {
+    if (definition_ == nullptr)
       throw Refusal(parameter, kit::unknown_name("indicator", name, names()));
-    periods_ = detail::ta::read_periods(*formula_, name.substr(formula_->name.size()), parameter);
+    periods_ =
+        detail::ta::read_periods(*definition_, name.substr(definition_->name.size()), parameter);
   }
 
-  /// Whether it names an indicator, whatever its periods.
-  static bool exists(std::string_view name) { return formula_of(name) != nullptr; }
+  /// Whether `name` is an indicator's, whatever its periods.
+  static bool exists(std::string_view name) { return definition_of(name) != nullptr; }
 
   /// Every indicator, with its usual periods.
   static std::vector<std::string> names() {
     std::vector<std::string> all;
-    for (const auto& formula : detail::ta::formulas())
-      all.push_back(detail::ta::full_name(formula));
+    for (const auto& definition : detail::ta::definitions())
+      all.push_back(detail::ta::full_name(definition));
     return all;
   }
 
@@ -41,13 +42,13 @@ class Indicator {
   bool reads(std::string_view column) const {
     const bool known =
         column == "high" || column == "low" || column == "close" || column == "volume";
-    return known && formula_->reads.find(column[0]) != std::string_view::npos;
+    return known && definition_->reads.find(column[0]) != std::string_view::npos;
   }
-  Measure measure() const { return formula_->measure; }
+  Measure measure() const { return definition_->measure; }
   /// Whether it is a running total of volume, which never forgets where the history began.
-  bool totals_volume() const { return formula_->name == "obv" || formula_->name == "ad"; }
+  bool totals_volume() const { return definition_->name == "obv" || definition_->name == "ad"; }
 
-  /// A row depends on no later one. It has no value until there is enough history.
+  /// One value a row, which depends on no later row. Rows are gaps until there is enough history.
   kit::Series operator()(const History& history) const {
     detail::Recursions none;
     return compute(history, none);
@@ -61,7 +62,8 @@ class Indicator {
     detail::Recursions recursions_;
   };
 
-  /// The values of rows that follow those in `memory`, with the bits that the whole history gives.
+  /// For live data: the values of the `added` rows, which follow those that `memory` has seen. They
+  /// are bit for bit what the whole history gives.
   // NOLINTNEXTLINE(performance-unnecessary-value-param): it is changed through `columns`.
   kit::Series next(History added, Memory& memory) const {
     constexpr std::array columns{&History::high, &History::low, &History::close, &History::volume};
@@ -88,23 +90,24 @@ class Indicator {
     };
     if (lacks("high", history.high) || lacks("low", history.low) || lacks("close", history.close) ||
         lacks("volume", history.volume)) {
-      throw std::invalid_argument(kit::concat(formula_->name, " lacks rows of a column it reads"));
+      throw std::invalid_argument(
+          kit::concat(definition_->name, " lacks rows of a column it reads"));
     }
-    return formula_->compute({history, recursions}, periods_);
+    return definition_->compute({history, recursions}, periods_);
   }
 
-  static const detail::ta::Formula* formula_of(std::string_view name) {
-    for (const detail::ta::Formula& formula : detail::ta::formulas()) {
-      if (!name.starts_with(formula.name)) continue;
-      const std::string_view rest = name.substr(formula.name.size());
+  static const detail::ta::Definition* definition_of(std::string_view name) {
+    for (const detail::ta::Definition& definition : detail::ta::definitions()) {
+      if (!name.starts_with(definition.name)) continue;
+      const std::string_view rest = name.substr(definition.name.size());
       if (rest.empty() || (rest.size() > 1 && rest[0] == '_' && rest[1] >= '-' && rest[1] <= '9')) {
-        return &formula;
+        return &definition;
       }
     }
     return nullptr;
   }
 
-  const detail::ta::Formula* formula_;
+  const detail::ta::Definition* definition_;
   detail::ta::Periods periods_;
 };
 

@@ -26,6 +26,7 @@
 
 namespace envrack::trading {
 
+/// Says which column of an observation some values come from.
 struct ObservedColumn {
   std::string observation{};  // The signal's name.
   std::string label{};        // Empty if the signal has one column, with no name.
@@ -35,6 +36,7 @@ struct ObservedColumn {
   std::string name() const { return label.empty() ? observation : observation + "." + label; }
 };
 
+/// A column that seems to know the future.
 struct Leak {
   bool is_certain = false;  // No honest predictor reaches it. Otherwise it is only suspicious.
   std::string finding{};    // Names the column.
@@ -44,13 +46,15 @@ struct Leak {
   std::string text() const { return kit::concat(finding, ": ", evidence, ". ", advice); }
 };
 
+/// Give it every column through `examine`, and then ask for `leaks`.
 class LeakSearch {
  public:
   struct Scope {
     std::size_t columns = 1;     // How many will be examined, each symbol's counted apart.
     std::size_t samples = 4096;  // The most that one comparison takes.
     std::int64_t until = std::numeric_limits<std::int64_t>::max();  // Later bars are not read.
-    bool may_lack_period = true;  // False if the columns are known to come from a table with one.
+    /// Whether a column may come from a table with no `period`. It changes the advice alone.
+    bool may_lack_period = true;
   };
 
   /// Refuses an env that has no bars.
@@ -79,7 +83,7 @@ class LeakSearch {
     if (listed != symbols_.end()) own = static_cast<std::size_t>(listed - symbols_.begin());
     const Finding found{
         column, meter_.measure(times.first(std::min(times.size(), values.size())), values, own)};
-    if (found.tie.samples == 0) return false;
+    if (found.foresight.samples == 0) return false;
     const auto [kept, fresh] = by_name_.emplace(column.name(), found);
     if (!fresh && is_stronger(found, kept->second)) kept->second = found;
     return true;
@@ -89,8 +93,8 @@ class LeakSearch {
   std::vector<Leak> leaks() const {
     std::vector<Leak> all;
     for (const Finding& found : findings()) {
-      if (found.tie.strength < detail::Foresight::suspicious) break;
-      const bool is_certain = found.tie.is_certain;
+      if (found.foresight.strength < detail::Foresight::suspicious) break;
+      const bool is_certain = found.foresight.is_certain;
       all.push_back(
           {is_certain,
            kit::concat(subject(found), is_certain ? " knows the future" : " may know the future"),
@@ -104,17 +108,19 @@ class LeakSearch {
   /// The column that came nearest to a leak, with its figures. Empty if chance explains all.
   std::string strongest() const {
     const std::vector<Finding> all = findings();
-    if (all.empty() || all[0].tie.strength < 0.005) return "";
+    if (all.empty() || all[0].foresight.strength < 0.005) return "";
     return kit::concat(subject(all[0]), ": ", evidence(all[0]));
   }
 
  private:
   struct Finding {
     ObservedColumn column;
-    detail::Foresight tie;
+    detail::Foresight foresight;
   };
 
-  static bool is_stronger(const Finding& a, const Finding& b) { return a.tie.outweighs(b.tie); }
+  static bool is_stronger(const Finding& a, const Finding& b) {
+    return a.foresight.outweighs(b.foresight);
+  }
 
   std::vector<Finding> findings() const {
     std::vector<Finding> all;
@@ -130,23 +136,25 @@ class LeakSearch {
   }
 
   std::string evidence(const Finding& found) const {
-    const detail::Foresight& tie = found.tie;
+    const detail::Foresight& foresight = found.foresight;
     const auto rounded = [](double value) { return std::round(100 * value) / 100 + 0.0; };
-    const std::string bars = tie.span == 1 ? "bar" : kit::concat(tie.span, " bars");
-    return kit::concat("its ", tie.of_change ? "change" : "level", " has a rank correlation of ",
-                       rounded(tie.correlation), " with the return",
-                       symbols_.size() > 1 ? " of " + symbols_[tie.symbol] : "", " over the ",
-                       tie.lead == 0 ? "next " + bars
-                                     : kit::concat(bars, " after the next ", tie.lead * tie.stride),
-                       " (strength ", rounded(tie.strength), ", from ", tie.samples, " samples)");
+    const std::string bars = foresight.span == 1 ? "bar" : kit::concat(foresight.span, " bars");
+    return kit::concat(
+        "its ", foresight.of_change ? "change" : "level", " has a rank correlation of ",
+        rounded(foresight.correlation), " with the return",
+        symbols_.size() > 1 ? " of " + symbols_[foresight.symbol] : "", " over the ",
+        foresight.lead == 0
+            ? "next " + bars
+            : kit::concat(bars, " after the next ", foresight.lead * foresight.stride),
+        " (strength ", rounded(foresight.strength), ", from ", foresight.samples, " samples)");
   }
 
   std::string cause(const Finding& found) const {
-    const detail::Foresight& tie = found.tie;
-    if (tie.is_label) {
+    const detail::Foresight& foresight = found.foresight;
+    if (foresight.is_label) {
       return "It looks like a label: leave it out, or give the feature a `delay` until it is known";
     }
-    if (tie.reaches_past_next_sample()) {
+    if (foresight.reaches_past_next_sample()) {
       return "It seems to come from later rows, as a centred window, a negative shift or a label "
              "does: compute it from earlier rows alone, or give the feature a `delay`";
     }
@@ -158,7 +166,7 @@ class LeakSearch {
     return kit::concat(
         "It seems to be shown before the span that it describes has ended. If its rows describe "
         "bars, give its table their length as `period` (they come about every ",
-        usual_length(tie.stride),
+        usual_length(foresight.stride),
         "). If they are published later, give the feature a `delay`. Otherwise look for a "
         "negative shift, a centred window or a label");
   }

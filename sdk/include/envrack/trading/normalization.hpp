@@ -25,13 +25,15 @@ inline Normalization read_normalization(const Value& value) {
   return static_cast<Normalization>(found - names.begin());
 }
 
+/// One column of a window.
 struct WindowColumn {
   std::string name{};
   Normalization method = Normalization::none;
   /// `relative` and `log_return` measure a price or a distance against the close.
   Measure measure = Measure::other;
   std::size_t lookback = 100;  // The rows over which `rolling_zscore` measures.
-  /// With no method: each window is divided by its last row's WindowRows::factors.
+  /// For a column with no method, whose values were scaled for splits. Each window is divided by
+  /// its last row's WindowRows::factors, so that row shows the price that was really traded.
   bool rebased = false;
 
   /// How many rows before a row its normalisation reads.
@@ -39,6 +41,7 @@ struct WindowColumn {
     if (method == Normalization::rolling_zscore) return lookback - 1;
     return method == Normalization::log_return ? 1 : 0;
   }
+  /// Whether WindowRows::close must be given.
   bool needs_close() const {
     return measure != Measure::other &&
            (method == Normalization::relative || method == Normalization::log_return);

@@ -17,9 +17,11 @@
 
 namespace envrack::trading {
 
+/// How a bin's values become one.
 enum class Aggregate { first, highest, lowest, last, sum };
 
-/// How a column of this name is joined: as in a bar, or else by its last value.
+/// The rule for a column of this name. Open, high, low and volume are joined as in a bar, and any
+/// other column takes its last value.
 inline Aggregate aggregate_of(std::string_view column) {
   const std::string name = kit::lower_case(column);
   if (name == "open") return Aggregate::first;

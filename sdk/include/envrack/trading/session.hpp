@@ -20,7 +20,8 @@ struct Hours {
   bool has_break() const { return break_start < break_end; }
 };
 
-/// A date is its midnight on the wall clock. An overnight session goes by the date of its morning.
+/// A "date" here is its midnight on the wall clock, counted as if that were UTC. An overnight
+/// session goes by the date of its morning.
 struct Session {
   Hours usual;
   bool states_open = false;  // If not, sessions are taken to open at midnight.
@@ -33,10 +34,9 @@ struct Session {
   bool trades_on(std::int64_t date) const {
     const auto special = special_days.find(date);
     if (special != special_days.end()) return special->second.has_value();
-    const std::int64_t weekday = ((date / kit::day + 3) % 7 + 7) % 7;
-    return ((weekend >> weekday) & 1) == 0;
+    return ((weekend >> kit::weekday_of(date)) & 1) == 0;
   }
-  /// The usual ones for a day on which it does not trade.
+  /// That date's hours. A date on which the market is closed gives the usual ones.
   Hours hours(std::int64_t date) const {
     const auto special = special_days.find(date);
     return special == special_days.end() ? usual : special->second.value_or(usual);
@@ -51,7 +51,7 @@ struct Session {
     return date;
   }
 
-  /// Of the session that is in progress at `time`, or next to come.
+  /// The date of the session that is in progress at `time`, or next to come.
   std::int64_t date_of(std::int64_t time) const {
     const std::int64_t local = zone.to_local(time);
     std::int64_t date = on_or_after((kit::floor_divide(local, kit::day) - 1) * kit::day);
@@ -59,7 +59,7 @@ struct Session {
     return date;
   }
 
-  /// These two are in UTC.
+  /// When the session of that date opens and closes, in UTC.
   std::int64_t opening(std::int64_t date) const { return zone.to_utc(date + hours(date).open); }
   std::int64_t closing(std::int64_t date) const { return zone.to_utc(date + hours(date).close); }
 };

@@ -81,6 +81,7 @@ struct SymbolRows {
   }
 };
 
+/// A table that is read beside the env's bars, such as one of news or funding rates.
 class SideTable {
  public:
   /// The table that one parameter names, with the delay in another.
@@ -109,6 +110,7 @@ class SideTable {
 
   const Table& table() const { return table_; }
   std::int64_t delay() const { return delay_; }
+  /// From when a row may be used, with the delay.
   std::int64_t known_at(std::size_t row) const {
     return kit::saturating_add(table_.known_at()[row], delay_);
   }
@@ -117,8 +119,8 @@ class SideTable {
   /// The symbols that the table tells apart, if any.
   const std::vector<std::string>& symbols() const { return symbols_; }
 
-  /// A symbol's place among `symbols()`, or none if the table has nothing for it. The env's one
-  /// unnamed "asset" takes a table's only symbol. In a table that serves every symbol it is 0.
+  /// A symbol's place among `symbols()`, or none if the table has nothing for it. It is 0 in a
+  /// table that serves every symbol. The env's unnamed "asset" takes a table's only symbol.
   std::optional<std::size_t> find(const std::string& symbol) const {
     if (symbols_.empty() && !is_long_) return 0;
     if (symbols_.size() == 1 && symbol == "asset") return 0;

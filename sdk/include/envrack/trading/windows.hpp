@@ -34,6 +34,7 @@ struct WindowLayout {
   std::uint32_t flags = 0;  // Such as flags::level_free.
 };
 
+/// A feature's observation of the last rows. Call `add` for each symbol in the constructor.
 class Windows {
  public:
   Windows() = default;
@@ -54,7 +55,7 @@ class Windows {
   class Record {
     friend Windows;
     struct Symbol {
-      detail::Frames frames;
+      detail::WindowFrames frames;
       detail::WindowMap map;
       WindowRows recent;  // What the windows of later rows reach back to.
     };

@@ -26,7 +26,7 @@ inline kit::Zone find_zone(const std::string& name, const std::string& parameter
 #endif
 }
 
-/// Where the env's days begin. UTC if it does not say.
+/// The zone in which the env's days begin. It is UTC if the env does not say.
 inline kit::Zone env_zone(const Setup& setup) {
   const Value name = setup.constant(ENVRACK_TRADING_TIMEZONE);
   return name.exists() ? find_zone(name.text()) : kit::Zone();

@@ -9,7 +9,7 @@
 #include <numbers>
 
 #include "../../kit/logarithm.hpp"
-#include "wide.hpp"
+#include "double_double.hpp"
 
 namespace envrack::detail::expression::elementary {
 
@@ -54,15 +54,15 @@ double taylor(double x) {
 }
 
 /// For an ordinary x. The relative error is below 2^-57.
-inline Wide wide_log(double x) {
+inline DoubleDouble precise_log(double x) {
   const auto [k, f] = kit::scale_near_one(x);
   // ln(1 + f) = 2 atanh(s) = 2s + 2s^3/3 + 2s^5/5...
-  const Wide s = Wide{f, 0} / exact_sum(2, f);
+  const DoubleDouble s = DoubleDouble{f, 0} / exact_sum(2, f);
   const double z = s.high * s.high;
   double series = 0;
 #pragma GCC unroll 11
   for (int n = 23; n >= 3; n -= 2) series = (series + 2.0 / n) * z;
-  return tidied(Wide{2 * s.high, s.high * series + (2 * s.low * (1 + z) + k * ln2_low)} +
+  return tidied(DoubleDouble{2 * s.high, s.high * series + (2 * s.low * (1 + z) + k * ln2_low)} +
                 k * ln2_high);
 }
 
@@ -75,9 +75,9 @@ inline double logarithm_of(double x, double value) {
 inline double log(double x) { return logarithm_of(x, kit::natural_log(x)); }
 
 /// `factor` is one over the natural logarithm of the base.
-inline double scaled_log(double x, Wide factor) {
-  const Wide ln = wide_log(x);
-  const Wide product = factor * ln.high;
+inline double scaled_log(double x, DoubleDouble factor) {
+  const DoubleDouble ln = precise_log(x);
+  const DoubleDouble product = factor * ln.high;
   return logarithm_of(x, product.high + (product.low + factor.high * ln.low));
 }
 
@@ -87,28 +87,28 @@ inline double log10(double x) {
 }
 
 inline double log1p(double x) {
-  const Wide sum = exact_sum(1, x);
+  const DoubleDouble sum = exact_sum(1, x);
   const double lost = sum.low / sum.high;
-  const double value = (wide_log(sum.high) + lost).rounded();
+  const double value = (precise_log(sum.high) + lost).rounded();
   return std::abs(x) < 0x1p-54 ? x : logarithm_of(sum.high, value);
 }
 
 /// For x from -708 to 709.
-inline Wide wide_exp(Wide x) {
+inline DoubleDouble precise_exp(DoubleDouble x) {
   // e^x = 2^k e^r, with r within ln(2)/2 of 0.
   const double shifted = x.high * std::numbers::log2e + rounder;
   const double k = shifted - rounder;
-  const Wide r = exact_sum(x.high - k * ln2_high, x.low - k * ln2_low);
+  const DoubleDouble r = exact_sum(x.high - k * ln2_high, x.low - k * ln2_low);
   const double rest = r.low * (1 + r.high) + r.high * r.high * taylor<2, 14, 1>(r.high);
-  const Wide value = Wide{r.high, rest} + 1;
+  const DoubleDouble value = DoubleDouble{r.high, rest} + 1;
   const auto scale = std::bit_cast<double>((std::bit_cast<std::uint64_t>(shifted) + 1023) << 52U);
   return {value.high * scale, value.low * scale};
 }
 
-inline double rounded_exp(Wide x) {
+inline double rounded_exp(DoubleDouble x) {
   // Further down, the low part would be subnormal, which is slow and inexact.
   const bool near = std::abs(x.high) < 600;
-  const double value = wide_exp({pick(near, x.high, 0), pick(near, x.low, 0)}).rounded();
+  const double value = precise_exp({pick(near, x.high, 0), pick(near, x.low, 0)}).rounded();
   return pick(near, value, pick(x.high < -746, 0, undecided));
 }
 
@@ -116,7 +116,7 @@ inline double exp(double x) { return rounded_exp({x, 0}); }
 
 inline double tanh(double x) {
   const double size = std::abs(x) > 20 ? 20 : std::abs(x);
-  const Wide grown = wide_exp({2 * size, 0});
+  const DoubleDouble grown = precise_exp({2 * size, 0});
   const double value = (tidied(grown + -1) / tidied(grown + 1)).rounded();
   return size < 0x1p-27 ? x : std::copysign(value, x);
 }
@@ -126,7 +126,7 @@ inline double pow(double x, double y) {
   // The logarithm's error grows with the cube of `excess`, and y multiplies it.
   const double excess = kit::scale_near_one(size).excess;
   const double error = std::abs(y * excess * excess * excess);
-  const double power = rounded_exp(wide_log(size) * y);
+  const double power = rounded_exp(precise_log(size) * y);
   const double value =
       pick((size == 0) & (y > 0), 0, pick(is_ordinary(size) & (error < 0.5), power, undecided));
   // Of a negative x, an even power is positive, an odd one negative, and any other NaN.
@@ -142,14 +142,15 @@ inline double shifted_sine(double x, std::uint64_t turns) {
   // x = k pi/2 + r, with r within pi/4 of 0.
   const double shifted = x * (2 * std::numbers::inv_pi) + rounder;
   const double k = shifted - rounder;
-  const Wide first = exact_product(k, -std::numbers::pi / 2);
-  const Wide second = exact_product(k, -0x1.1a62633145c07p-54);
-  const Wide left = exact_sum(x + first.high, first.low) + second.high;
-  const Wide r = exact_sum(left.high, left.low + (second.low + k * 0x1.f1976b7ed8fbcp-110));
+  const DoubleDouble first = exact_product(k, -std::numbers::pi / 2);
+  const DoubleDouble second = exact_product(k, -0x1.1a62633145c07p-54);
+  const DoubleDouble left = exact_sum(x + first.high, first.low) + second.high;
+  const DoubleDouble r = exact_sum(left.high, left.low + (second.low + k * 0x1.f1976b7ed8fbcp-110));
 
   const double z = r.high * r.high;
   const double sine = r.high + (r.low * (1 - z / 2) - r.high * z * taylor<3, 17, 2>(-z));
-  const double cosine = (Wide{-z / 2, z * z * taylor<4, 18, 2>(-z) - r.high * r.low} + 1).rounded();
+  const double cosine =
+      (DoubleDouble{-z / 2, z * z * taylor<4, 18, 2>(-z) - r.high * r.low} + 1).rounded();
   const std::uint64_t quarter = std::bit_cast<std::uint64_t>(shifted) + turns;
   const auto bits = std::bit_cast<std::uint64_t>((quarter & 1U) != 0 ? cosine : sine);
   const auto value = std::bit_cast<double>(bits ^ ((quarter & 2U) << 62U));

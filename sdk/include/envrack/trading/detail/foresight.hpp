@@ -7,7 +7,7 @@
 
 namespace envrack::detail {
 
-/// A column's strongest tie to a later return.
+/// A column's strongest correlation with a later return.
 struct Foresight {
   static constexpr double suspicious = 0.2;
   /// No honest predictor has this strength. Such predictors fade, so less is enough for a return

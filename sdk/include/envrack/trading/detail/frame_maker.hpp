@@ -19,7 +19,7 @@ class FrameMaker {
   FrameMaker(trading::WindowRows rows, std::size_t old, std::size_t length)
       : rows_(std::move(rows)), old_(old), count_(rows_.known_at.size()), length_(length) {}
 
-  void add_to(Frames& frames, const std::vector<trading::WindowColumn>& columns) {
+  void add_to(WindowFrames& frames, const std::vector<trading::WindowColumn>& columns) {
     const std::size_t width = columns.size();
     const std::size_t added = (count_ - old_) * width;
     const std::size_t empty = frames.plain.empty() && frames.values.empty() ? length_ * width : 0;
@@ -39,7 +39,7 @@ class FrameMaker {
   }
 
  private:
-  using Column = trading::WindowColumn;
+  using WindowColumn = trading::WindowColumn;
   using Measure = trading::Measure;
   using Method = trading::Normalization;
   using Series = kit::Series;
@@ -50,12 +50,12 @@ class FrameMaker {
     Series spread;
   };
 
-  static bool by_window(const Column& column) {
+  static bool by_window(const WindowColumn& column) {
     return column.method == Method::relative || column.method == Method::zscore ||
            column.method == Method::minmax || (column.method == Method::none && column.rebased);
   }
 
-  void put_plain(const std::vector<Column>& columns, float* to) {
+  void put_plain(const std::vector<WindowColumn>& columns, float* to) {
     for (std::size_t i = 0; i < columns.size() && count_ > old_; ++i) {
       const Series values = by_row(std::move(rows_.columns[i]), columns[i]);
       const Scaling scaling = scaling_of(values, columns[i], rows_.factors[i]);
@@ -68,7 +68,7 @@ class FrameMaker {
     }
   }
 
-  void put_scaled(const std::vector<Column>& columns, double* to, double* scalings) {
+  void put_scaled(const std::vector<WindowColumn>& columns, double* to, double* scalings) {
     for (std::size_t i = 0; i < columns.size() && count_ > old_; ++i) {
       const Series values = by_row(std::move(rows_.columns[i]), columns[i]);
       const Scaling scaling = scaling_of(values, columns[i], rows_.factors[i]);
@@ -79,7 +79,7 @@ class FrameMaker {
     }
   }
 
-  float observed(double value, const Column& column, std::size_t row) const {
+  float observed(double value, const WindowColumn& column, std::size_t row) const {
     return trading::to_observed(value, column.name, rows_.known_at[row]);
   }
 
@@ -109,7 +109,7 @@ class FrameMaker {
   }
 
   /// Applies the part of a normalisation that does not depend on the window.
-  Series by_row(Series values, const Column& column) const {
+  Series by_row(Series values, const WindowColumn& column) const {
     switch (column.method) {
       case Method::log_return: return log_returns(values, column.measure);
       case Method::rolling_zscore: return rolling_zscores(where_present(values), column.lookback);
@@ -119,7 +119,8 @@ class FrameMaker {
     }
   }
 
-  Scaling scaling_of(const Series& values, const Column& column, const Series& factors) const {
+  Scaling scaling_of(const Series& values, const WindowColumn& column,
+                     const Series& factors) const {
     if (!by_window(column)) return {Series(count_, 0), Series(count_, 1)};
     if (column.method == Method::none) return {Series(count_, 0), factors};
     if (column.method == Method::minmax) {
@@ -139,8 +140,8 @@ class FrameMaker {
             kit::series_of(count_, [&](std::size_t row) { return moments[row].mean; })};
   }
 
-  void put_scalings(const Series& values, const Scaling& scaling, const Column& column, double* to,
-                    std::size_t width) const {
+  void put_scalings(const Series& values, const Scaling& scaling, const WindowColumn& column,
+                    double* to, std::size_t width) const {
     const Series low = kit::rolling_min(values, length_);
     const Series high = kit::rolling_max(values, length_);
     for (std::size_t row = old_; row < count_; ++row, to += 2 * width) {

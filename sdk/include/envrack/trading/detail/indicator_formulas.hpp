@@ -1,6 +1,6 @@
 // Technical indicators over a whole history, by TA-Lib's formulas where it has one. A row depends
 // on no later row. Rows hold no value until there is enough history, and finite ones from then on.
-// Whatever depends on more than a window of rows must go through Bars::recursions.
+// Whatever depends on more than a window of rows must go through Inputs::recursions.
 #pragma once
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "../../detail/smoothing.hpp"
 #include "../../kit/averages.hpp"
 #include "../history.hpp"
 #include "recursions.hpp"
@@ -19,7 +20,8 @@ using kit::first_value, kit::from_row, kit::no_value, kit::Series, kit::series_o
 using kit::rolling_max, kit::rolling_min, kit::rolling_moments, kit::rolling_sum;
 using kit::sma;
 
-struct Bars {
+/// What a formula reads.
+struct Inputs {
   const trading::History& history;
   Recursions& recursions;
   const Series& high = history.high;
@@ -32,20 +34,19 @@ struct Bars {
   double typical(std::size_t row) const { return history.typical(row); }
 };
 
-inline Series smoothed(const Bars& bars, const Series& values, std::size_t period, double weight) {
+inline Series smoothed(const Inputs& bars, const Series& values, std::size_t period,
+                       double weight) {
   return bars.recursions.series(
-      values.size(), [&] { return kit::smoothed(values, period, weight); },
-      [&](double level, std::size_t row) {
-        return kit::moved_towards(level, values[row], weight);
-      });
+      values.size(), [&] { return detail::smoothed(values, period, weight); },
+      [&](double level, std::size_t row) { return moved_towards(level, values[row], weight); });
 }
 
-inline Series ema(const Bars& bars, const Series& values, std::size_t period) {
-  return smoothed(bars, values, period, kit::ema_weight(period));
+inline Series ema(const Inputs& bars, const Series& values, std::size_t period) {
+  return smoothed(bars, values, period, ema_weight(period));
 }
 
-inline Series wilder(const Bars& bars, const Series& values, std::size_t period) {
-  return smoothed(bars, values, period, kit::wilder_weight(period));
+inline Series wilder(const Inputs& bars, const Series& values, std::size_t period) {
+  return smoothed(bars, values, period, wilder_weight(period));
 }
 
 inline double ratio(double part, double whole, double otherwise) {
@@ -94,7 +95,7 @@ inline Series strength(const Series& up, const Series& down, double at_rest) {
   });
 }
 
-inline Series rsi(const Bars& bars, std::size_t period) {
+inline Series rsi(const Inputs& bars, std::size_t period) {
   const auto moves = [&](double sign) {
     const auto move = [&](std::size_t row) {
       return std::max(0.0, sign * (bars.close[row] - bars.close[row - 1]));
@@ -105,12 +106,12 @@ inline Series rsi(const Bars& bars, std::size_t period) {
 }
 
 /// Both averages start on the same row, as TA-Lib's do. `fast` is below `slow`.
-inline Series macd(const Bars& bars, std::size_t fast, std::size_t slow) {
+inline Series macd(const Inputs& bars, std::size_t fast, std::size_t slow) {
   return minus(ema(bars, without_first(slow - fast, bars.close), fast),
                ema(bars, bars.close, slow));
 }
 
-inline Series stochastic(const Bars& bars, std::size_t period) {
+inline Series stochastic(const Inputs& bars, std::size_t period) {
   const Series high = rolling_max(bars.high, period);
   const Series low = rolling_min(bars.low, period);
   return from_row(period - 1, bars.rows(), [&](std::size_t row) {
@@ -118,7 +119,7 @@ inline Series stochastic(const Bars& bars, std::size_t period) {
   });
 }
 
-inline Series true_range(const Bars& bars) {
+inline Series true_range(const Inputs& bars) {
   return from_row(1, bars.rows(), [&](std::size_t row) {
     const double before = bars.close[row - 1];
     return std::max(bars.high[row], before) - std::min(bars.low[row], before);
@@ -126,7 +127,7 @@ inline Series true_range(const Bars& bars) {
 }
 
 /// +DI, or -DI.
-inline Series directional(const Bars& bars, std::size_t period, bool plus) {
+inline Series directional(const Inputs& bars, std::size_t period, bool plus) {
   const Series range = true_range(bars);
   const double fade = 1 / static_cast<double>(period);
   const auto fading_total = [&](const auto& added) {
@@ -146,7 +147,7 @@ inline Series directional(const Bars& bars, std::size_t period, bool plus) {
                   [&](std::size_t row) { return ratio(100 * moves[row], ranges[row], 0); });
 }
 
-inline Series adx(const Bars& bars, std::size_t period) {
+inline Series adx(const Inputs& bars, std::size_t period) {
   const Series plus = directional(bars, period, true);
   const Series minus_di = directional(bars, period, false);
   const auto dx = [&](std::size_t row) {
@@ -156,7 +157,7 @@ inline Series adx(const Bars& bars, std::size_t period) {
   return wilder(bars, from_row(period, bars.rows(), dx), period);
 }
 
-inline Series obv(const Bars& bars) {
+inline Series obv(const Inputs& bars) {
   return bars.recursions.series(bars.rows(), [&](double total, std::size_t row) {
     if (row == 0 || bars.close[row] > bars.close[row - 1]) total += bars.volume[row];
     if (row > 0 && bars.close[row] < bars.close[row - 1]) total -= bars.volume[row];
@@ -164,7 +165,7 @@ inline Series obv(const Bars& bars) {
   });
 }
 
-inline Series mfi(const Bars& bars, std::size_t period) {
+inline Series mfi(const Inputs& bars, std::size_t period) {
   const auto flows = [&](double sign) {
     const auto flow = [&](std::size_t row) {
       const double price = bars.typical(row);
@@ -177,27 +178,27 @@ inline Series mfi(const Bars& bars, std::size_t period) {
 }
 
 /// Volume, signed by where the close lies in the bar's range.
-inline Series money_flow(const Bars& bars) {
+inline Series money_flow(const Inputs& bars) {
   return series_of(bars.rows(), [&](std::size_t row) {
     const double lean = (bars.close[row] - bars.low[row]) - (bars.high[row] - bars.close[row]);
     return ratio(lean, bars.high[row] - bars.low[row], 0) * bars.volume[row];
   });
 }
 
-inline Series ad(const Bars& bars) {
+inline Series ad(const Inputs& bars) {
   const Series flow = money_flow(bars);
   return bars.recursions.series(bars.rows(), [&](double total, std::size_t row) {
     return row == 0 ? flow[0] : flow[row] + total;
   });
 }
 
-inline Series cmf(const Bars& bars, std::size_t period) {
+inline Series cmf(const Inputs& bars, std::size_t period) {
   const Series flow = sum(money_flow(bars), period);
   const Series volume = sum(bars.volume, period);
   return series_of(bars.rows(), [&](std::size_t row) { return ratio(flow[row], volume[row], 0); });
 }
 
-inline Series vwap(const Bars& bars, std::size_t period) {
+inline Series vwap(const Inputs& bars, std::size_t period) {
   const auto value = [&](std::size_t row) { return bars.typical(row) * bars.volume[row]; };
   const Series traded = sum(series_of(bars.rows(), value), period);
   const Series volume = sum(bars.volume, period);
@@ -214,7 +215,7 @@ inline Series over_mean(const Series& values, std::size_t period) {
 }
 
 /// From the previous bar: 0 is the pivot, 1 and 2 the resistances, -1 and -2 the supports.
-inline Series pivot(const Bars& bars, int level) {
+inline Series pivot(const Inputs& bars, int level) {
   return from_row(1, bars.rows(), [&](std::size_t row) {
     const double middle = bars.typical(row - 1);
     const double high = bars.high[row - 1];
@@ -228,14 +229,14 @@ inline double log_change(double now, double before) {
   return now > 0 && before > 0 ? std::log(now / before) : 0;
 }
 
-inline Series log_return(const Bars& bars, std::size_t period) {
+inline Series log_return(const Inputs& bars, std::size_t period) {
   return from_row(period, bars.rows(), [&](std::size_t row) {
     return log_change(bars.close[row], bars.close[row - period]);
   });
 }
 
 /// The sample standard deviation of one-bar log returns.
-inline Series volatility(const Bars& bars, std::size_t period) {
+inline Series volatility(const Inputs& bars, std::size_t period) {
   const auto moments = rolling_moments(log_return(bars, 1), period);
   return from_row(period, bars.rows(), [&](std::size_t row) {
     return std::sqrt(ratio(moments[row].squares, moments[row].count - 1, 0));

@@ -22,12 +22,12 @@ struct Periods {
   std::size_t operator[](std::size_t i) const { return static_cast<std::size_t>(values[i]); }
 };
 
-struct Formula {
+struct Definition {
   std::string_view name;
   Periods defaults;        // As many as it takes, then zeros.
   std::string_view reads;  // The initials of high, low, close and volume.
   trading::Measure measure;
-  Series (*compute)(const Bars&, const Periods&);
+  Series (*compute)(const Inputs&, const Periods&);
 
   std::size_t period_count() const {
     return static_cast<std::size_t>(std::find(defaults.values.begin(), defaults.values.end(), 0) -
@@ -35,12 +35,12 @@ struct Formula {
   }
 };
 
-inline Series macd_hist(const Bars& bars, const Periods& n) {
+inline Series macd_hist(const Inputs& bars, const Periods& n) {
   const Series line = macd(bars, n[0], n[1]);
   return minus(line, ema(bars, line, n[2]));
 }
 
-inline Series sma_cross(const Bars& bars, const Periods& n) {
+inline Series sma_cross(const Inputs& bars, const Periods& n) {
   return cross(sma(bars.close, n[0]), sma(bars.close, n[1]));
 }
 
@@ -52,7 +52,7 @@ inline Series crosses_towards(double sign, Series crosses) {
 }
 
 /// %B, or with `width` the distance between the bands over their middle.
-inline Series bollinger_shape(const Bars& bars, const Periods& n, bool width) {
+inline Series bollinger_shape(const Inputs& bars, const Periods& n, bool width) {
   const auto moments = rolling_moments(bars.close, n[0]);
   return from_row(n[0] - 1, bars.rows(), [&](std::size_t row) {
     const double span = 2 * n.values[1] * moments[row].deviation();
@@ -61,18 +61,18 @@ inline Series bollinger_shape(const Bars& bars, const Periods& n, bool width) {
   });
 }
 
-inline Series simple_return(const Bars& bars, const Periods& n) {
+inline Series simple_return(const Inputs& bars, const Periods& n) {
   return from_row(n[0], bars.rows(), [&](std::size_t row) {
     return ratio(bars.close[row], bars.close[row - n[0]], 1) - 1;
   });
 }
 
-inline const std::vector<Formula>& formulas() {
-  using B = const Bars&;
+inline const std::vector<Definition>& definitions() {
+  using B = const Inputs&;
   using N = const Periods&;
   using enum trading::Measure;
   // clang-format off
-  static const std::vector<Formula> all{
+  static const std::vector<Definition> all{
     {"sma", {{20}}, "c", price, [](B b, N n) { return sma(b.close, n[0]); }},
     {"ema", {{20}}, "c", price, [](B b, N n) { return ema(b, b.close, n[0]); }},
     {"rsi", {{14}}, "c", other, [](B b, N n) { return rsi(b, n[0]); }},
@@ -126,34 +126,34 @@ inline const std::vector<Formula>& formulas() {
 }
 
 /// "macd_12_26_9"
-inline std::string full_name(const Formula& formula) {
-  std::string name(formula.name);
-  for (std::size_t i = 0; i < formula.period_count(); ++i)
-    name += kit::concat("_", formula.defaults[i]);
+inline std::string full_name(const Definition& definition) {
+  std::string name(definition.name);
+  for (std::size_t i = 0; i < definition.period_count(); ++i)
+    name += kit::concat("_", definition.defaults[i]);
   return name;
 }
 
-/// `numbers` is what follows the formula's name, such as "_20_2".
-inline Periods read_periods(const Formula& formula, std::string_view numbers,
+/// `numbers` is what follows the indicator's name, such as "_20_2".
+inline Periods read_periods(const Definition& definition, std::string_view numbers,
                             const std::string& parameter) {
   const auto refusal = [&, given = numbers](std::string_view why) {
-    return Refusal(parameter, kit::concat("'", formula.name, given, "': ", why, ", as in ",
-                                          full_name(formula)));
+    return Refusal(parameter, kit::concat("'", definition.name, given, "': ", why, ", as in ",
+                                          full_name(definition)));
   };
-  Periods periods = formula.defaults;
+  Periods periods = definition.defaults;
   for (std::size_t i = 0; !numbers.empty(); ++i) {
-    if (i == formula.period_count()) throw refusal("too many numbers; write it");
+    if (i == definition.period_count()) throw refusal("too many numbers; write it");
     const std::string_view word = numbers.substr(1, numbers.find('_', 1) - 1);
     numbers.remove_prefix(word.size() + 1);
     double& value = periods.values[i];
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-    const bool is_width = i == 1 && formula.name.starts_with("bb_");
+    const bool is_width = i == 1 && definition.name.starts_with("bb_");
     if (error != std::errc() || end != word.data() + word.size() || !(value > 0 && value <= 1e6) ||
         (!is_width && value != std::floor(value))) {
       throw refusal("a period is a whole number from 1 to 1000000");
     }
   }
-  if ((formula.name.starts_with("macd") || formula.name.ends_with("cross")) &&
+  if ((definition.name.starts_with("macd") || definition.name.ends_with("cross")) &&
       periods[0] >= periods[1]) {
     throw refusal("the first period must be shorter than the second");
   }

@@ -1,4 +1,5 @@
-// One symbol's windows, and which of them shows at each bar. Both only ever gain at their ends.
+// One symbol's frames (the rows of all its windows), and which window shows at each bar. Both
+// only ever gain at their ends.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +18,7 @@ namespace envrack::detail {
 
 /// One symbol's rows, after `length` empty ones. So the window that ends with the n-th real row
 /// starts at row n, and a lane with too little history reads nothing but emptiness.
-struct Frames {
+struct WindowFrames {
   kit::Growing<float> plain{};
   /// Instead of `plain`, where the result depends on the window. Row n of `scalings` is window n's.
   /// NaN in either shows as 0.

@@ -31,7 +31,7 @@ class WindowStore {
   std::size_t columns() const { return columns_; }
 
   /// Shows these as the symbol's, which is at most the next. All are plain, or none is.
-  void set(std::size_t symbol, const Frames& frames, const WindowMap& map) {
+  void set(std::size_t symbol, const WindowFrames& frames, const WindowMap& map) {
     bars_ = map.bars();
     parts_.resize(std::max(parts_.size(), symbol + 1));
     parts_[symbol] = {frames, map.windows(), map.shift()};
@@ -55,24 +55,24 @@ class WindowStore {
  private:
   static constexpr std::size_t at_once = 1024;
 
-  struct Part {
-    Frames frames;
+  struct SymbolWindows {
+    WindowFrames frames;
     kit::Growing<std::uint32_t> map;
     std::size_t shift = 0;  // Added to the bar where the map is empty.
   };
 
   /// Some symbols of some lanes.
-  struct Block {
+  struct LaneBlock {
     const std::int64_t* bars;
     std::size_t lanes;
-    const Part* parts;
+    const SymbolWindows* parts;
     std::size_t symbols;
   };
 
   /// Few windows have gaps, so this costs less than looking for NaN while scaling.
-  void zero_gaps(const Block block, float* out, std::size_t stride) const {
+  void zero_gaps(const LaneBlock block, float* out, std::size_t stride) const {
     for (std::size_t symbol = 0; symbol < block.symbols; ++symbol) {
-      const Part& part = block.parts[symbol];
+      const SymbolWindows& part = block.parts[symbol];
       const kit::Growing<std::uint32_t>& map = part.map;
       const std::size_t end = part.frames.gaps.size();
       for (std::size_t i = 0; i < block.lanes; ++i) {
@@ -87,10 +87,10 @@ class WindowStore {
 
   /// Where each window of a block begins in one array of its frames, lane by lane.
   template <class T>
-  void locate(const Block block, kit::Growing<T> Frames::*array, std::size_t row_size,
+  void locate(const LaneBlock block, kit::Growing<T> WindowFrames::*array, std::size_t row_size,
               std::array<const T*, at_once>& starts) const {
     for (std::size_t symbol = 0; symbol < block.symbols; ++symbol) {
-      const Part& part = block.parts[symbol];
+      const SymbolWindows& part = block.parts[symbol];
       const auto fill = [&](const T* first, const auto& row_of) {
         ENVRACK_INDEPENDENT
         for (std::size_t i = 0; i < block.lanes; ++i) {
@@ -113,20 +113,20 @@ class WindowStore {
     const std::size_t lanes_at_once = std::max<std::size_t>(at_once / parts_.size(), 1);
     for (std::size_t lane = 0; lane < lanes; lane += lanes_at_once) {
       for (std::size_t symbol = 0; symbol < parts_.size(); symbol += at_once) {
-        const Block block{bars + lane, std::min(lanes_at_once, lanes - lane), &parts_[symbol],
-                          std::min(at_once, parts_.size() - symbol)};
+        const LaneBlock block{bars + lane, std::min(lanes_at_once, lanes - lane), &parts_[symbol],
+                              std::min(at_once, parts_.size() - symbol)};
         const WindowBatch batch{
             block.lanes * block.symbols,          columns_,      size_,
             out + lane * stride + symbol * size_, block.symbols, stride - block.symbols * size_};
         if (parts_[0].frames.plain.empty()) {
           std::array<const double*, at_once> values, scalings;
-          locate(block, &Frames::values, columns_, values);
-          locate(block, &Frames::scalings, 2 * columns_, scalings);
+          locate(block, &WindowFrames::values, columns_, values);
+          locate(block, &WindowFrames::scalings, 2 * columns_, scalings);
           scale_windows<bytes / sizeof(double)>({values.data(), scalings.data()}, batch);
           zero_gaps(block, out + lane * stride + symbol * size_, stride);
         } else {
           std::array<const float*, at_once> plain;
-          locate(block, &Frames::plain, columns_, plain);
+          locate(block, &WindowFrames::plain, columns_, plain);
           copy_windows<bytes / sizeof(float)>(plain.data(), batch);
         }
       }
@@ -138,7 +138,7 @@ class WindowStore {
   std::size_t columns_ = 0;
   std::size_t size_ = 0;  // Values a symbol.
   std::size_t bars_ = 0;
-  std::vector<Part> parts_;
+  std::vector<SymbolWindows> parts_;
 };
 
 }  // namespace envrack::detail

@@ -1,4 +1,4 @@
-#include "episodes.hpp"
+#include "episode_bounds.hpp"
 
 #include <envrack/trading/contract.h>
 
@@ -11,7 +11,7 @@ namespace envrack::trading {
 using envrack::kit::concat;
 using envrack::kit::format_time;
 
-Episodes::Episodes(Setup& setup, Table bars) : bars_(std::move(bars)) {
+EpisodeBounds::EpisodeBounds(Setup& setup, Table bars) : bars_(std::move(bars)) {
   const Value episode = setup.parameter("episode");
   const Value from = episode["from"];
   const Value to = episode["to"];
@@ -64,7 +64,7 @@ Episodes::Episodes(Setup& setup, Table bars) : bars_(std::move(bars)) {
   read_starts(setup);
 }
 
-void Episodes::read_starts(Setup& setup) {
+void EpisodeBounds::read_starts(Setup& setup) {
   const Value start = setup.parameter("episode.start");
   const std::string word = start.is_text()  ? start.text()
                            : start.exists() ? ""
@@ -98,7 +98,7 @@ void Episodes::read_starts(Setup& setup) {
   }
 }
 
-std::int64_t Episodes::start(const Lanes& lanes, std::size_t lane, std::int64_t forced) const {
+std::int64_t EpisodeBounds::start(const Lanes& lanes, std::size_t lane, std::int64_t forced) const {
   if (forced != 0) {
     if (real_account_) throw Refusal(lane, "a live venue trades now, so start_time cannot be set");
     const std::int64_t row = row_from(forced);
@@ -111,16 +111,16 @@ std::int64_t Episodes::start(const Lanes& lanes, std::size_t lane, std::int64_t 
   return starts_[static_cast<std::size_t>(lanes.episode()[lane]) % starts_.size()];
 }
 
-std::int64_t Episodes::row_from(std::int64_t time) const {
+std::int64_t EpisodeBounds::row_from(std::int64_t time) const {
   const auto stamps = bars_.stamps();
   return std::lower_bound(stamps.begin(), stamps.end(), time) - stamps.begin();
 }
 
-std::string Episodes::stamp_of(std::int64_t row) const {
+std::string EpisodeBounds::stamp_of(std::int64_t row) const {
   return format_time(bars_.stamps()[static_cast<std::size_t>(row)]);
 }
 
-std::string Episodes::fault_of(std::int64_t row) const {
+std::string EpisodeBounds::fault_of(std::int64_t row) const {
   if (row >= first_ && row <= last_start_) return "";
   return concat(row < first_ ? " is too early for " + first_because_ : " leaves no bar to step to",
                 "; start between ", stamp_of(first_), " and ", stamp_of(last_start_));

@@ -14,16 +14,16 @@
 namespace envrack::detail {
 
 /// All that happens between two of a symbol's bars.
-struct PlacedAction {
+struct PlacedExDate {
   std::size_t row;
   std::size_t row_before;
   ExDate action;
   double last_close;
 };
 
-class ActionPlacer {
+class ExDatePlacer {
  public:
-  ActionPlacer(const Value& parameter, const Table& bars, const std::string& path,
+  ExDatePlacer(const Value& parameter, const Table& bars, const std::string& path,
                const kit::Zone& zone)
       : parameter_(parameter),
         bars_(bars, path, 0),
@@ -33,9 +33,9 @@ class ActionPlacer {
                                                               : close_) {}
 
   /// Leaves out what has no bar of the symbol on either side. `from` is the table of the actions.
-  std::vector<PlacedAction> place(const std::vector<ExDate>& actions, const Table& from,
+  std::vector<PlacedExDate> place(const std::vector<ExDate>& actions, const Table& from,
                                   const std::string& symbol) {
-    std::vector<PlacedAction> placed;
+    std::vector<PlacedExDate> placed;
     if (actions.empty()) return placed;
     const trading::SymbolRows own = bars_.rows_of(symbol);
     std::vector<double> opens;

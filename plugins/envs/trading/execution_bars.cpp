@@ -1,4 +1,4 @@
-#include "bars.hpp"
+#include "execution_bars.hpp"
 
 #include <envrack/trading/contract.h>
 
@@ -106,18 +106,19 @@ Table publish_symbols(Setup& setup, const Table& bars, const std::vector<std::si
 }
 
 /// A table that was made from the first rows of another.
-struct Made {
+struct PublishedPart {
   std::optional<Table> table;
   std::size_t rows_used = 0;
   std::size_t last_bin = 0;  // Where its last row starts among those.
 };
 
 Table select(Setup& setup, const Table& bars, const std::vector<std::size_t>& places) {
-  const Made& made = precompute<Made>(setup, "selection", [&](Made& so_far) {
-    const kit::TablePart added(bars, std::exchange(so_far.rows_used, bars.rows()));
-    so_far.table = publish_symbols(setup, added.table(), places);
-    return true;
-  });
+  const PublishedPart& made =
+      precompute<PublishedPart>(setup, "selection", [&](PublishedPart& so_far) {
+        const kit::TablePart added(bars, std::exchange(so_far.rows_used, bars.rows()));
+        so_far.table = publish_symbols(setup, added.table(), places);
+        return true;
+      });
   const Table& selected = made.table.value();  // NOLINT(bugprone-unchecked-optional-access)
   if (selected.rows() == 0) throw Refusal("symbols", "these symbols have no bars; choose others");
   if (prices_are_adjusted(setup, bars)) mark_adjusted(setup, selected);
@@ -129,7 +130,7 @@ Table resample(Setup& setup, const Table& bars, std::int64_t period, BinClock cl
     return setup.publish(kit::to_publish(bars), ENVRACK_TRADING_EXECUTION_BARS);
   }
   if (bars.rows() > 0) clock.first = bars.stamps().front();
-  const Made& made = precompute<Made>(setup, "bins", [&](Made& so_far) {
+  const PublishedPart& made = precompute<PublishedPart>(setup, "bins", [&](PublishedPart& so_far) {
     // The last bin is made again, since the next one may not start before it ends.
     const std::size_t from = so_far.last_bin;
     const std::size_t old_bins = so_far.rows_used > 0 ? 1 : 0;

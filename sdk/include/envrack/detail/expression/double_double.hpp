@@ -5,50 +5,50 @@
 namespace envrack::detail::expression {
 
 /// The sum of the two, of which `low` is far the smaller.
-struct Wide {
+struct DoubleDouble {
   double high;
   double low;
 
   double rounded() const { return high + low; }
 };
 
-inline Wide exact_sum(double a, double b) {
+inline DoubleDouble exact_sum(double a, double b) {
   const double sum = a + b;
   const double from_b = sum - a;
   return {sum, (a - (sum - from_b)) + (b - from_b)};
 }
 
 /// For factors below 1e300.
-inline Wide exact_product(double a, double b) {
+inline DoubleDouble exact_product(double a, double b) {
   const auto halves = [](double x) {
     const double shifted = (0x1p27 + 1) * x;
     const double high = shifted - (shifted - x);
-    return Wide{high, x - high};
+    return DoubleDouble{high, x - high};
   };
-  const Wide x = halves(a);
-  const Wide y = halves(b);
+  const DoubleDouble x = halves(a);
+  const DoubleDouble y = halves(b);
   const double product = a * b;
   return {product, (x.high * y.high - product) + x.high * y.low + x.low * y.high + x.low * y.low};
 }
 
-inline Wide operator+(Wide a, double b) {
-  const Wide sum = exact_sum(a.high, b);
+inline DoubleDouble operator+(DoubleDouble a, double b) {
+  const DoubleDouble sum = exact_sum(a.high, b);
   return {sum.high, sum.low + a.low};
 }
 
-inline Wide operator*(Wide a, double b) {
-  const Wide product = exact_product(a.high, b);
+inline DoubleDouble operator*(DoubleDouble a, double b) {
+  const DoubleDouble product = exact_product(a.high, b);
   return {product.high, product.low + a.low * b};
 }
 
-inline Wide operator/(Wide a, Wide b) {
+inline DoubleDouble operator/(DoubleDouble a, DoubleDouble b) {
   const double inverse = 1 / b.high;
   const double quotient = a.high * inverse;
-  const Wide back = b * quotient;
+  const DoubleDouble back = b * quotient;
   return {quotient, ((a.high - back.high) - back.low + a.low) * inverse};
 }
 
 /// The same number, with `low` below half an ulp of `high`.
-inline Wide tidied(Wide x) { return exact_sum(x.high, x.low); }
+inline DoubleDouble tidied(DoubleDouble x) { return exact_sum(x.high, x.low); }
 
 }  // namespace envrack::detail::expression

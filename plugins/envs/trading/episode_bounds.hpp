@@ -10,12 +10,12 @@
 
 namespace envrack::trading {
 
-class Episodes {
+class EpisodeBounds {
  public:
   static constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 
   /// Reads the parameter `episode`. Call it in `ready`, when the warm-up is known.
-  Episodes(Setup& setup, Table bars);
+  EpisodeBounds(Setup& setup, Table bars);
 
   std::int64_t steps() const { return steps_; }
   /// The row at which the data run out.

@@ -1,3 +1,4 @@
+// Makes the bars that lanes step through, from the table that the manifest names.
 #pragma once
 
 #include <envrack/kit/precompute.hpp>
