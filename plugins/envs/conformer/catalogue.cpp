@@ -11,8 +11,9 @@
 #include <system_error>
 #include <thread>
 
+#include "chemistry.hpp"
 #include "minimizer.hpp"
-#include "recipe.hpp"
+#include "molecule_spec.hpp"
 
 namespace envrack::conformer {
 namespace {
@@ -74,7 +75,7 @@ Conformer sample(const Molecule& molecule, std::uint64_t seed, std::size_t numbe
 /// Knows entries for as long as someone else holds them.
 class Cache {
  public:
-  std::shared_ptr<const Entry> find(const std::string& key) {
+  std::shared_ptr<const SurveyedMolecule> find(const std::string& key) {
     const std::lock_guard lock(mutex_);
     const auto found = entries_.find(key);
     return found == entries_.end() ? nullptr : found->second.lock();
@@ -88,20 +89,21 @@ class Cache {
 
  private:
   std::mutex mutex_;
-  std::map<std::string, std::weak_ptr<const Entry>> entries_;
+  std::map<std::string, std::weak_ptr<const SurveyedMolecule>> entries_;
 };
 
-std::vector<Entry> make_entries(const Setup& setup, const std::vector<Recipe>& recipes,
-                                std::size_t samples) {
-  std::vector<Entry> entries(recipes.size());
-  run_in_parallel(setup, recipes.size(), [&](std::size_t i) {
-    entries[i] = {make_molecule(recipes[i]), std::vector<Conformer>(samples)};
+std::vector<SurveyedMolecule> make_entries(const Setup& setup,
+                                           const std::vector<MoleculeSpec>& specs,
+                                           std::size_t samples) {
+  std::vector<SurveyedMolecule> entries(specs.size());
+  run_in_parallel(setup, specs.size(), [&](std::size_t i) {
+    entries[i] = {make_molecule(specs[i]), std::vector<Conformer>(samples)};
   });
-  run_in_parallel(setup, recipes.size() * samples, [&](std::size_t job) {
+  run_in_parallel(setup, specs.size() * samples, [&](std::size_t job) {
     const std::size_t i = job / samples;
-    entries[i].survey[job % samples] = sample(entries[i].molecule, recipes[i].seed, job % samples);
+    entries[i].survey[job % samples] = sample(entries[i].molecule, specs[i].seed, job % samples);
   });
-  for (Entry& entry : entries) {
+  for (SurveyedMolecule& entry : entries) {
     std::erase_if(entry.survey, [](const Conformer& found) { return found.coordinates.empty(); });
   }
   return entries;
@@ -111,30 +113,29 @@ std::vector<Entry> make_entries(const Setup& setup, const std::vector<Recipe>& r
 
 Catalogue make_catalogue(Setup& setup) {
   static Cache cache;
-  const std::vector<Recipe> recipes = read_recipes(setup);
+  const std::vector<MoleculeSpec> specs = read_specs(setup);
   const auto samples = static_cast<std::size_t>(setup.parameter("survey").integer());
-  if (recipes.size() * samples > 10'000'000) {
+  if (specs.size() * samples > 10'000'000) {
     throw Refusal("survey", "survey x molecules is over 10 million; ask for fewer of either");
   }
 
   Catalogue catalogue;
   std::vector<std::string> keys;
-  std::vector<Recipe> missing;
-  for (const Recipe& recipe : recipes) {
-    keys.push_back(envrack::kit::concat(samples, ' ', recipe.seed, ' ',
-                                        static_cast<int>(recipe.format), recipe.name, '\0',
-                                        recipe.text));
+  std::vector<MoleculeSpec> missing;
+  for (const MoleculeSpec& spec : specs) {
+    keys.push_back(envrack::kit::concat(samples, ' ', spec.seed, ' ', static_cast<int>(spec.format),
+                                        spec.name, '\0', spec.text));
     catalogue.push_back(cache.find(keys.back()));
-    if (!catalogue.back()) missing.push_back(recipe);
+    if (!catalogue.back()) missing.push_back(spec);
   }
 
-  std::vector<Entry> made = make_entries(setup, missing, samples);
+  std::vector<SurveyedMolecule> made = make_entries(setup, missing, samples);
   std::size_t next = 0;
   for (auto& entry : catalogue) {
     if (entry) continue;
     const std::string& remark = made[next].molecule.remark;
     if (!remark.empty()) setup.notice(missing[next].title() + " " + remark);
-    entry = std::make_shared<const Entry>(std::move(made[next++]));
+    entry = std::make_shared<const SurveyedMolecule>(std::move(made[next++]));
   }
   cache.keep(keys, catalogue);
   return catalogue;

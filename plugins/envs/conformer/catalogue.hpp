@@ -1,4 +1,4 @@
-// Prepares the env's molecules on every core, and publishes them under the conformer contract.
+// Prepares the env's molecules on every core.
 #pragma once
 
 #include <envrack/setup.hpp>
@@ -14,12 +14,12 @@ struct Conformer {
   std::vector<double> coordinates;
 };
 
-struct Entry {
+struct SurveyedMolecule {
   Molecule molecule;
   std::vector<Conformer> survey;
 };
 
-using Catalogue = std::vector<std::shared_ptr<const Entry>>;
+using Catalogue = std::vector<std::shared_ptr<const SurveyedMolecule>>;
 
 /// Reads the parameters `molecule`, `molecules` and `survey`. An entry that a living composition
 /// already holds is shared, so that a swap repeats none of the work.
@@ -27,8 +27,5 @@ Catalogue make_catalogue(Setup& setup);
 
 std::size_t most_atoms(const Catalogue& catalogue);
 std::size_t most_torsions(const Catalogue& catalogue);
-
-/// In tables.cpp.
-void publish(const Catalogue& catalogue, Setup& setup);
 
 }  // namespace envrack::conformer

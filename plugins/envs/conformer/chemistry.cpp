@@ -1,4 +1,5 @@
-// Parsing, embedding and writing molecules with RDKit.
+#include "chemistry.hpp"
+
 #include <GraphMol/DistGeomHelpers/Embedder.h>
 #include <GraphMol/FileParsers/FileParsers.h>
 #include <GraphMol/GraphMol.h>
@@ -11,9 +12,7 @@
 
 #include <envrack/random.h>
 
-#include "molecule.hpp"
 #include "perception.hpp"
-#include "recipe.hpp"
 
 namespace envrack::conformer {
 namespace {
@@ -27,17 +26,17 @@ constexpr unsigned atom_limit = 1000;
 /// Closer than any bond, and than any clash that minimising could undo.
 constexpr double least_bond_length = 0.1;
 
-std::unique_ptr<RWMol> parse(const Recipe& recipe) {
-  const bool smiles = recipe.format == Recipe::Format::smiles;
+std::unique_ptr<RWMol> parse(const MoleculeSpec& spec) {
+  const bool smiles = spec.format == MoleculeSpec::Format::smiles;
   std::unique_ptr<RWMol> graph;
   std::string why = smiles ? "check its brackets, ring numbers and symbols" : "it is cut short";
   try {
-    graph.reset(smiles ? RDKit::SmilesToMol(recipe.text)
-                       : RDKit::MolBlockToMol(recipe.text, /*sanitize=*/true, /*removeHs=*/false));
+    graph.reset(smiles ? RDKit::SmilesToMol(spec.text)
+                       : RDKit::MolBlockToMol(spec.text, /*sanitize=*/true, /*removeHs=*/false));
   } catch (const std::exception& error) {
     why = error.what();
   }
-  if (!graph) recipe.refuse(concat("is not valid ", smiles ? "SMILES" : "MOL or SDF", ": ", why));
+  if (!graph) spec.refuse(concat("is not valid ", smiles ? "SMILES" : "MOL or SDF", ": ", why));
   return graph;
 }
 
@@ -76,44 +75,44 @@ void tag_stereocentres(ROMol& graph) {
   RDKit::MolOps::assignStereochemistryFrom3D(graph);
 }
 
-void check_start(const Molecule& molecule, const Recipe& recipe) {
+void check_start(const Molecule& molecule, const MoleculeSpec& spec) {
   const double* start = molecule.start.data();
   for (const Bond& bond : molecule.topology.bonds) {
     const auto [i, j] = bond.atoms;
     const double size = length(point(start, i) - point(start, j));
     if (!(size >= least_bond_length && size <= reporting_cutoff)) {
-      recipe.refuse(concat("has a bond of ", size, " angstroms between atoms ", i, " and ", j,
-                           ", counting from 0; mend its coordinates, or give it as SMILES"));
+      spec.refuse(concat("has a bond of ", size, " angstroms between atoms ", i, " and ", j,
+                         ", counting from 0; mend its coordinates, or give it as SMILES"));
     }
   }
   // Guards against a molecule, or a release of RDKit, with a term that is not copied.
   std::vector<double> gradient(molecule.start.size());
-  const double ours = Evaluator(molecule.field.atoms)
+  const double ours = EnergyEvaluator(molecule.field.atoms)
                           .evaluate(molecule.field, start, gradient.data(), reporting_cutoff,
                                     ENVRACK_VECTORS_BASELINE);
   const double theirs = reference_energy(*molecule.graph);
   if (!(std::abs(ours - theirs) <= 1e-6 * std::max(1.0, std::abs(theirs)))) {
-    recipe.refuse(concat("has an MMFF94 energy of ", theirs, " in RDKit but of ", ours,
-                         " here. Check that no atoms coincide; if none do, please report it"));
+    spec.refuse(concat("has an MMFF94 energy of ", theirs, " in RDKit but of ", ours,
+                       " here. Check that no atoms coincide; if none do, please report it"));
   }
 }
 
-Molecule prepare(const Recipe& recipe) {
-  std::unique_ptr<RWMol> graph = parse(recipe);
+Molecule prepare(const MoleculeSpec& spec) {
+  std::unique_ptr<RWMol> graph = parse(spec);
   const bool placed = has_geometry(*graph);
   const unsigned given_atoms = graph->getNumAtoms();
   RDKit::MolOps::addHs(*graph, /*explicitOnly=*/false, /*addCoords=*/placed);
   if (graph->getNumAtoms() > atom_limit) {
-    recipe.refuse(concat("has ", graph->getNumAtoms(), " atoms, counting hydrogens; the limit is ",
-                         atom_limit));
+    spec.refuse(concat("has ", graph->getNumAtoms(), " atoms, counting hydrogens; the limit is ",
+                       atom_limit));
   }
 
   Molecule molecule;
   molecule.topology = read_topology(*graph);
-  molecule.topology.name = recipe.name;
-  molecule.field = read_force_field(*graph, recipe);
+  molecule.topology.name = spec.name;
+  molecule.field = read_force_field(*graph, spec);
   if (molecule.topology.chains.empty()) {
-    recipe.refuse(
+    spec.refuse(
         "has no torsions to turn. It needs a bond outside any ring with a further heavy atom at "
         "each end, as butane has");
   }
@@ -121,12 +120,12 @@ Molecule prepare(const Recipe& recipe) {
     molecule.turning.push_back(far_side(*graph, chain.front()));
   }
 
-  if (!placed && !embed_in_place(*graph, recipe.seed)) {
-    recipe.refuse(
+  if (!placed && !embed_in_place(*graph, spec.seed)) {
+    spec.refuse(
         "could not be embedded in three dimensions. Check that its stereochemistry is possible, "
         "try another \"seed\", or give coordinates in a MOL file");
   }
-  if (!placed && recipe.format == Recipe::Format::mol_block) {
+  if (!placed && spec.format == MoleculeSpec::Format::mol_block) {
     molecule.remark = "is a flat drawing, so it was embedded in three dimensions";
   } else if (placed && graph->getNumAtoms() > given_atoms) {
     molecule.remark =
@@ -142,19 +141,19 @@ Molecule prepare(const Recipe& recipe) {
   }
   molecule.start = coordinates_of(*graph);
   molecule.graph = std::move(graph);
-  check_start(molecule, recipe);
+  check_start(molecule, spec);
   return molecule;
 }
 
 }  // namespace
 
-Molecule make_molecule(const Recipe& recipe) {
+Molecule make_molecule(const MoleculeSpec& spec) {
   try {
-    return prepare(recipe);
+    return prepare(spec);
   } catch (const Refusal&) {
     throw;
   } catch (const std::exception& error) {
-    recipe.refuse(concat("could not be prepared by RDKit: ", error.what()));
+    spec.refuse(concat("could not be prepared by RDKit: ", error.what()));
   }
 }
 

@@ -6,14 +6,15 @@
 #include <optional>
 
 #include "catalogue.hpp"
-#include "history.hpp"
+#include "conformer_log.hpp"
 #include "minimizer.hpp"
 #include "schema.hpp"
+#include "tables.hpp"
 
 namespace envrack::conformer {
 namespace {
 
-class Env {
+class ConformerEnv {
  public:
   static constexpr About about{
       .kind = Kind::env,
@@ -28,7 +29,7 @@ class Env {
     std::vector<double> before;
   };
 
-  explicit Env(Setup& setup)
+  explicit ConformerEnv(Setup& setup)
       : catalogue_(make_catalogue(setup)),
         atoms_(most_atoms(catalogue_)),
         torsions_(most_torsions(catalogue_)),
@@ -45,7 +46,7 @@ class Env {
     setup.publish_constant(ENVRACK_CONFORMER_STEPS, static_cast<double>(steps_));
     setup.publish_constant(ENVRACK_DEFAULT_REWARD, "gibbs");
     declare_signals(setup);
-    if (setup.parameter("keep_conformers").boolean()) history_.emplace(setup, steps_, atoms_);
+    if (setup.parameter("keep_conformers").boolean()) log_.emplace(setup, steps_, atoms_);
   }
 
   void ready(Setup& setup) {
@@ -84,16 +85,15 @@ class Env {
       lanes[stereo_inverted_][lane] = count_inversions(molecule, before.data(), at) > 0 ? 1 : 0;
       lanes[inverted_centres_][lane] = count_inversions(molecule, molecule.start.data(), at);
       lanes[out_of_steps_][lane] = lanes.step()[lane] >= steps_ ? 1 : 0;
-      if (history_) {
-        history_->record(lanes, lane, at, minimum.energy, lanes[inverted_centres_][lane]);
+      if (log_) {
+        log_->record(lanes, lane, at, minimum.energy, lanes[inverted_centres_][lane]);
       }
     }
   }
 
   std::string view(const Lanes& lanes, std::string_view /*format*/) const {
-    if (!history_)
-      throw Refusal(R"(no conformers are kept for SDF; set "keep_conformers" to true)");
-    return history_->sdf(lanes, playing(lanes, lanes.first()));
+    if (!log_) throw Refusal(R"(no conformers are kept for SDF; set "keep_conformers" to true)");
+    return log_->sdf(lanes, playing(lanes, lanes.first()));
   }
 
  private:
@@ -162,7 +162,7 @@ class Env {
   std::size_t first_level_;
   bool from_initial_;
   bool uniform_;
-  std::optional<History> history_;
+  std::optional<ConformerLog> log_;
 
   Input<double> targets_;
   Output<std::int64_t> level_;
@@ -179,4 +179,4 @@ class Env {
 }  // namespace
 }  // namespace envrack::conformer
 
-ENVRACK_PLUGIN(envrack::conformer::Env)
+ENVRACK_PLUGIN(envrack::conformer::ConformerEnv)

@@ -143,11 +143,11 @@ double add_terms(const std::vector<Term>& terms, const double* at, double* gradi
 
 }  // namespace
 
-Evaluator::Evaluator(std::size_t atoms)
+EnergyEvaluator::EnergyEvaluator(std::size_t atoms)
     : energies_(atoms * atoms / 2), slopes_(atoms * atoms / 2) {}
 
-double Evaluator::evaluate(const ForceField& field, const double* coordinates, double* gradient,
-                           double cutoff, std::uint32_t vectors) {
+double EnergyEvaluator::evaluate(const ForceField& field, const double* coordinates,
+                                 double* gradient, double cutoff, std::uint32_t vectors) {
   std::fill_n(gradient, 3 * field.atoms, 0.0);
   double energy = add_terms(field.stretches, coordinates, gradient);
   energy += add_terms(field.bends, coordinates, gradient);
@@ -157,8 +157,8 @@ double Evaluator::evaluate(const ForceField& field, const double* coordinates, d
 }
 
 // Only the middle loop vectorises. Sums stay outside it, so that no width changes their order.
-double Evaluator::add_pairs(const ForceField::Pairs& pairs, const double* coordinates,
-                            double* gradient, double cutoff, std::uint32_t vectors) {
+double EnergyEvaluator::add_pairs(const ForceField::Pairs& pairs, const double* coordinates,
+                                  double* gradient, double cutoff, std::uint32_t vectors) {
   const std::size_t count = pairs.atoms.size();
   double* const energies = energies_.data();
   double* const slopes = slopes_.data();  // Squared distances, and then dE/dr over r.

@@ -56,9 +56,9 @@ struct ForceField {
 inline constexpr double reporting_cutoff = 100;
 
 /// One thread's working memory, for fields of up to so many atoms.
-class Evaluator {
+class EnergyEvaluator {
  public:
-  explicit Evaluator(std::size_t atoms);
+  explicit EnergyEvaluator(std::size_t atoms);
 
   /// Returns the energy, and fills `gradient`. `vectors` is an ENVRACK_VECTORS_* value.
   double evaluate(const ForceField& field, const double* coordinates, double* gradient,

@@ -30,7 +30,7 @@ class Minimizer {
                std::uint32_t vectors);
   void update_direction(std::size_t size, std::uint32_t vectors);
 
-  Evaluator evaluator_;
+  EnergyEvaluator evaluator_;
   std::vector<double> trial_;
   std::vector<double> gradient_;
   std::vector<double> next_gradient_;

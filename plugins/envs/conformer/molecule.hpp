@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <envrack/conformer/topology.hpp>
 #include <memory>
 #include <string>
@@ -15,8 +14,6 @@ class ROMol;
 }
 
 namespace envrack::conformer {
-
-struct Recipe;
 
 /// Immutable once made, so that threads and compositions can share it.
 struct Molecule {
@@ -32,22 +29,9 @@ struct Molecule {
   std::shared_ptr<const RDKit::ROMol> graph;
 };
 
-// In molecule.cpp, which is plain geometry.
-
 /// Gives each chain torsion its angle, in order.
 void set_torsions(const Molecule& molecule, const double* degrees, double* coordinates);
 /// How many stereocentres differ in handedness between two geometries.
 std::size_t count_inversions(const Molecule& molecule, const double* first, const double* second);
-
-// In chemistry.cpp, which uses RDKit.
-
-/// Refuses a molecule that cannot be played.
-Molecule make_molecule(const Recipe& recipe);
-/// Another conformer of the same stereoisomer, or nothing if embedding fails.
-std::vector<double> embed(const Molecule& molecule, std::uint64_t seed);
-/// The molecule in MOL format, with an empty title line.
-std::string mol_block(const Molecule& molecule, const float* coordinates);
-/// By atomic number.
-std::vector<std::string> element_symbols();
 
 }  // namespace envrack::conformer

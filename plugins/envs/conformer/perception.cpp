@@ -10,8 +10,6 @@
 #include <algorithm>
 #include <memory>
 
-#include "recipe.hpp"
-
 namespace envrack::conformer {
 namespace {
 
@@ -236,7 +234,7 @@ std::vector<Quadruple> read_stereocentres(const ROMol& graph) {
   return centres;
 }
 
-ForceField read_force_field(const ROMol& graph, const Recipe& recipe) {
+ForceField read_force_field(const ROMol& graph, const MoleculeSpec& spec) {
   ROMol typed(graph);  // Typing rewrites its aromaticity.
   Typing typing(typed);
   for (const Atom* atom : typed.atoms()) {
@@ -246,7 +244,7 @@ ForceField read_force_field(const ROMol& graph, const Recipe& recipe) {
     if (atom->getAtomicNum() == 1 && !around.empty() && typing.getMMFFAtomType(around[0]) == 0) {
       atom = typed.getAtomWithIdx(around[0]);
     }
-    recipe.refuse(envrack::kit::concat(
+    spec.refuse(envrack::kit::concat(
         "has an atom that MMFF94 cannot type: ", atom->getSymbol(), ", atom ", atom->getIdx(),
         " counting from 0. MMFF94 covers H, C, N, O, F, Si, P, S, Cl, Br and I in their usual "
         "valences"));

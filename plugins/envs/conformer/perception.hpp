@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "molecule.hpp"
+#include "molecule_spec.hpp"
 
 namespace envrack::conformer {
 
@@ -19,7 +20,7 @@ std::vector<std::size_t> far_side(const RDKit::ROMol& graph, const Quadruple& to
 std::vector<Quadruple> read_stereocentres(const RDKit::ROMol& graph);
 
 /// Refuses a molecule with an atom that MMFF94 has no type for.
-ForceField read_force_field(const RDKit::ROMol& graph, const Recipe& recipe);
+ForceField read_force_field(const RDKit::ROMol& graph, const MoleculeSpec& spec);
 
 /// What RDKit's own force field makes of the molecule's conformer.
 double reference_energy(const RDKit::ROMol& graph);

@@ -1,7 +1,8 @@
-// The tables and constants that envrack/conformer/contract.h describes.
+#include "tables.hpp"
+
 #include <envrack/conformer/contract.h>
 
-#include "catalogue.hpp"
+#include "chemistry.hpp"
 
 namespace envrack::conformer {
 namespace {

@@ -5,6 +5,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <vector>
 
 namespace envrack::alpha {
 
@@ -38,6 +40,11 @@ inline constexpr std::array direction_names{"Bullish", "Bearish", "NONE"};
 enum Truth : std::uint32_t { rose, fell, neutral, no_truth };
 inline constexpr std::array truth_names{"Bullish", "Bearish", "Neutral", "N/A"};
 
+template <std::size_t size>
+std::vector<std::string> list_of(const std::array<const char*, size>& names) {
+  return {names.begin(), names.end()};
+}
+
 using Stocks = std::array<std::uint32_t, stocks_shown>;
 
 /// A finished step. A pass has no stock, direction or truth.
@@ -63,8 +70,8 @@ inline constexpr std::array grader_notes{
     "A correct pick earns 1 at a conviction of 0.7 or more, and otherwise 0.5. "
     "A wrong one loses 0.1 at 0.8 or more. The score is (the mean + 0.1) / 1.1."};
 
-/// The grader, of the env's own episodes and of steps that are submitted.
-struct Tally {
+/// Grades the env's own episodes, and steps that are submitted.
+struct Grader {
   double picks;
   double earned;
   double possible;
@@ -96,7 +103,7 @@ struct Episode {
   std::uint32_t term;
   std::uint32_t sector;
   Stocks stocks;
-  Stocks days;  // The number of each stock's newest Day.
+  Stocks days;  // The number of each stock's newest StockDay.
   std::uint32_t row;
   std::uint32_t first_row;
   std::uint32_t played;
@@ -108,12 +115,12 @@ struct Episode {
   double total_alpha;
   double chosen_return;  // In the last step.
   double mean_return;
-  Tally tally;
+  Grader grader;
   std::array<Step, most_steps> steps;
 
   const Task& task() const { return tasks[term]; }
   double drawdown() const { return (peak - capital) / peak; }
-  double score() const { return tally.grade(term, played); }
+  double score() const { return grader.grade(term, played); }
   bool done() const { return stopped != 0 || played == task().steps; }
 };
 static_assert(sizeof(Step) == 40 && sizeof(Episode) == 744, "snapshots hold this layout");

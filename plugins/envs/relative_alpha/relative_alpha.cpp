@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "episodes.hpp"
+#include "episode_picker.hpp"
 #include "game.hpp"
 #include "tensors.hpp"
 #include "universe.hpp"
@@ -47,14 +47,16 @@ constexpr const char* schema = R"({
   }
 })";
 
-template <std::size_t size>
-std::vector<std::string> list_of(const std::array<const char*, size>& names) {
-  return {names.begin(), names.end()};
-}
-
 std::vector<std::string> term_names(std::vector<std::string> names = {}) {
   for (const Task& task : tasks) names.emplace_back(task.term);
   return names;
+}
+
+Output<std::int64_t> declare_choice(Setup& setup, const char* name, const char* description,
+                                    std::uint32_t role,
+                                    const std::vector<std::string>& categories) {
+  return setup.declare<std::int64_t>(
+      {.name = name, .description = description, .flags = role, .categories = categories});
 }
 
 /// The public face of an Episode.
@@ -67,27 +69,23 @@ struct Signals {
   Signals(Setup& setup, const Universe& universe, const std::vector<std::string>& sectors) {
     const Hidden hidden(setup.parameter("hide"));
     const std::uint32_t if_named = hidden.symbols ? 0 : flags::info;
-    const auto choice = [&](const char* name, const char* description, std::uint32_t role,
-                            const std::vector<std::string>& categories) {
-      return setup.declare<std::int64_t>(
-          {.name = name, .description = description, .flags = role, .categories = categories});
-    };
     const auto number = [&](const char* name, const char* description, std::uint32_t role = 0) {
       return setup.declare<double>({name, description, flags::info | role});
     };
     time = setup.declare<Time>(
         {"time", "The end of the newest bar in use", hidden.dates ? 0 : flags::info});
     bar = setup.declare<std::int64_t>({"bar", "The newest bar's row in the execution bars"});
-    task = choice("task", "This episode's task", flags::info, term_names());
-    sector = choice("sector", "This episode's sector", if_named, sectors);
+    task = declare_choice(setup, "task", "This episode's task", flags::info, term_names());
+    sector = declare_choice(setup, "sector", "This episode's sector", if_named, sectors);
     symbols = setup.declare<std::int64_t>({.name = "symbols",
                                            .description = "This episode's stocks",
                                            .flags = if_named,
                                            .shape = {stocks_shown},
                                            .categories = universe.symbols()});
-    holding = choice("holding", "The last stock picked", flags::info, list_of(stock_names));
-    ground_truth = choice("ground_truth", "Where the pick's own price went", flags::info,
-                          list_of(truth_names));
+    holding = declare_choice(setup, "holding", "The last stock picked", flags::info,
+                             list_of(stock_names));
+    ground_truth = declare_choice(setup, "ground_truth", "Where the pick's own price went",
+                                  flags::info, list_of(truth_names));
     correct = setup.declare<Flag>({"correct", "The direction was the ground truth", flags::info});
     alpha = number("alpha", "The pick's return less the mean of the three; 0 on a pass");
     bet = number("bet", "The conviction, negative if Bearish; 0 on a pass");
@@ -135,22 +133,18 @@ class RelativeAlpha {
       : universe_(setup), signals_(setup, universe_, sector_names()), tensors_(setup, universe_) {
     setup.publish_constant(ENVRACK_DEFAULT_REWARD, "relative_alpha");
     while (setup.parameter("task").text() != tasks[term_].term) ++term_;
-    const auto choice = [&](const char* name, const char* description, std::uint32_t role,
-                            const std::vector<std::string>& categories) {
-      return setup.declare<std::int64_t>(
-          {.name = name, .description = description, .flags = role, .categories = categories});
-    };
-    stock_ = choice("stock", "One of the three by its place or its symbol, or NONE to pass",
-                    flags::action, list_of(stock_names));
-    direction_ = choice("direction", "Where it will go; NONE passes", flags::action,
-                        list_of(direction_names));
+    stock_ = declare_choice(setup, "stock",
+                            "One of the three by its place or its symbol, or NONE to pass",
+                            flags::action, list_of(stock_names));
+    direction_ = declare_choice(setup, "direction", "Where it will go; NONE passes", flags::action,
+                                list_of(direction_names));
     conviction_ =
         setup.declare<double>({"conviction", "The size of the bet", flags::action, {}, 0, 1});
-    next_task_ = choice("next_task", "The task of the next episodes", flags::setting,
-                        term_names({"default"}));
+    next_task_ = declare_choice(setup, "next_task", "The task of the next episodes", flags::setting,
+                                term_names({"default"}));
     if (!Hidden(setup.parameter("hide")).symbols) {
-      next_sector_ = choice("next_sector", "The sector of the next episodes", flags::setting,
-                            sector_names({"(any)"}));
+      next_sector_ = declare_choice(setup, "next_sector", "The sector of the next episodes",
+                                    flags::setting, sector_names({"(any)"}));
     }
     if (!Hidden(setup.parameter("hide")).dates) {
       start_time_ = setup.declare<Time>(
@@ -164,18 +158,18 @@ class RelativeAlpha {
   }
 
   void ready(Setup& setup) {
-    episodes_ = std::make_unique<Episodes>(setup, universe_, term_);
+    episodes_ = std::make_unique<EpisodePicker>(setup, universe_, term_);
     views_ = std::make_unique<Views>(setup, universe_, term_);
   }
 
   void reset(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
-      const Wish wish = wish_of(lanes, lane);
+      const ResetRequest request = request_of(lanes, lane);
       Random random = lanes.random(lane);
-      const auto start = episodes_->draw(wish, random);
-      if (!start) throw Refusal(lane, episodes_->why_none(wish));
+      const auto start = episodes_->draw(request, random);
+      if (!start) throw Refusal(lane, episodes_->why_none(request));
       Episode& episode = lanes[episode_][lane];
-      episode.term = wish.term;
+      episode.term = request.term;
       episode.sector = start->sector;
       episode.stocks = start->stocks;
       episode.first_row = start->row;
@@ -198,7 +192,7 @@ class RelativeAlpha {
     for (const std::size_t lane : lanes) {
       const Episode& episode = lanes[episode_][lane];
       kit::prefetch(&episode.capital);
-      kit::prefetch(&episode.tally);
+      kit::prefetch(&episode.grader);
       kit::prefetch(episode.steps.data() + episode.played);
     }
     for (const std::size_t lane : lanes) {
@@ -232,14 +226,14 @@ class RelativeAlpha {
     return names;
   }
 
-  Wish wish_of(const Lanes& lanes, std::size_t lane) const {
+  ResetRequest request_of(const Lanes& lanes, std::size_t lane) const {
     const auto task = static_cast<std::uint32_t>(lanes[next_task_][lane]);
-    Wish wish{task == 0 ? term_ : task - 1};
+    ResetRequest request{task == 0 ? term_ : task - 1};
     if (next_sector_ && lanes[next_sector_][lane] != 0) {
-      wish.sector = static_cast<std::uint32_t>(lanes[next_sector_][lane] - 1);
+      request.sector = static_cast<std::uint32_t>(lanes[next_sector_][lane] - 1);
     }
-    if (start_time_ && lanes[start_time_][lane] != 0) wish.time = lanes[start_time_][lane];
-    return wish;
+    if (start_time_ && lanes[start_time_][lane] != 0) request.time = lanes[start_time_][lane];
+    return request;
   }
 
   void move_to(Episode& episode, std::size_t row) const {
@@ -275,7 +269,7 @@ class RelativeAlpha {
       step.cost = switch_rate * episode.capital;
     }
     episode.holding = pick;
-    episode.tally.add(episode.term, step.truth, step.correct(), conviction);
+    episode.grader.add(episode.term, step.truth, step.correct(), conviction);
     episode.total_alpha += step.alpha * step.bet();
     episode.capital = std::max(0.0, episode.capital + step.alpha * step.bet() - step.cost);
     episode.peak = std::max(episode.peak, episode.capital);
@@ -286,7 +280,7 @@ class RelativeAlpha {
   Signals signals_;
   Tensors tensors_;
   std::uint32_t term_ = 0;
-  std::unique_ptr<const Episodes> episodes_;
+  std::unique_ptr<const EpisodePicker> episodes_;
   std::unique_ptr<const Views> views_;
 
   Output<std::int64_t> stock_, direction_, next_task_, next_sector_;

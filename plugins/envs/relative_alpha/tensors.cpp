@@ -20,7 +20,7 @@ constexpr std::array stock_columns{
     "pivot", "r1", "r2", "s1", "s2"};
 
 /// All but the first two.
-std::array<double, stock_columns.size() - 2> day_row(const Day& day) {
+std::array<double, stock_columns.size() - 2> day_row(const StockDay& day) {
   const double unit = 1 / day.close;
   const auto level = [&](double price) { return (price - day.close) * unit; };
   return {level(day.sma_20), level(day.sma_50), level(day.sma_200), level(day.ema_20),
@@ -78,11 +78,6 @@ float* put(const std::array<double, size>& row, float* out) {
   return out + size;
 }
 
-template <std::size_t size>
-std::vector<std::string> labels(const std::array<const char*, size>& names) {
-  return {names.begin(), names.end()};
-}
-
 }  // namespace
 
 Tensors::Tensors(Setup& setup, const Universe& universe)
@@ -91,19 +86,19 @@ Tensors::Tensors(Setup& setup, const Universe& universe)
            .description = "Each stock's indicators; prices as shares of its close",
            .flags = flags::finite,
            .shape = {stocks_shown, stock_columns.size()},
-           .labels = {{stock_names.begin(), stock_names.end() - 1}, labels(stock_columns)}})),
+           .labels = {{stock_names.begin(), stock_names.end() - 1}, list_of(stock_columns)}})),
       portfolio_(setup.observation({.name = "portfolio",
                                     .description = "The capital, and how far the task has come",
                                     .shape = {portfolio_columns.size()},
-                                    .labels = {labels(portfolio_columns)}})),
+                                    .labels = {list_of(portfolio_columns)}})),
       macro_(setup.observation({.name = "macro",
                                 .description = "The index over 20 days, on the long task",
                                 .shape = {macro_columns.size()},
-                                .labels = {labels(macro_columns)}})),
+                                .labels = {list_of(macro_columns)}})),
       history_(setup.observation({.name = "history",
                                   .description = "The last steps, newest first, then zeros",
                                   .shape = {history_rows, history_columns.size()},
-                                  .labels = {{}, labels(history_columns)}})),
+                                  .labels = {{}, list_of(history_columns)}})),
       days_(universe.days().size()) {
   static_assert(sizeof(DayColumns::values) == (stock_columns.size() - 2) * sizeof(float));
   for (std::size_t i = 0; i < days_.size(); ++i) {

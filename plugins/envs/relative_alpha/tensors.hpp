@@ -18,7 +18,7 @@ class Tensors {
   void write(const Lanes& lanes, const Universe& universe, const Episode* episodes) const;
 
  private:
-  /// The columns of a stock that depend on its Day alone, in two cache lines.
+  /// The columns of a stock that depend on its StockDay alone, in two cache lines.
   struct alignas(64) DayColumns {
     std::array<float, 32> values;
   };

@@ -17,36 +17,36 @@ using kit::concat;
 using kit::Series;
 using trading::Indicator;
 
-constexpr std::pair<double Day::*, const char*> named_fields[] = {
-    {&Day::sma_20, "sma_20"},
-    {&Day::sma_50, "sma_50"},
-    {&Day::sma_200, "sma_200"},
-    {&Day::ema_20, "ema_20"},
-    {&Day::ema_50, "ema_50"},
-    {&Day::sma_cross, "sma_cross_20_50"},
-    {&Day::macd, "macd"},
-    {&Day::macd_signal, "macd_signal"},
-    {&Day::macd_cross, "macd_cross"},
-    {&Day::bb_upper, "bb_upper"},
-    {&Day::bb_lower, "bb_lower"},
-    {&Day::percent_b, "bb_percent_b"},
-    {&Day::bandwidth, "bb_width"},
-    {&Day::atr, "atr_14"},
-    {&Day::atr_ratio, "atr_ratio_14_20"},
-    {&Day::plus_di, "plus_di_14"},
-    {&Day::minus_di, "minus_di_14"},
-    {&Day::adx, "adx_14"},
-    {&Day::stoch_k, "stoch_fast_k"},
-    {&Day::stoch_d, "stoch_fast_d"},
-    {&Day::obv, "obv"},
-    {&Day::volume_ratio, "volume_ratio_20"},
-    {&Day::mfi, "mfi_14"},
-    {&Day::cmf, "cmf_20"},
-    {&Day::pivot, "pivot"},
-    {&Day::r1, "r1"},
-    {&Day::r2, "r2"},
-    {&Day::s1, "s1"},
-    {&Day::s2, "s2"}};
+constexpr std::pair<double StockDay::*, const char*> named_fields[] = {
+    {&StockDay::sma_20, "sma_20"},
+    {&StockDay::sma_50, "sma_50"},
+    {&StockDay::sma_200, "sma_200"},
+    {&StockDay::ema_20, "ema_20"},
+    {&StockDay::ema_50, "ema_50"},
+    {&StockDay::sma_cross, "sma_cross_20_50"},
+    {&StockDay::macd, "macd"},
+    {&StockDay::macd_signal, "macd_signal"},
+    {&StockDay::macd_cross, "macd_cross"},
+    {&StockDay::bb_upper, "bb_upper"},
+    {&StockDay::bb_lower, "bb_lower"},
+    {&StockDay::percent_b, "bb_percent_b"},
+    {&StockDay::bandwidth, "bb_width"},
+    {&StockDay::atr, "atr_14"},
+    {&StockDay::atr_ratio, "atr_ratio_14_20"},
+    {&StockDay::plus_di, "plus_di_14"},
+    {&StockDay::minus_di, "minus_di_14"},
+    {&StockDay::adx, "adx_14"},
+    {&StockDay::stoch_k, "stoch_fast_k"},
+    {&StockDay::stoch_d, "stoch_fast_d"},
+    {&StockDay::obv, "obv"},
+    {&StockDay::volume_ratio, "volume_ratio_20"},
+    {&StockDay::mfi, "mfi_14"},
+    {&StockDay::cmf, "cmf_20"},
+    {&StockDay::pivot, "pivot"},
+    {&StockDay::r1, "r1"},
+    {&StockDay::r2, "r2"},
+    {&StockDay::s1, "s1"},
+    {&StockDay::s2, "s2"}};
 
 /// 1 where a value is above that of `lag` rows before, and otherwise -1.
 Series trend(const Series& values, std::size_t lag) {
@@ -142,27 +142,25 @@ void Universe::study_stock(std::size_t stock, std::int64_t vwap_length) {
   const std::size_t first = first_days_[stock] = days_.size();
   closes_.insert(closes_.end(), bars.close.begin() + warm_up_bars - 1, bars.close.end());
   days_.resize(closes_.size());
-  const auto keep = [&](double Day::*field, const Series& values) {
+  const auto keep = [&](double StockDay::*field, const Series& values) {
     for (std::size_t i = first; i < days_.size(); ++i) {
       days_[i].*field = values[i - first + warm_up_bars - 1];
     }
   };
-  for (const auto& [field, name] : named_fields) {
-    if (Indicator::exists(name)) keep(field, Indicator(name)(bars));
-  }
+  for (const auto& [field, name] : named_fields) keep(field, Indicator(name)(bars));
   const Series rsi = Indicator("rsi_14")(bars);
-  keep(&Day::rsi, rsi);
-  keep(&Day::rsi_trend, kit::from_row(1, count, [&](std::size_t row) {
+  keep(&StockDay::rsi, rsi);
+  keep(&StockDay::rsi_trend, kit::from_row(1, count, [&](std::size_t row) {
     // On an unchanged close only rounding moves the RSI.
     if (bars.close[row] == bars.close[row - 1] || rsi[row] == rsi[row - 1]) return 0.0;
     return rsi[row] > rsi[row - 1] ? 1.0 : -1.0;
   }));
-  keep(&Day::close, bars.close);
-  keep(&Day::mean_volume, kit::sma(bars.volume, 20));
-  keep(&Day::mean_atr, kit::sma(Indicator("atr_14")(bars), 20));
-  keep(&Day::vwap, Indicator(kit::concat("vwap_", vwap_length))(bars));
-  keep(&Day::obv_trend, trend(Indicator("obv")(bars), 4));
-  keep(&Day::ad_trend, trend(Indicator("ad")(bars), 19));
+  keep(&StockDay::close, bars.close);
+  keep(&StockDay::mean_volume, kit::sma(bars.volume, 20));
+  keep(&StockDay::mean_atr, kit::sma(Indicator("atr_14")(bars), 20));
+  keep(&StockDay::vwap, Indicator(kit::concat("vwap_", vwap_length))(bars));
+  keep(&StockDay::obv_trend, trend(Indicator("obv")(bars), 4));
+  keep(&StockDay::ad_trend, trend(Indicator("ad")(bars), 19));
 }
 
 /// Among the index's closes of the last 60 calendar days, the newest against the one 20 before it.

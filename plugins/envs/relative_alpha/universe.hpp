@@ -13,7 +13,7 @@ namespace envrack::alpha {
 inline constexpr std::size_t warm_up_bars = 200;
 
 /// What is known of a stock at the close of one of its bars. A trend or a cross is -1, 0 or 1.
-struct Day {
+struct StockDay {
   double close, mean_volume;
   double sma_20, sma_50, sma_200, ema_20, ema_50, sma_cross;
   double rsi, rsi_trend;
@@ -49,12 +49,14 @@ class Universe {
   }
   /// How many bars a stock of a sector has had, up to and with `row`.
   std::size_t bars_by(std::size_t stock, std::size_t row) const { return counts_[stock][row]; }
-  /// The number of its Day at `row`. A stock's days have consecutive numbers.
+  /// The number of its StockDay at `row`. A stock's days have consecutive numbers.
   std::uint32_t day_number(std::size_t stock, std::size_t row) const {
     return static_cast<std::uint32_t>(first_days_[stock] + bars_by(stock, row) - warm_up_bars);
   }
-  const Day& day(std::size_t stock, std::size_t row) const { return days_[day_number(stock, row)]; }
-  const std::vector<Day>& days() const { return days_; }
+  const StockDay& day(std::size_t stock, std::size_t row) const {
+    return days_[day_number(stock, row)];
+  }
+  const std::vector<StockDay>& days() const { return days_; }
   /// Kept apart from the days, so that a step finds them in the cache.
   double close(std::size_t number) const { return closes_[number]; }
   /// Over 20 days. NaN where there is no index, or too little of it.
@@ -71,7 +73,7 @@ class Universe {
   std::vector<Sector> sectors_;
   std::vector<std::vector<std::uint32_t>> counts_;
   std::vector<std::size_t> first_days_;
-  std::vector<Day> days_;
+  std::vector<StockDay> days_;
   std::vector<double> closes_;
   std::vector<double> index_returns_;
 };

@@ -40,7 +40,7 @@ const char* rsi_status(double rsi) {
 }
 
 /// As if the episode's first close were 100, its mean volume 100, and its OBV 0.
-Day rebased(Day day, const Day& first) {
+StockDay rebased(StockDay day, const StockDay& first) {
   for (double* price :
        {&day.close, &day.sma_20, &day.sma_50, &day.sma_200, &day.ema_20, &day.ema_50, &day.macd,
         &day.macd_signal, &day.bb_upper, &day.bb_lower, &day.atr, &day.mean_atr, &day.vwap,
@@ -51,7 +51,7 @@ Day rebased(Day day, const Day& first) {
   return day;
 }
 
-void write_trend_groups(Json& json, const Day& day) {
+void write_trend_groups(Json& json, const StockDay& day) {
   json.key("moving_averages").open('{');
   json.field("sma_20", r4(day.sma_20)).field("sma_50", r4(day.sma_50));
   json.field("sma_200", r4(day.sma_200));
@@ -72,7 +72,7 @@ void write_trend_groups(Json& json, const Day& day) {
   json.close('}');
 }
 
-void write_range_groups(Json& json, const Day& day) {
+void write_range_groups(Json& json, const StockDay& day) {
   const bool squeeze = day.bandwidth < 0.1;
   json.key("bollinger_bands").open('{').field("upper", r4(day.bb_upper));
   json.field("middle", r4(day.sma_20)).field("lower", r4(day.bb_lower));
@@ -94,7 +94,7 @@ void write_range_groups(Json& json, const Day& day) {
   json.field("signal", zone_name(day.stoch_k, 20, 80)).close('}');
 }
 
-void write_volume_groups(Json& json, const Day& day) {
+void write_volume_groups(Json& json, const StockDay& day) {
   json.key("volume").open('{').field("obv", rounded(day.obv, 0));
   json.field("obv_trend", trend_name(day.obv_trend)).field("volume_ratio", r2(day.volume_ratio));
   json.field("signal", day.volume_ratio > 1.5 ? "high_volume" : "normal").close('}');
@@ -106,7 +106,7 @@ void write_volume_groups(Json& json, const Day& day) {
   json.field("ad_line_trend", trend_name(day.ad_trend)).close('}');
 }
 
-void write_pivots(Json& json, const Day& day) {
+void write_pivots(Json& json, const StockDay& day) {
   json.key("pivot_points").open('{').field("pivot", r2(day.pivot));
   json.field("r1", r2(day.r1)).field("r2", r2(day.r2));
   json.field("s1", r2(day.s1)).field("s2", r2(day.s2)).close('}');
@@ -193,9 +193,9 @@ void Views::write_symbols(Json& json, const char* key, const Episode& episode) c
 }
 
 void Views::write_stock(Json& json, const Episode& episode, std::uint32_t place) const {
-  const Day& first = universe_->day(episode.stocks[place], episode.first_row);
-  const Day& real = universe_->day(episode.stocks[place], episode.row);
-  const Day day = hidden_.prices ? rebased(real, first) : real;
+  const StockDay& first = universe_->day(episode.stocks[place], episode.first_row);
+  const StockDay& real = universe_->day(episode.stocks[place], episode.row);
+  const StockDay day = hidden_.prices ? rebased(real, first) : real;
   const std::string name = stock_name(episode, place);
   json.key(name).open('{').field("symbol", name).field("current_price", r2(day.close));
   json.field("rsi_14", r2(r4(day.rsi))).field("rsi_trend", trend_name(day.rsi_trend));
@@ -310,7 +310,7 @@ std::string Views::grade(std::string_view submission) {
     throw Refusal("give a task and three words a step, as in grade:long,Bullish,Bearish,0.7");
   }
 
-  Tally tally{};
+  Grader grader{};
   std::uint32_t steps = 0;
   std::uint32_t correct = 0;
   for (std::size_t at = 1; at < words.size(); at += 3, ++steps) {
@@ -319,12 +319,12 @@ std::string Views::grade(std::string_view submission) {
     std::uint32_t truth = rose;
     while (truth < no_truth && words[at + 1] != kit::lower_case(truth_names[truth])) ++truth;
     const bool is_correct = words[at] == words[at + 1];
-    tally.add(term, truth, is_correct, conviction);
+    grader.add(term, truth, is_correct, conviction);
     correct += is_correct ? 1 : 0;
   }
   Json json;
-  json.open('{').field("score", rounded(tally.grade(term, steps), 4)).field("steps", steps);
-  json.field("active", static_cast<std::uint32_t>(tally.picks)).field("correct", correct);
+  json.open('{').field("score", rounded(grader.grade(term, steps), 4)).field("steps", steps);
+  json.field("active", static_cast<std::uint32_t>(grader.picks)).field("correct", correct);
   return json.close('}').text();
 }
 

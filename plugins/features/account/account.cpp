@@ -11,13 +11,13 @@
 #include <string>
 #include <vector>
 
-#include "choice.hpp"
+#include "chosen_outputs.hpp"
 
 namespace {
 
 using envrack::Input;
 using envrack::account::block;
-using envrack::account::Choice;
+using envrack::account::ChosenOutputs;
 using envrack::account::value_count;
 
 /// Columns with one value for each asset of each lane.
@@ -63,7 +63,7 @@ void describe(const Holdings held, std::size_t first, std::size_t count, const V
   }
 }
 
-class Account {
+class AccountFeature {
  public:
   static constexpr envrack::About about{
       .kind = envrack::Kind::feature,
@@ -73,7 +73,7 @@ class Account {
           "to liquidation.",
       .schema = envrack::account::schema};
 
-  explicit Account(envrack::Setup& setup) {
+  explicit AccountFeature(envrack::Setup& setup) {
     const envrack::Value leverage = setup.constant(ENVRACK_TRADING_LEVERAGE);
     if (!leverage.exists()) {
       throw envrack::Refusal(
@@ -94,8 +94,8 @@ class Account {
     liquidation_price_ = setup.input<double>("liquidation_price", assets_);
     holding_time_ = setup.input<std::int64_t>("holding_time", assets_);
 
-    choice_ = Choice(setup, leverage.number());
-    envrack::Signal signal = choice_.signal();
+    outputs_ = ChosenOutputs(setup, leverage.number());
+    envrack::Signal signal = outputs_.signal();
     if (assets_ > 1) {
       signal.shape.insert(signal.shape.begin(), assets_);
       signal.labels.insert(signal.labels.begin(), symbols);
@@ -148,16 +148,16 @@ class Account {
   template <class Value>
   void show(const envrack::Lanes& lanes, const Holdings& held, std::size_t first, std::size_t count,
             const Value& value, const double* equity) const {
-    float* const out = lanes[out_] + first * choice_.size();
+    float* const out = lanes[out_] + first * outputs_.size();
     alignas(64) std::array<float, block * value_count> apart;
-    float* const all = choice_.keeps_all_in_order() ? out : apart.data();
+    float* const all = outputs_.keeps_all_in_order() ? out : apart.data();
     describe(held, first, count, value, equity, leverage_, all);
-    choice_.apply(all, count, out);
+    outputs_.apply(all, count, out);
   }
 
   std::size_t assets_ = 1;
   float leverage_ = 1;
-  Choice choice_;
+  ChosenOutputs outputs_;
   Input<double> equity_, value_, point_value_, position_, price_, entry_price_, liquidation_price_;
   Input<std::int64_t> holding_time_;
   envrack::Output<float> out_;
@@ -165,4 +165,4 @@ class Account {
 
 }  // namespace
 
-ENVRACK_PLUGIN(Account)
+ENVRACK_PLUGIN(AccountFeature)

@@ -16,7 +16,7 @@ struct Summary {
 };
 
 template <class Auditor>
-class Entry {
+class AuditEntry {
  public:
   static const envrack_plugin* plugin() {
     static const envrack_component component = [] {

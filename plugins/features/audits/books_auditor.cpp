@@ -75,9 +75,10 @@ BooksAuditor::BooksAuditor(Setup& setup)
       charges_(optional_input<double>(setup, "charges")),
       position_value_(optional_input<double>(setup, "position_value")),
       unrealized_pnl_(optional_input<double>(setup, "unrealized_pnl")),
-      holdings_(setup.state<Holding>("holdings", symbols_.size())),
-      totals_(setup.state<Totals>("totals")),
-      tally_(setup.declare<Tally>({.name = "tally", .flags = flags::private_ | flags::kept})) {
+      holdings_(setup.state<RebuiltHolding>("holdings", symbols_.size())),
+      totals_(setup.state<EpisodeTotals>("totals")),
+      counts_(
+          setup.declare<AuditCounts>({.name = "tally", .flags = flags::private_ | flags::kept})) {
   const Table bars = trading::execution_bars(setup);
   highs_ = bars.values("high");
   lows_ = bars.values("low");
@@ -98,11 +99,11 @@ void BooksAuditor::reset(const Lanes& lanes) const {
 
 /// Starts again from the venue's own word.
 void BooksAuditor::take_up(const Lanes& lanes, std::size_t lane) const {
-  Totals& totals = lanes[totals_][lane];
+  EpisodeTotals& totals = lanes[totals_][lane];
   totals.realised = totals.equity = lanes[equity_][lane];
   totals.largest = std::max(totals.largest, std::abs(totals.equity));
   totals.bar = lanes[bar_][lane];
-  for (std::size_t asset = 0; Holding & held : holdings(lanes, lane)) {
+  for (std::size_t asset = 0; RebuiltHolding & held : holdings(lanes, lane)) {
     const double price = read(lanes, price_, lane, asset);
     held.quantity = read(lanes, position_, lane, asset);
     held.cost = held.quantity * read(lanes, entry_price_, lane, asset, price);
@@ -114,15 +115,15 @@ void BooksAuditor::take_up(const Lanes& lanes, std::size_t lane) const {
 
 void BooksAuditor::inspect(const Lanes& lanes, const envrack_value& events) const {
   const std::size_t lane = lanes.first();
-  Tally& tally = lanes[tally_][lane];
-  ++tally.steps;
-  Costs costs;
+  AuditCounts& counts = lanes[counts_][lane];
+  ++counts.steps;
+  StepCosts costs;
   for (const envrack_value* const* event = events.items; *event != nullptr; ++event) {
     if (is_booking((*event)->key)) book(lanes, **event, costs);
   }
-  if (tally.fills + tally.others > 0) return compare(lanes, costs);
+  if (counts.fills + counts.others > 0) return compare(lanes, costs);
   // So far this may be a venue that sends no events at all.
-  if (needs_event(lanes)) tally.silent.note(lanes);
+  if (needs_event(lanes)) counts.silent.note(lanes);
   bound_by_signals(lanes);
   take_up(lanes, lane);
 }
@@ -136,16 +137,16 @@ std::size_t BooksAuditor::asset_of(const Lanes& lanes, const envrack_value& even
 }
 
 /// A gain is taken against the average price, at the point value of the fill that takes it.
-void BooksAuditor::book(const Lanes& lanes, const envrack_value& event, Costs& costs) const {
+void BooksAuditor::book(const Lanes& lanes, const envrack_value& event, StepCosts& costs) const {
   const std::string_view name = event.key;
-  Totals& totals = lanes[totals_][lanes.first()];
-  Tally& tally = lanes[tally_][lanes.first()];
-  ++(name == "fill" ? tally.fills : tally.others);
+  EpisodeTotals& totals = lanes[totals_][lanes.first()];
+  AuditCounts& counts = lanes[counts_][lanes.first()];
+  ++(name == "fill" ? counts.fills : counts.others);
   if (name == "charge") {
     costs.charges += number(lanes, event, "amount");
     return;
   }
-  Holding& held = holdings(lanes, lanes.first())[asset_of(lanes, event)];
+  RebuiltHolding& held = holdings(lanes, lanes.first())[asset_of(lanes, event)];
   if (name == "split") {
     held.quantity *= number(lanes, event, "ratio");
     held.largest *= number(lanes, event, "ratio");
@@ -178,10 +179,10 @@ double BooksAuditor::best_price(std::size_t cell, double side) const {
 }
 
 void BooksAuditor::weigh_fill(const Lanes& lanes, const envrack_value& fill) const {
-  Tally& tally = lanes[tally_][lanes.first()];
+  AuditCounts& counts = lanes[counts_][lanes.first()];
   if (number(lanes, fill, "fee") < 0 &&
       has_cause(fill, {"market", "market_on_close", "stop", "stop_loss", "liquidation"})) {
-    tally.rebates.note(lanes);
+    counts.rebates.note(lanes);
   }
   // These take the price of another contract, or of a settlement.
   if (has_cause(fill, {"roll", "expiry", "delisting"})) return;
@@ -193,16 +194,16 @@ void BooksAuditor::weigh_fill(const Lanes& lanes, const envrack_value& fill) con
   const double side = number(lanes, fill, "quantity") > 0 ? 1 : -1;
   const double best =
       best_price(static_cast<std::size_t>(row) * width + asset_of(lanes, fill), side);
-  if (side * (best - number(lanes, fill, "price")) > 0) tally.bargains.note(lanes);
+  if (side * (best - number(lanes, fill, "price")) > 0) counts.bargains.note(lanes);
 }
 
-void BooksAuditor::compare(const Lanes& lanes, const Costs& costs) const {
+void BooksAuditor::compare(const Lanes& lanes, const StepCosts& costs) const {
   const std::size_t lane = lanes.first();
-  Totals& totals = lanes[totals_][lane];
+  EpisodeTotals& totals = lanes[totals_][lane];
   totals.realised -= costs.fees + costs.charges;
   double equity = totals.realised;
   double gross = 0;
-  for (std::size_t asset = 0; const Holding& held : holdings(lanes, lane)) {
+  for (std::size_t asset = 0; const RebuiltHolding& held : holdings(lanes, lane)) {
     const std::string name = symbols_.size() > 1 ? "position in " + symbols_[asset] : "position";
     require_equal(lanes, name, read(lanes, position_, lane, asset), held.quantity, held.largest);
     if (bans_shorts_ && held.quantity < -tolerance * held.largest) {
@@ -235,7 +236,7 @@ bool BooksAuditor::needs_event(const Lanes& lanes) const {
   const std::size_t lane = lanes.first();
   bool moved = (fees_ && lanes[fees_][lane] != 0) || (charges_ && lanes[charges_][lane] != 0) ||
                (filled_orders_ && lanes[filled_orders_][lane] != 0);
-  for (std::size_t asset = 0; const Holding& held : holdings(lanes, lane)) {
+  for (std::size_t asset = 0; const RebuiltHolding& held : holdings(lanes, lane)) {
     moved = moved || held.quantity != read(lanes, position_, lane, asset++);
   }
   return moved;
@@ -246,13 +247,13 @@ bool BooksAuditor::needs_event(const Lanes& lanes) const {
 void BooksAuditor::bound_by_signals(const Lanes& lanes) const {
   const std::size_t lane = lanes.first();
   const std::size_t width = symbols_.size();
-  const Totals& totals = lanes[totals_][lane];
+  const EpisodeTotals& totals = lanes[totals_][lane];
   const std::size_t row = trading::bar_row(lanes, bar_, lane, closes_.size() / width);
   const double fees = fees_ ? lanes[fees_][lane] : 0;
   bool traded = fees != 0 || (filled_orders_ && lanes[filled_orders_][lane] != 0);
   double expected = totals.realised - fees - (charges_ ? lanes[charges_][lane] : 0);
   double scale = totals.largest;
-  for (std::size_t asset = 0; const Holding& held : holdings(lanes, lane)) {
+  for (std::size_t asset = 0; const RebuiltHolding& held : holdings(lanes, lane)) {
     const std::size_t cell = row * width + asset;
     const double price = read(lanes, price_, lane, asset);
     const double change = read(lanes, position_, lane, asset) - held.quantity;
@@ -265,7 +266,7 @@ void BooksAuditor::bound_by_signals(const Lanes& lanes) const {
     expected += change * (price - best_price(cell, change > 0 ? 1 : -1)) * point;
   }
   if (traded && (!market_orders_only_ || lanes[bar_][lane] != totals.bar + 1)) return;
-  ++lanes[tally_][lane].bounded;
+  ++lanes[counts_][lane].bounded;
   const double stated = lanes[equity_][lane];
   const double excess = traded ? stated - expected : std::abs(stated - expected);
   if (excess <= tolerance * scale) return;
@@ -277,14 +278,14 @@ void BooksAuditor::bound_by_signals(const Lanes& lanes) const {
 /// Empty if there are none.
 std::string BooksAuditor::doubts(const Lanes& lanes) const {
   constexpr std::array kinds{
-      std::pair{&Tally::rebates, "took liquidity at a negative fee"},
-      std::pair{&Tally::bargains, "beat the best price of their bar by more than 1%"}};
+      std::pair{&AuditCounts::rebates, "took liquidity at a negative fee"},
+      std::pair{&AuditCounts::bargains, "beat the best price of their bar by more than 1%"}};
   std::string text;
   for (const auto& [kind, what] : kinds) {
     std::int64_t count = 0;
     std::string first;
     for (const std::size_t lane : lanes) {
-      const Doubt& doubt = lanes[tally_][lane].*kind;
+      const Doubt& doubt = lanes[counts_][lane].*kind;
       if (count == 0) first = first_time(lane, doubt);
       count += doubt.count;
     }
@@ -294,19 +295,19 @@ std::string BooksAuditor::doubts(const Lanes& lanes) const {
 }
 
 Summary BooksAuditor::conclude(const Lanes& lanes) const {
-  Tally all{};
+  AuditCounts all{};
   for (const std::size_t lane : lanes) {
-    const Tally& tally = lanes[tally_][lane];
-    all.steps += tally.steps;
-    all.fills += tally.fills;
-    all.others += tally.others;
-    all.silent.count += tally.silent.count;
-    all.bounded += tally.bounded;
+    const AuditCounts& counts = lanes[counts_][lane];
+    all.steps += counts.steps;
+    all.fills += counts.fills;
+    all.others += counts.others;
+    all.silent.count += counts.silent.count;
+    all.bounded += counts.bounded;
   }
   for (const std::size_t lane : lanes) {
-    const Tally& tally = lanes[tally_][lane];
-    if (tally.silent.count == 0 || all.fills + all.others == 0) continue;
-    throw Refusal(concat(first_time(lane, tally.silent),
+    const AuditCounts& counts = lanes[counts_][lane];
+    if (counts.silent.count == 0 || all.fills + all.others == 0) continue;
+    throw Refusal(concat(first_time(lane, counts.silent),
                          ": the venue traded or charged with no event, though "
                          "it sends them at other times; keep both with trading::Books"));
   }
@@ -333,5 +334,5 @@ Summary BooksAuditor::conclude(const Lanes& lanes) const {
 }  // namespace envrack::audits
 
 extern "C" ENVRACK_EXPORT const envrack_plugin* envrack_entry() {
-  return envrack::audits::Entry<envrack::audits::BooksAuditor>::plugin();
+  return envrack::audits::AuditEntry<envrack::audits::BooksAuditor>::plugin();
 }

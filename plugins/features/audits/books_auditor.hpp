@@ -12,7 +12,7 @@
 namespace envrack::audits {
 
 /// One symbol, as the events have left it.
-struct Holding {
+struct RebuiltHolding {
   double quantity;
   double cost;
   double largest;  // Of the episode's quantities, which sets the size of rounding errors.
@@ -20,7 +20,7 @@ struct Holding {
 };
 
 /// One episode of one lane.
-struct Totals {
+struct EpisodeTotals {
   double realised;  // The first equity, with all gains that were taken, less all costs.
   double largest;   // Of the episode's amounts.
   double equity;    // At the last close.
@@ -41,7 +41,7 @@ struct Doubt {
 };
 
 /// All episodes of one lane.
-struct Tally {
+struct AuditCounts {
   std::int64_t steps;
   std::int64_t fills;
   std::int64_t others;   // Charges and splits.
@@ -66,22 +66,22 @@ class BooksAuditor {
   Summary conclude(const Lanes& lanes) const;
 
  private:
-  struct Costs {
+  struct StepCosts {
     double fees = 0;
     double charges = 0;
   };
 
   void take_up(const Lanes& lanes, std::size_t lane) const;
-  void book(const Lanes& lanes, const envrack_value& event, Costs& costs) const;
+  void book(const Lanes& lanes, const envrack_value& event, StepCosts& costs) const;
   void weigh_fill(const Lanes& lanes, const envrack_value& fill) const;
-  void compare(const Lanes& lanes, const Costs& costs) const;
+  void compare(const Lanes& lanes, const StepCosts& costs) const;
   void bound_by_signals(const Lanes& lanes) const;
   double best_price(std::size_t cell, double side) const;
   std::string doubts(const Lanes& lanes) const;
   bool needs_event(const Lanes& lanes) const;
   std::size_t asset_of(const Lanes& lanes, const envrack_value& event) const;
 
-  std::span<Holding> holdings(const Lanes& lanes, std::size_t lane) const {
+  std::span<RebuiltHolding> holdings(const Lanes& lanes, std::size_t lane) const {
     return {lanes[holdings_] + lane * symbols_.size(), symbols_.size()};
   }
   /// `otherwise` stands for a signal that the venue lacks.
@@ -97,9 +97,9 @@ class BooksAuditor {
   Input<std::int64_t> bar_, filled_orders_;
   Input<double> price_, equity_, position_, entry_price_, point_value_, fees_, charges_;
   Input<double> position_value_, unrealized_pnl_;
-  Output<Holding> holdings_;
-  Output<Totals> totals_;
-  Output<Tally> tally_;
+  Output<RebuiltHolding> holdings_;
+  Output<EpisodeTotals> totals_;
+  Output<AuditCounts> counts_;
 };
 
 }  // namespace envrack::audits

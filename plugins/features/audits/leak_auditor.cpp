@@ -19,7 +19,7 @@ constexpr std::size_t most_compared = 256 * most_cells;
 constexpr std::size_t most_listed = 8;
 
 /// The cells' values at each bar that some lane has stood on.
-struct Record {
+struct Recording {
   std::map<std::size_t, std::size_t> places;  // By bar: its place in each series.
   std::vector<std::vector<float>> series;     // By cell.
 };
@@ -56,10 +56,10 @@ class LeakAuditor {
     cells_ = std::move(kept);
   }
 
-  Record open_scratch() const { return {{}, std::vector<std::vector<float>>(cells_.size())}; }
+  Recording open_scratch() const { return {{}, std::vector<std::vector<float>>(cells_.size())}; }
 
   void inspect(const Lanes& lanes, const envrack_value& /*events*/) const {
-    auto& record = lanes.scratch<Record>();
+    auto& record = lanes.scratch<Recording>();
     if (record.places.size() * cells_.size() >= most_recorded) return;
     const std::size_t bar = trading::bar_row(lanes, bar_, lanes.first(), ends_.size());
     if (!record.places.emplace(bar, record.places.size()).second) return;
@@ -71,7 +71,7 @@ class LeakAuditor {
   }
 
   Summary conclude(const Lanes& lanes) const {
-    const auto& record = lanes.scratch<Record>();
+    const auto& record = lanes.scratch<Recording>();
     std::vector<std::int64_t> times;
     std::vector<std::size_t> places;
     for (const auto& [bar, place] : record.places) {
@@ -159,5 +159,5 @@ class LeakAuditor {
 }  // namespace envrack::audits
 
 extern "C" ENVRACK_EXPORT const envrack_plugin* envrack_entry() {
-  return envrack::audits::Entry<envrack::audits::LeakAuditor>::plugin();
+  return envrack::audits::AuditEntry<envrack::audits::LeakAuditor>::plugin();
 }

@@ -32,14 +32,14 @@ constexpr const char* schema = R"json({"properties": {
   "undefined": {"type": ["number", "string"], "minimum": -1e38, "maximum": 1e38,
     "description": "The number to show for a value such as 0/0, or \"error\" to stop the run. Default: 0, with a notice."}}})json";
 
-class Formula {
+class FormulaFeature {
  public:
   static constexpr About about{.kind = Kind::feature,
                                .name = "formula",
                                .summary = "Expressions over any signals, other features included.",
                                .schema = schema};
 
-  explicit Formula(Setup& setup)
+  explicit FormulaFeature(Setup& setup)
       : low_(kit::number_or(setup.parameter("low"), -infinity)),
         high_(kit::number_or(setup.parameter("high"), infinity)) {
     if (low_ >= high_) throw Refusal("high", "it must be above `low`");
@@ -207,4 +207,4 @@ class Formula {
 }  // namespace
 }  // namespace envrack::features
 
-ENVRACK_PLUGIN(envrack::features::Formula)
+ENVRACK_PLUGIN(envrack::features::FormulaFeature)

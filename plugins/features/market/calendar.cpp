@@ -9,7 +9,7 @@
 #include <numbers>
 #include <utility>
 
-#include "reader.hpp"
+#include "table_reader.hpp"
 
 namespace envrack::market {
 namespace {
@@ -23,9 +23,7 @@ double hour(std::int64_t local) {
   const std::int64_t hours = kit::floor_divide(local, kit::hour);
   return static_cast<double>((hours % 24 + 24) % 24);
 }
-double day_of_week(std::int64_t local) {
-  return std::chrono::weekday(kit::date_of(local)).iso_encoding() - 1;
-}
+double day_of_week(std::int64_t local) { return static_cast<double>(kit::weekday_of(local)); }
 double weekend(std::int64_t local) { return day_of_week(local) >= 5 ? 1 : 0; }
 double day_of_month(std::int64_t local) { return static_cast<unsigned>(kit::date_of(local).day()); }
 double month(std::int64_t local) { return static_cast<unsigned>(kit::date_of(local).month()); }
@@ -52,7 +50,7 @@ constexpr std::array<std::pair<const char*, double (*)(std::int64_t)>, 12> outpu
 
 }  // namespace
 
-Calendar::Calendar(Setup& setup) {
+CalendarFeature::CalendarFeature(Setup& setup) {
   const Table bars = trading::execution_bars(setup);
   const kit::Zone zone = trading::zone_of(setup);
   std::vector<std::string> known;

@@ -3,11 +3,11 @@
 
 #include <envrack/plugin.hpp>
 
-#include "lookup.hpp"
+#include "per_bar_feature.hpp"
 
 namespace envrack::market {
 
-class Calendar : public Lookup {
+class CalendarFeature : public PerBarFeature {
  public:
   static constexpr About about{
       .kind = Kind::feature,
@@ -21,7 +21,7 @@ class Calendar : public Lookup {
     "description": "From time_of_day (0 to 1), hour, day_of_week (Monday is 0), weekend, day_of_month, month, and time_of_day, day_of_week or month with _sin or _cos."}
   }})json"};
 
-  explicit Calendar(Setup& setup);
+  explicit CalendarFeature(Setup& setup);
 };
 
 }  // namespace envrack::market

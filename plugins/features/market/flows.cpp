@@ -43,7 +43,7 @@ Flow::Totals Flow::over(std::int64_t time, std::int64_t span) const {
   return totals;
 }
 
-void add_trades(const Reader& trades, const Selection& rows, Flow& flow) {
+void add_trades(const TableReader& trades, const PickedRows& rows, Flow& flow) {
   const envrack_column* amount = trading::find_amount_column(trades.table());
   const envrack_column* side =
       kit::find_any_column(trades.table(), {"side", "taker_side", "aggressor"});

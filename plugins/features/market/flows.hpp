@@ -6,7 +6,7 @@
 #include <envrack/kit/growing.hpp>
 #include <vector>
 
-#include "reader.hpp"
+#include "table_reader.hpp"
 
 namespace envrack::market {
 
@@ -27,6 +27,6 @@ class Flow {
 };
 
 /// Adds each trade's amount: positive where the taker bought, and negative where the taker sold.
-void add_trades(const Reader& trades, const Selection& rows, Flow& flow);
+void add_trades(const TableReader& trades, const PickedRows& rows, Flow& flow);
 
 }  // namespace envrack::market

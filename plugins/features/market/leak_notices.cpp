@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <envrack/trading/leaks.hpp>
 
 namespace envrack::market {
 namespace {
@@ -32,7 +31,7 @@ bool are_traded_bars(const Setup& setup, const Table& table,
 }
 
 /// A column, and the ends of the bars at which the agent looks at it.
-struct Rows {
+struct ColumnView {
   std::span<const std::int64_t> clock;
   std::span<const std::int64_t> known_at;
   const std::function<double(std::size_t)>& value_in;
@@ -55,7 +54,7 @@ struct Sample {
 /// Takes runs of the rows that the agent sees, each with the first bar at whose end it does. It
 /// passes over up to `repeats` rows that change nothing. It reads each of those: a search that
 /// leapt ahead would choose rows by what came after them, and so find a leak of its own making.
-Sample sample_of(const Rows& rows, std::size_t size, std::size_t repeats) {
+Sample sample_of(const ColumnView& rows, std::size_t size, std::size_t repeats) {
   const std::size_t first = std::max<std::size_t>(rows.known_by(rows.clock.front()), 1) - 1;
   const std::size_t end = rows.known_by(rows.clock.back());
   const std::size_t runs = std::min(size / shortest_run, most_runs);
@@ -84,7 +83,7 @@ Sample sample_of(const Rows& rows, std::size_t size, std::size_t repeats) {
 
 }  // namespace
 
-LeakNotices::LeakNotices(Setup& setup, const Reader& reader,
+LeakNotices::LeakNotices(Setup& setup, const TableReader& reader,
                          const std::vector<const envrack_column*>& inputs)
     : clock_(reader.clock()), symbols_(reader.axis()) {
   if (clock_.empty() || are_traded_bars(setup, reader.table(), inputs)) return;
@@ -100,12 +99,9 @@ LeakNotices::LeakNotices(Setup& setup, const Reader& reader,
   every_ = (all + most_series - 1) / most_series;
   const std::size_t series = (all + every_ - 1) / every_;
   samples_ = std::min(all_samples / series, most_samples);
-  search_ = std::make_unique<trading::LeakSearch>(
-      setup,
-      trading::LeakSearch::Scope{series, samples_, clock_.back(), reader.table().period() == 0});
+  search_.emplace(setup, trading::LeakSearch::Scope{series, samples_, clock_.back(),
+                                                    reader.table().period() == 0});
 }
-
-LeakNotices::~LeakNotices() = default;
 
 void LeakNotices::examine(std::size_t symbol, const trading::WindowRows& rows) {
   for (std::size_t column = 0; search_ && column < labels_.size(); ++column) {
@@ -125,10 +121,10 @@ void LeakNotices::examine(std::span<const float> by_bar) {
 void LeakNotices::examine(std::size_t symbol, std::size_t column,
                           std::span<const std::int64_t> known_at,
                           const std::function<double(std::size_t)>& value_in) {
-  if ((column * symbols_.size() + symbol) % every_ != 0) return;
+  if (!search_ || (column * symbols_.size() + symbol) % every_ != 0) return;
   const trading::ObservedColumn observed{observation_, labels_[column], symbols_[symbol]};
   if (search_->is_intended(observed)) return;
-  const Rows rows{clock_, known_at, value_in};
+  const ColumnView rows{clock_, known_at, value_in};
   const Sample each = sample_of(rows, samples_, 0);
   search_->examine(observed, each.times, each.values);
   // A day's value that is repeated for every minute fills the sample with a few days.
@@ -151,7 +147,7 @@ std::vector<std::string> LeakNotices::notices() const {
   return all;
 }
 
-void notice_leaks(Setup& setup, const Reader& reader, std::span<const float> by_bar) {
+void notice_leaks(Setup& setup, const TableReader& reader, std::span<const float> by_bar) {
   LeakNotices leaks(setup, reader);
   leaks.examine(by_bar);
   for (const std::string& notice : leaks.notices()) setup.notice(notice);

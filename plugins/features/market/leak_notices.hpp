@@ -3,18 +3,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <envrack/trading/leaks.hpp>
 #include <envrack/trading/normalization.hpp>
 #include <functional>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "reader.hpp"
-
-namespace envrack::trading {
-class LeakSearch;
-}
+#include "table_reader.hpp"
 
 namespace envrack::market {
 
@@ -23,9 +20,8 @@ class LeakNotices {
  public:
   /// The feature must have declared its main output, whose last axis names its columns.
   /// `inputs` are those of the table's columns that it comes from, if the feature can tell.
-  LeakNotices(Setup& setup, const Reader& reader,
+  LeakNotices(Setup& setup, const TableReader& reader,
               const std::vector<const envrack_column*>& inputs = {});
-  ~LeakNotices();
 
   /// One symbol of a window.
   void examine(std::size_t symbol, const trading::WindowRows& rows);
@@ -46,10 +42,10 @@ class LeakNotices {
   std::size_t samples_ = 0;
   std::size_t every_ = 1;  // Of so many symbols, one is examined.
   bool live_ = false;
-  std::unique_ptr<trading::LeakSearch> search_;  // Null if there is nothing to look for.
+  std::optional<trading::LeakSearch> search_;  // Empty if there is nothing to look for.
 };
 
 /// All of that, for an observation that is given whole at each of the env's bars.
-void notice_leaks(Setup& setup, const Reader& reader, std::span<const float> by_bar);
+void notice_leaks(Setup& setup, const TableReader& reader, std::span<const float> by_bar);
 
 }  // namespace envrack::market

@@ -9,7 +9,7 @@
 
 #include "flows.hpp"
 #include "leak_notices.hpp"
-#include "reader.hpp"
+#include "table_reader.hpp"
 
 namespace envrack::market {
 namespace {
@@ -28,23 +28,23 @@ constexpr std::array reading_names{
 // clang-format on
 
 /// All zero where a level is not there.
-struct Quote {
+struct LevelSide {
   double price = 0;
   double amount = 0;
 };
 
 struct Level {
-  Quote bid, ask;
+  LevelSide bid, ask;
 
   bool two_sided() const { return bid.amount > 0 && ask.amount > 0; }
   bool is_crossed() const { return two_sided() && bid.price >= ask.price; }
 };
 
 /// The snapshots of one symbol, by their rows in the table.
-class Book {
+class Snapshots {
  public:
-  Book(const Reader& reader, const std::vector<trading::BookLevel>& names, double price_scale,
-       std::size_t place)
+  Snapshots(const TableReader& reader, const std::vector<trading::BookLevel>& names,
+            double price_scale, std::size_t place)
       : price_scale_(price_scale), place_(place) {
     for (const trading::BookLevel& level : names) {
       for (const auto& name :
@@ -76,12 +76,12 @@ class Book {
 
  private:
   /// Tardis leaves a missing level blank, and LOBSTER gives it a dummy price and no size.
-  Quote quote(std::size_t row, std::size_t column) const {
+  LevelSide quote(std::size_t row, std::size_t column) const {
     const auto value = [&](const envrack_column& of) {
       return number_at(of.values, of.type, row * of.width + (of.width > 1 ? place_ : 0));
     };
-    const Quote found{value(*columns_[column]) * price_scale_, value(*columns_[column + 1])};
-    return found.price > 0 && found.amount > 0 ? found : Quote{};
+    const LevelSide found{value(*columns_[column]) * price_scale_, value(*columns_[column + 1])};
+    return found.price > 0 && found.amount > 0 ? found : LevelSide{};
   }
 
   double price_scale_;
@@ -90,7 +90,7 @@ class Book {
 };
 
 /// Fills what one snapshot tells: the readings, and from `levels` on four values a level.
-void read_snapshot(const Book& book, std::size_t row, std::vector<double>& readings) {
+void read_snapshot(const Snapshots& book, std::size_t row, std::vector<double>& readings) {
   const Level best = book.level(row, 0);
   readings[empty] = best.two_sided() ? 0 : 1;
   readings[crossed] = best.is_crossed() ? 1 : 0;
@@ -103,7 +103,7 @@ void read_snapshot(const Book& book, std::size_t row, std::vector<double>& readi
     readings[relative_spread] = readings[spread] / readings[mid];
     readings[relative_microprice] = (readings[microprice] - readings[mid]) / readings[mid];
   }
-  const auto from_mid = [&](const Quote& quote) {
+  const auto from_mid = [&](const LevelSide& quote) {
     return best.two_sided() && quote.amount > 0 ? (quote.price - readings[mid]) / readings[mid] : 0;
   };
   for (std::size_t depth = 0; depth < book.depth(); ++depth) {
@@ -134,11 +134,11 @@ std::vector<trading::BookLevel> read_levels(const Setup& setup, const Table& tab
 }
 
 /// The chosen readings, with `levels` spelt out.
-struct Outputs {
+struct ChosenReadings {
   std::vector<std::size_t> places;
   std::vector<std::string> names;
 
-  Outputs(const Value& list, std::size_t depth) {
+  ChosenReadings(const Value& list, std::size_t depth) {
     for (const std::size_t place : choose(list, {reading_names.begin(), reading_names.end()})) {
       constexpr std::array parts{"bid_price_", "bid_amount_", "ask_price_", "ask_amount_"};
       for (std::size_t i = 0; i < (place == levels ? 4 * depth : 1); ++i) {
@@ -154,7 +154,7 @@ struct Outputs {
 };
 
 /// What has been read of one symbol.
-struct Seen {
+struct SymbolSeen {
   kit::Growing<std::size_t> rows;
   kit::Growing<std::int64_t> known_at;
   Level best;  // The newest that was sound.
@@ -162,36 +162,36 @@ struct Seen {
 };
 
 /// The outputs at each bar, as far as they have been computed.
-struct Shown {
-  Reader::Progress done, trades_done;
-  std::vector<Seen> symbols;
+struct BookRows {
+  TableReader::Progress done, trades_done;
+  std::vector<SymbolSeen> symbols;
   kit::Growing<float> rows;
   std::int64_t warm = std::numeric_limits<std::int64_t>::max();
   std::size_t flawed = 0;
 };
 
-struct Viewer {
-  const Reader& reader;
-  const Reader* trades;  // Or null.
+struct BookRowMaker {
+  const TableReader& reader;
+  const TableReader* trades;  // Or null.
   const std::vector<trading::BookLevel>& columns;
-  const Outputs& outputs;
+  const ChosenReadings& outputs;
   std::int64_t span;
   double price_scale;
 
-  bool extend(Shown& shown) const {
+  bool extend(BookRows& shown) const {
     if (reader.has_late_rows(shown.done)) return false;
     if (trades != nullptr && trades->has_late_rows(shown.trades_done)) return false;
     const auto clock = reader.clock().subspan(shown.done.bars);
-    const Reader::NewRows snapshots(reader, shown.done);
-    std::optional<Reader::NewRows> new_trades;
+    const TableReader::NewRows snapshots(reader, shown.done);
+    std::optional<TableReader::NewRows> new_trades;
     if (trades != nullptr) new_trades.emplace(*trades, shown.trades_done);
     const std::size_t width = outputs.places.size();
     shown.symbols.resize(reader.symbol_count());
     shown.rows.append(clock.size() * reader.symbol_count() * width, [&](float* rows) {
       for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
-        Seen& seen = shown.symbols[symbol];
-        const Selection added = snapshots.of(symbol);
-        const Book book(reader, columns, price_scale, added.place);
+        SymbolSeen& seen = shown.symbols[symbol];
+        const PickedRows added = snapshots.of(symbol);
+        const Snapshots book(reader, columns, price_scale, added.place);
         take_in(book, added, seen, shown);
         if (new_trades) add_trades(*trades, new_trades->of(symbol), seen.takers);
         show(book, seen, clock, rows + symbol * width);
@@ -201,7 +201,8 @@ struct Viewer {
     return true;
   }
 
-  void take_in(const Book& book, const Selection& added, Seen& seen, Shown& shown) const {
+  void take_in(const Snapshots& book, const PickedRows& added, SymbolSeen& seen,
+               BookRows& shown) const {
     seen.rows.append(added.rows);
     seen.known_at.append(added.known_at);
     if (!seen.known_at.empty()) shown.warm = std::min(shown.warm, seen.known_at[0]);
@@ -214,7 +215,7 @@ struct Viewer {
     }
   }
 
-  void show(const Book& book, const Seen& seen, std::span<const std::int64_t> clock,
+  void show(const Snapshots& book, const SymbolSeen& seen, std::span<const std::int64_t> clock,
             float* row) const {
     std::vector<double> readings;
     for (const std::int64_t time : clock) {
@@ -237,10 +238,10 @@ struct Viewer {
 
 }  // namespace
 
-OrderBook::OrderBook(Setup& setup) {
-  const Reader reader(setup, "table");
+OrderBookFeature::OrderBookFeature(Setup& setup) {
+  const TableReader reader(setup, "table");
   const std::vector<trading::BookLevel> columns = read_levels(setup, reader.table());
-  const Outputs outputs(setup.parameter("outputs"), columns.size());
+  const ChosenReadings outputs(setup.parameter("outputs"), columns.size());
   const std::int64_t span =
       kit::optional_duration(setup.parameter("span")).value_or(reader.execution_period());
   if (span == 0) throw Refusal("span", "it must be above zero; try 10s");
@@ -249,16 +250,16 @@ OrderBook::OrderBook(Setup& setup) {
         "trades",
         "the table `trades` and the output trade_flow_imbalance go together; give both or neither");
   }
-  std::optional<Reader> trades;
+  std::optional<TableReader> trades;
   if (outputs.has(trade_flow_imbalance)) trades.emplace(setup, "trades", &reader);
   declare(setup, concat("The order book in table '", reader.table().name(), "'"), reader.axis(),
           outputs.names);
 
-  const Viewer viewer{reader,  trades ? &*trades : nullptr,
-                      columns, outputs,
-                      span,    setup.parameter("price_scale").number()};
-  const auto& shown = kit::precompute<Shown>(setup, "outputs", {},
-                                             [&](Shown& so_far) { return viewer.extend(so_far); });
+  const BookRowMaker maker{reader,  trades ? &*trades : nullptr,
+                           columns, outputs,
+                           span,    setup.parameter("price_scale").number()};
+  const auto& shown = kit::precompute<BookRows>(
+      setup, "outputs", {}, [&](BookRows& so_far) { return maker.extend(so_far); });
   notice_leaks(setup, reader, shown.rows);
   by_bar_.set(shown.rows);
   setup.warm_at(shown.warm);

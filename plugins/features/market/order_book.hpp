@@ -3,7 +3,7 @@
 
 #include <envrack/plugin.hpp>
 
-#include "lookup.hpp"
+#include "per_bar_feature.hpp"
 #include "schema.hpp"
 
 namespace envrack::market {
@@ -26,7 +26,7 @@ inline constexpr auto order_book_schema = joined(R"json({
   )json",
                                                  reader_parameters);
 
-class OrderBook : public Lookup {
+class OrderBookFeature : public PerBarFeature {
  public:
   static constexpr About about{
       .kind = Kind::feature,
@@ -34,7 +34,7 @@ class OrderBook : public Lookup {
       .summary = "Mid, spread, microprice, imbalances and top levels, from level-2 snapshots.",
       .schema = order_book_schema.data()};
 
-  explicit OrderBook(Setup& setup);
+  explicit OrderBookFeature(Setup& setup);
 };
 
 }  // namespace envrack::market

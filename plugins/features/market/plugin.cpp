@@ -5,5 +5,5 @@
 
 namespace market = envrack::market;
 
-ENVRACK_PLUGIN(market::Window, market::Indicators, market::Sentiment, market::OrderBook,
-               market::Calendar)
+ENVRACK_PLUGIN(market::WindowFeature, market::IndicatorsFeature, market::SentimentFeature,
+               market::OrderBookFeature, market::CalendarFeature)

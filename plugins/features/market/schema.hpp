@@ -7,7 +7,7 @@ namespace envrack::market {
 
 using kit::joined;
 
-/// What a Reader takes. It ends a schema's "properties", and the schema.
+/// What a TableReader takes. It ends a schema's "properties", and the schema.
 inline constexpr char reader_parameters[] = R"json(
   "delay": {"type": ["string", "integer"],
     "description": "How long after a row is complete it may be used. Default: 0, but a table stamped only with dates needs it."},

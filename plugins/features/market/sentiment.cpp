@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "leak_notices.hpp"
-#include "reader.hpp"
+#include "table_reader.hpp"
 
 namespace envrack::market {
 namespace {
@@ -15,12 +15,12 @@ enum : std::size_t { value, fresh, age_days, recent, mean, count, sum, reading_c
 using Readings = std::array<double, reading_count>;
 
 /// One symbol's rows, taken in as time moves forward.
-class Feed {
+class ScoreHistory {
  public:
-  Feed(std::optional<std::int64_t> half_life, std::optional<std::int64_t> max_age)
+  ScoreHistory(std::optional<std::int64_t> half_life, std::optional<std::int64_t> max_age)
       : half_life_(half_life), max_age_(max_age) {}
 
-  void add(const Selection& rows, const envrack_column& column) {
+  void add(const PickedRows& rows, const envrack_column& column) {
     for (std::size_t i = 0; i < rows.rows.size(); ++i) {
       const double score = rows.value(column, i);
       if (rows.present[i] == 0 || std::isnan(score)) continue;
@@ -66,16 +66,16 @@ class Feed {
 };
 
 /// The readings at each bar, as far as they have been taken.
-struct Taken {
-  Reader::Progress done;
-  std::vector<Feed> feeds;  // By symbol.
+struct SentimentRows {
+  TableReader::Progress done;
+  std::vector<ScoreHistory> histories;  // By symbol.
   kit::Growing<float> rows;
 };
 
 }  // namespace
 
-Sentiment::Sentiment(Setup& setup) {
-  const Reader reader(setup, "table");
+SentimentFeature::SentimentFeature(Setup& setup) {
+  const TableReader reader(setup, "table");
   const envrack_column& column = reader.numbers(setup.parameter("column").text(), "column");
   const auto half_life = kit::optional_duration(setup.parameter("half_life"));
   if (half_life == 0) throw Refusal("half_life", "it must be above zero; try 6h");
@@ -99,31 +99,32 @@ Sentiment::Sentiment(Setup& setup) {
           reader.axis(), names, reader.find_column("close") == nullptr ? flags::level_free : 0);
 
   const std::size_t width = reader.symbol_count() * chosen.size();
-  const auto take = [&](Feed& feed, std::span<const std::int64_t> clock, float* row) {
+  const auto take = [&](ScoreHistory& history, std::span<const std::int64_t> clock, float* row) {
     for (const std::int64_t time : clock) {
-      const Readings readings = feed.at(time);
+      const Readings readings = history.at(time);
       for (std::size_t i = 0; i < chosen.size(); ++i) {
         row[i] = trading::to_observed(readings[chosen[i]], names[i], time);
       }
       row += width;
     }
   };
-  const auto& taken = kit::precompute<Taken>(setup, "readings", {}, [&](Taken& so_far) {
-    if (reader.has_late_rows(so_far.done)) return false;
-    const auto clock = reader.clock().subspan(so_far.done.bars);
-    const Reader::NewRows added(reader, so_far.done);
-    so_far.feeds.resize(reader.symbol_count(), {half_life, reader.max_age()});
-    for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
-      so_far.feeds[symbol].add(added.of(symbol), column);
-    }
-    so_far.rows.append(clock.size() * width, [&](float* rows) {
-      for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
-        take(so_far.feeds[symbol], clock, rows + symbol * chosen.size());
-      }
-    });
-    if (!reader.is_live()) so_far.feeds = {};
-    return true;
-  });
+  const auto& taken =
+      kit::precompute<SentimentRows>(setup, "readings", {}, [&](SentimentRows& so_far) {
+        if (reader.has_late_rows(so_far.done)) return false;
+        const auto clock = reader.clock().subspan(so_far.done.bars);
+        const TableReader::NewRows added(reader, so_far.done);
+        so_far.histories.resize(reader.symbol_count(), {half_life, reader.max_age()});
+        for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
+          so_far.histories[symbol].add(added.of(symbol), column);
+        }
+        so_far.rows.append(clock.size() * width, [&](float* rows) {
+          for (std::size_t symbol = 0; symbol < reader.symbol_count(); ++symbol) {
+            take(so_far.histories[symbol], clock, rows + symbol * chosen.size());
+          }
+        });
+        if (!reader.is_live()) so_far.histories = {};
+        return true;
+      });
   notice_leaks(setup, reader, taken.rows);
   by_bar_.set(taken.rows);
 }

@@ -3,7 +3,7 @@
 
 #include <envrack/plugin.hpp>
 
-#include "lookup.hpp"
+#include "per_bar_feature.hpp"
 #include "schema.hpp"
 
 namespace envrack::market {
@@ -19,7 +19,7 @@ inline constexpr auto sentiment_schema = joined(R"json({
   )json",
                                                 reader_parameters);
 
-class Sentiment : public Lookup {
+class SentimentFeature : public PerBarFeature {
  public:
   static constexpr About about{
       .kind = Kind::feature,
@@ -28,7 +28,7 @@ class Sentiment : public Lookup {
           "The newest knowable value of a side table, or a time-decayed mean of scored news.",
       .schema = sentiment_schema.data()};
 
-  explicit Sentiment(Setup& setup);
+  explicit SentimentFeature(Setup& setup);
 };
 
 }  // namespace envrack::market

@@ -13,9 +13,9 @@ namespace {
 using kit::concat;
 using trading::Normalization;
 
-constexpr std::size_t most_tracks = 1'000'000;
+constexpr std::size_t most_followed = 1'000'000;
 
-/// The rows of one track that a window shows, oldest first.
+/// The rows of one followed number that a window shows, oldest first.
 struct ShownRows {
   std::span<const double> ring;
   std::size_t before;  // The place of the row before the oldest.
@@ -122,7 +122,7 @@ SignalWindow::SignalWindow(Setup& setup)
   }
   read_signals(setup);
   out_ = setup.observation(lay_out(setup));
-  past_ = setup.state<double>("past", tracks_.size() * (length_ + 1));
+  past_ = setup.state<double>("past", followed_.size() * (length_ + 1));
   steps_ = setup.state<std::int64_t>("steps");
 }
 
@@ -133,13 +133,13 @@ void SignalWindow::read_signals(const Setup& setup) {
   if (one.exists()) signals_.emplace_back(setup, one.text(), "signal");
   std::size_t numbers = one.exists() ? signals_[0].size() : 0;
   for (const Value& item : several.items()) {
-    if (numbers > most_tracks) break;
+    if (numbers > most_followed) break;
     numbers +=
         signals_.emplace_back(setup, item.text(), concat("signals.", signals_.size())).size();
   }
-  if (numbers <= most_tracks) return;
+  if (numbers <= most_followed) return;
   (one.exists() ? one : several)
-      .refuse(concat("a step has more numbers than the limit of ", most_tracks,
+      .refuse(concat("a step has more numbers than the limit of ", most_followed,
                      "; choose a part in square brackets"));
 }
 
@@ -173,17 +173,17 @@ Signal SignalWindow::lay_out(const Setup& setup) {
   const bool by_symbol = symbols.size() > 1 && std::ranges::all_of(signals_, [&](const auto& one) {
                            return !one.layout().labels.empty() && one.layout().labels[0] == symbols;
                          });
-  const std::size_t sheets = by_symbol ? symbols.size() : 1;
-  for (const kit::Selection& signal : signals_) columns_ += signal.size() / sheets;
+  const std::size_t symbol_count = by_symbol ? symbols.size() : 1;
+  for (const kit::Selection& signal : signals_) columns_ += signal.size() / symbol_count;
 
   std::vector<std::string> labels;
   std::uint32_t inherited = flags::level_free;
   for (std::size_t index = 0; index < signals_.size(); ++index) {
     const kit::Selection& signal = signals_[index];
-    const std::size_t own = signal.size() / sheets;
+    const std::size_t own = signal.size() / symbol_count;
     for (std::size_t element = 0; element < signal.size(); ++element) {
       const std::size_t place = element / own * length_ * columns_ + labels.size() + element % own;
-      tracks_.push_back({index, element, place, methods[index]});
+      followed_.push_back({index, element, place, methods[index]});
     }
     const auto names = column_labels(signal, by_symbol ? 1 : 0, signals_.size() == 1);
     labels.insert(labels.end(), names.begin(), names.end());
@@ -195,7 +195,7 @@ Signal SignalWindow::lay_out(const Setup& setup) {
                .shape = {length_, columns_},
                .labels = {{}, labels}};
   if (by_symbol) {
-    shown.shape.insert(shown.shape.begin(), sheets);
+    shown.shape.insert(shown.shape.begin(), symbol_count);
     shown.labels.insert(shown.labels.begin(), symbols);
   }
   return shown;
@@ -213,10 +213,10 @@ void SignalWindow::ready(Setup& setup) {
 
 void SignalWindow::reset(const Lanes& lanes) const {
   for (const std::size_t lane : lanes) {
-    for (std::size_t k = 0; k < tracks_.size(); ++k) {
-      const Track& track = tracks_[k];
+    for (std::size_t k = 0; k < followed_.size(); ++k) {
+      const FollowedNumber& number = followed_[k];
       std::ranges::fill(ring(lanes, lane, k),
-                        signals_[track.signal].read(lanes, lane, track.element));
+                        signals_[number.signal].read(lanes, lane, number.element));
     }
   }
 }
@@ -224,15 +224,15 @@ void SignalWindow::reset(const Lanes& lanes) const {
 void SignalWindow::step(const Lanes& lanes) const {
   for (const std::size_t lane : lanes) {
     const std::size_t newest = static_cast<std::size_t>(++lanes[steps_][lane]) % (length_ + 1);
-    for (std::size_t k = 0; k < tracks_.size(); ++k) {
-      const Track& track = tracks_[k];
-      ring(lanes, lane, k)[newest] = signals_[track.signal].read(lanes, lane, track.element);
+    for (std::size_t k = 0; k < followed_.size(); ++k) {
+      const FollowedNumber& number = followed_[k];
+      ring(lanes, lane, k)[newest] = signals_[number.signal].read(lanes, lane, number.element);
     }
   }
 }
 
 void SignalWindow::observe(const Lanes& lanes) const {
-  const std::size_t size = length_ * tracks_.size();
+  const std::size_t size = length_ * followed_.size();
   for (const std::size_t lane : lanes) {
     const auto steps = static_cast<std::size_t>(lanes[steps_][lane]);
     const std::size_t rows = pads_with_zeros_ ? std::min(steps, length_ - 1) + 1 : length_;
@@ -240,8 +240,8 @@ void SignalWindow::observe(const Lanes& lanes) const {
     float* out = lanes[out_] + lane * size;
     if (rows < length_) std::fill_n(out, size, 0.0F);
     out += (length_ - rows) * columns_;
-    for (std::size_t k = 0; k < tracks_.size(); ++k) {
-      show(tracks_[k].method, {ring(lanes, lane, k), before, rows}, out + tracks_[k].place,
+    for (std::size_t k = 0; k < followed_.size(); ++k) {
+      show(followed_[k].method, {ring(lanes, lane, k), before, rows}, out + followed_[k].place,
            columns_);
     }
   }

@@ -32,7 +32,7 @@ class SignalWindow {
 
  private:
   /// One number that is followed through time.
-  struct Track {
+  struct FollowedNumber {
     std::size_t signal;
     std::size_t element;
     std::size_t place;  // Of its oldest row, in a lane's observation.
@@ -44,16 +44,16 @@ class SignalWindow {
   void read_signals(const Setup& setup);
   std::vector<trading::Normalization> read_methods(const Value& given) const;
   Signal lay_out(const Setup& setup);
-  /// A track's values in one lane. They go round, and one more than is shown gives the oldest
+  /// One number's values in one lane. They go round, and one more than is shown gives the oldest
   /// row's return.
-  std::span<double> ring(const Lanes& lanes, std::size_t lane, std::size_t track) const {
-    return {lanes[past_] + (lane * tracks_.size() + track) * (length_ + 1), length_ + 1};
+  std::span<double> ring(const Lanes& lanes, std::size_t lane, std::size_t number) const {
+    return {lanes[past_] + (lane * followed_.size() + number) * (length_ + 1), length_ + 1};
   }
 
   std::size_t length_;
   bool pads_with_zeros_;
   std::vector<kit::Selection> signals_;
-  std::vector<Track> tracks_;
+  std::vector<FollowedNumber> followed_;
   std::size_t columns_ = 0;
   Output<double> past_;
   Output<std::int64_t> steps_;  // Since the reset, or the swap that brought this feature in.

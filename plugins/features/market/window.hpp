@@ -47,7 +47,7 @@ inline constexpr auto indicators_schema =
   )json",
            window_parameters, trading::corporate_actions_parameter, ",", reader_parameters);
 
-class Window {
+class WindowFeature {
  public:
   static constexpr About about{.kind = Kind::feature,
                                .name = "window",
@@ -56,7 +56,7 @@ class Window {
                                    "last steps of signals, oldest first.",
                                .schema = window_schema.data()};
 
-  explicit Window(Setup& setup);
+  explicit WindowFeature(Setup& setup);
 
   void ready(Setup& setup) {
     if (signals_) signals_->ready(setup);
@@ -71,25 +71,27 @@ class Window {
     signals_ ? signals_->observe(lanes) : observe_spaced(lanes, 0);
   }
   /// The host calls it only for a table's window, whose values are sure to be finite.
-  void observe_spaced(const Lanes& lanes, std::size_t stride) const;
+  void observe_spaced(const Lanes& lanes, std::size_t stride) const {
+    windows_.observe(lanes, stride);
+  }
 
  protected:
   /// `length` 0 gives the newest row, with no axis of rows.
-  Window(Setup& setup, const std::string& names_parameter, std::size_t length);
+  WindowFeature(Setup& setup, const std::string& names_parameter, std::size_t length);
 
  private:
   std::optional<SignalWindow> signals_;  // If it is there, no table is read.
   trading::Windows windows_;
 };
 
-class Indicators : public Window {
+class IndicatorsFeature : public WindowFeature {
  public:
   static constexpr About about{.kind = Kind::feature,
                                .name = "indicators",
                                .summary = "Technical indicators by name, with TA-Lib's formulas.",
                                .schema = indicators_schema.data()};
 
-  explicit Indicators(Setup& setup) : Window(setup, "names", 0) {}
+  explicit IndicatorsFeature(Setup& setup) : WindowFeature(setup, "names", 0) {}
 };
 
 }  // namespace envrack::market

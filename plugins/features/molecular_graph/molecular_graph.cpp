@@ -2,7 +2,7 @@
 #include <envrack/conformer/molecules.hpp>
 #include <envrack/envrack.hpp>
 
-#include "frame.hpp"
+#include "principal_axes.hpp"
 
 namespace envrack::conformer {
 namespace {
@@ -169,7 +169,7 @@ class MolecularGraph {
   }
 
   void place(const Graph& graph, const double* coordinates, float* row) const {
-    const Frame frame(coordinates, graph.atoms);
+    const PrincipalAxes frame(coordinates, graph.atoms);
     for (const std::size_t atom : graph.atoms) {
       const Vector at = frame.locate(point(coordinates, atom));
       row += node_width_;

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <envrack/plugin.hpp>
 
-#include "calendar.hpp"
+#include "year_length.hpp"
 
 namespace performance {
 namespace {
@@ -52,11 +52,10 @@ double periods_per_year(Setup& setup) {
   if (!bars || bars->stamps().empty() || bars->stamps().front() == bars->stamps().back()) {
     given.refuse("the env has no execution bars to infer it from; give it, such as 252 for days");
   }
-  const Calendar calendar = infer_calendar(bars->stamps());
-  setup.notice(envrack::kit::concat("ratios assume ", calendar.periods_per_year,
-                                    " periods a year (", calendar.reason,
-                                    "); set periods_per_year to change that"));
-  return calendar.periods_per_year;
+  const YearLength year = infer_year_length(bars->stamps());
+  setup.notice(envrack::kit::concat("ratios assume ", year.periods_per_year, " periods a year (",
+                                    year.reason, "); set periods_per_year to change that"));
+  return year.periods_per_year;
 }
 
 class Performance {

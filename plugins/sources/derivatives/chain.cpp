@@ -45,7 +45,7 @@ std::vector<double> rights_of(const envrack_column& column) {
 }  // namespace
 
 Chain::Chain(Setup& setup)
-    : table_(history(setup, "chain")),
+    : table_(finished_table(setup, "chain")),
       delay_(trading::read_delay(table_, setup.parameter("delay"))) {
   const envrack_column& kinds = column_for(setup, table_, "right", ENVRACK_I32, "text");
   const std::vector<double> rights = rights_of(kinds);
@@ -71,17 +71,17 @@ Chain::Chain(Setup& setup)
   }
 }
 
-std::span<const Quote> Chain::between(std::int64_t from, std::int64_t to) const {
+std::span<const OptionQuote> Chain::between(std::int64_t from, std::int64_t to) const {
   const auto after = [&](std::int64_t time) {
     return std::partition_point(quotes_.begin(), quotes_.end(),
-                                [&](const Quote& quote) { return quote.known_at <= time; });
+                                [&](const OptionQuote& quote) { return quote.known_at <= time; });
   };
   return {after(from), after(to)};
 }
 
-const Quote* Chain::find(std::span<const Quote> quotes, const Contract& contract) {
-  const Quote* newest = nullptr;
-  for (const Quote& quote : quotes) {
+const OptionQuote* Chain::find(std::span<const OptionQuote> quotes, const Contract& contract) {
+  const OptionQuote* newest = nullptr;
+  for (const OptionQuote& quote : quotes) {
     if (newest != nullptr && quote.contract == contract && quote.known_at == newest->known_at &&
         (quote.bid != newest->bid || quote.ask != newest->ask)) {
       throw Refusal("chain", concat("it has two different quotes for the ",
@@ -94,14 +94,14 @@ const Quote* Chain::find(std::span<const Quote> quotes, const Contract& contract
   return newest;
 }
 
-std::optional<Contract> Chain::nearest(std::span<const Quote> quotes, const Contract& wanted,
+std::optional<Contract> Chain::nearest(std::span<const OptionQuote> quotes, const Contract& wanted,
                                        std::int64_t now) {
   const auto distance = [&](const Contract& contract) {
     return std::tuple(contract.expiry < wanted.expiry, std::abs(contract.expiry - wanted.expiry),
                       std::abs(contract.strike - wanted.strike));
   };
   std::optional<Contract> best;
-  for (const Quote& quote : quotes) {
+  for (const OptionQuote& quote : quotes) {
     if (quote.contract.right != wanted.right || quote.contract.expiry <= now) continue;
     if (!best || distance(quote.contract) < distance(*best)) best = quote.contract;
   }

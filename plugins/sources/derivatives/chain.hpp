@@ -17,7 +17,7 @@ struct Contract {
   bool operator==(const Contract&) const = default;
 };
 
-struct Quote {
+struct OptionQuote {
   std::int64_t known_at;
   Contract contract;
   double bid;
@@ -30,14 +30,14 @@ class Chain {
   explicit Chain(Setup& setup);
 
   /// The quotes that became known after `from`, up to `to`, oldest first.
-  std::span<const Quote> between(std::int64_t from, std::int64_t to) const;
+  std::span<const OptionQuote> between(std::int64_t from, std::int64_t to) const;
 
   /// The newest quote for a contract among `quotes`, or null.
-  static const Quote* find(std::span<const Quote> quotes, const Contract& contract);
+  static const OptionQuote* find(std::span<const OptionQuote> quotes, const Contract& contract);
   /// Of the first expiry that is no earlier than the one wanted, or else of the last that is after
   /// `now`, the contract with the nearest strike.
-  static std::optional<Contract> nearest(std::span<const Quote> quotes, const Contract& wanted,
-                                         std::int64_t now);
+  static std::optional<Contract> nearest(std::span<const OptionQuote> quotes,
+                                         const Contract& wanted, std::int64_t now);
 
   /// The distinct times of the quotes, and the underlying's price at each.
   void snapshots(const Setup& setup, std::vector<std::int64_t>& times,
@@ -46,7 +46,7 @@ class Chain {
  private:
   Table table_;
   std::int64_t delay_;
-  std::vector<Quote> quotes_;
+  std::vector<OptionQuote> quotes_;
 };
 
 }  // namespace envrack::derivatives

@@ -6,7 +6,7 @@
 namespace envrack::derivatives {
 namespace {
 
-struct FrontMonth {
+struct FrontMonthSource {
   static constexpr About about{
       .kind = Kind::source,
       .name = "front_month",
@@ -21,10 +21,10 @@ struct FrontMonth {
           "description": "Scale later prices so that a roll leaves no jump. This is for features, not for trading on."}
       }})"};
 
-  explicit FrontMonth(Setup& setup) { publish_front_month(setup); }
+  explicit FrontMonthSource(Setup& setup) { publish_front_month(setup); }
 };
 
-struct Options {
+struct OptionsSource {
   static constexpr About about{
       .kind = Kind::source,
       .name = "options",
@@ -68,10 +68,10 @@ struct Options {
           }}
       }})"};
 
-  explicit Options(Setup& setup) { publish_options(setup); }
+  explicit OptionsSource(Setup& setup) { publish_options(setup); }
 };
 
 }  // namespace
 }  // namespace envrack::derivatives
 
-ENVRACK_PLUGIN(envrack::derivatives::FrontMonth, envrack::derivatives::Options)
+ENVRACK_PLUGIN(envrack::derivatives::FrontMonthSource, envrack::derivatives::OptionsSource)

@@ -33,7 +33,7 @@ std::vector<Future> read_contracts(const Setup& setup, const Table& bars) {
 }  // namespace
 
 void publish_front_month(Setup& setup) {
-  const Table bars = history(setup, "table");
+  const Table bars = finished_table(setup, "table");
   const std::vector<Future> contracts = read_contracts(setup, bars);
   const std::int64_t roll_before = setup.parameter("roll_before").duration();
   const bool adjusted = setup.parameter("adjusted").boolean();

@@ -11,7 +11,7 @@ namespace {
 using kit::concat;
 
 /// A symbol: one contract, or with a tenor a run of them.
-struct Slot {
+struct OptionSymbol {
   std::string name;
   Contract fixed;
   double moneyness = 1;
@@ -19,7 +19,7 @@ struct Slot {
 };
 
 /// One symbol's bar.
-struct Cell {
+struct OptionBar {
   double open = 0, high = 0, low = 0, close = 0, volume = 0, bid = 0, ask = 0;
   double right = 0, strike = 0, underlying = 0, years = 0, volatility = 0;
   double delta = 0, gamma = 0, theta = 0, vega = 0, rho = 0;
@@ -34,26 +34,26 @@ struct Underlying {
   std::vector<double> open, high, low, close, volatility;
 };
 
-Slot read_slot(const Value& item) {
+OptionSymbol read_symbol(const Value& item) {
   const std::string right = item["right"].text();
   const bool fixed = item["strike"].exists() && item["expiry"].exists() &&
                      !item["tenor"].exists() && !item["moneyness"].exists();
   if (!fixed && (!item["tenor"].exists() || item["strike"].exists() || item["expiry"].exists())) {
     item.refuse("give either a strike and an expiry, or a tenor and perhaps a moneyness");
   }
-  Slot slot{"", {right == "call" ? 1. : -1.}};
+  OptionSymbol symbol{"", {right == "call" ? 1. : -1.}};
   if (fixed) {
-    slot.fixed.strike = item["strike"].number();
-    slot.fixed.expiry = trading::expiry_time(item["expiry"]);
-    slot.name = concat(right, "_", slot.fixed.strike, "_", item["expiry"].text());
+    symbol.fixed.strike = item["strike"].number();
+    symbol.fixed.expiry = trading::expiry_time(item["expiry"]);
+    symbol.name = concat(right, "_", symbol.fixed.strike, "_", item["expiry"].text());
   } else {
-    if (item["moneyness"].exists()) slot.moneyness = item["moneyness"].number();
-    slot.tenor = item["tenor"].duration();
-    if (slot.tenor <= 0) item["tenor"].refuse("it must be longer than 0");
-    slot.name = concat(right, "_", slot.moneyness, "x_", item["tenor"].text());
+    if (item["moneyness"].exists()) symbol.moneyness = item["moneyness"].number();
+    symbol.tenor = item["tenor"].duration();
+    if (symbol.tenor <= 0) item["tenor"].refuse("it must be longer than 0");
+    symbol.name = concat(right, "_", symbol.moneyness, "x_", item["tenor"].text());
   }
-  if (item["name"].exists()) slot.name = item["name"].text();
-  return slot;
+  if (item["name"].exists()) symbol.name = item["name"].text();
+  return symbol;
 }
 
 Underlying underlying_of_chain(const Setup& setup, const Chain& chain) {
@@ -70,7 +70,7 @@ Underlying underlying_of_chain(const Setup& setup, const Chain& chain) {
 }
 
 Underlying underlying_of_bars(const Setup& setup) {
-  const Table bars = history(setup, "underlying");
+  const Table bars = finished_table(setup, "underlying");
   const auto column = [&](const std::string& name, const char* parameter) {
     const auto values = bars.values(name, parameter);
     if (bars.period() <= 0 || values.size() != bars.rows())
@@ -123,8 +123,8 @@ class Pricer {
 
   const Underlying& bars() const { return bars_; }
 
-  std::vector<Cell> underlying_cells() const {
-    std::vector<Cell> cells;
+  std::vector<OptionBar> underlying_cells() const {
+    std::vector<OptionBar> cells;
     for (std::size_t row = 0; row < bars_.close.size(); ++row) {
       const double close = bars_.close[row];
       cells.push_back({.open = bars_.open[row],
@@ -140,17 +140,17 @@ class Pricer {
     return cells;
   }
 
-  std::vector<Cell> cells_of(const Slot& slot) const {
-    std::vector<Cell> cells(bars_.close.size());
+  std::vector<OptionBar> cells_of(const OptionSymbol& symbol) const {
+    std::vector<OptionBar> cells(bars_.close.size());
     std::optional<Contract> contract;
-    if (slot.tenor == 0 && slot.fixed.expiry > bars_.starts[0]) contract = slot.fixed;
+    if (symbol.tenor == 0 && symbol.fixed.expiry > bars_.starts[0]) contract = symbol.fixed;
     for (std::size_t row = 0; row < cells.size(); ++row) {
-      Cell& cell = cells[row];
+      OptionBar& cell = cells[row];
       if (row > 0) cell.stand_at(cells[row - 1].close);
       if (row > 0 && contract) cell.volatility = cells[row - 1].volatility;
-      cell.right = slot.fixed.right;
+      cell.right = symbol.fixed.right;
       cell.underlying = bars_.close[row];
-      if (!contract && slot.tenor > 0) contract = issue(slot, row);
+      if (!contract && symbol.tenor > 0) contract = issue(symbol, row);
       if (!contract) continue;
       cell.strike = contract->strike;
       cell.expires = trading::expires_with(bars_.starts, bars_.period, row, contract->expiry);
@@ -172,19 +172,19 @@ class Pricer {
     return {contract.right, contract.strike, years, rate_, yield_};
   }
 
-  std::optional<Contract> issue(const Slot& slot, std::size_t row) const {
-    const Contract wanted{slot.fixed.right, slot.moneyness * bars_.open[row],
-                          kit::saturating_add(bars_.starts[row], slot.tenor)};
+  std::optional<Contract> issue(const OptionSymbol& symbol, std::size_t row) const {
+    const Contract wanted{symbol.fixed.right, symbol.moneyness * bars_.open[row],
+                          kit::saturating_add(bars_.starts[row], symbol.tenor)};
     if (!chain_) return wanted;
     return Chain::nearest(chain_->between(bars_.starts[row], end(row)), wanted, end(row));
   }
 
-  static double payoff(const Cell& cell) {
+  static double payoff(const OptionBar& cell) {
     return std::max(0., cell.right * (cell.underlying - cell.strike));
   }
 
   /// Fills in the Greeks at the bar's close, and returns the price there.
-  double value_at_close(const Contract& contract, std::size_t row, Cell& cell) const {
+  double value_at_close(const Contract& contract, std::size_t row, OptionBar& cell) const {
     if (cell.expires != 0) return payoff(cell);
     const BlackScholes closing = model(contract, end(row));
     const Valuation value = closing.value(cell.underlying, cell.volatility);
@@ -197,7 +197,7 @@ class Pricer {
     return value.price;
   }
 
-  void price(const Contract& contract, std::size_t row, Cell& cell) const {
+  void price(const Contract& contract, std::size_t row, OptionBar& cell) const {
     cell.traded = 1;
     cell.volatility = bars_.volatility[row];
     cell.stand_at(value_at_close(contract, row, cell));
@@ -211,8 +211,8 @@ class Pricer {
     cell.low = std::min({cell.open, cell.close, at_high, at_low});
   }
 
-  void quote(const Chain& chain, const Contract& contract, std::size_t row, Cell& cell) const {
-    const Quote* found = Chain::find(chain.between(bars_.starts[row], end(row)), contract);
+  void quote(const Chain& chain, const Contract& contract, std::size_t row, OptionBar& cell) const {
+    const OptionQuote* found = Chain::find(chain.between(bars_.starts[row], end(row)), contract);
     if (cell.expires != 0) return cell.stand_at(payoff(cell));  // Settled, and not traded.
     if (found != nullptr) {
       cell.traded = 1;
@@ -233,7 +233,7 @@ class Pricer {
 /// Publishes the rows from the first in which a symbol trades to the last in which one trades or
 /// expires.
 void publish(Setup& setup, const Underlying& bars, const std::vector<std::string>& symbols,
-             const std::vector<std::vector<Cell>>& cells) {
+             const std::vector<std::vector<OptionBar>>& cells) {
   const auto in_use = [&](std::size_t row) {
     return std::any_of(cells.begin(), cells.end(),
                        [&](const auto& of) { return of[row].traded + of[row].expires != 0; });
@@ -248,35 +248,36 @@ void publish(Setup& setup, const Underlying& bars, const std::vector<std::string
   std::vector<std::vector<double>> numbers;
   std::vector<std::vector<Flag>> marks;
   const auto add = [&]<class T>(std::vector<std::vector<T>>& storage, const char* name,
-                                T Cell::*field) {
+                                T OptionBar::*field) {
     std::vector<T>& values = storage.emplace_back();
     for (std::size_t row = first; row < stop; ++row) {
-      for (const std::vector<Cell>& of : cells) values.push_back(of[row].*field);
+      for (const std::vector<OptionBar>& of : cells) values.push_back(of[row].*field);
     }
     table.columns.push_back({name, type_of<T>, values.data(), symbols.size(), 0, symbols});
   };
-  using Field = std::pair<const char*, double Cell::*>;
-  for (const auto& [name, field] : std::initializer_list<Field>{{"open", &Cell::open},
-                                                                {"high", &Cell::high},
-                                                                {"low", &Cell::low},
-                                                                {"close", &Cell::close},
-                                                                {"volume", &Cell::volume},
-                                                                {"bid", &Cell::bid},
-                                                                {"ask", &Cell::ask},
-                                                                {"right", &Cell::right},
-                                                                {"strike", &Cell::strike},
-                                                                {"underlying", &Cell::underlying},
-                                                                {"years", &Cell::years},
-                                                                {"volatility", &Cell::volatility},
-                                                                {"delta", &Cell::delta},
-                                                                {"gamma", &Cell::gamma},
-                                                                {"theta", &Cell::theta},
-                                                                {"vega", &Cell::vega},
-                                                                {"rho", &Cell::rho}}) {
+  using Field = std::pair<const char*, double OptionBar::*>;
+  for (const auto& [name, field] :
+       std::initializer_list<Field>{{"open", &OptionBar::open},
+                                    {"high", &OptionBar::high},
+                                    {"low", &OptionBar::low},
+                                    {"close", &OptionBar::close},
+                                    {"volume", &OptionBar::volume},
+                                    {"bid", &OptionBar::bid},
+                                    {"ask", &OptionBar::ask},
+                                    {"right", &OptionBar::right},
+                                    {"strike", &OptionBar::strike},
+                                    {"underlying", &OptionBar::underlying},
+                                    {"years", &OptionBar::years},
+                                    {"volatility", &OptionBar::volatility},
+                                    {"delta", &OptionBar::delta},
+                                    {"gamma", &OptionBar::gamma},
+                                    {"theta", &OptionBar::theta},
+                                    {"vega", &OptionBar::vega},
+                                    {"rho", &OptionBar::rho}}) {
     add(numbers, name, field);
   }
-  add(marks, "traded", &Cell::traded);
-  add(marks, "expires", &Cell::expires);
+  add(marks, "traded", &OptionBar::traded);
+  add(marks, "expires", &OptionBar::expires);
   setup.publish(table);
 }
 
@@ -289,13 +290,14 @@ void publish_options(Setup& setup) {
     throw Refusal("contracts", "contracts times bars is over 20 million; ask for fewer of either");
   }
   std::vector<std::string> symbols;
-  std::vector<std::vector<Cell>> cells;
-  const auto add = [&](const Value& blamed, const std::string& name, std::vector<Cell> of) {
+  std::vector<std::vector<OptionBar>> cells;
+  const auto add = [&](const Value& blamed, const std::string& name, std::vector<OptionBar> of) {
     if (std::find(symbols.begin(), symbols.end(), name) != symbols.end()) {
       blamed.refuse(
           concat("two symbols are called '", name, "'; remove one, or give it a \"name\""));
     }
-    if (std::none_of(of.begin(), of.end(), [](const Cell& cell) { return cell.traded != 0; })) {
+    if (std::none_of(of.begin(), of.end(),
+                     [](const OptionBar& cell) { return cell.traded != 0; })) {
       blamed.refuse(
           "this contract has no price on any bar; check its strike and expiry against the data");
     }
@@ -303,8 +305,8 @@ void publish_options(Setup& setup) {
     cells.push_back(std::move(of));
   };
   for (const Value& item : items) {
-    const Slot slot = read_slot(item);
-    add(item, slot.name, pricer.cells_of(slot));
+    const OptionSymbol symbol = read_symbol(item);
+    add(item, symbol.name, pricer.cells_of(symbol));
   }
   const Value hedge = setup.parameter("with_underlying");
   if (hedge.boolean()) add(hedge, "underlying", pricer.underlying_cells());

@@ -4,11 +4,11 @@
 
 namespace envrack::derived {
 
-Carrier::Rows Carrier::carry(const Table& table, const Panel& panel,
-                             const std::vector<Series>& cells) {
+Carrier::CarriedRows Carrier::carry(const Table& table, const Panel& panel,
+                                    const std::vector<Series>& cells) {
   const auto* codes = static_cast<const std::int32_t*>(trading::find_symbol_column(table)->values);
   newest_.resize(panel.symbols().size());
-  Rows rows;
+  CarriedRows rows;
   rows.cells.resize(cells.size());
   std::size_t row = 0;
   for (std::size_t moment = 0; moment < panel.moments(); ++moment) {

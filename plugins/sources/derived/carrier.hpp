@@ -10,7 +10,7 @@ namespace envrack::derived {
 
 class Carrier {
  public:
-  struct Rows {
+  struct CarriedRows {
     std::vector<std::int64_t> stamps, known_at;
     std::vector<std::int32_t> symbols;
     std::vector<Series> cells;  // By column.
@@ -18,7 +18,7 @@ class Carrier {
 
   /// Takes rows that follow those that it has seen, with each column's `cells`. A symbol has rows
   /// from its first on, which hold each column's newest value.
-  Rows carry(const Table& table, const Panel& panel, const std::vector<Series>& cells);
+  CarriedRows carry(const Table& table, const Panel& panel, const std::vector<Series>& cells);
 
  private:
   std::vector<Series> newest_;  // By symbol and column. Empty before the symbol's first row.

@@ -50,16 +50,17 @@ NewTable skeleton_of(const trading::SideTable& side) {
 }
 
 /// The columns as far as they have been computed.
-struct Computed {
+struct DerivedTable {
   std::optional<Table> table;
   std::size_t rows_read = 0;
   std::size_t lone_rows = 0;  // Of a long table: those that share their moment with no other.
-  Recalls recalls;
+  Pasts pasts;
   Carrier carrier;
   std::vector<bool> has_value;  // By column.
   bool hides_symbols = false;
 
-  void note_lone_rows(Setup& setup, const Table& source, const Plan& plan, const Panel& panel) {
+  void note_lone_rows(Setup& setup, const Table& source, const DerivedPlan& plan,
+                      const Panel& panel) {
     for (std::size_t moment = 0; moment < panel.moments(); ++moment) {
       if (panel.places_at(moment).size() == 1) ++lone_rows;
     }
@@ -82,11 +83,11 @@ struct Computed {
     if (side.is_long() && first > 0 && stamps.size() > 1 && stamps[0] == stamps[1]) return false;
     const std::size_t width = Panel::width_of(side);
     check_size(setup.parameter("columns"), source.rows() * width);
-    const Plan plan(setup.parameter("columns"), side);
+    const DerivedPlan plan(setup.parameter("columns"), side);
     if (side.symbols().empty() && std::ranges::adjacent_find(stamps) != stamps.end()) {
       hides_symbols = true;
     }
-    for (const Plan::Column& column : plan.columns()) {
+    for (const DerivedPlan::NamedExpression& column : plan.columns()) {
       for (const std::string& doubt : column.expression.doubts()) {
         setup.notice(kit::concat(column.parameter, ": ", doubt));
       }
@@ -94,10 +95,10 @@ struct Computed {
     if (hides_symbols) warn_of_hidden_symbols(setup, source);
     const Panel panel(side);
     if (side.is_long()) note_lone_rows(setup, source, plan, panel);
-    std::vector<Series> cells = compute_columns(setup, plan, panel, recalls);
+    std::vector<Series> cells = compute_columns(setup, plan, panel, pasts);
 
     NewTable rows = skeleton_of(side);
-    Carrier::Rows carried;
+    Carrier::CarriedRows carried;
     if (side.is_long() && setup.parameter("carry").boolean()) {
       const std::size_t so_far = table ? table->rows() : 0;
       check_size(setup.parameter("columns"), so_far + panel.moments() * panel.symbols().size());
@@ -149,10 +150,10 @@ struct Derived {
 
   explicit Derived(Setup& setup) {
     const Table source = setup.table(setup.parameter("table").text(), "table");
-    const auto extend = [&](Computed& so_far) { return so_far.extend(setup, source); };
+    const auto extend = [&](DerivedTable& so_far) { return so_far.extend(setup, source); };
     const Table published = trading::publish_warming_up(setup, [&] {
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
-      return kit::precompute<Computed>(setup, "columns", {}, extend).table.value();
+      return kit::precompute<DerivedTable>(setup, "columns", {}, extend).table.value();
     });
     if (published.find_column("close") != nullptr && trading::prices_are_adjusted(setup, source)) {
       trading::mark_adjusted(setup, published);

@@ -10,13 +10,13 @@ namespace {
 
 class Evaluator {
  public:
-  Evaluator(const Setup& setup, const Panel& panel, Recalls& recalls)
-      : setup_(setup), panel_(panel), recalls_(recalls) {}
+  Evaluator(const Setup& setup, const Panel& panel, Pasts& pasts)
+      : setup_(setup), panel_(panel), pasts_(pasts) {}
 
-  std::vector<Series> run(const Plan& plan) {
+  std::vector<Series> run(const DerivedPlan& plan) {
     std::vector<Series> cells(plan.columns().size());
     for (const std::size_t index : plan.order()) {
-      const Values values = values_of(plan.columns()[index].term);
+      const Values values = values_of(plan.columns()[index].bound);
       if (plan.columns()[index].needed) siblings_[index] = values;
       cells[index] = panel_.to_cells(*values);
     }
@@ -28,13 +28,13 @@ class Evaluator {
 
   static Values share(Series values) { return std::make_shared<Series>(std::move(values)); }
 
-  Values values_of(const Term& term) {
+  Values values_of(const BoundExpression& bound) {
     std::vector<Values> inputs;
-    for (const Operand& operand : term.operands) {
+    for (const Operand& operand : bound.operands) {
       if (setup_.cancelled()) throw Cancelled();
       inputs.push_back(std::visit([this](const auto& one) { return values_of(one); }, operand));
     }
-    const kit::Expression& expression = *term.expression;
+    const kit::Expression& expression = *bound.expression;
     if (expression.is_input()) return inputs.front();
     kit::Expression::Stack stack = expression.new_stack();
     Series result;
@@ -63,23 +63,23 @@ class Evaluator {
     std::vector<const Series*> inputs;
     inputs.reserve(use.columns.size());
     for (const envrack_column* column : use.columns) inputs.push_back(values_of(column).get());
-    return share(indicator_of(use.indicator, panel_, inputs, use.roles, next_recalls()));
+    return share(indicator_of(use.indicator, panel_, inputs, use.roles, next_pasts()));
   }
 
-  Values values_of(const Call& call) {
+  Values values_of(const FunctionCall& call) {
     const Values x = values_of(call.series.front());
     const Values y = call.series.size() > 1 ? values_of(call.series.back()) : x;
-    return share(call.function->compute({panel_, *x, *y, call.n, next_recalls()}));
+    return share(call.function->compute({panel_, *x, *y, call.n, next_pasts()}));
   }
 
-  std::vector<Recall>& next_recalls() {
-    if (uses_ == recalls_.size()) recalls_.emplace_back(panel_.symbols().size());
-    return recalls_[uses_++];
+  std::vector<SymbolPast>& next_pasts() {
+    if (uses_ == pasts_.size()) pasts_.emplace_back(panel_.symbols().size());
+    return pasts_[uses_++];
   }
 
   const Setup& setup_;
   const Panel& panel_;
-  Recalls& recalls_;
+  Pasts& pasts_;
   std::size_t uses_ = 0;
   std::map<const envrack_column*, Values> columns_;
   std::map<std::size_t, Values> siblings_;
@@ -87,9 +87,9 @@ class Evaluator {
 
 }  // namespace
 
-std::vector<Series> compute_columns(const Setup& setup, const Plan& plan, const Panel& panel,
-                                    Recalls& recalls) {
-  return Evaluator(setup, panel, recalls).run(plan);
+std::vector<Series> compute_columns(const Setup& setup, const DerivedPlan& plan, const Panel& panel,
+                                    Pasts& pasts) {
+  return Evaluator(setup, panel, pasts).run(plan);
 }
 
 }  // namespace envrack::derived

@@ -10,11 +10,11 @@
 namespace envrack::derived {
 
 /// For each use of a function or an indicator, in the order of evaluation.
-using Recalls = std::vector<std::vector<Recall>>;
+using Pasts = std::vector<std::vector<SymbolPast>>;
 
 /// The cells of each of the plan's columns.
-/// The panel's rows follow those that `recalls` has seen.
-std::vector<Series> compute_columns(const Setup& setup, const Plan& plan, const Panel& panel,
-                                    Recalls& recalls);
+/// The panel's rows follow those that `pasts` has seen.
+std::vector<Series> compute_columns(const Setup& setup, const DerivedPlan& plan, const Panel& panel,
+                                    Pasts& pasts);
 
 }  // namespace envrack::derived

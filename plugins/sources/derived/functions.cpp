@@ -19,7 +19,7 @@ double or_gap(double value) { return std::isfinite(value) ? value : no_value; }
 /// row is a pivot, so a window holds one, and is the rows before it joined with the rest. Nothing
 /// is ever taken out of a total, so a gap or a huge value leaves no trace once it has passed.
 template <class Lift, class Join, class Finish>
-Series over_windows(const Arguments& given, Lift lift, Join join, Finish finish) {
+Series over_windows(const FunctionArguments& given, Lift lift, Join join, Finish finish) {
   const std::size_t n = given.n;
   Series result(given.panel.size(), no_value);
   // tails[k] joins a pivot's k + 1 rows before it.
@@ -42,26 +42,26 @@ Series over_windows(const Arguments& given, Lift lift, Join join, Finish finish)
 }
 
 template <class Join>
-Series folded(const Arguments& given, Join join) {
+Series folded(const FunctionArguments& given, Join join) {
   return over_windows(
       given, [&](std::size_t at, std::size_t /*pivot*/) { return given.x[at]; }, join,
       [](double total, std::size_t /*pivot*/) { return total; });
 }
 
-Series sum(const Arguments& given) { return folded(given, std::plus()); }
+Series sum(const FunctionArguments& given) { return folded(given, std::plus()); }
 
-Series lowest(const Arguments& given) {
+Series lowest(const FunctionArguments& given) {
   return folded(given, [](double a, double b) { return std::isnan(b) ? b : std::min(a, b); });
 }
 
-Series highest(const Arguments& given) {
+Series highest(const FunctionArguments& given) {
   return folded(given, [](double a, double b) { return std::isnan(b) ? b : std::max(a, b); });
 }
 
 // Means and deviations add up distances from the pivot. It lies in the window, so little cancels,
 // the mean of equal values is exactly that value, and their deviation is exactly 0.
 
-Series sma(const Arguments& given) {
+Series sma(const FunctionArguments& given) {
   const auto n = static_cast<double>(given.n);
   return over_windows(
       given, [&](std::size_t at, std::size_t pivot) { return given.x[at] - given.x[pivot]; },
@@ -80,7 +80,7 @@ struct Distances {
   double scatter(double n) const { return squares - total * (total / n); }
 };
 
-Series deviation(const Arguments& given) {
+Series deviation(const FunctionArguments& given) {
   const auto n = static_cast<double>(given.n);
   return over_windows(
       given,
@@ -101,7 +101,7 @@ struct PairedDistances {
   }
 };
 
-Series correlation(const Arguments& given) {
+Series correlation(const FunctionArguments& given) {
   const auto n = static_cast<double>(given.n);
   const auto lift = [&](std::size_t at, std::size_t pivot) {
     const double x = given.x[at] - given.x[pivot];
@@ -116,7 +116,7 @@ Series correlation(const Arguments& given) {
   return over_windows(given, lift, std::plus(), finish);
 }
 
-Series lag(const Arguments& given) {
+Series lag(const FunctionArguments& given) {
   Series result(given.panel.size(), no_value);
   for (const auto [first, size] : given.panel.symbols()) {
     if (size > given.n) std::copy_n(&given.x[first], size - given.n, &result[first + given.n]);
@@ -124,12 +124,12 @@ Series lag(const Arguments& given) {
   return result;
 }
 
-Series ema(const Arguments& given) {
+Series ema(const FunctionArguments& given) {
   return indicator_of(trading::Indicator(kit::concat("ema_", given.n)), given.panel, {&given.x},
-                      {&trading::History::close}, given.recalls);
+                      {&trading::History::close}, given.pasts);
 }
 
-Series fill(const Arguments& given) {
+Series fill(const FunctionArguments& given) {
   return kit::series_of(given.x.size(), [&](std::size_t at) {
     return std::isnan(given.x[at]) ? given.y[at] : given.x[at];
   });
@@ -142,7 +142,7 @@ struct Member {
 
 /// `compare(members, result)` gets the values of each moment that has any.
 template <class Compare>
-Series across_symbols(const Arguments& given, Compare compare) {
+Series across_symbols(const FunctionArguments& given, Compare compare) {
   Series result(given.panel.size(), no_value);
   std::vector<Member> members;
   for (std::size_t moment = 0; moment < given.panel.moments(); ++moment) {
@@ -156,7 +156,7 @@ Series across_symbols(const Arguments& given, Compare compare) {
   return result;
 }
 
-Series rank(const Arguments& given) {
+Series rank(const FunctionArguments& given) {
   return across_symbols(given, [](std::vector<Member>& members, Series& result) {
     std::ranges::sort(members, {}, &Member::value);
     for (std::size_t first = 0, end = 0; first < members.size(); first = end) {
@@ -180,14 +180,14 @@ void centre(std::vector<Member>& members) {
   for (Member& member : members) member.value -= mean;
 }
 
-Series demean(const Arguments& given) {
+Series demean(const FunctionArguments& given) {
   return across_symbols(given, [](std::vector<Member>& members, Series& result) {
     centre(members);
     for (const auto [value, place] : members) result[place] = or_gap(value);
   });
 }
 
-Series zscore(const Arguments& given) {
+Series zscore(const FunctionArguments& given) {
   return across_symbols(given, [](std::vector<Member>& members, Series& result) {
     centre(members);
     double squares = 0;
@@ -197,43 +197,43 @@ Series zscore(const Arguments& given) {
   });
 }
 
-Series with_recalled(const Panel& panel, const Series& added, const std::vector<Recall>& recalls,
-                     Series Recall::*input) {
+Series with_earlier(const Panel& panel, const Series& added, const std::vector<SymbolPast>& pasts,
+                    Series SymbolPast::*input) {
   Series all;
-  for (std::size_t symbol = 0; symbol < recalls.size(); ++symbol) {
-    const Series& recalled = recalls[symbol].*input;
+  for (std::size_t symbol = 0; symbol < pasts.size(); ++symbol) {
+    const Series& earlier = pasts[symbol].*input;
     const auto [first, size] = panel.symbols()[symbol];
-    all.insert(all.end(), recalled.begin(), recalled.end());
+    all.insert(all.end(), earlier.begin(), earlier.end());
     all.insert(all.end(), added.data() + first, added.data() + first + size);
   }
   return all;
 }
 
 /// Keeps at least n rows, and drops a multiple of n, so that the pivots stay on the same rows.
-void remember(const Arguments& given) {
-  for (std::size_t symbol = 0; symbol < given.recalls.size() && given.n > 0; ++symbol) {
+void remember(const FunctionArguments& given) {
+  for (std::size_t symbol = 0; symbol < given.pasts.size() && given.n > 0; ++symbol) {
     const auto [first, size] = given.panel.symbols()[symbol];
     const std::size_t from = first + (std::max(size, given.n) - given.n) / given.n * given.n;
-    given.recalls[symbol].x.assign(given.x.data() + from, given.x.data() + first + size);
-    given.recalls[symbol].y.assign(given.y.data() + from, given.y.data() + first + size);
+    given.pasts[symbol].x.assign(given.x.data() + from, given.x.data() + first + size);
+    given.pasts[symbol].y.assign(given.y.data() + from, given.y.data() + first + size);
   }
 }
 
 /// For a function that looks at most n rows back: runs it on those and the new ones.
-template <Series (*whole)(const Arguments&)>
-Series resumed(const Arguments& given) {
-  if (std::ranges::all_of(given.recalls, [](const Recall& one) { return one.x.empty(); })) {
+template <Series (*whole)(const FunctionArguments&)>
+Series resumed(const FunctionArguments& given) {
+  if (std::ranges::all_of(given.pasts, [](const SymbolPast& one) { return one.x.empty(); })) {
     remember(given);
     return whole(given);
   }
   std::vector<std::size_t> counts;
   for (const auto [first, size] : given.panel.symbols()) {
-    counts.push_back(given.recalls[counts.size()].x.size() + size);
+    counts.push_back(given.pasts[counts.size()].x.size() + size);
   }
   const Panel panel(counts);
-  const Series x = with_recalled(given.panel, given.x, given.recalls, &Recall::x);
-  const Series y = with_recalled(given.panel, given.y, given.recalls, &Recall::y);
-  const Arguments longer{panel, x, y, given.n, given.recalls};
+  const Series x = with_earlier(given.panel, given.x, given.pasts, &SymbolPast::x);
+  const Series y = with_earlier(given.panel, given.y, given.pasts, &SymbolPast::y);
+  const FunctionArguments longer{panel, x, y, given.n, given.pasts};
   remember(longer);
   const Series all = whole(longer);
   Series result;
@@ -244,29 +244,29 @@ Series resumed(const Arguments& given) {
   return result;
 }
 
-constexpr std::array<Function, 12> all{{{"lag", 1, 0, resumed<lag>},
-                                        {"sma", 1, 1, resumed<sma>},
-                                        {"ema", 1, 1, ema},
-                                        {"sum", 1, 1, resumed<sum>},
-                                        {"lowest", 1, 1, resumed<lowest>},
-                                        {"highest", 1, 1, resumed<highest>},
-                                        {"std", 1, 2, resumed<deviation>},
-                                        {"corr", 2, 2, resumed<correlation>},
-                                        {"rank", 1, {}, rank, true},
-                                        {"zscore", 1, {}, zscore, true},
-                                        {"demean", 1, {}, demean, true},
-                                        {"fill", 2, {}, fill}}};
+constexpr std::array<SeriesFunction, 12> all{{{"lag", 1, 0, resumed<lag>},
+                                              {"sma", 1, 1, resumed<sma>},
+                                              {"ema", 1, 1, ema},
+                                              {"sum", 1, 1, resumed<sum>},
+                                              {"lowest", 1, 1, resumed<lowest>},
+                                              {"highest", 1, 1, resumed<highest>},
+                                              {"std", 1, 2, resumed<deviation>},
+                                              {"corr", 2, 2, resumed<correlation>},
+                                              {"rank", 1, {}, rank, true},
+                                              {"zscore", 1, {}, zscore, true},
+                                              {"demean", 1, {}, demean, true},
+                                              {"fill", 2, {}, fill}}};
 
 }  // namespace
 
-std::span<const Function> functions() { return all; }
+std::span<const SeriesFunction> functions() { return all; }
 
 Series indicator_of(const trading::Indicator& indicator, const Panel& panel,
                     const std::vector<const Series*>& inputs,
                     const std::vector<Series trading::History::*>& roles,
-                    std::vector<Recall>& recalls) {
+                    std::vector<SymbolPast>& pasts) {
   Series result(panel.size(), no_value);
-  auto recall = recalls.begin();
+  auto past = pasts.begin();
   std::vector<std::size_t> whole;
   for (const auto [first, size] : panel.symbols()) {
     whole.clear();
@@ -279,7 +279,7 @@ Series indicator_of(const trading::Indicator& indicator, const Panel& panel,
       own.*roles[k] =
           kit::series_of(whole.size(), [&](std::size_t i) { return (*inputs[k])[whole[i]]; });
     }
-    const Series values = indicator.next(std::move(own), (recall++)->indicator);
+    const Series values = indicator.next(std::move(own), (past++)->indicator);
     for (std::size_t i = 0; i < whole.size(); ++i) result[whole[i]] = or_gap(values[i]);
   }
   return result;

@@ -13,36 +13,36 @@
 namespace envrack::derived {
 
 /// What one use of a function or an indicator remembers of a symbol's earlier rows.
-struct Recall {
+struct SymbolPast {
   Series x, y;  // The last inputs, from a multiple of n rows on.
   trading::Indicator::Memory indicator;
 };
 
-/// The rows are new ones, which follow those that `recalls` has seen.
-struct Arguments {
+/// The rows are new ones, which follow those that `pasts` has seen.
+struct FunctionArguments {
   const Panel& panel;
   const Series& x;
   const Series& y;  // If it takes two series.
   std::size_t n;
-  std::vector<Recall>& recalls;  // By symbol.
+  std::vector<SymbolPast>& pasts;  // By symbol.
 };
 
-struct Function {
+struct SeriesFunction {
   std::string_view name;
   std::size_t series;
   /// Present if a number of rows follows the series.
   std::optional<std::size_t> least_n;
   /// Every value that it takes or gives is finite or kit::no_value.
-  Series (*compute)(const Arguments& given);
+  Series (*compute)(const FunctionArguments& given);
   bool compares_symbols = false;
 };
 
-std::span<const Function> functions();
+std::span<const SeriesFunction> functions();
 
 /// Runs over each symbol's rows in which every input has a value. The rest become gaps.
 Series indicator_of(const trading::Indicator& indicator, const Panel& panel,
                     const std::vector<const Series*>& inputs,
                     const std::vector<Series trading::History::*>& roles,
-                    std::vector<Recall>& recalls);
+                    std::vector<SymbolPast>& pasts);
 
 }  // namespace envrack::derived

@@ -46,7 +46,7 @@ kit::Expression read_expression(const std::string& text, const std::string& para
                                     "; make a part of it a column of its own"));
   }
   kit::Dialect dialect{.gaps = true, .advise = advise};
-  for (const Function& function : functions()) {
+  for (const SeriesFunction& function : functions()) {
     dialect.functions.push_back({function.name, function.series + (function.least_n ? 1 : 0)});
   }
   return {text, parameter, dialect};
@@ -91,7 +91,7 @@ IndicatorUse use_indicator(const std::string& name, const trading::SideTable& si
 
 }  // namespace
 
-Plan::Plan(const Value& columns, const trading::SideTable& side) : side_(side) {
+DerivedPlan::DerivedPlan(const Value& columns, const trading::SideTable& side) : side_(side) {
   for (const Value& item : columns.items()) {
     const std::string name = kit::lower_case(item.key());
     if (name.empty()) item.refuse("a column needs a name");
@@ -101,23 +101,23 @@ Plan::Plan(const Value& columns, const trading::SideTable& side) : side_(side) {
     const std::string parameter = "columns." + item.key();
     columns_.push_back({item.key(), parameter, read_expression(item.text(), parameter)});
   }
-  for (Column& column : columns_) column.term = resolve(column.expression, column);
+  for (NamedExpression& column : columns_) column.bound = resolve(column.expression, column);
   std::vector<std::size_t> path;
   for (std::size_t index = 0; index < columns_.size(); ++index) put_in_order(index, path);
 }
 
-Term Plan::resolve(const kit::Expression& expression, Column& column) {
-  Term term{&expression, {}};
+BoundExpression DerivedPlan::resolve(const kit::Expression& expression, NamedExpression& column) {
+  BoundExpression bound{&expression, {}};
   for (const kit::Expression::Input& input : expression.inputs()) {
-    term.operands.push_back(input.arguments.empty() ? resolve_name(input.name, column)
-                                                    : resolve_call(input, column));
+    bound.operands.push_back(input.arguments.empty() ? resolve_name(input.name, column)
+                                                     : resolve_call(input, column));
   }
-  return term;
+  return bound;
 }
 
-Operand Plan::resolve_name(const std::string& name, Column& column) {
+Operand DerivedPlan::resolve_name(const std::string& name, NamedExpression& column) {
   const Table& table = side_.table();
-  const auto sibling = std::ranges::find(columns_, name, &Column::name);
+  const auto sibling = std::ranges::find(columns_, name, &NamedExpression::name);
   const bool is_other = sibling != columns_.end() && &*sibling != &column;
   if (const envrack_column* given = kit::find_any_column(table, {name})) {
     if (is_other &&
@@ -138,17 +138,19 @@ Operand Plan::resolve_name(const std::string& name, Column& column) {
     return Sibling{column.needs.emplace_back(sibling - columns_.begin())};
   }
   std::vector<std::string> known = table.column_names();
-  for (const Column& other : columns_) {
+  for (const NamedExpression& other : columns_) {
     if (&other != &column) known.push_back(other.name);
   }
   for (const std::string& indicator : trading::Indicator::names()) known.push_back(indicator);
   throw Refusal(column.parameter, kit::unknown_name("column or indicator", name, known));
 }
 
-Call Plan::resolve_call(const kit::Expression::Input& call, Column& column) {
-  const Function& function = *std::ranges::find(functions(), call.name, &Function::name);
+FunctionCall DerivedPlan::resolve_call(const kit::Expression::Input& call,
+                                       NamedExpression& column) {
+  const SeriesFunction& function =
+      *std::ranges::find(functions(), call.name, &SeriesFunction::name);
   compares_symbols_ = compares_symbols_ || function.compares_symbols;
-  Call result{&function, {}, 0};
+  FunctionCall result{&function, {}, 0};
   for (std::size_t k = 0; k < function.series; ++k) {
     result.series.push_back(resolve(call.arguments[k], column));
   }
@@ -158,7 +160,7 @@ Call Plan::resolve_call(const kit::Expression::Input& call, Column& column) {
   return result;
 }
 
-void Plan::put_in_order(std::size_t index, std::vector<std::size_t>& path) {
+void DerivedPlan::put_in_order(std::size_t index, std::vector<std::size_t>& path) {
   if (std::ranges::find(order_, index) != order_.end()) return;
   if (auto at = std::ranges::find(path, index); at != path.end()) {
     std::string cycle;

@@ -13,11 +13,11 @@
 
 namespace envrack::derived {
 
-struct Term;
+struct BoundExpression;
 
-struct Call {
-  const Function* function;
-  std::vector<Term> series;
+struct FunctionCall {
+  const SeriesFunction* function;
+  std::vector<BoundExpression> series;
   std::size_t n;
 };
 
@@ -27,48 +27,48 @@ struct IndicatorUse {
   std::vector<Series trading::History::*> roles;  // Of each column.
 };
 
-/// One of Plan::columns().
+/// One of DerivedPlan::columns().
 struct Sibling {
   std::size_t index;
 };
 
-using Operand = std::variant<const envrack_column*, Sibling, IndicatorUse, Call>;
+using Operand = std::variant<const envrack_column*, Sibling, IndicatorUse, FunctionCall>;
 
 /// An expression, with an operand for each of its inputs.
-struct Term {
+struct BoundExpression {
   const kit::Expression* expression = nullptr;
   std::vector<Operand> operands;
 };
 
-class Plan {
+class DerivedPlan {
  public:
-  struct Column {
+  struct NamedExpression {
     std::string name;
     std::string parameter;
     kit::Expression expression;
-    Term term{};
+    BoundExpression bound{};
     std::vector<std::size_t> needs{};  // The siblings that it reads.
     bool needed = false;
   };
 
   /// Refuses whatever is wrong with `columns`.
-  Plan(const Value& columns, const trading::SideTable& side);
-  Plan(const Plan&) = delete;  // Terms point into the columns.
-  Plan& operator=(const Plan&) = delete;
+  DerivedPlan(const Value& columns, const trading::SideTable& side);
+  DerivedPlan(const DerivedPlan&) = delete;  // Bound expressions point into the columns.
+  DerivedPlan& operator=(const DerivedPlan&) = delete;
 
-  const std::vector<Column>& columns() const { return columns_; }
+  const std::vector<NamedExpression>& columns() const { return columns_; }
   /// Each column comes after those that it needs.
   const std::vector<std::size_t>& order() const { return order_; }
   bool compares_symbols() const { return compares_symbols_; }
 
  private:
-  Term resolve(const kit::Expression& expression, Column& column);
-  Operand resolve_name(const std::string& name, Column& column);
-  Call resolve_call(const kit::Expression::Input& call, Column& column);
+  BoundExpression resolve(const kit::Expression& expression, NamedExpression& column);
+  Operand resolve_name(const std::string& name, NamedExpression& column);
+  FunctionCall resolve_call(const kit::Expression::Input& call, NamedExpression& column);
   void put_in_order(std::size_t index, std::vector<std::size_t>& path);
 
   const trading::SideTable& side_;
-  std::vector<Column> columns_;
+  std::vector<NamedExpression> columns_;
   std::vector<std::size_t> order_;
   bool compares_symbols_ = false;
 };

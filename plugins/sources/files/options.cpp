@@ -1,6 +1,5 @@
 #include "options.hpp"
 
-#include <envrack/setup.hpp>
 #include <envrack/trading/zones.hpp>
 
 #include "layout/column_names.hpp"
@@ -12,7 +11,7 @@ std::vector<Value> one_or_more(const Value& given) {
   return given.is_list() ? given.items() : std::vector{given};
 }
 
-Options::Options(const Setup& setup) {
+ReadOptions::ReadOptions(const Setup& setup) {
   const auto text = [&](const char* name) {
     const Value value = setup.parameter(name);
     return value.exists() ? value.text() : "";

@@ -1,8 +1,9 @@
-// The parameters that `bars` and `table` share. plugin.cpp explains them.
+// The parameters that `bars` and `table` share. schemas.hpp explains them.
 #pragma once
 
 #include <cstdint>
 #include <envrack/kit/zone.hpp>
+#include <envrack/setup.hpp>
 #include <functional>
 #include <map>
 #include <optional>
@@ -11,11 +12,6 @@
 #include <vector>
 
 #include "times/written_time.hpp"
-
-namespace envrack {
-class Setup;
-class Value;
-}  // namespace envrack
 
 namespace envrack::files {
 
@@ -26,8 +22,8 @@ struct ColumnChoice {
   std::string parameter{};  // The one to blame.
 };
 
-struct Options {
-  explicit Options(const Setup& setup);
+struct ReadOptions {
+  explicit ReadOptions(const Setup& setup);
 
   /// To end a refusal of rows in which no time was found.
   std::string advice_on_no_times() const {
@@ -35,8 +31,8 @@ struct Options {
   }
 
   kit::Zone zone;
-  std::map<std::string, std::vector<ColumnChoice>>
-      columns;  // By role. A time or a volume may have several.
+  /// By role. A time or a volume may have several.
+  std::map<std::string, std::vector<ColumnChoice>> columns;
   std::vector<std::string> names;
   std::set<std::string> symbols;
   std::string files;

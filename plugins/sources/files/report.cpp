@@ -2,7 +2,8 @@
 
 #include <envrack/ext/data_report.h>
 #include <algorithm>
-#include <envrack/setup.hpp>
+
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -17,42 +18,39 @@ void add_once(std::vector<std::string>& list, const std::string& text, std::size
 
 }  // namespace
 
-std::string count_of(std::size_t count, std::string_view noun) {
-  return concat(count, " ", noun, count == 1 ? "" : "s");
-}
-
-void Report::fact(const std::string& name, const std::string& value) {
+void ReadReport::fact(const std::string& name, const std::string& value) {
   auto known = std::find_if(facts_.begin(), facts_.end(),
                             [&](const Fact& fact) { return fact.name == name; });
   add_once(known != facts_.end() ? known->values : facts_.emplace_back(Fact{name, {}}).values,
            value, 4);
 }
 
-void Report::notice(const std::string& text) { add_once(notices_, text, 12); }
+void ReadReport::notice(const std::string& text) { add_once(notices_, text, 12); }
 
-void Report::drop(std::string_view why, const Origin& origin, std::size_t line) {
+void ReadReport::drop(std::string_view why, const Origin& origin, std::size_t line) {
   count(why, true, origin, line);
 }
 
-void Report::remark(std::string_view what, const Origin& origin, std::size_t line) {
+void ReadReport::remark(std::string_view what, const Origin& origin, std::size_t line) {
   count(what, false, origin, line);
 }
 
-void Report::count(std::string_view text, bool dropped, const Origin& origin, std::size_t line) {
-  for (Tally& tally : tallies_) {
-    if (tally.text != text) continue;
-    ++tally.count;
+void ReadReport::count(std::string_view text, bool dropped, const Origin& origin,
+                       std::size_t line) {
+  for (RowCount& rows : row_counts_) {
+    if (rows.text != text) continue;
+    ++rows.count;
     return;
   }
-  tallies_.push_back({std::string(text), dropped, origin.at(line), 1});
+  row_counts_.push_back({std::string(text), dropped, origin.at(line), 1});
 }
 
-void Report::publish(Setup& setup) {
+void ReadReport::publish(Setup& setup) {
   std::size_t dropped = 0;
-  for (const Tally& tally : tallies_) {
-    dropped += tally.dropped ? tally.count : 0;
-    setup.notice(concat(tally.dropped ? "dropped " : "", count_of(tally.count, "row"), " ",
-                        tally.text, tally.count > 1 ? " (first at " : " (", tally.first, ")"));
+  for (const RowCount& rows : row_counts_) {
+    dropped += rows.dropped ? rows.count : 0;
+    setup.notice(concat(rows.dropped ? "dropped " : "", count_of(rows.count, "row"), " ", rows.text,
+                        rows.count > 1 ? " (first at " : " (", rows.first, ")"));
   }
   for (const std::string& text : notices_) setup.notice(text);
   fact("dropped", count_of(dropped, "row"));

@@ -3,13 +3,10 @@
 
 #include <cstddef>
 #include <envrack/kit/text.hpp>
+#include <envrack/setup.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
-
-namespace envrack {
-class Setup;
-}
 
 namespace envrack::files {
 
@@ -21,7 +18,7 @@ struct Origin {
   std::string at(std::size_t line) const { return kit::concat(name, ", ", unit, " ", line); }
 };
 
-class Report {
+class ReadReport {
  public:
   void fact(const std::string& name, const std::string& value);
   void notice(const std::string& text);
@@ -38,7 +35,7 @@ class Report {
     std::string name;
     std::vector<std::string> values;
   };
-  struct Tally {
+  struct RowCount {
     std::string text;
     bool dropped;
     std::string first;
@@ -49,10 +46,7 @@ class Report {
 
   std::vector<Fact> facts_;
   std::vector<std::string> notices_;
-  std::vector<Tally> tallies_;
+  std::vector<RowCount> row_counts_;
 };
-
-/// "1 row", "2 rows"
-std::string count_of(std::size_t count, std::string_view noun);
 
 }  // namespace envrack::files

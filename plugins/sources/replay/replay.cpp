@@ -11,7 +11,7 @@
 namespace envrack {
 namespace {
 
-class Replay {
+class ReplaySource {
  public:
   static constexpr About about{
       .kind = Kind::source,
@@ -28,7 +28,7 @@ class Replay {
         "description": "The least time from one row to the next, such as 500ms."}
     }})"};
 
-  explicit Replay(Setup& setup)
+  explicit ReplaySource(Setup& setup)
       : whole_(setup.table(setup.parameter("table").text(), "table")),
         pace_(setup.parameter("pace").duration()) {
     if (!whole_.timed() || whole_.open()) {
@@ -89,4 +89,4 @@ class Replay {
 }  // namespace
 }  // namespace envrack
 
-ENVRACK_PLUGIN(envrack::Replay)
+ENVRACK_PLUGIN(envrack::ReplaySource)

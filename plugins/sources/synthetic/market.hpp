@@ -11,10 +11,10 @@
 namespace envrack::synthetic {
 
 /// Each use of randomness has a stream of its own, so that turning one on changes no other.
-enum class Stream : std::uint8_t { regimes, prices, gaps, halts, planted, mood, news, tape };
+enum class RandomStream : std::uint8_t { regimes, prices, gaps, halts, planted, mood, news, tape };
 
 /// The parameters that shape the bars. The schema explains them.
-struct Recipe {
+struct MarketSpec {
   std::uint64_t seed = 0;
   std::size_t rows = 0;
   std::vector<std::string> symbols;  // Sorted. Empty for one unnamed symbol.
@@ -33,22 +33,22 @@ struct Recipe {
 
   std::size_t width() const { return symbols.empty() ? 1 : symbols.size(); }
   /// A symbol's draws follow its name, and not its place among the others.
-  Random random(Stream stream, std::size_t symbol) const;
-  Random random(Stream stream) const;
+  Random random(RandomStream stream, std::size_t symbol) const;
+  Random random(RandomStream stream) const;
 };
 
 /// Columns hold rows x symbols values.
-struct Market {
+struct MarketBars {
   std::vector<std::int64_t> starts, ends;
   std::vector<double> open, high, low, close, volume, signal, control;
   std::vector<std::uint8_t> traded;
 };
 
-Market make_market(const Setup& setup, const Recipe& recipe);
+MarketBars make_market(const Setup& setup, const MarketSpec& spec);
 
-void publish_sentiment(Setup& setup, const Recipe& recipe, const Market& market);
-void publish_news(Setup& setup, const Recipe& recipe, const Market& market);
-void publish_book(Setup& setup, const Recipe& recipe, const Market& market);
-void publish_trades(Setup& setup, const Recipe& recipe, const Market& market);
+void publish_sentiment(Setup& setup, const MarketSpec& spec, const MarketBars& market);
+void publish_news(Setup& setup, const MarketSpec& spec, const MarketBars& market);
+void publish_book(Setup& setup, const MarketSpec& spec, const MarketBars& market);
+void publish_trades(Setup& setup, const MarketSpec& spec, const MarketBars& market);
 
 }  // namespace envrack::synthetic

@@ -9,10 +9,10 @@ namespace envrack::synthetic {
 namespace {
 
 /// A long table, filled in time order, with a `symbol` column where symbols have names.
-class SideTable {
+class LongTableBuilder {
  public:
-  SideTable(const Recipe& recipe, std::vector<std::string> names)
-      : symbols_(recipe.symbols), names_(std::move(names)), columns_(names_.size()) {}
+  LongTableBuilder(const MarketSpec& spec, std::vector<std::string> names)
+      : symbols_(spec.symbols), names_(std::move(names)), columns_(names_.size()) {}
 
   void add(std::int64_t time, std::size_t symbol, const std::vector<double>& values) {
     stamps_.push_back(time);
@@ -39,15 +39,15 @@ class SideTable {
   std::vector<std::int32_t> codes_;
 };
 
-std::vector<Random> streams(const Recipe& recipe, Stream stream) {
+std::vector<Random> streams(const MarketSpec& spec, RandomStream stream) {
   std::vector<Random> all;
-  all.reserve(recipe.width());
-  for (std::size_t i = 0; i < recipe.width(); ++i) all.push_back(recipe.random(stream, i));
+  all.reserve(spec.width());
+  for (std::size_t i = 0; i < spec.width(); ++i) all.push_back(spec.random(stream, i));
   return all;
 }
 
 /// In [-1, 1]: how a bar closed within its range.
-double tone(const Market& market, std::size_t at) {
+double tone(const MarketBars& market, std::size_t at) {
   const double range = market.high[at] - market.low[at];
   return range > 0 ? (market.close[at] - market.open[at]) / range : 0;
 }
@@ -56,7 +56,7 @@ std::size_t count_of(const Setup& setup, const std::string& name) {
   return static_cast<std::size_t>(setup.parameter(name).integer());
 }
 
-struct Trade {
+struct TapeTrade {
   std::int64_t time;
   std::size_t symbol;
   double price;
@@ -65,22 +65,22 @@ struct Trade {
 };
 
 /// Each bar's trades run from its open through its extremes to its close, and sum to its volume.
-std::vector<Trade> make_tape(const Setup& setup, const Recipe& recipe, const Market& market,
-                             std::size_t columns) {
+std::vector<TapeTrade> make_tape(const Setup& setup, const MarketSpec& spec,
+                                 const MarketBars& market, std::size_t columns) {
   const std::size_t ticks = count_of(setup, "ticks");
   if (market.close.size() * ticks * columns > 400'000'000) {
     throw Refusal("ticks", "the table would hold over 400 million values; lower rows or ticks");
   }
-  std::vector<Random> randoms = streams(recipe, Stream::tape);
-  std::vector<double> last(recipe.width());
-  std::vector<Trade> tape;
-  const std::int64_t spacing = recipe.period / static_cast<std::int64_t>(ticks);
-  for (std::size_t row = 0; row < recipe.rows; ++row) {
+  std::vector<Random> randoms = streams(spec, RandomStream::tape);
+  std::vector<double> last(spec.width());
+  std::vector<TapeTrade> tape;
+  const std::int64_t spacing = spec.period / static_cast<std::int64_t>(ticks);
+  for (std::size_t row = 0; row < spec.rows; ++row) {
     for (std::size_t tick = 0; tick < ticks; ++tick) {
       const std::int64_t time =
           market.starts[row] + spacing * static_cast<std::int64_t>(tick) + spacing / 2;
-      for (std::size_t symbol = 0; symbol < recipe.width(); ++symbol) {
-        const std::size_t at = row * recipe.width() + symbol;
+      for (std::size_t symbol = 0; symbol < spec.width(); ++symbol) {
+        const std::size_t at = row * spec.width() + symbol;
         if (market.traded[at] == 0) continue;
         const bool rose = market.close[at] >= market.open[at];
         double price = std::lerp(market.low[at], market.high[at], randoms[symbol].uniform());
@@ -99,38 +99,38 @@ std::vector<Trade> make_tape(const Setup& setup, const Recipe& recipe, const Mar
 
 }  // namespace
 
-void publish_sentiment(Setup& setup, const Recipe& recipe, const Market& market) {
-  const std::size_t every = std::min(count_of(setup, "every"), recipe.rows);
-  std::vector<Random> randoms = streams(recipe, Stream::mood);
-  std::vector<double> mood(recipe.width());
-  SideTable table(recipe, {"value"});
+void publish_sentiment(Setup& setup, const MarketSpec& spec, const MarketBars& market) {
+  const std::size_t every = std::min(count_of(setup, "every"), spec.rows);
+  std::vector<Random> randoms = streams(spec, RandomStream::mood);
+  std::vector<double> mood(spec.width());
+  LongTableBuilder table(spec, {"value"});
   for (std::size_t at = 0; at < market.close.size(); ++at) {
-    const std::size_t row = at / recipe.width();
-    const std::size_t symbol = at % recipe.width();
+    const std::size_t row = at / spec.width();
+    const std::size_t symbol = at % spec.width();
     mood[symbol] = 0.97 * mood[symbol] + 0.2 * tone(market, at) + 0.05 * randoms[symbol].normal();
     if (row % every == 0) table.add(market.ends[row], symbol, {std::tanh(mood[symbol])});
   }
   table.publish(setup);
 }
 
-void publish_news(Setup& setup, const Recipe& recipe, const Market& market) {
+void publish_news(Setup& setup, const MarketSpec& spec, const MarketBars& market) {
   const std::size_t every = count_of(setup, "every");
-  Random random = recipe.random(Stream::news);
-  SideTable table(recipe, {"score"});
-  for (std::size_t row = 0; row < recipe.rows; ++row) {
+  Random random = spec.random(RandomStream::news);
+  LongTableBuilder table(spec, {"score"});
+  for (std::size_t row = 0; row < spec.rows; ++row) {
     // Stories about a bar break during the period after it.
     const std::int64_t time =
-        market.ends[row] + static_cast<std::int64_t>(random.below(recipe.period));
-    for (std::size_t symbol = 0; symbol < recipe.width(); ++symbol) {
+        market.ends[row] + static_cast<std::int64_t>(random.below(spec.period));
+    for (std::size_t symbol = 0; symbol < spec.width(); ++symbol) {
       if (random.below(every) != 0 && row > 0) continue;
-      const double score = tone(market, row * recipe.width() + symbol) + 0.5 * random.normal();
+      const double score = tone(market, row * spec.width() + symbol) + 0.5 * random.normal();
       table.add(time, symbol, {std::tanh(score)});
     }
   }
   table.publish(setup);
 }
 
-void publish_book(Setup& setup, const Recipe& recipe, const Market& market) {
+void publish_book(Setup& setup, const MarketSpec& spec, const MarketBars& market) {
   const std::size_t depth = count_of(setup, "depth");
   std::vector<std::string> names;
   for (std::size_t level = 0; level < depth; ++level) {
@@ -139,10 +139,10 @@ void publish_book(Setup& setup, const Recipe& recipe, const Market& market) {
       names.push_back(kit::concat(side, level, "].amount"));
     }
   }
-  SideTable table(recipe, names);
-  Random random = recipe.random(Stream::tape);
+  LongTableBuilder table(spec, names);
+  Random random = spec.random(RandomStream::tape);
   std::vector<double> values;
-  for (const Trade& trade : make_tape(setup, recipe, market, names.size())) {
+  for (const TapeTrade& trade : make_tape(setup, spec, market, names.size())) {
     if (setup.cancelled()) throw Cancelled();
     // The trade took place at the best price on its side.
     const double step = trade.price * 1e-4;
@@ -162,10 +162,10 @@ void publish_book(Setup& setup, const Recipe& recipe, const Market& market) {
   table.publish(setup);
 }
 
-void publish_trades(Setup& setup, const Recipe& recipe, const Market& market) {
-  SideTable table(recipe, {"price", "amount"});
+void publish_trades(Setup& setup, const MarketSpec& spec, const MarketBars& market) {
+  LongTableBuilder table(spec, {"price", "amount"});
   std::vector<std::int32_t> sides;
-  for (const Trade& trade : make_tape(setup, recipe, market, 4)) {
+  for (const TapeTrade& trade : make_tape(setup, spec, market, 4)) {
     table.add(trade.time, trade.symbol, {trade.price, trade.amount});
     sides.push_back(trade.buy ? 0 : 1);
   }

@@ -64,55 +64,55 @@ std::vector<std::string> read_symbols(const Value& given) {
   return symbols;
 }
 
-Recipe read_recipe(const Setup& setup) {
+MarketSpec read_spec(const Setup& setup) {
   const auto number = [&](const char* name) { return setup.parameter(name).number(); };
-  Recipe recipe{.seed = static_cast<std::uint64_t>(setup.parameter("seed").integer()),
-                .rows = static_cast<std::size_t>(setup.parameter("rows").integer()),
-                .symbols = read_symbols(setup.parameter("symbols")),
-                .start = setup.parameter("start").time(),
-                .period = setup.parameter("period").duration(),
-                .weekdays = setup.parameter("weekdays").boolean(),
-                .price = number("price"),
-                .drift = number("drift"),
-                .volatility = number("volatility"),
-                .correlation = number("correlation"),
-                .regime_length = number("regime_length"),
-                .gaps = number("gaps"),
-                .jumps = number("jumps"),
-                .halts = number("halts"),
-                .planted = number("planted")};
-  if (recipe.period <= 0) throw Refusal("period", "a bar must last some time; try 1h");
-  if (recipe.weekdays && recipe.period > kit::day) {
+  MarketSpec spec{.seed = static_cast<std::uint64_t>(setup.parameter("seed").integer()),
+                  .rows = static_cast<std::size_t>(setup.parameter("rows").integer()),
+                  .symbols = read_symbols(setup.parameter("symbols")),
+                  .start = setup.parameter("start").time(),
+                  .period = setup.parameter("period").duration(),
+                  .weekdays = setup.parameter("weekdays").boolean(),
+                  .price = number("price"),
+                  .drift = number("drift"),
+                  .volatility = number("volatility"),
+                  .correlation = number("correlation"),
+                  .regime_length = number("regime_length"),
+                  .gaps = number("gaps"),
+                  .jumps = number("jumps"),
+                  .halts = number("halts"),
+                  .planted = number("planted")};
+  if (spec.period <= 0) throw Refusal("period", "a bar must last some time; try 1h");
+  if (spec.weekdays && spec.period > kit::day) {
     throw Refusal("weekdays", "a bar longer than a day cannot skip weekends; shorten the period");
   }
-  if (recipe.rows * recipe.width() > 100'000'000) {
+  if (spec.rows * spec.width() > 100'000'000) {
     throw Refusal("rows", "rows x symbols is over 100 million; ask for fewer");
   }
-  return recipe;
+  return spec;
 }
 
-void publish_bars(Setup& setup, const Recipe& recipe, const Market& market) {
-  NewTable table{.rows = recipe.rows,
+void publish_bars(Setup& setup, const MarketSpec& spec, const MarketBars& market) {
+  NewTable table{.rows = spec.rows,
                  .stamps = market.starts.data(),
                  .known_at = market.ends.data(),
-                 .period = recipe.period};
+                 .period = spec.period};
   const auto add = [&](const char* name, const void* values, envrack_type type = ENVRACK_F64) {
     table.columns.push_back({.name = name,
                              .type = type,
                              .values = values,
-                             .width = recipe.width(),
-                             .labels = recipe.symbols});
+                             .width = spec.width(),
+                             .labels = spec.symbols});
   };
   add("open", market.open.data());
   add("high", market.high.data());
   add("low", market.low.data());
   add("close", market.close.data());
   add("volume", market.volume.data());
-  if (recipe.planted > 0) {
+  if (spec.planted > 0) {
     add("signal", market.signal.data());
     add("control", market.control.data());
   }
-  if (recipe.width() > 1) add("traded", market.traded.data(), ENVRACK_FLAG);
+  if (spec.width() > 1) add("traded", market.traded.data(), ENVRACK_FLAG);
   setup.publish(table);
   trading::describe_bars_export(setup);
 }
@@ -125,14 +125,14 @@ struct Synthetic {
       .schema = schema};
 
   explicit Synthetic(Setup& setup) {
-    const Recipe recipe = read_recipe(setup);
-    const Market market = make_market(setup, recipe);
+    const MarketSpec spec = read_spec(setup);
+    const MarketBars market = make_market(setup, spec);
     const std::string table = setup.parameter("makes").text();
-    if (table == "bars") publish_bars(setup, recipe, market);
-    if (table == "sentiment") publish_sentiment(setup, recipe, market);
-    if (table == "news") publish_news(setup, recipe, market);
-    if (table == "book") publish_book(setup, recipe, market);
-    if (table == "trades") publish_trades(setup, recipe, market);
+    if (table == "bars") publish_bars(setup, spec, market);
+    if (table == "sentiment") publish_sentiment(setup, spec, market);
+    if (table == "news") publish_news(setup, spec, market);
+    if (table == "book") publish_book(setup, spec, market);
+    if (table == "trades") publish_trades(setup, spec, market);
   }
 };
 

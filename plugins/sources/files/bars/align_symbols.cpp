@@ -7,8 +7,8 @@
 #include <numeric>
 
 #include "bars/bar_reader.hpp"
-#include "layout/column_names.hpp"
 #include "limits.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -22,7 +22,7 @@ std::string of_symbol(const ParsedRows& bars, std::size_t row) {
 }
 
 /// By symbol with a counting sort, and then by time. Rows with one stamp keep their order.
-RowList sorted_rows(const ParsedRows& bars, Report& report) {
+RowList sorted_rows(const ParsedRows& bars, ReadReport& report) {
   const std::size_t count =
       bars.symbol == no_column ? 1 : bars.columns[bars.symbol].categories.size();
   std::vector<std::size_t> ends(count + 1);
@@ -74,10 +74,10 @@ std::size_t first_difference(const ParsedRows& bars, std::size_t a, std::size_t 
 
 /// The sorted union of every symbol's starts.
 std::vector<std::int64_t> make_clock(const ParsedRows& bars,
-                                     const std::vector<SymbolRows>& series) {
+                                     const std::vector<SymbolRange>& series) {
   const std::string what = concat(series.size(), " symbols on one clock");
   std::vector<std::int64_t> clock;
-  for (const SymbolRows& one : series) {
+  for (const SymbolRange& one : series) {
     const auto first = bars.stamps.begin() + one.first;
     std::vector<std::int64_t> merged;
     std::set_union(clock.begin(), clock.end(), first, first + one.size, std::back_inserter(merged));
@@ -90,11 +90,11 @@ std::vector<std::int64_t> make_clock(const ParsedRows& bars,
 /// Also gives each bar its row of the clock.
 std::vector<std::int64_t> find_ends(const ParsedRows& bars,
                                     const std::vector<std::int64_t>& own_ends,
-                                    const std::vector<SymbolRows>& series,
+                                    const std::vector<SymbolRange>& series,
                                     const std::vector<std::int64_t>& clock, RowList& slots) {
   std::vector<std::int64_t> ends(clock.size(), no_stamp);
   std::vector<bool> meets_next(clock.size());
-  for (const SymbolRows& one : series) {
+  for (const SymbolRange& one : series) {
     std::size_t slot = 0;
     for (std::size_t row = one.first; row < one.first + one.size; ++row) {
       while (clock[slot] != bars.stamps[row]) ++slot;
@@ -126,9 +126,10 @@ std::vector<std::int64_t> find_ends(const ParsedRows& bars,
 
 }  // namespace
 
-std::vector<SymbolRows> sort_bars(ParsedRows& bars, const std::string& duplicates, Report& report) {
+std::vector<SymbolRange> sort_bars(ParsedRows& bars, const std::string& duplicates,
+                                   ReadReport& report) {
   RowList order = sorted_rows(bars, report);
-  std::vector<SymbolRows> series;
+  std::vector<SymbolRange> series;
   std::size_t kept = 0;
   for (const std::size_t row : order) {
     const std::size_t last = kept > 0 ? order[kept - 1] : 0;
@@ -150,15 +151,15 @@ std::vector<SymbolRows> sort_bars(ParsedRows& bars, const std::string& duplicate
   return series;
 }
 
-void note_jumps(const ParsedRows& bars, const std::vector<SymbolRows>& series, bool adjusted,
-                Report& report) {
+void note_jumps(const ParsedRows& bars, const std::vector<SymbolRange>& series, bool adjusted,
+                ReadReport& report) {
   constexpr double least = 1.4;  // Three for two, less a day's move.
   const char* const remark =
       adjusted ? "opened with a jump the size of a split, even after `adjust`; if it is one, the "
                  "adjusted close has missed it"
                : "opened with a jump the size of a split; a split counts as a gain or a loss "
                  "unless the exchange's `corporate_actions` lists it";
-  for (const SymbolRows& one : series) {
+  for (const SymbolRange& one : series) {
     for (std::size_t row = one.first + 1; row < one.first + one.size; ++row) {
       const double ratio =
           bars.columns[open_at].numbers[row] / bars.columns[close_at].numbers[row - 1];
@@ -168,9 +169,9 @@ void note_jumps(const ParsedRows& bars, const std::vector<SymbolRows>& series, b
   }
 }
 
-Aligned align(ParsedRows bars, std::vector<std::int64_t> ends,
-              const std::vector<SymbolRows>& series) {
-  Aligned all;
+AlignedBars align(ParsedRows bars, std::vector<std::int64_t> ends,
+                  const std::vector<SymbolRange>& series) {
+  AlignedBars all;
   const std::size_t width = series.size();
   RowList slots(width > 1 ? bars.rows() : 0);
   all.starts = width > 1 ? make_clock(bars, series) : std::move(bars.stamps);
@@ -183,7 +184,7 @@ Aligned align(ParsedRows bars, std::vector<std::int64_t> ends,
 
   all.traded.resize(all.starts.size() * width);
   for (std::size_t symbol = 0; symbol < width; ++symbol) {
-    const SymbolRows& one = series[symbol];
+    const SymbolRange& one = series[symbol];
     for (std::size_t i = 0; i < one.size; ++i)
       all.traded[slots[one.first + i] * width + symbol] = 1;
   }

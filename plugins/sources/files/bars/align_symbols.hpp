@@ -10,23 +10,24 @@
 namespace envrack::files {
 
 /// Sorts by symbol and then by time, and leaves one bar a stamp. `duplicates` is the parameter.
-std::vector<SymbolRows> sort_bars(ParsedRows& bars, const std::string& duplicates, Report& report);
+std::vector<SymbolRange> sort_bars(ParsedRows& bars, const std::string& duplicates,
+                                   ReadReport& report);
 
 /// Counts the bars that open a split's distance from the last close.
-void note_jumps(const ParsedRows& bars, const std::vector<SymbolRows>& series, bool adjusted,
-                Report& report);
+void note_jumps(const ParsedRows& bars, const std::vector<SymbolRange>& series, bool adjusted,
+                ReadReport& report);
 
 /// Columns hold rows x symbols values.
-struct Aligned {
+struct AlignedBars {
   std::vector<std::int64_t> starts;
   std::vector<std::int64_t> ends;
-  std::vector<Column> columns;
+  std::vector<ParsedColumn> columns;
   std::vector<std::uint8_t> traded;  // Empty for one symbol.
 };
 
 /// Where a symbol has no bar it keeps its last values, and never takes a later one. Refuses symbols
 /// whose bars overlap without starting together.
-Aligned align(ParsedRows bars, std::vector<std::int64_t> ends,
-              const std::vector<SymbolRows>& series);
+AlignedBars align(ParsedRows bars, std::vector<std::int64_t> ends,
+                  const std::vector<SymbolRange>& series);
 
 }  // namespace envrack::files

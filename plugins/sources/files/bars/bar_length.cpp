@@ -1,14 +1,10 @@
 #include "bars/bar_length.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <envrack/error.hpp>
 #include <envrack/kit/time.hpp>
-#include <envrack/value.hpp>
 #include <numeric>
 #include <span>
-
-#include "layout/column_names.hpp"
 
 namespace envrack::files {
 namespace {
@@ -30,8 +26,8 @@ std::int64_t in_whole_days(std::int64_t step) {
 /// How often each step between a symbol's bars occurs.
 class Steps {
  public:
-  Steps(const ParsedRows& bars, const std::vector<SymbolRows>& series) {
-    for (const SymbolRows& one : series) {
+  Steps(const ParsedRows& bars, const std::vector<SymbolRange>& series) {
+    for (const SymbolRange& one : series) {
       for (std::size_t row = one.first + 1; row < one.first + one.size; ++row) {
         add(step_to(bars, row), 1);
         ++total_;
@@ -42,55 +38,55 @@ class Steps {
 
   template <class Change>
   void merge(Change change) {
-    std::vector<Tally> old = std::move(tallies_);
-    tallies_.clear();
-    std::sort(old.begin(), old.end(), [](Tally a, Tally b) { return a.step < b.step; });
-    for (const Tally& tally : old) add(change(tally.step), tally.count);
+    std::vector<StepCount> old = std::move(counts_);
+    counts_.clear();
+    std::sort(old.begin(), old.end(), [](StepCount a, StepCount b) { return a.step < b.step; });
+    for (const StepCount& one : old) add(change(one.step), one.count);
   }
 
-  struct Tally {
+  struct StepCount {
     std::int64_t step;
     std::size_t count;
   };
 
   std::size_t total() const { return total_; }
-  Tally shortest() const { return tallies_.front(); }
-  Tally commonest() const {
-    return *std::max_element(tallies_.begin(), tallies_.end(),
-                             [](Tally a, Tally b) { return a.count < b.count; });
+  StepCount shortest() const { return counts_.front(); }
+  StepCount commonest() const {
+    return *std::max_element(counts_.begin(), counts_.end(),
+                             [](StepCount a, StepCount b) { return a.count < b.count; });
   }
   /// The longest step below `limit` that is nearly as common as any other below it, or 0.
   std::int64_t longest_usual(std::int64_t limit) const {
     std::size_t most = 0;
     std::int64_t longest = 0;
-    for (const Tally& tally : tallies_) {
-      if (tally.step >= limit) break;
-      most = std::max(most, tally.count);
-      if (4 * tally.count >= 3 * most) longest = tally.step;
+    for (const StepCount& one : counts_) {
+      if (one.step >= limit) break;
+      most = std::max(most, one.count);
+      if (4 * one.count >= 3 * most) longest = one.step;
     }
     return longest;
   }
   /// The step that `percent` of them are no longer than.
   std::int64_t percentile(std::size_t percent) const {
     std::size_t seen = 0;
-    for (const Tally& tally : tallies_) {
-      if ((seen += tally.count) * 100 >= percent * total_) return tally.step;
+    for (const StepCount& one : counts_) {
+      if ((seen += one.count) * 100 >= percent * total_) return one.step;
     }
     return 0;
   }
   std::int64_t divisor() const {
     std::int64_t common = 0;
-    for (const Tally& tally : tallies_) common = std::gcd(common, tally.step);
+    for (const StepCount& one : counts_) common = std::gcd(common, one.step);
     return common;
   }
 
  private:
   void add(std::int64_t step, std::size_t count) {
-    if (tallies_.empty() || tallies_.back().step != step) tallies_.push_back({step, 0});
-    tallies_.back().count += count;
+    if (counts_.empty() || counts_.back().step != step) counts_.push_back({step, 0});
+    counts_.back().count += count;
   }
 
-  std::vector<Tally> tallies_;
+  std::vector<StepCount> counts_;
   std::size_t total_ = 0;
 };
 
@@ -114,8 +110,8 @@ Period in_days(Steps& steps) {
 
 Period within_days(const Steps& steps) {
   const std::int64_t divisor = steps.divisor();
-  const Steps::Tally common = steps.commonest();
-  const Steps::Tally shortest = steps.shortest();
+  const Steps::StepCount common = steps.commonest();
+  const Steps::StepCount shortest = steps.shortest();
   // Bars with no trades are often left out, and a session's first or last bar may be short.
   if (shortest.step == divisor && 4 * shortest.count >= common.count &&
       50 * shortest.count >= steps.total()) {
@@ -130,11 +126,11 @@ Period within_days(const Steps& steps) {
 /// Whether the steps up to `length` come back at the same times each day, and the shorter ones only
 /// singly. Bars that are cut at a market's open or close do so, and bars that are missing do not.
 bool keeps_timetable(std::int64_t length, const ParsedRows& bars,
-                     const std::vector<SymbolRows>& series) {
+                     const std::vector<SymbolRange>& series) {
   constexpr std::size_t most_short_bars = 3;  // In a row: around a close and the next open.
   std::size_t all = 0;
   std::size_t recurring = 0;
-  for (const SymbolRows& one : series) {
+  for (const SymbolRange& one : series) {
     const auto stamps = std::span(bars.stamps).subspan(one.first, one.size);
     std::size_t short_bars = 0;
     for (std::size_t i = 1; i < stamps.size(); ++i) {
@@ -155,7 +151,7 @@ bool keeps_timetable(std::int64_t length, const ParsedRows& bars,
 }
 
 /// Longer bars that were read as short ones would be known too early.
-void refuse_longer_bars(const Period& period, const ParsedRows& bars, const SymbolRows& series) {
+void refuse_longer_bars(const Period& period, const ParsedRows& bars, const SymbolRange& series) {
   constexpr std::size_t telling_run = 24;
   std::size_t run = 0;
   std::int64_t divisor = 0;
@@ -183,30 +179,7 @@ void refuse_longer_bars(const Period& period, const ParsedRows& bars, const Symb
 
 }  // namespace
 
-Period Period::of_months(int months) {
-  return {(months % 12 == 0 ? months / 12 * 365 : months * 30) * day, months};
-}
-
-std::string Period::text() const {
-  return months > 0 ? concat(months, "mo") : kit::format_duration(length);
-}
-
-std::optional<Period> read_period(const Value& given) {
-  if (!given.exists()) return {};
-  const std::string text = given.text();
-  int count = 0;
-  const char* const end = text.data() + text.size();
-  const std::string unit = plain_name({std::from_chars(text.data(), end, count).ptr, end});
-  const bool months =
-      unit == "mo" || unit == "month" || unit == "months" || text == concat(count, "M");
-  const bool years = unit == "y" || unit == "year" || unit == "years";
-  if ((months || years) && count > 0 && count <= 120)
-    return Period::of_months(years ? 12 * count : count);
-  if (given.duration() <= 0) given.refuse("a bar must last some time; write it like 5m, 1d or 1mo");
-  return Period{given.duration()};
-}
-
-Period infer_period(const ParsedRows& bars, const std::vector<SymbolRows>& series) {
+Period infer_period(const ParsedRows& bars, const std::vector<SymbolRange>& series) {
   Steps steps(bars, series);
   if (steps.total() == 0) {
     if (bars.all_midnight) return {day};
@@ -217,12 +190,12 @@ Period infer_period(const ParsedRows& bars, const std::vector<SymbolRows>& serie
   if (period.months > 0 || period.uneven) return period;
   const std::int64_t usual = steps.longest_usual(12 * hour);
   if (usual > period.length && keeps_timetable(usual, bars, series)) period.length = usual;
-  for (const SymbolRows& one : series) refuse_longer_bars(period, bars, one);
+  for (const SymbolRange& one : series) refuse_longer_bars(period, bars, one);
   return period;
 }
 
 void check_period(const Period& period, const ParsedRows& bars,
-                  const std::vector<SymbolRows>& series) {
+                  const std::vector<SymbolRange>& series) {
   const Steps steps(bars, series);
   if (steps.total() == 0 || steps.percentile(75) > period.length / 4 * 3) return;
   throw Refusal("period", concat("most bars are ", kit::format_duration(steps.percentile(50)),

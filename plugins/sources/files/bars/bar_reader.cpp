@@ -8,6 +8,7 @@
 #include "bars/price_mending.hpp"
 #include "layout/column_names.hpp"
 #include "limits.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -20,7 +21,7 @@ class BarMaker {
  public:
   /// Where the group is the only one, its columns are moved out of `read`.
   BarMaker(const RowReader& rows, const BarLayout& layout, const BarGroup& group, ParsedRows& read,
-           const Options& options, Report& report)
+           const ReadOptions& options, ReadReport& report)
       : rows_(rows),
         layout_(layout),
         group_(group),
@@ -163,7 +164,7 @@ class BarMaker {
     if (read_.symbol != no_column) {
       bars.columns.push_back(std::move(read_.columns[read_.symbol]));
     } else {
-      Column& column = bars.columns.emplace_back(Column{"symbol", Holds::text});
+      ParsedColumn& column = bars.columns.emplace_back(ParsedColumn{"symbol", Holds::text});
       column.codes.assign(read_.rows(), column.code_of(group_.symbol));
     }
     for (const std::string& symbol : bars.columns.back().categories) {
@@ -284,13 +285,13 @@ class BarMaker {
   const BarLayout& layout_;
   const BarGroup& group_;
   ParsedRows& read_;
-  const Options& options_;
-  Report& report_;
+  const ReadOptions& options_;
+  ReadReport& report_;
   NamedColumn volume_;
   std::vector<bool> unwanted_;  // By symbol.
 };
 
-void count_empty_rows(const ParsedRows& read, const BarLayout& layout, Report& report) {
+void count_empty_rows(const ParsedRows& read, const BarLayout& layout, ReadReport& report) {
   for (std::size_t row = 0; row < read.rows(); ++row) {
     const auto absent = [&](const BarGroup& group) {
       return std::isnan(read.columns[group.prices[close_at].planned].numbers[row]);
@@ -303,7 +304,8 @@ void count_empty_rows(const ParsedRows& read, const BarLayout& layout, Report& r
 
 }  // namespace
 
-ParsedRows read_bars(RowReader& rows, const Options& options, BarReading& reading, Report& report) {
+ParsedRows read_bars(RowReader& rows, const ReadOptions& options, BarReading& reading,
+                     ReadReport& report) {
   BarLayout layout;
   ParsedRows read =
       parse_rows(rows, options, report, [&](const ColumnSurvey& survey, const TimeColumn& stamps) {

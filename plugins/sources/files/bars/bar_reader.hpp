@@ -22,6 +22,7 @@ struct BarReading {
 };
 
 /// Reads one file or frame as sound bars, a row for each symbol and stamp, in the file's order.
-ParsedRows read_bars(RowReader& rows, const Options& options, BarReading& reading, Report& report);
+ParsedRows read_bars(RowReader& rows, const ReadOptions& options, BarReading& reading,
+                     ReadReport& report);
 
 }  // namespace envrack::files

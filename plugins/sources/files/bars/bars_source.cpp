@@ -10,10 +10,10 @@
 #include "bars/misleading_stamps.hpp"
 #include "bars/session_fit.hpp"
 #include "bars/start_and_end.hpp"
-#include "layout/column_names.hpp"
 #include "limits.hpp"
 #include "parsing/gather_files.hpp"
 #include "sources.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -21,7 +21,7 @@ namespace {
 using kit::concat;
 using kit::format_time;
 
-bool stamps_are_ends(const Value& given, const BarReading& reading, Report& report) {
+bool stamps_are_ends(const Value& given, const BarReading& reading, ReadReport& report) {
   if (given.exists()) return given.text() == "end";
   if (!reading.ends_named) return false;
   if (reading.starts_named) {
@@ -63,7 +63,7 @@ void drop_empty_columns(ParsedRows& bars) {
 }
 
 void describe_timing(const Setup& setup, const BarTiming& timing, const ParsedRows& bars,
-                     const SymbolRows& first, Report& report) {
+                     const SymbolRange& first, ReadReport& report) {
   const Period& period = timing.period;
   report.fact("period",
               concat(period.text(), period.uneven ? ", typically" : "",
@@ -83,7 +83,8 @@ void describe_timing(const Setup& setup, const BarTiming& timing, const ParsedRo
   }
 }
 
-void describe_clock(const Aligned& all, const std::vector<std::string>& symbols, Report& report) {
+void describe_clock(const AlignedBars& all, const std::vector<std::string>& symbols,
+                    ReadReport& report) {
   report.fact("bars end",
               concat("from ", format_time(all.ends.front()), " to ", format_time(all.ends.back())));
   std::size_t gaps = 0;
@@ -127,9 +128,9 @@ void check_trade_settings(const Setup& setup, const std::optional<Period>& perio
 
 /// Turns the stamps into starts, and returns the ends.
 std::vector<std::int64_t> place_in_time(const BarTiming& timing, ParsedRows& bars,
-                                        const std::vector<SymbolRows>& series) {
+                                        const std::vector<SymbolRange>& series) {
   std::vector<std::int64_t> ends(bars.rows());
-  for (const SymbolRows& one : series) {
+  for (const SymbolRange& one : series) {
     place_bars(timing, std::span(bars.stamps).subspan(one.first, one.size),
                std::span(ends).subspan(one.first, one.size));
   }
@@ -150,7 +151,7 @@ std::vector<std::int64_t> ends_of_bins(const trading::Bins& bins, const ParsedRo
 }  // namespace
 
 void publish_bars(Setup& setup) {
-  const Options options(setup);
+  const ReadOptions options(setup);
   const std::optional<Period> period = read_period(setup.parameter("period"));
   BarTiming timing{.period = {}, .zone = options.zone};
   BarReading reading;
@@ -159,7 +160,7 @@ void publish_bars(Setup& setup) {
     reading.price_scale = scale.number();
   if (options.from_trades) check_trade_settings(setup, period);
 
-  Report report;
+  ReadReport report;
   bool typed_times = false;
   ParsedRows bars = gather_files(setup, options, report, [&](RowReader& rows) {
     ParsedRows one = read_bars(rows, options, reading, report);
@@ -167,7 +168,7 @@ void publish_bars(Setup& setup) {
     typed_times = typed_times || rows.local_times;
     return one;
   });
-  std::optional<Calendar> calendar = read_calendar(setup, options, bars.stamps);
+  std::optional<SessionCalendar> calendar = read_calendar(setup, options, bars.stamps);
   if (calendar) timing.session = calendar->every_day();
   drop_empty_columns(bars);
   const std::vector<std::string> symbols = name_symbols(bars);
@@ -176,7 +177,7 @@ void publish_bars(Setup& setup) {
     report.fact("period", concat(period->text(), "; made from ", count_of(bars.rows(), "trade")));
     bins = join_trades(bars, period->length, options.zone);
   }
-  std::vector<SymbolRows> series = sort_bars(bars, setup.parameter("duplicates").text(), report);
+  std::vector<SymbolRange> series = sort_bars(bars, setup.parameter("duplicates").text(), report);
   note_jumps(bars, series, reading.adjust == true, report);
 
   timing.period = period ? *period : infer_period(bars, series);
@@ -197,10 +198,10 @@ void publish_bars(Setup& setup) {
       options.from_trades ? ends_of_bins(bins, bars) : place_in_time(timing, bars, series);
   if (calendar) fit_to_session(*calendar, timing, bars, ends, series, options.from_trades, report);
 
-  const Aligned all = align(std::move(bars), std::move(ends), series);
+  const AlignedBars all = align(std::move(bars), std::move(ends), series);
   describe_clock(all, symbols, report);
   NewTable table{all.starts.size(), all.starts.data(), all.ends.data(), timing.period.length};
-  for (const Column& column : all.columns) {
+  for (const ParsedColumn& column : all.columns) {
     const std::uint32_t flags = column.has_gaps() ? ENVRACK_COLUMN_HAS_GAPS : 0;
     table.columns.push_back(
         {column.name, ENVRACK_F64, column.numbers.data(), series.size(), flags, symbols});

@@ -11,18 +11,16 @@ using kit::day;
 using kit::floor_divide;
 using kit::hour;
 
-/// From Monday, which is 0.
-std::int64_t weekday_of(std::int64_t date) { return ((date + 3) % 7 + 7) % 7; }
-
+/// From Monday, which is 0. The dates are days since 1970.
 std::int64_t usual_weekday(const std::vector<std::int64_t>& dates) {
   std::array<std::size_t, 7> counts{};
-  for (const std::int64_t date : dates) ++counts[weekday_of(date)];
+  for (const std::int64_t date : dates) ++counts[kit::weekday_of(date * day)];
   return std::ranges::max_element(counts) - counts.begin();
 }
 
 /// In days since 1970, on a clock that is `ahead` of the file's.
 std::vector<std::int64_t> dates_of(const BarTiming& timing, const ParsedRows& bars,
-                                   const SymbolRows& series, std::int64_t ahead) {
+                                   const SymbolRange& series, std::int64_t ahead) {
   std::vector<std::int64_t> dates(series.size);
   for (std::size_t i = 0; i < series.size; ++i) {
     dates[i] = floor_divide(timing.zone.to_local(bars.stamps[series.first + i]) + ahead, day);
@@ -31,7 +29,7 @@ std::vector<std::int64_t> dates_of(const BarTiming& timing, const ParsedRows& ba
 }
 
 bool ends_with_stray_row(const BarTiming& timing, const ParsedRows& bars,
-                         const SymbolRows& series) {
+                         const SymbolRange& series) {
   if (series.size < 3 || look_like_ends(timing, bars, series)) return false;
   // A day that starts in the evening is the next one, give or take a clock change. A stamp in the
   // afternoon may be a bell, which a half day brings forward.
@@ -45,7 +43,8 @@ bool ends_with_stray_row(const BarTiming& timing, const ParsedRows& bars,
   };
   const Period& period = timing.period;
   std::int64_t origin = spans[spans.size() - 2];
-  if (period.length % kit::week == 0) origin -= weekday_of(origin - usual_weekday(spans));
+  if (period.length % kit::week == 0)
+    origin -= kit::weekday_of((origin - usual_weekday(spans)) * day);
   for (std::int64_t& date : spans) {
     date = period.months > 0 ? floor_divide(month(date) - month(origin), period.months)
                              : floor_divide(date - origin, period.length / day);
@@ -55,7 +54,7 @@ bool ends_with_stray_row(const BarTiming& timing, const ParsedRows& bars,
 
 }  // namespace
 
-bool look_like_ends(const BarTiming& timing, const ParsedRows& bars, const SymbolRows& series) {
+bool look_like_ends(const BarTiming& timing, const ParsedRows& bars, const SymbolRange& series) {
   const Period& period = timing.period;
   if (period.uneven) return false;
   const std::int64_t first = timing.zone.to_local(bars.stamps[series.first]);
@@ -67,11 +66,11 @@ bool look_like_ends(const BarTiming& timing, const ParsedRows& bars, const Symbo
          usual_weekday(dates_of(timing, bars, series, 12 * hour)) >= friday;
 }
 
-void drop_stray_rows(const BarTiming& timing, ParsedRows& bars, std::vector<SymbolRows>& series,
-                     Report& report) {
+void drop_stray_rows(const BarTiming& timing, ParsedRows& bars, std::vector<SymbolRange>& series,
+                     ReadReport& report) {
   if (timing.stamps_are_ends || timing.period.uneven || timing.period.length % day != 0) return;
   RowList kept;
-  for (SymbolRows& one : series) {
+  for (SymbolRange& one : series) {
     if (ends_with_stray_row(timing, bars, one)) {
       const std::size_t row = one.first + --one.size;
       report.drop("at the end, stamped inside the bar before", bars.source_of(row).origin,
@@ -84,12 +83,12 @@ void drop_stray_rows(const BarTiming& timing, ParsedRows& bars, std::vector<Symb
 }
 
 void weigh_two_bars_a_day(BarTiming& timing, const ParsedRows& bars,
-                          const std::vector<SymbolRows>& series, Report& report) {
+                          const std::vector<SymbolRange>& series, ReadReport& report) {
   Period& period = timing.period;
   if (period.uneven || period.length >= 12 * hour) return;
   std::size_t pair = 0;
   std::size_t pairs = 0;
-  for (const SymbolRows& one : series) {
+  for (const SymbolRange& one : series) {
     for (std::size_t row = one.first + 1; row < one.first + one.size; ++row) {
       if (bars.stamps[row] > kit::saturating_add(bars.stamps[row - 1], 12 * hour)) continue;
       if (row == pair + 1 && row > one.first + 1 && pairs > 0) return;
@@ -98,7 +97,7 @@ void weigh_two_bars_a_day(BarTiming& timing, const ParsedRows& bars,
     }
   }
   if (pairs < 2) return;
-  const std::optional<Session>& session = timing.session;
+  const std::optional<trading::Session>& session = timing.session;
   if (session && !timing.stamps_are_ends) {
     const std::int64_t last =
         session->closing(session->date_of(bars.stamps[pair - 1])) - bars.stamps[pair];

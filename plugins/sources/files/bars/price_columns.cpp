@@ -6,8 +6,10 @@
 #include <set>
 
 #include "bars/bar_reader.hpp"
+#include "layout/chosen_column.hpp"
 #include "layout/column_names.hpp"
 #include "limits.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -36,10 +38,11 @@ std::vector<std::pair<std::string_view, std::string_view>> cuts_of(std::string_v
 
 /// Reads names like AAPL.Close or Close_AAPL. A symbol is what comes with all four prices.
 void split_names(Labels& labels) {
-  std::map<std::string_view, std::set<Field>> fields;
+  std::map<std::string_view, std::set<PriceField>> fields;
   for (const std::string& name : labels.names) {
     for (const auto& [symbol, rest] : cuts_of(name)) {
-      for (const Field field : {Field::open, Field::high, Field::low, Field::close}) {
+      for (const PriceField field :
+           {PriceField::open, PriceField::high, PriceField::low, PriceField::close}) {
         if (price_rank(rest, field) > 3) fields[symbol].insert(field);
       }
     }
@@ -68,7 +71,7 @@ bool is_side(std::string_view word) {
 class LayoutFinder {
  public:
   LayoutFinder(const RowReader& rows, const ColumnSurvey& survey, const TimeColumn& stamps,
-               const Options& options, Report& report)
+               const ReadOptions& options, ReadReport& report)
       : rows_(rows),
         survey_(survey),
         options_(options),
@@ -84,7 +87,9 @@ class LayoutFinder {
   }
 
   BarLayout find() {
-    const auto is_open = [](const std::string& name) { return price_rank(name, Field::open) > 0; };
+    const auto is_open = [](const std::string& name) {
+      return price_rank(name, PriceField::open) > 0;
+    };
     const bool plain = options_.columns.contains("close") || !rows_.header.groups.empty() ||
                        std::any_of(labels_.names.begin(), labels_.names.end(), is_open);
     if (!plain) split_names(labels_);
@@ -186,22 +191,22 @@ class LayoutFinder {
   /// The columns in which to look for prices. Where a whole bar is followed by a second open, and
   /// by a better name for the close, those are a study's and must not be mixed into it.
   std::vector<std::size_t> price_columns(const std::vector<std::size_t>& columns) {
-    const auto rank = [&](const std::vector<std::size_t>& among, Field field) {
+    const auto rank = [&](const std::vector<std::size_t>& among, PriceField field) {
       int best = 0;
       for (const std::size_t column : among)
         best = std::max(best, price_rank(labels_.names[column], field));
       return best;
     };
-    const int open_rank = rank(columns, Field::open);
+    const int open_rank = rank(columns, PriceField::open);
     std::vector<std::size_t> first;
     std::size_t opens = 0;
     for (const std::size_t column : columns) {
-      if (price_rank(labels_.names[column], Field::open) == open_rank && ++opens == 2) break;
+      if (price_rank(labels_.names[column], PriceField::open) == open_rank && ++opens == 2) break;
       first.push_back(column);
     }
-    const int close_rank = rank(first, Field::close);
-    if (open_rank == 0 || rank(first, Field::high) == 0 || rank(first, Field::low) == 0 ||
-        close_rank < 2 || close_rank == rank(columns, Field::close)) {
+    const int close_rank = rank(first, PriceField::close);
+    if (open_rank == 0 || rank(first, PriceField::high) == 0 || rank(first, PriceField::low) == 0 ||
+        close_rank < 2 || close_rank == rank(columns, PriceField::close)) {
       return columns;
     }
     report_.notice(concat(rows_.origin.name, ": a second set of prices starts at column ",
@@ -210,7 +215,8 @@ class LayoutFinder {
     return first;
   }
 
-  std::size_t best_price(Field field, const std::vector<std::size_t>& columns, const char* role) {
+  std::size_t best_price(PriceField field, const std::vector<std::size_t>& columns,
+                         const char* role) {
     std::size_t best = no_column;
     std::size_t rival = no_column;
     int best_rank = 0;
@@ -265,14 +271,14 @@ class LayoutFinder {
     const std::vector<std::size_t> candidates = price_columns(columns);
     for (std::size_t i = 0; i < group.prices.size(); ++i) {
       if (found[i] == no_column)
-        found[i] = best_price(static_cast<Field>(i), candidates, bar_names[i]);
+        found[i] = best_price(static_cast<PriceField>(i), candidates, bar_names[i]);
       if (found[i] == no_column) missing.emplace_back(bar_names[i]);
       if (found[i] != no_column) group.prices[i] = number_column(found[i]);
     }
     if (!missing.empty()) refuse_missing(missing);
     take_found();
     if (adjusted == no_column && !options_.from_trades)
-      adjusted = best_price(Field::adjusted_close, columns, "adjusted_close");
+      adjusted = best_price(PriceField::adjusted_close, columns, "adjusted_close");
     if (adjusted != no_column) group.adjusted_close = number_column(adjusted);
     take_found();
     for (const std::size_t column : volumes) {
@@ -303,8 +309,8 @@ class LayoutFinder {
 
   const RowReader& rows_;
   const ColumnSurvey& survey_;
-  const Options& options_;
-  Report& report_;
+  const ReadOptions& options_;
+  ReadReport& report_;
   Labels labels_;
   std::vector<bool> taken_;           // By the time or the symbol.
   std::vector<std::size_t> planned_;  // Each column's place in the plan.
@@ -314,7 +320,8 @@ class LayoutFinder {
 }  // namespace
 
 BarLayout find_bar_layout(const RowReader& rows, const ColumnSurvey& survey,
-                          const TimeColumn& stamps, const Options& options, Report& report) {
+                          const TimeColumn& stamps, const ReadOptions& options,
+                          ReadReport& report) {
   return LayoutFinder(rows, survey, stamps, options, report).find();
 }
 

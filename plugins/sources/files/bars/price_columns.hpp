@@ -32,6 +32,6 @@ struct BarLayout {
 
 /// Refuses a file that lacks a price, or has two columns that could be the same one.
 BarLayout find_bar_layout(const RowReader& rows, const ColumnSurvey& survey,
-                          const TimeColumn& stamps, const Options& options, Report& report);
+                          const TimeColumn& stamps, const ReadOptions& options, ReadReport& report);
 
 }  // namespace envrack::files

@@ -13,7 +13,7 @@ namespace {
 /// A missing part counts as 0 beside one that is there. A negative one stays, to be refused.
 void add_up_volume(ParsedRows& read, ColumnPlan& plan, BarGroup& group) {
   NamedColumn& volume = group.volumes[0];
-  Column sum = read.columns[volume.planned];
+  ParsedColumn sum = read.columns[volume.planned];
   for (const NamedColumn& part : group.volume_parts) {
     volume.name += " + " + part.name;
     for (std::size_t row = 0; row < read.rows(); ++row) {
@@ -45,7 +45,7 @@ bool holds_prices(const ParsedRows& read, const BarGroup& group, const NamedColu
 }  // namespace
 
 void scale_prices(ParsedRows& read, const BarLayout& layout, std::optional<double> scale,
-                  Report& report) {
+                  ReadReport& report) {
   if (!scale) {
     const auto& closes = read.columns[layout.groups[0].prices[close_at].planned].numbers;
     const auto vast = [](double price) { return price >= 1e9 && price == std::trunc(price); };
@@ -71,8 +71,8 @@ void scale_prices(ParsedRows& read, const BarLayout& layout, std::optional<doubl
   }
 }
 
-void mend_volume(const RowReader& rows, const Options& options, ParsedRows& read, ColumnPlan& plan,
-                 BarGroup& group, Report& report) {
+void mend_volume(const RowReader& rows, const ReadOptions& options, ParsedRows& read,
+                 ColumnPlan& plan, BarGroup& group, ReadReport& report) {
   if (group.volumes.empty()) return;
   if (!group.volume_parts.empty()) add_up_volume(read, plan, group);
   NamedColumn& volume = group.volumes[0];

@@ -8,11 +8,12 @@ namespace {
 
 using kit::day;
 using trading::Hours;
+using trading::Session;
 
 class SessionFit {
  public:
-  SessionFit(Calendar& calendar, const BarTiming& timing, ParsedRows& bars,
-             std::span<std::int64_t> ends, Report& report)
+  SessionFit(SessionCalendar& calendar, const BarTiming& timing, ParsedRows& bars,
+             std::span<std::int64_t> ends, ReadReport& report)
       : calendar_(calendar),
         session_(calendar.session),
         every_day_(calendar.every_day()),
@@ -40,7 +41,7 @@ class SessionFit {
     }
   }
 
-  void fit(const SymbolRows& rows) {
+  void fit(const SymbolRange& rows) {
     std::int64_t last_end = kit::Zone::dawn;
     for (std::size_t row = rows.first, stop = row + rows.size; row < stop; ++row) {
       if (timing_.period.is_whole_days()) {
@@ -64,7 +65,7 @@ class SessionFit {
   };
 
   /// One session in UTC, for the times from `from` until it closes.
-  struct Day {
+  struct SessionDay {
     std::int64_t date = 0;
     std::int64_t from = 0;
     Hours at{0, 0};
@@ -81,7 +82,7 @@ class SessionFit {
   }
 
   /// The session that is in progress or next to come. Rows mostly share it with the one before.
-  const Day& day_at(std::int64_t time) {
+  const SessionDay& day_at(std::int64_t time) {
     if (time >= today_.from && time < today_.at.close) return today_;
     const std::int64_t date = session_.date_of(time);
     const Hours hours = session_.hours(date);
@@ -128,7 +129,7 @@ class SessionFit {
 
   void compare_hours(std::size_t row) {
     const std::int64_t start = starts_[row];
-    const Day& today = day_at(start);
+    const SessionDay& today = day_at(start);
     if (ends_[row] > today.at.open) {
       const bool known = today.date >= calendar_.first_date && today.date <= calendar_.last_date;
       if (!known) foresees(row, today.date, today.date);
@@ -156,7 +157,7 @@ class SessionFit {
 
   /// Cuts a bar at the break or the bell, unless the file goes on trading across it.
   void end_at_bell(std::size_t row, bool runs_on) {
-    const Day& today = day_at(starts_[row]);
+    const SessionDay& today = day_at(starts_[row]);
     std::int64_t& end = ends_[row];
     if (starts_[row] < today.at.break_start && end > today.at.break_start &&
         end <= today.at.break_end && !busy_breaks_.contains(today.date)) {
@@ -166,7 +167,7 @@ class SessionFit {
   }
 
   void start_at_open(std::size_t row) {
-    const Day& today = day_at(starts_[row]);
+    const SessionDay& today = day_at(starts_[row]);
     std::int64_t& start = starts_[row];
     if (session_.states_open && today.at.open < ends_[row]) start = std::max(start, today.at.open);
     if (start >= today.at.break_start && today.at.has_break() && today.at.break_end < ends_[row]) {
@@ -174,16 +175,16 @@ class SessionFit {
     }
   }
 
-  const Calendar& calendar_;
+  const SessionCalendar& calendar_;
   Session& session_;
   const Session every_day_;
   const BarTiming& timing_;
   const ParsedRows& bars_;
   std::span<std::int64_t> starts_;
   std::span<std::int64_t> ends_;
-  Report& report_;
+  ReadReport& report_;
 
-  Day today_;
+  SessionDay today_;
   bool meets_bell_ = false;
   // Dates with bars where the calendar has no session, after an early close, and in a break.
   std::set<std::int64_t> unforeseen_;
@@ -193,13 +194,13 @@ class SessionFit {
 
 }  // namespace
 
-void fit_to_session(Calendar& calendar, const BarTiming& timing, ParsedRows& bars,
-                    std::span<std::int64_t> ends, const std::vector<SymbolRows>& series,
-                    bool only_compare, Report& report) {
+void fit_to_session(SessionCalendar& calendar, const BarTiming& timing, ParsedRows& bars,
+                    std::span<std::int64_t> ends, const std::vector<SymbolRange>& series,
+                    bool only_compare, ReadReport& report) {
   SessionFit fit(calendar, timing, bars, ends, report);
   fit.compare();
   if (only_compare) return;
-  for (const SymbolRows& rows : series) fit.fit(rows);
+  for (const SymbolRange& rows : series) fit.fit(rows);
 }
 
 }  // namespace envrack::files

@@ -10,14 +10,12 @@
 
 namespace envrack::files {
 
-using trading::Session;
-
 struct BarTiming {
   Period period;
   kit::Zone zone;
   bool stamps_are_ends = false;
-  bool dates_only = false;           // No stamp was written with a time of day.
-  std::optional<Session> session{};  // Its usual hours.
+  bool dates_only = false;                    // No stamp was written with a time of day.
+  std::optional<trading::Session> session{};  // Its usual hours.
 };
 
 /// Turns one symbol's rising stamps into starts, and fills in the ends. No bar overlaps the next.

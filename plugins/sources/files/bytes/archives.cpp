@@ -11,7 +11,7 @@
 #include "bytes/libarchive_reader.hpp"
 #include "bytes/typed_formats.hpp"
 #include "bytes/unpacking.hpp"
-#include "layout/column_names.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -88,15 +88,15 @@ class Archive {
   std::map<std::size_t, std::function<ReadBytes()>> batch_;
 };
 
-std::optional<Format> format_of_member(const std::string& inner) {
-  if (packing_by_name(inner) == Packing::plain_gzip_or_zip) return Format::text;
-  const Format format = format_by_name(inner);
-  if (format == Format::text || is_hidden(to_text(to_path(inner).filename()))) return {};
+std::optional<FileFormat> format_of_member(const std::string& inner) {
+  if (packing_by_name(inner) == Packing::plain_gzip_or_zip) return FileFormat::text;
+  const FileFormat format = format_by_name(inner);
+  if (format == FileFormat::text || is_hidden(to_text(to_path(inner).filename()))) return {};
   return format;
 }
 
 /// As if the archive were unpacked into a folder.
-void place_member(Input& input, const std::string& inner) {
+void place_member(InputFile& input, const std::string& inner) {
   std::vector<std::string> folders;
   for (const auto& folder : to_path(inner).parent_path()) folders.push_back(to_text(folder));
   place_typed_file(input, to_text(to_path(inner).filename()), folders);
@@ -104,9 +104,9 @@ void place_member(Input& input, const std::string& inner) {
 
 /// Those of the format that is most likely to be the data.
 std::vector<ArchiveMember> find_members(const std::string& path, LibarchiveReader& reader,
-                                        Report& report) {
-  std::map<Format, std::vector<ArchiveMember>> by_format;
-  std::vector<std::pair<std::string, std::optional<Format>>> all;
+                                        ReadReport& report) {
+  std::map<FileFormat, std::vector<ArchiveMember>> by_format;
+  std::vector<std::pair<std::string, std::optional<FileFormat>>> all;
   for (std::size_t number = 0; archive_entry* entry = reader.next_entry(); ++number) {
     const char* const written = archive_entry_pathname(entry);
     if (written == nullptr) refuse_damaged(path);
@@ -139,8 +139,8 @@ std::vector<ArchiveMember> find_members(const std::string& path, LibarchiveReade
 
 }  // namespace
 
-std::vector<Input> list_archive(const std::string& path, ArchiveKind kind, Compression compression,
-                                Report& report) {
+std::vector<InputFile> list_archive(const std::string& path, ArchiveKind kind,
+                                    Compression compression, ReadReport& report) {
   if (compression != Compression::none) {  // Its checksum and its size show only at its very end.
     const ReadBytes read = open_compressed(path, compression);
     for (std::string piece(1U << 16U, '\0'); read(piece.data(), piece.size()) == piece.size();)
@@ -165,7 +165,7 @@ std::vector<Input> list_archive(const std::string& path, ArchiveKind kind, Compr
   std::error_code unknown;
   const std::uint64_t packed = std::filesystem::file_size(path, unknown);
   std::uint64_t unpacked = 0;
-  std::vector<Input> inputs;
+  std::vector<InputFile> inputs;
   for (std::size_t i = 0; i < members.size(); ++i) {
     const std::string& name = members[i].name;
     if (members[i].flaw != nullptr)
@@ -173,7 +173,7 @@ std::vector<Input> list_archive(const std::string& path, ArchiveKind kind, Compr
     check_packing(path, packed, members[i].size);
     check_packing(path, packed, unpacked += members[i].size);
     inputs.push_back({name, stem_of(many ? name : path), many, [=] { return shared->open(i); }});
-    if (many && format_by_name(name) != Format::text)
+    if (many && format_by_name(name) != FileFormat::text)
       place_member(inputs.back(), name.substr(path.size() + 1));
   }
   return inputs;

@@ -20,7 +20,7 @@ bool follows(const Setup& setup) {
   return setup.parameter("path").exists() && setup.constant(ENVRACK_TRADING_LIVE).exists();
 }
 
-void keep_whole_lines(Input& input, Report& report) {
+void keep_whole_lines(InputFile& input, ReadReport& report) {
   std::string bytes = read_all(input.open(), input.name);
   std::size_t end = bytes.find_last_of("\r\n") + 1;
   if (end < bytes.size() && bytes[end] == '\0' && bytes.starts_with("\xFF\xFE")) ++end;

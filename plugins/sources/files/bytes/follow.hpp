@@ -11,7 +11,7 @@ namespace envrack::files {
 bool follows(const Setup& setup);
 
 /// Fixes the input's content as it is now, without a last line that may be half written.
-void keep_whole_lines(Input& input, Report& report);
+void keep_whole_lines(InputFile& input, ReadReport& report);
 
 /// Changes whenever one of the files in `path` does.
 std::string state_of_files(const Setup& setup);

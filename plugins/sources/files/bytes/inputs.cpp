@@ -9,7 +9,6 @@
 
 #include "bytes/typed_formats.hpp"
 #include "bytes/unpacking.hpp"
-#include "layout/column_names.hpp"
 
 namespace envrack::files {
 namespace {
@@ -74,7 +73,7 @@ Compression compression_of(std::string_view magic) {
 
 /// Goes by the content, since downloads are often misnamed. Only a tar archive is told by its name,
 /// as it would have to be unpacked to show itself.
-std::vector<Input> list_file(const fs::path& path, Report& report) {
+std::vector<InputFile> list_file(const fs::path& path, ReadReport& report) {
   const std::string name = to_text(path);
   std::string magic(64, '\0');
   open_plain(path)(magic.data(), magic.size());
@@ -89,17 +88,17 @@ std::vector<Input> list_file(const fs::path& path, Report& report) {
   return {{name, stem_of(name), false, open}};
 }
 
-std::vector<Input> list_packed_as(Packing packing, const std::vector<fs::path>& entries,
-                                  Report& report) {
+std::vector<InputFile> list_packed_as(Packing packing, const std::vector<fs::path>& entries,
+                                      ReadReport& report) {
   std::error_code error;
-  std::vector<Input> inputs;
+  std::vector<InputFile> inputs;
   std::vector<std::string> skipped;
   for (const fs::path& entry : entries) {
     const std::string name = to_text(entry.filename());
     // A broken link is not skipped: it is refused when it is opened.
     if (packing_by_name(name) == packing &&
         (fs::is_regular_file(entry, error) || !fs::exists(entry, error))) {
-      for (Input& input : list_file(entry, report))
+      for (InputFile& input : list_file(entry, report))
         inputs.emplace_back(std::move(input)).one_of_many = true;
     } else if (!name.starts_with('.')) {
       skipped.push_back(name);
@@ -109,12 +108,12 @@ std::vector<Input> list_packed_as(Packing packing, const std::vector<fs::path>& 
   return inputs;
 }
 
-std::vector<Input> list_folder(const fs::path& folder, Report& report) {
+std::vector<InputFile> list_folder(const fs::path& folder, ReadReport& report) {
   std::error_code error;
   std::vector<fs::path> entries(fs::directory_iterator(folder, error), {});
   if (error) cannot_read(folder, error);
   std::sort(entries.begin(), entries.end());
-  std::vector<Input> inputs = list_packed_as(Packing::plain_gzip_or_zip, entries, report);
+  std::vector<InputFile> inputs = list_packed_as(Packing::plain_gzip_or_zip, entries, report);
   if (inputs.empty()) inputs = list_packed_as(Packing::bzip2_xz_or_zstd, entries, report);
   if (inputs.empty()) inputs = list_typed_files(folder, report);
   if (inputs.empty()) inputs = list_packed_as(Packing::tar, entries, report);
@@ -184,7 +183,7 @@ Packing packing_by_name(const std::string& name) {
   return rarer ? Packing::bzip2_xz_or_zstd : Packing::plain_gzip_or_zip;
 }
 
-std::vector<Input> list_inputs(const std::string& path, Report& report) {
+std::vector<InputFile> list_inputs(const std::string& path, ReadReport& report) {
   const fs::path place = to_path(path);
   std::error_code error;
   const fs::file_status status = fs::status(place, error);

@@ -16,7 +16,7 @@ namespace envrack::files {
 /// Fills the buffer as far as it can, and returns how far. Less than `size` means the end.
 using ReadBytes = std::function<std::size_t(char* buffer, std::size_t size)>;
 
-struct Input {
+struct InputFile {
   std::string name;
   std::string stem;
   bool one_of_many = false;
@@ -29,7 +29,7 @@ std::string to_text(const std::filesystem::path& path);
 std::filesystem::path to_path(const std::string& text);
 
 /// In order of name. `path` is UTF-8.
-std::vector<Input> list_inputs(const std::string& path, Report& report);
+std::vector<InputFile> list_inputs(const std::string& path, ReadReport& report);
 
 /// A folder is read in the first of these that it has, since the later ones are often backups.
 enum class Packing : std::uint8_t { plain_gzip_or_zip, bzip2_xz_or_zstd, tar, no_data };

@@ -6,7 +6,7 @@
 namespace envrack::files {
 namespace {
 
-[[noreturn]] void refuse_packed(const std::string& path) {
+[[noreturn]] void refuse_without_libarchive(const std::string& path) {
   throw Refusal("path", path +
                             " is compressed, an archive or a workbook, and this build has no "
                             "libarchive; unpack it first");
@@ -15,12 +15,12 @@ namespace {
 }  // namespace
 
 ReadBytes open_compressed(const std::string& path, Compression /*compression*/) {
-  refuse_packed(path);
+  refuse_without_libarchive(path);
 }
 
-std::vector<Input> list_archive(const std::string& path, ArchiveKind /*kind*/,
-                                Compression /*compression*/, Report& /*report*/) {
-  refuse_packed(path);
+std::vector<InputFile> list_archive(const std::string& path, ArchiveKind /*kind*/,
+                                    Compression /*compression*/, ReadReport& /*report*/) {
+  refuse_without_libarchive(path);
 }
 
 }  // namespace envrack::files

@@ -5,8 +5,6 @@
 #include <envrack/kit/decode.hpp>
 #include <stdexcept>
 
-#include "layout/column_names.hpp"
-
 namespace envrack::files {
 namespace {
 
@@ -48,7 +46,7 @@ void mark_zeros(std::string& text, std::size_t from) {
   }
 }
 
-bool has_names(std::string_view head, std::string& encoding, const Options& options) {
+bool has_names(std::string_view head, std::string& encoding, const ReadOptions& options) {
   std::string text;
   kit::decode_piece(head, false, encoding, text);
   const auto is_ascii = [](char letter) { return (letter & 0x80) == 0; };
@@ -63,7 +61,7 @@ bool has_names(std::string_view head, std::string& encoding, const Options& opti
 
 /// The code page in which the file has the names that `columns` gives, or "" to leave it to the
 /// guess. A header is too short for uchardet to tell GBK from Big5, or from Greek.
-std::string code_page_with_names(std::string_view head, const Options& options) {
+std::string code_page_with_names(std::string_view head, const ReadOptions& options) {
   std::string guess;
   if (has_names(head, guess, options) || guess.empty() || guess.starts_with("UTF")) return "";
   for (std::string name :
@@ -76,7 +74,7 @@ std::string code_page_with_names(std::string_view head, const Options& options) 
 
 }  // namespace
 
-TextStream::TextStream(const Input& input, const Options& options)
+TextStream::TextStream(const InputFile& input, const ReadOptions& options)
     : read_(input.open()), encoding_(options.encoding) {
   fill();
   refuse_packed(input.name, bytes_);

@@ -12,7 +12,7 @@ namespace envrack::files {
 class TextStream {
  public:
   /// Refuses what is not text.
-  TextStream(const Input& input, const Options& options);
+  TextStream(const InputFile& input, const ReadOptions& options);
 
   /// What has been read and not yet used. It lasts until the next read_more.
   std::string_view rest() const { return std::string_view(text_).substr(used_); }

@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "layout/column_names.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -15,21 +15,21 @@ namespace {
 namespace fs = std::filesystem;
 using kit::concat;
 
-constexpr std::array<std::pair<std::string_view, Format>, 14> typed_extensions{{
-    {".parquet", Format::parquet},
-    {".parq", Format::parquet},
-    {".pq", Format::parquet},
-    {".feather", Format::feather},
-    {".arrow", Format::feather},
-    {".ipc", Format::feather},
-    {".xlsx", Format::workbook},
-    {".xlsm", Format::workbook},
-    {".xlsb", Format::workbook},
-    {".xls", Format::workbook},
-    {".ods", Format::workbook},
-    {".json", Format::json},
-    {".jsonl", Format::json},
-    {".ndjson", Format::json},
+constexpr std::array<std::pair<std::string_view, FileFormat>, 14> typed_extensions{{
+    {".parquet", FileFormat::parquet},
+    {".parq", FileFormat::parquet},
+    {".pq", FileFormat::parquet},
+    {".feather", FileFormat::feather},
+    {".arrow", FileFormat::feather},
+    {".ipc", FileFormat::feather},
+    {".xlsx", FileFormat::workbook},
+    {".xlsm", FileFormat::workbook},
+    {".xlsb", FileFormat::workbook},
+    {".xls", FileFormat::workbook},
+    {".ods", FileFormat::workbook},
+    {".json", FileFormat::json},
+    {".jsonl", FileFormat::json},
+    {".ndjson", FileFormat::json},
 }};
 constexpr std::size_t deepest_partition = 16;
 
@@ -60,9 +60,9 @@ bool names_partition(std::string_view folder) { return folder.find('=') != folde
 
 class TypedFolder {
  public:
-  TypedFolder(const fs::path& folder, Report& report) : report_(report) { add(folder, {}); }
+  TypedFolder(const fs::path& folder, ReadReport& report) : report_(report) { add(folder, {}); }
 
-  std::vector<Input> inputs;
+  std::vector<InputFile> inputs;
 
  private:
   void add(const fs::path& folder, const std::vector<std::string>& partition) {
@@ -78,7 +78,7 @@ class TypedFolder {
     std::ranges::sort(entries);
     std::erase_if(entries,
                   [](const fs::path& entry) { return is_hidden(to_text(entry.filename())); });
-    const Format format = best_format(entries, partition);
+    const FileFormat format = best_format(entries, partition);
     std::vector<std::string> unread;
     for (const fs::path& entry : entries) {
       const std::string name = to_text(entry.filename());
@@ -86,7 +86,7 @@ class TypedFolder {
         std::vector<std::string> deeper = partition;
         deeper.push_back(name);
         add(entry, deeper);
-      } else if (format != Format::text && format_by_name(name) == format) {
+      } else if (format != FileFormat::text && format_by_name(name) == format) {
         add_file(entry, partition);
       } else {
         unread.push_back(name);
@@ -100,40 +100,41 @@ class TypedFolder {
     return names_partition(to_text(entry.filename())) && fs::is_directory(entry, error);
   }
 
-  static Format best_format(const std::vector<fs::path>& entries,
-                            const std::vector<std::string>& partition) {
-    std::set<Format> found;
+  static FileFormat best_format(const std::vector<fs::path>& entries,
+                                const std::vector<std::string>& partition) {
+    std::set<FileFormat> found;
     for (const fs::path& entry : entries) found.insert(format_by_name(to_text(entry.filename())));
-    found.erase(Format::text);
+    found.erase(FileFormat::text);
     const bool partitioned = !partition.empty() || std::ranges::any_of(entries, is_partition);
-    if (found.empty() || (partitioned && *found.begin() > Format::feather)) return Format::text;
+    if (found.empty() || (partitioned && *found.begin() > FileFormat::feather))
+      return FileFormat::text;
     return *found.begin();
   }
 
   /// It may be a folder too, as Spark writes AAPL.parquet.
   void add_file(const fs::path& file, const std::vector<std::string>& partition) {
-    for (Input& input : list_inputs(to_text(file), report_)) {
+    for (InputFile& input : list_inputs(to_text(file), report_)) {
       place_typed_file(input, to_text(file.filename()), partition);
       inputs.push_back(std::move(input));
     }
   }
 
-  Report& report_;
+  ReadReport& report_;
 };
 
 }  // namespace
 
-Format format_by_name(std::string_view name) {
+FileFormat format_by_name(std::string_view name) {
   const std::string lower = kit::lower_case(name);
   for (const auto& [extension, format] : typed_extensions) {
     if (lower.ends_with(extension)) return format;
   }
-  return Format::text;
+  return FileFormat::text;
 }
 
 bool is_hidden(std::string_view name) { return starts_with_any(name, {".", "_", "~$"}); }
 
-void place_typed_file(Input& input, const std::string& name,
+void place_typed_file(InputFile& input, const std::string& name,
                       const std::vector<std::string>& folders) {
   std::vector<std::string> partition;
   std::ranges::copy_if(folders, std::back_inserter(partition), names_partition);
@@ -142,32 +143,32 @@ void place_typed_file(Input& input, const std::string& name,
   input.partition.insert(input.partition.begin(), partition.begin(), partition.end());
 }
 
-Format format_of(const Input& input) {
+FileFormat format_of(const InputFile& input) {
   std::string head(256, '\0');
   head.resize(input.open()(head.data(), head.size()));
-  if (head.starts_with("PAR1")) return Format::parquet;
-  if (head.starts_with("ARROW1")) return Format::feather;
-  if (is_workbook(head, input.name)) return Format::workbook;
+  if (head.starts_with("PAR1")) return FileFormat::parquet;
+  if (head.starts_with("ARROW1")) return FileFormat::feather;
+  if (is_workbook(head, input.name)) return FileFormat::workbook;
   // The first Feather and Arrow's streams have no sure mark, and a damaged file may have lost its.
-  const Format named = format_by_name(input.name);
+  const FileFormat named = format_by_name(input.name);
   const bool is_pointer = head.starts_with("version https://git-lfs");
-  if ((named == Format::parquet || named == Format::feather) && !is_pointer) return named;
-  const bool has_remark = named == Format::json && starts_with_any(head, {"//", "/*", "```"});
-  return has_remark || starts_as_json(head) ? Format::json : Format::text;
+  if ((named == FileFormat::parquet || named == FileFormat::feather) && !is_pointer) return named;
+  const bool has_remark = named == FileFormat::json && starts_with_any(head, {"//", "/*", "```"});
+  return has_remark || starts_as_json(head) ? FileFormat::json : FileFormat::text;
 }
 
 bool is_workbook(std::string_view head, std::string_view name) {
   constexpr std::size_t first_name = 30;  // Where a zip archive names its first member.
   if (head.starts_with("\xD0\xCF\x11\xE0")) return true;
   if (!head.starts_with("PK\x03\x04") || head.size() < first_name) return false;
-  return format_by_name(name) == Format::workbook ||
+  return format_by_name(name) == FileFormat::workbook ||
          starts_with_any(head.substr(first_name),
                          {"[Content_Types]", "_rels/", "docProps/", "xl/", "customXml/",
                           "docMetadata/", "mimetype", "META-INF/manifest.xml"});
 }
 
 std::string without_typed_extension(std::string stem) {
-  if (format_by_name(stem) == Format::text) return stem;
+  if (format_by_name(stem) == FileFormat::text) return stem;
   stem.resize(stem.rfind('.'));
   for (const std::string_view codec : {".snappy", ".zstd", ".gzip", ".gz", ".lz4"}) {
     if (stem.ends_with(codec)) stem.resize(stem.size() - codec.size());
@@ -175,21 +176,22 @@ std::string without_typed_extension(std::string stem) {
   return stem;
 }
 
-std::vector<Input> list_typed_files(const fs::path& folder, Report& report) {
+std::vector<InputFile> list_typed_files(const fs::path& folder, ReadReport& report) {
   return TypedFolder(folder, report).inputs;
 }
 
-void note_unread_files(const std::vector<Input>& read, const std::vector<std::string>& unread,
-                       Report& report) {
+void note_unread_files(const std::vector<InputFile>& read, const std::vector<std::string>& unread,
+                       ReadReport& report) {
   if (unread.empty()) return;
   report.fact("not read", quoted_list(unread));
   std::set<std::string> stems;
-  for (const Input& input : read) stems.insert(input.stem);
+  for (const InputFile& input : read) stems.insert(input.stem);
   std::vector<std::string> missed;
   for (const std::string& name : unread) {
     // JSON beside other files mostly describes them.
-    const Format format = format_by_name(name);
-    const bool typed = format != Format::text && format != Format::json && !name.starts_with("~$");
+    const FileFormat format = format_by_name(name);
+    const bool typed =
+        format != FileFormat::text && format != FileFormat::json && !name.starts_with("~$");
     if ((typed || packing_by_name(name) != Packing::no_data) && !stems.contains(stem_of(name))) {
       missed.push_back(name);
     }

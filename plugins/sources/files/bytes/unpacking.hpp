@@ -16,7 +16,7 @@ ReadBytes open_compressed(const std::string& path, Compression compression);
 enum class ArchiveKind : std::uint8_t { zip, tar };
 
 /// Its data files, in order of name. The others are reported as not read.
-std::vector<Input> list_archive(const std::string& path, ArchiveKind kind, Compression compression,
-                                Report& report);
+std::vector<InputFile> list_archive(const std::string& path, ArchiveKind kind,
+                                    Compression compression, ReadReport& report);
 
 }  // namespace envrack::files

@@ -4,9 +4,9 @@
 #include <envrack/setup.hpp>
 
 #include "cells/row_reader.hpp"
-#include "layout/column_names.hpp"
 #include "layout/symbol_list.hpp"
 #include "limits.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -102,7 +102,7 @@ std::vector<SampleRow> sample_of(RowReader& frame) {
 std::unique_ptr<RowReader> open_columns(const std::string& name,
                                         std::vector<const envrack_column*> columns,
                                         std::size_t rows, bool local_times,
-                                        const Options& options) {
+                                        const ReadOptions& options) {
   auto reader = std::make_unique<FrameReader>(name, std::move(columns), rows, local_times);
   reader->apply_names(options);
   reader->header.timed =
@@ -110,7 +110,7 @@ std::unique_ptr<RowReader> open_columns(const std::string& name,
   return reader;
 }
 
-std::unique_ptr<RowReader> open_frame(const Setup& setup, const Options& options) {
+std::unique_ptr<RowReader> open_frame(const Setup& setup, const ReadOptions& options) {
   const Table frame = setup.table(setup.parameter("frame").text(), "frame");
   const std::string whole = "frame " + in_quotes(frame.name());
   std::vector<const envrack_column*> columns;

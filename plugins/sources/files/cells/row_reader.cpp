@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <envrack/error.hpp>
 
-#include "layout/column_names.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 
@@ -17,7 +17,7 @@ std::string RowReader::describe(std::size_t column) const {
                 grouped ? " of " + in_quotes(header.groups[column]) : "");
 }
 
-void RowReader::apply_names(const Options& options) {
+void RowReader::apply_names(const ReadOptions& options) {
   if (options.names.empty()) return;
   if (options.names.size() < header.least_cells || options.names.size() > header.names.size()) {
     throw Refusal("names", concat(origin.name, " has ", count_of(header.least_cells, "column"),

@@ -47,10 +47,6 @@ inline std::string_view unguarded(std::string_view cell) {
   return cell.substr(guarded ? 1 : 0);
 }
 
-/// Tells the header from the titles above it and the units below. `rows` are not blank or empty.
-Header find_header(const std::vector<SampleRow>& rows, char separator,
-                   std::string_view date_format);
-
 class RowReader {
  public:
   RowReader() = default;
@@ -75,7 +71,7 @@ class RowReader {
   /// "column 'Close'", or "column 5" where it has no name.
   std::string describe(std::size_t column) const;
   /// Puts the parameter `names`, if it is given, in place of the header's.
-  void apply_names(const Options& options);
+  void apply_names(const ReadOptions& options);
 
   Origin origin;
   Header header;
@@ -87,11 +83,13 @@ class RowReader {
   std::size_t line = 0;  // From 1. In a frame, the row.
 };
 
-std::unique_ptr<RowReader> open_text(const Input& input, const Options& options, Report& report);
-std::unique_ptr<RowReader> open_frame(const Setup& setup, const Options& options);
+std::unique_ptr<RowReader> open_text(const InputFile& input, const ReadOptions& options,
+                                     ReadReport& report);
+std::unique_ptr<RowReader> open_frame(const Setup& setup, const ReadOptions& options);
 /// Each column has one value a row, and must outlive the reader.
 std::unique_ptr<RowReader> open_columns(const std::string& name,
                                         std::vector<const envrack_column*> columns,
-                                        std::size_t rows, bool local_times, const Options& options);
+                                        std::size_t rows, bool local_times,
+                                        const ReadOptions& options);
 
 }  // namespace envrack::files

@@ -6,8 +6,10 @@
 #include "bytes/text_stream.hpp"
 #include "cells/row_reader.hpp"
 #include "layout/column_names.hpp"
+#include "layout/header.hpp"
 #include "layout/symbol_list.hpp"
 #include "limits.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -20,7 +22,7 @@ std::string name_of_separator(char separator) {
 
 class TextReader final : public RowReader {
  public:
-  TextReader(const Input& input, const Options& options, Report& report)
+  TextReader(const InputFile& input, const ReadOptions& options, ReadReport& report)
       : input_(input), options_(options), report_(report) {
     origin.name = input.name;
     TextReader::rewind();
@@ -127,9 +129,9 @@ class TextReader final : public RowReader {
     return rows;
   }
 
-  const Input& input_;
-  const Options& options_;
-  Report& report_;
+  const InputFile& input_;
+  const ReadOptions& options_;
+  ReadReport& report_;
   std::string encoding_;  // As reported, which goes by the first rows.
   std::optional<TextStream> stream_;
   std::size_t next_line_ = 1;
@@ -139,7 +141,8 @@ class TextReader final : public RowReader {
 
 }  // namespace
 
-std::unique_ptr<RowReader> open_text(const Input& input, const Options& options, Report& report) {
+std::unique_ptr<RowReader> open_text(const InputFile& input, const ReadOptions& options,
+                                     ReadReport& report) {
   auto rows = std::make_unique<TextReader>(input, options, report);
   rows->apply_names(options);
   return rows;

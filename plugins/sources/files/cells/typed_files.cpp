@@ -6,7 +6,7 @@
 #include <envrack/kit/tables.hpp>
 #include <envrack/setup.hpp>
 
-#include "layout/column_names.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -18,12 +18,12 @@ enum AnswerPart : std::uint8_t { format_part, notice_part, sheet_part, layout_pa
 enum ColumnPart : std::uint8_t { name_part, symbol_part, type_part, values_part, categories_part };
 constexpr std::size_t parts_of_column = 5;
 
-const char* words_for(Format format) {
+const char* words_for(FileFormat format) {
   constexpr std::array words{"text", "Parquet", "Feather", "a workbook", "JSON"};
   return words.at(static_cast<std::size_t>(format));
 }
 
-std::string whole_file(const Input& input, const Options& options) {
+std::string whole_file(const InputFile& input, const ReadOptions& options) {
   constexpr std::size_t piece = 1U << 20U;
   const ReadBytes read = input.open();
   std::string bytes;
@@ -51,21 +51,21 @@ std::vector<const char*> texts_in(const std::string& joined) {
 
 }  // namespace
 
-FileOpener::FileOpener(const Setup& setup, const Options& options, Report& report)
+FileOpener::FileOpener(const Setup& setup, const ReadOptions& options, ReadReport& report)
     : setup_(setup), options_(options), report_(report), cell_options_(options) {
   cell_options_.separator = ',';
   cell_options_.encoding.clear();
 }
 
-RowReader& FileOpener::open(const Input& input) {
+RowReader& FileOpener::open(const InputFile& input) {
   rows_.reset();
   answer_.clear();
-  const Format format = format_of(input);
-  if (format != Format::workbook && setup_.parameter("sheet").exists()) {
+  const FileFormat format = format_of(input);
+  if (format != FileFormat::workbook && setup_.parameter("sheet").exists()) {
     report_.notice(concat("`sheet` does nothing for a file of ", words_for(format),
                           "; check `path`, or remove `sheet`"));
   }
-  if (format == Format::text) return *(rows_ = open_text(input, options_, report_));
+  if (format == FileFormat::text) return *(rows_ = open_text(input, options_, report_));
 
   ask_helper(input, format);
   const std::string& sheet = answer_[sheet_part];
@@ -80,7 +80,7 @@ RowReader& FileOpener::open(const Input& input) {
   return *rows_;
 }
 
-std::string FileOpener::keywords(const Input& input, Format format) const {
+std::string FileOpener::keywords(const InputFile& input, FileFormat format) const {
   kit::JsonWriter json;
   json.open('{').field("name", input.name).field("kind", words_for(format));
   json.field("encoding", options_.encoding).field("follow", options_.follow);
@@ -97,7 +97,7 @@ std::string FileOpener::keywords(const Input& input, Format format) const {
   return json.close(']').close('}').text();
 }
 
-void FileOpener::ask_helper(const Input& input, Format format) {
+void FileOpener::ask_helper(const InputFile& input, FileFormat format) {
   // The helper gets bytes and no path, so a pipe or a packed file serves as well as any.
   const std::string bytes = whole_file(input, options_);
   try {
@@ -118,7 +118,7 @@ void FileOpener::ask_helper(const Input& input, Format format) {
 
 void FileOpener::take_cells(const std::string& name) {
   cells_ = {.name = name, .stem = {}, .open = open_in_memory(std::move(answer_[content_part]))};
-  Report of_the_csv;
+  ReadReport of_the_csv;
   rows_ = open_text(cells_, cell_options_, of_the_csv);
   rows_->origin.unit = "row";
 }

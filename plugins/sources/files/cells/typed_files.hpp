@@ -15,28 +15,28 @@ namespace envrack::files {
 /// One helper serves all the files of a source, and starts only if one of them needs it.
 class FileOpener {
  public:
-  FileOpener(const Setup& setup, const Options& options, Report& report);
+  FileOpener(const Setup& setup, const ReadOptions& options, ReadReport& report);
 
   /// It lasts until the next call, and no longer than `input`.
-  RowReader& open(const Input& input);
+  RowReader& open(const InputFile& input);
 
  private:
-  std::string keywords(const Input& input, Format format) const;
-  void ask_helper(const Input& input, Format format);
+  std::string keywords(const InputFile& input, FileFormat format) const;
+  void ask_helper(const InputFile& input, FileFormat format);
   void take_cells(const std::string& name);
   void take_columns(const std::string& name);
 
   const Setup& setup_;
-  const Options& options_;
-  Report& report_;
+  const ReadOptions& options_;
+  ReadReport& report_;
   std::optional<kit::Helper> helper_;
 
   // What the reader points into.
   std::vector<std::string> answer_;
   std::vector<std::vector<const char*>> categories_;
   std::vector<envrack_column> columns_;
-  Input cells_;
-  Options cell_options_;
+  InputFile cells_;
+  ReadOptions cell_options_;
   std::unique_ptr<RowReader> rows_;
 };
 

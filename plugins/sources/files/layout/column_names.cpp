@@ -61,7 +61,7 @@ std::string plain_name(std::string_view name) {
   return plain;
 }
 
-int price_rank(std::string_view name, Field field) {
+int price_rank(std::string_view name, PriceField field) {
   // A table copied from a web page runs each name into its footnote: "Close Close price, ...".
   if (const auto words = words_of(name); words.size() > 5) {
     const std::string_view last = words[plain_name(words[0]) == "adj" ? 1 : 0];
@@ -87,11 +87,12 @@ int price_rank(std::string_view name, Field field) {
     return adjusted ? std::min(fit, 1) : fit;
   };
   switch (field) {
-    case Field::open: return rank("open opening openprice", "o opn first");
-    case Field::high: return rank("high highest highprice", "h hi hgh max maximum dayhigh");
-    case Field::low: return rank("low lowest lowprice", "l lo lw min minimum daylow");
-    case Field::adjusted_close: return adjusted && (bare.empty() || among(bare, "close c")) ? 1 : 0;
-    case Field::close: break;
+    case PriceField::open: return rank("open opening openprice", "o opn first");
+    case PriceField::high: return rank("high highest highprice", "h hi hgh max maximum dayhigh");
+    case PriceField::low: return rank("low lowest lowprice", "l lo lw min minimum daylow");
+    case PriceField::adjusted_close:
+      return adjusted && (bare.empty() || among(bare, "close c")) ? 1 : 0;
+    case PriceField::close: break;
   }
   if (const int fit = rank("close closing closeprice closelast", "c cls")) return fit;
   if (adjusted) return 0;
@@ -175,7 +176,8 @@ bool is_publication_name(std::string_view name) {
 }
 
 bool is_known_name(std::string_view name) {
-  for (const Field field : {Field::open, Field::high, Field::low, Field::close}) {
+  for (const PriceField field :
+       {PriceField::open, PriceField::high, PriceField::low, PriceField::close}) {
     if (price_rank(name, field) > 0) return true;
   }
   return time_rank(name) >= plain_time || volume_rank(name) != no_volume;
@@ -191,24 +193,6 @@ std::string UniqueNames::claim(const std::string& name) {
     numbered = kit::concat(name, "_", ++entry->second);
   } while (!taken_.try_emplace(kit::lower_case(numbered), 1).second);
   return numbered;
-}
-
-std::string in_quotes(std::string_view text) {
-  std::size_t size = std::min<std::size_t>(text.size(), 60);
-  while (size < text.size() && (text[size] & 0xC0) == 0x80) ++size;
-  std::string shown(text.substr(0, size));
-  std::replace_if(
-      shown.begin(), shown.end(), [](char letter) { return letter >= 0 && letter < ' '; }, ' ');
-  return kit::concat("'", shown, size < text.size() ? "...'" : "'");
-}
-
-std::string quoted_list(const std::vector<std::string>& names) {
-  constexpr std::size_t most = 40;
-  std::vector<std::string> shown;
-  for (std::size_t i = 0; i < std::min(names.size(), most); ++i)
-    shown.push_back(in_quotes(names[i]));
-  if (names.size() > most) shown.push_back(kit::concat("and ", names.size() - most, " more"));
-  return kit::join(shown);
 }
 
 }  // namespace envrack::files

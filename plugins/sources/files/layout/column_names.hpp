@@ -15,8 +15,8 @@ std::vector<std::string_view> words_of(std::string_view name);
 /// Equal for names that differ only in letter case, spaces and punctuation.
 std::string plain_name(std::string_view name);
 
-enum class Field : std::uint8_t { open, high, low, close, adjusted_close };
-int price_rank(std::string_view name, Field field);
+enum class PriceField : std::uint8_t { open, high, low, close, adjusted_close };
+int price_rank(std::string_view name, PriceField field);
 
 enum VolumeRank : std::uint8_t { no_volume, money_volume, tick_volume, some_volume, plain_volume };
 VolumeRank volume_rank(std::string_view name);
@@ -45,10 +45,5 @@ class UniqueNames {
  private:
   std::map<std::string, int> taken_;  // With the last number that was added to each.
 };
-
-/// A user's text in quotes, cut to a length and with no control characters.
-std::string in_quotes(std::string_view text);
-/// "'a', 'b', 'c'", cut to a length.
-std::string quoted_list(const std::vector<std::string>& names);
 
 }  // namespace envrack::files

@@ -78,7 +78,7 @@ bool may_start_with_year(const CellCounts& profile) {
 
 }  // namespace
 
-ColumnSurvey::ColumnSurvey(RowReader& rows, const Options& options, std::size_t least_line)
+ColumnSurvey::ColumnSurvey(RowReader& rows, const ReadOptions& options, std::size_t least_line)
     : options_(options), separator_(rows.separator), profiles_(rows.header.names.size()) {
   const Header& header = rows.header;
   rows.rewind();

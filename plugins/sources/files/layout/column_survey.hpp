@@ -58,7 +58,7 @@ struct CellCounts {
 class ColumnSurvey {
  public:
   /// Reads up to `least_line`, and on until the decimal mark and the order of dates are settled.
-  ColumnSurvey(RowReader& rows, const Options& options, std::size_t least_line);
+  ColumnSurvey(RowReader& rows, const ReadOptions& options, std::size_t least_line);
 
   const CellCounts& operator[](std::size_t column) const { return profiles_[column]; }
   std::size_t rows() const { return rows_; }
@@ -75,7 +75,7 @@ class ColumnSurvey {
   void add(RowReader& rows, std::size_t column);
   bool judge();
 
-  const Options& options_;
+  const ReadOptions& options_;
   char separator_;
   std::vector<CellCounts> profiles_;
   std::size_t rows_ = 0;

@@ -1,11 +1,11 @@
-// Finds the header among a file's first rows, by the shape of the data under it.
+#include "layout/header.hpp"
+
 #include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
 
 #include "cells/numbers.hpp"
-#include "cells/row_reader.hpp"
 #include "layout/column_names.hpp"
 #include "times/date_format.hpp"
 

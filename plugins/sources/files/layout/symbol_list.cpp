@@ -13,7 +13,7 @@ std::size_t filled_cells(const SampleRow& row) {
   return row.cells.size() - static_cast<std::size_t>(std::ranges::count(row.cells, ""));
 }
 
-bool names_symbols(const std::string& name, const Options& options) {
+bool names_symbols(const std::string& name, const ReadOptions& options) {
   const auto given = options.columns.find("symbol");
   if (given == options.columns.end() || given->second[0].position > 0)
     return symbol_rank(name) == 3;
@@ -24,7 +24,7 @@ bool names_symbols(const std::string& name, const Options& options) {
 /// is named so, or half of its cells have digits. Symbols may be numbers too, but are shorter than
 /// dates.
 bool may_have_times(const std::vector<std::string>& names, std::span<const SampleRow> rows,
-                    const Options& options) {
+                    const ReadOptions& options) {
   std::vector<std::size_t> with_digits;
   for (const SampleRow& row : rows) {
     with_digits.resize(std::max(with_digits.size(), row.cells.size()));
@@ -40,7 +40,8 @@ bool may_have_times(const std::vector<std::string>& names, std::span<const Sampl
 
 }  // namespace
 
-std::optional<Header> find_list_header(const std::vector<SampleRow>& rows, const Options& options) {
+std::optional<Header> find_list_header(const std::vector<SampleRow>& rows,
+                                       const ReadOptions& options) {
   if (options.timed == true) return {};
   const auto has_symbols = [&](const std::vector<std::string>& names) {
     return std::ranges::any_of(names,

@@ -5,8 +5,10 @@
 #include <set>
 #include <tuple>
 
+#include "layout/chosen_column.hpp"
 #include "layout/column_names.hpp"
 #include "times/date_format.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -26,7 +28,7 @@ std::int64_t unit_named(std::string_view name) {
 }
 
 /// Judges a column by its cells alone.
-TimeColumn form_of(const RowReader& rows, const ColumnSurvey& survey, const Options& options,
+TimeColumn form_of(const RowReader& rows, const ColumnSurvey& survey, const ReadOptions& options,
                    std::size_t column) {
   const CellCounts& profile = survey[column];
   TimeColumn time{.column = column, .order = options.date_order};
@@ -56,7 +58,7 @@ TimeColumn form_of(const RowReader& rows, const ColumnSurvey& survey, const Opti
 }
 
 /// As form_of, but what the user says of the stamps comes first.
-TimeColumn stamp_form(const RowReader& rows, const ColumnSurvey& survey, const Options& options,
+TimeColumn stamp_form(const RowReader& rows, const ColumnSurvey& survey, const ReadOptions& options,
                       std::size_t column) {
   TimeColumn time = form_of(rows, survey, options, column);
   const CellCounts& profile = survey[column];
@@ -129,7 +131,7 @@ class ClockFinder {
 };
 
 [[noreturn]] void refuse_no_time(const RowReader& rows, const ColumnSurvey& survey,
-                                 const Options& options, std::size_t suspect) {
+                                 const ReadOptions& options, std::size_t suspect) {
   const std::vector<std::string>& names = rows.header.names;
   for (std::size_t i = 0; i < names.size() && suspect == no_column; ++i) {
     if (time_rank(names[i]) >= plain_time) suspect = i;
@@ -164,7 +166,8 @@ class ClockFinder {
 }
 
 /// The best by name, and then the most exact.
-TimeColumn best_stamps(const RowReader& rows, const ColumnSurvey& survey, const Options& options) {
+TimeColumn best_stamps(const RowReader& rows, const ColumnSurvey& survey,
+                       const ReadOptions& options) {
   const Header& header = rows.header;
   const ClockFinder clocks(rows, survey);
   TimeColumn best;
@@ -296,31 +299,8 @@ std::string TimeColumn::describe(const RowReader& rows) const {
                 clock == no_column ? "" : " with " + rows.describe(clock));
 }
 
-std::size_t chosen_column(const RowReader& rows, const std::vector<std::string>& names,
-                          const ColumnChoice& choice) {
-  if (choice.position > 0 && choice.position <= names.size()) return choice.position - 1;
-  for (const bool exactly : {true, false}) {
-    std::vector<std::size_t> found;
-    for (std::size_t i = 0; i < names.size() && choice.position == 0; ++i) {
-      if (exactly ? names[i] == choice.name : plain_name(names[i]) == plain_name(choice.name)) {
-        found.push_back(i);
-      }
-    }
-    if (found.size() == 1) return found[0];
-    if (found.empty()) continue;
-    throw Refusal(choice.parameter,
-                  concat(rows.origin.name, ": columns ", found[0] + 1, " and ", found[1] + 1,
-                         " are both called ", in_quotes(choice.name), "; give the number of one"));
-  }
-  const std::string match = choice.position > 0 ? "" : kit::nearest(choice.name, names);
-  throw Refusal(choice.parameter,
-                concat(rows.origin.name, " has no column ",
-                       choice.position > 0 ? concat(choice.position) : in_quotes(choice.name),
-                       match.empty() ? "." : concat("; did you mean ", in_quotes(match), "?"),
-                       " It has ", quoted_list(names)));
-}
-
-TimeColumn find_stamps(const RowReader& rows, const ColumnSurvey& survey, const Options& options) {
+TimeColumn find_stamps(const RowReader& rows, const ColumnSurvey& survey,
+                       const ReadOptions& options) {
   std::vector<std::size_t> chosen;
   if (const auto given = options.columns.find("timestamp"); given != options.columns.end()) {
     for (const ColumnChoice& choice : given->second) {
@@ -347,7 +327,7 @@ TimeColumn find_stamps(const RowReader& rows, const ColumnSurvey& survey, const 
 }
 
 std::optional<TimeColumn> as_times(const RowReader& rows, const ColumnSurvey& survey,
-                                   const Options& options, std::size_t column) {
+                                   const ReadOptions& options, std::size_t column) {
   const CellCounts& profile = survey[column];
   const TimeColumn time = form_of(rows, survey, options, column);
   const std::size_t fitting = time.form == TimeForm::written     ? profile.dates

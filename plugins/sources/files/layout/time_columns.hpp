@@ -44,14 +44,11 @@ struct TimeColumn {
 };
 
 /// The column that stamps the rows. Refuses a file with none, or with two that could.
-TimeColumn find_stamps(const RowReader& rows, const ColumnSurvey& survey, const Options& options);
+TimeColumn find_stamps(const RowReader& rows, const ColumnSurvey& survey,
+                       const ReadOptions& options);
 
 /// Any other column, if it holds times. A number must be named like a time to be one.
 std::optional<TimeColumn> as_times(const RowReader& rows, const ColumnSurvey& survey,
-                                   const Options& options, std::size_t column);
-
-/// The column among `names` that the user chose. Refuses one that is not.
-std::size_t chosen_column(const RowReader& rows, const std::vector<std::string>& names,
-                          const ColumnChoice& choice);
+                                   const ReadOptions& options, std::size_t column);
 
 }  // namespace envrack::files

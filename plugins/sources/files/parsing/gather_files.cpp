@@ -9,6 +9,7 @@
 #include "cells/numbers.hpp"
 #include "cells/typed_files.hpp"
 #include "layout/column_names.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -44,7 +45,7 @@ bool follow_each_other(std::vector<Span> spans) {
 
 /// Makes one symbol of files whose names differ only by a date, if they follow each other in time.
 void join_pieces(const std::map<std::string, Span>& files, std::vector<std::string>& symbols,
-                 Report& report) {
+                 ReadReport& report) {
   std::map<std::string, std::vector<Span>> pieces;
   for (const auto& [stem, span] : files) pieces[undated(stem)].push_back(span);
   std::set<std::string> joined;
@@ -68,29 +69,30 @@ void label(ParsedRows& parsed, const std::string& symbol) {
     parsed.symbol = parsed.columns.size();
     parsed.columns.push_back({"symbol"});
   }
-  Column& column = parsed.columns[parsed.symbol];
+  ParsedColumn& column = parsed.columns[parsed.symbol];
   column = {column.name, Holds::text};
   column.codes.assign(parsed.rows(), column.code_of(symbol));
 }
 
-std::vector<Input> find_inputs(const Value& path, const Options& options, Report& report) {
-  std::vector<Input> inputs;
+std::vector<InputFile> find_inputs(const Value& path, const ReadOptions& options,
+                                   ReadReport& report) {
+  std::vector<InputFile> inputs;
   for (const Value& one : one_or_more(path)) {
-    for (Input& input : list_inputs(one.path(), report)) inputs.push_back(std::move(input));
+    for (InputFile& input : list_inputs(one.path(), report)) inputs.push_back(std::move(input));
   }
   // A file's name may be in any encoding, and a symbol is UTF-8.
-  for (Input& input : inputs) input.stem = kit::decode_text(input.stem);
+  for (InputFile& input : inputs) input.stem = kit::decode_text(input.stem);
   // Files that nobody asks for need not be read, or even be sound.
   std::set<std::string> stems;
-  for (const Input& input : inputs) stems.insert(input.stem);
+  for (const InputFile& input : inputs) stems.insert(input.stem);
   const std::set<std::string>& wanted = options.symbols;
   if (!wanted.empty() && std::includes(stems.begin(), stems.end(), wanted.begin(), wanted.end())) {
-    std::erase_if(inputs, [&](const Input& input) {
+    std::erase_if(inputs, [&](const InputFile& input) {
       return !wanted.contains(undated(input.stem)) && !wanted.contains(input.stem);
     });
   }
-  for (Input& input : inputs) {
-    if (options.follow && format_of(input) == Format::text) keep_whole_lines(input, report);
+  for (InputFile& input : inputs) {
+    if (options.follow && format_of(input) == FileFormat::text) keep_whole_lines(input, report);
   }
   report.fact("read", inputs.size() == 1 ? inputs[0].name
                                          : concat(inputs.size(), " files, from ", inputs[0].name,
@@ -98,16 +100,16 @@ std::vector<Input> find_inputs(const Value& path, const Options& options, Report
   return inputs;
 }
 
-ParsedRows read_files(const Setup& setup, const Options& options, Report& report,
+ParsedRows read_files(const Setup& setup, const ReadOptions& options, ReadReport& report,
                       const ReadOne& read_one) {
   ParsedRows all;
   std::map<std::string, Span> named_by_file;
-  std::vector<Input> inputs = find_inputs(setup.parameter("path"), options, report);
-  Options of_each = options;
+  std::vector<InputFile> inputs = find_inputs(setup.parameter("path"), options, report);
+  ReadOptions of_each = options;
   // Among files of timed rows, a list of symbols is only a note.
   if (inputs.size() > 1) of_each.timed = options.timed.value_or(true);
   FileOpener opener(setup, of_each, report);
-  for (Input& input : inputs) {
+  for (InputFile& input : inputs) {
     ParsedRows parsed = read_one(opener.open(input));
     input.open = nullptr;  // Frees what it holds in memory.
     if (parsed.rows() == 0) {
@@ -135,7 +137,7 @@ ParsedRows read_files(const Setup& setup, const Options& options, Report& report
   return all;
 }
 
-void note_look_alikes(const std::vector<std::string>& symbols, Report& report) {
+void note_look_alikes(const std::vector<std::string>& symbols, ReadReport& report) {
   std::map<std::string, std::string> seen;
   for (const std::string& symbol : symbols) {
     const auto [earlier, fresh] = seen.emplace(plain_name(narrowed(symbol)), symbol);
@@ -163,7 +165,7 @@ void choose_symbols(ParsedRows& parsed, const std::set<std::string>& wanted) {
 
 }  // namespace
 
-ParsedRows gather_files(const Setup& setup, const Options& options, Report& report,
+ParsedRows gather_files(const Setup& setup, const ReadOptions& options, ReadReport& report,
                         const ReadOne& read_one) {
   const Value path = setup.parameter("path");
   if (path.exists() == setup.parameter("frame").exists()) {

@@ -11,7 +11,7 @@ using ReadOne = std::function<ParsedRows(RowReader& rows)>;
 
 /// There are rows, in the order of the files. Their symbols, if they have any, are sorted, and are
 /// those that `symbols` asks for.
-ParsedRows gather_files(const Setup& setup, const Options& options, Report& report,
+ParsedRows gather_files(const Setup& setup, const ReadOptions& options, ReadReport& report,
                         const ReadOne& read_one);
 
 }  // namespace envrack::files

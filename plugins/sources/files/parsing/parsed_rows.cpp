@@ -6,8 +6,8 @@
 #include <limits>
 #include <numeric>
 
-#include "layout/column_names.hpp"
 #include "limits.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -23,7 +23,7 @@ void keep_values(std::vector<T>& values, const RowList& chosen) {
 }
 
 /// A column with no values at all was taken for numbers, and can be of any kind.
-bool adapt(Column& column, Holds holds) {
+bool adapt(ParsedColumn& column, Holds holds) {
   if (column.holds == holds) return true;
   if (!column.is_blank()) return false;
   const std::size_t rows = column.numbers.size();
@@ -32,7 +32,7 @@ bool adapt(Column& column, Holds holds) {
   return true;
 }
 
-void extend(Column& column, const Column& more) {
+void extend(ParsedColumn& column, const ParsedColumn& more) {
   column.numbers.insert(column.numbers.end(), more.numbers.begin(), more.numbers.end());
   column.times.insert(column.times.end(), more.times.begin(), more.times.end());
   std::vector<std::int32_t> codes;
@@ -49,7 +49,7 @@ RowList all_rows(std::size_t count) {
   return rows;
 }
 
-std::int32_t Column::code_of(std::string_view text) {
+std::int32_t ParsedColumn::code_of(std::string_view text) {
   if (!codes.empty() && categories[codes.back()] == text) return codes.back();
   if (const auto known = index.find(text); known != index.end()) return known->second;
   const auto code = static_cast<std::int32_t>(categories.size());
@@ -57,20 +57,20 @@ std::int32_t Column::code_of(std::string_view text) {
   return code;
 }
 
-void Column::resize(std::size_t rows) {
+void ParsedColumn::resize(std::size_t rows) {
   if (holds == Holds::numbers) numbers.resize(rows, std::numeric_limits<double>::quiet_NaN());
   if (holds == Holds::times) times.resize(rows, no_stamp);
   if (holds == Holds::text) codes.resize(rows, rows > codes.size() ? code_of("") : 0);
 }
 
-bool Column::has_gaps() const { return std::any_of(numbers.begin(), numbers.end(), is_gap); }
+bool ParsedColumn::has_gaps() const { return std::any_of(numbers.begin(), numbers.end(), is_gap); }
 
-bool Column::is_blank() const {
+bool ParsedColumn::is_blank() const {
   return holds == Holds::numbers && std::all_of(numbers.begin(), numbers.end(), is_gap);
 }
 
-const ParsedRows::Source& ParsedRows::source_of(std::size_t row) const {
-  const auto before = [&](const Source& source) { return source.offset < lines[row]; };
+const ParsedRows::FileSpan& ParsedRows::source_of(std::size_t row) const {
+  const auto before = [&](const FileSpan& source) { return source.offset < lines[row]; };
   return *(std::partition_point(sources.begin(), sources.end(), before) - 1);
 }
 
@@ -78,7 +78,7 @@ void ParsedRows::keep(const RowList& chosen) {
   if (chosen.size() == rows() && std::is_sorted(chosen.begin(), chosen.end())) return;
   keep_values(stamps, chosen);
   keep_values(lines, chosen);
-  for (Column& column : columns) {
+  for (ParsedColumn& column : columns) {
     keep_values(column.numbers, chosen);
     keep_values(column.times, chosen);
     keep_values(column.codes, chosen);
@@ -119,13 +119,13 @@ void ParsedRows::append(ParsedRows&& other) {
   }
   require_room(origin.name + " and what came before it", rows() + other.rows(), width);
   for (std::size_t i = 0; i < other.columns.size(); ++i) {
-    Column more = std::move(other.columns[i]);
+    ParsedColumn more = std::move(other.columns[i]);
     std::size_t& at = i == other.symbol
                           ? symbol
                           : known.try_emplace(kit::lower_case(more.name), no_column).first->second;
     if (at == no_column) {
       at = columns.size();
-      columns.emplace_back(Column{more.name, more.holds}).resize(rows());
+      columns.emplace_back(ParsedColumn{more.name, more.holds}).resize(rows());
     }
     if (!adapt(more, columns[at].holds) && !adapt(columns[at], more.holds)) {
       throw Refusal(kit::concat(origin.name, ": column ", in_quotes(more.name),
@@ -136,15 +136,15 @@ void ParsedRows::append(ParsedRows&& other) {
   }
   stamps.insert(stamps.end(), other.stamps.begin(), other.stamps.end());
   for (const std::uint32_t line : other.lines) lines.push_back(line + offset);
-  for (const Source& source : other.sources)
+  for (const FileSpan& source : other.sources)
     sources.push_back({source.origin, source.offset + offset});
-  for (Column& column : columns) column.resize(rows());
+  for (ParsedColumn& column : columns) column.resize(rows());
   has_clocks = has_clocks || other.has_clocks;
   all_midnight = all_midnight && other.all_midnight;
 }
 
 void ParsedRows::rename_symbols(const std::vector<std::string>& names) {
-  Column& column = columns[symbol];
+  ParsedColumn& column = columns[symbol];
   std::vector<bool> used(names.size());
   for (const std::int32_t code : column.codes) used[code] = true;
   std::vector<std::string> sorted;
@@ -152,7 +152,7 @@ void ParsedRows::rename_symbols(const std::vector<std::string>& names) {
     if (used[i]) sorted.push_back(names[i]);
   }
   std::sort(sorted.begin(), sorted.end());
-  Column renamed{column.name, Holds::text};
+  ParsedColumn renamed{column.name, Holds::text};
   for (const std::string& name : sorted) renamed.code_of(name);
   std::vector<std::int32_t> codes(names.size());
   for (std::size_t i = 0; i < names.size(); ++i) codes[i] = used[i] ? renamed.code_of(names[i]) : 0;

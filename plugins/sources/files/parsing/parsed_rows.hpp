@@ -16,7 +16,7 @@ namespace envrack::files {
 enum class Holds : std::uint8_t { numbers, times, text };
 
 /// A missing value is NaN, no_stamp or "".
-struct Column {
+struct ParsedColumn {
   std::string name;
   Holds holds = Holds::numbers;
   std::vector<double> numbers{};
@@ -38,24 +38,24 @@ using RowList = std::vector<std::uint32_t>;
 struct ParsedRows {
   std::vector<std::int64_t> stamps;
   std::vector<std::uint32_t> lines;
-  std::vector<Column> columns;
+  std::vector<ParsedColumn> columns;
   std::size_t symbol = no_column;  // The column of text that names each row's symbol.
   bool has_clocks = false;         // Some stamp was written with a time of day.
   bool all_midnight = true;        // On the clock in which each was written.
 
   /// Where rows come from: each origin's follow those of the one before, with their `lines` offset
   /// so that they never repeat.
-  struct Source {
+  struct FileSpan {
     Origin origin;
     std::size_t offset;
   };
-  std::vector<Source> sources;
+  std::vector<FileSpan> sources;
 
   std::size_t rows() const { return stamps.size(); }
   std::int32_t symbol_of(std::size_t row) const {
     return symbol == no_column ? 0 : columns[symbol].codes[row];
   }
-  const Source& source_of(std::size_t row) const;
+  const FileSpan& source_of(std::size_t row) const;
   std::size_t line_of(std::size_t row) const { return lines[row] - source_of(row).offset; }
   /// "prices.csv, line 18"
   std::string place_of(std::size_t row) const { return source_of(row).origin.at(line_of(row)); }

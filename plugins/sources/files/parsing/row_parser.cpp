@@ -8,9 +8,11 @@
 #include <utility>
 
 #include "cells/numbers.hpp"
+#include "layout/chosen_column.hpp"
 #include "layout/column_names.hpp"
 #include "limits.hpp"
 #include "parsing/utc_converter.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -20,8 +22,8 @@ using kit::concat;
 /// One try at reading all rows.
 class RowParser {
  public:
-  RowParser(RowReader& rows, const Options& options, const ColumnSurvey& survey,
-            const TimeColumn& stamps, ColumnPlan plan, Report& report)
+  RowParser(RowReader& rows, const ReadOptions& options, const ColumnSurvey& survey,
+            const TimeColumn& stamps, ColumnPlan plan, ReadReport& report)
       : rows_(rows),
         options_(options),
         survey_(survey),
@@ -77,7 +79,7 @@ class RowParser {
     require_room(rows_.origin.name, parsed.rows() + 1, parsed.columns.size());
     for (std::size_t i = 0; i < plan_.columns.size(); ++i) {
       if (read_cell(i)) continue;
-      for (Column& column : parsed.columns) column.resize(parsed.rows());
+      for (ParsedColumn& column : parsed.columns) column.resize(parsed.rows());
       return;
     }
     converter_.stamp(moment, parsed);
@@ -189,7 +191,7 @@ class RowParser {
 
   bool read_cell(std::size_t i) {
     PlannedColumn& planned = plan_.columns[i];
-    Column& column = parsed.columns[i];
+    ParsedColumn& column = parsed.columns[i];
     if (planned.holds == Holds::numbers) {
       double& value = column.numbers.emplace_back();
       if (const envrack_column* typed = rows_.typed(planned.column)) {
@@ -262,11 +264,11 @@ class RowParser {
   }
 
   RowReader& rows_;
-  const Options& options_;
+  const ReadOptions& options_;
   const ColumnSurvey& survey_;
   TimeColumn stamps_;
   ColumnPlan plan_;
-  Report& report_;
+  ReadReport& report_;
   UtcConverter converter_;
   std::vector<char> marks_;
   std::vector<std::size_t> footer_;  // Lines with no time: a fault if more data follows.
@@ -276,7 +278,7 @@ class RowParser {
 
 /// A name like "Time (ET)" is a warning that the stamps are not in UTC.
 void heed_zone_in_name(const RowReader& rows, const ColumnSurvey& survey, const TimeColumn& stamps,
-                       const Options& options, Report& report) {
+                       const ReadOptions& options, ReadReport& report) {
   if (!options.zone.is_utc() || stamps.form == TimeForm::epoch ||
       survey[stamps.column].with_zone > 0) {
     return;
@@ -296,9 +298,9 @@ void heed_zone_in_name(const RowReader& rows, const ColumnSurvey& survey, const 
 
 }  // namespace
 
-ParsedRows parse_rows(RowReader& rows, const Options& options, Report& report,
+ParsedRows parse_rows(RowReader& rows, const ReadOptions& options, ReadReport& report,
                       const MakePlan& make_plan) {
-  const Report before = report;
+  const ReadReport before = report;
   // Doubling keeps the time linear, however often the survey proves too short.
   for (std::size_t least_line = 0;; least_line = 2 * rows.line) {
     const ColumnSurvey survey(rows, options, least_line);
@@ -335,7 +337,7 @@ ParsedRows parse_rows(RowReader& rows, const Options& options, Report& report,
 }
 
 void reject_row(const Origin& origin, std::size_t line, const char* kind, const std::string& why,
-                const Options& options, Report& report) {
+                const ReadOptions& options, ReadReport& report) {
   if (!options.drop_bad_rows) {
     throw Refusal(
         concat(origin.at(line), ": ", why, ", or set `bad_rows` to drop to leave such rows out"));
@@ -343,8 +345,8 @@ void reject_row(const Origin& origin, std::size_t line, const char* kind, const 
   report.drop(kind, origin, line);
 }
 
-PlannedColumn plan_column(const RowReader& rows, const ColumnSurvey& survey, const Options& options,
-                          std::size_t column, Report& report) {
+PlannedColumn plan_column(const RowReader& rows, const ColumnSurvey& survey,
+                          const ReadOptions& options, std::size_t column, ReadReport& report) {
   if (const auto time = as_times(rows, survey, options, column)) {
     return {column, Holds::times, false, *time};
   }
@@ -371,7 +373,7 @@ PlannedColumn plan_column(const RowReader& rows, const ColumnSurvey& survey, con
   return {column, Holds::text};
 }
 
-std::size_t find_symbol_column(const RowReader& rows, const Options& options, int least_rank) {
+std::size_t find_symbol_column(const RowReader& rows, const ReadOptions& options, int least_rank) {
   const std::vector<std::string>& names = rows.header.names;
   if (const auto given = options.columns.find("symbol"); given != options.columns.end()) {
     return chosen_column(rows, names, given->second[0]);

@@ -4,7 +4,7 @@
 #include <envrack/error.hpp>
 #include <envrack/trading/zones.hpp>
 
-#include "layout/column_names.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -113,7 +113,7 @@ void UtcConverter::settle(std::vector<Repeat> run, bool newest_first, ParsedRows
   for (std::size_t i = second_from; i < run.size(); ++i) parsed.stamps[run[i].row] = run[i].second;
 }
 
-void UtcConverter::finish(ParsedRows& parsed, Report& report) const {
+void UtcConverter::finish(ParsedRows& parsed, ReadReport& report) const {
   const std::string& zone = options_.zone.name();
   report.fact("zone", !any_local_  ? "as each stamp states"
                       : any_zoned_ ? concat("as each stamp states, or else ", zone)

@@ -13,14 +13,15 @@ namespace envrack::files {
 
 class UtcConverter {
  public:
-  UtcConverter(const RowReader& rows, const Options& options) : rows_(rows), options_(options) {}
+  UtcConverter(const RowReader& rows, const ReadOptions& options)
+      : rows_(rows), options_(options) {}
 
   /// Adds the current row's stamp. Refuses a time that a clock change skips.
   void stamp(const WallTime& moment, ParsedRows& parsed);
   /// For a time that is not a stamp: a clock change is no error.
   std::int64_t to_utc(const WallTime& moment);
   /// Settles each time that a clock change repeats, by the order of the rows.
-  void finish(ParsedRows& parsed, Report& report) const;
+  void finish(ParsedRows& parsed, ReadReport& report) const;
 
  private:
   /// A row whose stamp is the first of two instants.
@@ -34,7 +35,7 @@ class UtcConverter {
   void settle(std::vector<Repeat> run, bool newest_first, ParsedRows& parsed) const;
 
   const RowReader& rows_;
-  const Options& options_;
+  const ReadOptions& options_;
   std::map<std::string, kit::Zone, std::less<>> named_zones_;
   std::vector<Repeat> repeats_;
   std::string doubt_;  // The first abbreviation that may not be the zone in `timezone`.

@@ -7,6 +7,7 @@
 #include "parsing/row_parser.hpp"
 #include "sources.hpp"
 #include "tables/when_known.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -15,7 +16,7 @@ using kit::concat;
 using kit::day;
 using kit::format_time;
 
-ParsedRows read_table(RowReader& rows, const Options& options, Report& report) {
+ParsedRows read_table(RowReader& rows, const ReadOptions& options, ReadReport& report) {
   const std::vector<std::string>& names = rows.header.names;
   std::size_t stamped_by = 0;
   ParsedRows parsed =
@@ -51,7 +52,7 @@ ParsedRows read_table(RowReader& rows, const Options& options, Report& report) {
   return parsed;
 }
 
-void sort_by_time(ParsedRows& parsed, Report& report) {
+void sort_by_time(ParsedRows& parsed, ReadReport& report) {
   if (std::is_sorted(parsed.stamps.begin(), parsed.stamps.end())) return;
   const bool falling = std::is_sorted(parsed.stamps.rbegin(), parsed.stamps.rend());
   report.fact("order", falling ? "newest first" : "not by time, so the rows were sorted");
@@ -69,7 +70,7 @@ bool may_be_dates(const std::vector<std::int64_t>& stamps) {
          std::all_of(stamps.begin(), stamps.end(), alike);
 }
 
-void describe_gaps(const std::vector<std::int64_t>& stamps, Report& report) {
+void describe_gaps(const std::vector<std::int64_t>& stamps, ReadReport& report) {
   if (stamps.front() == stamps.back()) return;
   const auto step = [&](std::size_t row) {
     return kit::saturating_add(stamps[row], -stamps[row - 1]);
@@ -82,7 +83,7 @@ void describe_gaps(const std::vector<std::int64_t>& stamps, Report& report) {
                              format_time(stamps[longest])));
 }
 
-NewColumn to_publish(Column& column) {
+NewColumn to_publish(ParsedColumn& column) {
   if (column.holds == Holds::times) return {column.name, ENVRACK_TIME, column.times.data()};
   if (column.holds == Holds::numbers) {
     const std::uint32_t flags = column.has_gaps() ? ENVRACK_COLUMN_HAS_GAPS : 0;
@@ -106,9 +107,9 @@ std::optional<bool> stated_timing(const Setup& setup) {
 }
 
 /// With no stamps, so that whatever must know when a row is known refuses the table.
-void publish_list(Setup& setup, ParsedRows& parsed, Report& report) {
+void publish_list(Setup& setup, ParsedRows& parsed, ReadReport& report) {
   NewTable table{.rows = parsed.rows()};
-  for (Column& column : parsed.columns) table.columns.push_back(to_publish(column));
+  for (ParsedColumn& column : parsed.columns) table.columns.push_back(to_publish(column));
   setup.publish(table);
   report.publish(setup);
 }
@@ -116,11 +117,11 @@ void publish_list(Setup& setup, ParsedRows& parsed, Report& report) {
 }  // namespace
 
 bool publish_table(Setup& setup, bool follow) {
-  Options options(setup);
+  ReadOptions options(setup);
   options.follow = follow;
   options.timed = stated_timing(setup);
   const std::optional<Period> period = read_period(setup.parameter("period"));
-  Report report;
+  ReadReport report;
   bool own_symbols = options.files == "symbols";
   bool timed = true;
   ParsedRows parsed = gather_files(setup, options, report, [&](RowReader& rows) {
@@ -164,7 +165,7 @@ bool publish_table(Setup& setup, bool follow) {
   if (dates_only) table.flags = ENVRACK_TABLE_DATES_ONLY;
   if (options.follow) table.flags |= ENVRACK_TABLE_OPEN;
   parsed.lines = RowList();
-  for (Column& column : parsed.columns) table.columns.push_back(to_publish(column));
+  for (ParsedColumn& column : parsed.columns) table.columns.push_back(to_publish(column));
   setup.publish(table);
   report.publish(setup);
   return true;

@@ -6,12 +6,13 @@
 
 #include "bars/start_and_end.hpp"
 #include "layout/column_names.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
 
 /// The first row in which a column's time, or its number like 20200515, is after the stamp.
-std::optional<std::size_t> first_later_row(const ParsedRows& parsed, const Column& column,
+std::optional<std::size_t> first_later_row(const ParsedRows& parsed, const ParsedColumn& column,
                                            const kit::Zone& zone) {
   // A reader of dates waits out the day anyway.
   const std::int64_t margin = parsed.all_midnight ? kit::day - kit::hour : 1;
@@ -40,14 +41,14 @@ bool names_periods_end(const std::string& name) {
 }  // namespace
 
 void doubt_early_stamps(const ParsedRows& parsed, const std::string& stamps_name,
-                        const Options& options, Report& report) {
+                        const ReadOptions& options, ReadReport& report) {
   const auto ends_month = [&](std::int64_t stamp) {
     return near_month_end(options.zone.to_local(stamp));
   };
   const bool end_periods = parsed.all_midnight && (time_rank(stamps_name) == end_time ||
                                                    std::ranges::all_of(parsed.stamps, ends_month));
   bool tells_publication = false;
-  for (const Column& column : parsed.columns) {
+  for (const ParsedColumn& column : parsed.columns) {
     const bool named = is_publication_name(column.name);
     const bool possible =
         end_periods && column.holds == Holds::times && time_rank(column.name) != other_time;
@@ -74,7 +75,7 @@ void doubt_early_stamps(const ParsedRows& parsed, const std::string& stamps_name
 }
 
 void note_month_starts(const std::vector<std::int64_t>& stamps, const kit::Zone& zone,
-                       Report& report) {
+                       ReadReport& report) {
   const auto starts_month = [&](std::int64_t stamp) {
     return kit::date_of(zone.to_local(stamp)).day() == std::chrono::day(1);
   };
@@ -85,7 +86,7 @@ void note_month_starts(const std::vector<std::int64_t>& stamps, const kit::Zone&
 }
 
 void note_short_period(const std::vector<std::int64_t>& stamps, const Period& period,
-                       Report& report) {
+                       ReadReport& report) {
   constexpr std::int64_t long_weekend = 3 * kit::day;  // Months differ by as much.
   std::size_t steps = 0;
   std::size_t longer = 0;
@@ -103,7 +104,7 @@ void note_short_period(const std::vector<std::int64_t>& stamps, const Period& pe
 }
 
 std::vector<std::int64_t> span_ends(const std::vector<std::int64_t>& stamps, const Period& period,
-                                    const Options& options) {
+                                    const ReadOptions& options) {
   // A row that a followed file gains must not move the end of one before it.
   const bool may_stretch = period.length >= kit::day && !options.follow;
   std::vector<std::int64_t> ends(stamps.size());

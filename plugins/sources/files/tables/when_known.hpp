@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "bars/bar_length.hpp"
+#include "parsing/parsed_rows.hpp"
+#include "times/period.hpp"
 
 namespace envrack::files {
 
@@ -13,18 +14,18 @@ namespace envrack::files {
 /// Refuses them if another column says that a row was published later, and gives a notice if one
 /// may say so, or if their own name says that they end the periods of reports.
 void doubt_early_stamps(const ParsedRows& parsed, const std::string& stamps_name,
-                        const Options& options, Report& report);
+                        const ReadOptions& options, ReadReport& report);
 
 /// Gives a notice if sorted stamps all start a month, as the labels of months and quarters do.
 void note_month_starts(const std::vector<std::int64_t>& stamps, const kit::Zone& zone,
-                       Report& report);
+                       ReadReport& report);
 
 /// Gives a notice if most of the sorted stamps lie days further apart than `period`.
 void note_short_period(const std::vector<std::int64_t>& stamps, const Period& period,
-                       Report& report);
+                       ReadReport& report);
 
 /// When the span that starts at each of the sorted stamps ends. Spans may overlap.
 std::vector<std::int64_t> span_ends(const std::vector<std::int64_t>& stamps, const Period& period,
-                                    const Options& options);
+                                    const ReadOptions& options);
 
 }  // namespace envrack::files

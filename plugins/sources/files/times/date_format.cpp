@@ -6,7 +6,7 @@
 #include <envrack/kit/zone.hpp>
 
 #include "cells/cell_cursor.hpp"
-#include "layout/column_names.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {

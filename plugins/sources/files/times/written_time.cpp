@@ -96,7 +96,7 @@ bool read_clock(CellCursor& at, WrittenClock& clock, bool& plain) {
 }
 
 /// Reads all that is left as a zone.
-bool read_zone(CellCursor at, WrittenClock& clock) {
+bool scan_zone(CellCursor at, WrittenClock& clock) {
   at.skip_spaces();
   std::string_view text = at.rest;
   if (text.empty()) return true;
@@ -244,14 +244,14 @@ bool scan_time(std::string_view cell, WrittenTime& time) {
     if (date.size == 1 && at.peek() == ',' && !plain) return false;  // A decimal comma.
     at = clock;
   }
-  return at.rest == "." || read_zone(at, time.clock);
+  return at.rest == "." || scan_zone(at, time.clock);
 }
 
 bool scan_clock(std::string_view cell, WrittenClock& clock) {
   clock = {};
   CellCursor at{cell};
   bool plain = false;
-  return read_clock(at, clock, plain) && plain && read_zone(at, clock);
+  return read_clock(at, clock, plain) && plain && scan_zone(at, clock);
 }
 
 std::optional<std::int64_t> digit_clock(std::string_view cell, std::size_t length) {

@@ -1,4 +1,4 @@
-// Which table a feature reads, for which symbols, and at what timeframe.
+// Which table a feature reads, and for which symbols.
 #pragma once
 
 #include <cstddef>
@@ -27,18 +27,18 @@ inline double elapsed(std::int64_t from, std::int64_t to) {
 }
 
 /// The rows of one symbol. Those of a wide table are the same for all the symbols shown.
-struct Selection : trading::SymbolRows {
+struct PickedRows : trading::SymbolRows {
   /// 0 in rows where only other symbols traded.
   std::vector<Flag> present;
 };
 
-class Reader {
+class TableReader {
  public:
   /// Reads the table that `parameter` names, or else the env's, and the parameters of schema.hpp.
   /// With `symbols_of` it takes that reader's symbols.
-  Reader(Setup& setup, const std::string& parameter, const Reader* symbols_of = nullptr);
+  TableReader(Setup& setup, const std::string& parameter, const TableReader* symbols_of = nullptr);
 
-  /// Reads the parameter `corporate_actions`, by which tracks are then adjusted.
+  /// Reads the parameter `corporate_actions`, by which the rows are then adjusted.
   void read_corporate_actions(Setup& setup, const kit::Zone& zone);
   bool adjusts() const { return listed_ != nullptr; }
   const std::vector<trading::CorporateAction>& actions() const { return actions_; }
@@ -78,12 +78,12 @@ class Reader {
   /// The rows that have come since some progress, which it moves on to the present.
   class NewRows {
    public:
-    NewRows(const Reader& reader, Progress& done);
+    NewRows(const TableReader& reader, Progress& done);
     /// Its rows are numbered as in the whole table.
-    Selection of(std::size_t symbol) const;
+    PickedRows of(std::size_t symbol) const;
 
    private:
-    const Reader& reader_;
+    const TableReader& reader_;
     std::size_t first_;
     kit::TablePart part_;
     trading::SideTable side_;
@@ -91,7 +91,7 @@ class Reader {
   };
 
  private:
-  void choose_symbols(Setup& setup, const Reader* symbols_of);
+  void choose_symbols(Setup& setup, const TableReader* symbols_of);
   void warn_of_unbooked_actions(Setup& setup) const;
 
   Table execution_;

@@ -1,4 +1,4 @@
-#include "reader.hpp"
+#include "table_reader.hpp"
 
 #include <envrack/trading/contract.h>
 
@@ -49,7 +49,7 @@ std::vector<std::size_t> choose(const Value& list, const std::vector<std::string
   return chosen;
 }
 
-Reader::Reader(Setup& setup, const std::string& parameter, const Reader* symbols_of)
+TableReader::TableReader(Setup& setup, const std::string& parameter, const TableReader* symbols_of)
     : execution_(trading::execution_bars(setup)),
       parameter_(parameter),
       symbol_column_(
@@ -73,7 +73,7 @@ Reader::Reader(Setup& setup, const std::string& parameter, const Reader* symbols
   choose_symbols(setup, symbols_of);
 }
 
-void Reader::read_corporate_actions(Setup& setup, const kit::Zone& zone) {
+void TableReader::read_corporate_actions(Setup& setup, const kit::Zone& zone) {
   if (setup.parameter("symbol_column").exists()) {
     throw Refusal("symbol_column",
                   "`corporate_actions` tells symbols apart by a column symbol, ticker or tic; load "
@@ -88,7 +88,7 @@ void Reader::read_corporate_actions(Setup& setup, const kit::Zone& zone) {
 }
 
 /// Adjusting hides from the agent a jump that its account suffers, unless the venue books it too.
-void Reader::warn_of_unbooked_actions(Setup& setup) const {
+void TableReader::warn_of_unbooked_actions(Setup& setup) const {
   const bool may_be_traded = envs_own_ || !side_.symbols().empty();
   const bool real_account = setup.constant(ENVRACK_TRADING_CAPITAL).exists();
   if (!may_be_traded || real_account || trading::prices_are_adjusted(setup)) return;
@@ -109,7 +109,7 @@ void Reader::warn_of_unbooked_actions(Setup& setup) const {
                       "that the agent cannot see; give the exchange the same `corporate_actions`"));
 }
 
-void Reader::choose_symbols(Setup& setup, const Reader* symbols_of) {
+void TableReader::choose_symbols(Setup& setup, const TableReader* symbols_of) {
   const Value given = setup.parameter("symbols");
   const std::vector<std::string>& offered = side_.symbols();
   const std::string where = concat("table '", table().name(), "'");
@@ -149,20 +149,20 @@ void Reader::choose_symbols(Setup& setup, const Reader* symbols_of) {
   }
 }
 
-std::vector<std::string> Reader::axis() const {
+std::vector<std::string> TableReader::axis() const {
   return symbols_.size() > 1 ? symbols_ : std::vector<std::string>();
 }
 
-bool Reader::has_late_actions(const Progress& done) const {
+bool TableReader::has_late_actions(const Progress& done) const {
   return adjusts() && listed_->before(done.rows) != done.actions;
 }
 
-bool Reader::has_late_rows(const Progress& done) const {
+bool TableReader::has_late_rows(const Progress& done) const {
   return done.bars > 0 && done.rows < table_.rows() &&
          delayed(table_.known_at()[done.rows]) <= clock()[done.bars - 1];
 }
 
-Reader::NewRows::NewRows(const Reader& reader, Progress& done)
+TableReader::NewRows::NewRows(const TableReader& reader, Progress& done)
     : reader_(reader),
       first_(done.rows),
       part_(reader.table_, first_),
@@ -181,11 +181,11 @@ Reader::NewRows::NewRows(const Reader& reader, Progress& done)
   }
 }
 
-Selection Reader::NewRows::of(std::size_t symbol) const {
+PickedRows TableReader::NewRows::of(std::size_t symbol) const {
   const std::string& name = reader_.symbols_[symbol];
   const auto place = side_.find(name);
   if (!place) return {};
-  Selection chosen{
+  PickedRows chosen{
       side_.is_long() ? side_.rows_of(name) : trading::SymbolRows{shared_rows_, {}, *place}, {}};
   chosen.known_at.resize(chosen.size());
   chosen.present.resize(chosen.size());

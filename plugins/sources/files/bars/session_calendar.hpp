@@ -12,7 +12,7 @@
 
 namespace envrack::files {
 
-struct Calendar {
+struct SessionCalendar {
   trading::Session session;
   std::string name{};  // Empty unless it is an exchange's.
   /// It says nothing of the dates outside these.
@@ -24,7 +24,7 @@ struct Calendar {
 };
 
 /// An exchange's calendar is made for the span of `stamps`, by a Python helper.
-std::optional<Calendar> read_calendar(const Setup& setup, const Options& options,
-                                      std::span<const std::int64_t> stamps);
+std::optional<SessionCalendar> read_calendar(const Setup& setup, const ReadOptions& options,
+                                             std::span<const std::int64_t> stamps);
 
 }  // namespace envrack::files

@@ -1,4 +1,4 @@
-#include "recipe.hpp"
+#include "window_plan.hpp"
 
 #include <envrack/trading/contract.h>
 
@@ -26,7 +26,7 @@ constexpr std::array<std::pair<const char*, Series History::*>, 4> history_colum
      {"close", &History::close},
      {"volume", &History::volume}}};
 
-std::vector<std::string> default_columns(const Reader& reader) {
+std::vector<std::string> default_columns(const TableReader& reader) {
   std::vector<std::string> names{"open", "high", "low", "close", "volume"};
   const auto exists = [&](const std::string& name) { return reader.find_column(name) != nullptr; };
   if (std::all_of(names.begin(), names.end(), exists)) return names;
@@ -51,16 +51,17 @@ Method read_method(const Value& value, bool has_rows) {
 
 /// An indicator runs over the symbol's own bars, and holds its value through a halt.
 Series compute(const Indicator& indicator, const std::vector<std::size_t>& inputs,
-               const Track& track, const std::string& name, Recipe::Past::Column& past) {
-  std::vector<Flag> used = track.present;
+               const TimeframeRows& joined, const std::string& name,
+               WindowPlan::Past::ColumnPast& past) {
+  std::vector<Flag> used = joined.present;
   for (const std::size_t input : inputs) {
-    std::fill_n(used.begin(), kit::first_value(track.columns[input]), 0);
+    std::fill_n(used.begin(), kit::first_value(joined.columns[input]), 0);
   }
   History history;
   auto input = inputs.begin();
   for (const auto& [column, member] : history_columns) {
     if (!indicator.reads(column)) continue;
-    const Series& all = track.columns[*input++];
+    const Series& all = joined.columns[*input++];
     Series& own = history.*member;
     own.reserve(used.size());
     for (std::size_t row = 0; row < used.size(); ++row) {
@@ -73,14 +74,15 @@ Series compute(const Indicator& indicator, const std::vector<std::size_t>& input
     if (used[row] == 0) return past.held;
     const double value = *next++;
     const bool is_cold = std::isnan(value) && std::isnan(past.held);
-    if (!is_cold && !std::isfinite(value)) trading::to_observed(value, name, track.known_at[row]);
+    if (!is_cold && !std::isfinite(value)) trading::to_observed(value, name, joined.known_at[row]);
     return past.held = value;
   });
 }
 
 }  // namespace
 
-Recipe::Recipe(Setup& setup, const Reader& reader, const std::string& parameter, bool has_rows)
+WindowPlan::WindowPlan(Setup& setup, const TableReader& reader, const std::string& parameter,
+                       bool has_rows)
     : reader_(reader),
       close_column_(setup.parameter("close_column").text()),
       warms_up_(trading::warms_up(setup, reader.table())) {
@@ -98,54 +100,56 @@ Recipe::Recipe(Setup& setup, const Reader& reader, const std::string& parameter,
     column.lookback = static_cast<std::size_t>(setup.parameter("lookback").integer());
     // The other methods give the same for any scale.
     column.rebased =
-        reader.adjusts() && column.method == Method::none && origins_[i].scale != Scale::none;
+        reader.adjusts() && column.method == Method::none && sources_[i].scale != Scale::none;
     if (column.needs_close()) close_ = input(close_column_, "close_column");
   }
   warn_of_short_history(setup);
 }
 
-bool Recipe::shows_levels() const {
+bool WindowPlan::shows_levels() const {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (columns_[i].method != Method::none) continue;
     if (columns_[i].measure != Measure::other) return true;
-    const Origin& origin = origins_[i];
-    if (origin.indicator || names_[i] == "volume") continue;
-    if (inputs_[origin.inputs[0]]->type != ENVRACK_FLAG) return true;
+    const ColumnSource& source = sources_[i];
+    if (source.indicator || names_[i] == "volume") continue;
+    if (inputs_[source.inputs[0]]->type != ENVRACK_FLAG) return true;
   }
   return false;
 }
 
-trading::WindowRows Recipe::rows_of(Track track, std::size_t length, Past& past) const {
+trading::WindowRows WindowPlan::rows_of(TimeframeRows joined, std::size_t length,
+                                        Past& past) const {
   past.columns.resize(columns_.size());
   // Before a listing the table holds zeros, which are no prices.
   const auto listed =
       past.listed
           ? 0
-          : static_cast<std::size_t>(std::find(track.present.begin(), track.present.end(), 1) -
-                                     track.present.begin());
-  past.listed = past.listed || listed < track.present.size();
-  for (Series& values : track.columns) values = kit::without_first(listed, std::move(values));
+          : static_cast<std::size_t>(std::find(joined.present.begin(), joined.present.end(), 1) -
+                                     joined.present.begin());
+  past.listed = past.listed || listed < joined.present.size();
+  for (Series& values : joined.columns) values = kit::without_first(listed, std::move(values));
   trading::WindowRows rows;
-  for (std::size_t i = 0; i < origins_.size(); ++i) {
-    const auto& [indicator, inputs, scale] = origins_[i];
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    const auto& [indicator, inputs, scale] = sources_[i];
     rows.columns.push_back(indicator
-                               ? compute(*indicator, inputs, track, names_[i], past.columns[i])
-                               : track.columns[inputs[0]]);
-    rows.factors.push_back(columns_[i].rebased ? track.factors.of(scale) : Series());
+                               ? compute(*indicator, inputs, joined, names_[i], past.columns[i])
+                               : joined.columns[inputs[0]]);
+    rows.factors.push_back(columns_[i].rebased ? joined.factors.of(scale) : Series());
   }
-  if (close_) rows.close = std::move(track.columns[*close_]);
-  rows.known_at = std::move(track.known_at);
-  rows.present = std::move(track.present);
+  if (close_) rows.close = std::move(joined.columns[*close_]);
+  rows.known_at = std::move(joined.known_at);
+  rows.present = std::move(joined.present);
   note_warm_up(rows, length, past);
   return rows;
 }
 
-void Recipe::note_warm_up(const trading::WindowRows& rows, std::size_t length, Past& past) const {
+void WindowPlan::note_warm_up(const trading::WindowRows& rows, std::size_t length,
+                              Past& past) const {
   const std::size_t before = std::exchange(past.rows, past.rows + rows.known_at.size());
   std::size_t first = 0;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     std::size_t& cold = past.columns[i].cold_rows;
-    if ((warms_up_ || origins_[i].indicator) && cold == before) {
+    if ((warms_up_ || sources_[i].indicator) && cold == before) {
       cold += kit::first_value(rows.columns[i]);
     }
     first = std::max(first, cold + columns_[i].history());
@@ -154,7 +158,7 @@ void Recipe::note_warm_up(const trading::WindowRows& rows, std::size_t length, P
   if (full >= before && full < past.rows) past.warm = rows.known_at[full - before];
 }
 
-std::size_t Recipe::input(const std::string& name, const std::string& parameter) {
+std::size_t WindowPlan::input(const std::string& name, const std::string& parameter) {
   const envrack_column* column = &reader_.numbers(name, parameter);
   const auto found = std::find(inputs_.begin(), inputs_.end(), column);
   if (found != inputs_.end()) return static_cast<std::size_t>(found - inputs_.begin());
@@ -162,12 +166,12 @@ std::size_t Recipe::input(const std::string& name, const std::string& parameter)
   return inputs_.size() - 1;
 }
 
-void Recipe::add(const std::string& name, const std::string& parameter) {
+void WindowPlan::add(const std::string& name, const std::string& parameter) {
   if (reader_.find_column(name) != nullptr) {
     const Scale scale = scale_of(name);
     const bool is_price = name == close_column_ ||
                           (scale == Scale::price && reader_.find_column(close_column_) != nullptr);
-    origins_.push_back({std::nullopt, {input(name, parameter)}, scale});
+    sources_.push_back({std::nullopt, {input(name, parameter)}, scale});
     columns_.push_back({name, Method::none, is_price ? Measure::price : Measure::other});
     return;
   }
@@ -177,18 +181,18 @@ void Recipe::add(const std::string& name, const std::string& parameter) {
     throw Refusal(parameter, kit::unknown_name("column or indicator", name, known));
   }
   const Indicator indicator(name, parameter);
-  Origin origin{indicator, {}, indicator.totals_volume() ? Scale::volume : Scale::none};
-  if (indicator.measure() != Measure::other) origin.scale = Scale::price;
+  ColumnSource source{indicator, {}, indicator.totals_volume() ? Scale::volume : Scale::none};
+  if (indicator.measure() != Measure::other) source.scale = Scale::price;
   for (const auto& [column, member] : history_columns) {
     if (!indicator.reads(column)) continue;
-    origin.inputs.push_back(member == &History::close ? input(close_column_, "close_column")
+    source.inputs.push_back(member == &History::close ? input(close_column_, "close_column")
                                                       : input(column, parameter));
   }
-  origins_.push_back(origin);
+  sources_.push_back(source);
   columns_.push_back({name, Method::none, indicator.measure()});
 }
 
-void Recipe::read_methods(const Value& given, bool has_rows) {
+void WindowPlan::read_methods(const Value& given, bool has_rows) {
   for (const Value& item : given.items()) {
     const auto found = std::find(names_.begin(), names_.end(), item.key());
     if (found == names_.end()) item.refuse(kit::unknown_name("column", item.key(), names_));
@@ -202,20 +206,20 @@ void Recipe::read_methods(const Value& given, bool has_rows) {
   const Method method = read_method(given, has_rows);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const bool no_price = columns_[i].measure == Measure::other;
-    const bool oscillator = no_price && origins_[i].indicator;
+    const bool oscillator = no_price && sources_[i].indicator;
     const bool flag =
-        !origins_[i].indicator && inputs_[origins_[i].inputs[0]]->type == ENVRACK_FLAG;
+        !sources_[i].indicator && inputs_[sources_[i].inputs[0]]->type == ENVRACK_FLAG;
     if (flag || (method == Method::log_return && oscillator)) continue;
     if (method == Method::relative && (oscillator || (no_price && !has_rows))) continue;
     columns_[i].method = method;
   }
 }
 
-void Recipe::warn_of_short_history(Setup& setup) const {
+void WindowPlan::warn_of_short_history(Setup& setup) const {
   const Value continues = setup.constant(ENVRACK_TRADING_CONTINUES_HISTORY);
   if (!reader_.table().open() || (continues.is_number() && continues.number() == 1)) return;
-  for (std::size_t i = 0; i < origins_.size(); ++i) {
-    const auto& indicator = origins_[i].indicator;
+  for (std::size_t i = 0; i < sources_.size(); ++i) {
+    const auto& indicator = sources_[i].indicator;
     if (!indicator || !indicator->totals_volume()) continue;
     setup.notice(concat("'", names_[i],
                         "' adds up the whole history, and the live data do not continue the "

@@ -1,4 +1,4 @@
-#include "bars/calendar.hpp"
+#include "bars/session_calendar.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -12,7 +12,7 @@
 
 #include "bytes/inputs.hpp"
 #include "cells/numbers.hpp"
-#include "layout/column_names.hpp"
+#include "wording.hpp"
 
 namespace envrack::files {
 namespace {
@@ -85,8 +85,8 @@ Session stated_session(const Value& given, const kit::Zone& file_zone) {
 }
 
 /// envrack/_helper/calendars.py explains the answer.
-Calendar exchange_calendar(const Setup& setup, const Value& name,
-                           std::span<const std::int64_t> stamps) {
+SessionCalendar exchange_calendar(const Setup& setup, const Value& name,
+                                  std::span<const std::int64_t> stamps) {
   const auto [first, last] = std::ranges::minmax(stamps);
   kit::JsonWriter keywords;
   keywords.open('{').field("name", name.text());
@@ -182,7 +182,7 @@ ListedDay read_listed_day(const Value& given, const std::string& place, std::str
 }
 
 /// From a list, or from a file with one a line, whose headings and comments are passed over.
-std::vector<ListedDay> read_listed_days(const Value& given, const Options& options) {
+std::vector<ListedDay> read_listed_days(const Value& given, const ReadOptions& options) {
   std::vector<ListedDay> days;
   const auto add = [&](const std::string& place, std::string_view line) {
     if (days.size() == most_listed_days) given.refuse("it has over the limit of 100,000 days");
@@ -191,14 +191,14 @@ std::vector<ListedDay> read_listed_days(const Value& given, const Options& optio
   if (given.is_list()) {
     for (const std::string& line : given.texts()) add(in_quotes(line), line);
   } else if (given.exists()) {
-    Report unused;
-    std::vector<Input> files;
+    ReadReport unused;
+    std::vector<InputFile> files;
     try {
       files = list_inputs(given.path(), unused);
     } catch (const Refusal& refusal) {
       given.refuse(refusal.what());
     }
-    for (const Input& file : files) {
+    for (const InputFile& file : files) {
       const std::string text = kit::decode_text(read_all(file.open(), file.name));
       if (text.find('\0') != text.npos) given.refuse(file.name + " is not text; save it as CSV");
       for (std::size_t at = 0, number = 1; at < text.size(); ++number) {
@@ -214,7 +214,7 @@ std::vector<ListedDay> read_listed_days(const Value& given, const Options& optio
   return days;
 }
 
-void add_listed_days(const Value& given, const Options& options, Session& session) {
+void add_listed_days(const Value& given, const ReadOptions& options, Session& session) {
   for (const ListedDay& listed : read_listed_days(given["holidays"], options)) {
     if (!listed.times.empty()) {
       given["holidays"].refuse(listed.place + " has a time of day; list that in `half_days`");
@@ -241,8 +241,8 @@ void add_listed_days(const Value& given, const Options& options, Session& sessio
 
 }  // namespace
 
-std::optional<Calendar> read_calendar(const Setup& setup, const Options& options,
-                                      std::span<const std::int64_t> stamps) {
+std::optional<SessionCalendar> read_calendar(const Setup& setup, const ReadOptions& options,
+                                             std::span<const std::int64_t> stamps) {
   const Value given = setup.parameter("session");
   if (!given.exists()) return {};
   if (given.is_text()) return exchange_calendar(setup, given, stamps);
@@ -252,8 +252,8 @@ std::optional<Calendar> read_calendar(const Setup& setup, const Options& options
       given[key].refuse("the calendar states this; remove it, or remove `calendar`");
     }
   }
-  Calendar calendar = name.exists() ? exchange_calendar(setup, name, stamps)
-                                    : Calendar{stated_session(given, options.zone)};
+  SessionCalendar calendar = name.exists() ? exchange_calendar(setup, name, stamps)
+                                           : SessionCalendar{stated_session(given, options.zone)};
   add_listed_days(given, options, calendar.session);
   return calendar;
 }

@@ -1,6 +1,8 @@
-#include "history.hpp"
+#include "conformer_log.hpp"
 
 #include <algorithm>
+
+#include "chemistry.hpp"
 
 namespace envrack::conformer {
 namespace {
@@ -23,7 +25,7 @@ std::string property(const char* name, Number value) {
 
 }  // namespace
 
-History::History(Setup& setup, std::size_t steps, std::size_t atoms)
+ConformerLog::ConformerLog(Setup& setup, std::size_t steps, std::size_t atoms)
     : steps_(steps), width_(3 * atoms) {
   if (steps_ * width_ * sizeof(float) > most_bytes) {
     throw Refusal("steps", concat("keeping ", steps, " conformers of ", atoms,
@@ -35,8 +37,8 @@ History::History(Setup& setup, std::size_t steps, std::size_t atoms)
   coordinates_ = setup.state<float>("history_coordinates", steps_ * width_);
 }
 
-void History::record(const Lanes& lanes, std::size_t lane, const double* coordinates, double energy,
-                     std::int64_t inverted_centres) const {
+void ConformerLog::record(const Lanes& lanes, std::size_t lane, const double* coordinates,
+                          double energy, std::int64_t inverted_centres) const {
   const auto count = static_cast<std::size_t>(lanes[count_][lane]);
   if (count >= steps_) return;
   const std::size_t slot = lane * steps_ + count;
@@ -45,7 +47,7 @@ void History::record(const Lanes& lanes, std::size_t lane, const double* coordin
   ++lanes[count_][lane];
 }
 
-std::string History::sdf(const Lanes& lanes, const Molecule& molecule) const {
+std::string ConformerLog::sdf(const Lanes& lanes, const Molecule& molecule) const {
   const std::size_t lane = lanes.first();
   const std::size_t count = std::min<std::size_t>(lanes[count_][lane], steps_);
   std::string text;

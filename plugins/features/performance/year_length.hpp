@@ -13,7 +13,7 @@
 
 namespace performance {
 
-struct Calendar {
+struct YearLength {
   double periods_per_year;
   std::string reason;
 };
@@ -25,7 +25,7 @@ T median_of(std::vector<T> values) {
 }
 
 /// Needs two different stamps, in order.
-inline Calendar infer_calendar(std::span<const std::int64_t> stamps) {
+inline YearLength infer_year_length(std::span<const std::int64_t> stamps) {
   using namespace envrack::kit;
   std::vector<std::int64_t> gaps;
   for (std::size_t i = 1; i < stamps.size(); ++i) {
@@ -49,7 +49,7 @@ inline Calendar infer_calendar(std::span<const std::int64_t> stamps) {
   std::vector<std::size_t> by_date;
   for (std::size_t i = 0; i < stamps.size(); ++i) {
     const std::int64_t date = floor_divide(stamps[i], day);
-    ++by_weekday[(date % 7 + 7) % 7];
+    ++by_weekday[weekday_of(stamps[i])];
     if (i == 0 || date != floor_divide(stamps[i - 1], day)) by_date.push_back(0);
     ++by_date.back();
   }

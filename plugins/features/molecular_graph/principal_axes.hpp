@@ -13,9 +13,9 @@ namespace envrack::conformer {
 /// Centred on some atoms, with x along their widest spread and y along the next. Each of those
 /// points towards the first atom that is clearly off centre. z is x cross y, so nothing is
 /// mirrored.
-class Frame {
+class PrincipalAxes {
  public:
-  Frame(const double* coordinates, const std::vector<std::size_t>& atoms) {
+  PrincipalAxes(const double* coordinates, const std::vector<std::size_t>& atoms) {
     for (const std::size_t atom : atoms) centre_ = centre_ + point(coordinates, atom);
     centre_ = (1 / static_cast<double>(atoms.size())) * centre_;
     Matrix scatter{};

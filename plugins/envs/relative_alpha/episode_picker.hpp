@@ -22,20 +22,20 @@ struct Start {
 };
 
 /// What a caller asks of one reset.
-struct Wish {
+struct ResetRequest {
   std::uint32_t term = 0;
   std::optional<std::uint32_t> sector{};
   std::optional<std::int64_t> time{};
 };
 
-class Episodes {
+class EpisodePicker {
  public:
   /// Needs the warm-up of the features, so it is made in `ready`.
-  Episodes(const Setup& setup, const Universe& universe, std::uint32_t term);
+  EpisodePicker(const Setup& setup, const Universe& universe, std::uint32_t term);
 
-  /// None if no episode within the bounds meets the wish.
-  std::optional<Start> draw(const Wish& wish, Random& random) const;
-  std::string why_none(const Wish& wish) const;
+  /// None if no episode within the bounds meets the request.
+  std::optional<Start> draw(const ResetRequest& request, Random& random) const;
+  std::string why_none(const ResetRequest& request) const;
 
   /// The row `days` later, counting the days on which all three traded. Beyond the bounds if there
   /// are too few.
@@ -43,7 +43,7 @@ class Episodes {
 
  private:
   /// The rows on which a sector can start a task.
-  struct Pool {
+  struct SectorStarts {
     std::uint32_t sector;
     std::vector<Start> starts;  // By row, each with three stocks that are known to work.
   };
@@ -53,7 +53,7 @@ class Episodes {
   bool can_start(std::uint32_t stock, std::size_t row, const Task& task) const;
   bool works(const Start& start, const Task& task) const;
   std::optional<Start> find_start(std::uint32_t sector, std::size_t row, const Task& task) const;
-  const Start* first_from(const Pool& pool, std::int64_t time) const;
+  const Start* first_from(const SectorStarts& pool, std::int64_t time) const;
   Start with_random_stocks(const Start& known, const Task& task, Random& random) const;
 
   const Universe* universe_;
@@ -61,7 +61,7 @@ class Episodes {
   std::size_t stop_ = 0;  // No row from here on is used.
   std::optional<Start> fixed_stocks_;
   std::optional<std::int64_t> fixed_time_;
-  std::array<std::vector<Pool>, tasks.size()> pools_;  // None is empty.
+  std::array<std::vector<SectorStarts>, tasks.size()> pools_;  // None is empty.
 };
 
 }  // namespace envrack::alpha

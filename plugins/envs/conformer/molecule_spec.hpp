@@ -9,7 +9,7 @@
 namespace envrack::conformer {
 
 /// All that decides a molecule and its starting geometry.
-struct Recipe {
+struct MoleculeSpec {
   enum class Format { smiles, mol_block };
 
   Format format = Format::smiles;
@@ -24,6 +24,6 @@ struct Recipe {
   std::string title() const;
 };
 
-std::vector<Recipe> read_recipes(const Setup& setup);
+std::vector<MoleculeSpec> read_specs(const Setup& setup);
 
 }  // namespace envrack::conformer

@@ -25,10 +25,11 @@ inline constexpr const char* schema = R"json({"properties": {
   "bounded": {"type": "boolean", "default": false,
     "description": "Hold every output between -1 and 1, so that a long test shows a policy nothing larger than training did."}}})json";
 
-class Choice {
+class ChosenOutputs {
  public:
-  Choice() = default;
-  Choice(const Setup& setup, double leverage) : bounded_(setup.parameter("bounded").boolean()) {
+  ChosenOutputs() = default;
+  ChosenOutputs(const Setup& setup, double leverage)
+      : bounded_(setup.parameter("bounded").boolean()) {
     const std::vector<std::string> all{"exposure",     "direction", "unrealized_return",
                                        "holding_time", "leverage",  "liquidation_distance"};
     const Value outputs = setup.parameter("outputs");

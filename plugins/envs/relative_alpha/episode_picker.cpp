@@ -1,4 +1,4 @@
-#include "episodes.hpp"
+#include "episode_picker.hpp"
 
 #include <algorithm>
 #include <envrack/kit/time.hpp>
@@ -14,7 +14,7 @@ constexpr int most_draws = 256;
 
 }  // namespace
 
-Episodes::Episodes(const Setup& setup, const Universe& universe, std::uint32_t term)
+EpisodePicker::EpisodePicker(const Setup& setup, const Universe& universe, std::uint32_t term)
     : universe_(&universe), stop_(universe.bars().rows()) {
   const Value episode = setup.parameter("episode");
   const auto known = universe.bars().known_at();
@@ -28,7 +28,7 @@ Episodes::Episodes(const Setup& setup, const Universe& universe, std::uint32_t t
   for (std::size_t each = 0; each < tasks.size(); ++each) {
     for (std::uint32_t sector = 0; sector < universe.sectors().size(); ++sector) {
       if (fixed_stocks_ && fixed_stocks_->sector != sector) continue;
-      Pool pool{sector, {}};
+      SectorStarts pool{sector, {}};
       for (std::size_t row = first_; row < stop_; ++row) {
         if (const auto start = find_start(sector, row, tasks[each])) pool.starts.push_back(*start);
       }
@@ -43,7 +43,7 @@ Episodes::Episodes(const Setup& setup, const Universe& universe, std::uint32_t t
           (setup.warm_up().place.empty() ? "" : ". They also wait for " + setup.warm_up().place));
 }
 
-void Episodes::read_stocks(const Value& given) {
+void EpisodePicker::read_stocks(const Value& given) {
   if (given.is_text()) {
     if (given.text() != "random") given.refuse("give \"random\", or a list of three symbols");
     return;
@@ -67,13 +67,13 @@ void Episodes::read_stocks(const Value& given) {
                       " are not all in one sector; choose others, or add a sector that has them"));
 }
 
-std::size_t Episodes::row_from(std::int64_t time) const {
+std::size_t EpisodePicker::row_from(std::int64_t time) const {
   const auto stamps = universe_->bars().stamps();
   return static_cast<std::size_t>(std::lower_bound(stamps.begin(), stamps.end(), time) -
                                   stamps.begin());
 }
 
-std::size_t Episodes::later(const Stocks& stocks, std::size_t row, std::size_t days) const {
+std::size_t EpisodePicker::later(const Stocks& stocks, std::size_t row, std::size_t days) const {
   const auto never_halts = [&](std::uint32_t stock) {
     return universe_->bars_by(stock, row + days) == universe_->bars_by(stock, row) + days;
   };
@@ -87,21 +87,21 @@ std::size_t Episodes::later(const Stocks& stocks, std::size_t row, std::size_t d
   return row;
 }
 
-bool Episodes::can_start(std::uint32_t stock, std::size_t row, const Task& task) const {
+bool EpisodePicker::can_start(std::uint32_t stock, std::size_t row, const Task& task) const {
   const std::size_t bars = universe_->bars_by(stock, row);
   return universe_->traded(stock, row) && bars >= warm_up_bars &&
          universe_->bars_by(stock, stop_ - 1) >= bars + task.days();
 }
 
-bool Episodes::works(const Start& start, const Task& task) const {
+bool EpisodePicker::works(const Start& start, const Task& task) const {
   const auto fits = [&](std::uint32_t stock) { return can_start(stock, start.row, task); };
   return std::all_of(start.stocks.begin(), start.stocks.end(), fits) &&
          later(start.stocks, start.row, task.days()) < stop_;
 }
 
 /// Tries the three stocks with the most bars still to come.
-std::optional<Start> Episodes::find_start(std::uint32_t sector, std::size_t row,
-                                          const Task& task) const {
+std::optional<Start> EpisodePicker::find_start(std::uint32_t sector, std::size_t row,
+                                               const Task& task) const {
   Start start{sector, {}, static_cast<std::uint32_t>(row)};
   if (fixed_stocks_) {
     start.stocks = fixed_stocks_->stocks;
@@ -121,7 +121,7 @@ std::optional<Start> Episodes::find_start(std::uint32_t sector, std::size_t row,
 
 /// The first start at or after `time`. It may pass over closed days, but never over days that are
 /// out of bounds or too early for the warm-up.
-const Start* Episodes::first_from(const Pool& pool, std::int64_t time) const {
+const Start* EpisodePicker::first_from(const SectorStarts& pool, std::int64_t time) const {
   const std::size_t row = row_from(time);
   const auto found = std::partition_point(pool.starts.begin(), pool.starts.end(),
                                           [&](const Start& start) { return start.row < row; });
@@ -132,7 +132,8 @@ const Start* Episodes::first_from(const Pool& pool, std::int64_t time) const {
   return std::all_of(found->stocks.begin(), found->stocks.end(), is_warm) ? &*found : nullptr;
 }
 
-Start Episodes::with_random_stocks(const Start& known, const Task& task, Random& random) const {
+Start EpisodePicker::with_random_stocks(const Start& known, const Task& task,
+                                        Random& random) const {
   const std::vector<std::uint32_t>& stocks = universe_->sectors()[known.sector].stocks;
   Start start = known;
   for (int i = 0; i < most_draws; ++i) {
@@ -143,13 +144,13 @@ Start Episodes::with_random_stocks(const Start& known, const Task& task, Random&
   return known;
 }
 
-std::optional<Start> Episodes::draw(const Wish& wish, Random& random) const {
-  const std::optional<std::int64_t> time = wish.time ? wish.time : fixed_time_;
-  const auto suits = [&](const Pool& pool) {
-    return wish.sector.value_or(pool.sector) == pool.sector &&
+std::optional<Start> EpisodePicker::draw(const ResetRequest& request, Random& random) const {
+  const std::optional<std::int64_t> time = request.time ? request.time : fixed_time_;
+  const auto suits = [&](const SectorStarts& pool) {
+    return request.sector.value_or(pool.sector) == pool.sector &&
            (!time || first_from(pool, *time) != nullptr);
   };
-  const std::vector<Pool>& pools = pools_[wish.term];
+  const std::vector<SectorStarts>& pools = pools_[request.term];
   const auto count = static_cast<std::uint64_t>(std::count_if(pools.begin(), pools.end(), suits));
   if (count == 0) return std::nullopt;
   auto pool = std::find_if(pools.begin(), pools.end(), suits);
@@ -158,17 +159,17 @@ std::optional<Start> Episodes::draw(const Wish& wish, Random& random) const {
   }
   const Start& known =
       time ? *first_from(*pool, *time) : pool->starts[random.below(pool->starts.size())];
-  return fixed_stocks_ ? known : with_random_stocks(known, tasks[wish.term], random);
+  return fixed_stocks_ ? known : with_random_stocks(known, tasks[request.term], random);
 }
 
-std::string Episodes::why_none(const Wish& wish) const {
-  const Task& task = tasks[wish.term];
+std::string EpisodePicker::why_none(const ResetRequest& request) const {
+  const Task& task = tasks[request.term];
   const std::string where =
-      wish.sector ? concat(" in sector '", universe_->sectors()[*wish.sector].name, "'") : "";
+      request.sector ? concat(" in sector '", universe_->sectors()[*request.sector].name, "'") : "";
   std::size_t earliest = stop_;
   std::size_t latest = 0;
-  for (const Pool& pool : pools_[wish.term]) {
-    if (wish.sector.value_or(pool.sector) != pool.sector) continue;
+  for (const SectorStarts& pool : pools_[request.term]) {
+    if (request.sector.value_or(pool.sector) != pool.sector) continue;
     earliest = std::min<std::size_t>(earliest, pool.starts.front().row);
     latest = std::max<std::size_t>(latest, pool.starts.back().row);
   }

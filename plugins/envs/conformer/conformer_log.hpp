@@ -11,9 +11,9 @@
 
 namespace envrack::conformer {
 
-class History {
+class ConformerLog {
  public:
-  History(Setup& setup, std::size_t steps, std::size_t atoms);
+  ConformerLog(Setup& setup, std::size_t steps, std::size_t atoms);
 
   void record(const Lanes& lanes, std::size_t lane, const double* coordinates, double energy,
               std::int64_t inverted_centres) const;

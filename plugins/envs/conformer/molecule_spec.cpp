@@ -1,4 +1,4 @@
-#include "recipe.hpp"
+#include "molecule_spec.hpp"
 
 #include <array>
 #include <cerrno>
@@ -52,15 +52,15 @@ std::string read_file(const Value& path) {
   return text;
 }
 
-struct Record {
+struct SdfRecord {
   std::string text;
   std::size_t line = 1;
   std::size_t molecules = 0;
 };
 
 /// The records of an SDF file, with plain line ends. A MOL file is one record.
-std::vector<Record> split_records(std::string_view text) {
-  std::vector<Record> records(1);
+std::vector<SdfRecord> split_records(std::string_view text) {
+  std::vector<SdfRecord> records(1);
   for (std::size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());
@@ -73,28 +73,28 @@ std::vector<Record> split_records(std::string_view text) {
       if (line.starts_with("M  END")) ++records.back().molecules;
     }
   }
-  std::erase_if(records, [](const Record& record) { return trimmed(record.text).empty(); });
+  std::erase_if(records, [](const SdfRecord& record) { return trimmed(record.text).empty(); });
   return records;
 }
 
-std::vector<Recipe> from_file(const Value& path, Recipe recipe) {
-  const std::vector<Record> records = split_records(read_file(path));
+std::vector<MoleculeSpec> from_file(const Value& path, MoleculeSpec spec) {
+  const std::vector<SdfRecord> records = split_records(read_file(path));
   if (records.empty()) path.refuse(concat("the file '", path.text(), "' holds no molecule"));
-  const std::string given_name = recipe.name;
-  std::vector<Recipe> recipes;
-  recipe.format = Recipe::Format::mol_block;
-  for (const Record& record : records) {
+  const std::string given_name = spec.name;
+  std::vector<MoleculeSpec> specs;
+  spec.format = MoleculeSpec::Format::mol_block;
+  for (const SdfRecord& record : records) {
     const bool several = records.size() > 1;
-    const std::string suffix = several ? concat("#", recipes.size()) : "";
-    recipe.text = record.text;
-    recipe.origin = several ? concat(path.text(), ", from line ", record.line) : path.text();
-    recipe.name = printable(trimmed(record.text.substr(0, record.text.find('\n'))).substr(0, 80));
-    if (!given_name.empty()) recipe.name = given_name + suffix;
-    if (recipe.name.empty()) recipe.name = path.text() + suffix;
-    if (record.molecules > 1) recipe.refuse("runs into the next; put a line of $$$$ between them");
-    recipes.push_back(recipe);
+    const std::string suffix = several ? concat("#", specs.size()) : "";
+    spec.text = record.text;
+    spec.origin = several ? concat(path.text(), ", from line ", record.line) : path.text();
+    spec.name = printable(trimmed(record.text.substr(0, record.text.find('\n'))).substr(0, 80));
+    if (!given_name.empty()) spec.name = given_name + suffix;
+    if (spec.name.empty()) spec.name = path.text() + suffix;
+    if (record.molecules > 1) spec.refuse("runs into the next; put a line of $$$$ between them");
+    specs.push_back(spec);
   }
-  return recipes;
+  return specs;
 }
 
 using Tree = std::vector<std::vector<std::size_t>>;  // The children of each carbon.
@@ -123,7 +123,7 @@ std::string branched_alkane(std::size_t carbons, std::uint64_t seed) {
   return smiles_of(tree, 0);
 }
 
-std::vector<Recipe> read_entry(const Value& entry, const std::string& parameter) {
+std::vector<MoleculeSpec> read_entry(const Value& entry, const std::string& parameter) {
   std::vector<std::string> sources;
   for (const char* key : {"smiles", "path", "alkane", "branched_alkane"}) {
     if (entry[key].exists()) sources.emplace_back(key);
@@ -133,50 +133,50 @@ std::vector<Recipe> read_entry(const Value& entry, const std::string& parameter)
   const std::string& kind = sources.front();
   const Value source = entry[kind];
 
-  Recipe recipe;
-  recipe.parameter = concat(parameter, ".", kind);
-  if (entry["seed"].exists()) recipe.seed = entry["seed"].integer();
-  if (entry["name"].exists()) recipe.name = entry["name"].text();
-  if (kind == "path") return from_file(source, recipe);
+  MoleculeSpec spec;
+  spec.parameter = concat(parameter, ".", kind);
+  if (entry["seed"].exists()) spec.seed = entry["seed"].integer();
+  if (entry["name"].exists()) spec.name = entry["name"].text();
+  if (kind == "path") return from_file(source, spec);
 
-  if (kind == "smiles") recipe.text = trimmed(source.text());
-  if (kind == "alkane") recipe.text.assign(source.integer(), 'C');
-  if (kind == "branched_alkane") recipe.text = branched_alkane(source.integer(), recipe.seed);
-  recipe.origin = recipe.text;
-  if (recipe.name.empty()) recipe.name = recipe.text;
+  if (kind == "smiles") spec.text = trimmed(source.text());
+  if (kind == "alkane") spec.text.assign(source.integer(), 'C');
+  if (kind == "branched_alkane") spec.text = branched_alkane(source.integer(), spec.seed);
+  spec.origin = spec.text;
+  if (spec.name.empty()) spec.name = spec.text;
   // RDKit would stop at such a character, and read what stands before it as the whole molecule.
-  if (printable(recipe.text) != recipe.text || recipe.text.find(' ') != std::string::npos) {
-    recipe.refuse("is not valid SMILES: it holds a space, or a character that is not ASCII");
+  if (printable(spec.text) != spec.text || spec.text.find(' ') != std::string::npos) {
+    spec.refuse("is not valid SMILES: it holds a space, or a character that is not ASCII");
   }
-  return {recipe};
+  return {spec};
 }
 
 }  // namespace
 
-std::string Recipe::title() const {
+std::string MoleculeSpec::title() const {
   return concat("molecule '", name, "'", origin == name ? "" : concat(" (", origin, ")"));
 }
 
-void Recipe::refuse(const std::string& why) const {
+void MoleculeSpec::refuse(const std::string& why) const {
   throw Refusal(parameter, concat(title(), " ", why));
 }
 
-std::vector<Recipe> read_recipes(const Setup& setup) {
+std::vector<MoleculeSpec> read_specs(const Setup& setup) {
   const Value one = setup.parameter("molecule");
   const Value list = setup.parameter("molecules");
   if (one.exists() == list.exists()) {
     one.refuse(R"(give either "molecule", such as {"smiles": "CCCC"}, or a list "molecules")");
   }
   if (one.exists()) return read_entry(one, "molecule");
-  std::vector<Recipe> recipes;
+  std::vector<MoleculeSpec> specs;
   std::size_t position = 0;
   for (const Value& entry : list.items()) {
-    for (Recipe& recipe : read_entry(entry, concat("molecules.", position))) {
-      recipes.push_back(std::move(recipe));
+    for (MoleculeSpec& spec : read_entry(entry, concat("molecules.", position))) {
+      specs.push_back(std::move(spec));
     }
     ++position;
   }
-  return recipes;
+  return specs;
 }
 
 }  // namespace envrack::conformer

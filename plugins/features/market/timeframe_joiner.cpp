@@ -1,4 +1,4 @@
-#include "tracker.hpp"
+#include "timeframe_joiner.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,32 +8,33 @@
 namespace envrack::market {
 namespace {
 
-Track read(const Tracker::Wanted& wanted, std::size_t symbol, const Selection& chosen) {
+TimeframeRows read(const TimeframeJoiner::Wanted& wanted, std::size_t symbol,
+                   const PickedRows& chosen) {
   const bool adjusts = wanted.reader.adjusts();
-  Track track;
-  if (adjusts) track.factors = factors_of(wanted.reader.actions(), symbol, chosen.rows);
+  TimeframeRows joined;
+  if (adjusts) joined.factors = factors_of(wanted.reader.actions(), symbol, chosen.rows);
   for (const envrack_column* column : wanted.columns) {
     const Scale scale = adjusts ? scale_of(column->name) : Scale::none;
-    track.columns.push_back(kit::series_of(chosen.size(), [&](std::size_t i) {
-      return chosen.value(*column, i) * (scale == Scale::none ? 1 : track.factors.of(scale)[i]);
+    joined.columns.push_back(kit::series_of(chosen.size(), [&](std::size_t i) {
+      return chosen.value(*column, i) * (scale == Scale::none ? 1 : joined.factors.of(scale)[i]);
     }));
   }
-  return track;
+  return joined;
 }
 
-void join(Track& track, const Tracker::Wanted& wanted, const trading::Bins& bins,
+void join(TimeframeRows& joined, const TimeframeJoiner::Wanted& wanted, const trading::Bins& bins,
           const Flag* present) {
-  for (std::size_t i = 0; i < track.columns.size(); ++i) {
-    track.columns[i] = trading::aggregate(bins, trading::aggregate_of(wanted.columns[i]->name),
-                                          track.columns[i].data(), 1, present);
+  for (std::size_t i = 0; i < joined.columns.size(); ++i) {
+    joined.columns[i] = trading::aggregate(bins, trading::aggregate_of(wanted.columns[i]->name),
+                                           joined.columns[i].data(), 1, present);
   }
-  for (Series* factors : {&track.factors.price, &track.factors.volume}) {
+  for (Series* factors : {&joined.factors.price, &joined.factors.volume}) {
     if (factors->empty()) continue;
     *factors = trading::aggregate(bins, trading::Aggregate::last, factors->data(), 1, nullptr);
   }
   for (std::size_t bin = 0; bin < bins.known_at.size(); ++bin) {
-    track.known_at.push_back(wanted.reader.delayed(bins.known_at[bin]));
-    track.present.push_back(
+    joined.known_at.push_back(wanted.reader.delayed(bins.known_at[bin]));
+    joined.present.push_back(
         *std::max_element(present + bins.first_row[bin], present + bins.first_row[bin + 1]));
   }
 }
@@ -45,40 +46,41 @@ void put_before(const std::vector<T>& older, std::vector<T>& values) {
 
 }  // namespace
 
-std::optional<Track> Tracker::extend(const Wanted& wanted, std::size_t symbol, Selection added) {
+std::optional<TimeframeRows> TimeframeJoiner::extend(const Wanted& wanted, std::size_t symbol,
+                                                     PickedRows added) {
   const Table& table = wanted.reader.table();
-  Track track;
+  TimeframeRows joined;
   if (wanted.timeframe == table.period()) {
-    track = read(wanted, symbol, added);
-    track.known_at = std::move(added.known_at);
-    track.present = std::move(added.present);
+    joined = read(wanted, symbol, added);
+    joined.known_at = std::move(added.known_at);
+    joined.present = std::move(added.present);
   } else {
     if (added.size() > 0 && table.stamps()[added.rows[0]] < closed_until_) return std::nullopt;
     put_before(waiting_.rows, added.rows);
     put_before(waiting_.present, added.present);
     waiting_ = std::move(added);
     const trading::Bins bins = finished_bins(wanted);
-    track = read(wanted, symbol, waiting_);
-    join(track, wanted, bins, waiting_.present.data());
+    joined = read(wanted, symbol, waiting_);
+    join(joined, wanted, bins, waiting_.present.data());
     const std::size_t left = waiting_.size() - bins.first_row.back();
-    Selection rest;
+    PickedRows rest;
     rest.rows.assign(waiting_.rows.end() - static_cast<std::ptrdiff_t>(left), waiting_.rows.end());
     rest.present.assign(waiting_.present.end() - static_cast<std::ptrdiff_t>(left),
                         waiting_.present.end());
     waiting_ = std::move(rest);
   }
-  newest_.resize(track.columns.size(), kit::no_value);
-  for (std::size_t i = 0; i < newest_.size() && !track.known_at.empty(); ++i) {
-    Series& values = track.columns[i];
+  newest_.resize(joined.columns.size(), kit::no_value);
+  for (std::size_t i = 0; i < newest_.size() && !joined.known_at.empty(); ++i) {
+    Series& values = joined.columns[i];
     if (std::isnan(values.front())) values.front() = newest_[i];
     values = kit::filled_forward(std::move(values));
     newest_[i] = values.back();
   }
-  return track;
+  return joined;
 }
 
-trading::Bins Tracker::finished_bins(const Wanted& wanted) {
-  const Reader& reader = wanted.reader;
+trading::Bins TimeframeJoiner::finished_bins(const Wanted& wanted) {
+  const TableReader& reader = wanted.reader;
   const Table& table = reader.table();
   std::vector<std::int64_t> stamps(waiting_.size());
   std::vector<std::int64_t> known_at(waiting_.size());
