@@ -52,6 +52,24 @@ def test_news_goes_to_its_own_symbol(cli):
     [
         sentiment(),
         {"type": "window", "table": "mood", "length": 1},
+        {"type": "order_book", "table": "mood", "outputs": ["spread"]},
+    ],
+)
+def test_unnamed_bars_take_a_tables_only_symbol_with_a_notice(cli, feature):
+    side(cli, "mood", "symbol,score,bid_price,bid_size,ask_price,ask_size", "00:30,ETH,2,1,1,3,1")
+    notice = "the rows of 'ETH' in table 'mood' are used for bars that have no name"
+    assert show(cli, feature, ["mood"])[0, 0] == 2
+    assert notice in cli("run", "manifest.json").stdout
+    for entry, env in [(feature, {"symbols": ["ETH"]}), (feature | {"symbols": ["ETH"]}, {})]:
+        assert show(cli, entry, ["mood"], **env)[0, 0] == 2
+        assert "no name" not in cli("run", "manifest.json").stdout
+
+
+@pytest.mark.parametrize(
+    "feature",
+    [
+        sentiment(),
+        {"type": "window", "table": "mood", "length": 1},
         {"type": "indicators", "table": "mood", "close_column": "score", "names": ["sma_1"]},
         {"type": "order_book", "table": "mood"},
     ],

@@ -128,6 +128,7 @@ void TableReader::choose_symbols(Setup& setup, const TableReader* symbols_of) {
     symbols_.resize(1);
     return;
   }
+  side_.notice_assumed_symbol(setup, symbols_[0]);
   std::vector<std::string> missing = symbols_;
   std::erase_if(missing, [&](const std::string& symbol) { return side_.find(symbol).has_value(); });
   if (missing.empty()) return;

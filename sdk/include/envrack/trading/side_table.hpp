@@ -123,10 +123,19 @@ class SideTable {
   /// table that serves every symbol. The env's unnamed "asset" takes a table's only symbol.
   std::optional<std::size_t> find(const std::string& symbol) const {
     if (symbols_.empty() && !is_long_) return 0;
-    if (symbols_.size() == 1 && symbol == "asset") return 0;
+    if (assumes(symbol)) return 0;
     const auto found = std::find(symbols_.begin(), symbols_.end(), symbol);
     if (found == symbols_.end()) return std::nullopt;
     return static_cast<std::size_t>(found - symbols_.begin());
+  }
+
+  /// Gives a notice if `find` takes a long table's only symbol for the unnamed "asset". Nothing
+  /// shows that the two are the same, so the table may be another asset's.
+  void notice_assumed_symbol(Setup& setup, const std::string& symbol) const {
+    if (!is_long_ || !assumes(symbol) || symbols_[0] == symbol) return;
+    setup.notice(kit::concat("the rows of '", symbols_[0], "' in table '", table_.name(),
+                             "' are used for bars that have no name; if that is right, name the "
+                             "bars so in env.symbols"));
   }
 
   /// False where a wide table's `traded` says that the symbol at `place` has no bar. Its cells
@@ -171,6 +180,10 @@ class SideTable {
   }
 
  private:
+  bool assumes(const std::string& symbol) const {
+    return symbols_.size() == 1 && symbol == "asset";
+  }
+
   /// Passing over a column of numbers would take all the rows for one symbol's.
   void sort_rows(const envrack_column& names, const std::string& parameter) {
     if (table_.rows() > 0 && (names.categories == nullptr || names.width != 1)) {
