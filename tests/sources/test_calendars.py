@@ -137,6 +137,12 @@ def test_bins_end_at_each_days_own_bell(cli, execute_on, ends):
     assert clock(decisions(cli, data(cli, intraday()), execute_on))[:4] == ends
 
 
+def test_a_replay_keeps_the_hours_of_its_bars(cli):
+    past = data(cli, intraday())["bars"]
+    replayed = {"past": past, "bars": {"type": "replay", "table": "past", "history": 7}}
+    assert clock(decisions(cli, replayed, "1d")) == ["02 16:00", "03 13:00", "05 16:00", "08 16:00"]
+
+
 @pytest.mark.parametrize("execute_on", ["30m", "4h", "12h", "1d", "7d"])
 def test_market_on_close_gets_the_price_at_a_bell_and_no_other(cli, execute_on):
     days = ["2024-06-28", *DAYS, "2024-07-12"]

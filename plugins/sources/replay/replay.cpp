@@ -6,6 +6,7 @@
 #include <envrack/envrack.hpp>
 #include <envrack/kit/tables.hpp>
 #include <envrack/trading/adjusted.hpp>
+#include <envrack/trading/sessions.hpp>
 #include <thread>
 
 namespace envrack {
@@ -48,6 +49,9 @@ class ReplaySource {
     setup.publish_constant(ENVRACK_TRADING_LIVE, 1);
     const Table first = publish(setup, rows);
     if (trading::prices_are_adjusted(setup, whole_)) trading::mark_adjusted(setup, first);
+    if (const auto session = trading::find_session(setup, whole_.name())) {
+      trading::publish_session(setup, *session, first);
+    }
   }
 
   void grow(Setup& setup, std::int64_t time, std::int64_t timeout) {
