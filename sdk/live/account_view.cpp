@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <envrack/trading/bars.hpp>
-#include <envrack/trading/books.hpp>
+#include <envrack/trading/bookkeeper.hpp>
 
 namespace envrack::live {
 namespace {
 
-trading::TaggedOrder as_shown(const Working& order, const Holding& held) {
+trading::TaggedOrder as_shown(const OpenOrder& order, const Holding& held) {
   const Ticket& ticket = order.ticket;
   const Decimal change = ticket.buys ? order.left() : -order.left();
   const bool limited = ticket.limit.positive();
@@ -38,7 +38,7 @@ AccountView::AccountView(Setup& setup, const Mandate& mandate, const Table& bars
   working_take_profit_ = level({"working_take_profit", "The bracket's target, or 0"});
 }
 
-Moment AccountView::moment(const Lanes& lanes, bool has_closed) const {
+CurrentBar AccountView::moment(const Lanes& lanes, bool has_closed) const {
   const std::size_t row = trading::bar_row(lanes, account_.bar, 0, bars_.rows());
   const std::size_t width = account_.symbols.size();
   const auto closes = bars_.values("close").subspan(row * width, width);
@@ -51,9 +51,9 @@ Moment AccountView::moment(const Lanes& lanes, bool has_closed) const {
 
 void AccountView::deliver(const Lanes& lanes, const std::vector<News>& all,
                           Counted& counted) const {
-  // This ledger forgives no loss. What a venue does forgive is in its fills.
-  const auto ledger = trading::Ledger::paid_in_full();
-  const trading::Books books(account_, ledger, lanes, 0);
+  // This accounting forgives no loss. What a venue does forgive is in its fills.
+  const auto accounting = trading::Accounting::paid_in_full();
+  const trading::Bookkeeper books(account_, accounting, lanes, 0);
   const trading::OrderReports& reports = account_.reports;
   if (counted.step != lanes.step()[0]) counted = {lanes.step()[0]};
   for (const News& news : all) {
@@ -114,7 +114,8 @@ void AccountView::show(const Lanes& lanes, const Broker& broker) const {
     lanes[working_take_profit_][symbol] = held.target_level.number();
     show_orders(lanes, broker, symbol);
   }
-  trading::Books(account_, strategy.mandate.ledger, lanes, 0).mark(strategy.moment.closes.data());
+  trading::Bookkeeper(account_, strategy.mandate.accounting, lanes, 0)
+      .mark(strategy.moment.closes.data());
   // The venue's own price, where it is the nearer one.
   for (std::size_t symbol = 0; symbol < strategy.balances.symbols.size(); ++symbol) {
     double& shown = lanes[account_.liquidation_price][symbol];
@@ -125,9 +126,9 @@ void AccountView::show(const Lanes& lanes, const Broker& broker) const {
 }
 
 void AccountView::show_orders(const Lanes& lanes, const Broker& broker, std::size_t symbol) const {
-  const Book& book = broker.strategy().book;
+  const StrategyBook& book = broker.strategy().book;
   std::vector<trading::TaggedOrder> shown;
-  for (const Working& order : book.orders) {
+  for (const OpenOrder& order : book.orders) {
     if (order.ticket.symbol == symbol && !order.is_exit()) {
       shown.push_back(as_shown(order, book.holdings[symbol]));
     }

@@ -22,7 +22,7 @@ class AccountView {
   AccountView(Setup& setup, const Mandate& mandate, const Table& bars);
 
   /// The bar that the lane stands on. `has_closed` is true in the step in which it did.
-  Moment moment(const Lanes& lanes, bool has_closed) const;
+  CurrentBar moment(const Lanes& lanes, bool has_closed) const;
   void deliver(const Lanes& lanes, const std::vector<News>& all, Counted& counted) const;
   /// The strategy's exact book overrides the running sums that `deliver` leaves.
   void show(const Lanes& lanes, const Broker& broker) const;

@@ -39,7 +39,7 @@ std::vector<std::string> source_symbols(const Setup& setup) {
 
 class BarSource::Feed {
  public:
-  Feed(Setup& setup, Connect connect);
+  Feed(Setup& setup, const Connect& connect);
 
   void grow(Setup& setup, std::int64_t time, std::int64_t timeout);
 
@@ -72,17 +72,17 @@ class BarSource::Feed {
   std::int64_t until_ = INT64_MAX;
   std::int64_t now_ = 0;  // By the venue's clock, before the bars were last asked for.
   std::vector<std::int64_t> last_revised_;  // By symbol.
-  Steady::time_point next_poll_;
+  SteadyClock::time_point next_poll_;
 };
 
-BarSource::BarSource(Setup& setup, Connect connect)
+BarSource::BarSource(Setup& setup, const Connect& connect)
     : feed_(std::make_shared<Feed>(setup, connect)) {}
 
 void BarSource::grow(Setup& setup, std::int64_t time, std::int64_t timeout) {
   feed_->grow(setup, time, timeout);
 }
 
-BarSource::Feed::Feed(Setup& setup, Connect connect)
+BarSource::Feed::Feed(Setup& setup, const Connect& connect)
     : symbols_(source_symbols(setup)),
       client_(timing_of(setup)),
       venue_(connect(client_, setup)),
@@ -91,7 +91,7 @@ BarSource::Feed::Feed(Setup& setup, Connect connect)
       max_lag_(wait_of_up_to_a_day(setup, "max_lag")),
       panel_(symbols_.size(), period_),
       last_revised_(symbols_.size(), INT64_MIN) {
-  const Attending attending(client_, {.cancelled = caller_of(setup).cancelled});
+  const CallerScope scope(client_, {.cancelled = caller_of(setup).cancelled});
   const Value history = setup.parameter("history");
   const Value continues = setup.parameter("continues");
   const Value to = setup.parameter("to");
@@ -211,7 +211,7 @@ void BarSource::Feed::continue_table(Setup& setup, const std::string& name) {
 }
 
 void BarSource::Feed::read_clock() {
-  client_.persist([&] { now_ = venue_->clock(); });
+  client_.retry([&] { now_ = venue_->clock(); });
 }
 
 void BarSource::Feed::check_bar(std::size_t symbol, const Bar& bar, std::int64_t previous) const {
@@ -232,8 +232,8 @@ std::vector<Bar> BarSource::Feed::closed_bars(std::size_t symbol, std::int64_t f
   std::vector<Bar> bars;
   std::string token;
   do {
-    Page page;
-    client_.persist([&] {
+    BarPage page;
+    client_.retry([&] {
       page = venue_->page(symbols_[symbol], from, to, token);
       std::int64_t previous = bars.empty() ? INT64_MIN : bars.back().stamp;
       for (const Bar& bar : page.bars) check_bar(symbol, bar, std::exchange(previous, bar.stamp));
@@ -245,7 +245,7 @@ std::vector<Bar> BarSource::Feed::closed_bars(std::size_t symbol, std::int64_t f
     });
     bars.insert(bars.end(), page.bars.begin(), page.bars.end());
     token = page.next;
-    client_.nap({});
+    client_.sleep({});
   } while (!token.empty() && (bars.empty() || bars.back().stamp < last_stamp));
   std::erase_if(bars, [&](const Bar& bar) { return bar.stamp < from || bar.stamp > last_stamp; });
   return bars;
@@ -312,7 +312,7 @@ bool BarSource::Feed::take_up_bars(Setup& setup, std::int64_t due_by) {
       notice_revisions(fetched);
       return append(setup, std::move(fetched));
     }
-    client_.nap(Duration(second));
+    client_.sleep(Duration(second));
   }
 }
 
@@ -326,11 +326,11 @@ Duration BarSource::Feed::time_to_next_poll() const {
 }
 
 void BarSource::Feed::grow(Setup& setup, std::int64_t time, std::int64_t timeout) {
-  const Attending attending(client_, caller_of(setup));
+  const CallerScope scope(client_, caller_of(setup));
   const std::int64_t last_end = panel_.last_stamp() + period_;
   if (timeout > 0) {
-    client_.nap(std::min<Duration>(next_poll_ - Steady::now(), Duration(timeout)));
-    if (Steady::now() < next_poll_) return;
+    client_.sleep(std::min<Duration>(next_poll_ - SteadyClock::now(), Duration(timeout)));
+    if (SteadyClock::now() < next_poll_) return;
   } else if (time != INT64_MIN && time < last_end + period_) {
     return;
   }
@@ -340,11 +340,11 @@ void BarSource::Feed::grow(Setup& setup, std::int64_t time, std::int64_t timeout
     // wait.
     const std::int64_t early = time - (time - last_end) % period_ + settle_ - now_;
     if (early > 0) {
-      client_.nap(Duration(std::min(early, settle_) + second));
+      client_.sleep(Duration(std::min(early, settle_) + second));
       read_clock();
     }
   }
-  const auto asked_at = Steady::now();
+  const auto asked_at = SteadyClock::now();
   const bool grew = take_up_bars(setup, timeout == 0 ? time : INT64_MIN);
   next_poll_ = grew || timeout == 0 ? asked_at : asked_at + time_to_next_poll();
   if (grew) publish(setup);

@@ -10,7 +10,7 @@
 namespace envrack::live {
 
 /// An order that has not been seen to end.
-struct Working {
+struct OpenOrder {
   Ticket ticket{};
   std::string cause{};      // As fill events name it; "exit" for a bracket's.
   std::int64_t serial = 0;  // Which of the agent's orders it carries out. 0 for an exit.
@@ -57,7 +57,7 @@ struct Cursor {
   }
 };
 
-struct Book {
+struct StrategyBook {
   /// As if each purchase were paid in full and each short sale credited, whatever the market. So
   /// equity is this and the positions' signed values.
   Decimal cash{};
@@ -69,11 +69,11 @@ struct Book {
   Cursor payments{};
   Cursor forced_fills{};
   std::map<std::string, double> gates{};  // Their durable signals, by name.
-  std::vector<Working> orders{};
+  std::vector<OpenOrder> orders{};
 
   bool has_orders_in(std::size_t symbol) const {
     return std::ranges::any_of(orders,
-                               [&](const Working& one) { return one.ticket.symbol == symbol; });
+                               [&](const OpenOrder& one) { return one.ticket.symbol == symbol; });
   }
 };
 

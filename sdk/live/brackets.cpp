@@ -15,7 +15,7 @@ constexpr double out_of_reach = 10;
 constexpr std::ptrdiff_t most_parts = 8;
 constexpr int most_sends = 40;  // For one position, at one time.
 
-bool serves(const Working& exit, const Ticket& wanted) {
+bool serves(const OpenOrder& exit, const Ticket& wanted) {
   const Ticket& has = exit.ticket;
   const auto same = [&](Decimal level, Decimal wants) {
     return level == wants || (exit.made_pair && !wants.positive());
@@ -45,16 +45,16 @@ std::vector<Ticket> Brackets::wanted_exits(std::size_t symbol) const {
 
 Decimal Brackets::covered(const Ticket& wanted) const {
   Decimal sum;
-  for (const Working& order : strategy_.book.orders) {
+  for (const OpenOrder& order : strategy_.book.orders) {
     if (!order.cancelling && serves(order, wanted)) sum += order.left();
   }
   return sum;
 }
 
 bool Brackets::can_be_sent(const Ticket& ticket) const {
-  const Rules& rules = strategy_.rules[ticket.symbol];
+  const SymbolRules& rules = strategy_.rules[ticket.symbol];
   const Decimal value = ticket.quantity * Decimal::of(strategy_.marks[ticket.symbol]);
-  return ticket.quantity >= rules.least_quantity && value >= rules.least_closing;
+  return ticket.quantity >= rules.min_quantity && value >= rules.min_closing_value;
 }
 
 std::optional<Decimal> Brackets::largest_exit(const Ticket& ticket) const {
@@ -63,7 +63,7 @@ std::optional<Decimal> Brackets::largest_exit(const Ticket& ticket) const {
                         std::max(level, strategy_.marks[ticket.symbol]));
 }
 
-bool Brackets::fits(const Working& exit, const std::vector<Ticket>& wanted) const {
+bool Brackets::fits(const OpenOrder& exit, const std::vector<Ticket>& wanted) const {
   // A part filled on one leg may have ended the other.
   if (exit.cancelling || (exit.ticket.is_pair() && exit.ticket.booked.filled.positive())) {
     return false;
@@ -83,16 +83,16 @@ bool Brackets::fits(const Working& exit, const std::vector<Ticket>& wanted) cons
 
 bool Brackets::clear_unfit(std::size_t symbol, const std::vector<Ticket>& wanted) {
   std::vector<std::string> unfit;
-  for (const Working& order : strategy_.book.orders) {
+  for (const OpenOrder& order : strategy_.book.orders) {
     if (exits_of(symbol)(order) && !fits(order, wanted)) unfit.push_back(order.ticket.id);
   }
   if (unfit.empty()) return true;
   // A cancel would hang until the open, and then leave the position bare unless envrack runs.
   if (!dealer_.is_open() && !wanted.empty()) return false;
-  const auto is_unfit = [&](const Working& order) {
+  const auto is_unfit = [&](const OpenOrder& order) {
     return std::ranges::find(unfit, order.ticket.id) != unfit.end();
   };
-  const auto is_no_stop = [&](const Working& order) {
+  const auto is_no_stop = [&](const OpenOrder& order) {
     return is_unfit(order) && !order.ticket.stop.positive();
   };
   // A stop goes last, so that it stays if another cancel hangs or fails.
@@ -108,14 +108,15 @@ std::optional<Ticket> Brackets::next_missing(const std::vector<Ticket>& wanted) 
   return std::nullopt;
 }
 
-Working Brackets::made_acceptable(Ticket ticket) const {
-  const Rules& rules = strategy_.rules[ticket.symbol];
+OpenOrder Brackets::made_acceptable(Ticket ticket) const {
+  const SymbolRules& rules = strategy_.rules[ticket.symbol];
   const double level = std::max(ticket.limit, ticket.stop).number();
   ticket.quantity = std::min(ticket.quantity, largest_exit(ticket).value_or(ticket.quantity));
   const bool is_lone = !ticket.is_pair() && !ticket.is_market();
-  const bool needs_pair = is_lone && rules.refuses_opposing && dealer_.any([&](const Working& one) {
-    return one.ticket.symbol == ticket.symbol && one.ticket.buys != ticket.buys;
-  });
+  const bool needs_pair =
+      is_lone && rules.refuses_opposing && dealer_.any([&](const OpenOrder& one) {
+        return one.ticket.symbol == ticket.symbol && one.ticket.buys != ticket.buys;
+      });
   if (needs_pair) {
     const bool lacks_target = !ticket.limit.positive();
     const double far = lacks_target != ticket.buys ? level * out_of_reach : level / out_of_reach;
@@ -152,7 +153,7 @@ bool Brackets::remove_cause(const Ticket& ticket, Effort& effort) {
   if (++effort.refusals < 2) return true;
   effort.refusals = 0;
   // A venue takes only so many stops in a symbol.
-  const auto is_part = [&](const Working& order) { return serves(order, ticket); };
+  const auto is_part = [&](const OpenOrder& order) { return serves(order, ticket); };
   if (dealer_.any(is_part) && !std::exchange(effort.has_joined, true)) {
     return dealer_.cancel(is_part, ENVRACK_REASON_NONE);
   }
@@ -189,13 +190,13 @@ bool Brackets::answer_late_refusal(std::size_t symbol, Effort& effort) {
 }
 
 void Brackets::protect(std::size_t symbol) {
-  const Attending undisturbed(client_, {.notice = client_.caller.notice});
+  const CallerScope undisturbed(client_, {.notice = client_.caller.notice});
   const Holding& held = strategy_.book.holdings[symbol];
   if (dealer_.is_open()) refused_[symbol].while_closed = false;
-  const auto is_leaving = [&](const Working& order) {
+  const auto is_leaving = [&](const OpenOrder& order) {
     return exits_of(symbol)(order) && order.ticket.is_market();
   };
-  const auto is_entering = [&](const Working& order) {
+  const auto is_entering = [&](const OpenOrder& order) {
     return agents_orders_of(symbol)(order) && order.cause == "market" && order.unit_cost > 0 &&
            order.ticket.booked.filled.positive();
   };
@@ -226,7 +227,7 @@ void Brackets::protect(std::size_t symbol) {
     reconciler_.rejected_exits.erase(symbol);  // `sent` tells of one that came at once.
     if (sent == Dealer::Sent::taken) continue;
     if (sent == Dealer::Sent::turned_away && sends > 2) {
-      client_.nap(strategy_.mandate.timing.patience / most_sends);
+      client_.sleep(strategy_.mandate.timing.patience / most_sends);
     }
     reconciler_.run();
     if (sent == Dealer::Sent::declined && held.position == before.position &&
@@ -239,7 +240,7 @@ void Brackets::protect(std::size_t symbol) {
 bool Brackets::is_missing(std::size_t symbol) const {
   const Holding& held = strategy_.book.holdings[symbol];
   Ticket bare{.symbol = symbol, .quantity = size_of(held.position)};
-  for (const Working& order : strategy_.book.orders) {
+  for (const OpenOrder& order : strategy_.book.orders) {
     const bool protects = order.ticket.stop.positive() || !held.stop_level.positive();
     if (exits_of(symbol)(order) && !order.cancelling && protects) bare.quantity -= order.left();
   }

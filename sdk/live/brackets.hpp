@@ -41,14 +41,14 @@ class Brackets {
 
   /// A ticket for each kind of exit, the stop first, for all that they must cover.
   std::vector<Ticket> wanted_exits(std::size_t symbol) const;
-  bool fits(const Working& exit, const std::vector<Ticket>& wanted) const;
+  bool fits(const OpenOrder& exit, const std::vector<Ticket>& wanted) const;
   Decimal covered(const Ticket& wanted) const;
   bool can_be_sent(const Ticket& ticket) const;
   std::optional<Decimal> largest_exit(const Ticket& ticket) const;
   /// Returns whether no exit is left that has to go.
   bool clear_unfit(std::size_t symbol, const std::vector<Ticket>& wanted);
   std::optional<Ticket> next_missing(const std::vector<Ticket>& wanted) const;
-  Working made_acceptable(Ticket ticket) const;
+  OpenOrder made_acceptable(Ticket ticket) const;
   bool has_reached_refused_target(std::size_t symbol);
   bool is_barred(const Ticket& exit);
   /// After a refusal. Returns whether to try again now.

@@ -43,7 +43,7 @@ Broker::~Broker() {
 }
 
 std::string Broker::statement() const {
-  const Book& book = strategy_.book;
+  const StrategyBook& book = strategy_.book;
   std::vector<std::string> positions;
   std::string bare;
   for (std::size_t symbol = 0; symbol < strategy_.symbols(); ++symbol) {
@@ -58,7 +58,7 @@ std::string Broker::statement() const {
              " and ", book.orders.size(), " open order", book.orders.size() == 1 ? "" : "s",
              reconciler_.confirmed ? "" : " by the journal, which the venue has not confirmed",
              "; nothing was closed or cancelled on stopping\n");
-  for (const Working& order : book.orders) {
+  for (const OpenOrder& order : book.orders) {
     const char* state = !order.acknowledged ? "unknown" : order.cancelling ? "cancelling" : "open";
     text += concat("  ", state, ": ", strategy_.describe(order.ticket), "\n");
   }
@@ -66,14 +66,14 @@ std::string Broker::statement() const {
     text += concat("  NOT sent: an order", strategy_.of(one.symbol()), " that waited for ",
                    one.waits_for, "\n");
   }
-  if (dealer_.any(&Working::asks_for_bracket)) {
+  if (dealer_.any(&OpenOrder::asks_for_bracket)) {
     bare += "  what an open entry trades from now on has NO bracket until the next run\n";
   }
   return concat(text, bare, "  journal: ", strategy_.journal_path(), "\n");
 }
 
-void Broker::attend(Caller caller, const Moment& moment, const std::function<void()>& work) {
-  const Attending attending(client_, std::move(caller));
+void Broker::attend(Caller caller, const CurrentBar& moment, const std::function<void()>& work) {
+  const CallerScope scope(client_, std::move(caller));
   strategy_.moment = moment;
   strategy_.marks = moment.closes;
   try {
@@ -87,15 +87,15 @@ void Broker::attend(Caller caller, const Moment& moment, const std::function<voi
 }
 
 void Broker::read_rules() {
-  std::vector<Rules> all;
+  std::vector<SymbolRules> all;
   // A symbol at a time, so that many symbols do not use up the patience of one.
   while (all.size() < strategy_.symbols()) {
-    client_.persist([&] {
+    client_.retry([&] {
       if (all.empty()) strategy_.clock.set(venue_->clock());
-      Rules rules = venue_->rules(all.size());
+      SymbolRules rules = venue_->rules(all.size());
       if (!rules.lot.positive() || !rules.tick.positive()) throw Trouble("it gives no lot or tick");
       if (rules.lost_after <= 0) throw Refusal("this adapter gives no `lost_after` in its rules");
-      rules.least_quantity = std::max(rules.least_quantity, rules.lot).ceil(rules.lot);
+      rules.min_quantity = std::max(rules.min_quantity, rules.lot).ceil(rules.lot);
       all.push_back(rules);
     });
   }
@@ -108,11 +108,12 @@ void Broker::check_terms() {
         has_started_) {
       continue;
     }
-    client_.notice(concat(
-        "the account holds ", strategy_.name(symbol),
-        " on cross margin, so the strategy can lose more than its capital",
-        mandate_.ledger.is_isolated() ? ", and nothing is liquidated at `liquidation_price`" : "",
-        "; give `margin` to choose"));
+    client_.notice(concat("the account holds ", strategy_.name(symbol),
+                          " on cross margin, so the strategy can lose more than its capital",
+                          mandate_.accounting.is_isolated()
+                              ? ", and nothing is liquidated at `liquidation_price`"
+                              : "",
+                          "; give `margin` to choose"));
   }
 }
 
@@ -162,12 +163,12 @@ void Broker::start() {
 }
 
 void Broker::note_run() {
-  const Settings& settings = mandate_.settings;
+  const VenueSettings& settings = mandate_.settings;
   kit::JsonWriter event = strategy_.event("run");
   event.field("leverage", settings.leverage).field("short", settings.shorts);
   event.field("fee", settings.fee).field("headroom", mandate_.headroom).key("symbols").open('{');
   for (std::size_t symbol = 0; symbol < strategy_.symbols(); ++symbol) {
-    const Rules& rules = strategy_.rules[symbol];
+    const SymbolRules& rules = strategy_.rules[symbol];
     event.key(strategy_.name(symbol)).open('{').field("lot", rules.lot.number());
     event.field("tick", rules.tick.number()).field("close", strategy_.moment.closes[symbol]);
     event.close('}');
@@ -177,9 +178,9 @@ void Broker::note_run() {
 
 void Broker::open_book() {
   Balances balances;
-  client_.persist([&] { balances = venue_->balances(); });
+  client_.retry([&] { balances = venue_->balances(); });
   const Decimal capital = mandate_.identity.capital;
-  Book book{.cash = capital};
+  StrategyBook book{.cash = capital};
   double tied_up = 0;
   for (std::size_t symbol = 0; symbol < strategy_.symbols(); ++symbol) {
     const Decimal quantity = balances.symbols.at(symbol).quantity;
@@ -246,7 +247,7 @@ void Broker::take_stock() {
 }
 
 void Broker::settle() {
-  Book& book = strategy_.book;
+  StrategyBook& book = strategy_.book;
   take_stock();  // Before any read that could halt.
   reconciler_.collect_payments();
   const double least = mandate_.ruin_share * mandate_.identity.capital.number();
@@ -256,7 +257,7 @@ void Broker::settle() {
     client_.notice("the strategy is ruined, and trades no more; close its positions at the venue");
   }
   if (book.ruined) {
-    dealer_.give_up([](const Working& order) { return !order.ticket.reduces; },
+    dealer_.give_up([](const OpenOrder& order) { return !order.ticket.reduces; },
                     ENVRACK_REASON_CANCELLED);
   }
   queue_.advance();
@@ -264,27 +265,27 @@ void Broker::settle() {
 
 /// Little can happen while the market is closed, so most looks then are only at the clock.
 bool Broker::is_still_night() {
-  if (venue_->is_open() || watch_gap_ < longest_gap || Steady::now() >= next_night_watch_) {
+  if (venue_->is_open() || watch_gap_ < longest_gap || SteadyClock::now() >= next_night_watch_) {
     return false;
   }
-  client_.persist([&] { strategy_.clock.set(venue_->clock()); });
+  client_.retry([&] { strategy_.clock.set(venue_->clock()); });
   return !venue_->is_open();
 }
 
 void Broker::watch() {
-  const bool is_urgent = !waiting().empty() || dealer_.any(&Working::cancelling);
-  const bool is_bracketed = dealer_.any(&Working::asks_for_bracket) ||
+  const bool is_urgent = !waiting().empty() || dealer_.any(&OpenOrder::cancelling);
+  const bool is_bracketed = dealer_.any(&OpenOrder::asks_for_bracket) ||
                             std::ranges::any_of(strategy_.book.holdings, &Holding::wants_exit);
-  if (!has_started_ || (!is_urgent && !is_bracketed) || Steady::now() < next_watch_) return;
+  if (!has_started_ || (!is_urgent && !is_bracketed) || SteadyClock::now() < next_watch_) return;
   if (is_still_night()) {
     queue_.expire();
   } else {
     reconciler_.run();
     queue_.advance();
-    next_night_watch_ = Steady::now() + 1min;
+    next_night_watch_ = SteadyClock::now() + 1min;
   }
   watch_gap_ = is_urgent ? std::clamp<Duration>(watch_gap_ * 2, 200ms, longest_gap) : longest_gap;
-  next_watch_ = Steady::now() + watch_gap_;
+  next_watch_ = SteadyClock::now() + watch_gap_;
 }
 
 void Broker::remember_gates(const std::map<std::string, double>& values) {

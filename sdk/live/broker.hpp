@@ -18,7 +18,7 @@ class Broker {
   ~Broker();
 
   /// Runs `work` for a caller, at a moment. Every function that may ask the venue runs within it.
-  void attend(Caller caller, const Moment& moment, const std::function<void()>& work);
+  void attend(Caller caller, const CurrentBar& moment, const std::function<void()>& work);
 
   /// Takes up the account as it is, at a reset. Halts if the strategy is ruined.
   void start();
@@ -55,8 +55,8 @@ class Broker {
   OrderQueue queue_;
   bool has_started_ = false;
   bool halted_ = false;
-  Steady::time_point next_watch_;
-  Steady::time_point next_night_watch_;
+  SteadyClock::time_point next_watch_;
+  SteadyClock::time_point next_night_watch_;
   Duration watch_gap_{};
 };
 

@@ -22,7 +22,7 @@ constexpr std::size_t longest_reply = std::size_t{64} << 20U;
 
 /// Venues count by address or by key, so all of a process's clients heed one limit.
 struct Limit {
-  Steady::time_point until{};
+  SteadyClock::time_point until{};
   bool banned = false;
 };
 
@@ -39,17 +39,17 @@ std::string seconds_in(Duration length) {
   return concat(std::chrono::ceil<std::chrono::seconds>(length).count(), "s");
 }
 
-Duration wait_asked_by(const Reply& reply, Duration otherwise) {
-  if (const std::int64_t seconds = reply.count("retry-after"); seconds >= 0) {
+Duration wait_asked_by(const HttpReply& reply, Duration otherwise) {
+  if (const std::int64_t seconds = reply.header_number("retry-after"); seconds >= 0) {
     return std::chrono::seconds(seconds);
   }
-  const std::int64_t reset = reply.count("x-ratelimit-reset");
+  const std::int64_t reset = reply.header_number("x-ratelimit-reset");
   if (reset < 0 || reply.date() == 0) return otherwise;
   return Duration(std::max<std::int64_t>(reset * kit::second - reply.date(), 0));
 }
 
 std::size_t take_body(char* bytes, std::size_t /*one*/, std::size_t size, void* reply) noexcept {
-  std::string& body = static_cast<Reply*>(reply)->body;
+  std::string& body = static_cast<HttpReply*>(reply)->body;
   if (body.size() + size > longest_reply) return 0;
   body.append(bytes, size);
   return size;
@@ -62,7 +62,7 @@ std::size_t take_header(char* bytes, std::size_t /*one*/, std::size_t size, void
   std::string value = line.substr(colon + 1);
   value.erase(0, value.find_first_not_of(" \t"));
   value.erase(value.find_last_not_of(" \t\r\n") + 1);
-  static_cast<Reply*>(reply)->headers[kit::lower_case(line.substr(0, colon))] = value;
+  static_cast<HttpReply*>(reply)->headers[kit::lower_case(line.substr(0, colon))] = value;
   return size;
 }
 
@@ -98,7 +98,7 @@ std::string query_text(const Query& query) {
   return kit::join(parts, "&");
 }
 
-std::int64_t Reply::count(const std::string& header) const {
+std::int64_t HttpReply::header_number(const std::string& header) const {
   const auto found = headers.find(header);
   if (found == headers.end()) return -1;
   std::uint32_t value = 0;
@@ -107,7 +107,7 @@ std::int64_t Reply::count(const std::string& header) const {
   return read.ec == std::errc() && *read.ptr == '\0' ? std::int64_t{value} : -1;
 }
 
-std::int64_t Reply::date() const {
+std::int64_t HttpReply::date() const {
   const auto found = headers.find("date");
   const std::int64_t seconds =
       found != headers.end() ? curl_getdate(found->second.c_str(), nullptr) : 0;
@@ -120,9 +120,21 @@ Client::Client(Timing given) : timing(given), curl_(nullptr, curl_easy_cleanup) 
   if (!curl_) throw Halt("libcurl could not start");
 }
 
-std::string Client::key(const char* variable) { return secrets_.emplace_back(key_from(variable)); }
+std::string Client::read_key(const char* variable) {
+  const char* value = std::getenv(variable);
+  const std::string key = value != nullptr ? value : "";
+  if (key.empty()) {
+    throw Refusal(
+        concat(variable, " is not set; keys come from the environment, and from nowhere else"));
+  }
+  if (std::any_of(key.begin(), key.end(), [](char c) { return c <= ' ' || c > '~'; })) {
+    throw Refusal(concat(variable, " holds a space, a line break or another character that no key ",
+                         "has; copy it again"));
+  }
+  return secrets_.emplace_back(key);
+}
 
-std::string Client::quote(std::string text) const {
+std::string Client::redact(std::string text) const {
   for (const std::string& secret : secrets_) {
     for (std::size_t at = text.find(secret); at != std::string::npos;
          at = text.find(secret, at + 3)) {
@@ -135,7 +147,7 @@ std::string Client::quote(std::string text) const {
   return text;
 }
 
-Reply Client::transfer(const Site& site, const Request& request) {
+HttpReply Client::transfer(const Site& site, const HttpRequest& request) {
   CURL* curl = curl_.get();
   curl_easy_reset(curl);
   const auto set = [curl](CURLoption option, auto value) {
@@ -148,7 +160,7 @@ Reply Client::transfer(const Site& site, const Request& request) {
   for (const std::string& line : request.headers) curl_slist_append(headers.get(), line.c_str());
   const std::string url =
       concat(site.url, request.path, request.query.empty() ? "" : "?", request.query);
-  Reply reply;
+  HttpReply reply;
   Duration timeout = timing.timeout;
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_HTTPHEADER, headers.get());
@@ -171,7 +183,7 @@ Reply Client::transfer(const Site& site, const Request& request) {
     set(CURLOPT_FORBID_REUSE, 1L);
   } else {
     set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
-    timeout = std::min(timeout, std::max<Duration>(deadline_ - Steady::now(), 1s));
+    timeout = std::min(timeout, std::max<Duration>(deadline_ - SteadyClock::now(), 1s));
     if (caller.cancelled) {
       set(CURLOPT_XFERINFOFUNCTION, ask_to_stop);
       set(CURLOPT_XFERINFODATA, &caller);
@@ -199,7 +211,7 @@ Reply Client::transfer(const Site& site, const Request& request) {
 
 void Client::respect_limit(const Site& site, bool may_wait) {
   const Limit limit = update_limit(site);
-  const Duration wait = limit.until - Steady::now();
+  const Duration wait = limit.until - SteadyClock::now();
   if (wait <= 0s) return;
   if (limit.banned) {
     throw Barred(concat(site.host, " has banned this address for another ", seconds_in(wait)));
@@ -210,19 +222,19 @@ void Client::respect_limit(const Site& site, bool may_wait) {
                       seconds_in(wait), "; see what else uses this address or these keys"));
   }
   if (wait > 2s) notice(concat("waiting ", seconds_in(wait), " for the rate limit of ", site.host));
-  nap(wait);
+  sleep(wait);
   excusable_ -= wait;
-  if (deadline_ != Steady::time_point::max()) deadline_ += wait;
+  if (deadline_ != SteadyClock::time_point::max()) deadline_ += wait;
 }
 
-Reply Client::send(const Site& site, const Request& request) {
+HttpReply Client::send(const Site& site, const HttpRequest& request) {
   respect_limit(site, !request.is_order());
-  Reply reply = transfer(site, request);
+  HttpReply reply = transfer(site, request);
   const std::string answer =
       concat(request.method, " ", site.origin, request.path, ": HTTP ", reply.status);
   if (reply.status == 418) {
     const Duration length = wait_asked_by(reply, 2min);
-    update_limit(site, {Steady::now() + length, true});
+    update_limit(site, {SteadyClock::now() + length, true});
     throw Barred(concat(answer, ", a ban of this address for ", seconds_in(length),
                         " after too many requests; wait that long, and see what else uses it"));
   }
@@ -231,18 +243,18 @@ Reply Client::send(const Site& site, const Request& request) {
     if (request.wants_429) return reply;
     throw TurnedAway(answer + ", too many requests");
   }
-  if (reply.count("x-ratelimit-remaining") == 0) pause(site, wait_asked_by(reply, 10s));
+  if (reply.header_number("x-ratelimit-remaining") == 0) pause(site, wait_asked_by(reply, 10s));
   if (reply.status / 100 == 3) throw Trouble(answer + ", a redirect, which is never followed");
   if (!reply.ok() && (reply.status / 100 != 4 || reply.status == 408)) throw Trouble(answer);
   return reply;
 }
 
 void Client::pause(const Site& site, Duration length) {
-  update_limit(site, {Steady::now() + length});
+  update_limit(site, {SteadyClock::now() + length});
 }
 
-void Client::persist(const std::function<void()>& work) {
-  started_ = Steady::now();
+void Client::retry(const std::function<void()>& work) {
+  started_ = SteadyClock::now();
   deadline_ = started_ + timing.patience;
   excusable_ = timing.patience * 9;  // By default 3 minutes: venues count by the minute.
   bool told = false;
@@ -250,26 +262,26 @@ void Client::persist(const std::function<void()>& work) {
     try {
       return work();
     } catch (const Trouble& trouble) {
-      if (Steady::now() >= deadline_) {
+      if (SteadyClock::now() >= deadline_) {
         throw Halt(concat("gave up after ", kit::format_duration(timing.patience.count()),
                           " of trying: ", trouble.what()));
       }
-      if (Steady::now() - started_ > 2s && !std::exchange(told, true)) {
+      if (SteadyClock::now() - started_ > 2s && !std::exchange(told, true)) {
         notice(concat("still trying: ", trouble.what()));
       }
     }
-    nap(std::min<Duration>(delay, deadline_ - Steady::now()));
+    sleep(std::min<Duration>(delay, deadline_ - SteadyClock::now()));
   }
 }
 
-void Client::be_patient(Duration length) { deadline_ = std::max(deadline_, started_ + length); }
+void Client::extend_retries(Duration length) { deadline_ = std::max(deadline_, started_ + length); }
 
-void Client::nap(Duration length) const {
-  const auto until = Steady::now() + length;
+void Client::sleep(Duration length) const {
+  const auto until = SteadyClock::now() + length;
   do {
     if (caller.cancelled && caller.cancelled()) throw Cancelled("interrupted");
-    std::this_thread::sleep_until(std::min(until, Steady::now() + 50ms));
-  } while (Steady::now() < until);
+    std::this_thread::sleep_until(std::min(until, SteadyClock::now() + 50ms));
+  } while (SteadyClock::now() < until);
 }
 
 void Client::notice(const std::string& text) const {

@@ -32,10 +32,10 @@ bool Dealer::any(const Filter& chosen) const {
 
 Quote Dealer::quote(std::size_t symbol) {
   Quote& quote = quotes_[symbol].first;
-  Steady::time_point& good_until = quotes_[symbol].second;
-  if (Steady::now() < good_until) return quote;
-  client_.persist([&] { quote = venue_.quote(symbol); });
-  good_until = Steady::now() + 2s;
+  SteadyClock::time_point& good_until = quotes_[symbol].second;
+  if (SteadyClock::now() < good_until) return quote;
+  client_.retry([&] { quote = venue_.quote(symbol); });
+  good_until = SteadyClock::now() + 2s;
   const double close = strategy_.moment.closes[symbol];
   if (quote.bid <= 0 || quote.ask <= 0) quote = {close, close};
   strategy_.marks[symbol] = (quote.bid + quote.ask) / 2;
@@ -44,9 +44,9 @@ Quote Dealer::quote(std::size_t symbol) {
 
 std::optional<MarginMode> Dealer::check_terms(std::size_t symbol) {
   if (!strategy_.mandate.is_perpetual()) return std::nullopt;
-  const Settings& wanted = strategy_.mandate.settings;
-  Terms terms;
-  client_.persist([&] { terms = venue_.terms(symbol); });
+  const VenueSettings& wanted = strategy_.mandate.settings;
+  PerpetualTerms terms;
+  client_.retry([&] { terms = venue_.terms(symbol); });
   const std::string holds = "the account holds " + strategy_.name(symbol);
   if (!terms.one_way) {
     throw Declined(holds + " in hedge mode; set its position mode to one-way at the venue");
@@ -64,12 +64,12 @@ std::optional<MarginMode> Dealer::check_terms(std::size_t symbol) {
 
 std::string Dealer::objection(const Ticket& ticket) {
   std::string why;
-  client_.persist([&] { why = venue_.objection(ticket); });
-  return client_.quote(why);
+  client_.retry([&] { why = venue_.objection(ticket); });
+  return client_.redact(why);
 }
 
-Dealer::Sent Dealer::send(Working order, const Quote& quote) {
-  Book& book = strategy_.book;
+Dealer::Sent Dealer::send(OpenOrder order, const Quote& quote) {
+  StrategyBook& book = strategy_.book;
   Ticket& ticket = order.ticket;
   ticket.id = fresh_id(strategy_.mandate.is_perpetual() ? "e0ac" : "er-");
   ticket.sent_at = strategy_.clock.now();
@@ -121,13 +121,13 @@ Dealer::Sent Dealer::send(Working order, const Quote& quote) {
   if (acknowledged) strategy_.save(concat("order ", ticket.id, " was acknowledged"));
   const Decimal before = book.holdings[ticket.symbol].position;
   reconciler_.run();
-  const bool lives = any([&](const Working& one) { return one.ticket.id == ticket.id; });
+  const bool lives = any([&](const OpenOrder& one) { return one.ticket.id == ticket.id; });
   if (lives || book.holdings[ticket.symbol].position != before) return Sent::taken;
   return acknowledged ? Sent::declined : Sent::turned_away;
 }
 
 void Dealer::give_up(const Filter& chosen, int reason) {
-  for (Working& order : strategy_.book.orders) {
+  for (OpenOrder& order : strategy_.book.orders) {
     if (!chosen(order) || std::exchange(order.cancelling, true)) continue;
     newly_given_up_.push_back(order.ticket.id);
     if (!order.is_exit()) {
@@ -139,23 +139,21 @@ void Dealer::give_up(const Filter& chosen, int reason) {
 }
 
 void Dealer::ask_to_cancel() {
-  for (const Working& order : strategy_.book.orders) {
+  for (const OpenOrder& order : strategy_.book.orders) {
     if (!order.cancelling) continue;
     reconciler_.confirmed = false;
-    const Ticket& ticket = order.ticket;
-    for (const std::string& leg : ticket.legs.empty() ? std::vector{ticket.id} : ticket.legs) {
-      client_.persist([&] { venue_.cancel(ticket, leg); });
-    }
+    client_.retry([&] { venue_.cancel(order.ticket); });
   }
 }
 
 void Dealer::press_cancels() {
   const std::vector<std::string> fresh = std::exchange(newly_given_up_, {});
-  if (!any(&Working::cancelling)) return;
+  if (!any(&OpenOrder::cancelling)) return;
   ask_to_cancel();
   reconciler_.run();
-  await([&](const Working& one) { return std::ranges::find(fresh, one.ticket.id) != fresh.end(); },
-        [&] { ask_to_cancel(); });
+  await(
+      [&](const OpenOrder& one) { return std::ranges::find(fresh, one.ticket.id) != fresh.end(); },
+      [&] { ask_to_cancel(); });
 }
 
 bool Dealer::cancel(const Filter& chosen, int reason) {
@@ -165,10 +163,10 @@ bool Dealer::cancel(const Filter& chosen, int reason) {
 }
 
 bool Dealer::await(const Filter& chosen, const std::function<void()>& meanwhile) {
-  const auto deadline = Steady::now() + strategy_.mandate.timing.patience / 4;
+  const auto deadline = SteadyClock::now() + strategy_.mandate.timing.patience / 4;
   for (Duration delay = 10ms; any(chosen); delay = std::min<Duration>(delay * 2, 1s)) {
-    if (!is_open() || Steady::now() > deadline) return false;
-    client_.nap(delay);
+    if (!is_open() || SteadyClock::now() > deadline) return false;
+    client_.sleep(delay);
     if (meanwhile) meanwhile();
     reconciler_.run();
   }

@@ -11,7 +11,7 @@ class Dealer {
  public:
   /// `declined` is also an order that the venue took, and ended at once with nothing filled.
   enum class Sent { taken, declined, turned_away };
-  using Filter = std::function<bool(const Working&)>;
+  using Filter = std::function<bool(const OpenOrder&)>;
 
   Dealer(Strategy& strategy, Reconciler& reconciler, Venue& venue, Client& client)
       : strategy_(strategy), reconciler_(reconciler), venue_(venue), client_(client) {}
@@ -28,7 +28,7 @@ class Dealer {
   std::string objection(const Ticket& ticket);
 
   /// Journals, sends and reconciles. `quote` is for the record.
-  Sent send(Working order, const Quote& quote);
+  Sent send(OpenOrder order, const Quote& quote);
   /// Marks the orders, to be cancelled by `press_cancels`. `reason` is for the agent's.
   void give_up(const Filter& chosen, int reason);
   /// Asks for all that are marked to be cancelled, and waits a little for those that are new.
@@ -45,16 +45,16 @@ class Dealer {
   Reconciler& reconciler_;
   Venue& venue_;
   Client& client_;
-  std::map<std::size_t, std::pair<Quote, Steady::time_point>> quotes_;
+  std::map<std::size_t, std::pair<Quote, SteadyClock::time_point>> quotes_;
   std::vector<std::string> newly_given_up_;
 };
 
 inline Dealer::Filter exits_of(std::size_t symbol) {
-  return [=](const Working& order) { return order.is_exit() && order.ticket.symbol == symbol; };
+  return [=](const OpenOrder& order) { return order.is_exit() && order.ticket.symbol == symbol; };
 }
 
 inline Dealer::Filter agents_orders_of(std::size_t symbol) {
-  return [=](const Working& order) { return !order.is_exit() && order.ticket.symbol == symbol; };
+  return [=](const OpenOrder& order) { return !order.is_exit() && order.ticket.symbol == symbol; };
 }
 
 }  // namespace envrack::live

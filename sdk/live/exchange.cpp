@@ -5,7 +5,7 @@
 
 namespace envrack::live {
 
-struct Exchange::Desk::State {
+struct Exchange::LaneObject::State {
   explicit State(const Mandate& mandate) : broker(mandate) {}
 
   Broker broker;
@@ -13,7 +13,7 @@ struct Exchange::Desk::State {
   bool restored = false;  // The gates' memories have been taken from the journal.
 };
 
-struct Exchange::Model {
+struct Exchange::Parts {
   /// One element of a gate's signal.
   struct Durable {
     std::string name;
@@ -21,21 +21,21 @@ struct Exchange::Model {
     std::size_t index;
   };
 
-  Model(Setup& setup, const Profile& profile, const Table& bars)
+  Parts(Setup& setup, const VenueProfile& profile, const Table& bars)
       : mandate(setup, profile, bars), view(setup, mandate, bars) {}
 
   void attend(const Lanes& lanes, bool bar_has_closed,
               const std::function<void(Broker&)>& work) const {
-    Desk::State& desk = *lanes.object<Desk>(0).state;
-    Broker& broker = desk.broker;
+    LaneObject::State& lane = *lanes.object<LaneObject>(0).state;
+    Broker& broker = lane.broker;
     try {
       broker.attend(caller_of(lanes), view.moment(lanes, bar_has_closed), [&] { work(broker); });
     } catch (...) {
       // What did happen still belongs in the events.
-      if (lanes.step()[0] > 0) view.deliver(lanes, broker.take_news(), desk.counted);
+      if (lanes.step()[0] > 0) view.deliver(lanes, broker.take_news(), lane.counted);
       throw;
     }
-    view.deliver(lanes, broker.take_news(), desk.counted);
+    view.deliver(lanes, broker.take_news(), lane.counted);
     view.show(lanes, broker);
   }
 
@@ -51,69 +51,69 @@ struct Exchange::Model {
   std::vector<Durable> durables;
 };
 
-Exchange::Exchange(Setup& setup, const About& about, const Profile& profile)
-    : model_(std::make_shared<Model>(setup, profile, trading::execution_bars(setup))) {
+Exchange::Exchange(Setup& setup, const About& about, const VenueProfile& profile)
+    : parts_(std::make_shared<Parts>(setup, profile, trading::execution_bars(setup))) {
   if ((about.flags & ENVRACK_COMPONENT_EXTERNAL) == 0) {
     throw Refusal(
         "this adapter lacks the flag ENVRACK_COMPONENT_EXTERNAL, so its venue could be played at "
         "random or copied; its author must add it to `about`");
   }
   setup.publish_constant(ENVRACK_TRADING_CAPITAL, setup.parameter("capital").number());
-  const Mandate& mandate = model_->mandate;
+  const Mandate& mandate = parts_->mandate;
   if (mandate.max_order_value == 0) return;
-  setup.publish_constant(ENVRACK_TRADING_MOST_ORDER_VALUE,
+  setup.publish_constant(ENVRACK_TRADING_MAX_ORDER_VALUE,
                          mandate.max_order_value / (1 + mandate.headroom));
 }
 
 void Exchange::ready(Setup& setup) {
-  model_->orders = trading::Orders::read(setup);
-  model_->mandate.settings.needs = setup.constant(ENVRACK_TRADING_NEEDS).texts();
+  parts_->orders = trading::Orders::read(setup);
+  parts_->mandate.settings.needs = setup.constant(ENVRACK_TRADING_NEEDS).texts();
   for (const envrack_signal* signal : setup.signals()) {
     const std::string name = signal->name;
     if (name.starts_with(ENVRACK_TRADING_DURABLE_PREFIX) && (signal->flags & flags::kept) != 0) {
       const Output<double> kept = setup.edit<double>(name, count_of(*signal));
       for (std::size_t i = 0; i < count_of(*signal); ++i) {
-        model_->durables.push_back({kit::concat(name, "[", i, "]"), kept, i});
+        parts_->durables.push_back({kit::concat(name, "[", i, "]"), kept, i});
       }
     }
   }
 }
 
-Exchange::Desk Exchange::open_lane(const Lanes& /*lanes*/) const {
-  return {std::make_shared<Desk::State>(model_->mandate)};
+Exchange::LaneObject Exchange::open_lane(const Lanes& /*lanes*/) const {
+  return {std::make_shared<LaneObject::State>(parts_->mandate)};
 }
 
 void Exchange::reset(const Lanes& lanes) const {
-  model_->attend(lanes, false, [&](Broker& broker) {
+  parts_->attend(lanes, false, [&](Broker& broker) {
     // Within a process the signals are kept, and may be newer than the journal.
-    const bool first = !std::exchange(lanes.object<Desk>(0).state->restored, true);
+    const bool first = !std::exchange(lanes.object<LaneObject>(0).state->restored, true);
     const auto& stored = broker.strategy().book.gates;
-    for (const auto& [name, signal, index] : model_->durables) {
+    for (const auto& [name, signal, index] : parts_->durables) {
       const auto found = stored.find(name);
       if (first && found != stored.end()) lanes[signal][index] = found->second;
     }
     broker.start();
-    model_->remember_gates(lanes, broker);
+    parts_->remember_gates(lanes, broker);
   });
 }
 
 void Exchange::act(const Lanes& lanes) const {
-  model_->attend(lanes, false, [&](Broker& broker) {
-    model_->remember_gates(lanes, broker);
-    std::vector<trading::TaggedOrder> orders(model_->orders.count(lanes, 0));
+  parts_->attend(lanes, false, [&](Broker& broker) {
+    parts_->remember_gates(lanes, broker);
+    std::vector<trading::TaggedOrder> orders(parts_->orders.count(lanes, 0));
     for (std::size_t i = 0; i < orders.size(); ++i)
-      orders[i] = model_->orders.get_tagged(lanes, 0, i);
+      orders[i] = parts_->orders.get_tagged(lanes, 0, i);
     broker.submit(orders);
   });
 }
 
 void Exchange::idle(const Lanes& lanes) const {
-  model_->attend(lanes, false, [&](Broker& broker) {
-    model_->remember_gates(lanes, broker);  // Gates step after the venue, and the run may end here.
+  parts_->attend(lanes, false, [&](Broker& broker) {
+    parts_->remember_gates(lanes, broker);  // Gates step after the venue, and the run may end here.
     broker.watch();
   });
 }
 
-void Exchange::step(const Lanes& lanes) const { model_->attend(lanes, true, &Broker::settle); }
+void Exchange::step(const Lanes& lanes) const { parts_->attend(lanes, true, &Broker::settle); }
 
 }  // namespace envrack::live

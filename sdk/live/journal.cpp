@@ -113,7 +113,7 @@ void Journal::recover(std::size_t size) {
   length_ = size - tail.size() + end + 1;
 }
 
-void Journal::write(const Entry& entry, const Book& book) {
+void Journal::write(const JournalEntry& entry, const StrategyBook& book) {
   const bool first = length_ == 0;
   const std::string lines = concat(first ? header_line(identity_) + "\n" : "",
                                    book_line(entry, book, identity_.symbols), "\n");

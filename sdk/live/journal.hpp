@@ -16,9 +16,9 @@ class Journal {
 
   const std::string& path() const { return path_; }
   /// As the last run left it, if there was one.
-  const std::optional<Book>& recovered() const { return recovered_; }
+  const std::optional<StrategyBook>& recovered() const { return recovered_; }
   /// Returns once the line is on the disk. After one failure, every write halts.
-  void write(const Entry& entry, const Book& book);
+  void write(const JournalEntry& entry, const StrategyBook& book);
 
  private:
   struct File {
@@ -37,7 +37,7 @@ class Journal {
   std::string path_;
   Identity identity_;
   File file_;
-  std::optional<Book> recovered_;
+  std::optional<StrategyBook> recovered_;
   std::size_t length_ = 0;         // Of its whole lines.
   std::size_t old_format_at_ = 0;  // Where its first line names an older format, if it does.
   std::string failure_;

@@ -127,8 +127,8 @@ std::int64_t id_in_format_1(const Ticket& ticket) {
   return ENVRACK_FIRST_VENUE_ID + static_cast<std::int64_t>(hash >> 16U);  // Exact as a double.
 }
 
-Working order_in(const Json& stored, const std::vector<std::string>& symbols, bool is_format_1) {
-  Working order;
+OpenOrder order_in(const Json& stored, const std::vector<std::string>& symbols, bool is_format_1) {
+  OpenOrder order;
   each_order_field(order, FieldReader{stored});
   order.ticket.is_exit = order.cause == "exit";
   if (is_format_1) {
@@ -175,7 +175,7 @@ Identity identity_in(const std::string& header) {
   return identity;
 }
 
-std::string book_line(const Entry& entry, const Book& book,
+std::string book_line(const JournalEntry& entry, const StrategyBook& book,
                       const std::vector<std::string>& symbols) {
   JsonWriter json;
   const FieldWriter write{json};
@@ -194,7 +194,7 @@ std::string book_line(const Entry& entry, const Book& book,
   }
   each_book_field_since_2(book, write);
   json.key("orders").open('[');
-  for (const Working& order : book.orders) {
+  for (const OpenOrder& order : book.orders) {
     json.open('{').field("symbol", symbols[order.ticket.symbol]);
     each_order_field(order, write);
     each_order_field_since_2(order, write);
@@ -204,11 +204,11 @@ std::string book_line(const Entry& entry, const Book& book,
   return kit::concat(json.text(), "[", kit::join(entry.events, ","), "]}");
 }
 
-Book book_in(const std::string& line, const std::vector<std::string>& symbols) {
+StrategyBook book_in(const std::string& line, const std::vector<std::string>& symbols) {
   const Json json = Json::parse(line);
   // A journal that began in format 1 keeps its old lines, so each line is judged by itself.
   const bool is_format_1 = !json.has("events");
-  Book book;
+  StrategyBook book;
   each_book_field(book, FieldReader{json});
   if (!is_format_1) each_book_field_since_2(book, FieldReader{json});
   for (const std::string& symbol : symbols) {

@@ -22,7 +22,7 @@ struct Identity {
 };
 
 /// What a line says besides the book.
-struct Entry {
+struct JournalEntry {
   std::int64_t time = 0;
   std::string what{};
   std::vector<std::string> events{};  // JSON objects.
@@ -33,9 +33,9 @@ std::string header_line(const Identity& identity);
 std::int64_t format_in(const std::string& header);
 Identity identity_in(const std::string& header);
 
-std::string book_line(const Entry& entry, const Book& book,
+std::string book_line(const JournalEntry& entry, const StrategyBook& book,
                       const std::vector<std::string>& symbols);
 /// Takes a line of any format so far.
-Book book_in(const std::string& line, const std::vector<std::string>& symbols);
+StrategyBook book_in(const std::string& line, const std::vector<std::string>& symbols);
 
 }  // namespace envrack::live

@@ -76,7 +76,7 @@ std::vector<std::string> venue_symbols(const Setup& setup) {
   return symbols;
 }
 
-Mandate::Mandate(Setup& setup, Profile given, const Table& bars)
+Mandate::Mandate(Setup& setup, VenueProfile given, const Table& bars)
     : profile(std::move(given)),
       settings{.symbols = venue_symbols(setup),
                .real_money = setup.parameter("real_money").boolean(),
@@ -87,7 +87,7 @@ Mandate::Mandate(Setup& setup, Profile given, const Table& bars)
       timing(timing_of(setup)),
       headroom(setup.parameter("headroom").number()),
       max_order_value(number_or(setup.parameter("max_order_value"), 0)),
-      band(trading::band_of(setup)),
+      band(trading::rebalance_band_of(setup)),
       max_delay(kit::optional_duration(setup.parameter("max_delay"))
                     .value_or(std::max(bars.period(), 10 * kit::second))),
       ruin_share(number_or(setup.constant(ENVRACK_TRADING_RUIN_SHARE), 0)),
@@ -131,13 +131,13 @@ void Mandate::choose_site(Setup& setup) {
 }
 
 void Mandate::choose_margin(const Setup& setup) {
-  if (profile.market == Market::spot) {
+  if (profile.market == MarketType::spot) {
     const bool shorts = kit::boolean_or(setup.parameter("short"), false);
     if (!shorts && number_or(setup.parameter("leverage"), 1) == 1) return;
     throw Refusal(shorts ? "short" : "leverage",
                   "these symbols can only be bought for cash; drop it");
   }
-  const trading::Margin margin(setup, is_perpetual());
+  const trading::MarginTerms margin(setup, is_perpetual());
   settings.leverage = margin.leverage;
   settings.shorts = margin.shorts;
   if (!is_perpetual()) return;
@@ -146,7 +146,7 @@ void Mandate::choose_margin(const Setup& setup) {
   }
   const bool isolated =
       settings.margin ? settings.margin == MarginMode::isolated : settings.symbols.size() == 1;
-  if (isolated) ledger = margin.isolated();
+  if (isolated) accounting = margin.isolated();
 }
 
 std::vector<std::string> Mandate::abilities() const {

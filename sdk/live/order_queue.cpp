@@ -37,7 +37,7 @@ class OrderQueue::Intake {
   using Choice = bool(std::int64_t, bool);
 
   Dealer::Filter sent(const std::function<Choice>& chosen) const {
-    return [this, chosen](const Working& order) {
+    return [this, chosen](const OpenOrder& order) {
       return order.ticket.symbol == arriving_.symbol() && !order.is_exit() && !order.cancelling &&
              chosen(order.id, order.is_target);
     };
@@ -97,7 +97,7 @@ bool OrderQueue::waits_in(std::size_t symbol) const {
 }
 
 std::string OrderQueue::why_too_late(std::int64_t since) const {
-  const Moment& moment = strategy_.moment;
+  const CurrentBar& moment = strategy_.moment;
   const std::string bar = "the bar that closed at " + kit::format_time(moment.time);
   const std::int64_t age = strategy_.clock.now() - since;
   if (!moment.newest) return bar + " was filled in afterwards";
@@ -193,7 +193,7 @@ void OrderQueue::advance() {
     }
     if (strategy_.symbols() > 1) send_round(false);
     if (!waiting_.empty()) {
-      dealer_.await([&](const Working& order) {
+      dealer_.await([&](const OpenOrder& order) {
         return frees_money(order) && order.ticket.sent_at >= started;
       });
     }
@@ -223,7 +223,7 @@ void OrderQueue::send_round(bool may_open) {
   }
 }
 
-bool OrderQueue::frees_money(const Working& order) const {
+bool OrderQueue::frees_money(const OpenOrder& order) const {
   return order.cause == "market" && order.ticket.reduces && !order.cancelling;
 }
 
@@ -233,7 +233,7 @@ bool OrderQueue::is_unpaid(const Waiting& one) const {
   const auto holds_up = [&](std::size_t symbol, std::int64_t from) {
     return symbol != one.symbol() && (one.since == 0 || std::max(one.since, from) > long_ago);
   };
-  const auto is_sent_sale = [&](const Working& order) {
+  const auto is_sent_sale = [&](const OpenOrder& order) {
     return frees_money(order) && holds_up(order.ticket.symbol, order.ticket.sent_at);
   };
   const auto is_unsent_sale = [&](const Waiting& other) {
@@ -251,12 +251,12 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
     one.waits_for = what;
     return false;
   };
-  if (dealer_.any([&](const Working& order) {
+  if (dealer_.any([&](const OpenOrder& order) {
         return order.ticket.symbol == symbol && order.cancelling;
       })) {
     return wait_for("the venue to cancel an earlier order");
   }
-  const auto is_its_close = [&](const Working& order) { return order.serial == one.serial; };
+  const auto is_its_close = [&](const OpenOrder& order) { return order.serial == one.serial; };
   if (one.has_closed) {
     if (dealer_.any(is_its_close)) return wait_for("the position to close");
     if (!strategy_.is_flat(symbol)) return true;  // The close has been reported as falling short.
@@ -276,9 +276,9 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
   if (frees && keeps_exits_overnight(symbol, sized.order->ticket)) {
     return wait_for("the market to open");
   }
-  client_.nap({});
+  client_.sleep({});
   // From here to the bracket's return, stopping would leave things half done.
-  const Attending undisturbed(client_, {.notice = client_.caller.notice});
+  const CallerScope undisturbed(client_, {.notice = client_.caller.notice});
   if (frees) {
     if (!dealer_.cancel(exits_of(symbol), ENVRACK_REASON_NONE)) {
       return wait_for("the venue to cancel the bracket's exits");
@@ -294,7 +294,7 @@ bool OrderQueue::attempt(Waiting& one, bool may_open) {
 /// A cancel would hang until the open, and then leave the position bare unless envrack runs.
 bool OrderQueue::keeps_exits_overnight(std::size_t symbol, const Ticket& ticket) {
   if (dealer_.is_open()) return false;
-  const Moment& moment = strategy_.moment;
+  const CurrentBar& moment = strategy_.moment;
   const auto [first_wait, is_new] = waiting_for_open_.emplace(symbol, moment.time);
   if (is_new) {
     client_.notice(concat("an order", strategy_.of(symbol), " waits for the market to open, so ",
@@ -311,7 +311,7 @@ bool OrderQueue::keeps_exits_overnight(std::size_t symbol, const Ticket& ticket)
 }
 
 bool OrderQueue::is_barred(const Waiting& one, const Ticket& ticket) {
-  const auto opposes = [&](const Working& order) {
+  const auto opposes = [&](const OpenOrder& order) {
     const Ticket& other = order.ticket;
     if (order.is_exit() || other.symbol != ticket.symbol || other.buys == ticket.buys) return false;
     const Decimal bid = (ticket.buys ? ticket : other).limit;
@@ -348,7 +348,7 @@ void OrderQueue::send(Waiting& one, const Sized& sized, const Quote& quote) {
     strategy_.tell(remark);
   }
   if (!sized.order) return;
-  Working order = *sized.order;
+  OpenOrder order = *sized.order;
   order.serial = one.serial;
   order.id = one.order.id;
   if (sized.beyond != 0) {

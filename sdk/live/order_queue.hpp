@@ -58,7 +58,7 @@ class OrderQueue {
   void give_up(const Waiting& one, const std::string& why);
   void refuse_for_now(const Waiting& one, const std::string& why);
   void send_round(bool may_open);
-  bool frees_money(const Working& order) const;
+  bool frees_money(const OpenOrder& order) const;
   bool is_unpaid(const Waiting& one) const;
   /// Returns whether it is done with.
   bool attempt(Waiting& one, bool may_open);

@@ -30,7 +30,7 @@ void Reconciler::run() {
   std::vector<std::string> lost;
   // Orders and balances are read one after the other, so a fill between them is settled by
   // retrying.
-  client_.persist([&] {
+  client_.retry([&] {
     strategy_.clock.set(venue_.clock());
     follow_orders(lost);
     Balances balances = venue_.balances();
@@ -40,7 +40,7 @@ void Reconciler::run() {
       check_holding(symbol, last_excess[symbol]);
     }
     // One miss proves nothing, even long afterwards.
-    for (const Working& order : book_.orders) {
+    for (const OpenOrder& order : book_.orders) {
       if (std::ranges::count(lost, order.ticket.id) > 0 && venue_.look_up(order.ticket)) {
         throw Trouble(concat("the order to ", strategy_.describe(order.ticket), " comes and goes"));
       }
@@ -54,7 +54,7 @@ void Reconciler::run() {
 
 void Reconciler::write_off(const std::string& id) {
   const auto order =
-      std::ranges::find_if(book_.orders, [&](const Working& one) { return one.ticket.id == id; });
+      std::ranges::find_if(book_.orders, [&](const OpenOrder& one) { return one.ticket.id == id; });
   if (!order->is_exit()) {
     strategy_.tell({News::Kind::rejected, order->ticket.symbol, ENVRACK_REASON_VENUE,
                     "the order never arrived", order->serial, order->id});
@@ -67,12 +67,12 @@ void Reconciler::write_off(const std::string& id) {
 void Reconciler::follow_orders(std::vector<std::string>& lost) {
   lost.clear();
   for (std::size_t index = 0; index < book_.orders.size();) {
-    const Working order = book_.orders[index];
+    const OpenOrder order = book_.orders[index];
     const std::string unknown =
         concat("the order to ", strategy_.describe(order.ticket), " is unknown: ");
     const std::int64_t age = strategy_.clock.now() - order.ticket.sent_at;
     const std::int64_t lost_after = strategy_.rules[order.ticket.symbol].lost_after;
-    std::optional<Report> report;
+    std::optional<OrderState> report;
     try {
       report = venue_.look_up(order.ticket);
     } catch (const Trouble& trouble) {
@@ -88,7 +88,7 @@ void Reconciler::follow_orders(std::vector<std::string>& lost) {
     } else {
       // The venue is answering, and a wait of known length will settle it.
       if (Duration(lost_after) <= 3 * client_.timing.patience) {
-        client_.be_patient(Duration(lost_after + 2 * kit::second));
+        client_.extend_retries(Duration(lost_after + 2 * kit::second));
       }
       throw Trouble(
           concat(unknown, "no reply came, and the venue does not show it. It is never sent again; ",
@@ -99,27 +99,27 @@ void Reconciler::follow_orders(std::vector<std::string>& lost) {
   }
 }
 
-void Reconciler::take_report(std::size_t index, const Report& report) {
-  Working& order = book_.orders[index];
+void Reconciler::take_report(std::size_t index, const OrderState& report) {
+  OpenOrder& order = book_.orders[index];
   Ticket& ticket = order.ticket;
-  const Progress& progress = report.progress;
-  const bool traded = progress.filled > ticket.booked.filled;
+  const FillTotals& totals = report.totals;
+  const bool traded = totals.filled > ticket.booked.filled;
   const Decimal most = ticket.is_pair() ? ticket.quantity + ticket.quantity : ticket.quantity;
-  if (progress.filled < ticket.booked.filled || progress.filled > most ||
-      (traded && progress.value <= ticket.booked.value)) {
-    throw Trouble(concat("the venue reports ", progress.filled.text(), " filled for ",
-                         progress.value.text(), " on the order to ", strategy_.describe(ticket),
+  if (totals.filled < ticket.booked.filled || totals.filled > most ||
+      (traded && totals.value <= ticket.booked.value)) {
+    throw Trouble(concat("the venue reports ", totals.filled.text(), " filled for ",
+                         totals.value.text(), " on the order to ", strategy_.describe(ticket),
                          ", which cannot follow the ", ticket.booked.filled.text(), " booked"));
   }
   if (!traded && !report.final && order.acknowledged && ticket.legs == report.legs) return;
   const bool overshot = traded && book_fill(order, report);
-  if (traded) ticket.booked = progress;
+  if (traded) ticket.booked = totals;
   order.acknowledged = true;
   ticket.legs = report.legs;
   const std::size_t symbol = ticket.symbol;
-  const std::string status = client_.quote(report.status);
+  const std::string status = client_.redact(report.status);
   const std::string what = concat("order ", ticket.id, " is ", status, ", with ",
-                                  progress.filled.text(), " filled for ", progress.value.text());
+                                  totals.filled.text(), " filled for ", totals.value.text());
   if (report.final) {
     const bool refused = kit::lower_case(status) == "rejected";
     if (refused && order.is_exit()) {
@@ -128,9 +128,9 @@ void Reconciler::take_report(std::size_t index, const Report& report) {
                      strategy_.describe(ticket));
     }
     if (order.left().positive() && !order.cancelling && !order.is_exit()) {
-      strategy_.tell({progress.filled.positive() ? News::Kind::trimmed : News::Kind::rejected,
-                      symbol, refused ? ENVRACK_REASON_VENUE : ENVRACK_REASON_EXPIRED, status,
-                      order.serial, order.id});
+      strategy_.tell({totals.filled.positive() ? News::Kind::trimmed : News::Kind::rejected, symbol,
+                      refused ? ENVRACK_REASON_VENUE : ENVRACK_REASON_EXPIRED, status, order.serial,
+                      order.id});
     }
     book_.orders.erase(book_.orders.begin() + static_cast<std::ptrdiff_t>(index));
   }
@@ -142,12 +142,12 @@ void Reconciler::take_report(std::size_t index, const Report& report) {
              strategy_.of(symbol), " with no bracket. Starting again takes it up"));
 }
 
-bool Reconciler::book_fill(const Working& order, const Report& report) {
+bool Reconciler::book_fill(const OpenOrder& order, const OrderState& report) {
   const Ticket& ticket = order.ticket;
-  const Progress& total = report.progress;
-  const Progress part{total.filled - ticket.booked.filled, total.value - ticket.booked.value,
-                      total.asset_fee - ticket.booked.asset_fee,
-                      total.cash_fee - ticket.booked.cash_fee};
+  const FillTotals& total = report.totals;
+  const FillTotals part{total.filled - ticket.booked.filled, total.value - ticket.booked.value,
+                        total.asset_fee - ticket.booked.asset_fee,
+                        total.cash_fee - ticket.booked.cash_fee};
   const double price = part.value.number() / part.filled.number();
   const double side = ticket.buys ? 1 : -1;
   const bool loses = side * (price - book_.holdings[ticket.symbol].entry_price) > 0;
@@ -169,9 +169,9 @@ bool Reconciler::book_fill(const Working& order, const Report& report) {
   return adds && ticket.reduces;
 }
 
-void Reconciler::set_bracket(const Working& order, const Progress& progress) {
-  const double average = progress.value.number() / progress.filled.number();
-  const Rules& rules = strategy_.rules[order.ticket.symbol];
+void Reconciler::set_bracket(const OpenOrder& order, const FillTotals& totals) {
+  const double average = totals.value.number() / totals.filled.number();
+  const SymbolRules& rules = strategy_.rules[order.ticket.symbol];
   // Each is rounded away from the entry.
   const auto level = [&](double share) {
     const double price = share == 0 ? 0 : std::max(average * (1 + share), 0.);
@@ -233,7 +233,7 @@ void Reconciler::check_holding(std::size_t symbol, std::optional<Decimal>& last_
       " (", held.position.text(), " of it this strategy's). Something else has traded or moved it",
       may_be_liquidated ? ", or it was liquidated and the venue does not say so" : "", "; ",
       is_shared ? "undo that at the venue, since the strategy cannot share a position" : way_out,
-      mandate.profile.market == Market::margin ? after_a_split : ""));
+      mandate.profile.market == MarketType::margin ? after_a_split : ""));
 }
 
 void Reconciler::book_forced_fills() {
@@ -316,9 +316,9 @@ void Reconciler::collect_payments() {
   }
   std::vector<Payment> payments;
   if (book_.held_at >= cursor.since) {
-    client_.persist([&] { payments = venue_.payments(cursor.since); });
+    client_.retry([&] { payments = venue_.payments(cursor.since); });
   }
-  const bool is_broker = strategy_.mandate.profile.market == Market::margin;
+  const bool is_broker = strategy_.mandate.profile.market == MarketType::margin;
   std::int64_t reached = now - (is_broker ? latest_dividend : latest_listing);
   std::size_t count = 0;
   for (const Payment& payment : payments) {
@@ -328,7 +328,7 @@ void Reconciler::collect_payments() {
     book_.cash -= payment.amount;
     strategy_.tell({.kind = News::Kind::charge,
                     .symbol = payment.symbol,
-                    .text = client_.quote(payment.cause),
+                    .text = client_.redact(payment.cause),
                     .paid = payment.amount.number(),
                     .time = payment.time});
     ++count;

@@ -28,10 +28,10 @@ class Reconciler {
 
  private:
   void follow_orders(std::vector<std::string>& lost);
-  void take_report(std::size_t index, const Report& report);
+  void take_report(std::size_t index, const OrderState& report);
   /// Returns whether an order that was to reduce the position has turned it round.
-  bool book_fill(const Working& order, const Report& report);
-  void set_bracket(const Working& order, const Progress& progress);
+  bool book_fill(const OpenOrder& order, const OrderState& report);
+  void set_bracket(const OpenOrder& order, const FillTotals& totals);
   void write_off(const std::string& id);
   Decimal excess(std::size_t symbol) const;
   void check_holding(std::size_t symbol, std::optional<Decimal>& last_excess);
@@ -39,7 +39,7 @@ class Reconciler {
   void accept_holding(std::size_t symbol);
 
   Strategy& strategy_;
-  Book& book_;
+  StrategyBook& book_;
   Venue& venue_;
   Client& client_;
 };

@@ -3,8 +3,6 @@
 #include <arpa/inet.h>
 #include <curl/curl.h>
 
-#include <algorithm>
-#include <cstdlib>
 #include <envrack/error.hpp>
 #include <envrack/kit/text.hpp>
 #include <memory>
@@ -50,20 +48,6 @@ Site Site::at(const std::string& url) {
   site.url = part_of(parsed.get(), CURLUPART_URL);
   while (site.url.ends_with('/')) site.url.pop_back();
   return site;
-}
-
-std::string key_from(const char* variable) {
-  const char* value = std::getenv(variable);
-  std::string key = value != nullptr ? value : "";
-  if (key.empty()) {
-    throw Refusal(
-        concat(variable, " is not set; keys come from the environment, and from nowhere else"));
-  }
-  if (std::any_of(key.begin(), key.end(), [](char c) { return c <= ' ' || c > '~'; })) {
-    throw Refusal(concat(variable, " holds a space, a line break or another character that no key ",
-                         "has; copy it again"));
-  }
-  return key;
 }
 
 std::string url_encoded(const std::string& text) {

@@ -12,22 +12,15 @@ using kit::concat;
 constexpr double widest_gap = 0.25;
 constexpr double largest_quantity = 1e15;
 
-const char* cause_of(const trading::Order& order) {
-  if (order.type == ENVRACK_ORDER_MARKET_ON_CLOSE) return "market_on_close";
-  if (order.has_stop()) return order.has_limit() ? "stop_limit" : "stop";
-  return order.has_limit() ? "limit" : "market";
-}
-
 /// 0 where the order is too small to hide any of it.
-Decimal iceberg_part(const Rules& rules, const Ticket& ticket, double share) {
+Decimal iceberg_part(const SymbolRules& rules, const Ticket& ticket, double share) {
   const double quantity = ticket.quantity.number();
-  const double least_value = std::max(rules.least_opening, rules.least_closing).number();
+  const double least_value = std::max(rules.min_opening_value, rules.min_closing_value).number();
   const double fewest =
       rules.iceberg_parts > 0 ? quantity / static_cast<double>(rules.iceberg_parts) : 0;
-  const Decimal part =
-      Decimal::of(std::max({quantity * share, fewest, rules.least_quantity.number(),
-                            least_value / ticket.limit.number()}))
-          .ceil(rules.lot);
+  const Decimal part = Decimal::of(std::max({quantity * share, fewest, rules.min_quantity.number(),
+                                             least_value / ticket.limit.number()}))
+                           .ceil(rules.lot);
   return part < ticket.quantity ? part : Decimal();
 }
 
@@ -47,14 +40,14 @@ class Sizing {
 
   Sized result() && {
     if (find_change() && (reduces() ? size_reduction() : size_opening()) && fit_the_venue()) {
-      sized_.order = working_;
+      sized_.order = open_order_;
     }
     return std::move(sized_);
   }
 
  private:
-  Ticket& ticket() { return working_.ticket; }
-  double side() const { return working_.ticket.buys ? 1 : -1; }
+  Ticket& ticket() { return open_order_.ticket; }
+  double side() const { return open_order_.ticket.buys ? 1 : -1; }
   bool reduces() const {
     return is_flat_ ? side() < 0 && !mandate_.settings.shorts : held_ * side() < 0;
   }
@@ -93,14 +86,14 @@ class Sizing {
     const trading::Sizer sizer{order_.unit, order_.size};
     const double power = trading::buying_power(mandate_.settings.leverage, mandate_.settings.fee);
     const double middle = strategy_.marks[symbol_];
-    working_ = {.ticket = {.symbol = symbol_,
-                           .buys = sizer.side(held_, equity_at(middle), power, middle) > 0,
-                           .on_close = order_.type == ENVRACK_ORDER_MARKET_ON_CLOSE,
-                           .post_only = order_.post_only(),
-                           .lifetime = order_.lifetime},
-                .cause = cause_of(order_),
-                .flags = order_.flags,
-                .is_target = order_.is_target()};
+    open_order_ = {.ticket = {.symbol = symbol_,
+                              .buys = sizer.side(held_, equity_at(middle), power, middle) > 0,
+                              .on_close = order_.type == ENVRACK_ORDER_MARKET_ON_CLOSE,
+                              .post_only = order_.post_only(),
+                              .lifetime = order_.lifetime},
+                   .cause = trading::fill_cause(order_.type),
+                   .flags = order_.flags,
+                   .is_target = order_.is_target()};
     price_ = ticket().buys ? quote_.ask : quote_.bid;
     // Prices round against the trader.
     const auto on_grid = [&](double price, bool upward) {
@@ -124,7 +117,7 @@ class Sizing {
     wanted_ = std::min(std::abs(change), largest_quantity);
     const bool rebalances = order_.unit == ENVRACK_UNIT_TARGET_FRACTION;
     return change * side() > 0 &&
-           !(rebalances && mandate_.band.holds(strategy_.position(symbol_), change, price_));
+           !(rebalances && mandate_.band.suppresses(strategy_.position(symbol_), change, price_));
   }
 
   bool size_reduction() {
@@ -152,7 +145,7 @@ class Sizing {
                        : may_turn           ? ENVRACK_REASON_VENUE
                                             : ENVRACK_REASON_NO_SHORT;
     const char* why = may_turn ? "an order that waits cannot turn the position round" : "";
-    if (closable < rules_.least_quantity) return reject(reason, why);
+    if (closable < rules_.min_quantity) return reject(reason, why);
     ticket().quantity = closable;
     remark(News::Kind::trimmed, reason, why);
     return true;
@@ -161,9 +154,9 @@ class Sizing {
   double unit_share() const { return 1 / mandate_.settings.leverage + mandate_.settings.fee; }
 
   void prepare_to_open() {
-    working_.unit_cost = worst_ * unit_share();
-    working_.stop_loss = order_.stop_loss;
-    working_.take_profit = order_.take_profit;
+    open_order_.unit_cost = worst_ * unit_share();
+    open_order_.stop_loss = order_.stop_loss;
+    open_order_.take_profit = order_.take_profit;
   }
 
   /// `closing` is how much of the order first takes the position off. The margin which that frees
@@ -182,8 +175,8 @@ class Sizing {
     const double allowed = account.spendable
                                ? account.spendable->number() / mandate_.settings.leverage
                                : account.cash.number();
-    const double most = std::max(std::min(free, allowed), 0.) / working_.unit_cost;
-    const double least = rules_.least_quantity.number();
+    const double most = std::max(std::min(free, allowed), 0.) / open_order_.unit_cost;
+    const double least = rules_.min_quantity.number();
     if ((!order_.is_target() && trading::exceeds(opening * price_ * unit_share(), free)) ||
         (most < opening && most < least && is_flat_)) {
       return reject(ENVRACK_REASON_UNAFFORDABLE);
@@ -203,8 +196,9 @@ class Sizing {
       trim(Decimal::of(std::min(mandate_.max_order_value / worst_, largest_quantity)),
            ENVRACK_REASON_VENUE, "max_order_value");
     }
-    const Decimal least_value = ticket().reduces ? rules_.least_closing : rules_.least_opening;
-    if (ticket().quantity < rules_.least_quantity ||
+    const Decimal least_value =
+        ticket().reduces ? rules_.min_closing_value : rules_.min_opening_value;
+    if (ticket().quantity < rules_.min_quantity ||
         ticket().quantity * Decimal::of(price_) < least_value) {
       const bool to_nothing = closes() || order_.size == 0;
       const bool near_enough = order_.is_target() && to_nothing == is_flat_;
@@ -219,13 +213,13 @@ class Sizing {
   const trading::TaggedOrder& order_;
   Quote quote_;
   std::size_t symbol_;
-  const Rules& rules_;
+  const SymbolRules& rules_;
   const Holding& holding_;
   double held_;
   bool is_flat_;
 
   Sized sized_;
-  Working working_;
+  OpenOrder open_order_;
   double price_ = 0;   // At which it is expected to trade.
   double worst_ = 0;   // The highest that is allowed for.
   double wanted_ = 0;  // Its quantity, before any limit.
@@ -242,13 +236,13 @@ std::string why_bars_seem_foreign(const Strategy& strategy, std::size_t symbol,
                 "; are the bars this symbol's?");
 }
 
-std::optional<Decimal> largest_ticket(const Rules& rules, double price) {
+std::optional<Decimal> largest_ticket(const SymbolRules& rules, double price) {
   std::optional<Decimal> most;
-  if (rules.most_value.positive()) {
-    most = Decimal::of(std::min(rules.most_value.number() / price, largest_quantity));
+  if (rules.max_value.positive()) {
+    most = Decimal::of(std::min(rules.max_value.number() / price, largest_quantity));
   }
-  if (rules.most_quantity.positive()) {
-    most = std::min(most.value_or(rules.most_quantity), rules.most_quantity);
+  if (rules.max_quantity.positive()) {
+    most = std::min(most.value_or(rules.max_quantity), rules.max_quantity);
   }
   return most ? std::optional(most->floor(rules.lot)) : std::nullopt;
 }

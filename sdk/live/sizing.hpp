@@ -9,9 +9,9 @@
 namespace envrack::live {
 
 struct Sized {
-  std::optional<Working> order{};  // Nothing if none is needed, or if it is rejected.
-  std::vector<News> remarks{};     // Why it is rejected or trimmed.
-  bool opens = false;              // It asks for a new or larger position.
+  std::optional<OpenOrder> order{};  // Nothing if none is needed, or if it is rejected.
+  std::vector<News> remarks{};       // Why it is rejected or trimmed.
+  bool opens = false;                // It asks for a new or larger position.
   /// A reversal is sent in two parts. `order` closes, and this signed quantity is left to open.
   double beyond = 0;
 };
@@ -23,6 +23,6 @@ Sized size_order(const Strategy& strategy, const trading::TaggedOrder& order, co
 std::string why_bars_seem_foreign(const Strategy& strategy, std::size_t symbol, const Quote& quote);
 
 /// The most that one ticket may be for at this price, or nothing if there is no bound.
-std::optional<Decimal> largest_ticket(const Rules& rules, double price);
+std::optional<Decimal> largest_ticket(const SymbolRules& rules, double price);
 
 }  // namespace envrack::live

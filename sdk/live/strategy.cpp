@@ -15,7 +15,7 @@ Strategy::Strategy(const Mandate& given)
       marks(given.settings.symbols.size()),
       journal_(given.journal, given.identity),
       has_book_(journal_.recovered().has_value()) {
-  book = journal_.recovered().value_or(Book{.holdings = std::vector<Holding>(symbols())});
+  book = journal_.recovered().value_or(StrategyBook{.holdings = std::vector<Holding>(symbols())});
 }
 
 std::string Strategy::of(std::size_t symbol) const {
@@ -31,8 +31,8 @@ std::string Strategy::describe(const Ticket& ticket) const {
 
 bool Strategy::is_flat(std::size_t symbol) const {
   const Holding& held = book.holdings[symbol];
-  return size_of(held.position) < rules[symbol].least_quantity || held.entry_price == 0 ||
-         (held.is_short() && mandate.profile.market == Market::spot);
+  return size_of(held.position) < rules[symbol].min_quantity || held.entry_price == 0 ||
+         (held.is_short() && mandate.profile.market == MarketType::spot);
 }
 
 double Strategy::position(std::size_t symbol) const {
@@ -46,7 +46,7 @@ double Strategy::cash() const {
     const double quantity = held.position.number();
     total += is_flat(symbol) ? quantity * moment.closes[symbol]
                              : quantity * held.entry_price -
-                                   mandate.ledger.posted(quantity, held.entry_price, 1.);
+                                   mandate.accounting.posted(quantity, held.entry_price, 1.);
   }
   return total;
 }
@@ -64,7 +64,7 @@ double Strategy::free_margin() const {
   for (std::size_t symbol = 0; symbol < symbols(); ++symbol) {
     const Holding& held = book.holdings[symbol];
     // An isolated position's gain stands behind nothing else.
-    const bool is_apart = mandate.ledger.is_isolated() && !is_flat(symbol);
+    const bool is_apart = mandate.accounting.is_isolated() && !is_flat(symbol);
     const double value = held.position.number() * (is_apart ? held.entry_price : marks[symbol]);
     free += value - std::abs(value) / mandate.settings.leverage;
   }
@@ -73,7 +73,7 @@ double Strategy::free_margin() const {
   for (std::size_t symbol = 0; symbol < symbols(); ++symbol) {
     to_close[symbol] = std::abs(position(symbol));
   }
-  for (const Working& order : book.orders) {
+  for (const OpenOrder& order : book.orders) {
     double& rest = to_close[order.ticket.symbol];
     const double closing = opposes(order) ? std::min(order.left().number(), rest) : 0;
     rest -= closing;
@@ -82,7 +82,7 @@ double Strategy::free_margin() const {
   return free;
 }
 
-bool Strategy::opposes(const Working& order) const {
+bool Strategy::opposes(const OpenOrder& order) const {
   const Ticket& ticket = order.ticket;
   return mandate.is_perpetual() && !ticket.reduces &&
          ticket.buys == book.holdings[ticket.symbol].is_short();
@@ -90,7 +90,7 @@ bool Strategy::opposes(const Working& order) const {
 
 Decimal Strategy::unopposed(std::size_t symbol) const {
   Decimal left = size_of(book.holdings[symbol].position);
-  for (const Working& order : book.orders) {
+  for (const OpenOrder& order : book.orders) {
     if (order.ticket.symbol == symbol && opposes(order)) left -= order.left();
   }
   return std::max(left, Decimal());
@@ -101,7 +101,7 @@ Decimal Strategy::closable(std::size_t symbol) const {
   Decimal left = size_of(held.position);
   // A venue of perpetuals sees to it that reduce-only orders never close more than there is.
   if (mandate.is_perpetual()) return left;
-  for (const Working& order : book.orders) {
+  for (const OpenOrder& order : book.orders) {
     const Ticket& ticket = order.ticket;
     if (ticket.symbol == symbol && ticket.buys == held.is_short() && !order.is_exit()) {
       left -= order.left();
@@ -113,7 +113,7 @@ Decimal Strategy::closable(std::size_t symbol) const {
 bool Strategy::book_trade(const Trade& trade) {
   const auto& [quantity, value, asset_fee, cash_fee] = trade.amounts;
   Holding& held = book.holdings[trade.symbol];
-  const Rules& rule = rules[trade.symbol];
+  const SymbolRules& rule = rules[trade.symbol];
   const double price = value.number() / quantity.number();
   const double before = position(trade.symbol) * (trade.buys ? 1 : -1);
   held.position += (trade.buys ? quantity : -quantity) - asset_fee;
@@ -132,7 +132,7 @@ bool Strategy::book_trade(const Trade& trade) {
     held.entry_price = price;
     held.opened_at = moment.bar_start;
     held.stop_level = held.target_level = Decimal();
-  } else if (size_of(held.position) * Decimal::of(price) < rule.least_closing) {
+  } else if (size_of(held.position) * Decimal::of(price) < rule.min_closing_value) {
     held.entry_price = 0;
   }
   forget_position_if_flat(trade.symbol);

@@ -13,7 +13,7 @@
 namespace envrack::live {
 
 /// The bar that the lane stands on.
-struct Moment {
+struct CurrentBar {
   std::int64_t time = 0;
   std::int64_t bar_start = 0;    // A fill now belongs to the first bar stamped from then on.
   std::vector<double> closes{};  // By symbol. 0 before its first bar.
@@ -41,7 +41,7 @@ struct News {
 struct Trade {
   std::size_t symbol = 0;
   bool buys = false;
-  Progress amounts{};
+  FillTotals amounts{};
 };
 
 class Strategy {
@@ -50,12 +50,12 @@ class Strategy {
   explicit Strategy(const Mandate& given);
 
   const Mandate& mandate;
-  Book book;
-  std::vector<Rules> rules;   // By symbol, once the run has started.
-  std::vector<double> marks;  // The newest price of each: the bar's close, or a later quote.
+  StrategyBook book;
+  std::vector<SymbolRules> rules;  // By symbol, once the run has started.
+  std::vector<double> marks;       // The newest price of each: the bar's close, or a later quote.
   Balances balances;
   VenueClock clock;
-  Moment moment;
+  CurrentBar moment;
 
   std::size_t symbols() const { return marks.size(); }
   const std::string& name(std::size_t symbol) const { return mandate.settings.symbols[symbol]; }
@@ -67,7 +67,7 @@ class Strategy {
   /// A remainder that is too small ever to close shows as no position, and counts as cash.
   bool is_flat(std::size_t symbol) const;
   double position(std::size_t symbol) const;
-  /// What the mandate's ledger calls so.
+  /// As the mandate's accounting counts it.
   double cash() const;
   double equity(const std::vector<double>& prices) const;
   /// The money that no position and no working order ties up.
@@ -94,7 +94,7 @@ class Strategy {
   std::vector<News> take_news() { return std::exchange(news_, {}); }
 
  private:
-  bool opposes(const Working& order) const;
+  bool opposes(const OpenOrder& order) const;
 
   Journal journal_;
   bool has_book_;

@@ -1,8 +1,8 @@
-// An action that sends any order, and a venue that uses all of Books and Blotter.
+// An action that sends any order, and a venue that uses all of Bookkeeper and Blotter.
 #include <envrack/envrack.hpp>
 #include <envrack/trading/bars.hpp>
 #include <envrack/trading/blotter.hpp>
-#include <envrack/trading/books.hpp>
+#include <envrack/trading/bookkeeper.hpp>
 #include <envrack/trading/terms.hpp>
 
 namespace {
@@ -54,7 +54,7 @@ class Auction {
 
   explicit Auction(Setup& setup)
       : account_(setup, {"market", "limit", "cancel", "id", "reduce_only", "short"},
-                 Margin(setup).leverage),
+                 MarginTerms(setup).leverage),
         working_(WorkingOrders::declare(setup, max_open_orders_of(setup))),
         bars_(execution_bars(setup)),
         cash_(setup.parameter("cash")),
@@ -65,7 +65,8 @@ class Auction {
   void ready(Setup& setup) { orders_ = Orders::read(setup); }
 
   void reset(const Lanes& lanes) const {
-    for (const std::size_t lane : lanes) Books(account_, ledger_, lanes, lane).open(cash_.low);
+    for (const std::size_t lane : lanes)
+      Bookkeeper(account_, accounting_, lanes, lane).open(cash_.low);
   }
 
   void step(const Lanes& lanes) const {
@@ -79,7 +80,7 @@ class Auction {
     const double* opens = &bars_.values("open")[row * width];
     const std::int64_t now = bars_.stamps()[row];
     const double rate = fees_.taker.low;
-    const Books books(account_, ledger_, lanes, lane);
+    const Bookkeeper books(account_, accounting_, lanes, lane);
     const Blotter blotter(account_, working_, lanes, lane);
     blotter.receive(orders_, Grid(0.5));
     if (static_cast<std::int64_t>(row) == split_at_) books.split(0, 2, now);
@@ -89,8 +90,8 @@ class Auction {
       if (books.position(asset).quantity != 0) books.charge(asset, rent_, "rent", now);
       blotter.work(asset, [&](const TaggedOrder& order) {
         if (order.has_limit() && !reaches(price, order.limit, -sign_of(order.size))) return false;
-        const double wanted = books.size(order, opens, rate);
-        const double traded = books.allowed(order, wanted, opens, rate);
+        const double wanted = books.wanted_quantity(order, opens, rate);
+        const double traded = books.allowed_quantity(order, wanted, opens, rate);
         const double fee = std::abs(traded) * price * rate;
         books.fill({.asset = asset,
                     .quantity = traded,
@@ -106,10 +107,10 @@ class Auction {
   }
 
   Account account_;
-  Ledger ledger_ = Ledger::paid_in_full();
+  Accounting accounting_ = Accounting::paid_in_full();
   WorkingOrders working_;
   Table bars_;
-  Range cash_;
+  UniformRange cash_;
   Fees fees_;
   std::int64_t split_at_;
   double rent_;

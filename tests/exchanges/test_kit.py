@@ -1,4 +1,4 @@
-"""Books and Blotter, in a venue that is made of nothing else."""
+"""Bookkeeper and Blotter, in a venue that is made of nothing else."""
 
 import json
 

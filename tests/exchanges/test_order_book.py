@@ -271,6 +271,21 @@ def test_a_book_that_dips_liquidates_at_its_bids(cli):
     assert played.fills()[1:] == [(2, -5, (2 * 91 + 3 * 90.9) / 5, "liquidation")]
 
 
+@pytest.mark.parametrize(
+    ("side", "entry", "gap_to", "bankrupt_at"),
+    [(1, 101, 50, 101 * 0.9 / 0.999), (-1, 99, 200, 99 * 1.1 / 1.001)],
+    ids=["long", "short"],
+)
+def test_a_liquidation_past_bankruptcy_pays_its_fee_on_that_price(
+    cli, side, entry, gap_to, bankrupt_at
+):
+    """As on `simulated`."""
+    played = tagged(cli, raw(5 * side), raw(), trades=[(2100, gap_to, 1)], leverage=10, fee=0.001)
+    assert played.fills()[1:] == [(2, -5 * side, gap_to, "liquidation")]
+    assert played.rows[-1]["fees"] == pytest.approx(5 * bankrupt_at * 0.001)
+    assert played.rows[-1]["equity"] == pytest.approx(10000 - 5 * entry * (0.1 + 0.001))
+
+
 def test_a_trade_exactly_at_the_liquidation_price_reaches_it(cli):
     # In binary, 101 x (1 - 1/20 + 0.011) is just less than 97.061.
     played = tagged(

@@ -1,7 +1,7 @@
 // A constant-product pool. By each bar's open, arbitrage has brought it back to the market's price.
 #include <envrack/envrack.hpp>
 #include <envrack/trading/bars.hpp>
-#include <envrack/trading/books.hpp>
+#include <envrack/trading/bookkeeper.hpp>
 #include <envrack/trading/terms.hpp>
 
 using namespace envrack;
@@ -29,13 +29,13 @@ class Pool {
 
   void reset(const Lanes& lanes) const {
     for (const std::size_t i : lanes) {
-      Books(account_, ledger_, lanes, i).open(cash_.at(lanes.random(i).uniform()));
+      Bookkeeper(account_, accounting_, lanes, i).open(cash_.at(lanes.random(i).uniform()));
     }
   }
 
   void step(const Lanes& lanes) const {
     for (const std::size_t i : lanes) {
-      const Books books(account_, ledger_, lanes, i);
+      const Bookkeeper books(account_, accounting_, lanes, i);
       const std::size_t row = bar_row(lanes, account_.bar, i, bars_.rows());
       double money = depth_;
       double units = depth_ / opens_[row];
@@ -47,8 +47,8 @@ class Pool {
         }
         const double spot = money / units;
         const double all_in = (money + books.cash() / (1 + fee_)) / units;  // The dearest price.
-        const double wanted = books.size(order, &spot, fee_);
-        const double bought = books.allowed(order, wanted, &all_in, fee_);
+        const double wanted = books.wanted_quantity(order, &spot, fee_);
+        const double bought = books.allowed_quantity(order, wanted, &all_in, fee_);
         units -= bought;
         const double price = money / units;  // So money x units stays as it was.
         money += bought * price;
@@ -62,10 +62,10 @@ class Pool {
 
  private:
   Account account_;
-  Ledger ledger_ = Ledger::isolated(1, 0);
+  Accounting accounting_ = Accounting::isolated(1, 0);
   Table bars_;
   std::span<const double> opens_, closes_;
-  Range cash_;
+  UniformRange cash_;
   double depth_, fee_;
   Orders orders_;
 };

@@ -5,5 +5,5 @@
 #include "weights.hpp"
 
 ENVRACK_PLUGIN(envrack::trading::Levels, envrack::trading::Continuous,
-               envrack::trading::HoldBuySell, envrack::trading::Bracket,
+               envrack::trading::HoldBuySell, envrack::trading::BracketAction,
                envrack::trading::OrderAction, envrack::trading::Weights)

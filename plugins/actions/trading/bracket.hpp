@@ -3,11 +3,11 @@
 
 #include <array>
 
-#include "prospects.hpp"
+#include "order_forecast.hpp"
 
 namespace envrack::trading {
 
-class Bracket {
+class BracketAction {
  public:
   static constexpr About about{
       .kind = Kind::action,
@@ -33,7 +33,7 @@ class Bracket {
           "description": "The position that an entry takes, in the unit that sizing names."},
         )" MASK_PROPERTY REPEAT_PROPERTY "}}"};
 
-  explicit Bracket(Setup& setup)
+  explicit BracketAction(Setup& setup)
       : cadence_(setup),
         lock_(setup.parameter("lock").boolean()),
         can_cancel_(venue_supports(setup, "cancel")),
@@ -41,7 +41,7 @@ class Bracket {
         position_(single_position(setup)),
         open_orders_(setup.input<std::int64_t>("open_orders")),
         asked_(setup.state<double>("asked")),
-        prospects_(setup) {
+        forecast_(setup) {
     const bool shorts = offers_shorts(setup);
     Signal action{"action", "The entry, with its stop and target", flags::action};
     const auto offer = [&](const std::string& label, const Choice& choice) {
@@ -63,7 +63,7 @@ class Bracket {
     needs.emplace_back("bracket");
     if (can_cancel_) needs.emplace_back("cancel");
     orders_ = Orders::declare(setup, 1, needs);
-    if (prospects_) mask_ = setup.action_mask("action");
+    if (forecast_) mask_ = setup.action_mask("action");
     publish(setup, meaning());
   }
 
@@ -111,8 +111,8 @@ class Bracket {
     const double held = lanes[position_][lane];
     if (held != 0 && cadence_.repeats()) return true;  // Its bracket may exit within the step.
     if (held != 0 && lock_) return false;
-    if (size * held > 0) return prospects_.has_working_orders(lanes, lane);
-    return prospects_.has_effect(lanes, lane, {size, unit_});
+    if (size * held > 0) return forecast_.has_working_orders(lanes, lane);
+    return forecast_.has_effect(lanes, lane, {size, unit_});
   }
 
   template <class Pack>
@@ -138,7 +138,7 @@ class Bracket {
                                 .stop_loss = choose(enters, stop, 0.0),
                                 .take_profit = choose(enters, target, 0.0)};
     store_order(orders_, lanes, first, 0, order, enters || cancels);
-    Pack::store(lanes[orders_.counts] + first, count_if(enters || cancels));
+    Pack::store(lanes[orders_.counts] + first, one_if(enters || cancels));
     Pack::store(lanes[asked_] + first, choose(acts, size, before));
   }
 
@@ -150,7 +150,7 @@ class Bracket {
   Input<double> position_;
   Input<std::int64_t> open_orders_;
   Output<double> asked_;  // The size of the last choice but hold.
-  Prospects prospects_;
+  OrderForecast forecast_;
   Output<Flag> mask_;
   Output<std::int64_t> action_;
   Orders orders_;

@@ -1,7 +1,7 @@
 // The actions that trade one asset with plain market orders.
 #pragma once
 
-#include "prospects.hpp"
+#include "order_forecast.hpp"
 
 namespace envrack::trading {
 
@@ -25,7 +25,7 @@ class Levels {
         rebalance_(setup.parameter("rebalance").boolean()),
         position_(single_position(setup)),
         chosen_(setup.state<double>("chosen")),
-        prospects_(setup) {
+        forecast_(setup) {
     if (levels_.empty()) {
       levels_ = venue_supports(setup, "short") ? std::vector{-1., 0., 1.} : std::vector{0., 1.};
     }
@@ -41,7 +41,7 @@ class Levels {
     publish(setup, meaning);
     const bool shorts = *std::min_element(levels_.begin(), levels_.end()) < 0;
     orders_ = Orders::declare(setup, 1, market_orders(shorts));
-    if (prospects_) mask_ = setup.action_mask("action");
+    if (forecast_) mask_ = setup.action_mask("action");
   }
 
   /// The level that is held is how the agent holds, so only entries are ruled out.
@@ -51,7 +51,7 @@ class Levels {
       Flag* allowed = lanes[mask_] + lane * levels_.size();
       for (const double level : levels_) {
         *allowed++ = level == 0 || !offers_flat || lanes[position_][lane] != 0 ||
-                     prospects_.has_effect(lanes, lane, {level, ENVRACK_UNIT_TARGET_FRACTION});
+                     forecast_.has_effect(lanes, lane, {level, ENVRACK_UNIT_TARGET_FRACTION});
       }
     }
   }
@@ -83,7 +83,7 @@ class Levels {
   bool rebalance_;
   Input<double> position_;
   Output<double> chosen_;
-  Prospects prospects_;
+  OrderForecast forecast_;
   Output<Flag> mask_;
   Output<std::int64_t> action_;
   Orders orders_;
@@ -127,7 +127,7 @@ class Continuous {
     std::int64_t* unit = lanes[orders_.units];
     double* size = lanes[orders_.sizes];
     lanes.for_each([=, dead_zone = dead_zone_](std::size_t lane) {
-      count[lane] = is_kept(action[lane]) ? 0 : 1;
+      count[lane] = has_keep_mark(action[lane]) ? 0 : 1;
       size[lane] = std::abs(action[lane]) < dead_zone ? 0 : action[lane];
       unit[lane] = ENVRACK_UNIT_TARGET_FRACTION;
     });
@@ -158,7 +158,7 @@ class HoldBuySell {
       : cadence_(setup),
         buy_{size_of(setup, "size"), unit_of(setup, false)},
         sell_{0, ENVRACK_UNIT_TARGET_FRACTION},
-        prospects_(setup) {
+        forecast_(setup) {
     single_position(setup);
     if (setup.parameter("sell").text() == "size") {
       sell_ = {-buy_.size, buy_.unit};
@@ -171,15 +171,15 @@ class HoldBuySell {
     orders_ = Orders::declare(setup, 1, market_orders(false));
     publish(setup, {.choices = {{0}, {1, buy_.size, buy_.unit}, {2, sell_.size, sell_.unit}},
                     .repeat = cadence_.bars()});
-    if (prospects_) mask_ = setup.action_mask("action");
+    if (forecast_) mask_ = setup.action_mask("action");
   }
 
   void observe(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
       Flag* allowed = lanes[mask_] + lane * 3;
       allowed[0] = 1;
-      allowed[1] = prospects_.has_effect(lanes, lane, buy_);
-      allowed[2] = prospects_.has_effect(lanes, lane, sell_);
+      allowed[1] = forecast_.has_effect(lanes, lane, buy_);
+      allowed[2] = forecast_.has_effect(lanes, lane, sell_);
     }
   }
 
@@ -201,7 +201,7 @@ class HoldBuySell {
   Cadence cadence_;
   Order buy_;
   Order sell_;
-  Prospects prospects_;
+  OrderForecast forecast_;
   Output<Flag> mask_;
   Output<std::int64_t> action_;
   Orders orders_;

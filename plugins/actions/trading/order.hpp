@@ -1,10 +1,10 @@
 // Action `order`: the agent writes one order a step.
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <envrack/trading/working.hpp>
 
-#include "prospects.hpp"
+#include "order_forecast.hpp"
 
 namespace envrack::trading {
 
@@ -47,7 +47,7 @@ class OrderAction {
       : cadence_(setup),
         limit_offset_(setup.parameter("limit_offset").number()),
         replace_(setup.parameter("replace").boolean()),
-        prospects_(setup) {
+        forecast_(setup) {
     const std::vector<std::string> symbols = symbols_of(setup);
     const std::vector<std::string> types = setup.parameter("types").texts();
     std::vector<std::string> needs = read_types(setup, types);
@@ -100,16 +100,16 @@ class OrderAction {
                     .brackets = shared.stop_loss > 0 || shared.take_profit > 0});
     sides_ = sides.size();
     can_wait_ = types != std::vector<std::string>{"market"};
-    if (prospects_) side_mask_ = setup.action_mask("side");
-    if (prospects_ && cancels_one) place_mask_ = setup.action_mask("place");
+    if (forecast_) side_mask_ = setup.action_mask("side");
+    if (forecast_ && cancels_one) place_mask_ = setup.action_mask("place");
   }
 
   void observe(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
       Flag* side = lanes[side_mask_] + lane * sides_;
       side[hold] = side[buy] = 1;
-      side[sell] = can_wait_ || prospects_.can_sell(lanes, lane);
-      std::fill(side + cancel, side + sides_, prospects_.has_working_orders(lanes, lane));
+      side[sell] = can_wait_ || forecast_.can_sell(lanes, lane);
+      std::fill(side + cancel, side + sides_, forecast_.has_working_orders(lanes, lane));
       if (!place_mask_) continue;
       std::size_t taken = 1;  // Some place must be chosen, whatever the side.
       for (std::size_t asset = 0; asset < assets_; ++asset) {
@@ -155,7 +155,7 @@ class OrderAction {
       field_of(order) = choose(cancels, field_of(cancellation), field_of(order));
     });
     store_order(orders_, lanes, first, 0, order, cancels || trades);
-    Pack::store(lanes[orders_.counts] + first, count_if(cancels) + count_if(trades));
+    Pack::store(lanes[orders_.counts] + first, one_if(cancels) + one_if(trades));
   }
 
   template <class Pack, class Whole>
@@ -227,8 +227,7 @@ class OrderAction {
     if (take_profit.exists()) pattern.take_profit = take_profit.number();
     if (stop_loss.exists() || take_profit.exists()) needs.emplace_back("bracket");
 
-    constexpr std::array<std::string_view, 5> names{"market", "limit", "stop", "stop_limit",
-                                                    "market_on_close"};  // By ENVRACK_ORDER_*.
+    const auto& names = order_type_names;
     for (const std::string& type : types) {
       const bool iceberg = type == "iceberg";
       if (lifetime == "immediate_or_cancel" && type != "market" && type != "limit") {
@@ -255,7 +254,7 @@ class OrderAction {
   Cadence cadence_;
   double limit_offset_;
   bool replace_;
-  Prospects prospects_;
+  OrderForecast forecast_;
   Output<Flag> side_mask_, place_mask_;
   std::size_t sides_ = 0;
   bool can_wait_ = false;  // A sale that waits may find a position to sell.

@@ -54,7 +54,8 @@ class Weights {
     lanes.vectorised([&] {
       const double* weights = lanes[action_] + lanes.first() * assets_;
       std::size_t marks = 0;
-      for (std::size_t i = 0; i < lanes.size() * assets_; ++i) marks += is_kept(weights[i]) ? 1 : 0;
+      for (std::size_t i = 0; i < lanes.size() * assets_; ++i)
+        marks += has_keep_mark(weights[i]) ? 1 : 0;
       for (const std::size_t lane : lanes) {
         marks == 0 ? send<false>(lanes, lane) : send<true>(lanes, lane);
       }
@@ -71,7 +72,7 @@ class Weights {
     if constexpr (may_keep) {
       for (std::size_t asset = 0; asset < assets_; ++asset) {
         const bool stays = (traded != nullptr && traded[asset] == 0) ||
-                           is_kept(lanes[action_][lane * assets_ + asset]);
+                           has_keep_mark(lanes[action_][lane * assets_ + asset]);
         stays ? halted(asset) : trading(asset, asset + 1);
       }
       return;
@@ -122,7 +123,7 @@ class Weights {
                 (point_value_ ? lanes[point_value_][cell] : 1);
     });
     const double power = lanes[equity_][lane] * leverage_;
-    if (asked < envrack::trading::rounding || power <= 0) return 0;
+    if (asked < envrack::trading::rounding_error || power <= 0) return 0;
     const double room = std::max(gross_ - frozen / power, 0.);
     return asked > room || fully_invested_ ? room / asked : 1;
   }

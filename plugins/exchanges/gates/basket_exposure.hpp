@@ -14,8 +14,8 @@ class BasketExposure {
  public:
   using Real = typename Pack::Real;
   using Mask = typename Pack::Mask;
-  using Account = Exposure<Pack>;
-  using Groups = typename Account::Groups;
+  using AccountExposure = Exposure<Pack>;
+  using LaneGroups = typename AccountExposure::LaneGroups;
 
   explicit BasketExposure(const std::vector<Basket>& baskets)
       : baskets_(baskets), rooms_(baskets.size()) {}
@@ -26,13 +26,13 @@ class BasketExposure {
   /// limit that relied on them, which the next round mends. What three rounds leave is settled by
   /// scaling all orders alike, which breaks no limit that was met.
   template <class InMoney>
-  void fit(Account& account, const Groups& groups, const InMoney& in_money, const Real& trifle,
-           const Real& drift) {
+  void fit(AccountExposure& account, const LaneGroups& groups, const InMoney& in_money,
+           const Real& trifle, const Real& drift) {
     for (std::size_t k = 0; k < baskets_.size(); ++k) {
       const auto [gross, net] = in_money(baskets_[k]);
       rooms_[k] = account.room_of(baskets_[k], gross, net, HUGE_VAL, drift);
     }
-    Mask unsettled = View<Pack>::always(true);
+    Mask unsettled = PackView<Pack>::always(true);
     for (int round = 1; round <= 4 && any(unsettled); ++round) {
       std::span<const Cut> cuts = first_cuts;
       if (round == 4) cuts = even_cuts;
@@ -46,11 +46,12 @@ class BasketExposure {
     return found;
   }
 
-  Mask refit(Account& account, const Groups& groups, const Mask& where, const Real& trifle) {
+  Mask refit(AccountExposure& account, const LaneGroups& groups, const Mask& where,
+             const Real& trifle) {
     return apply(account, recuts, groups, choose(where, trifle, HUGE_VAL), true);
   }
 
-  Real unaided(Account& account, const Groups& groups) const {
+  Real unaided(AccountExposure& account, const LaneGroups& groups) const {
     Real worst = -HUGE_VAL;
     for (std::size_t k = 0; k < baskets_.size(); ++k) {
       worst = greater(worst, account.unaided(baskets_[k], rooms_[k], groups));
@@ -59,8 +60,8 @@ class BasketExposure {
   }
 
  private:
-  Mask apply(Account& account, std::span<const Cut> cuts, const Groups& groups, const Real& trifle,
-             bool wary_of_breaches) const {
+  Mask apply(AccountExposure& account, std::span<const Cut> cuts, const LaneGroups& groups,
+             const Real& trifle, bool wary_of_breaches) const {
     Mask changed{};
     for (std::size_t k = 0; k < baskets_.size(); ++k) {
       for (const Cut& cut : cuts) {
@@ -72,7 +73,7 @@ class BasketExposure {
   }
 
   const std::vector<Basket>& baskets_;
-  std::vector<typename Account::Room> rooms_;
+  std::vector<typename AccountExposure::Headroom> rooms_;
 };
 
 }  // namespace envrack::gates

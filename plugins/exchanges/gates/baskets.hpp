@@ -1,5 +1,4 @@
-// The groups of symbols that the gate `limits` caps. The code calls one a basket, since a Group is
-// one of lanes.
+// The groups of symbols that the gate `limits` caps. The code calls one a basket.
 #pragma once
 
 #include <cstddef>

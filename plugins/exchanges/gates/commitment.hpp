@@ -14,7 +14,7 @@ struct Commitment {
   using Reach = typename Exposure<Pack>::Reach;
 
   /// A value for purchases, and one for sales.
-  struct Sides {
+  struct BySide {
     Real buying, selling;
 
     Real of(const Mask& sale) const { return choose(sale, selling, buying); }
@@ -24,19 +24,19 @@ struct Commitment {
     }
   };
 
-  static Mask may_be_overtaken(const Rules& rules, const Mask& sale) {
-    return !sale || View<Pack>::always(rules.sales_may_be_overtaken);
+  static Mask may_be_overtaken(const LimitRules& rules, const Mask& sale) {
+    return !sale || PackView<Pack>::always(rules.sales_may_be_overtaken);
   }
 
   /// Finds the orders that are working, and that this pass does not cancel.
-  void read(const View<Pack>& view, const Batch<Pack>& batch, std::size_t asset,
+  void read(const PackView<Pack>& view, const Batch<Pack>& batch, std::size_t asset,
             Output<double> memory) {
     const auto& [held, unit_value] = batch.quotes[asset];
     opening = reducing = {0.0, 0.0, 0.0, held, unit_value};
     first = last = Whole(-1);
-    replaced = View<Pack>::always(false);
+    replaced = PackView<Pack>::always(false);
     if (!view.venue.working) {
-      opening = view.template recall<Promise<Real>>(memory, asset, batch.quotes.size());
+      opening = view.template recall<PendingTrades<Real>>(memory, asset, batch.quotes.size());
       opening.cancel(batch.cancels(asset, Whole(0)));
       return;
     }
@@ -56,8 +56,8 @@ struct Commitment {
   }
 
   /// Then works out the reach of the working orders, and returns their value.
-  Real measure(const Rules& rules, Reach& before) {
-    Promise<Real> left = opening;
+  Real measure(const LimitRules& rules, Reach& before) {
+    PendingTrades<Real> left = opening;
     left.to_target = choose(replaced, 0.0, left.to_target);
     const Real& value = left.unit_value;
     reach = {(left.held + left.up()) * value, (left.down() - left.held) * value};
@@ -81,7 +81,7 @@ struct Commitment {
 
   /// Sends the loss stop's own orders, as far as the action left room. The rest follow on later
   /// bars.
-  void wind_down(const View<Pack>& view, const Rules& rules, std::size_t asset,
+  void wind_down(const PackView<Pack>& view, const LimitRules& rules, std::size_t asset,
                  const Mask& stopped) {
     const auto send = [&](const Mask& where, const trading::Order& order) {
       unsigned sent = 0;
@@ -96,7 +96,7 @@ struct Commitment {
       const Mask may_open = opening.up() > greater(-held, 0.0) * (1 + dust) ||
                             opening.down() > greater(held, 0.0) * (1 + dust);
       const Mask in_the_way =
-          View<Pack>::always(rules.closes) && opening.buys + opening.sells > 0.0;
+          PackView<Pack>::always(rules.closes) && opening.buys + opening.sells > 0.0;
       opening.cancel(send(may_open || in_the_way, {.asset = index, .type = ENVRACK_ORDER_CANCEL}));
     }
     if (!rules.closes) return;
@@ -105,14 +105,15 @@ struct Commitment {
     opening.to_target = choose(closing, -held, opening.to_target);
   }
 
-  Promise<Real> all() const {
+  PendingTrades<Real> all() const {
     return {opening.buys + reducing.up(), opening.sells + reducing.down(), opening.to_target,
             opening.held, opening.unit_value};
   }
 
-  Promise<Real> opening, reducing;  // The orders that may open a position, and those that may not.
-  Sides reach;        // How far the first kind, with this pass's, take it to each side, in money.
-  Sides fixed;        // The value of those of them that are no targets.
+  PendingTrades<Real> opening,
+      reducing;       // The orders that may open a position, and those that may not.
+  BySide reach;       // How far the first kind, with this pass's, take it to each side, in money.
+  BySide fixed;       // The value of those of them that are no targets.
   Whole first, last;  // The indices of this pass's orders, or -1.
   Mask replaced;      // The last of those is a target.
 };

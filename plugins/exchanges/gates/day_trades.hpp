@@ -7,7 +7,7 @@ namespace envrack::gates {
 
 /// What the gate `pattern_day_trader` remembers of a symbol.
 template <class Real>
-struct Symbol {
+struct SymbolMemory {
   Real held{};
   Real opened{};  // The side that was opened today and not traded against since, or 0.
   Real buys{};    // At most this many orders are working.
@@ -25,16 +25,16 @@ struct Symbol {
       *count = lesser(*count, most);
   }
 };
-static_assert(sizeof(Symbol<double>) == 56, "snapshots and journals hold it");
+static_assert(sizeof(SymbolMemory<double>) == 56, "snapshots and journals hold it");
 
 template <class Mask>
-auto one_if(const Mask& mask) {
+auto tally(const Mask& mask) {
   return choose(mask, 1.0, 0.0);
 }
 
 /// That, with what the venue's list and this pass's orders add to it.
 template <class Real>
-struct Risk : Symbol<Real> {
+struct DayTradeRisk : SymbolMemory<Real> {
   using Mask = kit::MaskOf<Real>;
 
   Real reducing{};  // How many of the orders are reduce-only.
@@ -51,7 +51,7 @@ struct Risk : Symbol<Real> {
     const Real pairs = lesser(ups, downs);
     const Mask one_more = this->opened * (downs - ups) > 0.0;
     const Mask one_less = this->opened == 0.0 && ups == downs && pairs > 0.0;
-    const Real turns = 2.0 * pairs + one_if(one_more) - one_if(one_less);
+    const Real turns = 2.0 * pairs + tally(one_more) - tally(one_less);
     return lesser(turns, abs(this->opened) + ups + downs - reducing);
   }
 
@@ -78,13 +78,13 @@ struct Risk : Symbol<Real> {
 
   /// Takes the orders from the venue's list, but for those that are `cancelled(id)`.
   template <class Pack, class Cancelled>
-  void recount(const View<Pack>& view, std::size_t asset, bool at_outset,
+  void recount(const PackView<Pack>& view, std::size_t asset, bool at_outset,
                const Cancelled& cancelled) {
     this->buys = this->sells = 0.0;
     view.each_working(asset,
                       [&](const OrderPack<Pack>& order, const Mask& listed, const Real& change) {
                         const Mask stays = listed && !cancelled(order.id);
-                        count(stays, change, order.reduce_only(), View<Pack>::always(false));
+                        count(stays, change, order.reduce_only(), PackView<Pack>::always(false));
                         add_size(order, stays, change, at_outset);
                       });
     // The list does not say which orders have brackets.
@@ -105,21 +105,22 @@ struct Evidence {
   Real day_trades() const { return seen + greater(unseen, suspected); }
 
   /// Moves a symbol on to the position `held`. It is `mixed` if both its sides may have traded.
-  void take(Risk<Real>& risk, const Real& held, const Mask& mixed, const Real& fills) {
+  void take(DayTradeRisk<Real>& risk, const Real& held, const Mask& mixed, const Real& fills) {
     const Real was = risk.held;
-    const Real change = choose(abs(held - was) <= trading::rounding * abs(was), 0.0, held - was);
+    const Real change =
+        choose(abs(held - was) <= trading::rounding_error * abs(was), 0.0, held - was);
     const Mask against = risk.opened * change < 0.0;
-    seen = seen + one_if(against);
-    unseen = unseen - one_if(was != 0.0 && held * was <= 0.0);
+    seen = seen + tally(against);
+    unseen = unseen - tally(was != 0.0 && held * was <= 0.0);
     if (any(mixed)) {
-      const Real most = lesser(risk.day_trades(), fills - one_if(risk.opened == 0.0));
-      suspected = suspected + choose(mixed, greater(most - one_if(against), 0.0), 0.0);
+      const Real most = lesser(risk.day_trades(), fills - tally(risk.opened == 0.0));
+      suspected = suspected + choose(mixed, greater(most - tally(against), 0.0), 0.0);
     }
     const Mask opens = mixed || trading::part_added(was, change) != 0.0;
     risk.opened = choose(opens, sign_of(held), choose(against, 0.0, risk.opened));
     const Mask keeps_bracket = risk.bracketed != 0.0 && held * was > 0.0;
     const Real entries = choose(held > 0.0, risk.bracketed_buys, risk.bracketed_sells);
-    risk.bracketed = one_if(held != 0.0 && (keeps_bracket || entries > 0.0));
+    risk.bracketed = tally(held != 0.0 && (keeps_bracket || entries > 0.0));
     risk.held = held;
   }
 };

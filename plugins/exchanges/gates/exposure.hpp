@@ -16,7 +16,7 @@ class Exposure {
   using Real = typename Pack::Real;
   using Whole = typename Pack::Whole;
   using Mask = typename Pack::Mask;
-  using Groups = std::vector<typename Batch<Pack>::Group>;
+  using LaneGroups = std::vector<typename Batch<Pack>::LaneGroup>;
 
   /// The least and the most that a position can come to through the orders already working.
   struct Reach {
@@ -34,7 +34,7 @@ class Exposure {
   };
 
   /// What the limits on some assets leave. Both arrays go by Total.
-  struct Room {
+  struct Headroom {
     std::array<Real, 4> left{};  // The limit on gross, and what the legs may add to the rest.
     std::array<Mask, 4> breached{};
 
@@ -43,14 +43,14 @@ class Exposure {
     }
   };
 
-  explicit Exposure(const Venue& venue)
+  explicit Exposure(const VenueSignals& venue)
       : before(venue.assets()), legs(venue.orders.capacity()), after_(venue.assets()) {}
 
   /// Every total is convex in the legs, and is within its limit when they are empty. So the point
   /// at which a chord meets a limit is safe, and a cut for one limit never breaks an earlier one.
   /// Infinity is no limit. An excess within `trifle` comes from rounding, and is let be. One
   /// beyond `drift` is a breach.
-  void fit(const Groups& groups, const Real& most_gross, const Real& most_net,
+  void fit(const LaneGroups& groups, const Real& most_gross, const Real& most_net,
            const Real& most_turnover, const Real& trifle, const Real& drift) {
     room_ = room_of(AllAssets{}, most_gross, most_net, most_turnover, drift);
     for (const Cut& cut : first_cuts) apply(AllAssets{}, room_, cut, groups, trifle, Mask{});
@@ -62,7 +62,7 @@ class Exposure {
   /// After `fit`, and once `sure` has been lowered: cuts the legs that add to a total, where they
   /// spend room that may not be freed. A breached total counts on no leg, so that it cannot grow.
   /// Returns the lanes in which it cut, where less may now be sure.
-  Mask refit(const Groups& groups, const Mask& where, const Real& trifle) {
+  Mask refit(const LaneGroups& groups, const Mask& where, const Real& trifle) {
     Mask changed{};
     for (const Cut& cut : recuts) {
       changed = apply(AllAssets{}, room_, cut, groups, choose(where, trifle, HUGE_VAL),
@@ -74,18 +74,18 @@ class Exposure {
 
   /// After `fit`: how far gross or net exposure is beyond its limit, if no leg can count on
   /// another's filling.
-  Real unaided(const Groups& groups) { return unaided(AllAssets{}, room_, groups); }
+  Real unaided(const LaneGroups& groups) { return unaided(AllAssets{}, room_, groups); }
 
   /// The most that the positions can be worth once the legs have filled.
-  Real gross_after(const Groups& groups) {
+  Real gross_after(const LaneGroups& groups) {
     return sum_of(AllAssets{}, gross, groups, nullptr, Mask{});
   }
 
   // The next three serve any `assets` that can tell whether they hold one, as a Basket does.
 
   template <class Assets>
-  Room room_of(const Assets& assets, const Real& most_gross, const Real& most_net,
-               const Real& most_turnover, const Real& drift) const {
+  Headroom room_of(const Assets& assets, const Real& most_gross, const Real& most_net,
+                   const Real& most_turnover, const Real& drift) const {
     Real idle_gross = 0.0;
     Real idle_long = 0.0;
     Real idle_short = 0.0;
@@ -103,11 +103,11 @@ class Exposure {
   }
 
   template <class Assets>
-  Real unaided(const Assets& assets, const Room& room, const Groups& groups) {
+  Real unaided(const Assets& assets, const Headroom& room, const LaneGroups& groups) {
     Real worst = -HUGE_VAL;
     for (const Cut::Total total : {gross, net_long, net_short}) {
       if (!any(room.left[total] < HUGE_VAL)) continue;
-      const Real sum = sum_of(assets, total, groups, nullptr, View<Pack>::always(true));
+      const Real sum = sum_of(assets, total, groups, nullptr, PackView<Pack>::always(true));
       worst = greater(worst, sum - room.left[total]);
     }
     return worst;
@@ -115,7 +115,7 @@ class Exposure {
 
   /// Returns the lanes in which it cut.
   template <class Assets>
-  Mask apply(const Assets& assets, const Room& room, const Cut& cut, const Groups& groups,
+  Mask apply(const Assets& assets, const Headroom& room, const Cut& cut, const LaneGroups& groups,
              const Real& trifle, const Mask& wary) {
     const Real& left = room.left[cut.total];
     if (!any(left < HUGE_VAL)) return Mask{};
@@ -151,7 +151,7 @@ class Exposure {
   /// A total, leaving out all that `without` could take. The `wary` lanes count on no leg's
   /// filling.
   template <class Assets>
-  Real sum_of(const Assets& assets, Cut::Total total, const Groups& groups, const Cut* without,
+  Real sum_of(const Assets& assets, Cut::Total total, const LaneGroups& groups, const Cut* without,
               const Mask& wary) {
     for (std::size_t asset = 0; total == gross && asset < before.size(); ++asset) {
       if (!assets.holds(asset)) continue;
@@ -186,7 +186,7 @@ class Exposure {
     return sum;
   }
 
-  Room room_{};
+  Headroom room_{};
   std::vector<Reach> after_;
 };
 

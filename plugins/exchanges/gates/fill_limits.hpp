@@ -3,15 +3,15 @@
 
 #include <cmath>
 
-#include "view.hpp"
+#include "pack_view.hpp"
 
 namespace envrack::gates {
 
 class FillLimits {
  public:
   FillLimits() = default;
-  FillLimits(const Setup& setup, const Venue& venue)
-      : most_value_(kit::number_or(setup.constant(ENVRACK_TRADING_MOST_ORDER_VALUE), HUGE_VAL)),
+  FillLimits(const Setup& setup, const VenueSignals& venue)
+      : most_value_(kit::number_or(setup.constant(ENVRACK_TRADING_MAX_ORDER_VALUE), HUGE_VAL)),
         shorts_(trading::venue_supports(setup, "short")),
         any_(!shorts_ || most_value_ < HUGE_VAL) {
     for (const std::string& symbol : venue.symbols) {
@@ -36,7 +36,7 @@ class FillLimits {
   /// The unsigned quantity that a `change` should trade in the next bar, if that has the volume of
   /// the newest.
   template <class Pack, class Real = typename Pack::Real>
-  Real filled(const View<Pack>& view, std::size_t asset, const Real& held,
+  Real filled(const PackView<Pack>& view, std::size_t asset, const Real& held,
               const Real& change) const {
     const trading::Grid& lot = lots_[asset];
     const auto [removed, added] = trading::in_lots(lot, held, change);

@@ -39,9 +39,9 @@ class Limits {
   explicit Limits(Setup& setup)
       : venue_(setup),
         rules_(read_rules(setup)),
-        day_(venue_.memory<Day<double>>(setup, "limits_day", 1,
-                                        venue_.bars.open() ? flags::kept : 0)),
-        promises_(venue_.memory<Promise<double>>(setup, "limits_working", venue_.assets())) {
+        day_(venue_.memory<LimitsDay<double>>(setup, "limits_day", 1,
+                                              venue_.bars.open() ? flags::kept : 0)),
+        pending_(venue_.memory<PendingTrades<double>>(setup, "limits_working", venue_.assets())) {
     if (rules_.daily_loss != no_limit) {
       stopped_ =
           setup.declare<Flag>({"loss_stopped", "Today's loss limit has been reached", flags::info});
@@ -89,8 +89,8 @@ class Limits {
     if (!venue_.real) {
       // A paper account starts afresh. Only a stop that was hit on live bars lasts out its day.
       for (const std::size_t lane : lanes) {
-        const View<kit::OneLane> view{venue_, lanes, lane};
-        auto day = view.recall<Day<double>>(day_);
+        const PackView<kit::OneLane> view{venue_, lanes, lane};
+        auto day = view.recall<LimitsDay<double>>(day_);
         day.first_equity = day.last_equity = view.equity();
         day.turnover = 0;
         view.remember(day, day_);
@@ -102,16 +102,16 @@ class Limits {
   void act(const Lanes& lanes) const {
     auto& judges = lanes.scratch<ForEachWidth<LimitsJudge>>();
     kit::for_each_pack(lanes, [&]<class Pack>(Pack, std::size_t first) {
-      const View<Pack> view{venue_, lanes, first};
-      judges.of<Pack>().judge(view, rules_, view.template recall<Day<typename Pack::Real>>(day_),
-                              promises_);
+      const PackView<Pack> view{venue_, lanes, first};
+      judges.of<Pack>().judge(view, rules_,
+                              view.template recall<LimitsDay<typename Pack::Real>>(day_), pending_);
     });
   }
 
   void step(const Lanes& lanes) const {
     prepare_rows(venue_, lanes, dates_);
     kit::for_each_pack(lanes, [&]<class Pack>(Pack, std::size_t first) {
-      const View<Pack> view{venue_, lanes, first};
+      const PackView<Pack> view{venue_, lanes, first};
       typename Pack::Real traded = 0.0;
       for (std::size_t asset = 0; asset < venue_.assets(); ++asset) {
         traded = traded + follow_position(view, asset);
@@ -121,17 +121,17 @@ class Limits {
   }
 
  private:
-  Rules read_rules(const Setup& setup) const {
+  LimitRules read_rules(const Setup& setup) const {
     const auto limit = [&](const char* name) {
       return kit::number_or(setup.parameter(name), no_limit);
     };
-    Rules rules{.weights = {},
-                .gross = limit("max_gross"),
-                .net = limit("max_net"),
-                .turnover = limit("max_turnover"),
-                .daily_loss = limit("max_daily_loss"),
-                .long_only = setup.parameter("long_only").boolean(),
-                .closes = setup.parameter("close_on_loss").boolean()};
+    LimitRules rules{.weights = {},
+                     .gross = limit("max_gross"),
+                     .net = limit("max_net"),
+                     .turnover = limit("max_turnover"),
+                     .daily_loss = limit("max_daily_loss"),
+                     .long_only = setup.parameter("long_only").boolean(),
+                     .closes = setup.parameter("close_on_loss").boolean()};
     const Value weights = setup.parameter("max_weight");
     for (const Value& one : trading::by_symbol(weights, venue_.symbols)) {
       rules.weights.push_back(kit::number_or(one, no_limit));
@@ -156,47 +156,47 @@ class Limits {
 
   /// Returns the value that was traded in this pass.
   template <class Pack, class Real = typename Pack::Real>
-  Real follow_position(const View<Pack>& view, std::size_t asset) const {
-    auto promise = view.template recall<Promise<Real>>(promises_, asset, venue_.assets());
+  Real follow_position(const PackView<Pack>& view, std::size_t asset) const {
+    auto pending = view.template recall<PendingTrades<Real>>(pending_, asset, venue_.assets());
     if (const Real ratio = view.split(asset); any(ratio != 1.0)) {
-      for (Real* units : {&promise.buys, &promise.sells, &promise.to_target, &promise.held}) {
+      for (Real* units : {&pending.buys, &pending.sells, &pending.to_target, &pending.held}) {
         *units = *units * ratio;
       }
-      promise.unit_value = promise.unit_value / ratio;
+      pending.unit_value = pending.unit_value / ratio;
     }
     const Real held = view.held(asset);
-    const Real change = held - promise.held;
-    const Real traded = (abs(change) + hidden(view, asset, promise, change)) * promise.unit_value;
+    const Real change = held - pending.held;
+    const Real traded = (abs(change) + hidden(view, asset, pending, change)) * pending.unit_value;
     if (!venue_.working) {
       // What came off a position may have been a forced exit, which uses up no order.
       const auto maybe_forced =
-          held * promise.held <= 0.0 || View<Pack>::always(bool(closed_trades_));
-      const auto aims = promise.to_target != 0.0;
+          held * pending.held <= 0.0 || PackView<Pack>::always(bool(closed_trades_));
+      const auto aims = pending.to_target != 0.0;
       const Real filled = choose(
-          aims, 0.0, choose(maybe_forced, trading::part_added(promise.held, change), change));
-      promise.buys = greater(promise.buys - greater(filled, 0.0), 0.0);
-      promise.sells = greater(promise.sells - greater(-filled, 0.0), 0.0);
-      promise.to_target = choose(aims, promise.to_target - change, 0.0);
-      promise.cancel(view.read(venue_.open_orders) == typename Pack::Whole(0));
+          aims, 0.0, choose(maybe_forced, trading::part_added(pending.held, change), change));
+      pending.buys = greater(pending.buys - greater(filled, 0.0), 0.0);
+      pending.sells = greater(pending.sells - greater(-filled, 0.0), 0.0);
+      pending.to_target = choose(aims, pending.to_target - change, 0.0);
+      pending.cancel(view.read(venue_.open_orders) == typename Pack::Whole(0));
     }
-    promise.held = held;
-    promise.unit_value = view.unit_value(asset);
-    view.remember(promise, promises_, asset, venue_.assets());
+    pending.held = held;
+    pending.unit_value = view.unit_value(asset);
+    view.remember(pending, pending_, asset, venue_.assets());
     return traded;
   }
 
   /// The most units that can have traded without showing in the position's `change`. A purchase and
   /// a sale in one bar hide each other, and so do an entry and its bracket's exit.
   template <class Pack, class Real>
-  Real hidden(const View<Pack>& view, std::size_t asset, const Promise<Real>& promise,
+  Real hidden(const PackView<Pack>& view, std::size_t asset, const PendingTrades<Real>& pending,
               const Real& change) const {
     if (!rules_.tracks_orders) return 0.0;
-    Real bought = promise.up() - greater(change, 0.0);
-    Real sold = promise.down() - greater(-change, 0.0);
+    Real bought = pending.up() - greater(change, 0.0);
+    Real sold = pending.down() - greater(-change, 0.0);
     const auto mixed =
         view.read(venue_.filled_orders) > typename Pack::Whole(1) && bought > 0.0 && sold > 0.0;
     const auto exited = closed_trades_ ? view.read(closed_trades_) > view.read(closed_before_)
-                                       : View<Pack>::always(false);
+                                       : PackView<Pack>::always(false);
     if (!any(mixed || exited)) return 0.0;
     if (venue_.working) {
       view.each_working(asset, [&](const auto& /*order*/, const auto& listed, const Real& left) {
@@ -210,9 +210,9 @@ class Limits {
   }
 
   template <class Pack, class Real>
-  void follow_day(const View<Pack>& view, const Real& traded) const {
+  void follow_day(const PackView<Pack>& view, const Real& traded) const {
     using kit::floor;
-    auto day = view.template recall<Day<Real>>(day_);
+    auto day = view.template recall<LimitsDay<Real>>(day_);
     const Real equity = view.equity();
     const Real moment = view.by_row(dates_);
     const Real date = floor(moment);
@@ -235,11 +235,11 @@ class Limits {
     view.remember(day, day_);
   }
 
-  Venue venue_;
-  Rules rules_;
+  VenueSignals venue_;
+  LimitRules rules_;
   std::vector<double> dates_;  // By bar: days since 1970, plus a half unless it ends at midnight.
   Input<std::int64_t> closed_trades_, closed_before_;  // Only where the action uses brackets.
-  Output<double> day_, promises_;
+  Output<double> day_, pending_;
   Output<Flag> stopped_;
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "basket_exposure.hpp"
-#include "plan.hpp"
+#include "order_plan.hpp"
 
 namespace envrack::gates {
 
@@ -13,21 +13,21 @@ class LimitsJudge {
   using Whole = typename Pack::Whole;
   using Mask = typename Pack::Mask;
 
-  LimitsJudge(const Venue& venue, const Rules& rules)
+  LimitsJudge(const VenueSignals& venue, const LimitRules& rules)
       : batch_(venue),
         exposure_(venue),
         baskets_(rules.baskets),
         symbols_(venue.assets()),
         plans_(venue.orders.capacity()) {}
 
-  void judge(const View<Pack>& view, const Rules& rules, const Day<Real>& day,
-             Output<double> promises) {
+  void judge(const PackView<Pack>& view, const LimitRules& rules, const LimitsDay<Real>& day,
+             Output<double> pending) {
     stopped_ = day.stopped != 0.0;
     equity_ = greater(view.equity(), 0.0);
     batch_.load(view);
     if (rules.closes && any(stopped_)) refuse_all(view);
-    const Real promised = survey(view, rules, promises);
-    for (const Group& group : batch_.trades) {
+    const Real promised = survey(view, rules, pending);
+    for (const LaneGroup& group : batch_.trades) {
       plans_[group.index].make(view, rules, batch_.orders[group.index], group, stopped_,
                                in_money(rules.weights[group.asset]), symbols_[group.asset],
                                exposure_);
@@ -46,17 +46,17 @@ class LimitsJudge {
     const Mask several = has_several_orders();
     if (any(several)) withdraw_credit(view, rules, several);
     const Doubts doubts = find_doubts(several);
-    for (const Group& group : batch_.trades) rewrite(view, rules, group, doubts);
+    for (const LaneGroup& group : batch_.trades) rewrite(view, rules, group, doubts);
     batch_.close_gaps(view);
     for (std::size_t asset = 0; asset < symbols_.size(); ++asset) {
       if (any(stopped_)) symbols_[asset].wind_down(view, rules, asset, stopped_);
       if (!rules.tracks_orders) continue;
-      view.remember(symbols_[asset].all(), promises, asset, symbols_.size());
+      view.remember(symbols_[asset].all(), pending, asset, symbols_.size());
     }
   }
 
  private:
-  using Group = typename Batch<Pack>::Group;
+  using LaneGroup = typename Batch<Pack>::LaneGroup;
   using Leg = typename Exposure<Pack>::Leg;
   using Symbol = Commitment<Pack>;
 
@@ -69,12 +69,12 @@ class LimitsJudge {
     return choose(share == no_limit, no_limit, share * equity_);
   }
   Real trifle() const { return dust * equity_; }
-  static Whole index_of(const Group& group) {
+  static Whole index_of(const LaneGroup& group) {
     return Whole(static_cast<std::int64_t>(group.index));
   }
 
-  void refuse_all(const View<Pack>& view) {
-    for (Group& group : batch_.trades) {
+  void refuse_all(const PackView<Pack>& view) {
+    for (LaneGroup& group : batch_.trades) {
       const Mask refused = group.lanes() && stopped_;
       const Mask matters = refused && batch_.orders[group.index].size != 0.0;
       batch_.report(view, group.index, matters, matters, Whole(ENVRACK_REASON_DAILY_LOSS));
@@ -84,11 +84,11 @@ class LimitsJudge {
   }
 
   /// Finds what will still be working beside this pass's orders, and returns its value.
-  Real survey(const View<Pack>& view, const Rules& rules, Output<double> promises) {
+  Real survey(const PackView<Pack>& view, const LimitRules& rules, Output<double> pending) {
     for (std::size_t asset = 0; asset < symbols_.size(); ++asset) {
-      symbols_[asset].read(view, batch_, asset, promises);
+      symbols_[asset].read(view, batch_, asset, pending);
     }
-    for (const Group& group : batch_.trades) {
+    for (const LaneGroup& group : batch_.trades) {
       symbols_[group.asset].expect(group.lanes(), index_of(group),
                                    batch_.orders[group.index].is_target());
     }
@@ -101,13 +101,13 @@ class LimitsJudge {
 
   Mask has_several_orders() const {
     Whole count(0);
-    for (const Group& group : batch_.trades) count = count + count_if(group.lanes());
+    for (const LaneGroup& group : batch_.trades) count = count + one_if(group.lanes());
     return count > Whole(1);
   }
 
   /// Takes back the room that orders cannot be expected to free. A cut can leave an order less to
   /// free in its turn, so the lanes that two rounds do not settle count on nothing in a third.
-  void withdraw_credit(const View<Pack>& view, const Rules& rules, Mask unsettled) {
+  void withdraw_credit(const PackView<Pack>& view, const LimitRules& rules, Mask unsettled) {
     if (std::min(rules.gross, rules.net) == no_limit && rules.baskets.empty()) return;
     if (!rules.fill_limits) {
       unsettled = unsettled &&
@@ -128,7 +128,7 @@ class LimitsJudge {
   }
 
   /// The value of the entries that the venue will not pay for. Only a hedge relies on an entry.
-  Real unaffordable(const View<Pack>& view, const Rules& rules) {
+  Real unaffordable(const PackView<Pack>& view, const LimitRules& rules) {
     // A contract's margin may be a fixed sum, whatever the leverage.
     if (!rules.limits_net || view.venue.point_value) return 0.0;
     const Real lacking = exposure_.gross_after(batch_.trades) - view.venue.leverage * equity_;
@@ -136,10 +136,10 @@ class LimitsJudge {
   }
 
   /// Any one of the entries may be the one that goes without what is `lacking`.
-  void expect_fills(const View<Pack>& view, const Rules& rules, const Mask& where,
+  void expect_fills(const PackView<Pack>& view, const LimitRules& rules, const Mask& where,
                     const Real& lacking) {
     if (!any(where)) return;
-    for (const Group& group : batch_.trades) {
+    for (const LaneGroup& group : batch_.trades) {
       Leg& leg = exposure_.legs[group.index];
       const auto& [held, unit_value] = batch_.quotes[group.asset];
       const Real value = leg.closing + greater(leg.opening - lacking, 0.0);
@@ -152,32 +152,32 @@ class LimitsJudge {
 
   Doubts find_doubts(const Mask& several) {
     Real exits = 0.0;
-    for (const Group& group : batch_.trades) {
-      const Plan<Pack>& plan = plans_[group.index];
+    for (const LaneGroup& group : batch_.trades) {
+      const OrderPlan<Pack>& plan = plans_[group.index];
       if (!any(plan.aimable)) continue;
       const Mask reverses = plan.aimable && exposure_.legs[group.index].value() > plan.harmless;
       exits = exits + choose(group.lanes() && reverses, plan.exit, 0.0);
     }
-    if (!any(several || exits > 0.0)) return {several, View<Pack>::always(false)};
+    if (!any(several || exits > 0.0)) return {several, PackView<Pack>::always(false)};
     const Real worst =
         greater(baskets_.unaided(exposure_, batch_.trades), exposure_.unaided(batch_.trades));
     return {several && worst > trifle(), exits > 0.0 && worst + exits > trifle()};
   }
 
-  void rewrite(const View<Pack>& view, const Rules& rules, const Group& group,
+  void rewrite(const PackView<Pack>& view, const LimitRules& rules, const LaneGroup& group,
                const Doubts& doubts) {
     const OrderPack<Pack>& order = batch_.orders[group.index];
     const Leg& leg = exposure_.legs[group.index];
-    const Plan<Pack>& plan = plans_[group.index];
+    const OrderPlan<Pack>& plan = plans_[group.index];
     Symbol& symbol = symbols_[group.asset];
-    Promise<Real>& left = symbol.opening;
+    PendingTrades<Real>& left = symbol.opening;
     const Mask here = group.lanes() && left.unit_value != 0.0;
     const Mask cut = here && plan.wanted - leg.value() > trifle();
     const Mask refused = cut && leg.value() <= trifle();
     Real change =
         choose(refused, 0.0, choose(cut, leg.side * leg.value() / left.unit_value, plan.asked));
     // An order that was cut to an exit leaves no dust.
-    const Mask ends_flat = abs(left.held + change) <= trading::rounding * abs(change);
+    const Mask ends_flat = abs(left.held + change) <= trading::rounding_error * abs(change);
     change = choose(cut && ends_flat, -left.held, change);
     batch_.report(view, group.index, cut, refused, leg.reason);
     // A target must still replace the one before it, whose room was given away.
@@ -185,7 +185,7 @@ class LimitsJudge {
     batch_.drop(group.index, dropped);
     const Mask kept = here && !dropped;
 
-    const Mask could_go_short = View<Pack>::always(rules.long_only) && change < 0.0 &&
+    const Mask could_go_short = PackView<Pack>::always(rules.long_only) && change < 0.0 &&
                                 (!order.is_target() || order.size < 0.0);
     const Mask in_units =
         refused || doubts.interlocked || could_go_short || (cut && leg.closing > 0.0) || stopped_;
@@ -213,7 +213,7 @@ class LimitsJudge {
   Exposure<Pack> exposure_;
   BasketExposure<Pack> baskets_;
   std::vector<Symbol> symbols_;
-  std::vector<Plan<Pack>> plans_;  // By the order's index.
+  std::vector<OrderPlan<Pack>> plans_;  // By the order's index.
   Real equity_{};
   Mask stopped_{};
 };

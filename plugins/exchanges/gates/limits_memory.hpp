@@ -15,7 +15,7 @@ inline constexpr double dust = 1e-9;
 inline constexpr double usual_drift = 0.05;
 
 /// Each limit is a share of equity.
-struct Rules {
+struct LimitRules {
   std::vector<double> weights;
   double gross = no_limit, net = no_limit, turnover = no_limit, daily_loss = no_limit;
   bool long_only = false;
@@ -33,7 +33,7 @@ struct Rules {
 };
 
 template <class Real>
-struct Day {
+struct LimitsDay {
   Real begun, date, stopped, first_equity, last_equity, turnover;
 
   auto fields() {
@@ -44,7 +44,7 @@ struct Day {
 /// The most that a symbol's orders may trade, in units, and its position when last seen. Where the
 /// venue lists no orders this is all that is known of them, and it errs on the high side.
 template <class Real>
-struct Promise {
+struct PendingTrades {
   Real buys, sells, to_target, held, unit_value;
 
   auto fields() { return std::array{&buys, &sells, &to_target, &held, &unit_value}; }
@@ -63,7 +63,7 @@ struct Promise {
     for (Real* part : {&buys, &sells, &to_target}) *part = choose(where, 0.0, *part);
   }
 };
-static_assert(sizeof(Day<double>) == 48 && sizeof(Promise<double>) == 40,
+static_assert(sizeof(LimitsDay<double>) == 48 && sizeof(PendingTrades<double>) == 40,
               "snapshots and journals hold these");
 
 }  // namespace envrack::gates

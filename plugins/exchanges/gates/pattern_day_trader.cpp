@@ -40,9 +40,9 @@ class PatternDayTrader {
         take_profit_(venue_.by_asset_if_any<double>(setup, "working_take_profit")),
         day_trades_(setup.declare<std::int64_t>(
             {"day_trades", "Day trades within the days that the rule counts", flags::info})),
-        account_(venue_.memory<Account<double>>(setup, "day_trader_account")),
+        account_(venue_.memory<AccountMemory<double>>(setup, "day_trader_account")),
         by_day_(venue_.memory<double>(setup, "day_trader_by_day", days_)),
-        symbols_(venue_.memory<Symbol<double>>(setup, "day_trader_symbols", venue_.assets())),
+        symbols_(venue_.memory<SymbolMemory<double>>(setup, "day_trader_symbols", venue_.assets())),
         sizes_(setup.declare<double>({.name = "day_trader_sizes",
                                       .flags = flags::private_ | flags::zeroed,
                                       .shape = {venue_.assets(), 2}})) {
@@ -64,25 +64,26 @@ class PatternDayTrader {
   }
 
   template <class Pack>
-  struct Scratch {
-    explicit Scratch(const Venue& venue) : batch(venue), risks(venue.assets()) {}
+  struct PackScratch {
+    explicit PackScratch(const VenueSignals& venue) : batch(venue), risks(venue.assets()) {}
 
     Batch<Pack> batch;
-    std::vector<Risk<typename Pack::Real>> risks;
+    std::vector<DayTradeRisk<typename Pack::Real>> risks;
   };
 
   void ready(Setup& setup) { venue_.ready(setup); }
-  ForEachWidth<Scratch> open_scratch() const { return ForEachWidth<Scratch>(venue_); }
+  ForEachWidth<PackScratch> open_scratch() const { return ForEachWidth<PackScratch>(venue_); }
 
   void reset(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
-      const View<kit::OneLane> view{venue_, lanes, lane};
-      auto account = view.recall<Account<double>>(account_);
+      const PackView<kit::OneLane> view{venue_, lanes, lane};
+      auto account = view.recall<AccountMemory<double>>(account_);
       account.closed_trades = counted(view, closed_trades_);
       if (account.begun == 0) {
         account.last_equity = view.equity();
         for (std::size_t asset = 0; asset < venue_.assets(); ++asset) {
-          view.remember(Symbol<double>{.held = view.held(asset)}, symbols_, asset, venue_.assets());
+          view.remember(SymbolMemory<double>{.held = view.held(asset)}, symbols_, asset,
+                        venue_.assets());
         }
       }
       view.remember(account, account_);
@@ -92,22 +93,22 @@ class PatternDayTrader {
   }
 
   void act(const Lanes& lanes) const {
-    auto& scratch = lanes.scratch<ForEachWidth<Scratch>>();
+    auto& scratch = lanes.scratch<ForEachWidth<PackScratch>>();
     kit::for_each_pack(lanes, [&]<class Pack>(Pack, std::size_t first) {
-      judge(View<Pack>{venue_, lanes, first}, scratch.of<Pack>());
+      judge(PackView<Pack>{venue_, lanes, first}, scratch.of<Pack>());
     });
   }
 
   void step(const Lanes& lanes) const {
     prepare_rows(venue_, lanes, dates_);
     kit::for_each_pack(lanes, [&]<class Pack>(Pack, std::size_t first) {
-      follow(View<Pack>{venue_, lanes, first});
+      follow(PackView<Pack>{venue_, lanes, first});
     });
   }
 
  private:
   template <class Real>
-  struct Account {
+  struct AccountMemory {
     Real begun;
     Real date;  // Days since 1970.
     Real closed_trades;
@@ -120,10 +121,10 @@ class PatternDayTrader {
                         &filled_orders, &last_equity, &closing_equity};
     }
   };
-  static_assert(sizeof(Account<double>) == 48, "snapshots and journals hold it");
+  static_assert(sizeof(AccountMemory<double>) == 48, "snapshots and journals hold it");
 
   template <class Pack, class Column>
-  static typename Pack::Real counted(const View<Pack>& view, Column column) {
+  static typename Pack::Real counted(const PackView<Pack>& view, Column column) {
     std::array<double, Pack::width> values;
     for (std::size_t lane = 0; lane < Pack::width; ++lane) {
       values[lane] = static_cast<double>(view.lanes[column][view.first + lane]);
@@ -132,19 +133,20 @@ class PatternDayTrader {
   }
 
   template <class Pack>
-  void judge(const View<Pack>& view, Scratch<Pack>& scratch) const {
+  void judge(const PackView<Pack>& view, PackScratch<Pack>& scratch) const {
     using Real = typename Pack::Real;
     using Whole = typename Pack::Whole;
     auto& batch = scratch.batch;
     auto& risks = scratch.risks;
     batch.load(view);
     const Whole now = view.read(time_);
-    const auto applies = now >= Whole(from_) && now < Whole(to_) &&
-                         view.template recall<Account<Real>>(account_).closing_equity < min_equity_;
+    const auto applies =
+        now >= Whole(from_) && now < Whole(to_) &&
+        view.template recall<AccountMemory<Real>>(account_).closing_equity < min_equity_;
     Real spare = allowed_ - counted(view, day_trades_);
     for (std::size_t asset = 0; asset < risks.size(); ++asset) {
-      Risk<Real>& risk = risks[asset];
-      risk = {view.template recall<Symbol<Real>>(symbols_, asset, risks.size())};
+      DayTradeRisk<Real>& risk = risks[asset];
+      risk = {view.template recall<SymbolMemory<Real>>(symbols_, asset, risks.size())};
       if (venue_.working) {
         risk.recount(view, asset, true, [&](const Whole& id) { return batch.cancels(asset, id); });
       } else {
@@ -155,9 +157,9 @@ class PatternDayTrader {
     for (const auto& group : batch.trades) {
       const OrderPack<Pack>& order = batch.orders[group.index];
       const auto& [held, unit_value] = batch.quotes[group.asset];
-      Risk<Real>& risk = risks[group.asset];
+      DayTradeRisk<Real>& risk = risks[group.asset];
       const Real change =
-          View<Pack>::change(order, view.units_per_size(order, group.asset, unit_value), held);
+          PackView<Pack>::change(order, view.units_per_size(order, group.asset, unit_value), held);
       const auto bracket = order.stop_loss != 0.0 || order.take_profit != 0.0;
       const auto reduce_only = order.reduce_only();
       const Real without = risk.day_trades();
@@ -166,9 +168,9 @@ class PatternDayTrader {
           group.lanes() && applies && order.is_target() && abs(change) < 0.25 * abs(held);
       Real turned = 0.0;
       if (any(could_turn)) {
-        risk.count(could_turn, -change, reduce_only, View<Pack>::always(false));
+        risk.count(could_turn, -change, reduce_only, PackView<Pack>::always(false));
         turned = risk.day_trades();
-        risk.count(could_turn, -change, reduce_only, View<Pack>::always(false), -1);
+        risk.count(could_turn, -change, reduce_only, PackView<Pack>::always(false), -1);
       }
       risk.count(group.lanes(), change, reduce_only, bracket);
       const Real added = risk.day_trades() - without;
@@ -183,7 +185,7 @@ class PatternDayTrader {
     }
     batch.close_gaps(view);
     for (std::size_t asset = 0; asset < risks.size(); ++asset) {
-      view.template remember<Symbol<Real>>(risks[asset], symbols_, asset, risks.size());
+      view.template remember<SymbolMemory<Real>>(risks[asset], symbols_, asset, risks.size());
     }
     kit::store_each<Pack>(view.lanes[sizes_] + view.first * 2 * risks.size(), 2 * risks.size(),
                           [&](std::size_t at) -> Real& {
@@ -193,27 +195,28 @@ class PatternDayTrader {
 
   /// Counts the day trades of the bar that has just closed, from how positions changed.
   template <class Pack>
-  void follow(const View<Pack>& view) const {
+  void follow(const PackView<Pack>& view) const {
     using Real = typename Pack::Real;
-    const auto before = view.template recall<Account<Real>>(account_);
+    const auto before = view.template recall<AccountMemory<Real>>(account_);
     const Real date = view.by_row(dates_);
     const auto new_day = before.begun == 0.0 || date != before.date;
-    const Account<Real> now{1.0,
-                            date,
-                            counted(view, closed_trades_),
-                            counted(view, venue_.filled_orders),
-                            view.equity(),
-                            choose(new_day, before.last_equity, before.closing_equity)};
+    const AccountMemory<Real> now{1.0,
+                                  date,
+                                  counted(view, closed_trades_),
+                                  counted(view, venue_.filled_orders),
+                                  view.equity(),
+                                  choose(new_day, before.last_equity, before.closing_equity)};
     view.remember(now, account_);
     const Real fills =
         view.lanes.pass() > 0 ? now.filled_orders - before.filled_orders : now.filled_orders;
     Evidence<Real> evidence{.unseen = now.closed_trades - before.closed_trades};
     for (std::size_t asset = 0; asset < venue_.assets(); ++asset) {
-      Risk<Real> risk{view.template recall<Symbol<Real>>(symbols_, asset, venue_.assets())};
+      DayTradeRisk<Real> risk{
+          view.template recall<SymbolMemory<Real>>(symbols_, asset, venue_.assets())};
       risk.opened = choose(new_day, 0.0, risk.opened);
       risk.held = risk.held * view.split(asset);
       follow_symbol(view, asset, fills, risk, evidence);
-      view.template remember<Symbol<Real>>(risk, symbols_, asset, venue_.assets());
+      view.template remember<SymbolMemory<Real>>(risk, symbols_, asset, venue_.assets());
     }
     const Real found = evidence.day_trades();
     kit::for_each_set(new_day || found != 0.0, [&](std::size_t lane) {
@@ -224,14 +227,14 @@ class PatternDayTrader {
   }
 
   template <class Pack, class Real>
-  void follow_symbol(const View<Pack>& view, std::size_t asset, const Real& fills, Risk<Real>& risk,
-                     Evidence<Real>& evidence) const {
+  void follow_symbol(const PackView<Pack>& view, std::size_t asset, const Real& fills,
+                     DayTradeRisk<Real>& risk, Evidence<Real>& evidence) const {
     auto mixed = fills > 1.0 && risk.buys > 0.0 && risk.sells > 0.0;
     if (venue_.working && any(mixed)) {
       // A side whose orders are all still there in full has not traded.
-      Risk<Real> left = risk;
+      DayTradeRisk<Real> left = risk;
       left.recount(view, asset, false,
-                   [](const auto& /*id*/) { return View<Pack>::always(false); });
+                   [](const auto& /*id*/) { return PackView<Pack>::always(false); });
       mixed = mixed && left.to_buy != view.read(sizes_, 2 * asset, 2 * venue_.assets()) &&
               left.to_sell != view.read(sizes_, 2 * asset + 1, 2 * venue_.assets());
     }
@@ -266,7 +269,7 @@ class PatternDayTrader {
         static_cast<std::int64_t>(std::accumulate(by_day, by_day + days_, 0.));
   }
 
-  Venue venue_;
+  VenueSignals venue_;
   double allowed_;
   std::size_t days_;
   double min_equity_;

@@ -19,23 +19,18 @@ double advantage(double side, double price, double limit) {
   return reaches(price, limit, side) ? 0 : 1;
 }
 
-const char* cause_of(const trading::Order& order) {
-  constexpr std::array names{"market", "limit", "stop", "stop_limit"};
-  return order.display > 0 ? "iceberg" : names[order.type];
-}
-
-std::int64_t time_of(const Rows& rows, std::size_t index) {
+std::int64_t time_of(const UsedRows& rows, std::size_t index) {
   return index < rows.times.size() ? rows.times[index] : never;
 }
 
 }  // namespace
 
-Matcher::Matcher(const Model& model, const Lanes& lanes, std::size_t lane)
+Matcher::Matcher(const OrderBookModel& model, const Lanes& lanes, std::size_t lane)
     : model_(model),
       tape_(model.tape),
       lanes_(lanes),
       lane_(lane),
-      books_(model.account, model.ledger, lanes, lane),
+      books_(model.account, model.accounting, lanes, lane),
       state_(lanes[model.state][lane]),
       sent_(lanes[model.sent] + lane * model.working.capacity()) {}
 
@@ -61,7 +56,7 @@ void Matcher::follow_tape(std::int64_t end) {
   while (at_stake()) {
     std::int64_t message = never;
     for (const SentOrder& sent : orders()) {
-      const bool travels = sent.stage == Stage::travelling;
+      const bool travels = sent.stage == OrderStage::travelling;
       message = std::min(message, travels ? sent.arrives : sent.cancel_arrives);
     }
     const std::int64_t next_trade = time_of(tape_.trades, trade);
@@ -103,15 +98,15 @@ bool Matcher::can_meet_book(const trading::Order& order) const {
 
 void Matcher::deliver() {
   for (SentOrder& sent : orders()) {
-    if (sent.stage == Stage::travelling && sent.arrives <= now_) {
-      sent.stage = sent.order.has_stop() ? Stage::awaiting_stop : Stage::awaiting_book;
-      if (sent.stage == Stage::awaiting_book && can_meet_book(sent.order)) {
+    if (sent.stage == OrderStage::travelling && sent.arrives <= now_) {
+      sent.stage = sent.order.has_stop() ? OrderStage::awaiting_stop : OrderStage::awaiting_book;
+      if (sent.stage == OrderStage::awaiting_book && can_meet_book(sent.order)) {
         meet_book(sent);
       } else if (sent.order.lifetime == ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL) {
         lapse(sent, ENVRACK_REASON_NO_LIQUIDITY);
       }
     }
-    const bool works = sent.stage != Stage::finished && sent.stage != Stage::travelling;
+    const bool works = sent.stage != OrderStage::finished && sent.stage != OrderStage::travelling;
     if (works && sent.cancel_arrives <= now_) end_cancelled(sent);
   }
 }
@@ -123,7 +118,7 @@ void Matcher::each_resting(double side, const Visit& visit) {
   while (state_.orders > 0) {
     double best = -unknown;
     const auto rank = [&](const SentOrder& sent) {
-      const bool rests = sent.stage == Stage::resting && sent.order.size * side > 0;
+      const bool rests = sent.stage == OrderStage::resting && sent.order.size * side > 0;
       return rests ? side * sent.order.limit : -unknown;
     };
     for (const SentOrder& sent : orders()) {
@@ -143,26 +138,26 @@ template <class Visit>
 void Matcher::each_offer(double side, double limit, const Visit& visit) const {
   double used = taken(side);
   for (std::size_t depth = 0; depth < tape_.depth(); ++depth) {
-    const Quote level = tape_.level(state_.snapshot - 1, -side, depth);
+    const PriceLevel level = tape_.level(state_.snapshot - 1, -side, depth);
     const double left = level.amount - used;
     used = std::max(-left, 0.);
     if (left <= slack * level.amount) continue;
     if (limit > 0 && advantage(side, level.price, limit) < 0) return;
-    if (!visit(Quote{level.price, left})) return;
+    if (!visit(PriceLevel{level.price, left})) return;
   }
 }
 
 /// The size at a price on the bids (side 1) or the asks. Beyond the last level nobody can tell.
 double Matcher::displayed(double side, double price) const {
   for (std::size_t depth = 0; depth < tape_.depth(); ++depth) {
-    const Quote level = tape_.level(state_.snapshot - 1, side, depth);
+    const PriceLevel level = tape_.level(state_.snapshot - 1, side, depth);
     const double beyond = advantage(side, level.price, price);
     if (level.amount > 0 && beyond >= 0) return beyond == 0 ? level.amount : 0;
   }
   return unknown;
 }
 
-void Matcher::on_trade(const Quote& trade) {
+void Matcher::on_trade(const PriceLevel& trade) {
   for (const double side : {1, -1}) {
     double own = 0;  // What this lane's better or older orders took of it.
     each_resting(side, [&](SentOrder& sent) {
@@ -177,8 +172,8 @@ void Matcher::on_trade(const Quote& trade) {
   }
   for (SentOrder& sent : orders()) {
     const double side = sign_of(sent.order.size);
-    if (sent.stage == Stage::awaiting_stop && reaches(trade.price, sent.order.stop, side)) {
-      sent.stage = Stage::awaiting_book;  // The last snapshot is from before the move.
+    if (sent.stage == OrderStage::awaiting_stop && reaches(trade.price, sent.order.stop, side)) {
+      sent.stage = OrderStage::awaiting_book;  // The last snapshot is from before the move.
     }
   }
   liquidate_at(trade.price);
@@ -190,7 +185,7 @@ void Matcher::on_snapshot() {
     each_resting(side, [&](SentOrder& sent) {
       sent.ahead = std::min(sent.ahead, displayed(side, sent.order.limit));
       double crossing = 0;
-      each_offer(side, sent.order.limit, [&](const Quote& offer) {
+      each_offer(side, sent.order.limit, [&](const PriceLevel& offer) {
         crossing += offer.amount;
         return true;
       });
@@ -200,30 +195,30 @@ void Matcher::on_snapshot() {
   }
   if (middle > 0) liquidate_at(middle);
   for (SentOrder& sent : orders()) {
-    if (sent.stage == Stage::awaiting_book) meet_book(sent);
+    if (sent.stage == OrderStage::awaiting_book) meet_book(sent);
   }
 }
 
 void Matcher::meet_book(SentOrder& sent) {
   const trading::TaggedOrder& order = sent.order;
   if (order.post_only()) {
-    each_offer(sign_of(order.size), order.limit, [&](const Quote&) {
+    each_offer(sign_of(order.size), order.limit, [&](const PriceLevel&) {
       lapse(sent, ENVRACK_REASON_POST_ONLY);
       return false;
     });
-    if (sent.stage == Stage::finished) return;
+    if (sent.stage == OrderStage::finished) return;
   }
   double change = size_up(sent);
   if (order.is_target() && held() * (held() + change) < 0) {
     // Closing costs a fee, which changes what the target comes to.
     sent.left = std::abs(held());
     take(sent, sign_of(change));
-    if (sent.stage == Stage::finished) return;
+    if (sent.stage == OrderStage::finished) return;
     if (held() != 0) return lapse(sent, ENVRACK_REASON_NO_LIQUIDITY);
     change = size_up(sent);
   }
   if (change == 0) {
-    sent.stage = Stage::finished;
+    sent.stage = OrderStage::finished;
     if (!order.is_target() || (held() == 0 && order.size != 0))
       lapse(sent, ENVRACK_REASON_UNAFFORDABLE);
     return;
@@ -231,9 +226,9 @@ void Matcher::meet_book(SentOrder& sent) {
   sent.left = std::abs(change);
   sent.slice = (order.display > 0 ? order.display : 1) * sent.left;
   take(sent, sign_of(change));
-  if (sent.stage == Stage::finished) return;
+  if (sent.stage == OrderStage::finished) return;
   if (sent.left == 0) {
-    sent.stage = Stage::finished;
+    sent.stage = OrderStage::finished;
   } else if (!order.has_limit()) {
     lapse(sent, ENVRACK_REASON_NO_LIQUIDITY);
   } else if (order.lifetime == ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL) {
@@ -249,7 +244,7 @@ double Matcher::average_price(double side, double quantity, double limit, double
   double cost = 0;
   double wanted = quantity;
   double last = otherwise;
-  each_offer(side, limit, [&](const Quote& offer) {
+  each_offer(side, limit, [&](const PriceLevel& offer) {
     const double part = std::min(wanted, offer.amount);
     cost += part * offer.price;
     wanted -= part;
@@ -267,14 +262,17 @@ double Matcher::highest_fee(const trading::Order& order) const {
 /// 1 if the order buys, -1 if it sells, and 0 for a target that is met.
 double Matcher::side_of(const trading::Order& order) const {
   if (!order.is_target()) return sign_of(order.size);
-  return sign_of(books_.size(order, &model_.closes[bar_ - 1], highest_fee(order), {0, 0}));
+  return sign_of(
+      books_.wanted_quantity(order, &model_.closes[bar_ - 1], highest_fee(order), {0, 0}));
 }
 
 /// The signed quantity that the order comes to, at the average price that it would get.
 double Matcher::size_up(const SentOrder& sent) const {
   const trading::Order& order = sent.order;
   const double fee = highest_fee(order);
-  const auto change_at = [&](double price) { return books_.size(order, &price, fee, {0, 0}); };
+  const auto change_at = [&](double price) {
+    return books_.wanted_quantity(order, &price, fee, {0, 0});
+  };
   const double side = side_of(order);
   double price = order.has_limit() ? order.limit : model_.closes[bar_ - 1];
   double quantity = std::abs(change_at(price));
@@ -286,14 +284,14 @@ double Matcher::size_up(const SentOrder& sent) const {
     if (price == before) break;
   }
   const bool trifle = order.unit == ENVRACK_UNIT_TARGET_FRACTION &&
-                      model_.band.holds(held(), side * quantity, price);
+                      model_.band.suppresses(held(), side * quantity, price);
   return trifle ? 0 : side * quantity;
 }
 
 void Matcher::take(SentOrder& sent, double side) {
-  each_offer(side, sent.order.has_limit() ? sent.order.limit : 0, [&](const Quote& offer) {
+  each_offer(side, sent.order.has_limit() ? sent.order.limit : 0, [&](const PriceLevel& offer) {
     taken(side) += fill(sent, side, offer.amount, offer.price, false);
-    return sent.left > 0 && sent.stage != Stage::finished;
+    return sent.left > 0 && sent.stage != OrderStage::finished;
   });
 }
 
@@ -301,12 +299,12 @@ void Matcher::rest(SentOrder& sent, double side) {
   // With no tick, a price between levels may not exist, and would jump the queue for nothing.
   const bool snaps = !model_.tick && sent.last_traded == 0;
   for (std::size_t depth = 0; snaps && depth < tape_.depth(); ++depth) {
-    const Quote level = tape_.level(state_.snapshot - 1, side, depth);
+    const PriceLevel level = tape_.level(state_.snapshot - 1, side, depth);
     if (level.amount == 0 || advantage(side, level.price, sent.order.limit) < 0) continue;
     sent.order.limit = level.price;
     break;
   }
-  sent.stage = Stage::resting;
+  sent.stage = OrderStage::resting;
   sent.shown = std::min(sent.slice, sent.left);
   sent.ahead = displayed(side, sent.order.limit);
 }
@@ -319,7 +317,7 @@ double Matcher::fill_resting(SentOrder& sent, double offered, bool through) {
   const bool all = through || sent.left <= sent.shown * (1 + slack);
   const double traded =
       fill(sent, side, all ? offered : std::min(offered, sent.shown), sent.order.limit, true);
-  if (sent.left == 0) sent.stage = Stage::finished;
+  if (sent.left == 0) sent.stage = OrderStage::finished;
   sent.shown -= traded;
   if (sent.shown <= slack * sent.slice) {
     sent.shown = std::min(sent.slice, sent.left);
@@ -333,8 +331,9 @@ double Matcher::fill(SentOrder& sent, double side, double quantity, double price
   const double rate = fee_rate(maker ? model_.fees.maker : model_.fees.taker);
   const auto book = [&](double part) {
     if (part <= 0) return;
-    books_.fill({0, side * part, price, 1, part * (price * rate), cause_of(sent.order), now_,
-                 sent.order.id, mid_price()});
+    books_.fill({0, side * part, price, 1, part * (price * rate),
+                 trading::fill_cause(sent.order.type, sent.order.display > 0), now_, sent.order.id,
+                 mid_price()});
     if (sent.last_traded != bar_) books_.count_filled_order();
     sent.last_traded = bar_;
   };
@@ -347,12 +346,12 @@ double Matcher::fill(SentOrder& sent, double side, double quantity, double price
   book(closing);
 
   const double wanted = quantity - closing;
-  const double opening = side * books_.allowed(sent.order, side * wanted, &price, rate);
+  const double opening = side * books_.allowed_quantity(sent.order, side * wanted, &price, rate);
   book(opening);
   const bool falls_short = wanted - opening > 1e-6 * std::max(before, sent.slice);
   sent.left = before - quantity > slack * sent.slice ? before - quantity : 0;
   const bool has_reduced_all = sent.order.reduce_only() && sent.left > 0 && held() == 0;
-  if (falls_short || has_reduced_all) lapse(sent, books_.limit_on(sent.order, side));
+  if (falls_short || has_reduced_all) lapse(sent, books_.reason_for_cut(sent.order, side));
   return closing + opening;
 }
 

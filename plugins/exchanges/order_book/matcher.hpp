@@ -2,7 +2,7 @@
 #pragma once
 
 #include <envrack/trading/bars.hpp>
-#include <envrack/trading/books.hpp>
+#include <envrack/trading/bookkeeper.hpp>
 #include <envrack/trading/terms.hpp>
 #include <envrack/trading/working.hpp>
 #include <limits>
@@ -15,11 +15,17 @@ namespace envrack::order_book {
 
 inline constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
 
-enum class Stage : std::int64_t { travelling, awaiting_stop, awaiting_book, resting, finished };
+enum class OrderStage : std::int64_t {
+  travelling,
+  awaiting_stop,
+  awaiting_book,
+  resting,
+  finished
+};
 
 /// How far an order has come. It has no padding, so equal orders have equal bytes.
-struct Progress {
-  Stage stage;
+struct OrderJourney {
+  OrderStage stage;
   std::int64_t arrives;
   std::int64_t cancel_arrives;
   std::int64_t cancel_reason;
@@ -31,7 +37,7 @@ struct Progress {
   double ahead;  // Others' size before it at its price.
 };
 
-struct SentOrder : Progress {
+struct SentOrder : OrderJourney {
   trading::TaggedOrder order;
 };
 
@@ -45,7 +51,7 @@ struct LaneState {
 static_assert(sizeof(SentOrder) == 168 && sizeof(LaneState) == 32, "snapshots hold this layout");
 
 /// How many rows are known by some time.
-struct Known {
+struct KnownRows {
   std::size_t trades;
   std::size_t snapshots;
 };
@@ -56,22 +62,22 @@ struct Overtaken {
   std::int64_t bids;
 };
 
-struct Model {
-  explicit Model(Setup& setup);
+struct OrderBookModel {
+  explicit OrderBookModel(Setup& setup);
 
-  trading::Range cash;
-  trading::Margin margin;
+  trading::UniformRange cash;
+  trading::MarginTerms margin;
   trading::Fees fees;
   trading::Grid tick;
   std::int64_t latency;
   std::int64_t max_age = 0;
-  trading::Ledger ledger;
-  trading::Band band;
+  trading::Accounting accounting;
+  trading::RebalanceBand band;
   trading::Account account;
   trading::WorkingOrders working;
   Tape tape;
   std::span<const std::int64_t> bar_ends;
-  std::span<const Known> known;  // At each bar's end.
+  std::span<const KnownRows> known;  // At each bar's end.
   std::span<const double> closes;
   std::span<const Overtaken> overtaken;  // For each snapshot.
   Input<double> price;
@@ -83,7 +89,7 @@ struct Model {
 
 class Matcher {
  public:
-  Matcher(const Model& model, const Lanes& lanes, std::size_t lane);
+  Matcher(const OrderBookModel& model, const Lanes& lanes, std::size_t lane);
 
   void play();
   /// Copies the orders to the signals that publish them.
@@ -103,7 +109,7 @@ class Matcher {
   // matcher.cpp
   void follow_tape(std::int64_t end);
   void deliver();
-  void on_trade(const Quote& trade);
+  void on_trade(const PriceLevel& trade);
   void on_snapshot();
 
   void meet_book(SentOrder& sent);
@@ -127,17 +133,17 @@ class Matcher {
   void each_resting(double side, const Visit& visit);
   double displayed(double side, double price) const;
   double& taken(double side) const { return side > 0 ? state_.bought : state_.sold; }
-  double fee_rate(const trading::Range& fee) const {
+  double fee_rate(const trading::UniformRange& fee) const {
     return fee.at(lanes_[model_.fee_draw][lane_]);
   }
   double held() const { return books_.position(0).quantity; }
   std::span<SentOrder> orders() const { return {sent_, state_.orders}; }
 
-  const Model& model_;
+  const OrderBookModel& model_;
   const Tape& tape_;
   const Lanes& lanes_;
   std::size_t lane_;
-  trading::Books books_;
+  trading::Bookkeeper books_;
   LaneState& state_;
   SentOrder* sent_;
   std::int64_t bar_ = 0;

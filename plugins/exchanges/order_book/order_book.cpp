@@ -28,7 +28,7 @@ constexpr char own_parameters[] = R"(
 constexpr auto schema = kit::joined(
     R"({"type": "object", "required": ["table"], "properties": {)", own_parameters, ",",
     trading::cash_parameter, ",", trading::margin_parameters, ",", trading::fee_parameters, ",",
-    trading::band_parameters, ",", trading::open_orders_parameter, "}}");
+    trading::rebalance_parameters, ",", trading::open_orders_parameter, "}}");
 
 std::vector<std::string> abilities(const Setup& setup, bool shorts) {
   std::vector<std::string> all{"market", "cancel", "immediate_or_cancel", "id", "reduce_only"};
@@ -46,7 +46,7 @@ std::string only_symbol(const Setup& setup) {
                        "; name one in env.symbols"));
 }
 
-std::size_t known_by(const Rows& rows, std::int64_t time) {
+std::size_t known_by(const UsedRows& rows, std::int64_t time) {
   return std::upper_bound(rows.times.begin(), rows.times.end(), time) - rows.times.begin();
 }
 
@@ -64,7 +64,7 @@ std::vector<Overtaken> find_overtaken(const Tape& tape, std::span<const std::int
     for (const double side : {1, -1}) {
       std::int64_t& first = side > 0 ? all[earlier - 1].asks : all[earlier - 1].bids;
       if (first != never) continue;
-      const Quote offer = tape.best(earlier - 1, -side);
+      const PriceLevel offer = tape.best(earlier - 1, -side);
       if (offer.amount > 0 && !trading::reaches(offer.price, price_at(index), side)) {
         first = times[index];
       }
@@ -74,8 +74,8 @@ std::vector<Overtaken> find_overtaken(const Tape& tape, std::span<const std::int
 }
 
 /// Fills at the book's prices are valued at the bars' closes, so the two must be one market.
-void check_against_bars(Setup& setup, const Model& model) {
-  const Rows& snapshots = model.tape.snapshots;
+void check_against_bars(Setup& setup, const OrderBookModel& model) {
+  const UsedRows& snapshots = model.tape.snapshots;
   const auto ends = model.bar_ends;
   const std::size_t bar =
       std::lower_bound(ends.begin(), ends.end(), snapshots.times[0]) - ends.begin();
@@ -94,7 +94,7 @@ void check_against_bars(Setup& setup, const Model& model) {
   }
 }
 
-class OrderBook {
+class OrderBookExchange {
  public:
   static constexpr About about{
       .kind = Kind::exchange,
@@ -104,7 +104,7 @@ class OrderBook {
       .schema = schema.data(),
       .state_revision = 1};
 
-  explicit OrderBook(Setup& setup) : model_(setup) {
+  explicit OrderBookExchange(Setup& setup) : model_(setup) {
     if (model_.fees.are_zero()) {
       setup.notice(
           "fees are zero, which flatters a policy that trades often; set the exchange's fee");
@@ -118,7 +118,7 @@ class OrderBook {
   void reset(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {
       Random random = lanes.random(lane);
-      trading::Books(model_.account, model_.ledger, lanes, lane)
+      trading::Bookkeeper(model_.account, model_.accounting, lanes, lane)
           .open(model_.cash.at(random.uniform()));
       lanes[model_.fee_draw][lane] = random.uniform();
     }
@@ -132,7 +132,7 @@ class OrderBook {
   void migrate(const Lanes& lanes, const OldState& old) const {
     struct Untagged {
       trading::Order order;
-      Progress progress;
+      OrderJourney progress;
     };
     const std::size_t room = model_.working.capacity();
     const Untagged* before = old.column<Untagged>("working", room);
@@ -148,19 +148,19 @@ class OrderBook {
   }
 
  private:
-  Model model_;
+  OrderBookModel model_;
 };
 
 }  // namespace
 
-Model::Model(Setup& setup)
+OrderBookModel::OrderBookModel(Setup& setup)
     : cash(setup.parameter("cash")),
       margin(setup),
       fees(setup, margin.leverage),
       tick(number_or(setup.parameter("tick"), 0)),
       latency(setup.parameter("latency").duration()),
-      ledger(margin.isolated()),
-      band(trading::band_of(setup)),
+      accounting(margin.isolated()),
+      band(trading::rebalance_band_of(setup)),
       account(setup, abilities(setup, margin.shorts), margin.leverage),
       working(trading::WorkingOrders::declare(setup, trading::max_open_orders_of(setup))),
       tape(setup, only_symbol(setup)),
@@ -171,7 +171,7 @@ Model::Model(Setup& setup)
   const Table bars = trading::execution_bars(setup);
   bar_ends = bars.known_at();
   known = precompute(setup, "known", [&] {
-    std::vector<Known> all;
+    std::vector<KnownRows> all;
     all.reserve(bar_ends.size());
     for (const std::int64_t end : bar_ends) {
       all.push_back({known_by(tape.trades, end), known_by(tape.snapshots, end)});
@@ -192,4 +192,4 @@ Model::Model(Setup& setup)
 
 }  // namespace envrack::order_book
 
-ENVRACK_PLUGIN(envrack::order_book::OrderBook)
+ENVRACK_PLUGIN(envrack::order_book::OrderBookExchange)

@@ -64,10 +64,10 @@ void Matcher::publish() const {
   std::size_t index = 0;
   for (const SentOrder& sent : orders()) {
     trading::TaggedOrder shown = sent.order;
-    if (sent.stage == Stage::awaiting_book || sent.stage == Stage::resting) {
+    if (sent.stage == OrderStage::awaiting_book || sent.stage == OrderStage::resting) {
       shown.type = shown.has_limit() ? ENVRACK_ORDER_LIMIT : ENVRACK_ORDER_MARKET;
     }
-    if (sent.stage == Stage::resting) {
+    if (sent.stage == OrderStage::resting) {
       shown.size = std::copysign(sent.left, shown.size);
       shown.unit = ENVRACK_UNIT_QUANTITY;
     }
@@ -80,20 +80,21 @@ void Matcher::publish() const {
 }
 
 void Matcher::end_cancelled(SentOrder& sent) {
-  sent.stage = Stage::finished;
+  sent.stage = OrderStage::finished;
   model_.account.reports.cancelled(lanes_, lane_, 0, static_cast<int>(sent.cancel_reason),
                                    sent.order.id);
 }
 
 void Matcher::lapse(SentOrder& sent, int reason) {
-  sent.stage = Stage::finished;
+  sent.stage = OrderStage::finished;
   model_.account.reports.fell_short(lanes_, lane_, 0, sent.last_traded != 0, reason, sent.order.id);
 }
 
 void Matcher::forget_finished() {
   const std::span<SentOrder> all = orders();
-  const auto end = std::remove_if(
-      all.begin(), all.end(), [](const SentOrder& sent) { return sent.stage == Stage::finished; });
+  const auto end = std::remove_if(all.begin(), all.end(), [](const SentOrder& sent) {
+    return sent.stage == OrderStage::finished;
+  });
   std::fill(end, all.end(), SentOrder{});
   state_.orders = end - all.begin();
 }

@@ -19,7 +19,7 @@ struct ChosenRows {
     numbers.push_back(row);
     times.push_back(table.known_at()[row]);
   }
-  Rows view() const { return {numbers, times}; }
+  UsedRows view() const { return {numbers, times}; }
 };
 
 Table timed_table(const Setup& setup, const std::string& parameter) {
@@ -73,7 +73,7 @@ void Tape::read_book(Setup& setup, const std::string& symbol) {
                                       kit::format_time(table.stamps()[row]),
                                       " do not run from the best price outward; sort them"));
       }
-      const Quote ask = read(asks_[0], row);
+      const PriceLevel ask = read(asks_[0], row);
       if (ask.amount > 0 && read(bids_[0], row).price >= ask.price) {
         ++crossed;
         continue;
@@ -94,7 +94,7 @@ bool Tape::in_order(std::size_t row) const {
   for (const double side : {1, -1}) {
     double last = 0;
     for (const Columns& level : side > 0 ? bids_ : asks_) {
-      const Quote quote = read(level, row);
+      const PriceLevel quote = read(level, row);
       if (quote.amount == 0) continue;
       if (last > 0 && side * quote.price >= side * last) return false;
       last = quote.price;

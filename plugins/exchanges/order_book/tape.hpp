@@ -11,7 +11,7 @@
 namespace envrack::order_book {
 
 /// The amount is 0 where a level or a trade is missing.
-struct Quote {
+struct PriceLevel {
   double price = 0;
   double amount = 0;
 };
@@ -31,7 +31,7 @@ const auto& precompute(Setup& setup, const char* name, const Make& make) {
 }
 
 /// The rows of a table that are used, and when each became known.
-struct Rows {
+struct UsedRows {
   std::span<const std::size_t> numbers;
   std::span<const std::int64_t> times;
 };
@@ -42,20 +42,20 @@ class Tape {
 
   std::size_t depth() const { return bids_.size(); }
   /// A level of the bids (side 1) or the asks (-1), from the best on.
-  Quote level(std::size_t snapshot, double side, std::size_t depth) const {
+  PriceLevel level(std::size_t snapshot, double side, std::size_t depth) const {
     return read((side > 0 ? bids_ : asks_)[depth], snapshots.numbers[snapshot]);
   }
   /// The first level that is not missing, if there is one.
-  Quote best(std::size_t snapshot, double side) const {
-    Quote quote;
+  PriceLevel best(std::size_t snapshot, double side) const {
+    PriceLevel quote;
     for (std::size_t at = 0; at < depth() && quote.amount == 0; ++at)
       quote = level(snapshot, side, at);
     return quote;
   }
-  Quote trade(std::size_t index) const { return read(trade_, trades.numbers[index]); }
+  PriceLevel trade(std::size_t index) const { return read(trade_, trades.numbers[index]); }
 
-  Rows snapshots;
-  Rows trades;
+  UsedRows snapshots;
+  UsedRows trades;
 
  private:
   struct Columns {
@@ -63,10 +63,11 @@ class Tape {
     const envrack_column* amount;
   };
 
-  Quote read(const Columns& columns, std::size_t row) const {
-    const Quote quote{number_at(columns.price->values, columns.price->type, row) * price_scale_,
-                      number_at(columns.amount->values, columns.amount->type, row)};
-    return quote.price > 0 && quote.amount > 0 ? quote : Quote{};
+  PriceLevel read(const Columns& columns, std::size_t row) const {
+    const PriceLevel quote{
+        number_at(columns.price->values, columns.price->type, row) * price_scale_,
+        number_at(columns.amount->values, columns.amount->type, row)};
+    return quote.price > 0 && quote.amount > 0 ? quote : PriceLevel{};
   }
   void read_book(Setup& setup, const std::string& symbol);
   void read_trades(Setup& setup, const std::string& symbol);

@@ -30,13 +30,13 @@ std::int64_t nights_by(std::int64_t time, const kit::Zone& zone, std::int64_t ro
 
 struct Funding {
   std::size_t rows = 0;  // Of its table.
-  std::vector<kit::Growing<Carry::Payment>> payments;
+  std::vector<kit::Growing<Carry::FundingRate>> payments;
   FundingNames names;
   std::string doubt;  // Of the first rate that is too large to believe.
 };
 
 void add_payments(const Value& funding, const trading::SideTable& table, const Value& column,
-                  const std::string& symbol, kit::Growing<Carry::Payment>& payments) {
+                  const std::string& symbol, kit::Growing<Carry::FundingRate>& payments) {
   const trading::SymbolRows rows = table.rows_of(symbol);
   if (rows.size() == 0 && payments.empty()) {
     funding["table"].refuse(kit::concat("it has no rate for '", symbol, "', only for ",
@@ -47,8 +47,9 @@ void add_payments(const Value& funding, const trading::SideTable& table, const V
       table.numbers(column.exists() ? column.text() : "funding_rate", "funding.column");
   for (std::size_t index = 0; index < rows.size(); ++index) {
     // Venues stamp a payment some milliseconds after the moment whose positions pay it.
-    const Carry::Payment payment{kit::floor_divide(rows.known_at[index], kit::second) * kit::second,
-                                 rows.value(rates, index)};
+    const Carry::FundingRate payment{
+        kit::floor_divide(rows.known_at[index], kit::second) * kit::second,
+        rows.value(rates, index)};
     const auto stamp = [&] { return kit::format_time(table.table().stamps()[rows.rows[index]]); };
     if (std::isnan(payment.rate)) {
       column.refuse(kit::concat("column '", rates.name, "' has missing values, first for '", symbol,
@@ -64,9 +65,9 @@ void add_payments(const Value& funding, const trading::SideTable& table, const V
 }
 
 /// Empty if there is none.
-std::string doubt_of(std::span<const Carry::Payment> payments, const std::string& symbol) {
+std::string doubt_of(std::span<const Carry::FundingRate> payments, const std::string& symbol) {
   constexpr double unheard_of = 0.05;  // Venues cap a payment at 4% or less.
-  for (const Carry::Payment& payment : payments) {
+  for (const Carry::FundingRate& payment : payments) {
     if (std::abs(payment.rate) < unheard_of) continue;
     return kit::concat("the funding rate of '", symbol, "' at ", kit::format_time(payment.time),
                        " is ", payment.rate,
@@ -132,7 +133,7 @@ void Carry::read_funding(Setup& setup, const std::vector<std::string>& symbols) 
     so_far.names.add(table.symbols(), symbols);
     so_far.payments.resize(symbols.size());
     for (std::size_t asset = 0; asset < symbols.size(); ++asset) {
-      kit::Growing<Payment>& own = so_far.payments[asset];
+      kit::Growing<FundingRate>& own = so_far.payments[asset];
       const std::size_t old = own.size();
       add_payments(funding, table, columns[asset], so_far.names.of(asset), own);
       if (so_far.doubt.empty())
@@ -150,7 +151,7 @@ void Carry::warn_of_missing_funding(Setup& setup, const Market& market) const {
   if (!funds() || market.bars.rows() == 0 || more_may_come_) return;
   std::int64_t first = std::numeric_limits<std::int64_t>::max();
   std::int64_t last = std::numeric_limits<std::int64_t>::min();
-  for (const kit::Growing<Payment>& own : payments_) {
+  for (const kit::Growing<FundingRate>& own : payments_) {
     first = std::min(first, own[0].time);
     last = std::max(last, own.back().time);
   }
@@ -163,12 +164,13 @@ void Carry::warn_of_missing_funding(Setup& setup, const Market& market) const {
   }
 }
 
-std::span<const Carry::Payment> Carry::payments(std::size_t asset, std::int64_t from,
-                                                std::int64_t to) const {
-  const kit::Growing<Payment>& all = payments_[asset];
+std::span<const Carry::FundingRate> Carry::payments(std::size_t asset, std::int64_t from,
+                                                    std::int64_t to) const {
+  const kit::Growing<FundingRate>& all = payments_[asset];
   const auto after = [&](std::int64_t time) {
-    return std::partition_point(all.begin(), all.end(),
-                                [time](const Payment& payment) { return payment.time <= time; });
+    return std::partition_point(all.begin(), all.end(), [time](const FundingRate& payment) {
+      return payment.time <= time;
+    });
   };
   return {after(from), after(std::max(from, to))};
 }

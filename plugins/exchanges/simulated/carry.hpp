@@ -16,7 +16,7 @@ class Carry {
     std::array<double, 2> nights;
   };
 
-  struct Payment {
+  struct FundingRate {
     std::int64_t time;
     double rate;
   };
@@ -26,7 +26,8 @@ class Carry {
   bool any() const { return !spans.empty() || funds(); }
   bool funds() const { return !payments_.empty(); }
   /// An asset's payments of funding after `from`, up to and at `to`.
-  std::span<const Payment> payments(std::size_t asset, std::int64_t from, std::int64_t to) const;
+  std::span<const FundingRate> payments(std::size_t asset, std::int64_t from,
+                                        std::int64_t to) const;
 
   /// Call it after all that is precomputed, which must not depend on the env's episodes.
   void warn_of_missing_funding(Setup& setup, const Market& market) const;
@@ -42,7 +43,7 @@ class Carry {
   void read_funding(Setup& setup, const std::vector<std::string>& symbols);
   void measure_spans(Setup& setup, const Market& market, const Value& rollover);
 
-  std::vector<kit::Growing<Payment>> payments_;  // By asset, and then by time.
+  std::vector<kit::Growing<FundingRate>> payments_;  // By asset, and then by time.
   bool more_may_come_ = false;
 };
 

@@ -19,15 +19,15 @@ class ImpactMeter {
   double next(const Market& market, std::size_t row, std::size_t asset);
 
  private:
-  struct Past {
+  struct PastBar {
     double square;
     double volume;  // In the shares of the first bar.
   };
 
   double coefficient_;
   std::size_t window_;
-  std::deque<Past> past_;
-  Past sum_{};
+  std::deque<PastBar> past_;
+  PastBar sum_{};
   double shares_ = 1;  // That each of the first bar's has become.
   double last_close_ = 0;
 };

@@ -5,7 +5,7 @@
 
 namespace envrack::simulated {
 
-void LateFunding::History::add(const Holding& holding) {
+void LateFunding::PositionHistory::add(const HeldSince& holding) {
   const auto used = static_cast<std::size_t>(count);
   if (used > 0 && holdings.at(used - 1).quantity == holding.quantity) return;
   if (used < most_changes) {
@@ -16,23 +16,25 @@ void LateFunding::History::add(const Holding& holding) {
   holdings.at(static_cast<std::size_t>(count) - 1) = holding;
 }
 
-std::span<const LateFunding::Holding> LateFunding::History::from(std::int64_t time) const {
+std::span<const LateFunding::HeldSince> LateFunding::PositionHistory::from(
+    std::int64_t time) const {
   const auto all =
       std::span(holdings).first(std::min(static_cast<std::size_t>(count), most_changes));
   const auto later = std::partition_point(
-      all.begin(), all.end(), [time](const Holding& holding) { return holding.since < time; });
+      all.begin(), all.end(), [time](const HeldSince& holding) { return holding.since < time; });
   return later == all.begin() ? all.first(0) : std::span(later - 1, all.end());
 }
 
-LateFunding::LateFunding(Setup& setup, const Model& model)
-    : model_(model), histories_(setup.state<History>("funding_history", model.market.width)) {}
+LateFunding::LateFunding(Setup& setup, const SimulatedModel& model)
+    : model_(model),
+      histories_(setup.state<PositionHistory>("funding_history", model.market.width)) {}
 
 void LateFunding::charge(const Lanes& lanes) const {
   const Market& market = model_.market;
   for (const std::size_t lane : lanes) {
     const std::int64_t played_until = market.closes_at(row_of(lanes, lane) - 1);
     for (std::size_t asset = 0; asset < market.width; ++asset) {
-      History& history = lanes[histories_][lane * market.width + asset];
+      PositionHistory& history = lanes[histories_][lane * market.width + asset];
       if (!model_.carry.funds()) {
         history.count = 0;  // A table that is swapped in later charges nothing from before.
       } else if (history.count == 0) {
@@ -47,10 +49,10 @@ void LateFunding::charge(const Lanes& lanes) const {
 }
 
 void LateFunding::pay(const Lanes& lanes, std::size_t lane, std::size_t asset,
-                      const History& history, const Carry::Payment& payment) const {
+                      const PositionHistory& history, const Carry::FundingRate& payment) const {
   const Market& market = model_.market;
   const trading::Account& account = model_.account;
-  const std::span<const Holding> held = history.from(payment.time);
+  const std::span<const HeldSince> held = history.from(payment.time);
   if (payment.rate == 0 || (!held.empty() && held.front().quantity == 0)) return;
   std::size_t row = row_of(lanes, lane);
   while (row > 0 && market.closes_at(row - 1) >= payment.time) --row;
@@ -70,11 +72,11 @@ void LateFunding::pay(const Lanes& lanes, std::size_t lane, std::size_t asset,
   const std::size_t place = lane * market.width + asset;
   const auto on_its_side = [&](double quantity) { return quantity * held.front().quantity > 0; };
   if (on_its_side(lanes[account.position][place]) &&
-      std::ranges::all_of(held, on_its_side, &Holding::quantity)) {
+      std::ranges::all_of(held, on_its_side, &HeldSince::quantity)) {
     lanes[account.trade_profit][place] -= amount;
   }
   if (!lanes.recording()) return;
-  trading::Occasion{lane, payment.time, lanes[account.bar][lane], account.symbols[asset]}
+  trading::EventStamp{lane, payment.time, lanes[account.bar][lane], account.symbols[asset]}
       .emit_charge(lanes, amount, "funding");
 }
 
@@ -85,7 +87,7 @@ void LateFunding::remember(const Lanes& lanes) const {
     const std::size_t row = row_of(lanes, lane);
     for (std::size_t asset = 0; asset < market.width; ++asset) {
       const std::size_t place = lane * market.width + asset;
-      History& history = lanes[histories_][place];
+      PositionHistory& history = lanes[histories_][place];
       for (const Moment until : {Moment::open, Moment::close}) {
         const auto [from, to] = market.span(row, until);
         const Output<double> funded = model_.state.funded[until == Moment::open ? 0 : 1];

@@ -265,7 +265,7 @@ void read_splits_and_dividends(Setup& setup, const Settings& settings, const Sym
 }
 
 /// The longest so far after which a symbol traded again.
-struct Halt {
+struct LongestHalt {
   std::int64_t bars = 0;
   std::size_t symbol = 0;
   std::size_t resumes = 0;
@@ -295,7 +295,8 @@ struct Halt {
 void warn_of_long_halts(Setup& setup, const Settings& settings, const Symbols& symbols,
                         const Market& market) {
   if (market.traded == nullptr || settings.instrument == Instrument::option) return;
-  const Halt& halt = precompute<Halt>(setup, "halt", [&](Halt& one) { return one.follow(market); });
+  const LongestHalt& halt =
+      precompute<LongestHalt>(setup, "halt", [&](LongestHalt& one) { return one.follow(market); });
   const std::int64_t longest = halt.bars;
   if (longest < settings.delist_after) return;
   setup.notice(concat("'", symbols[halt.symbol], "' misses ", longest, " bars and trades again at ",

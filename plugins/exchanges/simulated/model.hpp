@@ -3,20 +3,20 @@
 
 #include <envrack/trading/account.hpp>
 
+#include "packed_bars.hpp"
 #include "state.hpp"
-#include "tape.hpp"
 
 namespace envrack::simulated {
 
-struct Model {
-  explicit Model(Setup& setup);
+struct SimulatedModel {
+  explicit SimulatedModel(Setup& setup);
 
   Settings settings;
   trading::Account account;
   Market market;
   Carry carry;
-  Tape tape;
-  State state;
+  PackedBars packed;
+  VenueState state;
   Input<double> price;
   bool has_friction;  // A market order can fill away from the bar's price.
 
@@ -26,6 +26,8 @@ struct Model {
   kit::Growing<std::int64_t> day_ends;  // By row, if any order can end with its day.
   /// Against `day_ends`. A daily bar that ends at the bell still reaches midnight.
   std::int64_t least_bar_length = 0;
+  /// Only under the tests' probe, which must know which compilation of the engine played a lane.
+  Output<std::int64_t> probed_pack, probed_scope;
 };
 
 }  // namespace envrack::simulated

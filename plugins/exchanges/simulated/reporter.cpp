@@ -5,8 +5,8 @@
 namespace envrack::simulated {
 namespace {
 
-trading::Occasion occasion(const Model& model, std::size_t lane, std::size_t row, std::size_t asset,
-                           Moment moment) {
+trading::EventStamp stamp_of(const SimulatedModel& model, std::size_t lane, std::size_t row,
+                             std::size_t asset, Moment moment) {
   const bool named = asset != Reporter::no_asset;
   return {lane, model.market.time_of(row, moment),
           static_cast<std::int64_t>(moment == Moment::last_close ? row - 1 : row),
@@ -14,11 +14,6 @@ trading::Occasion occasion(const Model& model, std::size_t lane, std::size_t row
 }
 
 }  // namespace
-
-const char* cause_of(std::int64_t type, bool iceberg) {
-  constexpr std::array names{"market", "limit", "stop", "stop_limit", "market_on_close"};
-  return iceberg ? "iceberg" : names.at(static_cast<std::size_t>(type));
-}
 
 std::size_t Reporter::row_of(std::size_t lane) const {
   return static_cast<std::size_t>((*lanes_)[model_.account.bar][lane]);
@@ -40,11 +35,12 @@ void Reporter::cancelled(std::size_t lane, std::size_t asset, int reason,
 void Reporter::split(std::size_t lane, std::size_t asset, double ratio) const {
   (*lanes_)[model_.state.split_ratio][lane * model_.market.width + asset] = ratio;
   if (!recording_) return;
-  occasion(model_, lane, row_of(lane), asset, Moment::open).emit_split(*lanes_, ratio);
+  stamp_of(model_, lane, row_of(lane), asset, Moment::open).emit_split(*lanes_, ratio);
 }
 
-void Reporter::fill(std::size_t lane, std::size_t asset, Moment moment, const Fill& fill) const {
-  const trading::Occasion when = occasion(model_, lane, row_of(lane), asset, moment);
+void Reporter::fill(std::size_t lane, std::size_t asset, Moment moment,
+                    const BookedFill& fill) const {
+  const trading::EventStamp when = stamp_of(model_, lane, row_of(lane), asset, moment);
   when.emit_fill(*lanes_, fill.quantity, fill.price, fill.point, fill.fee, fill.cause, fill.order,
                  fill.mid);
   if (fill.forgiven != 0) charge(lane, asset, moment, -fill.forgiven, "insurance");
@@ -52,13 +48,13 @@ void Reporter::fill(std::size_t lane, std::size_t asset, Moment moment, const Fi
 
 void Reporter::charge(std::size_t lane, std::size_t asset, Moment due, double amount,
                       const char* cause) const {
-  occasion(model_, lane, row_of(lane), asset, due).emit_charge(*lanes_, amount, cause);
+  stamp_of(model_, lane, row_of(lane), asset, due).emit_charge(*lanes_, amount, cause);
 }
 
 void Reporter::funding(std::size_t lane, std::size_t asset, Moment until, double value) const {
-  trading::Occasion when = occasion(model_, lane, row_of(lane), asset, until);
+  trading::EventStamp when = stamp_of(model_, lane, row_of(lane), asset, until);
   const auto [from, to] = model_.market.span(row_of(lane), until);
-  for (const Carry::Payment& payment : model_.carry.payments(asset, from, to)) {
+  for (const Carry::FundingRate& payment : model_.carry.payments(asset, from, to)) {
     when.time = payment.time;
     if (payment.rate != 0) when.emit_charge(*lanes_, value * payment.rate, "funding");
   }

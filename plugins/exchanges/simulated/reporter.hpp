@@ -5,14 +5,11 @@
 
 namespace envrack::simulated {
 
-/// The cause in the event of an order's fill.
-const char* cause_of(std::int64_t type, bool iceberg);
-
 class Reporter {
  public:
   static constexpr std::size_t no_asset = SIZE_MAX;
 
-  struct Fill {
+  struct BookedFill {
     double quantity, price, point, fee;
     double forgiven;  // The loss beyond the margin.
     double mid;
@@ -20,7 +17,7 @@ class Reporter {
     std::int64_t order;
   };
 
-  explicit Reporter(const Model& model) : model_(model) {}
+  explicit Reporter(const SimulatedModel& model) : model_(model) {}
   void attach(const Lanes& lanes) {
     lanes_ = &lanes;
     recording_ = lanes.recording();
@@ -33,7 +30,7 @@ class Reporter {
 
   // Call these only while recording.
   void cancelled(std::size_t lane, std::size_t asset, int reason, std::int64_t order) const;
-  void fill(std::size_t lane, std::size_t asset, Moment moment, const Fill& fill) const;
+  void fill(std::size_t lane, std::size_t asset, Moment moment, const BookedFill& fill) const;
   void charge(std::size_t lane, std::size_t asset, Moment due, double amount,
               const char* cause) const;
   /// Each payment on a position of this value in the span that ends at `until`.
@@ -42,7 +39,7 @@ class Reporter {
  private:
   std::size_t row_of(std::size_t lane) const;
 
-  const Model& model_;
+  const SimulatedModel& model_;
   const Lanes* lanes_ = nullptr;
   bool recording_ = false;
 };

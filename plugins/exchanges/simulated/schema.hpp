@@ -46,7 +46,7 @@ inline constexpr auto schema = kit::joined(R"({"type": "object",
     "lot": {)" BY_SYMBOL
     R"(, "description": "The step of quantities, or an object with one a symbol. Default: 0.01 for forex, 1 for futures and options, else none."},
 
-    )", trading::band_parameters, R"(,
+    )", trading::rebalance_parameters, R"(,
     "unaffordable": {"enum": ["reject", "trim"], "x-harmless": true,
       "description": "What becomes of an order that the account cannot pay for. Default: reject for one asset, trim for several."},
     )", trading::open_orders_parameter, R"(,

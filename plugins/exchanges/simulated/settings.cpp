@@ -54,9 +54,9 @@ void read_margin(const Setup& setup, std::size_t assets, Settings& settings) {
     margin.refuse("only a single crypto asset can have isolated margin; use \"account\"");
   }
   settings.credits_shorts = !settings.isolated && !margined;
-  settings.ledger = settings.isolated ? settings.margin.isolated()
-                    : margined        ? trading::Ledger::margined()
-                                      : trading::Ledger::paid_in_full();
+  settings.accounting = settings.isolated ? settings.margin.isolated()
+                        : margined        ? trading::Accounting::margined()
+                                          : trading::Accounting::paid_in_full();
   if (margined && setup.parameter("borrow_rate").number() > 0) {
     throw Refusal("borrow_rate",
                   "forex and futures borrow no money; remove it. For forex, set "
@@ -73,9 +73,9 @@ void read_fills(const Setup& setup, Settings& settings) {
   settings.pessimistic_gaps = setup.parameter("gap_fills").text() == "pessimistic";
   settings.costs = {settings.fees.taker, settings.fees.maker};
   for (std::size_t cost = index_of(Cost::fee_per_unit); cost < cost_names.size(); ++cost) {
-    settings.costs[cost] = trading::Range(setup.parameter(cost_names[cost]));
+    settings.costs[cost] = trading::UniformRange(setup.parameter(cost_names[cost]));
   }
-  settings.costs_vary = std::ranges::any_of(settings.costs, &trading::Range::varies);
+  settings.costs_vary = std::ranges::any_of(settings.costs, &trading::UniformRange::varies);
   settings.volume_share = kit::number_or(setup.parameter("max_volume_share"), 0);
   settings.has_impact = setup.parameter("impact").exists();
   const double slippage =
@@ -100,7 +100,7 @@ Settings::Settings(const Setup& setup, std::size_t assets)
       margin(setup, is_margined(instrument)),
       initial_rate(1 / margin.leverage),
       fees(setup, margin.leverage),
-      band(trading::band_of(setup)),
+      band(trading::rebalance_band_of(setup)),
       max_open_orders(trading::max_open_orders_of(setup)) {
   read_margin(setup, assets, *this);
   read_fills(setup, *this);

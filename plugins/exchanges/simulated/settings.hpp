@@ -32,26 +32,26 @@ struct Settings {
     return cost <= Cost::fee_per_unit ? 0 : index_of(cost) - index_of(Cost::fee_per_unit);
   }
 
-  const trading::Range& cost(Cost which) const { return costs[index_of(which)]; }
+  const trading::UniformRange& cost(Cost which) const { return costs[index_of(which)]; }
   bool free_of_costs() const;
 
   Instrument instrument;
-  trading::Range cash;
-  trading::Margin margin;
+  trading::UniformRange cash;
+  trading::MarginTerms margin;
   bool isolated = true;
   bool credits_shorts = false;  // A short sale's proceeds are in cash.
   double initial_rate;          // The share of a position's value that opening it needs.
-  trading::Ledger ledger = trading::Ledger::paid_in_full();
+  trading::Accounting accounting = trading::Accounting::paid_in_full();
 
   bool fills_at_close = false;
   bool pessimistic_gaps = false;
   trading::Fees fees;
-  std::array<trading::Range, cost_names.size()> costs;
+  std::array<trading::UniformRange, cost_names.size()> costs;
   bool costs_vary = false;
   double volume_share = 0;  // 0: no cap.
   bool has_impact = false;
 
-  trading::Band band;
+  trading::RebalanceBand band;
   bool trims = false;
   std::size_t max_open_orders;
   std::int64_t day_starts = 0;

@@ -9,17 +9,17 @@
 #include <envrack/trading/sessions.hpp>
 #include <numeric>
 
+#include "any_engine.hpp"
 #include "day_ends.hpp"
 #include "late_funding.hpp"
 #include "notices.hpp"
-#include "player.hpp"
 #include "schema.hpp"
 
 namespace envrack::simulated {
 namespace {
 
 /// A day ends at the bell, where the bars' source states one and they can tell it from midnight.
-void find_day_ends(Setup& setup, Model& model) {
+void find_day_ends(Setup& setup, SimulatedModel& model) {
   const Market& market = model.market;
   const auto session = trading::find_session(setup);
   const bool shows_bell = market.period < kit::day || (trading::session_of_bins(setup) &&
@@ -42,7 +42,7 @@ std::vector<std::string> abilities(const Settings& settings) {
 }
 
 /// Tells the gates and the action what can keep a market order from filling whole.
-void publish_fill_limits(Setup& setup, const Model& model) {
+void publish_fill_limits(Setup& setup, const SimulatedModel& model) {
   const double share = model.settings.volume_share;
   const auto has_own_margin = [](const Asset& asset) { return asset.initial_margin > 0; };
   if (!model.settings.trims && share == 0 &&
@@ -61,8 +61,8 @@ void publish_fill_limits(Setup& setup, const Model& model) {
 }
 
 /// By these, a paper account's file is told from another account's.
-void publish_identity(Setup& setup, const Model& model) {
-  const trading::Range& cash = model.settings.cash;
+void publish_identity(Setup& setup, const SimulatedModel& model) {
+  const trading::UniformRange& cash = model.settings.cash;
   setup.publish_constant(
       ENVRACK_PERSIST_SAME_PREFIX "cash",
       cash.varies() ? kit::concat(cash.low, " to ", cash.high) : kit::concat(cash.low));
@@ -75,28 +75,28 @@ void publish_identity(Setup& setup, const Model& model) {
 }
 
 /// A worker's engines, for each kind of pack. Those of the usual scope are made at once.
-class Players {
+class Engines {
  public:
-  Players(const Model& model, Scope usual) : model_(&model) {
+  Engines(const SimulatedModel& model, EngineScope usual) : model_(&model) {
     of<kit::OneLane>(usual);
     of<kit::Avx2Pack>(usual);
     of<kit::Avx512Pack>(usual);
   }
 
   template <class Pack>
-  Player& of(Scope scope) {
-    constexpr std::array makers{make_one_lane_player, make_avx2_player, make_avx512_player};
+  AnyEngine& of(EngineScope scope) {
+    constexpr std::array makers{make_one_lane_engine, make_avx2_engine, make_avx512_engine};
     constexpr std::size_t kind = std::is_same_v<Pack, kit::OneLane>    ? 0
                                  : std::is_same_v<Pack, kit::Avx2Pack> ? 1
                                                                        : 2;
-    std::unique_ptr<Player>& player = all_[kind][index_of(scope)];
-    if (player == nullptr) player = makers[kind](*model_, scope);
-    return *player;
+    std::unique_ptr<AnyEngine>& engine = all_[kind][index_of(scope)];
+    if (engine == nullptr) engine = makers[kind](*model_, scope);
+    return *engine;
   }
 
  private:
-  const Model* model_;
-  std::array<std::array<std::unique_ptr<Player>, 3>, 3> all_;
+  const SimulatedModel* model_;
+  std::array<std::array<std::unique_ptr<AnyEngine>, 3>, 3> all_;
 };
 
 class Simulated {
@@ -130,12 +130,16 @@ class Simulated {
                                orders.ids || orders.flags;
     if (!model_.orders_have_terms && !model_.account.point_value) {
       const bool single = model_.market.width == 1 && orders.capacity() == 1;
-      scope_ = single ? Scope::one_asset : Scope::portfolio;
+      scope_ = single ? EngineScope::one_asset : EngineScope::portfolio;
     }
     if (orders.types || orders.lifetimes) find_day_ends(setup, model_);
+    if (const Value probe = setup.constant("detail.engine_probe"); probe.exists()) {
+      model_.probed_pack = setup.edit<std::int64_t>(kit::concat(probe.text(), "_pack"));
+      model_.probed_scope = setup.edit<std::int64_t>(kit::concat(probe.text(), "_scope"));
+    }
   }
 
-  Players open_scratch() const { return {model_, scope_}; }
+  Engines open_scratch() const { return {model_, scope_}; }
 
   void reset(const Lanes& lanes) const {
     const Market& market = model_.market;
@@ -157,15 +161,15 @@ class Simulated {
   void step(const Lanes& lanes) const {
     const std::size_t rows = model_.market.bars.rows();
     bool within = false;
-    std::int64_t business = 0;
+    std::int64_t contents = 0;
     lanes.vectorised([&] {
       within = kit::rows_within(lanes[model_.account.bar] + lanes.first(), lanes.size(), 1, rows);
-      const std::int64_t* first = lanes[model_.state.business] + lanes.first();
-      business = std::accumulate(first, first + lanes.size(), std::int64_t{0}, std::bit_or());
+      const std::int64_t* first = lanes[model_.state.contents] + lanes.first();
+      contents = std::accumulate(first, first + lanes.size(), std::int64_t{0}, std::bit_or());
     });
     // A migration, or an action that has since been rebuilt, may have left such things behind.
-    const bool inherits = (business & (State::brackets | State::order_terms)) != 0;
-    const Scope scope = inherits ? Scope::general : scope_;
+    const bool inherits = (contents & (VenueState::brackets | VenueState::order_terms)) != 0;
+    const EngineScope scope = inherits ? EngineScope::general : scope_;
     if (!within) {
       for (const std::size_t lane : lanes)
         trading::bar_row(lanes, model_.account.bar, lane, rows, 1);
@@ -176,7 +180,7 @@ class Simulated {
     }
     if (late_funding_) late_funding_->charge(lanes);
     kit::split_into_packs(lanes, [&]<class Pack>(Pack, std::size_t first, std::size_t end) {
-      lanes.scratch<Players>().of<Pack>(scope).play(lanes, first, end);
+      lanes.scratch<Engines>().of<Pack>(scope).play(lanes, first, end);
     });
     if (late_funding_) late_funding_->remember(lanes);
   }
@@ -200,21 +204,21 @@ class Simulated {
     }
   }
 
-  Model model_;
+  SimulatedModel model_;
   std::optional<LateFunding> late_funding_;
-  Scope scope_ = Scope::general;
+  EngineScope scope_ = EngineScope::general;
 };
 
 }  // namespace
 
-Model::Model(Setup& setup)
+SimulatedModel::SimulatedModel(Setup& setup)
     : settings(setup, trading::symbols_of(setup).size()),
       account(
           setup, abilities(settings), settings.margin.leverage,
           settings.instrument != Instrument::crypto && settings.instrument != Instrument::stock),
       market(setup, settings, account.symbols),
       carry(setup, market, account.symbols),
-      tape(setup, settings, market, carry),
+      packed(setup, settings, market, carry),
       state(setup, settings, market),
       price(setup.input<double>("price", market.width)),
       has_friction(settings.cost(Cost::spread).high > 0 || settings.cost(Cost::slippage).high > 0 ||

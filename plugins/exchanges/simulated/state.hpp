@@ -9,13 +9,13 @@
 namespace envrack::simulated {
 
 /// What the contract does not publish of a working order.
-struct Remainder {
+struct OrderExtras {
   enum Mark : std::int64_t {
     lifetime = 3,  // These bits hold its ENVRACK_LIFETIME_*.
     triggered = 4,
     resting = 8,
     started = 16,
-    elaborate = 32  // It has flags, a display or a bracket.
+    has_more = 32  // It has flags, a display or a bracket.
   };
 
   double display;
@@ -24,25 +24,25 @@ struct Remainder {
   std::int64_t day_end;
   std::int64_t marks;
 };
-static_assert(sizeof(Remainder) == 40, "snapshots hold this unpadded layout");
+static_assert(sizeof(OrderExtras) == 40, "snapshots hold this unpadded layout");
 
 /// Unlike a table's own flag, it stays the same when the last row has come.
 inline bool is_live(const Setup& setup) { return setup.constant(ENVRACK_TRADING_LIVE).exists(); }
 
-struct State {
+struct VenueState {
   /// What an account has that most do not, so that a step need not look.
-  enum Business : std::int64_t { orders = 1, brackets = 2, idle_symbols = 4, order_terms = 8 };
+  enum Contents : std::int64_t { orders = 1, brackets = 2, idle_symbols = 4, order_terms = 8 };
 
-  State(Setup& setup, const Settings& settings, const Market& market);
+  VenueState(Setup& setup, const Settings& settings, const Market& market);
 
   /// Takes up revision 0.
   void migrate(const Lanes& lanes, const OldState& old, std::size_t assets) const;
 
-  Output<std::int64_t> business;
+  Output<std::int64_t> contents;
   Output<double> draws;  // Settings::draws numbers from 0 to 1.
   trading::WorkingOrders working;
-  Output<Remainder> remainders;
-  // One value an asset. engine/desk.hpp explains them.
+  Output<OrderExtras> order_extras;
+  // One value an asset. engine/pack_state.hpp explains them.
   Output<double> stop_loss, take_profit, room;
   Output<std::int64_t> stopping, idle_bars;
 

@@ -39,7 +39,7 @@ struct Alpaca : Exchange {
   static constexpr auto schema = exchange_schema(R"(
     "symbol": {"type": "string", "minLength": 1,
       "description": "A stock such as AAPL, or a dollar pair such as BTC/USD."},)",
-                                                 margin_parameters);
+                                                 margin_account_parameters);
   static constexpr About about{
       .kind = Kind::exchange,
       .name = "alpaca",

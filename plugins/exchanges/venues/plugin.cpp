@@ -3,5 +3,5 @@
 #include "ccxt/components.hpp"
 
 ENVRACK_PLUGIN(envrack::live::Binance, envrack::live::BinanceBars, envrack::live::Alpaca,
-               envrack::live::AlpacaBars, envrack::live::ccxt::Bars,
+               envrack::live::AlpacaBars, envrack::live::ccxt::CcxtBars,
                envrack::live::ccxt::Perpetuals)

@@ -21,14 +21,14 @@ constexpr const char* schema = R"json({"required": ["expression"], "properties":
       "maxItems": 1000, "items": {"type": ["string", "number"], "minLength": 1, "maxLength": 4000}},
     "description": "The action, in terms of signals, such as hint[0] > 0 ? 2 : 0. A list has one for each element, and an object one for each named part."}}})json";
 
-class Formula {
+class FormulaPolicy {
  public:
   static constexpr About about{.kind = Kind::policy,
                                .name = "formula",
                                .summary = "The action as an expression over any signals.",
                                .schema = schema};
 
-  explicit Formula(Setup& setup) {
+  explicit FormulaPolicy(Setup& setup) {
     const Value given = setup.parameter("expression");
     const std::vector<std::string> names = kit::action_names(setup);
     if (names.empty()) return;  // The host says what is missing.
@@ -50,12 +50,12 @@ class Formula {
 
   kit::Formula::Scratch open_scratch() const {
     kit::Formula::Scratch scratch;
-    for (const Rule& rule : rules_) scratch = rule.formula.grown(std::move(scratch));
+    for (const PartFormula& rule : rules_) scratch = rule.formula.grown(std::move(scratch));
     return scratch;
   }
 
   void act(const Lanes& lanes) const {
-    for (const Rule& rule : rules_) {
+    for (const PartFormula& rule : rules_) {
       const auto take = [&](std::size_t first, std::size_t element,
                             std::span<const double> values) {
         const auto bad = std::ranges::find_if(values, [](double x) { return !std::isfinite(x); });
@@ -72,7 +72,7 @@ class Formula {
   }
 
  private:
-  struct Rule {
+  struct PartFormula {
     kit::ActionPart part;
     kit::Formula formula;
     std::size_t from;    // The first element that it writes.
@@ -120,10 +120,10 @@ class Formula {
     }
   }
 
-  std::vector<Rule> rules_;
+  std::vector<PartFormula> rules_;
 };
 
 }  // namespace
 }  // namespace envrack::policies
 
-ENVRACK_PLUGIN(envrack::policies::Formula)
+ENVRACK_PLUGIN(envrack::policies::FormulaPolicy)

@@ -13,36 +13,36 @@ namespace {
 
 using Choice = trading::ActionMeaning::Choice;
 
-bool is_target(const Choice& choice) { return choice.unit >= ENVRACK_UNIT_TARGET_FRACTION; }
+bool is_target(const Choice& choice) { return trading::unit_is_target(choice.unit); }
 bool is_hold(const Choice& choice) { return !is_target(choice) && choice.size == 0; }
 bool is_trade(const Choice& choice) { return !is_target(choice) && choice.size != 0; }
 
 /// Each choice names a position, so each side has one choice that suits it best.
 class TargetSteering : public Steering {
  public:
-  explicit TargetSteering(const Brief& brief)
-      : holdings_(brief.holdings), action_(brief.setup.edit<std::int64_t>("action")) {
-    const std::vector<Choice>& choices = brief.meaning.choices;
+  explicit TargetSteering(const SteeringContext& context)
+      : holdings_(context.holdings), action_(context.setup.edit<std::int64_t>("action")) {
+    const std::vector<Choice>& choices = context.meaning.choices;
     const double share = holdings_.total_share();
     const Choice* up = nearest(choices, share, [](double size) { return size > 0; });
     const Choice* down = nearest(choices, -share, [](double size) { return size < 0; });
     const Choice* flat = nearest(choices, 0, [](double size) { return size == 0; });
     const auto hold = std::ranges::find_if(choices, is_hold);
-    brief.require_entries(up != nullptr);
+    context.require_entries(up != nullptr);
     // A position that is worth just the equity stays so, whatever the price does.
     const bool drifts = up != nullptr && up->unit != ENVRACK_UNIT_TARGET_QUANTITY &&
                         (up->unit != ENVRACK_UNIT_TARGET_FRACTION ||
                          std::abs(up->size * holdings_.leverage() - 1) > 1e-9);
-    if (brief.needs.holding && brief.meaning.rebalances && hold == choices.end() && drifts) {
+    if (context.needs.holding && context.meaning.rebalances && hold == choices.end() && drifts) {
       throw Refusal(
           "it holds its positions, but the action trades back to its target in every step; turn "
           "off the action's `rebalance`, or choose another action");
     }
-    if (!brief.goes_short(down != nullptr)) down = nullptr;
-    if (flat == nullptr) flat = hold != choices.end() ? &*hold : least(brief, down != nullptr);
+    if (!context.goes_short(down != nullptr)) down = nullptr;
+    if (flat == nullptr) flat = hold != choices.end() ? &*hold : least(context, down != nullptr);
     if (flat == nullptr) throw Refusal("the action offers no position that this policy can take");
-    if (brief.needs.exits && (!is_target(*flat) || flat->size != 0)) {
-      brief.setup.notice(
+    if (context.needs.exits && (!is_target(*flat) || flat->size != 0)) {
+      context.setup.notice(
           is_hold(*flat)
               ? "the action cannot close a position, so the policy holds where it would be flat"
               : "the action offers no flat position, so the policy takes the smallest where it "
@@ -50,21 +50,21 @@ class TargetSteering : public Steering {
     }
     if (up != nullptr && up->unit == ENVRACK_UNIT_TARGET_FRACTION &&
         std::abs(up->size - share) > 1e-9) {
-      brief.setup.notice(kit::concat("its exposure is ", up->size * holdings_.leverage(),
-                                     ", the nearest that the action offers"));
+      context.setup.notice(kit::concat("its exposure is ", up->size * holdings_.leverage(),
+                                       ", the nearest that the action offers"));
     }
     by_side_ = {(down != nullptr ? down : flat)->choice, flat->choice,
                 (up != nullptr ? up : flat)->choice};
     if (hold != choices.end()) hold_ = hold->choice;
   }
 
-  void steer(const Lanes& lanes, Wish* wishes) const override {
+  void steer(const Lanes& lanes, Stance* stances) const override {
     std::int64_t* action = lanes[action_];
     for (const std::size_t lane : lanes) {
-      Wish& wish = *wishes++;
+      Stance& stance = *stances++;
       action[lane] =
-          wish <= Wish::long_ ? choice_for(static_cast<int>(wish)) : keeping(lanes, lane);
-      wish = wish == Wish::long_ ? Wish::asked : wish;
+          stance <= Stance::long_ ? choice_for(static_cast<int>(stance)) : keeping(lanes, lane);
+      stance = stance == Stance::long_ ? Stance::asked : stance;
     }
   }
 
@@ -83,8 +83,8 @@ class TargetSteering : public Steering {
     return best;
   }
 
-  static const Choice* least(const Brief& brief, bool shorts) {
-    return nearest(brief.meaning.choices, 0, [=](double size) { return shorts || size > 0; });
+  static const Choice* least(const SteeringContext& context, bool shorts) {
+    return nearest(context.meaning.choices, 0, [=](double size) { return shorts || size > 0; });
   }
 
   std::int64_t choice_for(int side) const { return by_side_[static_cast<unsigned>(side + 1)]; }
@@ -94,7 +94,7 @@ class TargetSteering : public Steering {
     return hold_.value_or(choice_for((held > 0 ? 1 : 0) - (held < 0 ? 1 : 0)));
   }
 
-  Holdings holdings_;
+  AccountShares holdings_;
   Output<std::int64_t> action_;
   std::array<std::int64_t, 3> by_side_{};  // Short, flat and long.
   std::optional<std::int64_t> hold_;
@@ -103,32 +103,32 @@ class TargetSteering : public Steering {
 /// Some choices add to the position, so the best one depends on what is held.
 class TradeSteering : public Steering {
  public:
-  explicit TradeSteering(const Brief& brief)
-      : holdings_(brief.holdings),
-        choices_(brief.meaning.choices),
-        repeat_(static_cast<double>(brief.meaning.repeat)),
-        action_(brief.setup.edit<std::int64_t>("action")),
-        open_orders_(brief.setup.input<std::int64_t>("open_orders")) {
+  explicit TradeSteering(const SteeringContext& context)
+      : holdings_(context.holdings),
+        choices_(context.meaning.choices),
+        repeat_(static_cast<double>(context.meaning.repeat)),
+        action_(context.setup.edit<std::int64_t>("action")),
+        open_orders_(context.setup.input<std::int64_t>("open_orders")) {
     const auto hold = std::ranges::find_if(choices_, is_hold);
     if (hold == choices_.end()) {
       throw Refusal("the action offers no way to hold; choose another action");
     }
     hold_ = hold->choice;
-    brief.require_entries(
+    context.require_entries(
         std::ranges::any_of(choices_, [](const Choice& c) { return c.size > 0; }));
-    venue_shorts_ = trading::venue_supports(brief.setup, "short");
-    shorts_ = brief.goes_short(
+    venue_shorts_ = trading::venue_supports(context.setup, "short");
+    shorts_ = context.goes_short(
         venue_shorts_ && std::ranges::any_of(choices_, [](const Choice& c) { return c.size < 0; }));
   }
 
-  void steer(const Lanes& lanes, Wish* wishes) const override {
+  void steer(const Lanes& lanes, Stance* stances) const override {
     for (const std::size_t lane : lanes) {
-      Wish& wish = *wishes++;
-      const bool waits = wish > Wish::long_ || lanes[open_orders_][lane] > 0;
-      const double side = wish == Wish::short_ && !shorts_ ? 0 : static_cast<double>(wish);
+      Stance& stance = *stances++;
+      const bool waits = stance > Stance::long_ || lanes[open_orders_][lane] > 0;
+      const double side = stance == Stance::short_ && !shorts_ ? 0 : static_cast<double>(stance);
       const std::int64_t choice = waits ? hold_ : best(lanes, lane, side * holdings_.total_share());
       lanes[action_][lane] = choice;
-      if (!waits && wish == Wish::long_ && choice == hold_) wish = Wish::asked;
+      if (!waits && stance == Stance::long_ && choice == hold_) stance = Stance::asked;
     }
   }
 
@@ -154,7 +154,7 @@ class TradeSteering : public Steering {
     return chosen;
   }
 
-  Holdings holdings_;
+  AccountShares holdings_;
   std::vector<Choice> choices_;
   double repeat_;
   Output<std::int64_t> action_;
@@ -166,14 +166,14 @@ class TradeSteering : public Steering {
 
 }  // namespace
 
-std::unique_ptr<const Steering> steer_by_choices(const Brief& brief) {
-  if (brief.holdings.assets() > 1) {
+std::unique_ptr<const Steering> steer_by_choices(const SteeringContext& context) {
+  if (context.holdings.assets() > 1) {
     throw Refusal("the action trades one symbol of several; choose the action `weights`");
   }
-  if (std::ranges::any_of(brief.meaning.choices, is_trade)) {
-    return std::make_unique<TradeSteering>(brief);
+  if (std::ranges::any_of(context.meaning.choices, is_trade)) {
+    return std::make_unique<TradeSteering>(context);
   }
-  return std::make_unique<TargetSteering>(brief);
+  return std::make_unique<TargetSteering>(context);
 }
 
 }  // namespace envrack::policies

@@ -14,7 +14,7 @@ namespace envrack::policies {
 namespace {
 
 /// A part of the action, and the value that it has unless an order needs another.
-struct Part {
+struct RestingPart {
   kit::ActionPart writer;
   double at_rest;
 };
@@ -34,17 +34,17 @@ double required_category(const Setup& setup, const char* part, const char* categ
 
 class OrderSteering : public Steering {
  public:
-  explicit OrderSteering(const Brief& brief)
-      : holdings_(brief.holdings),
-        side_(brief.setup, "side"),
-        size_(brief.setup, "size"),
-        buy_(required_category(brief.setup, "side", "buy")),
-        sell_(required_category(brief.setup, "side", "sell")),
-        unit_(brief.meaning.unit),
-        repeat_(static_cast<double>(brief.meaning.repeat)),
-        venue_shorts_(trading::venue_supports(brief.setup, "short")),
-        shorts_(brief.goes_short(venue_shorts_)) {
-    Setup& setup = brief.setup;
+  explicit OrderSteering(const SteeringContext& context)
+      : holdings_(context.holdings),
+        side_(context.setup, "side"),
+        size_(context.setup, "size"),
+        buy_(required_category(context.setup, "side", "buy")),
+        sell_(required_category(context.setup, "side", "sell")),
+        unit_(context.meaning.unit),
+        repeat_(static_cast<double>(context.meaning.repeat)),
+        venue_shorts_(trading::venue_supports(context.setup, "short")),
+        shorts_(context.goes_short(venue_shorts_)) {
+    Setup& setup = context.setup;
     read_parts(setup);
     for (const std::string& symbol : trading::symbols_of(setup)) {
       lots_.push_back(kit::number_or(setup.constant(ENVRACK_TRADING_LOT_PREFIX + symbol), 0));
@@ -55,7 +55,7 @@ class OrderSteering : public Steering {
     position_value_ = setup.input<double>("position_value");
   }
 
-  void steer(const Lanes& lanes, Wish* wishes) const override {
+  void steer(const Lanes& lanes, Stance* stances) const override {
     const std::size_t assets = holdings_.assets();
     for (const std::size_t lane : lanes) {
       for (const auto& [writer, at_rest] : parts_) {
@@ -66,9 +66,9 @@ class OrderSteering : public Steering {
       const auto first = static_cast<std::size_t>(lanes.step()[lane]);
       for (std::size_t turn = 0; turn < assets; ++turn) {
         const std::size_t asset = (first + turn) % assets;
-        if (order(lanes, lane, asset, wishes[asset], share)) break;
+        if (order(lanes, lane, asset, stances[asset], share)) break;
       }
-      wishes += assets;
+      stances += assets;
     }
   }
 
@@ -93,22 +93,24 @@ class OrderSteering : public Steering {
   }
 
   /// Returns whether it has written an order.
-  bool order(const Lanes& lanes, std::size_t lane, std::size_t asset, Wish& wish,
+  bool order(const Lanes& lanes, std::size_t lane, std::size_t asset, Stance& stance,
              double share) const {
-    if (wish > Wish::long_ || !holdings_.trades(lanes, lane, asset)) return false;
+    if (stance > Stance::long_ || !holdings_.trades(lanes, lane, asset)) return false;
     if (lanes[working_][by_symbol_ ? lane * holdings_.assets() + asset : lane] > 0) return false;
     const double one = holdings_.share_of_one(lanes, lane, asset, unit_);
     if (!(one > 0)) return false;
     const double held = holdings_.share(lanes, lane, asset);
-    const double wanted = wish == Wish::short_ && !shorts_ ? 0 : static_cast<double>(wish) * share;
+    const double wanted =
+        stance == Stance::short_ && !shorts_ ? 0 : static_cast<double>(stance) * share;
     const double change = affordable(lanes, lane, held, wanted - held);
     // Such an order is cut to the position, so it can ask for more and leave no dust.
     const bool closes = wanted == 0 && held != 0 && (reduce_only_ || !venue_shorts_);
     const double lot =
         lots_[asset] * holdings_.share_of_one(lanes, lane, asset, ENVRACK_UNIT_QUANTITY);
-    const bool trades = closes || std::abs(change) >= std::max(trading::Band().share * share, lot);
+    const bool trades =
+        closes || std::abs(change) >= std::max(trading::RebalanceBand().share * share, lot);
     const double size = closes ? 2 * std::abs(held) / one : std::abs(change) / one / repeat_;
-    if (wish == Wish::long_ && (!trades || size <= size_.signal().high)) wish = Wish::asked;
+    if (stance == Stance::long_ && (!trades || size <= size_.signal().high)) stance = Stance::asked;
     if (!trades) return false;
     side_.write(lanes, lane, 0, change > 0 ? buy_ : sell_);
     size_.write(lanes, lane, 0, std::min(size, size_.signal().high));
@@ -127,14 +129,14 @@ class OrderSteering : public Steering {
     return std::clamp(added, -room, room) - removed;
   }
 
-  Holdings holdings_;
+  AccountShares holdings_;
   kit::ActionPart side_, size_;
   double buy_, sell_;
   std::int64_t unit_;
   double repeat_;
   bool venue_shorts_;
   bool shorts_;
-  std::vector<Part> parts_;
+  std::vector<RestingPart> parts_;
   std::optional<kit::ActionPart> symbol_, reduce_only_;
   double yes_ = 0;
   std::vector<double> lots_;
@@ -145,8 +147,8 @@ class OrderSteering : public Steering {
 
 }  // namespace
 
-std::unique_ptr<const Steering> steer_by_orders(const Brief& brief) {
-  return std::make_unique<OrderSteering>(brief);
+std::unique_ptr<const Steering> steer_by_orders(const SteeringContext& context) {
+  return std::make_unique<OrderSteering>(context);
 }
 
 }  // namespace envrack::policies

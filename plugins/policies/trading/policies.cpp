@@ -29,32 +29,33 @@ class Holder {
       : every_(every),
         holdings_(setup, every == 0 ? Sharing::all_symbols : Sharing::present_symbols),
         steering_(Steering::of(setup, holdings_, {.entries = true, .holding = every != 1})),
-        wishes_(setup.state<Wish>("wishes", holdings_.assets())) {}
+        stances_(setup.state<Stance>("wishes", holdings_.assets())) {}
 
   void act(const Lanes& lanes) const {
     const std::size_t assets = holdings_.assets();
     for (const std::size_t lane : lanes) {
-      Wish* wishes = lanes[wishes_] + lane * assets;
-      // Only a reset leaves a wish flat.
-      const bool is_due = wishes[0] == Wish::flat || every_ == 1 ||
+      Stance* stances = lanes[stances_] + lane * assets;
+      // Only a reset leaves a stance flat.
+      const bool is_due = stances[0] == Stance::flat || every_ == 1 ||
                           (every_ > 0 && lanes.step()[lane] % every_ == 0);
       for (std::size_t asset = 0; asset < assets; ++asset) {
-        Wish& wish = wishes[asset];
+        Stance& stance = stances[asset];
         if (is_due) {
-          wish = every_ == 0 || holdings_.trades(lanes, lane, asset) ? Wish::long_ : Wish::keep;
-        } else if (wish == Wish::asked) {
-          wish = holdings_.units(lanes, lane, asset) > 0 ? Wish::keep : Wish::long_;
+          stance =
+              every_ == 0 || holdings_.trades(lanes, lane, asset) ? Stance::long_ : Stance::keep;
+        } else if (stance == Stance::asked) {
+          stance = holdings_.units(lanes, lane, asset) > 0 ? Stance::keep : Stance::long_;
         }
       }
     }
-    steering_->steer(lanes, lanes[wishes_] + lanes.first() * assets);
+    steering_->steer(lanes, lanes[stances_] + lanes.first() * assets);
   }
 
  private:
   std::int64_t every_;
-  Holdings holdings_;
+  AccountShares holdings_;
   std::unique_ptr<const Steering> steering_;
-  Output<Wish> wishes_;
+  Output<Stance> stances_;
 };
 
 struct BuyAndHold : Holder {
@@ -82,29 +83,29 @@ struct EqualWeight : Holder {
 /// Takes in each symbol the side that a rule gives for its newest bar.
 class Follower {
  public:
-  Follower(Setup& setup, const Rule& rule)
+  Follower(Setup& setup, const SideRule& rule)
       : holdings_(setup, Sharing::present_symbols),
         steering_(Steering::of(setup, holdings_, {.shorts = true, .exits = true})),
         sides_(sides_of(setup, rule)),
         rows_(trading::execution_bars(setup).rows()),
         bar_(setup.input<std::int64_t>("bar")) {}
 
-  static std::vector<Wish> open_scratch() { return {}; }
+  static std::vector<Stance> open_scratch() { return {}; }
 
   void act(const Lanes& lanes) const {
     const std::size_t assets = holdings_.assets();
-    auto& wishes = lanes.scratch<std::vector<Wish>>();
-    wishes.resize(std::max(wishes.size(), lanes.size() * assets));
-    Wish* next = wishes.data();
+    auto& stances = lanes.scratch<std::vector<Stance>>();
+    stances.resize(std::max(stances.size(), lanes.size() * assets));
+    Stance* next = stances.data();
     for (const std::size_t lane : lanes) {
-      const Wish* row = sides_ + trading::bar_row(lanes, bar_, lane, rows_) * assets;
+      const Stance* row = sides_ + trading::bar_row(lanes, bar_, lane, rows_) * assets;
       if (assets == 1) {
         *next++ = *row;
       } else {
         next = std::copy_n(row, assets, next);
       }
     }
-    steering_->steer(lanes, wishes.data());
+    steering_->steer(lanes, stances.data());
   }
 
  protected:
@@ -113,14 +114,14 @@ class Follower {
   }
 
   /// Long above `margin`, and short below its negative.
-  static Wish side_of(double lead, double margin) {
-    return lead > margin ? Wish::long_ : lead < -margin ? Wish::short_ : Wish::flat;
+  static Stance side_of(double lead, double margin) {
+    return lead > margin ? Stance::long_ : lead < -margin ? Stance::short_ : Stance::flat;
   }
 
  private:
-  Holdings holdings_;
+  AccountShares holdings_;
   std::unique_ptr<const Steering> steering_;
-  const Wish* sides_;
+  const Stance* sides_;
   std::size_t rows_;
   Input<std::int64_t> bar_;
 };
@@ -138,9 +139,9 @@ struct Momentum : Follower {
   explicit Momentum(Setup& setup)
       : Follower(setup, rule(length_of(setup), setup.parameter("threshold").number())) {}
 
-  static Rule rule(std::size_t length, double threshold) {
+  static SideRule rule(std::size_t length, double threshold) {
     return {length + 1, [=](const kit::Series& closes) {
-              std::vector<Wish> sides(closes.size());
+              std::vector<Stance> sides(closes.size());
               for (std::size_t row = length; row < closes.size(); ++row) {
                 const double then = closes[row - length];
                 sides[row] = side_of(closes[row] - then, threshold * std::abs(then));
@@ -164,7 +165,7 @@ struct MeanReversion : Follower {
   explicit MeanReversion(Setup& setup)
       : Follower(setup, rule(length_of(setup), setup.parameter("threshold").number())) {}
 
-  static Rule rule(std::size_t length, double threshold) {
+  static SideRule rule(std::size_t length, double threshold) {
     // No close lies further from a mean that it is part of.
     const double furthest = std::sqrt(static_cast<double>(length - 1));
     if (threshold >= furthest) {
@@ -174,7 +175,7 @@ struct MeanReversion : Follower {
     }
     return {length, [=](const kit::Series& closes) {
               const std::vector<kit::Moments> moments = kit::rolling_moments(closes, length);
-              std::vector<Wish> sides(closes.size());
+              std::vector<Stance> sides(closes.size());
               for (std::size_t row = 0; row < closes.size(); ++row) {
                 sides[row] =
                     side_of(moments[row].mean - closes[row], threshold * moments[row].deviation());

@@ -13,23 +13,23 @@ namespace {
 
 using Actions = std::vector<trading::CorporateAction>;
 
-struct Track {
+struct RecentCloses {
   kit::Series recent;  // The closes that later rows will need.
   double factor = 1;   // Takes the jumps of splits and dividends out of them.
 };
 
 /// As far as they have been computed.
-struct Sides {
+struct SidesSoFar {
   std::size_t rows = 0;
   Actions actions;
-  std::vector<Track> tracks;
-  kit::Growing<Wish> wishes;
+  std::vector<RecentCloses> tracks;
+  kit::Growing<Stance> stances;
   std::size_t first_warm = SIZE_MAX;
 };
 
 /// `added` holds the rows from `so_far.rows` on.
-void extend_symbol(Sides& so_far, const Table& bars, std::size_t asset, const Rule& rule,
-                   Wish* added) {
+void extend_symbol(SidesSoFar& so_far, const Table& bars, std::size_t asset, const SideRule& rule,
+                   Stance* added) {
   const std::size_t assets = so_far.tracks.size();
   const auto close = bars.values("close");
   const auto traded =
@@ -50,12 +50,12 @@ void extend_symbol(Sides& so_far, const Table& bars, std::size_t asset, const Ru
     }
     if (trades(row)) closes.push_back(close[row * assets + asset] * factor);
   }
-  const std::vector<Wish> sides = rule.sides(closes);
+  const std::vector<Stance> sides = rule.sides(closes);
   for (std::size_t row = so_far.rows; row < bars.rows(); ++row) {
-    Wish& wish = added[(row - so_far.rows) * assets + asset];
-    wish = trades(row) ? Wish::flat : Wish::keep;
+    Stance& stance = added[(row - so_far.rows) * assets + asset];
+    stance = trades(row) ? Stance::flat : Stance::keep;
     if (!trades(row) || ++next < rule.bars) continue;
-    wish = sides[next - 1];
+    stance = sides[next - 1];
     so_far.first_warm = std::min(so_far.first_warm, row);
   }
   closes = kit::Series(
@@ -64,7 +64,7 @@ void extend_symbol(Sides& so_far, const Table& bars, std::size_t asset, const Ru
 
 }  // namespace
 
-const Wish* sides_of(Setup& setup, const Rule& rule) {
+const Stance* sides_of(Setup& setup, const SideRule& rule) {
   const std::vector<std::string> ignored{"exposure", "short"};
   const Table bars = trading::execution_bars(setup);
   const std::vector<std::string> symbols = trading::symbols_of(setup);
@@ -83,11 +83,11 @@ const Wish* sides_of(Setup& setup, const Rule& rule) {
         so_far.update(setup, bars, symbols, zone);
         return true;
       });
-  const auto& sides = kit::precompute<Sides>(setup, "sides", ignored, [&](Sides& so_far) {
+  const auto& sides = kit::precompute<SidesSoFar>(setup, "sides", ignored, [&](SidesSoFar& so_far) {
     if (listed.before(so_far.rows) != so_far.actions) return false;
     so_far.actions = listed.before(bars.rows());
     so_far.tracks.resize(symbols.size());
-    so_far.wishes.append((bars.rows() - so_far.rows) * symbols.size(), [&](Wish* added) {
+    so_far.stances.append((bars.rows() - so_far.rows) * symbols.size(), [&](Stance* added) {
       for (std::size_t asset = 0; asset < symbols.size(); ++asset) {
         extend_symbol(so_far, bars, asset, rule, added);
       }
@@ -96,7 +96,7 @@ const Wish* sides_of(Setup& setup, const Rule& rule) {
     return true;
   });
   setup.warm_at(sides.first_warm < bars.rows() ? bars.known_at()[sides.first_warm] : INT64_MAX);
-  return sides.wishes.data();
+  return sides.stances.data();
 }
 
 }  // namespace envrack::policies

@@ -5,7 +5,7 @@
 
 namespace envrack::policies {
 
-Holdings::Holdings(Setup& setup, Sharing sharing)
+AccountShares::AccountShares(Setup& setup, Sharing sharing)
     : sharing_(sharing),
       assets_(trading::symbols_of(setup).size()),
       leverage_(kit::number_or(setup.constant(ENVRACK_TRADING_LEVERAGE), 1)),
@@ -23,15 +23,15 @@ Holdings::Holdings(Setup& setup, Sharing sharing)
   }
 }
 
-double Holdings::share_of_one(const Lanes& lanes, std::size_t lane, std::size_t asset,
-                              std::int64_t unit) const {
-  if (unit == ENVRACK_UNIT_FRACTION || unit == ENVRACK_UNIT_TARGET_FRACTION) return 1;
-  const bool counts = unit == ENVRACK_UNIT_QUANTITY || unit == ENVRACK_UNIT_TARGET_QUANTITY;
+double AccountShares::share_of_one(const Lanes& lanes, std::size_t lane, std::size_t asset,
+                                   std::int64_t unit) const {
+  if (trading::unit_is_fraction(unit)) return 1;
+  const bool counts = trading::unit_is_quantity(unit);
   const double all = power(lanes, lane);
   return all > 0 ? (counts ? unit_value(lanes, lane, asset) : 1) / all : 0;
 }
 
-double Holdings::equal_share(const Lanes& lanes, std::size_t lane) const {
+double AccountShares::equal_share(const Lanes& lanes, std::size_t lane) const {
   std::size_t count = assets_;
   const bool may_lack_some = traded_ && sharing_ == Sharing::present_symbols;
   for (std::size_t asset = 0; may_lack_some && asset < assets_; ++asset) {
@@ -40,19 +40,20 @@ double Holdings::equal_share(const Lanes& lanes, std::size_t lane) const {
   return total_share_ / static_cast<double>(std::max<std::size_t>(count, 1));
 }
 
-void Brief::require_entries(bool offered) const {
+void SteeringContext::require_entries(bool offered) const {
   if (offered || !needs.entries) return;
   throw Refusal("the action offers no long position; give it one, or choose another policy");
 }
 
-bool Brief::goes_short(bool offered) const {
+bool SteeringContext::goes_short(bool offered) const {
   if (!needs.shorts) return false;
   const bool wanted = kit::boolean_or(setup.parameter("short"), offered);
   if (offered || !wanted) return wanted;
   throw Refusal("short", "the action offers no short position; remove this, or allow shorts");
 }
 
-std::unique_ptr<const Steering> Steering::of(Setup& setup, const Holdings& holdings, Needs needs) {
+std::unique_ptr<const Steering> Steering::of(Setup& setup, const AccountShares& holdings,
+                                             Needs needs) {
   using Form = trading::ActionMeaning::Form;
   const auto meaning = trading::action_meaning(setup);
   if (!meaning) {
@@ -66,9 +67,9 @@ std::unique_ptr<const Steering> Steering::of(Setup& setup, const Holdings& holdi
         "action without those, such as `levels`, or the policy `equal_weight`, which enters again "
         "after an exit");
   }
-  const Brief brief{setup, *meaning, holdings, needs};
-  if (meaning->form == Form::choices) return steer_by_choices(brief);
-  return meaning->form == Form::weights ? steer_by_weights(brief) : steer_by_orders(brief);
+  const SteeringContext context{setup, *meaning, holdings, needs};
+  if (meaning->form == Form::choices) return steer_by_choices(context);
+  return meaning->form == Form::weights ? steer_by_weights(context) : steer_by_orders(context);
 }
 
 }  // namespace envrack::policies

@@ -9,7 +9,8 @@
 
 namespace envrack::policies {
 
-enum class Wish : std::int8_t {
+/// What a policy wants in one symbol.
+enum class Stance : std::int8_t {
   short_ = -1,
   flat = 0,
   long_ = 1,
@@ -29,9 +30,9 @@ struct Needs {
 enum class Sharing : std::uint8_t { present_symbols, all_symbols };
 
 /// The account, in shares of buying power.
-class Holdings {
+class AccountShares {
  public:
-  Holdings(Setup& setup, Sharing sharing);
+  AccountShares(Setup& setup, Sharing sharing);
 
   std::size_t assets() const { return assets_; }
   double leverage() const { return leverage_; }
@@ -73,19 +74,20 @@ class Holdings {
 class Steering {
  public:
   /// Refuses an action that cannot say what the policy means.
-  static std::unique_ptr<const Steering> of(Setup& setup, const Holdings& holdings, Needs needs);
+  static std::unique_ptr<const Steering> of(Setup& setup, const AccountShares& holdings,
+                                            Needs needs);
   virtual ~Steering() = default;
 
-  /// `wishes` has one for each symbol of each lane, from the call's first lane on. A long or a
+  /// `stances` has one for each symbol of each lane, from the call's first lane on. A long or a
   /// short position is an equal share.
-  virtual void steer(const Lanes& lanes, Wish* wishes) const = 0;
+  virtual void steer(const Lanes& lanes, Stance* stances) const = 0;
 };
 
 /// What each form of action is made from.
-struct Brief {
+struct SteeringContext {
   Setup& setup;
   const trading::ActionMeaning& meaning;
-  const Holdings& holdings;
+  const AccountShares& holdings;
   Needs needs;
 
   /// Each is given what the action offers, and refuses it if that is too little.
@@ -94,8 +96,8 @@ struct Brief {
   bool goes_short(bool offered) const;
 };
 
-std::unique_ptr<const Steering> steer_by_choices(const Brief& brief);
-std::unique_ptr<const Steering> steer_by_weights(const Brief& brief);
-std::unique_ptr<const Steering> steer_by_orders(const Brief& brief);
+std::unique_ptr<const Steering> steer_by_choices(const SteeringContext& context);
+std::unique_ptr<const Steering> steer_by_weights(const SteeringContext& context);
+std::unique_ptr<const Steering> steer_by_orders(const SteeringContext& context);
 
 }  // namespace envrack::policies

@@ -45,7 +45,7 @@ std::size_t size_of(envrack_type type) {
 }
 
 /// An input of the network. One with no bytes stands for a mask that allows every choice.
-struct Column {
+struct NetworkInput {
   envrack_handle handle = ENVRACK_NO_HANDLE;
   std::size_t bytes = 0;
 
@@ -99,7 +99,8 @@ class Trained {
       const std::string& text = answer[at + 1];
       if (answer[at] == "notice") setup.notice(text);
       if (answer[at] == "action") actions_.emplace_back(setup, text);
-      if (answer[at] == "input") inputs_.push_back(text.empty() ? Column() : column(setup, text));
+      if (answer[at] == "input")
+        inputs_.push_back(text.empty() ? NetworkInput() : column(setup, text));
     }
     if (memory_.bytes > 0) inputs_.push_back(memory_);
     // A network that cannot be opened is refused before any lane moves.
@@ -125,7 +126,7 @@ class Trained {
   }
 
  private:
-  static Column column(const Setup& setup, const std::string& name) {
+  static NetworkInput column(const Setup& setup, const std::string& name) {
     const envrack_host& host = setup.host();
     const envrack_signal* signal = setup.find_signal(name);
     if (signal == nullptr) throw Refusal("inputs", "a trained policy's inputs cannot be rewired");
@@ -150,7 +151,7 @@ class Trained {
                            .keywords = kit::concat(R"({"lanes":)", lanes.size(), "}"),
                            .parts = {key_},
                            .cancelled = [&] { return lanes.cancelled(); }};
-    for (const Column& input : inputs_) call.parts.push_back(input.of(lanes));
+    for (const NetworkInput& input : inputs_) call.parts.push_back(input.of(lanes));
     Parts answer = python_->call(call);
     // After a fork or an interrupted call the helper is a new one, and the folder may have changed.
     while (answer.empty()) {
@@ -164,8 +165,8 @@ class Trained {
 
   std::shared_ptr<Python> python_;
   std::string record_path_, record_, network_, key_;
-  Column memory_;
-  std::vector<Column> inputs_;
+  NetworkInput memory_;
+  std::vector<NetworkInput> inputs_;
   std::vector<kit::ActionPart> actions_;
 };
 

@@ -58,7 +58,7 @@ Table find_table(const Setup& setup) {
 }
 
 /// One member's values, oldest first.
-struct Track {
+struct MemberLevels {
   kit::Growing<std::int64_t> known_at;
   kit::Growing<double> levels;
   double shares = 1;
@@ -70,10 +70,10 @@ struct Track {
 };
 
 /// The benchmark as far as it has been computed.
-struct Computed {
+struct BenchmarkSoFar {
   std::size_t rows = 0;  // Of its table, which had these actions.
   std::vector<trading::CorporateAction> actions;
-  std::vector<Track> tracks;
+  std::vector<MemberLevels> tracks;
   Benchmark benchmark;
   std::string first_jump;
 };
@@ -109,10 +109,10 @@ class BenchmarkReader {
   }
 
   Benchmark read() {
-    const auto& all =
-        precompute<Computed>(setup_, "levels", [&](Computed& so_far) { return extend(so_far); });
+    const auto& all = precompute<BenchmarkSoFar>(
+        setup_, "levels", [&](BenchmarkSoFar& so_far) { return extend(so_far); });
     std::int64_t first = std::numeric_limits<std::int64_t>::max();
-    for (const Track& track : all.tracks) {
+    for (const MemberLevels& track : all.tracks) {
       first = std::min(first, track.first.value_or(first));
       if (!buys_the_market()) check_span(track);
       if (2 * track.just_missed > std::min(track.known, bars_.rows()) &&
@@ -131,7 +131,7 @@ class BenchmarkReader {
 
  private:
   /// False if a row or an action has come that an earlier bar would have used.
-  bool extend(Computed& all) const {
+  bool extend(BenchmarkSoFar& all) const {
     const std::size_t old_bars = all.benchmark.bars;
     const bool late = old_bars > 0 && all.rows < table_.rows() &&
                       kit::saturating_add(table_.known_at()[all.rows], side_.delay()) <=
@@ -146,7 +146,7 @@ class BenchmarkReader {
       for (std::size_t member = 0; member < symbols_.size(); ++member) {
         if (setup_.cancelled()) throw Cancelled();
         take_in(member, added.rows_of(symbols_[member]), all);
-        Track& track = all.tracks[member];
+        MemberLevels& track = all.tracks[member];
         lay_out(track, ends, levels + member);
         if (table_.open() || bars_.open()) continue;
         track.known_at = {};
@@ -159,7 +159,7 @@ class BenchmarkReader {
     return true;
   }
 
-  void lay_out(Track& track, std::span<const std::int64_t> ends, double* levels) const {
+  void lay_out(MemberLevels& track, std::span<const std::int64_t> ends, double* levels) const {
     std::size_t& known = track.known;
     for (std::size_t bar = 0; bar < ends.size(); ++bar) {
       const std::int64_t end = ends[bar];
@@ -246,14 +246,14 @@ class BenchmarkReader {
   }
 
   /// `own` are the member's new rows, numbered from the first new row of the table.
-  void take_in(std::size_t member, trading::SymbolRows own, Computed& all) const {
+  void take_in(std::size_t member, trading::SymbolRows own, BenchmarkSoFar& all) const {
     for (std::size_t& row : own.rows) row += all.rows;
     auto action = std::ranges::partition_point(all.actions, [&](const auto& one) {
       return std::pair(one.asset, one.row) < std::pair(member, all.rows);
     });
     const envrack_column* rolls = table_.find_column("roll_from");
     if (&column_ != table_.find_column("close")) rolls = nullptr;
-    Track& track = all.tracks[member];
+    MemberLevels& track = all.tracks[member];
     double before = track.levels.empty() ? 0 : track.levels.back();
     std::vector<std::int64_t> known_at;
     std::vector<double> levels;
@@ -304,7 +304,7 @@ class BenchmarkReader {
   }
 
   /// A day or two may be missing at the end as anywhere else. More is worth a word.
-  void check_span(const Track& track) const {
+  void check_span(const MemberLevels& track) const {
     const std::string where = concat("the benchmark in table '", table_.name(), "' ");
     if (table_.open() || bars_.rows() == 0) return;
     if (!track.last) throw Refusal("column", where + "has no value in any row");

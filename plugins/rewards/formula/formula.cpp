@@ -9,7 +9,7 @@
 namespace envrack::rewards {
 namespace {
 
-class Formula {
+class FormulaReward {
  public:
   static constexpr About about{.kind = Kind::reward,
                                .name = "formula",
@@ -19,7 +19,7 @@ class Formula {
     "expression": {"type": "string", "minLength": 1, "maxLength": 4000,
       "description": "The reward, in terms of signals, such as log(equity/prev_equity) - 0.1*abs(position)."}}})json"};
 
-  explicit Formula(Setup& setup)
+  explicit FormulaReward(Setup& setup)
       : formula_(setup, setup.parameter("expression").text(), "expression", /*lenient=*/true),
         reward_(setup.reward()) {}
 
@@ -59,4 +59,4 @@ class Formula {
 }  // namespace
 }  // namespace envrack::rewards
 
-ENVRACK_PLUGIN(envrack::rewards::Formula)
+ENVRACK_PLUGIN(envrack::rewards::FormulaReward)

@@ -4,7 +4,7 @@
 
 namespace {
 
-class RelativeAlpha {
+class RelativeAlphaReward {
  public:
   static constexpr envrack::About about{
       .kind = envrack::Kind::reward,
@@ -16,7 +16,7 @@ class RelativeAlpha {
   "clip": {"type": "number", "exclusiveMinimum": 0, "default": 1.5,
     "description": "The reward is held between -clip and clip."}}})"};
 
-  explicit RelativeAlpha(envrack::Setup& setup)
+  explicit RelativeAlphaReward(envrack::Setup& setup)
       : scale_(setup.parameter("scale").number()),
         clip_(setup.parameter("clip").number()),
         alpha_(setup.input<double>("alpha")),
@@ -45,4 +45,4 @@ class RelativeAlpha {
 
 }  // namespace
 
-ENVRACK_PLUGIN(RelativeAlpha)
+ENVRACK_PLUGIN(RelativeAlphaReward)

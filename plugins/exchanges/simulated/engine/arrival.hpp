@@ -8,7 +8,7 @@
 namespace envrack::simulated {
 
 /// One symbol's working orders, as trading::take_in wants them.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 class Engine<Pack, scope>::Queue {
  public:
   Queue(Engine& engine, Symbol& symbol, const Order& arrival)
@@ -40,7 +40,7 @@ class Engine<Pack, scope>::Queue {
     const std::size_t most = engine_.settings_.max_open_orders;
     if (symbol_.orders.size() < most) return Mask{};
     Whole count(0);
-    for (const Order* order : symbol_.orders) count = count + count_if(order->live);
+    for (const Order* order : symbol_.orders) count = count + one_if(order->live);
     return count >= Whole(static_cast<std::int64_t>(most));
   }
 
@@ -73,7 +73,7 @@ class Engine<Pack, scope>::Queue {
   const Order& arrival_;
 };
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::receive() {
   const trading::Orders& orders = model_.orders;
   const Whole count = Pack::load(column(orders.counts));
@@ -133,7 +133,7 @@ void Engine<Pack, scope>::receive() {
   }
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::refuse_invalid(const Order& order, const Mask& invalid) {
   for_each_set(invalid, [&](std::size_t lane) {
     const auto asset = static_cast<std::size_t>(Pack::get(order.asset, lane));
@@ -146,7 +146,7 @@ void Engine<Pack, scope>::refuse_invalid(const Order& order, const Mask& invalid
 }
 
 /// An arrival that is `shared` has orders for other symbols in other lanes.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::place(Symbol& symbol, Order& order, const Mask& placed, bool shared) {
   has_orders_ = true;
   if (any(placed && order.ends_with_day())) {
@@ -178,8 +178,8 @@ void Engine<Pack, scope>::place(Symbol& symbol, Order& order, const Mask& placed
   });
 }
 
-template <class Pack, Scope scope>
-Slot<Pack, scope>& Engine<Pack, scope>::new_slot(Symbol& symbol) {
+template <class Pack, EngineScope scope>
+OrderSlot<Pack, scope>& Engine<Pack, scope>::new_slot(Symbol& symbol) {
   if (slots_used_ == slots_.size()) slots_.push_back(std::make_unique<Order>());
   Order& slot = *slots_[slots_used_++];
   symbol.orders.push_back(&slot);

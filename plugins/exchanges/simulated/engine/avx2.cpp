@@ -1,9 +1,9 @@
-#include "whole.hpp"
+#include "make_engine.hpp"
 
 namespace envrack::simulated {
 
-std::unique_ptr<Player> make_avx2_player(const Model& model, Scope scope) {
-  return make_player<kit::Avx2Pack>(model, scope);
+std::unique_ptr<AnyEngine> make_avx2_engine(const SimulatedModel& model, EngineScope scope) {
+  return make_engine<kit::Avx2Pack>(model, scope);
 }
 
 }  // namespace envrack::simulated

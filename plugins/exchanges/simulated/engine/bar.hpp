@@ -5,10 +5,10 @@
 
 namespace envrack::simulated {
 
-template <class Pack, Scope scope>
-Engine<Pack, scope>::Engine(const Model& model)
+template <class Pack, EngineScope scope>
+Engine<Pack, scope>::Engine(const SimulatedModel& model)
     : model_(model), settings_(model.settings), market_(model.market), reporter_(model) {
-  if constexpr (scope != Scope::one_asset) {
+  if constexpr (scope != EngineScope::one_asset) {
     symbols_.resize(assets());
     arrivals_.resize(model.orders.capacity());
   }
@@ -22,12 +22,16 @@ Engine<Pack, scope>::Engine(const Model& model)
   while (slots_.size() < usual_slots) slots_.push_back(std::make_unique<Order>());
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::play(const Lanes& lanes, std::size_t first, std::size_t end) {
   lanes_ = &lanes;
   columns_ = lanes.raw().columns;
   reporter_.attach(lanes);
   list_streams();
+  if (model_.probed_pack) {
+    std::fill_n(lanes[model_.probed_pack] + first, end - first, Pack::width);
+    std::fill_n(lanes[model_.probed_scope] + first, end - first, index_of(scope));
+  }
   Pack::run([this, first, end] {
     for (first_ = first; first_ < end; first_ += Pack::width) {
       rows_ = column(model_.account.bar);
@@ -42,7 +46,7 @@ void Engine<Pack, scope>::play(const Lanes& lanes, std::size_t first, std::size_
   });
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::play_bar() {
   moment_ = Moment::last_close;
   if ((general && has_timed_orders_) || settings_.fills_at_close) add_up();
@@ -60,22 +64,22 @@ void Engine<Pack, scope>::play_bar() {
   close_bar();
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::add_up() {
   if (settings_.isolated) return;
   Pack::run([this] {
-    Totals<Real> totals;
+    MarginTotals<Real> totals;
     for (Symbol& symbol : symbols()) {
       symbol.share = share_of(symbol, mark(symbol));
       totals.worth = totals.worth + symbol.share.worth;
       totals.initial = totals.initial + symbol.share.initial;
       totals.maintenance = totals.maintenance + symbol.share.maintenance;
     }
-    purse_.totals = totals;
+    money_.totals = totals;
   });
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::open_bar() {
   moment_ = Moment::open;
   if (eventful_) {
@@ -90,7 +94,7 @@ void Engine<Pack, scope>::open_bar() {
     }
     if (eventful_ && settings_.isolated && !market_.dividends.empty()) {
       const Real held = symbol.held.quantity;
-      const Real charges = purse_.balance.charges;
+      const Real charges = money_.balance.charges;
       Pack::run([&] { exit_at_open(symbol); });
       reclaim_dividend(symbol, held, charges);
     } else {
@@ -100,13 +104,13 @@ void Engine<Pack, scope>::open_bar() {
   sweep(false);
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::close_bar() {
   moment_ = Moment::close;
   if (model_.carry.any()) charge_carry(Moment::close);
   if (settings_.isolated) {  // Charges may have used up the margin.
     Symbol& symbol = symbols()[0];
-    const Mask overdrawn = purse_.balance.cash < 0.0 && symbol.held.quantity != 0.0;
+    const Mask overdrawn = money_.balance.cash < 0.0 && symbol.held.quantity != 0.0;
     if (any(overdrawn)) {
       const Mask spent =
           reaches(mark(symbol), liquidation_price(symbol), -sign_of(symbol.held.quantity));

@@ -7,7 +7,7 @@ namespace envrack::simulated {
 
 /// `quantity` is signed as the trade is, and `fee` is for each unit. A fill has an order or a
 /// cause.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 template <typename Engine<Pack, scope>::Change change>
 void Engine<Pack, scope>::book(Symbol& symbol, const Mask& on, const Real& quantity,
                                const Real& price, const Real& mid, const Real& fee,
@@ -18,10 +18,10 @@ void Engine<Pack, scope>::book(Symbol& symbol, const Mask& on, const Real& quant
   const Real point_value = point(symbol, at);
   Real forgiven = 0.0;
   if constexpr (change == Change::enlarges) {
-    settings_.ledger.enlarge(purse_.balance, symbol.held, traded, at, point_value, paid);
+    settings_.accounting.enlarge(money_.balance, symbol.held, traded, at, point_value, paid);
   } else {
-    forgiven = settings_.ledger.reduce(purse_.balance, symbol.held, -traded, at, point_value, paid,
-                                       change == Change::rolls);
+    forgiven = settings_.accounting.reduce(money_.balance, symbol.held, -traded, at, point_value,
+                                           paid, change == Change::rolls);
   }
   if (const trading::Grid& lot = symbol.terms->lot; lot) {
     const Real tidy = lot.tidy(symbol.held.quantity, abs(symbol.held.quantity) + 2.0 * abs(traded));
@@ -41,8 +41,8 @@ void Engine<Pack, scope>::book(Symbol& symbol, const Mask& on, const Real& quant
     }
   }
   if (!settings_.isolated) {
-    const Totals<Real> share = share_of(symbol, mark(symbol));
-    Totals<Real>& totals = purse_.totals;
+    const MarginTotals<Real> share = share_of(symbol, mark(symbol));
+    MarginTotals<Real>& totals = money_.totals;
     totals.worth = totals.worth + (share.worth - symbol.share.worth);
     totals.initial = totals.initial + (share.initial - symbol.share.initial);
     totals.maintenance = totals.maintenance + (share.maintenance - symbol.share.maintenance);
@@ -55,19 +55,19 @@ void Engine<Pack, scope>::book(Symbol& symbol, const Mask& on, const Real& quant
     reporter_.fill(
         first_ + lane, symbol.asset, moment_,
         {of(values[0]), of(values[1]), of(values[2]), of(values[3]), of(values[4]), of(values[5]),
-         order != nullptr ? cause_of(of(order->type), of(order->display) > 0) : cause,
+         order != nullptr ? trading::fill_cause(of(order->type), of(order->display) > 0) : cause,
          order != nullptr ? of(order->number) : 0});
   });
 }
 
 /// To a position, or with no symbol to the account. With no cause, the caller reports it.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::charge(Symbol* symbol, const Real& amount, const char* cause,
                                  Moment due) {
   if (symbol != nullptr) {
-    Ledger::charge(purse_.balance, symbol->held, amount);
+    Accounting::charge(money_.balance, symbol->held, amount);
   } else {
-    Ledger::charge(purse_.balance, amount);
+    Accounting::charge(money_.balance, amount);
   }
   if (!recording() || cause == nullptr) return;
   const Real amounts = amount;
@@ -78,7 +78,7 @@ void Engine<Pack, scope>::charge(Symbol* symbol, const Real& amount, const char*
 }
 
 /// For the gap before the open, or for the bar up to its close, at the newest closes.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::charge_carry(Moment until) {
   Pack::run([this, until] {
     const Carry& carry = model_.carry;
@@ -104,13 +104,13 @@ void Engine<Pack, scope>::charge_carry(Moment until) {
   });
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::charge_interest(Moment until, const Real& years) {
   const Carry& carry = model_.carry;
   const auto value_of = [&](const Symbol& symbol) {
     return symbol.held.quantity * mark(symbol) * point(symbol, mark(symbol));
   };
-  const Real cash = purse_.balance.cash;
+  const Real cash = money_.balance.cash;
   if (!settings_.isolated && carry.borrow_rate > 0) {
     charge(nullptr, greater(-cash, 0.0) * carry.borrow_rate * years, "interest", until);
   }

@@ -8,38 +8,38 @@
 #include <memory>
 #include <span>
 
-#include "../player.hpp"
+#include "../any_engine.hpp"
 #include "../reporter.hpp"
-#include "desk.hpp"
+#include "pack_state.hpp"
 
 namespace envrack::simulated {
 
-using kit::abs, kit::all, kit::any, kit::choose, kit::count_if, kit::for_each_set, kit::greater;
+using kit::abs, kit::all, kit::any, kit::choose, kit::one_if, kit::for_each_set, kit::greater;
 using kit::bits_of, kit::lesser, kit::sign_of, kit::sqrt;
-using trading::Ledger, trading::reaches;
+using trading::Accounting, trading::reaches;
 
 inline constexpr double endless = std::numeric_limits<double>::infinity();
 
 /// As much of a quantity as there is room for. It leaves no dust for the next bar.
 template <class Real>
 Real fit(const Real& quantity, const Real& room) {
-  return choose(quantity <= room * (1 + trading::rounding), quantity, room);
+  return choose(quantity <= room * (1 + trading::rounding_error), quantity, room);
 }
 
-template <class Pack, Scope scope>
-class Engine final : public Player {
+template <class Pack, EngineScope scope>
+class Engine final : public AnyEngine {
  public:
-  explicit Engine(const Model& model);
+  explicit Engine(const SimulatedModel& model);
   void play(const Lanes& lanes, std::size_t first, std::size_t end) override;
 
  private:
-  static constexpr bool general = scope == Scope::general;
+  static constexpr bool general = scope == EngineScope::general;
   static constexpr std::size_t usual_slots = 8;
   using Real = typename Pack::Real;
   using Whole = typename Pack::Whole;
   using Mask = typename Pack::Mask;
-  using Order = Slot<Pack, scope>;
-  using Symbol = Desk<Pack, scope>;
+  using Order = OrderSlot<Pack, scope>;
+  using Symbol = SymbolState<Pack, scope>;
   using Sizer = trading::SizerOf<Real>;
 
   /// The terms on which something may trade now.
@@ -54,7 +54,7 @@ class Engine final : public Player {
   };
 
   /// What one lane's fills cost in this episode.
-  struct Costs {
+  struct FillCosts {
     Real taker_fee, maker_fee, fee_per_unit, half_spread, slippage, stop_loss_slippage;
     Real taker_power, maker_power;
   };
@@ -66,16 +66,17 @@ class Engine final : public Player {
   };
 
   /// A state to come back to.
-  struct Checkpoint {
-    Purse<Pack> purse;
-    std::vector<Stake<Pack>> stakes;
-    std::vector<Progress<Pack>> orders;
+  struct SavedState {
+    CashState<Pack> money;
+    std::vector<PositionState<Pack>> positions;
+    std::vector<OrderProgress<Pack>> orders;
   };
 
   class Queue;
 
   template <class T>
-  using Several = std::conditional_t<scope == Scope::one_asset, std::array<T, 1>, std::vector<T>>;
+  using Several =
+      std::conditional_t<scope == EngineScope::one_asset, std::array<T, 1>, std::vector<T>>;
 
   // bar.hpp: the order of events.
   void play_bar();
@@ -129,12 +130,12 @@ class Engine final : public Player {
   void follow_leg(Symbol& symbol, Mask on, const Real& direction, const Real& most);
   void meet_level(Symbol& symbol, Order& order, const Mask& on, const Real& extreme);
   template <class Play>
-  Real rehearse(Checkpoint& checkpoint, std::span<Symbol* const> symbols, const Play& play);
+  Real rehearse(SavedState& saved, std::span<Symbol* const> symbols, const Play& play);
 
   // pricing.hpp: what a unit costs and needs.
   Real point(const Symbol& symbol, const Real& price) const;
   Real unit_margin(const Symbol& symbol, const Real& side, const Real& price, bool initial) const;
-  Totals<Real> share_of(const Symbol& symbol, const Real& price) const;
+  MarginTotals<Real> share_of(const Symbol& symbol, const Real& price) const;
   Real fill_price(const Symbol& symbol, const Real& side, const Offer& offer,
                   const Real& slippage) const;
   Real impact_of(const Symbol& symbol, const Real& quantity) const;
@@ -177,7 +178,7 @@ class Engine final : public Player {
   void move_levels(Symbol& symbol, const Mask& on, const Move& moved);
   void settle(Symbol& symbol);
 
-  std::size_t assets() const { return scope == Scope::one_asset ? 1 : market_.width; }
+  std::size_t assets() const { return scope == EngineScope::one_asset ? 1 : market_.width; }
   std::span<Symbol> symbols() { return {symbols_.data(), assets()}; }
   bool has_options() const { return general && market_.right != nullptr; }
   static bool has_bracket(const Symbol& symbol) { return general && symbol.bracketed; }
@@ -186,7 +187,7 @@ class Engine final : public Player {
   const Real& mark(const Symbol& symbol) const { return symbol.quote.price[index_of(moment_)]; }
   const Mask& tradable(const Symbol& symbol) const { return symbol.quote.trades[half()]; }
   const Mask& liquid(const Symbol& symbol) const { return symbol.quote.liquid[half()]; }
-  Real equity() const { return purse_.balance.cash + purse_.totals.worth; }
+  Real equity() const { return money_.balance.cash + money_.totals.worth; }
   bool recording() const { return reporter_.recording() && rehearsals_ == 0; }
 
   /// Each lane's value of a table by row, or with `symbol` by cell. `back` is 1 for the row before.
@@ -220,7 +221,7 @@ class Engine final : public Player {
         assets(), [&](std::size_t asset) -> auto& { return place(symbols()[asset]); });
   }
 
-  const Model& model_;
+  const SimulatedModel& model_;
   const Settings settings_;
   const Market& market_;
   Reporter reporter_;
@@ -236,9 +237,9 @@ class Engine final : public Player {
   int rehearsals_ = 0;  // Above 0, what happens will be undone.
   Mask own_room_{};     // In a rehearsal: each order has the whole volume cap to itself.
 
-  Purse<Pack> purse_{};
+  CashState<Pack> money_{};
   Real basis_{};  // The equity that a portfolio's orders are sized on.
-  Costs costs_{};
+  FillCosts costs_{};
   Several<Symbol> symbols_{};
 
   // Whether any lane has, or at the start of the bar had, such a thing.
@@ -249,7 +250,7 @@ class Engine final : public Player {
   std::vector<std::unique_ptr<Order>> slots_;
   std::size_t slots_used_ = 0;
   std::vector<Symbol*> touched_;
-  Checkpoint before_symbols_, before_path_;
+  SavedState before_symbols_, before_path_;
 };
 
 }  // namespace envrack::simulated

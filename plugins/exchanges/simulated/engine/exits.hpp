@@ -6,14 +6,14 @@
 namespace envrack::simulated {
 
 /// Under account-wide margin, the price at which a margin call comes if nothing else moves.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::liquidation_price(const Symbol& symbol) const {
   if (settings_.isolated) {
-    return settings_.ledger.liquidation_price(symbol.held, purse_.balance.cash);
+    return settings_.accounting.liquidation_price(symbol.held, money_.balance.cash);
   }
   const Asset& terms = *symbol.terms;
   const Real& quantity = symbol.held.quantity;
-  const Real spare = equity() - purse_.totals.maintenance;
+  const Real spare = equity() - money_.totals.maintenance;
   Real price;
   if (general && terms.conversion == Asset::Conversion::inverse_price) {
     const Real inverse =
@@ -31,13 +31,13 @@ typename Pack::Real Engine<Pack, scope>::liquidation_price(const Symbol& symbol)
 
 /// The highs and lows of several assets did not happen at once, so a portfolio's margin is checked
 /// at opens and closes alone.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::trigger_of_liquidation(const Symbol& symbol) const {
   return assets() == 1 ? liquidation_price(symbol) : Real(0.0);
 }
 
 /// Whether prices from `low` to `high` could close the position.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Mask Engine<Pack, scope>::exit_in_reach(const Symbol& symbol, const Real& low,
                                                        const Real& high) const {
   if (assets() > 1 && !has_bracket(symbol)) return Mask{};
@@ -56,7 +56,7 @@ typename Pack::Mask Engine<Pack, scope>::exit_in_reach(const Symbol& symbol, con
   return reached && tradable(symbol);
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::arm_bracket(Symbol& symbol, const Order& order, const Mask& on,
                                       const Real& price) {
   symbol.bracketed = has_brackets_ = true;
@@ -72,7 +72,7 @@ void Engine<Pack, scope>::arm_bracket(Symbol& symbol, const Order& order, const 
 
 /// The price has gone against the position as far as `reached`: by a jump if it has `gapped`, and
 /// else through every price between.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::exit_against(Symbol& symbol, const Mask& on, const Real& reached,
                                        bool gapped) {
   if (!any(on) || (assets() > 1 && !has_bracket(symbol))) return;
@@ -102,7 +102,7 @@ void Engine<Pack, scope>::exit_against(Symbol& symbol, const Mask& on, const Rea
 }
 
 /// The same for a move in the position's favour.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::exit_in_favour(Symbol& symbol, const Mask& on, const Real& reached,
                                          bool gapped) {
   if (!has_bracket(symbol)) return;
@@ -123,7 +123,7 @@ void Engine<Pack, scope>::exit_in_favour(Symbol& symbol, const Mask& on, const R
                 "take_profit");
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::exit_at_open(Symbol& symbol) {
   const Mask on = exit_in_reach(symbol, mark(symbol), mark(symbol));
   if (!any(on)) return;
@@ -133,7 +133,7 @@ void Engine<Pack, scope>::exit_at_open(Symbol& symbol) {
   });
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::leave_bracket(Symbol& symbol, const Mask& on, const Offer& offer,
                                         const char* cause) {
   Pack::run([&] {
@@ -147,7 +147,7 @@ void Engine<Pack, scope>::leave_bracket(Symbol& symbol, const Mask& on, const Of
     const Real price = fill_price(symbol, side, offer, slippage);
     const Mask leaves = on && quantity > 0.0 && price > 0.0;
     if (settings_.volume_share > 0) symbol.room = symbol.room - choose(leaves, quantity, 0.0);
-    purse_.filled_orders = purse_.filled_orders + count_if(leaves);
+    money_.filled_orders = money_.filled_orders + one_if(leaves);
     book<Change::reduces>(symbol, leaves, side * quantity, price, mid_of(symbol, side, offer),
                           unit_fee(symbol, price, offer.maker), nullptr, cause);
     for (Order* order : symbol.orders) {  // What is left of the entry must not reopen it.
@@ -158,7 +158,7 @@ void Engine<Pack, scope>::leave_bracket(Symbol& symbol, const Mask& on, const Of
   });
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::liquidate(Symbol& symbol, const Mask& on, const Real& price) {
   if (!any(on)) return;
   Pack::run([this, &symbol, on, price] {
@@ -166,15 +166,11 @@ void Engine<Pack, scope>::liquidate(Symbol& symbol, const Mask& on, const Real& 
     const Real side = sign_of(quantity);
     const Real slippage = settings_.has_impact ? impact_of(symbol, abs(quantity)) : Real(0.0);
     const Real exit = greater(fill_price(symbol, -side, {price}, slippage), 0.0);
-    Real charged_at = exit;
-    if (settings_.isolated) {  // Past the bankruptcy price the loss and its fee are the venue's.
-      const Real bankruptcy = symbol.held.entry * (1.0 - side / settings_.margin.leverage) /
-                              (1.0 - side * costs_.taker_fee);
-      charged_at = choose(side * exit < side * bankruptcy, bankruptcy, exit);
-    }
+    const Real charged_at =
+        settings_.accounting.liquidation_fee_price(symbol.held, exit, costs_.taker_fee);
     if (rehearsals_ == 0) {
       std::int64_t* counts = column(model_.account.liquidations);
-      Pack::store(counts, Pack::load(counts) + count_if(on));
+      Pack::store(counts, Pack::load(counts) + one_if(on));
     }
     book<Change::reduces>(symbol, on, -quantity, exit, price, unit_fee(symbol, charged_at, Mask{}),
                           nullptr, "liquidation");
@@ -182,10 +178,10 @@ void Engine<Pack, scope>::liquidate(Symbol& symbol, const Mask& on, const Real& 
 }
 
 /// Closes all that can be traded, if the account has less than its positions need.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::call_margin() {
   if (settings_.isolated) return;
-  const Mask called = equity() < purse_.totals.maintenance;
+  const Mask called = equity() < money_.totals.maintenance;
   if (!any(called)) return;
   for (Symbol& symbol : symbols()) {
     liquidate(symbol, called && symbol.held.quantity != 0.0 && tradable(symbol), mark(symbol));

@@ -6,7 +6,7 @@
 namespace envrack::simulated {
 
 /// Just before the open.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::change_terms(Symbol& symbol) {
   if (!any(symbol.quote.eventful)) return;
   Pack::run([&] {
@@ -20,16 +20,16 @@ void Engine<Pack, scope>::change_terms(Symbol& symbol) {
 
 /// An isolated long whose loss at the open the venue has capped must not keep the dividend that
 /// caused that loss. `held` and `charges` are from before the open's exits.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::reclaim_dividend(Symbol& symbol, const Real& held, const Real& charges) {
   Pack::run([&] {
     const Real received = greater(held, 0.0) * by_cell(market_.dividends.data(), symbol);
-    charge(nullptr, lesser(received, charges - purse_.balance.charges), "insurance", Moment::open);
+    charge(nullptr, lesser(received, charges - money_.balance.charges), "insurance", Moment::open);
   });
 }
 
 /// Where the bars change contract, moves the position, its bracket and its orders along.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::roll(Symbol& symbol, const Real& old_price) {
   const Mask on = old_price != 0.0;
   const Real new_price = mark(symbol);
@@ -54,11 +54,11 @@ void Engine<Pack, scope>::roll(Symbol& symbol, const Real& old_price) {
   });
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::split(Symbol& symbol, const Real& ratio) {
   const Mask on = ratio != 1.0;
   if (!any(on)) return;
-  Ledger::split(symbol.held, ratio);
+  Accounting::split(symbol.held, ratio);
   const Real tidy = symbol.terms->lot.tidy(symbol.held.quantity, abs(symbol.held.quantity));
   symbol.held.quantity = choose(on && tidy != 0.0, tidy, symbol.held.quantity);
   if (settings_.has_impact) {
@@ -78,7 +78,7 @@ void Engine<Pack, scope>::split(Symbol& symbol, const Real& ratio) {
 }
 
 /// Replaces each price of the bracket and the orders with `moved(price, the way to round it)`.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 template <class Move>
 void Engine<Pack, scope>::move_levels(Symbol& symbol, const Mask& on, const Move& moved) {
   const auto move = [&](Real& level, const Real& direction) {
@@ -97,7 +97,7 @@ void Engine<Pack, scope>::move_levels(Symbol& symbol, const Mask& on, const Move
 }
 
 /// Pays out a contract that has expired or a symbol that counts as delisted, with no fee.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::settle(Symbol& symbol) {
   const Whole patience(settings_.delist_after);
   const Whole longer = symbol.idle_bars + Whole(1);

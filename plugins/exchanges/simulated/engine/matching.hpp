@@ -8,7 +8,7 @@ namespace envrack::simulated {
 /// Offers the present price to the orders that can take it, or with `closing_auction` to the
 /// market-on-close orders of a day that has ended, whose other orders then expire. A portfolio
 /// sells before it buys.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::sweep(bool closing_auction) {
   if (!has_orders_) return;
   Pack::run([this, closing_auction] {
@@ -50,7 +50,7 @@ void Engine<Pack, scope>::sweep(bool closing_auction) {
 }
 
 /// At an open or a close.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::meet_price(Symbol& symbol, Order& order, Mask on, bool exits_only) {
   if (const Mask open = tradable(symbol) && liquid(symbol); any(on && !open)) {
     Pack::run([&, on] {
@@ -84,7 +84,7 @@ void Engine<Pack, scope>::meet_price(Symbol& symbol, Order& order, Mask on, bool
 }
 
 /// Works out the price and the size of the trade.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::execute(Symbol& symbol, Order& order, Mask on, const Offer& offer,
                                   bool exits_only) {
   const Real before = symbol.held.quantity;
@@ -131,7 +131,7 @@ void Engine<Pack, scope>::execute(Symbol& symbol, Order& order, Mask on, const O
 
   const Mask rebalances = sizer.is_target && sizer.is_fraction && !order.started;
   const Mask moves =
-      change * side > 0.0 && !(rebalances && settings_.band.holds(before, change, value));
+      change * side > 0.0 && !(rebalances && settings_.band.suppresses(before, change, value));
   const Mask worthless = !(price > 0.0);
   const Mask penniless = !sizer.is_target || (before == 0.0 && change == 0.0 && order.size != 0.0);
   if (any(on && (worthless || (!moves && penniless)))) {
@@ -144,7 +144,7 @@ void Engine<Pack, scope>::execute(Symbol& symbol, Order& order, Mask on, const O
 }
 
 /// The slice that an iceberg of this quantity shows.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::shown_of(const Symbol& symbol, const Order& order,
                                                   const Real& quantity) const {
   const trading::Grid& lot = symbol.terms->lot;
@@ -153,7 +153,7 @@ typename Pack::Real Engine<Pack, scope>::shown_of(const Symbol& symbol, const Or
 }
 
 /// Carries out as much of a `change` of the position as lots, room and the account allow.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, const Offer& offer,
                                 const Real& price, const Real& change, const Real& value,
                                 const Real& power, bool exits_only) {
@@ -179,7 +179,8 @@ void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, co
     // The last slice takes what rounding has left over.
     room = choose(order.is_iceberg() && whole > shown * (1 + 1e-9), lesser(room, shown), room);
     removed = fit(to_remove, room);
-    room = lot.down(choose(room > removed * (1 + trading::rounding), room - removed, 0.0), room);
+    room =
+        lot.down(choose(room > removed * (1 + trading::rounding_error), room - removed, 0.0), room);
   }
 
   const Real fee = unit_fee(symbol, price, offer.maker);
@@ -227,7 +228,7 @@ void Engine<Pack, scope>::trade(Symbol& symbol, Order& order, const Mask& on, co
 }
 
 /// Opens or enlarges the position, as far as the account may. Quantities are unsigned.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::enter(Symbol& symbol, Order& order, Mask on,
                                                const Real& side, const Real& wanted,
                                                const Real& price, const Real& mid,
@@ -241,8 +242,8 @@ typename Pack::Real Engine<Pack, scope>::enter(Symbol& symbol, Order& order, Mas
   const Mask too_dear = on && trading::exceeds(wanted * each, spare);
   Real quantity = choose(on && !too_dear, wanted, 0.0);
   if (settings_.trims && any(too_dear)) {
-    const Real most = spare / each;
-    quantity = choose(too_dear && most > wanted * 1e-9, symbol.terms->lot.down(most), quantity);
+    const Real most = trading::affordable_quantity(spare, each, wanted);
+    quantity = choose(too_dear, symbol.terms->lot.down(most), quantity);
   }
   if (const Mask enters = quantity > 0.0; any(enters)) {
     const Mask arms =
@@ -258,15 +259,15 @@ typename Pack::Real Engine<Pack, scope>::enter(Symbol& symbol, Order& order, Mas
   return quantity;
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::note_trade(Order& order, const Mask& on) {
-  purse_.filled_orders = purse_.filled_orders + count_if(on && !order.visited);
+  money_.filled_orders = money_.filled_orders + one_if(on && !order.visited);
   order.started = order.started || on;
   order.visited = order.visited || on;
 }
 
 /// Ends an order that could not do all that it was sent to do.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::lapse(Symbol& symbol, Order& order, const Mask& on, int reason) {
   const Mask ends = on && order.live;
   if (!any(ends)) return;
@@ -285,7 +286,7 @@ void Engine<Pack, scope>::lapse(Symbol& symbol, Order& order, const Mask& on, in
 }
 
 /// Whether the order is a target that the position already meets.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Mask Engine<Pack, scope>::is_needless(const Symbol& symbol,
                                                      const Order& order) const {
   const Real& quantity = symbol.held.quantity;
@@ -294,7 +295,7 @@ typename Pack::Mask Engine<Pack, scope>::is_needless(const Symbol& symbol,
   const Real change =
       sizer.change(quantity, sizing_equity(symbol, mark(symbol)), costs_.taker_power, value);
   const Mask near = change == 0.0 || (sizer.is_fraction && !order.started &&
-                                      settings_.band.holds(quantity, change, value));
+                                      settings_.band.suppresses(quantity, change, value));
   return sizer.is_target &&
          ((quantity == 0.0 && order.size == 0.0) || (quantity != 0.0 && order.size != 0.0 && near));
 }

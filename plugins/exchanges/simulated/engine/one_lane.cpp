@@ -1,9 +1,9 @@
-#include "whole.hpp"
+#include "make_engine.hpp"
 
 namespace envrack::simulated {
 
-std::unique_ptr<Player> make_one_lane_player(const Model& model, Scope scope) {
-  return make_player<kit::OneLane>(model, scope);
+std::unique_ptr<AnyEngine> make_one_lane_engine(const SimulatedModel& model, EngineScope scope) {
+  return make_engine<kit::OneLane>(model, scope);
 }
 
 }  // namespace envrack::simulated

@@ -15,10 +15,10 @@ inline constexpr int latest_turn = 3;
 /// Whether one outcome is worse than another by more than rounding.
 template <class Real>
 auto is_worse(const Real& equity, const Real& other) {
-  return equity < other - trading::rounding * abs(other);
+  return equity < other - trading::rounding_error * abs(other);
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::cross_bar() {
   if (assets() > 1 && !(general && (has_orders_ || has_brackets_))) return;
   touched_.clear();
@@ -54,7 +54,7 @@ void Engine<Pack, scope>::cross_bar() {
 }
 
 /// Marks the orders that the bar reaches, and returns the lanes that have one.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Mask Engine<Pack, scope>::find_touches(Symbol& symbol) {
   Mask found{};
   for (Order* const slot : symbol.orders) {
@@ -74,7 +74,7 @@ typename Pack::Mask Engine<Pack, scope>::find_touches(Symbol& symbol) {
   return found;
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::cross_all(const Mask& forward, const Mask& backward) {
   Pack::run([&] {
     for (Symbol* symbol : touched_) cross(*symbol, forward && symbol->touched);
@@ -85,15 +85,15 @@ void Engine<Pack, scope>::cross_all(const Mask& forward, const Mask& backward) {
   });
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::cross(Symbol& symbol, const Mask& on) {
   if (any(on)) Pack::run([&] { follow(symbol, on, worst_path(symbol, on)); });
 }
 
 /// Among equals, it goes first against the position, or with none to the nearer extreme.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Engine<Pack, scope>::Path Engine<Pack, scope>::worst_path(Symbol& symbol, const Mask& on) {
-  const Quote<Pack>& quote = symbol.quote;
+  const SymbolBar<Pack>& quote = symbol.quote;
   const Real& held = symbol.held.quantity;
   const Real nearer = choose(quote.high - mark(symbol) < mark(symbol) - quote.low, 1.0, -1.0);
   Path usual{choose(held != 0.0, -sign_of(held), nearer), endless};
@@ -163,7 +163,7 @@ typename Engine<Pack, scope>::Path Engine<Pack, scope>::worst_path(Symbol& symbo
 }
 
 /// Whether the touched order that is nearest to the open lies above it (1) or below (-1).
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::side_of_nearest(const Symbol& symbol) const {
   Real nearest = endless;
   for (const Order* order : symbol.orders) {
@@ -176,37 +176,37 @@ typename Pack::Real Engine<Pack, scope>::side_of_nearest(const Symbol& symbol) c
 
 /// Returns the equity at the close, but for the symbols that the lane's bar leaves alone, and then
 /// undoes what `play` did to these symbols and to the account.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 template <class Play>
-typename Pack::Real Engine<Pack, scope>::rehearse(Checkpoint& checkpoint,
+typename Pack::Real Engine<Pack, scope>::rehearse(SavedState& saved,
                                                   std::span<Symbol* const> symbols,
                                                   const Play& play) {
-  checkpoint.purse = purse_;
-  checkpoint.stakes.clear();
-  checkpoint.orders.clear();
+  saved.money = money_;
+  saved.positions.clear();
+  saved.orders.clear();
   for (const Symbol* symbol : symbols) {
-    checkpoint.stakes.push_back(*symbol);
-    for (const Order* order : symbol->orders) checkpoint.orders.push_back(*order);
+    saved.positions.push_back(*symbol);
+    for (const Order* order : symbol->orders) saved.orders.push_back(*order);
   }
   ++rehearsals_;
   play();
   --rehearsals_;
-  Real equity = purse_.balance.cash;
-  purse_ = checkpoint.purse;
-  auto stake = checkpoint.stakes.begin();
-  auto progress = checkpoint.orders.begin();
+  Real equity = money_.balance.cash;
+  money_ = saved.money;
+  auto position = saved.positions.begin();
+  auto progress = saved.orders.begin();
   for (Symbol* symbol : symbols) {
     const Real& close = symbol->quote.price[index_of(Moment::close)];
-    const Real worth = settings_.ledger.worth(symbol->held, close, point(*symbol, close));
+    const Real worth = settings_.accounting.worth(symbol->held, close, point(*symbol, close));
     equity = equity + choose(symbol->touched, worth, 0.0);
-    static_cast<Stake<Pack>&>(*symbol) = *stake++;
-    for (Order* order : symbol->orders) static_cast<Progress<Pack>&>(*order) = *progress++;
+    static_cast<PositionState<Pack>&>(*symbol) = *position++;
+    for (Order* order : symbol->orders) static_cast<OrderProgress<Pack>&>(*order) = *progress++;
   }
   return equity;
 }
 
 /// A position that was entered on the way gets every chance to lose, and only a sure one to win.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::follow(Symbol& symbol, const Mask& on, const Path& path) {
   Pack::run([&] {
     follow_leg(symbol, on, path.first, path.turn);
@@ -214,7 +214,7 @@ void Engine<Pack, scope>::follow(Symbol& symbol, const Mask& on, const Path& pat
     follow_leg(symbol, on && path.turn < endless, path.first, endless);
     const Mask inside = on && symbol.entered_inside;
     if (!any(inside)) return;
-    const Quote<Pack>& quote = symbol.quote;
+    const SymbolBar<Pack>& quote = symbol.quote;
     exit_against(symbol, inside, choose(symbol.held.quantity > 0.0, quote.low, quote.high), false);
     exit_in_favour(symbol, inside, quote.price[index_of(Moment::close)], false);
   });
@@ -222,7 +222,7 @@ void Engine<Pack, scope>::follow(Symbol& symbol, const Mask& on, const Path& pat
 
 /// Moves the price toward the high (1) or the low (-1), meeting each level in turn, until it has
 /// met `most` orders.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::follow_leg(Symbol& symbol, Mask on, const Real& direction,
                                      const Real& most) {
   if (!any(on)) return;
@@ -259,7 +259,7 @@ void Engine<Pack, scope>::follow_leg(Symbol& symbol, Mask on, const Real& direct
 }
 
 /// The price has reached the order's stop or limit, on its way to `extreme`.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::meet_level(Symbol& symbol, Order& order, const Mask& on,
                                      const Real& extreme) {
   const Real side = sign_of(order.size);

@@ -5,13 +5,13 @@
 
 namespace envrack::simulated {
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::point(const Symbol& symbol, const Real& price) const {
   return general ? symbol.terms->point(price, symbol.quote.rate[index_of(moment_)]) : Real(1.0);
 }
 
 /// The equity that one unit needs behind it, to be opened or to be kept. `side` may have any size.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::unit_margin(const Symbol& symbol, const Real& side,
                                                      const Real& price, bool initial) const {
   const Asset& terms = *symbol.terms;
@@ -26,16 +26,16 @@ typename Pack::Real Engine<Pack, scope>::unit_margin(const Symbol& symbol, const
 }
 
 /// What a position adds to the totals at this price.
-template <class Pack, Scope scope>
-Totals<typename Pack::Real> Engine<Pack, scope>::share_of(const Symbol& symbol,
-                                                          const Real& price) const {
+template <class Pack, EngineScope scope>
+MarginTotals<typename Pack::Real> Engine<Pack, scope>::share_of(const Symbol& symbol,
+                                                                const Real& price) const {
   const Real& quantity = symbol.held.quantity;
-  return {settings_.ledger.worth(symbol.held, price, point(symbol, price)),
+  return {settings_.accounting.worth(symbol.held, price, point(symbol, price)),
           abs(quantity) * unit_margin(symbol, quantity, price, true),
           abs(quantity) * unit_margin(symbol, quantity, price, false)};
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::fill_price(const Symbol& symbol, const Real& side,
                                                     const Offer& offer,
                                                     const Real& slippage) const {
@@ -49,7 +49,7 @@ typename Pack::Real Engine<Pack, scope>::fill_price(const Symbol& symbol, const 
 }
 
 /// The price of the bars at which a fill is made. Only its event needs it.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::mid_of(const Symbol& symbol, const Real& side,
                                                 const Offer& offer) const {
   if (!recording()) return 0.0;
@@ -58,7 +58,7 @@ typename Pack::Real Engine<Pack, scope>::mid_of(const Symbol& symbol, const Real
 
 /// The share of the price by which trading this much more moves it, on average. All that trades in
 /// a bar counts as one order, so that cutting an order up saves nothing.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::impact_of(const Symbol& symbol,
                                                    const Real& quantity) const {
   // This is (total^1.5 - taken^1.5) / quantity, with no difference to lose its digits.
@@ -71,7 +71,7 @@ typename Pack::Real Engine<Pack, scope>::impact_of(const Symbol& symbol,
 
 /// The most that may trade on these terms. An order with a limit cannot pay for its impact, so it
 /// gets only as much as the market has moved past the limit to pay for.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::room_for(const Symbol& symbol, const Real& side,
                                                   const Offer& offer) const {
   const Real room = settings_.volume_share > 0 ? greater(symbol.room, 0.0) : Real(endless);
@@ -83,14 +83,14 @@ typename Pack::Real Engine<Pack, scope>::room_for(const Symbol& symbol, const Re
 }
 
 /// The price of the bars at which the other side of the spread meets a limit.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::level_for(const Symbol& symbol, const Real& side,
                                                    const Real& limit) const {
   const Real level = has_options() ? limit - side * symbol.quote.half_spread[half()] : limit;
   return settings_.cost(Cost::spread).high > 0 ? level / (1.0 + side * costs_.half_spread) : level;
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::unit_fee(const Symbol& symbol, const Real& price,
                                                   const Mask& maker) const {
   return price * point(symbol, price) * choose(maker, costs_.maker_fee, costs_.taker_fee) +
@@ -98,7 +98,7 @@ typename Pack::Real Engine<Pack, scope>::unit_fee(const Symbol& symbol, const Re
 }
 
 /// What one unit counts for in an order's size.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::unit_value(const Symbol& symbol, const Sizer& sizer,
                                                     const Real& power, const Real& price) const {
   const Real value = price * point(symbol, price);
@@ -114,21 +114,21 @@ typename Pack::Real Engine<Pack, scope>::unit_value(const Symbol& symbol, const 
 }
 
 /// Equity with this symbol at the price that it is about to trade at.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::sizing_equity(const Symbol& symbol,
                                                        const Real& price) const {
   if (assets() > 1 && all(price == mark(symbol))) return basis_;
-  const Real worth = settings_.ledger.worth(symbol.held, price, point(symbol, price));
-  return assets() == 1 ? purse_.balance.cash + worth : basis_ + (worth - symbol.share.worth);
+  const Real worth = settings_.accounting.worth(symbol.held, price, point(symbol, price));
+  return assets() == 1 ? money_.balance.cash + worth : basis_ + (worth - symbol.share.worth);
 }
 
 /// What the account can put behind new positions, with this symbol at that price.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Real Engine<Pack, scope>::spare_at(const Symbol& symbol, const Real& price) const {
-  if (settings_.isolated) return purse_.balance.cash;
-  const Real spare = equity() - purse_.totals.initial;
+  if (settings_.isolated) return money_.balance.cash;
+  const Real spare = equity() - money_.totals.initial;
   if (all(price == mark(symbol))) return spare;
-  const Totals<Real> repriced = share_of(symbol, price);
+  const MarginTotals<Real> repriced = share_of(symbol, price);
   return spare +
          ((repriced.worth - symbol.share.worth) - (repriced.initial - symbol.share.initial));
 }

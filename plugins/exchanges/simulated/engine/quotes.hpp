@@ -6,7 +6,7 @@
 namespace envrack::simulated {
 
 /// The signals that every pass moves. There are more than a CPU follows by itself.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::list_streams() {
   const trading::Account& account = model_.account;
   const auto list = [&](auto... signals) {
@@ -22,17 +22,17 @@ void Engine<Pack, scope>::list_streams() {
 /// Asks for a quarter of what a later pack will need of one symbol: its bars, which lie on
 /// scattered rows, and its signals. The requests are spread over the work on this pack, as a burst
 /// stalls.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::fetch_ahead(std::size_t quarter, std::size_t asset) const {
   if (Pack::width == 1 || later_ == 0) return;
   constexpr std::size_t line = 64;
   constexpr std::size_t share = Pack::width / 4;
-  const Tape& tape = model_.tape;
+  const PackedBars& packed = model_.packed;
   const std::int64_t* rows = rows_ + (later_ - first_) + quarter * share;
-  const std::size_t row_size = assets() * tape.fields;
+  const std::size_t row_size = assets() * packed.fields;
   // Of a portfolio's row, every pass needs only the opens. One in 8 starts a line.
   for (std::size_t lane = 0; lane < share && (asset % 8 == 0 || asset + 1 == assets()); ++lane) {
-    kit::prefetch(tape.values() + rows[lane] * row_size + asset);
+    kit::prefetch(packed.values() + rows[lane] * row_size + asset);
   }
   const auto fetch = [&](const auto& streams, std::size_t first) {
     for (std::size_t index = quarter; index < streams.size(); index += 4) {
@@ -48,50 +48,51 @@ void Engine<Pack, scope>::fetch_ahead(std::size_t quarter, std::size_t asset) co
   }
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::read_quotes() {
-  const Tape& tape = model_.tape;
-  const std::size_t row_size = assets() * tape.fields;
+  const PackedBars& packed = model_.packed;
+  const std::size_t row_size = assets() * packed.fields;
   const auto from = [&](std::size_t offset) {
-    return [values = tape.values() + offset, rows = rows_, row_size](std::size_t lane) {
+    return [values = packed.values() + offset, rows = rows_, row_size](std::size_t lane) {
       return values + rows[lane] * row_size;
     };
   };
   if (assets() == 1) {
-    Quote<Pack>& quote = symbols()[0].quote;
-    Pack::gather_four(from(Tape::open), quote.price[index_of(Moment::open)],
+    SymbolBar<Pack>& quote = symbols()[0].quote;
+    Pack::gather_four(from(PackedBars::open), quote.price[index_of(Moment::open)],
                       quote.price[index_of(Moment::last_close)], quote.high, quote.low);
-    if (tape.fields > Tape::volume) {
-      Pack::gather_four(from(Tape::volume), quote.volume, quote.impact, quote.funding[0],
+    if (packed.fields > PackedBars::volume) {
+      Pack::gather_four(from(PackedBars::volume), quote.volume, quote.impact, quote.funding[0],
                         quote.funding[1]);
     }
   } else {
-    const auto read = [&](Tape::Field field, const auto& place) {
+    const auto read = [&](PackedBars::Field field, const auto& place) {
       kit::gather_each<Pack>(from(field * assets()), assets(), [&](std::size_t asset) -> Real& {
         return place(symbols()[asset].quote);
       });
     };
-    using Bar = Quote<Pack>;
-    read(Tape::open, [](Bar& bar) -> Real& { return bar.price[index_of(Moment::open)]; });
+    using Bar = SymbolBar<Pack>;
+    read(PackedBars::open, [](Bar& bar) -> Real& { return bar.price[index_of(Moment::open)]; });
     if (general || settings_.fills_at_close || model_.carry.any()) {
-      read(Tape::last_close,
+      read(PackedBars::last_close,
            [](Bar& bar) -> Real& { return bar.price[index_of(Moment::last_close)]; });
     }
     if (general) {
-      read(Tape::high, [](Bar& bar) -> Real& { return bar.high; });
-      read(Tape::low, [](Bar& bar) -> Real& { return bar.low; });
+      read(PackedBars::high, [](Bar& bar) -> Real& { return bar.high; });
+      read(PackedBars::low, [](Bar& bar) -> Real& { return bar.low; });
     }
     if (settings_.volume_share > 0)
-      read(Tape::volume, [](Bar& bar) -> Real& { return bar.volume; });
-    if (settings_.has_impact) read(Tape::impact, [](Bar& bar) -> Real& { return bar.impact; });
+      read(PackedBars::volume, [](Bar& bar) -> Real& { return bar.volume; });
+    if (settings_.has_impact)
+      read(PackedBars::impact, [](Bar& bar) -> Real& { return bar.impact; });
     if (model_.carry.funds()) {
-      read(Tape::funding_before, [](Bar& bar) -> Real& { return bar.funding[0]; });
-      read(Tape::funding_within, [](Bar& bar) -> Real& { return bar.funding[1]; });
+      read(PackedBars::funding_before, [](Bar& bar) -> Real& { return bar.funding[0]; });
+      read(PackedBars::funding_within, [](Bar& bar) -> Real& { return bar.funding[1]; });
     }
   }
   has_idle_ = eventful_ = false;
   for (Symbol& symbol : symbols()) {
-    Quote<Pack>& quote = symbol.quote;
+    SymbolBar<Pack>& quote = symbol.quote;
     const Mask unusual = !(quote.price[index_of(Moment::open)] > 0.0);
     quote.trades = quote.liquid = {every_lane(), every_lane()};
     quote.expired = quote.eventful = Mask{};
@@ -103,27 +104,29 @@ void Engine<Pack, scope>::read_quotes() {
   });
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::read_conditions(Symbol& symbol, const Mask& unusual) {
-  Quote<Pack>& quote = symbol.quote;
+  SymbolBar<Pack>& quote = symbol.quote;
   std::array<std::int64_t, Pack::width> conditions{};
   for_each_set(unusual, [&](std::size_t lane) {
-    conditions[lane] = model_.tape.conditions[cell(lane, symbol)];
+    conditions[lane] = model_.packed.conditions[cell(lane, symbol)];
   });
   const Whole bits = Pack::load(conditions.data());
-  const auto has = [&](Tape::Condition condition) { return (bits & Whole(condition)) != Whole(0); };
+  const auto has = [&](PackedBars::Condition condition) {
+    return (bits & Whole(condition)) != Whole(0);
+  };
   quote.price[index_of(Moment::open)] = by_cell(market_.open, symbol);
-  quote.trades = {!has(Tape::was_halted), !has(Tape::halted)};
-  quote.liquid = {!has(Tape::was_dry), !has(Tape::dry)};
-  quote.expired = has(Tape::expired);
-  quote.eventful = has(Tape::eventful);
-  has_idle_ = has_idle_ || any(quote.expired || has(Tape::halted));
+  quote.trades = {!has(PackedBars::was_halted), !has(PackedBars::halted)};
+  quote.liquid = {!has(PackedBars::was_dry), !has(PackedBars::dry)};
+  quote.expired = has(PackedBars::expired);
+  quote.eventful = has(PackedBars::eventful);
+  has_idle_ = has_idle_ || any(quote.expired || has(PackedBars::halted));
   eventful_ = eventful_ || any(quote.eventful);
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::read_instrument(Symbol& symbol) {
-  Quote<Pack>& quote = symbol.quote;
+  SymbolBar<Pack>& quote = symbol.quote;
   if (const kit::Growing<double>& rates = symbol.terms->rates; !rates.empty()) {
     const Real before = Pack::gather([&](std::size_t lane) { return &rates[rows_[lane] - 1]; });
     quote.rate = {before, before, by_row(rates.data())};
@@ -147,7 +150,7 @@ void Engine<Pack, scope>::read_instrument(Symbol& symbol) {
   quote.short_margin = {margin(1, 1), margin(0, 1), margin(0, 0)};
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::read_costs() {
   std::array<Real, Settings::draws> draws{};
   if (settings_.costs_vary) {

@@ -5,13 +5,13 @@
 
 namespace envrack::simulated {
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::load_account() {
   const trading::Account& account = model_.account;
-  purse_.balance = {Pack::load(column(account.cash)), Pack::load(column(account.fees)),
+  money_.balance = {Pack::load(column(account.cash)), Pack::load(column(account.fees)),
                     Pack::load(column(account.charges)), Pack::load(column(account.closed_trades)),
                     Pack::load(column(account.winning_trades))};
-  purse_.filled_orders = Pack::load(column(account.filled_orders));
+  money_.filled_orders = Pack::load(column(account.filled_orders));
   load_by_symbol(account.position, [](Symbol& s) -> Real& { return s.held.quantity; });
   load_by_symbol(account.entry_price, [](Symbol& s) -> Real& { return s.held.entry; });
   load_by_symbol(account.trade_profit, [](Symbol& s) -> Real& { return s.held.profit; });
@@ -31,19 +31,21 @@ void Engine<Pack, scope>::load_account() {
   }
   slots_used_ = 0;
   had_orders_ = has_orders_ = has_timed_orders_ = has_brackets_ = false;
-  if (has_idle_ || any(Pack::load(column(model_.state.business)) != Whole(0))) {
+  if (has_idle_ || any(Pack::load(column(model_.state.contents)) != Whole(0))) {
     Pack::run([this] { load_exits_and_orders(); });
   }
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::load_exits_and_orders() {
-  const State& state = model_.state;
-  const Whole business = Pack::load(column(state.business));
-  const auto has = [&](State::Business part) { return any((business & Whole(part)) != Whole(0)); };
-  has_idle_ = has_idle_ || has(State::idle_symbols);
+  const VenueState& state = model_.state;
+  const Whole contents = Pack::load(column(state.contents));
+  const auto has = [&](VenueState::Contents part) {
+    return any((contents & Whole(part)) != Whole(0));
+  };
+  has_idle_ = has_idle_ || has(VenueState::idle_symbols);
   if (has_idle_) load_by_symbol(state.idle_bars, [](Symbol& s) -> Whole& { return s.idle_bars; });
-  has_brackets_ = general && has(State::brackets);
+  has_brackets_ = general && has(VenueState::brackets);
   if (has_brackets_) {
     load_by_symbol(state.stop_loss, [](Symbol& s) -> Real& { return s.stop_loss; });
     load_by_symbol(state.take_profit, [](Symbol& s) -> Real& { return s.take_profit; });
@@ -53,16 +55,16 @@ void Engine<Pack, scope>::load_exits_and_orders() {
       symbol.bracketed = any(symbol.stop_loss != 0.0 || symbol.take_profit != 0.0);
     }
   }
-  had_orders_ = has(State::orders);
+  had_orders_ = has(VenueState::orders);
   if (!had_orders_) return;
   load_by_symbol(state.working.counts, [](Symbol& s) -> Whole& { return s.whole; });
   for (Symbol& symbol : symbols()) load_orders(symbol);
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::load_orders(Symbol& symbol) {
   const trading::WorkingOrders& working = model_.state.working;
-  const Remainder* remainders = (*lanes_)[model_.state.remainders];
+  const OrderExtras* order_extras = (*lanes_)[model_.state.order_extras];
   for (std::size_t index = 0; index < working.capacity(); ++index) {
     const Mask live = Whole(static_cast<std::int64_t>(index)) < symbol.whole;
     if (!any(live)) return;
@@ -73,57 +75,57 @@ void Engine<Pack, scope>::load_orders(Symbol& symbol) {
       return [first, stride](std::size_t lane) { return first + lane * stride; };
     };
     const auto read = [&](auto signal) { return Pack::gather(places((*lanes_)[signal])); };
-    const auto remainder = places(remainders);
+    const auto extras = places(order_extras);
     order.size = read(working.sizes);
     order.unit = read(working.units);
     order.type = read(working.types);
     order.number = read(working.ids);
     order.limit = read(working.limits);
     order.stop = read(working.stops);
-    const Whole marks = Pack::gather([&](std::size_t lane) { return &remainder(lane)->marks; });
-    const auto has = [&](Remainder::Mark mark) { return (marks & Whole(mark)) != Whole(0); };
-    order.lifetime = marks & Whole(Remainder::lifetime);
+    const Whole marks = Pack::gather([&](std::size_t lane) { return &extras(lane)->marks; });
+    const auto has = [&](OrderExtras::Mark mark) { return (marks & Whole(mark)) != Whole(0); };
+    order.lifetime = marks & Whole(OrderExtras::lifetime);
     order.flags = Whole(0);
     order.display = order.stop_loss = order.take_profit = 0.0;
-    if (any(has(Remainder::elaborate))) {
+    if (any(has(OrderExtras::has_more))) {
       order.flags = read(working.flags);
-      order.display = Pack::gather([&](std::size_t lane) { return &remainder(lane)->display; });
-      order.stop_loss = Pack::gather([&](std::size_t lane) { return &remainder(lane)->stop_loss; });
+      order.display = Pack::gather([&](std::size_t lane) { return &extras(lane)->display; });
+      order.stop_loss = Pack::gather([&](std::size_t lane) { return &extras(lane)->stop_loss; });
       order.take_profit =
-          Pack::gather([&](std::size_t lane) { return &remainder(lane)->take_profit; });
+          Pack::gather([&](std::size_t lane) { return &extras(lane)->take_profit; });
     }
     order.read_terms();
     order.live = live;
-    order.triggered = has(Remainder::triggered);
-    order.resting = has(Remainder::resting);
-    order.started = has(Remainder::started);
+    order.triggered = has(OrderExtras::triggered);
+    order.resting = has(OrderExtras::resting);
+    order.started = has(OrderExtras::started);
     order.visited = Mask{};
     if (!any(live && order.ends_with_day())) continue;
     has_timed_orders_ = true;
-    order.day_end = Pack::gather([&](std::size_t lane) { return &remainder(lane)->day_end; });
+    order.day_end = Pack::gather([&](std::size_t lane) { return &extras(lane)->day_end; });
   }
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::store_account() {
   const trading::Account& account = model_.account;
-  trading::ValuationOf<Real> valuation{purse_.balance.cash};
+  trading::ValuationOf<Real> valuation{money_.balance.cash};
   bool orders_left = false;
   for (Symbol& symbol : symbols()) {
-    settings_.ledger.mark(valuation, symbol.held, mark(symbol), point(symbol, mark(symbol)));
-    Ledger::age(symbol.held);
+    settings_.accounting.mark(valuation, symbol.held, mark(symbol), point(symbol, mark(symbol)));
+    Accounting::age(symbol.held);
     symbol.real = liquidation_price(symbol);
     for (const Order* order : symbol.orders) orders_left = orders_left || any(order->live);
   }
   Pack::store(column(account.equity), valuation.equity);
   Pack::store(column(account.position_value), valuation.position_value);
   Pack::store(column(account.unrealized_pnl), valuation.unrealized_pnl);
-  Pack::store(column(account.cash), purse_.balance.cash);
-  Pack::store(column(account.fees), purse_.balance.fees);
-  Pack::store(column(account.charges), purse_.balance.charges);
-  Pack::store(column(account.closed_trades), purse_.balance.closed_trades);
-  Pack::store(column(account.winning_trades), purse_.balance.winning_trades);
-  Pack::store(column(account.filled_orders), purse_.filled_orders);
+  Pack::store(column(account.cash), money_.balance.cash);
+  Pack::store(column(account.fees), money_.balance.fees);
+  Pack::store(column(account.charges), money_.balance.charges);
+  Pack::store(column(account.closed_trades), money_.balance.closed_trades);
+  Pack::store(column(account.winning_trades), money_.balance.winning_trades);
+  Pack::store(column(account.filled_orders), money_.filled_orders);
   store_by_symbol(account.position, [](Symbol& s) -> Real& { return s.held.quantity; });
   store_by_symbol(account.entry_price, [](Symbol& s) -> Real& { return s.held.entry; });
   store_by_symbol(account.trade_profit, [](Symbol& s) -> Real& { return s.held.profit; });
@@ -140,9 +142,9 @@ void Engine<Pack, scope>::store_account() {
   if (has_orders_ || has_brackets_ || has_idle_) Pack::run([this] { store_exits_and_orders(); });
 }
 
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::store_exits_and_orders() {
-  const State& state = model_.state;
+  const VenueState& state = model_.state;
   Mask idle{};
   if (has_idle_) {
     for (const Symbol& symbol : symbols()) idle = idle || symbol.idle_bars != Whole(0);
@@ -152,7 +154,7 @@ void Engine<Pack, scope>::store_exits_and_orders() {
   if (has_brackets_) {
     for (Symbol& symbol : symbols()) {
       bracketed = bracketed || symbol.stop_loss != 0.0 || symbol.take_profit != 0.0;
-      symbol.whole = count_if(symbol.stopping);
+      symbol.whole = one_if(symbol.stopping);
     }
     store_by_symbol(state.stop_loss, [](Symbol& s) -> Real& { return s.stop_loss; });
     store_by_symbol(state.take_profit, [](Symbol& s) -> Real& { return s.take_profit; });
@@ -171,25 +173,26 @@ void Engine<Pack, scope>::store_exits_and_orders() {
     store_by_symbol(state.working.counts, [](Symbol& s) -> Whole& { return s.whole; });
     Pack::store(column(model_.account.open_orders), open);
   }
-  const auto bit = [](const Mask& set, State::Business part) {
+  const auto bit = [](const Mask& set, VenueState::Contents part) {
     return choose(set, Whole(part), Whole(0));
   };
-  Pack::store(column(state.business),
-              bit(idle, State::idle_symbols) + bit(bracketed, State::brackets) +
-                  bit(open != Whole(0), State::orders) + bit(with_terms, State::order_terms));
+  Pack::store(column(state.contents), bit(idle, VenueState::idle_symbols) +
+                                          bit(bracketed, VenueState::brackets) +
+                                          bit(open != Whole(0), VenueState::orders) +
+                                          bit(with_terms, VenueState::order_terms));
 }
 
 /// Returns how many there are. `symbol.whole` holds how many there were.
-template <class Pack, Scope scope>
+template <class Pack, EngineScope scope>
 typename Pack::Whole Engine<Pack, scope>::store_orders(Symbol& symbol) {
   const Lanes lanes = *lanes_;
   const trading::WorkingOrders working = model_.state.working;
-  Remainder* remainders = lanes[model_.state.remainders];
+  OrderExtras* order_extras = lanes[model_.state.order_extras];
   const auto write = [&](std::size_t lane, const Whole& index, const trading::TaggedOrder& order,
-                         const Remainder& remainder) {
+                         const OrderExtras& extras) {
     const auto at = static_cast<std::size_t>(Pack::get(index, lane));
     working.set(lanes, first_ + lane, at, order);
-    remainders[working.place(first_ + lane, symbol.asset, at)] = remainder;
+    order_extras[working.place(first_ + lane, symbol.asset, at)] = extras;
   };
   const auto asset = static_cast<std::int64_t>(symbol.asset);
   Whole kept(0);
@@ -201,14 +204,14 @@ typename Pack::Whole Engine<Pack, scope>::store_orders(Symbol& symbol) {
     const Mask moves = order.live && !stays;
     ++before;
     if (any(moves)) {
-      const auto bit = [](const Mask& set, Remainder::Mark mark) {
+      const auto bit = [](const Mask& set, OrderExtras::Mark mark) {
         return choose(set, Whole(mark), Whole(0));
       };
-      const Mask elaborate = order.is_iceberg() || order.has_bracket() || order.flags != Whole(0);
-      const Whole marks = order.lifetime + bit(order.triggered, Remainder::triggered) +
-                          bit(order.resting, Remainder::resting) +
-                          bit(order.started, Remainder::started) +
-                          bit(elaborate, Remainder::elaborate);
+      const Mask has_more = order.is_iceberg() || order.has_bracket() || order.flags != Whole(0);
+      const Whole marks = order.lifetime + bit(order.triggered, OrderExtras::triggered) +
+                          bit(order.resting, OrderExtras::resting) +
+                          bit(order.started, OrderExtras::started) +
+                          bit(has_more, OrderExtras::has_more);
       const Real limit = choose(order.has_limit(), order.limit, 0.0);
       const Real stop = choose(order.has_stop(), order.stop, 0.0);
       const Whole day_end = choose(order.ends_with_day(), order.day_end, Whole(0));
@@ -227,7 +230,7 @@ typename Pack::Whole Engine<Pack, scope>::store_orders(Symbol& symbol) {
                of(marks)});
       });
     }
-    kept = kept + count_if(order.live);
+    kept = kept + one_if(order.live);
   }
   for (Whole free = kept; any(free < symbol.whole); free = free + Whole(1)) {
     for_each_set(free < symbol.whole,

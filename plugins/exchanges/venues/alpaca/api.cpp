@@ -49,20 +49,20 @@ const kit::Zone& new_york() {
 
 Api::Api(Client& client, bool with_keys) : client_(client) {
   if (!with_keys) return;
-  headers_.push_back("APCA-API-KEY-ID: " + client.key("APCA_API_KEY_ID"));
-  headers_.push_back("APCA-API-SECRET-KEY: " + client.key("APCA_API_SECRET_KEY"));
+  headers_.push_back("APCA-API-KEY-ID: " + client.read_key("APCA_API_KEY_ID"));
+  headers_.push_back("APCA-API-SECRET-KEY: " + client.read_key("APCA_API_SECRET_KEY"));
 }
 
-Reply Api::call(const Site& site, Request request, std::initializer_list<long> harmless) {
+HttpReply Api::call(const Site& site, HttpRequest request, std::initializer_list<long> harmless) {
   request.headers = headers_;
   if (!request.body.empty()) request.headers.emplace_back("Content-Type: application/json");
-  Reply reply = client_.send(site, request);
+  HttpReply reply = client_.send(site, request);
   if (reply.ok()) return reply;
   std::string why = concat(request.method, " ", request.path, ": HTTP ", reply.status);
   std::string message;
   try {
     message = Json::parse(reply.body)["message"].text();
-    why += ": " + client_.quote(message);
+    why += ": " + client_.redact(message);
   } catch (const Trouble&) {
     if (reply.status != 401) throw Trouble(why);  // It was not Alpaca that answered.
   }

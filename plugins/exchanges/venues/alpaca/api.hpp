@@ -20,7 +20,7 @@ class Api {
   Api(Client& client, bool with_keys);
 
   /// A status among `harmless` is returned like a success, if it is Alpaca's own answer.
-  Reply call(const Site& site, Request request, std::initializer_list<long> harmless = {});
+  HttpReply call(const Site& site, HttpRequest request, std::initializer_list<long> harmless = {});
   Json get(const Site& site, const std::string& path, const Query& query = {}) {
     return Json::parse(call(site, {.path = path, .query = query_text(query)}).body);
   }

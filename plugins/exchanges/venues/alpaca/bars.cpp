@@ -37,9 +37,9 @@ void join(std::vector<Bar>& bars, Bar part, std::int64_t period) {
   bar.volume += part.volume;
 }
 
-class Data : public MarketData {
+class AlpacaData : public MarketData {
  public:
-  Data(Client& client, const Setup& setup)
+  AlpacaData(Client& client, const Setup& setup)
       : site_(Site::at(setup.parameter("base_url").text())),
         any_symbol_(source_symbols(setup).front()),
         crypto_(are_crypto(setup, source_symbols(setup))),
@@ -68,14 +68,14 @@ class Data : public MarketData {
     return date;
   }
 
-  Page page(const std::string& symbol, std::int64_t from, std::int64_t to,
-            const std::string& token) override {
+  BarPage page(const std::string& symbol, std::int64_t from, std::int64_t to,
+               const std::string& token) override {
     if (!regular_only_) return venue_page(symbol, from, to, token);
     // A bar may span two of the venue's pages. So the last is held back, and the next page starts
     // with it.
     const std::int64_t start = token.empty() ? from : time_of(token);
-    Page joined;
-    Page parts;
+    BarPage joined;
+    BarPage parts;
     do {
       const std::string before = parts.next;
       parts = venue_page(symbol, start, to, before);
@@ -107,8 +107,8 @@ class Data : public MarketData {
   }
 
  private:
-  Page venue_page(const std::string& symbol, std::int64_t from, std::int64_t to,
-                  const std::string& token) {
+  BarPage venue_page(const std::string& symbol, std::int64_t from, std::int64_t to,
+                     const std::string& token) {
     // With no end, a plan whose feed is delayed would get a newest bar that lacks its last minutes.
     Query query{{"symbols", symbol},
                 {"start", kit::format_time(from - from % kit::second)},
@@ -116,7 +116,7 @@ class Data : public MarketData {
                 {"limit", "10000"}};
     if (!token.empty()) query.emplace_back("page_token", token);
     const Json reply = Json::parse(ask(query).body);
-    Page page;
+    BarPage page;
     if (!reply["next_page_token"].is_null()) page.next = reply["next_page_token"].text();
     if (!reply["bars"].has(symbol)) return page;
     for (const Json& bar : reply["bars"][symbol].items()) {
@@ -126,7 +126,7 @@ class Data : public MarketData {
     return page;
   }
 
-  Reply ask(Query query) {
+  HttpReply ask(Query query) {
     query.emplace_back("timeframe", timeframe_);
     query.insert(query.end(), query_.begin(), query_.end());
     const char* path = crypto_ ? "/v1beta3/crypto/us/bars" : "/v2/stocks/bars";
@@ -148,4 +148,5 @@ class Data : public MarketData {
 }  // namespace
 }  // namespace envrack::live::alpaca
 
-envrack::live::AlpacaBars::AlpacaBars(Setup& setup) : BarSource(setup, connect_to<alpaca::Data>) {}
+envrack::live::AlpacaBars::AlpacaBars(Setup& setup)
+    : BarSource(setup, connect_to<alpaca::AlpacaData>) {}

@@ -10,7 +10,7 @@ namespace envrack::live::alpaca {
 
 class Dividends {
  public:
-  Dividends(Api& api, const Settings& settings, const Site& data)
+  Dividends(Api& api, const VenueSettings& settings, const Site& data)
       : api_(api), settings_(settings), data_(data) {}
 
   /// Those listed since then. Each is timed at the open of its ex-date, which says whose it is.
@@ -21,7 +21,7 @@ class Dividends {
   std::optional<std::int64_t> ex_date_of(const std::string& symbol, std::int64_t paid_on);
 
   Api& api_;
-  const Settings& settings_;
+  const VenueSettings& settings_;
   const Site& data_;
   std::map<std::string, std::optional<Payment>> by_activity_;
 };

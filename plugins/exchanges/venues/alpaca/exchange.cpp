@@ -33,7 +33,7 @@ bool denies(const Json& reply, const char* flag) {
 
 class Brokerage : public Venue {
  public:
-  Brokerage(Client& client, const Settings& settings, bool crypto)
+  Brokerage(Client& client, const VenueSettings& settings, bool crypto)
       : client_(client),
         api_(client, true),
         settings_(settings),
@@ -55,7 +55,7 @@ class Brokerage : public Venue {
 
   bool is_open() const override { return is_open_; }
 
-  Rules rules(std::size_t symbol) override {
+  SymbolRules rules(std::size_t symbol) override {
     const std::string& name = settings_.symbols[symbol];
     const Json asset = asset_of(symbol);
     if (asset["symbol"].text() != name ||
@@ -69,12 +69,12 @@ class Brokerage : public Venue {
     }
     if (symbol == 0 && uses_margin()) check_margin();
     // Nothing bounds how late an order may turn up, so the wait is far beyond any of its timeouts.
-    Rules rules{.least_opening = Decimal::of(crypto_ ? 10 : 1),
-                .lost_after = 5 * kit::minute,
-                .refuses_opposing = true};
+    SymbolRules rules{.min_opening_value = Decimal::of(crypto_ ? 10 : 1),
+                      .lost_after = 5 * kit::minute,
+                      .refuses_opposing = true};
     if (crypto_) {
       rules.lot = asset["min_trade_increment"].amount();
-      rules.least_quantity = asset["min_order_size"].amount();
+      rules.min_quantity = asset["min_order_size"].amount();
       rules.tick = asset["price_increment"].amount();
       rules.unreported_fee = std::max(0.005, settings_.fee * 2);
       return rules;
@@ -148,7 +148,7 @@ class Brokerage : public Venue {
 
   void place(const Ticket& ticket) override {
     const std::string lifetime = time_in_force(ticket);
-    Reply reply;
+    HttpReply reply;
     try {
       reply = api_.call(site(), {.method = "POST", .path = "/v2/orders", .body = body_of(ticket)});
     } catch (const Declined& why) {
@@ -161,18 +161,19 @@ class Brokerage : public Venue {
     }
   }
 
-  std::optional<Report> look_up(const Ticket& ticket) override {
-    std::optional<Report> report = report_on(api_, site(), ticket);
+  std::optional<OrderState> look_up(const Ticket& ticket) override {
+    std::optional<OrderState> report = report_on(api_, site(), ticket);
     // A purchase of crypto pays in the asset.
     if (report && (!crypto_ || !ticket.buys)) {
-      report->progress.cash_fee = report->progress.value * Decimal::of(settings_.fee);
+      report->totals.cash_fee = report->totals.value * Decimal::of(settings_.fee);
     }
     return report;
   }
 
-  void cancel(const Ticket& ticket, const std::string& leg) override {
-    if (ticket.legs.empty()) return;  // Each is already on its way to being cancelled.
-    api_.call(site(), {.method = "DELETE", .path = "/v2/orders/" + url_encoded(leg)}, {404, 422});
+  void cancel(const Ticket& ticket) override {
+    for (const std::string& leg : ticket.legs) {
+      api_.call(site(), {.method = "DELETE", .path = "/v2/orders/" + url_encoded(leg)}, {404, 422});
+    }
   }
 
   std::vector<Payment> payments(std::int64_t since) override {
@@ -265,7 +266,7 @@ class Brokerage : public Venue {
 
   Client& client_;
   Api api_;
-  Settings settings_;
+  VenueSettings settings_;
   Site data_;
   Dividends dividends_;
   bool crypto_;
@@ -277,7 +278,7 @@ class Brokerage : public Venue {
   bool is_open_ = true;
 };
 
-Profile profile_for(const Setup& setup) {
+VenueProfile profile_for(const Setup& setup) {
   const std::vector<std::string> symbols = venue_symbols(setup);
   const bool crypto = are_crypto(setup, symbols);
   const auto in_dollars = [](const std::string& pair) { return pair.ends_with("/USD"); };
@@ -289,17 +290,17 @@ Profile profile_for(const Setup& setup) {
     throw Refusal("leverage", concat("Alpaca allows a leverage of at most ", most_leverage,
                                      " overnight; lower it"));
   }
-  Profile profile{.name = "alpaca",
-                  .source = "alpaca_bars",
-                  .test_url = concat("https://", paper_host),
-                  .real_url = concat("https://", real_host),
-                  .test_hosts = {paper_host},
-                  .supports = {"market", "limit", "cancel", "immediate_or_cancel"},
-                  .fee = crypto ? 0.0025 : 0,
-                  .market = crypto ? Market::spot : Market::margin,
-                  .connect = [crypto](Client& client, const Settings& settings) {
-                    return std::make_unique<Brokerage>(client, settings, crypto);
-                  }};
+  VenueProfile profile{.name = "alpaca",
+                       .source = "alpaca_bars",
+                       .test_url = concat("https://", paper_host),
+                       .real_url = concat("https://", real_host),
+                       .test_hosts = {paper_host},
+                       .supports = {"market", "limit", "cancel", "immediate_or_cancel"},
+                       .fee = crypto ? 0.0025 : 0,
+                       .market = crypto ? MarketType::spot : MarketType::margin,
+                       .connect = [crypto](Client& client, const VenueSettings& settings) {
+                         return std::make_unique<Brokerage>(client, settings, crypto);
+                       }};
   if (!crypto)
     profile.supports.insert(profile.supports.end(), {"day", "market_on_close", "bracket"});
   return profile;

@@ -42,7 +42,7 @@ class Family {
     }
   }
 
-  Report report{.final = true};
+  OrderState report{.final = true};
   bool has_legs = false;
 
  private:
@@ -61,8 +61,8 @@ class Family {
     if (!filled.positive()) return;
     // Alpaca gives a stop that buys a limit.
     report.stopped = report.stopped || order["type"].text().starts_with("stop");
-    report.progress.filled += filled;
-    report.progress.value += filled * order["filled_avg_price"].amount();
+    report.totals.filled += filled;
+    report.totals.value += filled * order["filled_avg_price"].amount();
   }
 
   Api& api_;
@@ -72,10 +72,10 @@ class Family {
 
 }  // namespace
 
-std::optional<Report> report_on(Api& api, const Site& site, const Ticket& ticket) {
-  const Request request{.path = "/v2/orders:by_client_order_id",
-                        .query = query_text({{"client_order_id", ticket.id}})};
-  const Reply reply = api.call(site, request, {404});
+std::optional<OrderState> report_on(Api& api, const Site& site, const Ticket& ticket) {
+  const HttpRequest request{.path = "/v2/orders:by_client_order_id",
+                            .query = query_text({{"client_order_id", ticket.id}})};
+  const HttpReply reply = api.call(site, request, {404});
   if (!reply.ok()) return std::nullopt;
   const Json order = Json::parse(reply.body);
   if (order["client_order_id"].text() != ticket.id)

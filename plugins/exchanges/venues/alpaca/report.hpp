@@ -10,6 +10,6 @@ namespace envrack::live::alpaca {
 
 /// Covers both legs of a pair, and each order that Alpaca has put in the place of one. It has no
 /// fees, which Alpaca tells only at the day's end. Nothing if there is no such order.
-std::optional<Report> report_on(Api& api, const Site& site, const Ticket& ticket);
+std::optional<OrderState> report_on(Api& api, const Site& site, const Ticket& ticket);
 
 }  // namespace envrack::live::alpaca

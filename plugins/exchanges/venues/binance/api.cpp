@@ -20,10 +20,10 @@ std::int64_t time_in(const Json& milliseconds) {
   return value * millisecond;
 }
 
-Json Api::call(Request request, std::int64_t harmless) {
+Json Api::call(HttpRequest request, std::int64_t harmless) {
   request.path = "/api/v3/" + request.path;
-  const Reply reply = client_.send(site_, request);
-  if (reply.count("x-mbx-used-weight-1m") > weight_limit / 10 * 9) {
+  const HttpReply reply = client_.send(site_, request);
+  if (reply.header_number("x-mbx-used-weight-1m") > weight_limit / 10 * 9) {
     Client::pause(site_, Duration(kit::minute - clock.now() % kit::minute));
   }
   if (reply.ok()) {
@@ -42,7 +42,7 @@ Json Api::call(Request request, std::int64_t harmless) {
   try {
     const Json error = Json::parse(reply.body);
     code = error["code"].integer();
-    why = concat(answer, ", error ", code, ": ", client_.quote(error["msg"].text()));
+    why = concat(answer, ", error ", code, ": ", client_.redact(error["msg"].text()));
   } catch (const Trouble&) {
     throw Trouble(answer);  // It was not Binance that answered.
   }

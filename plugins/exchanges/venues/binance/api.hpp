@@ -26,7 +26,7 @@ class Api {
   bool stale_clock = true;
 
   /// The error `harmless` gives null.
-  Json call(Request request, std::int64_t harmless = 0);
+  Json call(HttpRequest request, std::int64_t harmless = 0);
   Json get(const std::string& path, const Query& query) {
     return call({.path = path, .query = query_text(query)});
   }

@@ -7,9 +7,9 @@ namespace {
 
 using kit::concat;
 
-class Data : public MarketData {
+class BinanceData : public MarketData {
  public:
-  Data(Client& client, const Setup& setup)
+  BinanceData(Client& client, const Setup& setup)
       : api_(client, Site::at(setup.parameter("base_url").text())),
         interval_(kit::format_duration(setup.parameter("period").duration())) {
     const std::vector<std::string> offered{"1s", "1m", "3m", "5m",  "15m", "30m", "1h", "2h",
@@ -23,14 +23,14 @@ class Data : public MarketData {
 
   std::int64_t clock() override { return api_.read_clock(); }
 
-  Page page(const std::string& symbol, std::int64_t from, std::int64_t /*to*/,
-            const std::string& token) override {
+  BarPage page(const std::string& symbol, std::int64_t from, std::int64_t /*to*/,
+               const std::string& token) override {
     const Json rows =
         api_.get("klines", {{"symbol", symbol},
                             {"interval", interval_},
                             {"startTime", token.empty() ? concat(from / millisecond) : token},
                             {"limit", concat(page_size)}});
-    Page page;
+    BarPage page;
     for (const Json& row : rows.items()) {
       page.bars.push_back({time_in(row.at(0)), row.at(1).number(), row.at(2).number(),
                            row.at(3).number(), row.at(4).number(), row.at(5).number()});
@@ -48,4 +48,4 @@ class Data : public MarketData {
 }  // namespace envrack::live::binance
 
 envrack::live::BinanceBars::BinanceBars(Setup& setup)
-    : BarSource(setup, connect_to<binance::Data>) {}
+    : BarSource(setup, connect_to<binance::BinanceData>) {}

@@ -16,16 +16,16 @@ constexpr std::int64_t no_such_order = -2013;
 
 class Spot : public Venue {
  public:
-  Spot(Client& client, const Settings& settings)
+  Spot(Client& client, const VenueSettings& settings)
       : api_(client, settings.site),
-        key_(client.key("BINANCE_API_KEY")),
+        key_(client.read_key("BINANCE_API_KEY")),
         signer_(client),
         settings_(settings),
         bases_(settings.symbols.size()) {}
 
   std::int64_t clock() override { return api_.read_clock(); }
 
-  Rules rules(std::size_t symbol) override {
+  SymbolRules rules(std::size_t symbol) override {
     const Json pair = pair_of(symbol);
     bases_[symbol] = pair["baseAsset"].text();
     if (symbol == 0) quote_ = pair["quoteAsset"].text();
@@ -42,7 +42,7 @@ class Spot : public Venue {
             concat("Binance takes no ", need, " orders for ", name(symbol), "; change the action"));
       }
     }
-    Rules rules{.lost_after = receive_window + engine_timeout + kit::second};
+    SymbolRules rules{.lost_after = receive_window + engine_timeout + kit::second};
     for (const Json& filter : pair["filters"].items()) read_filter(filter, rules);
     if (!rules.tick.positive()) rules.tick = Decimal::of(1e-8);
     return rules;
@@ -114,9 +114,9 @@ class Spot : public Venue {
     }
   }
 
-  std::optional<Report> look_up(const Ticket& ticket) override {
+  std::optional<OrderState> look_up(const Ticket& ticket) override {
     const std::vector<std::string> ids = client_ids(ticket);
-    Report report{.final = true};
+    OrderState report{.final = true};
     Decimal executed;
     for (std::size_t leg = 0; leg < ids.size(); ++leg) {
       // Cancelling frees a client id, so Binance's own is used once it is known.
@@ -140,18 +140,20 @@ class Spot : public Venue {
       executed += quantity;
     }
     if (executed == ticket.booked.filled) {
-      report.progress = ticket.booked;
+      report.totals = ticket.booked;
       return report;
     }
-    for (const std::string& leg : report.legs) add_trades(ticket, leg, report.progress);
-    if (report.progress.filled < executed || (report.final && report.progress.filled != executed)) {
+    for (const std::string& leg : report.legs) add_trades(ticket, leg, report.totals);
+    if (report.totals.filled < executed || (report.final && report.totals.filled != executed)) {
       throw Trouble("an order's trades do not add up to what it has executed");
     }
     return report;
   }
 
-  void cancel(const Ticket& ticket, const std::string& leg) override {
-    call("DELETE", "order", {{"symbol", name(ticket.symbol)}, {"orderId", leg}}, cancel_refused);
+  void cancel(const Ticket& ticket) override {
+    for (const std::string& leg : ticket.legs) {
+      call("DELETE", "order", {{"symbol", name(ticket.symbol)}, {"orderId", leg}}, cancel_refused);
+    }
   }
 
  private:
@@ -175,24 +177,24 @@ class Spot : public Venue {
     return {ticket.id + "-t", ticket.id + "-s"};
   }
 
-  static void read_filter(const Json& filter, Rules& rules) {
+  static void read_filter(const Json& filter, SymbolRules& rules) {
     const std::string& type = filter["filterType"].text();
     if (type == "PRICE_FILTER") rules.tick = filter["tickSize"].amount();
     if (type == "ICEBERG_PARTS") rules.iceberg_parts = filter["limit"].integer();
     if (type == "NOTIONAL" || type == "MIN_NOTIONAL") {
-      rules.least_opening = rules.least_closing = filter["minNotional"].amount();
+      rules.min_opening_value = rules.min_closing_value = filter["minNotional"].amount();
     }
-    if (filter.has("maxNotional")) rules.most_value = filter["maxNotional"].amount();
+    if (filter.has("maxNotional")) rules.max_value = filter["maxNotional"].amount();
     if (type != "LOT_SIZE" && type != "MARKET_LOT_SIZE") return;
     rules.lot = std::max(rules.lot, filter["stepSize"].amount());
-    rules.least_quantity = std::max(rules.least_quantity, filter["minQty"].amount());
+    rules.min_quantity = std::max(rules.min_quantity, filter["minQty"].amount());
     const Decimal most = filter["maxQty"].amount();
-    if (most.positive() && (!rules.most_quantity.positive() || most < rules.most_quantity)) {
-      rules.most_quantity = most;
+    if (most.positive() && (!rules.max_quantity.positive() || most < rules.max_quantity)) {
+      rules.max_quantity = most;
     }
   }
 
-  void add_trades(const Ticket& ticket, const std::string& order, Progress& sum) {
+  void add_trades(const Ticket& ticket, const std::string& order, FillTotals& sum) {
     for (std::int64_t from = 0;;) {
       Query query{
           {"symbol", name(ticket.symbol)}, {"orderId", order}, {"limit", concat(page_size)}};
@@ -220,8 +222,8 @@ class Spot : public Venue {
     }
   }
 
-  Request sign(const std::string& method, const std::string& path, Query query,
-               std::int64_t time) const {
+  HttpRequest sign(const std::string& method, const std::string& path, Query query,
+                   std::int64_t time) const {
     query.emplace_back("recvWindow", concat(receive_window / millisecond));
     query.emplace_back("timestamp", concat(time / millisecond));
     const std::string text = query_text(query);
@@ -240,7 +242,7 @@ class Spot : public Venue {
   Api api_;
   std::string key_;
   Signer signer_;
-  Settings settings_;
+  VenueSettings settings_;
   std::vector<std::string> bases_;  // The asset of each pair.
   std::string quote_;
 };
@@ -258,4 +260,4 @@ envrack::live::Binance::Binance(Setup& setup)
            .test_hosts = {"testnet.binance.vision", "demo-api.binance.com"},
            .supports = {"market", "limit", "cancel", "immediate_or_cancel", "iceberg", "bracket"},
            .fee = 0.001,
-           .connect = connect_to<binance::Spot, Venue, Settings>}) {}
+           .connect = connect_to<binance::Spot>}) {}

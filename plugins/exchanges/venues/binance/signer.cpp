@@ -44,7 +44,7 @@ std::string in_base64(const std::vector<unsigned char>& bytes) {
 Signer::Signer(Client& client) {
   const char* given = std::getenv(secret_variable);
   if (given == nullptr || std::string_view(given).find("-----BEGIN") == std::string_view::npos) {
-    const std::string secret = client.key(secret_variable);
+    const std::string secret = client.read_key(secret_variable);
     key_.reset(
         EVP_PKEY_new_raw_private_key(EVP_PKEY_HMAC, nullptr, bytes_of(secret), secret.size()));
     if (!key_) throw Halt("OpenSSL could not make a key");

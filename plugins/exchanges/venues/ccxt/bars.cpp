@@ -14,7 +14,7 @@ class Candles : public MarketData {
     if (!period.exists()) throw Refusal("period", "give the length of a bar, such as 1h");
     if (period.duration() % millisecond != 0) period.refuse("no venue has such bars");
     period_ = period.duration() / millisecond;
-    const Attending attending(client, {.cancelled = [&] { return setup.cancelled(); }});
+    const CallerScope scope(client, {.cancelled = [&] { return setup.cancelled(); }});
     bridge_.run("offer_bars", object().field("period", period_));
   }
 
@@ -22,8 +22,8 @@ class Candles : public MarketData {
 
   std::int64_t clock() override { return bridge_.run("clock").integer() * millisecond; }
 
-  Page page(const std::string& symbol, std::int64_t from, std::int64_t to,
-            const std::string& token) override {
+  BarPage page(const std::string& symbol, std::int64_t from, std::int64_t to,
+               const std::string& token) override {
     const std::int64_t since = token.empty() ? from / millisecond : std::stoll(token);
     if (since + period_ > to / millisecond) return {};
     const Json answer = bridge_.run("bars", object()
@@ -31,7 +31,7 @@ class Candles : public MarketData {
                                                 .field("period", period_)
                                                 .field("since", since)
                                                 .field("until", to / millisecond));
-    Page page;
+    BarPage page;
     for (const Json& row : answer["rows"].items()) {
       page.bars.push_back({row.at(0).integer() * millisecond, row.at(1).number(),
                            row.at(2).number(), row.at(3).number(), row.at(4).number(),
@@ -48,15 +48,15 @@ class Candles : public MarketData {
 
 }  // namespace
 
-Bars::Bars(Setup& setup) {
+CcxtBars::CcxtBars(Setup& setup) {
   if (setup.parameter("makes").text() == "funding") {
     rates_ = std::make_shared<FundingRates>(setup);
   } else {
-    bars_.emplace(setup, connect_to<Candles, MarketData, Setup>);
+    bars_.emplace(setup, connect_to<Candles>);
   }
 }
 
-void Bars::grow(Setup& setup, std::int64_t time, std::int64_t timeout) {
+void CcxtBars::grow(Setup& setup, std::int64_t time, std::int64_t timeout) {
   if (bars_) {
     bars_->grow(setup, time, timeout);
   } else {

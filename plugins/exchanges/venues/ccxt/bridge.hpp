@@ -35,11 +35,11 @@ class Bridge {
   void place(const kit::JsonWriter& arguments);
 
  private:
-  enum class Order { none, to_come, sent };
+  enum class OrderSending { none, to_come, sent };
 
-  Json run(const std::string& task, const kit::JsonWriter& arguments, Order& order);
+  Json run(const std::string& task, const kit::JsonWriter& arguments, OrderSending& order);
   Json ask_helper(const char* function, const std::string& keywords, std::string_view part = {});
-  Reply send(const Json& request, Order& order);
+  HttpReply send(const Json& request, OrderSending& order);
   [[noreturn]] void raise(const Json& answer) const;
 
   Client& client_;

@@ -24,7 +24,7 @@ struct Perpetuals : Exchange {
   explicit Perpetuals(Setup& setup);
 };
 
-class Bars {
+class CcxtBars {
  public:
   static constexpr auto schema =
       kit::joined(R"json({"type": "object", "required": ["venue", "symbols"], "properties": {
@@ -42,7 +42,7 @@ class Bars {
       .summary = "The history and the live bars or funding rates of any venue that CCXT knows.",
       .schema = schema.data()};
 
-  explicit Bars(Setup& setup);
+  explicit CcxtBars(Setup& setup);
 
   void grow(Setup& setup, std::int64_t time, std::int64_t timeout);
 

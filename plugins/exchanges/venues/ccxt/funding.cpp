@@ -20,7 +20,7 @@ FundingRates::FundingRates(Setup& setup)
       client_(timing_of(setup)),
       bridge_(public_bridge(client_, setup)),
       has_rate_(symbols_.size()) {
-  const Attending attending(client_, {.cancelled = caller_of(setup).cancelled});
+  const CallerScope scope(client_, {.cancelled = caller_of(setup).cancelled});
   const Value to = setup.parameter("to");
   const Value continues = setup.parameter("continues");
   if (continues.exists()) continues.refuse("only bars can continue a table; give `history`");
@@ -64,7 +64,7 @@ std::int64_t FundingRates::start_of_history(const Setup& setup) const {
 }
 
 void FundingRates::read_clock() {
-  client_.persist([&] { now_ = bridge_.run("clock").integer() * millisecond; });
+  client_.retry([&] { now_ = bridge_.run("clock").integer() * millisecond; });
 }
 
 std::map<std::int64_t, double> FundingRates::fetch(std::size_t symbol) {
@@ -72,7 +72,7 @@ std::map<std::int64_t, double> FundingRates::fetch(std::size_t symbol) {
   std::int64_t token = 0;
   for (bool more = true; more;) {
     const std::size_t known = rates.size();
-    client_.persist([&] {
+    client_.retry([&] {
       const Json page =
           bridge_.run("rates", object()
                                    .field("symbol", symbols_[symbol])
@@ -112,8 +112,8 @@ bool FundingRates::take_up_rates() {
 }
 
 void FundingRates::grow(Setup& setup, std::int64_t time, std::int64_t timeout) {
-  const Attending attending(client_, caller_of(setup));
-  client_.nap(Duration(timeout));
+  const CallerScope scope(client_, caller_of(setup));
+  client_.sleep(Duration(timeout));
   if (timeout == 0 && time <= now_) return;
   read_clock();
   if (take_up_rates()) publish(setup);

@@ -9,7 +9,7 @@ namespace envrack::live::ccxt {
 namespace {
 
 /// The venues that have passed the fault campaign.
-Profile profile_of(const Value& venue) {
+VenueProfile profile_of(const Value& venue) {
   if (!venue.exists()) throw Refusal("venue", "choose binanceusdm, bitget, bybit or okx");
   const std::string name = venue.text();
   if (name == "binance" || name == "binanceusdm") {
@@ -47,15 +47,15 @@ Profile profile_of(const Value& venue) {
 }
 
 kit::JsonWriter describe_account(Client& client, const std::string& venue,
-                                 const Settings& settings) {
+                                 const VenueSettings& settings) {
   std::string prefix = venue + "_API_";
   for (char& letter : prefix) letter = static_cast<char>(std::toupper(letter));
   kit::JsonWriter json = describe_component(venue, settings.symbols);
   json.key("account").open('{').key("keys").open('{');
-  json.field("apiKey", client.key((prefix + "KEY").c_str()));
-  json.field("secret", client.key((prefix + "SECRET").c_str()));
+  json.field("apiKey", client.read_key((prefix + "KEY").c_str()));
+  json.field("secret", client.read_key((prefix + "SECRET").c_str()));
   if (venue == "okx" || venue == "bitget") {
-    json.field("password", client.key((prefix + "PASSWORD").c_str()));
+    json.field("password", client.read_key((prefix + "PASSWORD").c_str()));
   }
   json.close('}').field("real_money", settings.real_money);
   json.field("fee", settings.fee).field("leverage", settings.leverage).key("margin");
@@ -73,16 +73,16 @@ kit::JsonWriter with_ticket(const Ticket& ticket) {
   json.field("at_once", ticket.lifetime == ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL);
   json.key("legs").open('[');
   for (const std::string& leg : ticket.legs) json.value(leg);
-  const Progress& booked = ticket.booked;
+  const FillTotals& booked = ticket.booked;
   json.close(']').key("booked").open('[');
   json.value(booked.filled.text()).value(booked.value.text()).value(booked.cash_fee.text());
   return json.close(']').close('}');
 }
 
-class Account : public Venue {
+class PerpetualAccount : public Venue {
  public:
-  Account(Client& client, const envrack_ext_helper& service, const std::string& venue,
-          const Settings& settings)
+  PerpetualAccount(Client& client, const envrack_ext_helper& service, const std::string& venue,
+                   const VenueSettings& settings)
       : bridge_(client, service, describe_account(client, venue, settings), settings.site),
         has_terms_(settings.symbols.size()) {
     bridge_.run("open");
@@ -90,12 +90,12 @@ class Account : public Venue {
 
   std::int64_t clock() override { return bridge_.run("clock").integer() * millisecond; }
 
-  Rules rules(std::size_t symbol) override {
+  SymbolRules rules(std::size_t symbol) override {
     const Json rules = bridge_.run("rules", object().field("symbol", symbol));
     return {.lot = rules["lot"].amount(),
-            .least_quantity = rules["least_quantity"].amount(),
-            .most_quantity = rules["most_quantity"].amount(),
-            .least_opening = rules["least_opening"].amount(),
+            .min_quantity = rules["least_quantity"].amount(),
+            .max_quantity = rules["most_quantity"].amount(),
+            .min_opening_value = rules["least_opening"].amount(),
             .tick = rules["tick"].amount(),
             .lost_after = rules["lost_after"].integer() * millisecond};
   }
@@ -116,25 +116,27 @@ class Account : public Venue {
 
   void place(const Ticket& ticket) override { bridge_.place(with_ticket(ticket)); }
 
-  std::optional<Report> look_up(const Ticket& ticket) override {
+  std::optional<OrderState> look_up(const Ticket& ticket) override {
     const Json order = bridge_.run("look_up", with_ticket(ticket));
     if (order.is_null()) return std::nullopt;
     const Json& progress = order["progress"];
-    Report report{.progress = {.filled = progress["filled"].amount(),
-                               .value = progress["value"].amount(),
-                               .cash_fee = progress["fee"].decimal()},
-                  .final = order["final"].boolean(),
-                  .status = order["status"].text()};
+    OrderState report{.totals = {.filled = progress["filled"].amount(),
+                                 .value = progress["value"].amount(),
+                                 .cash_fee = progress["fee"].decimal()},
+                      .final = order["final"].boolean(),
+                      .status = order["status"].text()};
     for (const Json& leg : order["legs"].items()) report.legs.push_back(leg.text());
     return report;
   }
 
-  void cancel(const Ticket& ticket, const std::string& leg) override {
-    bridge_.run("cancel", with_ticket(ticket).field("leg", leg));
+  void cancel(const Ticket& ticket) override {
+    for (const std::string& leg : ticket.legs) {
+      bridge_.run("cancel", with_ticket(ticket).field("leg", leg));
+    }
   }
 
   /// They may be set only as a run starts. A later change is someone's doing, and halts it.
-  Terms terms(std::size_t symbol) override {
+  PerpetualTerms terms(std::size_t symbol) override {
     const Json terms = bridge_.run(
         "terms", object().field("symbol", symbol).field("may_set", !has_terms_[symbol]));
     has_terms_[symbol] = true;
@@ -169,16 +171,16 @@ class Account : public Venue {
   std::vector<bool> has_terms_;
 };
 
-Profile profile_for(const Setup& setup) {
+VenueProfile profile_for(const Setup& setup) {
   const Value venue = setup.parameter("venue");
-  Profile profile = profile_of(venue);
+  VenueProfile profile = profile_of(venue);
   profile.source = "ccxt_bars";
-  profile.market = Market::perpetual;
+  profile.market = MarketType::perpetual;
   profile.supports = {"market",  "limit",     "stop",  "stop_limit", "immediate_or_cancel",
                       "bracket", "post_only", "cancel"};
   profile.connect = [service = &helper_service(setup.host()), name = std::string(venue.text())](
-                        Client& client, const Settings& settings) {
-    return std::make_unique<Account>(client, *service, name, settings);
+                        Client& client, const VenueSettings& settings) {
+    return std::make_unique<PerpetualAccount>(client, *service, name, settings);
   };
   return profile;
 }

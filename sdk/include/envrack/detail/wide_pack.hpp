@@ -59,7 +59,7 @@ struct alignas(sizeof(typename Cpu::Flags)) Mask {
   }
   friend bool all(const Mask& mask) { return !any(!mask); }
 
-  friend Whole count_if(const Mask& mask) {
+  friend Whole one_if(const Mask& mask) {
     Whole out;
     Cpu::count(out.low, mask.low);
     Cpu::count(out.high, mask.high);

@@ -20,10 +20,10 @@ using MaskOf = decltype(std::declval<Real>() < std::declval<Real>());
 inline bool any(bool mask) { return mask; }
 inline bool all(bool mask) { return mask; }
 /// 1 where the mask is set, and 0 elsewhere.
-inline std::int64_t count_if(bool mask) { return mask ? 1 : 0; }
+inline std::int64_t one_if(bool mask) { return mask ? 1 : 0; }
 
 template <class Real>
-using WholeOf = decltype(count_if(std::declval<MaskOf<Real>>()));
+using WholeOf = decltype(one_if(std::declval<MaskOf<Real>>()));
 
 /// Both values are computed, and the one that is not chosen may be anything, even NaN.
 inline double choose(bool mask, double yes, double no) { return mask ? yes : no; }

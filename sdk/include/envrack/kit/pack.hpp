@@ -94,6 +94,8 @@ struct OneLane {
   }
 };
 
+// Packs of 8 and of 16 lanes. Name them only to keep working memory for each kind of pack. Where
+// the build has no wide vectors, as for ARM and Windows, both are OneLane.
 #ifdef ENVRACK_DETAIL_WIDE_VECTORS
 using Avx2Pack = detail::WidePack<detail::Avx2, ENVRACK_DETAIL_PACKS_INLINE>;
 using Avx512Pack = detail::WidePack<detail::Avx512, ENVRACK_DETAIL_PACKS_INLINE>;
@@ -102,6 +104,7 @@ using Avx2Pack = OneLane;
 using Avx512Pack = OneLane;
 #endif
 
+/// Bit i is set where the mask is set in lane i.
 inline unsigned bits_of(bool mask) { return mask ? 1 : 0; }
 
 /// Calls `visit(lane)` for each lane of a pack in which the mask is set.

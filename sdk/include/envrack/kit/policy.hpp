@@ -1,4 +1,4 @@
-// What a policy reads and writes, whatever the env. ext/policy.h has the contract.
+// Writes a policy's action, whatever the env. ext/policy.h has the contract.
 //
 //   kit::ActionPart action(setup, "action");                 // In the constructor.
 //   for (const std::size_t i : lanes) action.write(lanes, i, 0, 2);    // In `act`.
@@ -16,11 +16,6 @@
 #include "../setup.hpp"
 
 namespace envrack::kit {
-
-/// In the order of a flat row. Selection reads any of them as numbers.
-inline std::vector<std::string> observation_names(const Setup& setup) {
-  return setup.constant(ENVRACK_POLICY_OBSERVATIONS).texts();
-}
 
 /// The parts of the action, in the order of a flat row.
 inline std::vector<std::string> action_names(const Setup& setup) {
@@ -48,21 +43,8 @@ class ActionPart {
 
   /// Its shape, bounds, categories and labels.
   const envrack_signal& signal() const { return *signal_; }
+  /// Its elements in each lane.
   std::size_t size() const { return size_; }
-  bool is_whole() const { return signal_->type != ENVRACK_F64 && signal_->type != ENVRACK_F32; }
-  /// How many values an element of whole numbers can take.
-  std::size_t choices() const {
-    return static_cast<std::size_t>(std::floor(signal_->high) - std::ceil(signal_->low) + 1);
-  }
-
-  /// Asks for the part's mask: `choices()` flags for each element. Empty if it has none.
-  Input<Flag> mask(Setup& setup) const {
-    for (const envrack_signal* other : setup.signals()) {
-      if (other->mask_of == nullptr || std::string(other->mask_of) != signal_->name) continue;
-      return setup.input<Flag>(other->name, count_of(*other));
-    }
-    return {};
-  }
 
   /// Refuses what a part of whole numbers cannot hold. The host checks the others afterwards.
   void write(const Lanes& lanes, std::size_t lane, std::size_t element, double value) const {
@@ -72,7 +54,8 @@ class ActionPart {
   /// The same for one element of consecutive lanes, from `first`.
   void write(const Lanes& lanes, std::size_t first, std::size_t element,
              std::span<const double> values) const {
-    if (is_whole()) require_choices(first, values);
+    if (signal_->type != ENVRACK_F64 && signal_->type != ENVRACK_F32)
+      require_choices(first, values);
     switch (signal_->type) {
       case ENVRACK_F64: return store<double>(lanes, first, element, values);
       case ENVRACK_F32: return store<float>(lanes, first, element, values);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <envrack/envrack.hpp>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,12 +15,16 @@ namespace envrack::live {
 /// What a source's `symbol` or `symbols` names, sorted as the symbols of a file are.
 std::vector<std::string> source_symbols(const Setup& setup);
 
+/// Its schema comes from `source_schema`. It drops unfinished bars, checks the others, pages, polls
+/// and aligns the symbols.
 class BarSource {
  public:
-  using Connect = std::unique_ptr<MarketData> (*)(Client&, const Setup&);
+  using Connect = std::function<std::unique_ptr<MarketData>(Client&, const Setup&)>;
 
-  BarSource(Setup& setup, Connect connect);
+  /// Calls `connect` once, loads the history and publishes the table.
+  BarSource(Setup& setup, const Connect& connect);
 
+  /// For the host: see ext/live.h.
   void grow(Setup& setup, std::int64_t time, std::int64_t timeout);
 
  private:

@@ -19,11 +19,12 @@ struct Bar {
   bool operator==(const Bar&) const = default;
 };
 
-struct Page {
+struct BarPage {
   std::vector<Bar> bars;  // Oldest first. The last may be unfinished.
   std::string next;       // Empty on the last page.
 };
 
+/// Times are nanoseconds since 1970.
 class MarketData {
  public:
   MarketData() = default;
@@ -31,12 +32,12 @@ class MarketData {
   MarketData& operator=(const MarketData&) = delete;
   virtual ~MarketData() = default;
 
-  /// It may be early, and never late.
+  /// The venue's time. It may lag behind the true one, and must never run ahead.
   virtual std::int64_t clock() = 0;
   /// One symbol's bars that start at `from` or later. Those that end by `to` must be complete, and
   /// later ones may be left out. `token` is empty, or the last page's `next`.
-  virtual Page page(const std::string& symbol, std::int64_t from, std::int64_t to,
-                    const std::string& token) = 0;
+  virtual BarPage page(const std::string& symbol, std::int64_t from, std::int64_t to,
+                       const std::string& token) = 0;
   /// A market that trades at all hours lacks bars only before a symbol was listed.
   virtual bool never_closes() const { return false; }
   /// Whether past prices are scaled for splits or dividends.

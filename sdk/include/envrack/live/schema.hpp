@@ -9,6 +9,7 @@
 
 namespace envrack::live {
 
+/// `exchange_schema` and `source_schema` below put these pieces together.
 inline constexpr char exchange_parameters[] = R"json(
   "symbols": {"type": ["array", "object"], "minItems": 1, "maxItems": 100, "uniqueItems": true,
     "minProperties": 1, "maxProperties": 100,
@@ -37,9 +38,9 @@ inline constexpr char exchange_parameters[] = R"json(
   "max_delay": {"type": "string",
     "description": "No order goes out later than this after its bar's close. Default: one bar, and at least 10s."},)json";
 
-/// To join to an adapter's own properties, by its `Market`.
-inline constexpr auto margin_parameters = kit::joined(trading::margin_parameters, ",");
-inline constexpr auto perpetual_parameters = kit::joined(margin_parameters, R"json(
+/// To join to an adapter's own properties, by its `MarketType`.
+inline constexpr auto margin_account_parameters = kit::joined(trading::margin_parameters, ",");
+inline constexpr auto perpetual_parameters = kit::joined(margin_account_parameters, R"json(
   "margin": {"enum": ["isolated", "account", "cross"],
     "description": "The margin mode that the venue must have; account and cross are the same. Default: either, shown as simulated would show it."},)json");
 
@@ -76,6 +77,7 @@ constexpr auto source_schema(const char (&own)[size]) {
                      source_parameters, timing_parameters, "}}");
 }
 
+/// Reads `timing_parameters`.
 inline Timing timing_of(const Setup& setup) {
   const auto read = [&](const char* name) {
     const Duration length(setup.parameter(name).duration());

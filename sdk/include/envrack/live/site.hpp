@@ -1,4 +1,4 @@
-// Where requests may go, and the keys that go with them.
+// Where requests may go.
 #pragma once
 
 #include <string>
@@ -6,6 +6,7 @@
 
 namespace envrack::live {
 
+/// The address of an API.
 struct Site {
   std::string url;     // With no slash at its end.
   std::string host;    // In lower case.
@@ -15,9 +16,6 @@ struct Site {
   /// Refuses anything but HTTPS, or HTTP on loopback, blaming `base_url`.
   static Site at(const std::string& url);
 };
-
-/// A key from the environment. Refuses one that is missing or could not be a header's value.
-std::string key_from(const char* variable);
 
 /// Percent-encodes all but letters, digits and -._~
 std::string url_encoded(const std::string& text);

@@ -17,7 +17,7 @@ namespace envrack::live {
 enum class MarginMode { isolated, account };
 
 /// What the manifest asks of the venue.
-struct Settings {
+struct VenueSettings {
   std::vector<std::string> symbols{};  // By the venue's names. `symbol` below indexes them.
   Site site{};
   bool real_money = false;
@@ -28,24 +28,25 @@ struct Settings {
   std::vector<std::string> needs{};  // The abilities of the trading contract that the action uses.
 };
 
-struct Rules {
+/// What the venue accepts in one symbol. `lot`, `tick` and `lost_after` must be above 0.
+struct SymbolRules {
   Decimal lot{};
-  Decimal short_lot{};  // 0: the same.
-  Decimal least_quantity{};
-  Decimal most_quantity{};  // 0: no bound.
-  Decimal least_opening{};  // The least that an order may be worth if it adds to a position,
-  Decimal least_closing{};  // and if it takes from one.
-  Decimal most_value{};     // 0: no bound.
+  Decimal short_lot{};  // 0: the same as `lot`.
+  Decimal min_quantity{};
+  Decimal max_quantity{};       // 0: no bound.
+  Decimal min_opening_value{};  // Of an order that adds to a position.
+  Decimal min_closing_value{};  // Of one that takes from it.
+  Decimal max_value{};          // 0: no bound.
   Decimal tick{};
-  Decimal tick_below_one{};  // 0: the same.
-  std::int64_t iceberg_parts = 0;
+  Decimal tick_below_one{};        // For prices below 1. 0: the same as `tick`.
+  std::int64_t iceberg_parts = 0;  // The most slices that an iceberg may have. 0: no bound.
   /// The most of a purchase that the venue may keep back without reporting it on the order.
   double unreported_fee = 0;
-  /// An order that was not acknowledged, and cannot be found this long after, never arrived.
-  /// It must be given.
+  /// In nanoseconds. An order that was not acknowledged, and cannot be found this long after it was
+  /// sent, never arrived.
   std::int64_t lost_after = 0;
-  /// It refuses an order while one of the other side is working, unless the new one is a pair,
-  /// or both are limit orders that do not cross, of which one takes from the position.
+  /// The venue refuses an order while one of the other side is working. It still takes a pair of
+  /// exits, and two limit orders that do not cross if one of them takes from the position.
   bool refuses_opposing = false;
 
   Decimal tick_at(double price) const {
@@ -54,12 +55,13 @@ struct Rules {
 };
 
 /// How the account holds a perpetual.
-struct Terms {
+struct PerpetualTerms {
   double leverage = 0;
   MarginMode margin{};
   bool one_way = false;  // One signed position, and not a long beside a short.
 };
 
+/// The whole account at the venue, and not only the strategy's part.
 struct Balances {
   struct Held {
     Decimal quantity{};            // Negative is short. With what orders have locked.
@@ -81,7 +83,7 @@ struct Quote {
 struct Payment {
   std::string id{};  // The same in each report, and no other payment's.
   std::size_t symbol = 0;
-  std::int64_t time = 0;  // With `Market::margin` it may lie 90 days back, as an ex-date does.
+  std::int64_t time = 0;  // With `MarketType::margin` it may lie 90 days back, as an ex-date does.
   Decimal amount{};       // Negative is received.
   std::string cause = "funding";
 };
@@ -97,6 +99,7 @@ struct ForcedFill {
   Decimal fee{};  // With any penalty.
 };
 
+/// Times are nanoseconds since 1970, by the venue's clock.
 class Venue {
  public:
   Venue() = default;
@@ -104,12 +107,12 @@ class Venue {
   Venue& operator=(const Venue&) = delete;
   virtual ~Venue() = default;
 
-  /// Called before each round of other calls.
+  /// The venue's time. Called before each round of other calls.
   virtual std::int64_t clock() = 0;
   /// Whether orders could trade at the last `clock`. It makes no request.
   virtual bool is_open() const { return true; }
   /// Called for every symbol at each reset, before what follows.
-  virtual Rules rules(std::size_t symbol) = 0;
+  virtual SymbolRules rules(std::size_t symbol) = 0;
   virtual Balances balances() = 0;
   virtual Quote quote(std::size_t symbol) = 0;
   /// Why the venue is sure to refuse this order just now, or nothing. It is asked before exits are
@@ -119,12 +122,13 @@ class Venue {
   /// only where it certainly does not exist; any other fault makes it unknown.
   virtual void place(const Ticket& ticket) = 0;
   /// Nothing only if the venue says that it has no such order.
-  virtual std::optional<Report> look_up(const Ticket& ticket) = 0;
-  /// Asks, and does not mind a no: the core looks the order up afterwards.
-  virtual void cancel(const Ticket& ticket, const std::string& leg) = 0;
+  virtual std::optional<OrderState> look_up(const Ticket& ticket) = 0;
+  /// Asks the venue to cancel all that is left of the order, by `ticket.id` or by `ticket.legs`.
+  /// Do not throw if the venue says no: the core looks the order up afterwards, and asks again.
+  virtual void cancel(const Ticket& ticket) = 0;
 
   /// Only for perpetuals: read at each reset, and before an order that adds to a position.
-  virtual Terms terms(std::size_t /*symbol*/) { return {}; }
+  virtual PerpetualTerms terms(std::size_t /*symbol*/) { return {}; }
   /// All since that time, for all of the symbols. Read once a bar, while a position is or was held.
   virtual std::vector<Payment> payments(std::int64_t /*since*/) { return {}; }
   /// Likewise. Read when a position is found to have shrunk.

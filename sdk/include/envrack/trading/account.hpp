@@ -95,7 +95,7 @@ struct Account {
           bool with_point_value = false);
 
   std::vector<std::string> symbols;
-  double most_leverage;
+  double max_leverage;
   bool shorts;  // Whether it supports "short".
   OrderReports reports;
   Input<std::int64_t> bar;
@@ -111,7 +111,7 @@ struct Account {
 inline Account::Account(Setup& setup, const std::vector<std::string>& supports, double leverage,
                         bool with_point_value)
     : symbols(symbols_of(setup)),
-      most_leverage(leverage),
+      max_leverage(leverage),
       shorts(std::find(supports.begin(), supports.end(), "short") != supports.end()),
       reports(setup),
       bar(setup.input<std::int64_t>("bar")) {

@@ -11,7 +11,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -22,16 +21,13 @@
 #include "../kit/parameters.hpp"
 #include "../setup.hpp"
 #include "contract.h"
+#include "keep_mark.hpp"
 
 #define ENVRACK_TRADING_ACTION "trading.action"
 
 namespace envrack::detail {
 
 inline constexpr std::array<const char*, 3> form_names{"choices", "weights", "order"};
-
-// The low 40 bits of a kept weight. A float has none of the lowest 29 set.
-inline constexpr std::uint64_t kept_bits = 0x6B'6565'7021;
-inline constexpr std::uint64_t kept_mask = 0xFF'FFFF'FFFF;
 
 }  // namespace envrack::detail
 
@@ -63,21 +59,10 @@ struct ActionMeaning {
   double dead_zone = 0;                       // A weight nearer to 0 than this means flat.
   bool rebalances = false;                    // Choosing the target that is held trades back to it.
   bool brackets = false;  // Every entry has a stop or a target, which may close it.
-  bool keeps = false;     // It sends no order for a weight that is_kept().
+  bool keeps = false;     // It sends no order for a weight that has the mark of keep_mark.hpp.
 };
 
-/// Marks a weight as "keep this position as it is". No plain weight can say that, since prices move
-/// between the choice and the trade. The result is nearer to 0 by at most 1 part in 4096, so it
-/// still shows what is held. `weight` is at least 1e-300 in size.
-inline double kept(double weight) {
-  const std::uint64_t lower = std::bit_cast<std::uint64_t>(weight) - detail::kept_bits;
-  return std::bit_cast<double>((lower & ~detail::kept_mask) | detail::kept_bits);
-}
-
-inline bool is_kept(double weight) {
-  return (std::bit_cast<std::uint64_t>(weight) & detail::kept_mask) == detail::kept_bits;
-}
-
+/// Call it in the action's constructor.
 inline void publish(Setup& setup, const ActionMeaning& meaning) {
   using Items = std::vector<const envrack_value*>;
   std::deque<envrack_value> values;

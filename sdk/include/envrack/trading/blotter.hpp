@@ -19,7 +19,7 @@ namespace envrack::trading {
 
 class Blotter {
  public:
-  /// It borrows all three.
+  /// It keeps references to the first three.
   Blotter(const Account& account, const WorkingOrders& working, const Lanes& lanes,
           std::size_t lane)
       : account_(account), working_(working), lanes_(lanes), lane_(lane) {}

@@ -42,7 +42,7 @@
  *   constant  trading.lot.SYMBOL  If it rounds that symbol's trades down to lots: the lot. A
  *                               position can be closed whole, whatever its size.
  *   constant  trading.volume_share.SYMBOL  If it caps them: the most of a bar's volume they take.
- *   constant  trading.most_order_value  If it trims orders that are worth more: that sum.
+ *   constant  trading.max_order_value  If it trims orders that are worth more: that sum.
  *   signals   equity, cash, position_value (gross), unrealized_pnl    F64
  *             position, entry_price, liquidation_price (0: none)      F64 [A]
  *             point_value   F64 [A]  What one unit gains when its price rises by 1, in the
@@ -127,7 +127,7 @@
 #define ENVRACK_TRADING_CAPITAL "trading.capital"
 #define ENVRACK_TRADING_LOT_PREFIX "trading.lot."
 #define ENVRACK_TRADING_VOLUME_SHARE_PREFIX "trading.volume_share."
-#define ENVRACK_TRADING_MOST_ORDER_VALUE "trading.most_order_value"
+#define ENVRACK_TRADING_MAX_ORDER_VALUE "trading.max_order_value"
 #define ENVRACK_TRADING_RUIN_SHARE "trading.ruin_share"
 #define ENVRACK_TRADING_DURABLE_PREFIX "durable_"
 #define ENVRACK_TRADING_NEEDS "trading.needs"

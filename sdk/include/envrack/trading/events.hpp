@@ -1,4 +1,4 @@
-// The events of contract.h from which an account can be rebuilt. Books emits them by itself.
+// The events of contract.h from which an account can be rebuilt. Bookkeeper emits them by itself.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@
 namespace envrack::trading {
 
 /// Where and when something was booked. `symbol` is empty for the account as a whole.
-struct Occasion {
+struct EventStamp {
   std::size_t lane = 0;
   std::int64_t time = 0;
   std::int64_t bar = 0;

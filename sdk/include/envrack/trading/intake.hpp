@@ -9,7 +9,8 @@
 
 namespace envrack::trading {
 
-/// The id of an order that its sender gave none. `bar` is the one that it meets first.
+/// The id of an order that its sender gave none. `bar` is the one that it meets first, `index` its
+/// place among the pass's orders, and `capacity` that of Orders.
 template <class Whole>
 Whole venue_order_id(const Whole& bar, std::size_t index, std::size_t capacity) {
   return bar * Whole(static_cast<std::int64_t>(capacity)) +

@@ -2,7 +2,7 @@
 //
 //   OrderPack<Pack> order{.size = wanted, .unit = Whole(ENVRACK_UNIT_TARGET_FRACTION)};
 //   store_order(orders_, lanes, first, 0, order, changed);
-//   Pack::store(lanes[orders_.counts] + first, count_if(changed));
+//   Pack::store(lanes[orders_.counts] + first, one_if(changed));
 #pragma once
 
 #include <cstddef>
@@ -27,11 +27,11 @@ struct OrderPack {
 
   Mask is(std::int64_t order_type) const { return type == Whole(order_type); }
   Mask is_cancel() const { return is(ENVRACK_ORDER_CANCEL); }
-  Mask is_target() const { return unit >= Whole(ENVRACK_UNIT_TARGET_FRACTION); }
-  Mask has_limit() const { return is(ENVRACK_ORDER_LIMIT) || is(ENVRACK_ORDER_STOP_LIMIT); }
-  Mask has_stop() const { return is(ENVRACK_ORDER_STOP) || is(ENVRACK_ORDER_STOP_LIMIT); }
-  Mask reduce_only() const { return (flags & Whole(ENVRACK_FLAG_REDUCE_ONLY)) != Whole(0); }
-  Mask post_only() const { return (flags & Whole(ENVRACK_FLAG_POST_ONLY)) != Whole(0); }
+  Mask is_target() const { return unit_is_target(unit); }
+  Mask has_limit() const { return type_has_limit(type); }
+  Mask has_stop() const { return type_has_stop(type); }
+  Mask reduce_only() const { return flags_include(flags, ENVRACK_FLAG_REDUCE_ONLY); }
+  Mask post_only() const { return flags_include(flags, ENVRACK_FLAG_POST_ONLY); }
 };
 
 /// Fills `place(0)` to `place(capacity - 1)`, which are references to OrderPacks, for the lanes

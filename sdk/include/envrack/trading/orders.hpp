@@ -16,6 +16,7 @@
 #include "../lanes.hpp"
 #include "../setup.hpp"
 #include "contract.h"
+#include "order_codes.hpp"
 
 namespace envrack::trading {
 
@@ -33,8 +34,8 @@ inline bool venue_supports(const Setup& setup, const std::string& ability) {
   return !supports.exists() || std::find(all.begin(), all.end(), ability) != all.end();
 }
 
-/// The parts of `valid` below, for an order or a pack of them. An order that has only a size, a
-/// unit and an asset always has valid terms and tags.
+/// The three parts of `TaggedOrder::valid`, for an order or an OrderPack. This one checks the size,
+/// the unit and the asset. An order that has no other field always passes the other two.
 template <class AnyOrder>
 auto has_valid_size(const AnyOrder& order, std::size_t assets) {
   using std::abs;
@@ -44,6 +45,7 @@ auto has_valid_size(const AnyOrder& order, std::size_t assets) {
          abs(order.size) < HUGE_VAL;
 }
 
+/// The type, the lifetime, the prices, the display and the bracket.
 template <class AnyOrder>
 auto has_valid_terms(const AnyOrder& order) {
   using std::abs;
@@ -61,6 +63,7 @@ auto has_valid_terms(const AnyOrder& order) {
          !(order.is_target() && (order.has_limit() || order.has_stop()));
 }
 
+/// The id and the flags.
 template <class AnyOrder>
 auto has_valid_tags(const AnyOrder& order) {
   using Whole = decltype(order.unit);
@@ -86,9 +89,9 @@ struct Order {
   double take_profit = 0;
 
   bool is_cancel() const { return type == ENVRACK_ORDER_CANCEL; }
-  bool is_target() const { return unit >= ENVRACK_UNIT_TARGET_FRACTION; }
-  bool has_limit() const { return type == ENVRACK_ORDER_LIMIT || type == ENVRACK_ORDER_STOP_LIMIT; }
-  bool has_stop() const { return type == ENVRACK_ORDER_STOP || type == ENVRACK_ORDER_STOP_LIMIT; }
+  bool is_target() const { return unit_is_target(unit); }
+  bool has_limit() const { return type_has_limit(type); }
+  bool has_stop() const { return type_has_stop(type); }
 
   /// Whether it keeps the contract. A venue rejects any other as ENVRACK_REASON_INVALID.
   bool valid(std::size_t assets) const {
@@ -101,8 +104,8 @@ struct TaggedOrder : Order {
   std::int64_t id = 0;
   std::int64_t flags = 0;
 
-  bool reduce_only() const { return (flags & ENVRACK_FLAG_REDUCE_ONLY) != 0; }
-  bool post_only() const { return (flags & ENVRACK_FLAG_POST_ONLY) != 0; }
+  bool reduce_only() const { return flags_include(flags, ENVRACK_FLAG_REDUCE_ONLY); }
+  bool post_only() const { return flags_include(flags, ENVRACK_FLAG_POST_ONLY); }
   bool valid(std::size_t assets) const { return Order::valid(assets) && has_valid_tags(*this); }
 };
 

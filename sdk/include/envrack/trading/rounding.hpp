@@ -7,17 +7,17 @@
 
 namespace envrack::trading {
 
-using kit::abs, kit::all, kit::any, kit::ceil, kit::choose, kit::count_if, kit::floor;
+using kit::abs, kit::all, kit::any, kit::ceil, kit::choose, kit::one_if, kit::floor;
 using kit::greater, kit::lesser, kit::MaskOf, kit::sign_of, kit::sqrt, kit::WholeOf;
 
 /// Relative differences below this come from the arithmetic, and mean nothing.
-inline constexpr double rounding = 1e-12;
+inline constexpr double rounding_error = 1e-12;
 
 /// Whether a price that has moved up (1) or down (-1) to `price` has come to `level`. A level that
 /// was computed as 55.00000000000001 is reached by a high of 55.
 template <class Real>
 MaskOf<Real> reaches(const Real& price, const Real& level, const Real& direction) {
-  return direction * (level - price) <= rounding * abs(level);
+  return direction * (level - price) <= rounding_error * abs(level);
 }
 
 /// The multiples of a tick or a lot. A step of 0 allows every value, and then nothing is rounded.
@@ -27,7 +27,7 @@ class Grid {
   explicit Grid(double step) : step_(step), per_unit_(step > 0 ? 1 / step : 0) {
     // Dividing by 100 gives the double nearest to a decimal; multiplying by 0.01 may not.
     const double whole = std::round(per_unit_);
-    decimal_ = whole > 1 && std::abs(per_unit_ - whole) < rounding * whole;
+    decimal_ = whole > 1 && std::abs(per_unit_ - whole) < rounding_error * whole;
     if (decimal_) per_unit_ = whole;
   }
 

@@ -1,7 +1,7 @@
 // Turns an order's size into a trade. Each rule takes a double or a pack of them.
 #pragma once
 
-#include "contract.h"
+#include "order_codes.hpp"
 #include "rounding.hpp"
 
 namespace envrack::trading {
@@ -12,7 +12,8 @@ Real buying_power(double leverage, const Real& fee_rate) {
   return leverage / (1.0 + leverage * fee_rate);
 }
 
-/// `unit_value` is what one unit of the asset is worth.
+/// Reads an order's size in any unit. `unit_value` is what one unit of the asset is worth, and
+/// `held` is the signed position.
 template <class Real>
 struct SizerOf {
   using Whole = WholeOf<Real>;
@@ -21,11 +22,9 @@ struct SizerOf {
   /// `unit` is an ENVRACK_UNIT_*.
   SizerOf(const Whole& unit, const Real& signed_size)
       : size(signed_size),
-        is_target(unit >= Whole(ENVRACK_UNIT_TARGET_FRACTION)),
-        is_fraction(unit == Whole(ENVRACK_UNIT_FRACTION) ||
-                    unit == Whole(ENVRACK_UNIT_TARGET_FRACTION)),
-        is_quantity(unit == Whole(ENVRACK_UNIT_QUANTITY) ||
-                    unit == Whole(ENVRACK_UNIT_TARGET_QUANTITY)) {}
+        is_target(unit_is_target(unit)),
+        is_fraction(unit_is_fraction(unit)),
+        is_quantity(unit_is_quantity(unit)) {}
 
   /// The size in units of the asset: the trade, or for a target the position to end with. `power`
   /// comes from buying_power().
@@ -56,35 +55,45 @@ struct SizerOf {
 using Sizer = SizerOf<double>;
 
 /// Keeps a position from being resized by a trifle. Opening and closing always go through.
-struct Band {
+struct RebalanceBand {
   double share = 0.02;  // Of the target.
   double value = 1;     // In the account's currency.
 
+  /// Whether a `change` of the position is too small to be made.
   template <class Real>
-  MaskOf<Real> holds(const Real& held, const Real& change, const Real& unit_value) const {
+  MaskOf<Real> suppresses(const Real& held, const Real& change, const Real& unit_value) const {
     const Real target = held + change;
     const Real distance = abs(change);
     return held * target > 0.0 && (distance < share * abs(target) || distance * unit_value < value);
   }
 };
 
-/// Whether a cost is more than the means, which an order for all buying power is not.
+/// Whether a cost is more than the means. It allows 1 part in 10^9, so that an order for all buying
+/// power passes.
 template <class Real>
 MaskOf<Real> exceeds(const Real& cost, const Real& means) {
   return cost > means * (1 + 1e-9);
 }
 
+/// The quantity that `spare` money pays for, where each unit needs `unit_cost` in margin and fees.
+/// It is 0 if that is only dust beside the unsigned quantity that was `wanted`.
+template <class Real>
+Real affordable_quantity(const Real& spare, const Real& unit_cost, const Real& wanted) {
+  const Real most = spare / unit_cost;
+  return choose(most > wanted * 1e-9, most, 0.0);
+}
+
 /// The part of a trade that comes off the position, with the position's sign. It leaves no dust.
 template <class Real>
 Real part_removed(const Real& held, const Real& change) {
-  const Real part = choose(abs(change) >= abs(held) * (1 - rounding), held, -change);
+  const Real part = choose(abs(change) >= abs(held) * (1 - rounding_error), held, -change);
   return choose(held * change < 0.0, part, 0.0);
 }
 
 /// The rest of it, which opens or enlarges a position.
 template <class Real>
 Real part_added(const Real& held, const Real& change) {
-  const Real beyond = choose(abs(change) > abs(held) * (1 + rounding), held + change, 0.0);
+  const Real beyond = choose(abs(change) > abs(held) * (1 + rounding_error), held + change, 0.0);
   return choose(held * change < 0.0, beyond, change);
 }
 

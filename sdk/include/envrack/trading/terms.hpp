@@ -2,7 +2,7 @@
 //
 //   static constexpr auto schema = kit::joined(R"({"type": "object", "properties": {)",
 //       trading::cash_parameter, ",", trading::fee_parameters, "}}");
-//   const Range cash(setup.parameter("cash"));
+//   const UniformRange cash(setup.parameter("cash"));
 //   const Fees fees(setup);
 #pragma once
 
@@ -11,15 +11,15 @@
 
 #include "../kit/parameters.hpp"
 #include "../setup.hpp"
-#include "ledger.hpp"
+#include "accounting.hpp"
 #include "sizing.hpp"
 
 namespace envrack::trading {
 
 /// A parameter that is a number, or a range [low, high] to draw from for each episode.
-struct Range {
-  Range() = default;
-  explicit Range(const Value& value) {
+struct UniformRange {
+  UniformRange() = default;
+  explicit UniformRange(const Value& value) {
     if (!value.is_list()) {
       low = high = value.number();
       return;
@@ -63,13 +63,14 @@ inline constexpr auto fee_parameters = kit::joined(R"("fee": {)", cost_keywords,
     "items": {"type": "number", "exclusiveMinimum": -1, "exclusiveMaximum": 1}, "minItems": 2, "maxItems": 2,
     "description": "The fee on orders that waited, or a range; negative is a rebate. Default: fee."})");
 
-/// Shares of a fill's value. Use one draw for both, so that they rise and fall together.
+/// Reads `fee_parameters`, which are shares of a fill's value. Use one draw for both, so that they
+/// rise and fall together.
 struct Fees {
   Fees() = default;
   explicit Fees(const Setup& setup, double leverage = 1) {
     const auto read = [&](const char* name) {
       const Value own = setup.parameter(name);
-      return Range(own.exists() ? own : setup.parameter("fee"));
+      return UniformRange(own.exists() ? own : setup.parameter("fee"));
     };
     static_cast<void>(read("fee"));  // A reversed range is refused even where it is overridden.
     taker = read("taker_fee");
@@ -81,8 +82,8 @@ struct Fees {
 
   bool are_zero() const { return taker.high == 0 && maker.low == 0 && maker.high == 0; }
 
-  Range taker;
-  Range maker;
+  UniformRange taker;
+  UniformRange maker;
 };
 
 inline constexpr char margin_parameters[] = R"(
@@ -93,11 +94,11 @@ inline constexpr char margin_parameters[] = R"(
   "maintenance_rate": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.004,
     "description": "A position is liquidated when its margin falls to this share of its value."})";
 
-/// By default a spot account.
-struct Margin {
-  Margin() = default;
+/// Reads `margin_parameters`. By default a spot account.
+struct MarginTerms {
+  MarginTerms() = default;
   /// `shorts_by_default` is for markets in which a sale is no loan, such as futures.
-  explicit Margin(const Setup& setup, bool shorts_by_default = false)
+  explicit MarginTerms(const Setup& setup, bool shorts_by_default = false)
       : leverage(setup.parameter("leverage").number()),
         maintenance_rate(setup.parameter("maintenance_rate").number()),
         shorts(kit::boolean_or(setup.parameter("short"), leverage > 1 || shorts_by_default)) {
@@ -108,9 +109,10 @@ struct Margin {
                               1 / leverage, " or lower the leverage"));
   }
 
-  Ledger isolated() const {
+  /// Refuses a leverage above 125.
+  Accounting isolated() const {
     if (leverage > 125) throw Refusal("leverage", "isolated margin allows at most 125; lower it");
-    return Ledger::isolated(leverage, maintenance_rate);
+    return Accounting::isolated(leverage, maintenance_rate);
   }
 
   /// Refuses a taker's fee that an isolated long (1) or short (-1) could not pay as it is
@@ -128,13 +130,14 @@ struct Margin {
   bool shorts = false;
 };
 
-inline constexpr char band_parameters[] = R"(
+inline constexpr char rebalance_parameters[] = R"(
   "rebalance_band": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.02, "x-harmless": true,
     "description": "A position within this share of its target is left alone."},
   "min_rebalance": {"type": "number", "minimum": 0, "default": 1, "x-harmless": true,
     "description": "A position within this much money of its target is left alone."})";
 
-inline Band band_of(const Setup& setup) {
+/// Reads `rebalance_parameters`.
+inline RebalanceBand rebalance_band_of(const Setup& setup) {
   return {setup.parameter("rebalance_band").number(), setup.parameter("min_rebalance").number()};
 }
 
@@ -142,6 +145,7 @@ inline constexpr char open_orders_parameter[] = R"(
   "max_open_orders": {"type": "integer", "minimum": 1, "maximum": 1000, "default": 4,
     "description": "How many orders may be on their way or working at once in each symbol."})";
 
+/// Reads `open_orders_parameter`.
 inline std::size_t max_open_orders_of(const Setup& setup) {
   return static_cast<std::size_t>(setup.parameter("max_open_orders").integer());
 }

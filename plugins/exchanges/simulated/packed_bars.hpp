@@ -5,7 +5,7 @@
 
 namespace envrack::simulated {
 
-class Tape {
+class PackedBars {
  public:
   /// What makes a cell unusual. Those that start with "was" are of the bar before.
   enum Condition : std::uint8_t {
@@ -17,7 +17,7 @@ class Tape {
     eventful = 32  // It rolls, splits or pays a dividend.
   };
 
-  Tape(Setup& setup, const Settings& settings, const Market& market, const Carry& carry);
+  PackedBars(Setup& setup, const Settings& settings, const Market& market, const Carry& carry);
 
   /// The open is 0 where the cell is unusual. The last four are there only if a setting calls for
   /// one of them. Funding is the sum of the rates that fall due.

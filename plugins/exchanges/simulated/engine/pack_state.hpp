@@ -3,16 +3,17 @@
 
 #include <array>
 #include <envrack/kit/pack.hpp>
-#include <envrack/trading/ledger.hpp>
+#include <envrack/trading/accounting.hpp>
+#include <envrack/trading/order_codes.hpp>
 #include <vector>
 
-#include "../player.hpp"
+#include "../any_engine.hpp"
 
 namespace envrack::simulated {
 
 /// The part of an order that trading changes.
 template <class Pack>
-struct Progress {
+struct OrderProgress {
   using Real = typename Pack::Real;
   using Mask = typename Pack::Mask;
 
@@ -28,8 +29,8 @@ struct Progress {
 };
 
 /// At most one order in each lane. The lanes' orders have nothing to do with each other.
-template <class Pack, Scope scope>
-struct Slot : Progress<Pack> {
+template <class Pack, EngineScope scope>
+struct OrderSlot : OrderProgress<Pack> {
   using Real = typename Pack::Real;
   using Whole = typename Pack::Whole;
   using Mask = typename Pack::Mask;
@@ -45,21 +46,21 @@ struct Slot : Progress<Pack> {
   Real level;
   Mask touched, upward;
 
+  /// Call it once the fields are set. A bar asks about them many times, so the answers are kept.
   void read_terms() {
-    const Mask both = type == Whole(ENVRACK_ORDER_STOP_LIMIT);
-    limited_ = both || type == Whole(ENVRACK_ORDER_LIMIT);
-    stopped_ = both || type == Whole(ENVRACK_ORDER_STOP);
+    limited_ = trading::type_has_limit(type);
+    stopped_ = trading::type_has_stop(type);
     on_close_ = type == Whole(ENVRACK_ORDER_MARKET_ON_CLOSE);
     timed_ = on_close_ || lifetime == Whole(ENVRACK_LIFETIME_DAY);
     immediate_ = lifetime == Whole(ENVRACK_LIFETIME_IMMEDIATE_OR_CANCEL);
     iceberg_ = this->display > 0.0;
     bracketed_ = stop_loss != 0.0 || take_profit != 0.0;
-    reduces_ = (flags & Whole(ENVRACK_FLAG_REDUCE_ONLY)) != Whole(0);
-    posts_ = (flags & Whole(ENVRACK_FLAG_POST_ONLY)) != Whole(0);
+    reduces_ = trading::flags_include(flags, ENVRACK_FLAG_REDUCE_ONLY);
+    posts_ = trading::flags_include(flags, ENVRACK_FLAG_POST_ONLY);
   }
 
   Mask is_cancel() const { return term(type == Whole(ENVRACK_ORDER_CANCEL)); }
-  Mask is_target() const { return this->unit >= Whole(ENVRACK_UNIT_TARGET_FRACTION); }
+  Mask is_target() const { return trading::unit_is_target(this->unit); }
   Mask awaits_stop() const { return has_stop() && !this->triggered; }
   Mask has_terms() const { return term(type + lifetime + flags != Whole(0)) || has_bracket(); }
   // These say what `read_terms` found.
@@ -74,14 +75,14 @@ struct Slot : Progress<Pack> {
   Mask post_only() const { return term(posts_); }
 
  private:
-  static Mask term(const Mask& mask) { return scope == Scope::general ? mask : Mask{}; }
+  static Mask term(const Mask& mask) { return scope == EngineScope::general ? mask : Mask{}; }
 
   Mask limited_, stopped_, on_close_, timed_, immediate_, iceberg_, bracketed_, reduces_, posts_;
 };
 
 /// What positions add up to under account-wide margin, at the present marks.
 template <class Real>
-struct Totals {
+struct MarginTotals {
   Real worth{};
   Real initial{};
   Real maintenance{};
@@ -89,20 +90,20 @@ struct Totals {
 
 /// The part of an account that is not of one symbol.
 template <class Pack>
-struct Purse {
+struct CashState {
   trading::BalanceOf<typename Pack::Real> balance;
   typename Pack::Whole filled_orders;
-  Totals<typename Pack::Real> totals;
+  MarginTotals<typename Pack::Real> totals;
 };
 
 /// An account's stake in one symbol.
 template <class Pack>
-struct Stake {
+struct PositionState {
   using Real = typename Pack::Real;
   using Mask = typename Pack::Mask;
 
   trading::PositionOf<Real> held;
-  Totals<Real> share;           // Its part of the purse's totals.
+  MarginTotals<Real> share;     // Its part of the account's totals.
   Mask entered_inside;          // The position was opened or enlarged after this bar's open.
   Mask stopping;                // The bracket's stop was reached, and the exit is not yet complete.
   Real stop_loss, take_profit;  // The prices of its bracket, or 0.
@@ -113,7 +114,7 @@ struct Stake {
 /// One symbol's bar. An array of three is by Moment, and one of two is for before and from the
 /// open. What the settings do not call for is not read.
 template <class Pack>
-struct Quote {
+struct SymbolBar {
   using Real = typename Pack::Real;
   using Mask = typename Pack::Mask;
 
@@ -132,14 +133,14 @@ struct Quote {
 };
 
 /// All about one symbol.
-template <class Pack, Scope scope>
-struct Desk : Stake<Pack> {
+template <class Pack, EngineScope scope>
+struct SymbolState : PositionState<Pack> {
   std::size_t asset;
   const Asset* terms;
-  std::vector<Slot<Pack, scope>*> orders;  // In each lane, oldest first.
-  bool bracketed;                          // Whether any lane may have a bracket.
-  typename Pack::Mask touched;             // The bar reaches an order or an exit.
-  Quote<Pack> quote;
+  std::vector<OrderSlot<Pack, scope>*> orders;  // In each lane, oldest first.
+  bool bracketed;                               // Whether any lane may have a bracket.
+  typename Pack::Mask touched;                  // The bar reaches an order or an exit.
+  SymbolBar<Pack> quote;
   typename Pack::Whole idle_bars;
   // For moving a signal that has no place above.
   typename Pack::Real real;

@@ -7,34 +7,34 @@ namespace envrack::gates {
 
 /// The order's leg says what is left of it.
 template <class Pack>
-struct Plan {
+struct OrderPlan {
   using Real = typename Pack::Real;
   using Whole = typename Pack::Whole;
   using Mask = typename Pack::Mask;
-  using Group = typename Batch<Pack>::Group;
+  using LaneGroup = typename Batch<Pack>::LaneGroup;
 
   /// `most` is the largest position in money. The groups of one index share its plan and its leg,
   /// each in its own lanes.
-  void make(const View<Pack>& view, const Rules& rules, const OrderPack<Pack>& order,
-            const Group& group, const Mask& stopped, Real most, Commitment<Pack>& symbol,
+  void make(const PackView<Pack>& view, const LimitRules& rules, const OrderPack<Pack>& order,
+            const LaneGroup& group, const Mask& stopped, Real most, Commitment<Pack>& symbol,
             Exposure<Pack>& exposure) {
     const Mask here = group.lanes();
     const auto set = [&](auto& field, const auto& value) { field = choose(here, value, field); };
     const Real& held = symbol.opening.held;
     const Real& unit_value = symbol.opening.unit_value;
     set(units_per_size, view.units_per_size(order, group.asset, unit_value));
-    set(asked, View<Pack>::change(order, units_per_size, held));
+    set(asked, PackView<Pack>::change(order, units_per_size, held));
     const Mask sale = asked < 0.0;
     const Real side = choose(sale, Real(-1), Real(1));
     const Real opposed = greater(-side * held * unit_value, 0.0);
     const Real value = abs(asked * unit_value);
     set(wanted, choose(order.reduce_only(), lesser(value, opposed), value));
 
-    const Mask no_short = sale && View<Pack>::always(rules.long_only);
+    const Mask no_short = sale && PackView<Pack>::always(rules.long_only);
     const Mask opens_nothing = stopped || no_short;
     most = choose(opens_nothing, 0.0, most);
     const Mask marked =
-        order.reduce_only() || (opens_nothing && View<Pack>::always(rules.can_reduce_only));
+        order.reduce_only() || (opens_nothing && PackView<Pack>::always(rules.can_reduce_only));
     reduces = (here && marked) || (!here && reduces);
     const Real start = choose(order.reduce_only(), -opposed, symbol.reach.of(sale));
     Real closing = lesser(greater(-start, 0.0), wanted);

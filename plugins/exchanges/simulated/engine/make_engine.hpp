@@ -15,12 +15,14 @@
 namespace envrack::simulated {
 
 template <class Pack>
-std::unique_ptr<Player> make_player(const Model& model, Scope scope) {
+std::unique_ptr<AnyEngine> make_engine(const SimulatedModel& model, EngineScope scope) {
   if constexpr (Pack::width > 1) {
-    if (scope == Scope::one_asset) return std::make_unique<Engine<Pack, Scope::one_asset>>(model);
-    if (scope == Scope::portfolio) return std::make_unique<Engine<Pack, Scope::portfolio>>(model);
+    if (scope == EngineScope::one_asset)
+      return std::make_unique<Engine<Pack, EngineScope::one_asset>>(model);
+    if (scope == EngineScope::portfolio)
+      return std::make_unique<Engine<Pack, EngineScope::portfolio>>(model);
   }
-  return std::make_unique<Engine<Pack, Scope::general>>(model);
+  return std::make_unique<Engine<Pack, EngineScope::general>>(model);
 }
 
 }  // namespace envrack::simulated

@@ -16,12 +16,12 @@
 namespace envrack::trading {
 
 /// Judges from the account and the newest close alone, and where in doubt expects a trade.
-class Prospects {
+class OrderForecast {
  public:
-  Prospects() = default;
+  OrderForecast() = default;
 
   /// Reads nothing unless the parameter `mask` is set.
-  explicit Prospects(Setup& setup) {
+  explicit OrderForecast(Setup& setup) {
     if (!setup.parameter("mask").boolean()) return;
     const std::vector<std::string> symbols = symbols_of(setup);
     assets_ = symbols.size();

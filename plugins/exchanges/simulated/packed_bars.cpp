@@ -1,4 +1,4 @@
-#include "tape.hpp"
+#include "packed_bars.hpp"
 
 #include "impact.hpp"
 #include "precomputed.hpp"
@@ -16,12 +16,13 @@ std::uint8_t conditions_of(const Settings& settings, const Market& market, std::
       (market.roll_from != nullptr && market.roll_from[cell] != 0) ||
       (!market.splits.empty() && (market.splits[cell] != 1 || market.dividends[cell] != 0));
   unsigned found = 0;
-  if (!market.trades(row, asset)) found |= Tape::halted;
-  if (!market.trades(row - 1, asset) || market.expired(row - 1, asset)) found |= Tape::was_halted;
-  if (is_dry(cell)) found |= Tape::dry;
-  if (is_dry(cell - market.width)) found |= Tape::was_dry;
-  if (market.expired(row, asset)) found |= Tape::expired;
-  if (eventful) found |= Tape::eventful;
+  if (!market.trades(row, asset)) found |= PackedBars::halted;
+  if (!market.trades(row - 1, asset) || market.expired(row - 1, asset))
+    found |= PackedBars::was_halted;
+  if (is_dry(cell)) found |= PackedBars::dry;
+  if (is_dry(cell - market.width)) found |= PackedBars::was_dry;
+  if (market.expired(row, asset)) found |= PackedBars::expired;
+  if (eventful) found |= PackedBars::eventful;
   return static_cast<std::uint8_t>(found);
 }
 
@@ -29,7 +30,7 @@ double funding_until(const Market& market, const Carry& carry, std::size_t row, 
                      Moment until) {
   const auto [from, to] = market.span(row, until);
   double sum = 0;
-  for (const Carry::Payment& payment : carry.payments(asset, from, to)) sum += payment.rate;
+  for (const Carry::FundingRate& payment : carry.payments(asset, from, to)) sum += payment.rate;
   return sum;
 }
 
@@ -46,7 +47,7 @@ std::vector<std::int64_t> hindsight(const Market& market, const Carry& carry, st
   return facts;
 }
 
-struct Recording {
+struct PackedSoFar {
   std::size_t rows = 0;
   kit::Growing<std::uint8_t> conditions;
   kit::Growing<double> values;
@@ -57,18 +58,19 @@ struct Recording {
 
 }  // namespace
 
-Tape::Tape(Setup& setup, const Settings& settings, const Market& market, const Carry& carry)
+PackedBars::PackedBars(Setup& setup, const Settings& settings, const Market& market,
+                       const Carry& carry)
     : fields(settings.volume_share > 0 || settings.has_impact || carry.funds() ? 8 : 4) {
   const std::vector<ImpactMeter> new_meters = read_impact(setup, market);
   const std::size_t rows = market.bars.rows();
   const std::size_t width = market.width;
-  const auto record = [&](Recording& tape, std::size_t row, std::size_t asset, double* values) {
+  const auto record = [&](PackedSoFar& packed, std::size_t row, std::size_t asset, double* values) {
     const auto out = [&](Field field) -> double& { return values[field * width + asset]; };
     const std::size_t cell = market.cell(row, asset);
-    if (settings.has_impact) out(impact) = tape.meters[asset].next(market, row, asset);
+    if (settings.has_impact) out(impact) = packed.meters[asset].next(market, row, asset);
     if (row == 0) return;
     out(last_close) = market.close[cell - width];
-    out(open) = tape.conditions[cell] == 0 ? market.open[cell] : 0;
+    out(open) = packed.conditions[cell] == 0 ? market.open[cell] : 0;
     // An option's high and low come from a model that cannot know how much time value was left
     // at either. Orders could farm that error, so they meet its opens alone.
     const bool is_option = market.right != nullptr && market.right[cell] != 0;
@@ -80,34 +82,34 @@ Tape::Tape(Setup& setup, const Settings& settings, const Market& market, const C
     out(funding_before) = funding_until(market, carry, row, asset, Moment::open);
     out(funding_within) = funding_until(market, carry, row, asset, Moment::close);
   };
-  const auto& whole = precompute<Recording>(setup, "tape", [&](Recording& tape) {
-    const std::size_t first = tape.rows;
+  const auto& whole = precompute<PackedSoFar>(setup, "tape", [&](PackedSoFar& packed) {
+    const std::size_t first = packed.rows;
     // An array that has not moved has kept its values.
-    const bool same_actions = tape.splits.data() == market.splits.data() &&
-                              tape.dividends.data() == market.dividends.data();
-    if (first > 0 && (!same_actions || tape.hindsight != hindsight(market, carry, first))) {
+    const bool same_actions = packed.splits.data() == market.splits.data() &&
+                              packed.dividends.data() == market.dividends.data();
+    if (first > 0 && (!same_actions || packed.hindsight != hindsight(market, carry, first))) {
       return false;
     }
-    tape.splits = market.splits;
-    tape.dividends = market.dividends;
-    if (first == 0) tape.meters = new_meters;
+    packed.splits = market.splits;
+    packed.dividends = market.dividends;
+    if (first == 0) packed.meters = new_meters;
     const auto for_each_cell = [&](std::size_t from, const auto& visit) {
       for (std::size_t row = from; row < rows; ++row) {
         for (std::size_t asset = 0; asset < width; ++asset) visit(row, asset);
       }
     };
-    tape.conditions.append((rows - first) * width, [&](std::uint8_t* added) {
+    packed.conditions.append((rows - first) * width, [&](std::uint8_t* added) {
       for_each_cell(std::max<std::size_t>(first, 1), [&](std::size_t row, std::size_t asset) {
         added[market.cell(row - first, asset)] = conditions_of(settings, market, row, asset);
       });
     });
-    tape.values.append((rows - first) * fields * width, [&](double* added) {
+    packed.values.append((rows - first) * fields * width, [&](double* added) {
       for_each_cell(first, [&](std::size_t row, std::size_t asset) {
-        record(tape, row, asset, added + (row - first) * fields * width);
+        record(packed, row, asset, added + (row - first) * fields * width);
       });
     });
-    tape.rows = rows;
-    tape.hindsight = hindsight(market, carry, rows);
+    packed.rows = rows;
+    packed.hindsight = hindsight(market, carry, rows);
     return true;
   });
   conditions = whole.conditions;

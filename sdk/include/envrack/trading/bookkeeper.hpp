@@ -1,13 +1,13 @@
 // Keeps one lane's account: its signals, and the events from which `envrack check` audits them.
 //
-//   const Books books(account_, ledger_, lanes, lane);
-//   books.open(10000);                                               in `reset`
-//   const double wanted = books.size(order, &price, fee);            for each order
-//   const double traded = books.allowed(order, wanted, &price, fee);
+//   const Bookkeeper books(account_, accounting_, lanes, lane);
+//   books.open(10000);                                                   in `reset`
+//   const double wanted = books.wanted_quantity(order, &price, fee);     for each order
+//   const double traded = books.allowed_quantity(order, wanted, &price, fee);
 //   const double paid = abs(traded) * price * fee;
 //   books.fill({.quantity = traded, .price = price, .fee = paid, .time = now});
 //   books.conclude(order, wanted, traded);
-//   books.close_bar(&close);                                         once a pass
+//   books.close_bar(&close);                                             once a pass
 //
 // `prices` points to one price an asset, and `fee_rate` is a share of a fill's value.
 #pragma once
@@ -16,8 +16,8 @@
 #include <cstdint>
 
 #include "account.hpp"
+#include "accounting.hpp"
 #include "events.hpp"
-#include "ledger.hpp"
 #include "sizing.hpp"
 
 namespace envrack::trading {
@@ -34,12 +34,14 @@ struct Fill {
   double mid = 0;  // The market's price before the spread and slippage, or 0 if it is not known.
 };
 
-class Books {
+/// A view of one lane, which is cheap to make in each step.
+class Bookkeeper {
  public:
-  /// It borrows all three.
-  Books(const Account& account, const Ledger& ledger, const Lanes& lanes, std::size_t lane)
+  /// It keeps references to the first three.
+  Bookkeeper(const Account& account, const Accounting& accounting, const Lanes& lanes,
+             std::size_t lane)
       : account_(account),
-        ledger_(ledger),
+        accounting_(accounting),
         lanes_(lanes),
         lane_(lane),
         first_(lane * account.symbols.size()) {}
@@ -52,14 +54,14 @@ class Books {
   double equity(const double* prices) const { return value_at(prices).equity; }
 
   /// The signed quantity that an order comes to. `band` applies to target fractions.
-  double size(const Order& order, const double* prices, double fee_rate,
-              const Band& band = {}) const;
+  double wanted_quantity(const Order& order, const double* prices, double fee_rate,
+                         const RebalanceBand& band = {}) const;
   /// As much of a signed trade as the account can afford, and as it and the order permit. What
   /// closes a position is always allowed.
-  double allowed(const TaggedOrder& order, double change, const double* prices,
-                 double fee_rate) const;
+  double allowed_quantity(const TaggedOrder& order, double change, const double* prices,
+                          double fee_rate) const;
   /// The ENVRACK_REASON_* for which `allowed` would cut a trade short.
-  int limit_on(const TaggedOrder& order, double change) const {
+  int reason_for_cut(const TaggedOrder& order, double change) const {
     if (order.reduce_only()) return ENVRACK_REASON_REDUCE_ONLY;
     return change < 0 && !account_.shorts ? ENVRACK_REASON_NO_SHORT : ENVRACK_REASON_UNAFFORDABLE;
   }
@@ -68,6 +70,7 @@ class Books {
   /// For an order that works in parts, in place of `conclude`: once in each step that it trades.
   void count_filled_order() const { ++of_lane(account_.filled_orders); }
 
+  /// Starts an episode with this cash.
   void open(double cash) const { of_lane(account_.cash) = of_lane(account_.equity) = cash; }
 
   /// Any signed quantity: one that crosses zero closes the position and opens the other way. It
@@ -81,12 +84,12 @@ class Books {
     const double added = part_added(held.quantity, fill.quantity);
     const double entry_fee = removed == 0 ? fill.fee : fill.fee * (added / fill.quantity);
     const double forgiven =
-        ledger_.reduce(money, held, removed, fill.price, point, fill.fee - entry_fee);
-    ledger_.enlarge(money, held, added, fill.price, point, entry_fee);
+        accounting_.reduce(money, held, removed, fill.price, point, fill.fee - entry_fee);
+    accounting_.enlarge(money, held, added, fill.price, point, entry_fee);
     keep(money);
     keep(fill.asset, held);
     if (!lanes_.recording()) return;
-    const Occasion when = occasion(fill.time, account_.symbols[fill.asset]);
+    const EventStamp when = stamp_of(fill.time, account_.symbols[fill.asset]);
     when.emit_fill(lanes_, fill.quantity, fill.price, point, fill.fee, fill.cause, fill.order,
                    fill.mid);
     if (forgiven != 0) when.emit_charge(lanes_, -forgiven, "insurance");
@@ -96,47 +99,49 @@ class Books {
   void charge(std::size_t asset, double amount, const char* cause, std::int64_t time) const {
     Position held = position(asset);
     Balance money = balance();
-    Ledger::charge(money, held, amount);
+    Accounting::charge(money, held, amount);
     keep(money);
     keep(asset, held);
     if (amount == 0 || !lanes_.recording()) return;
-    occasion(time, account_.symbols[asset]).emit_charge(lanes_, amount, cause);
+    stamp_of(time, account_.symbols[asset]).emit_charge(lanes_, amount, cause);
   }
 
   /// A cost of the account as a whole.
   void charge_account(double amount, const char* cause, std::int64_t time) const {
     Balance money = balance();
-    Ledger::charge(money, amount);
+    Accounting::charge(money, amount);
     keep(money);
-    if (amount != 0 && lanes_.recording()) occasion(time, "").emit_charge(lanes_, amount, cause);
+    if (amount != 0 && lanes_.recording()) stamp_of(time, "").emit_charge(lanes_, amount, cause);
   }
 
   /// Gives `ratio` new units for each old one. The venue sees to its working orders.
   void split(std::size_t asset, double ratio, std::int64_t time) const {
     Position held = position(asset);
-    Ledger::split(held, ratio);
+    Accounting::split(held, ratio);
     keep(asset, held);
-    if (lanes_.recording()) occasion(time, account_.symbols[asset]).emit_split(lanes_, ratio);
+    if (lanes_.recording()) stamp_of(time, account_.symbols[asset]).emit_split(lanes_, ratio);
   }
 
-  /// Under isolated margin, and else 0.
+  /// 0 unless the margin is isolated.
   double liquidation_price(std::size_t asset) const {
-    return ledger_.liquidation_price(position(asset), cash());
+    return accounting_.liquidation_price(position(asset), cash());
   }
   /// Whether the position is to be liquidated once the market is at `price`.
   bool must_liquidate(std::size_t asset, double price) const {
     const double level = liquidation_price(asset);
     return level > 0 && reaches(price, level, -sign_of(position(asset).quantity));
   }
-  /// Closes the position by force.
+  /// Closes the position by force, at `price`.
   void liquidate(std::size_t asset, double price, double fee_rate, std::int64_t time) const {
-    const double held = position(asset).quantity;
+    const Position held = position(asset);
     const double point = point_of(asset);
-    fill({asset, -held, price, point, abs(held) * price * point * fee_rate, "liquidation", time});
-    of_lane(account_.liquidations) += count_if(held != 0);
+    const double charged_at = accounting_.liquidation_fee_price(held, price, fee_rate);
+    const double fee = abs(held.quantity) * charged_at * point * fee_rate;
+    fill({asset, -held.quantity, price, point, fee, "liquidation", time});
+    of_lane(account_.liquidations) += one_if(held.quantity != 0);
   }
 
-  /// Values the account.
+  /// Sets equity, the positions' value and gain, and the liquidation prices.
   void mark(const double* prices) const {
     const Valuation totals = value_at(prices);
     of_lane(account_.equity) = totals.equity;
@@ -152,7 +157,7 @@ class Books {
     mark(prices);
     for (std::size_t asset = 0; asset < account_.symbols.size(); ++asset) {
       Position held = position(asset);
-      Ledger::age(held);
+      Accounting::age(held);
       keep(asset, held);
     }
   }
@@ -175,7 +180,7 @@ class Books {
   Valuation value_at(const double* prices) const {
     Valuation totals{cash()};
     for (std::size_t asset = 0; asset < account_.symbols.size(); ++asset) {
-      ledger_.mark(totals, position(asset), prices[asset], point_of(asset));
+      accounting_.mark(totals, position(asset), prices[asset], point_of(asset));
     }
     return totals;
   }
@@ -200,63 +205,64 @@ class Books {
     of_asset(account_.holding_time, asset) = held.bars;
   }
 
-  Occasion occasion(std::int64_t time, std::string_view symbol) const {
+  EventStamp stamp_of(std::int64_t time, std::string_view symbol) const {
     return {lane_, time, lanes_[account_.bar][lane_], symbol};
   }
 
   const Account& account_;
-  const Ledger& ledger_;
+  const Accounting& accounting_;
   const Lanes& lanes_;
   std::size_t lane_;
   std::size_t first_;
 };
 
-inline double Books::size(const Order& order, const double* prices, double fee_rate,
-                          const Band& band) const {
+inline double Bookkeeper::wanted_quantity(const Order& order, const double* prices, double fee_rate,
+                                          const RebalanceBand& band) const {
   const auto asset = static_cast<std::size_t>(order.asset);
   const double held = position(asset).quantity;
   const double unit_value = prices[asset] * point_of(asset);
-  const double power = buying_power(account_.most_leverage, fee_rate);
+  const double power = buying_power(account_.max_leverage, fee_rate);
   const Sizer sizer(order.unit, order.size);
   const bool reverses = order.is_target() && held * order.size < 0;
   const double closing_fee = reverses ? abs(held) * unit_value * fee_rate : 0;
   const double change = sizer.change(held, equity(prices) - closing_fee, power, unit_value);
   const bool rebalances = order.unit == ENVRACK_UNIT_TARGET_FRACTION;
-  return rebalances && band.holds(held, change, unit_value) ? 0 : change;
+  return rebalances && band.suppresses(held, change, unit_value) ? 0 : change;
 }
 
-inline double Books::allowed(const TaggedOrder& order, double change, const double* prices,
-                             double fee_rate) const {
+inline double Bookkeeper::allowed_quantity(const TaggedOrder& order, double change,
+                                           const double* prices, double fee_rate) const {
   const auto asset = static_cast<std::size_t>(order.asset);
   Position held = position(asset);
   const double removed = part_removed(held.quantity, change);
   const double added = part_added(held.quantity, change);
-  if (added == 0 || limit_on(order, added) != ENVRACK_REASON_UNAFFORDABLE) return 0 - removed;
+  if (added == 0 || reason_for_cut(order, added) != ENVRACK_REASON_UNAFFORDABLE) return 0 - removed;
   const double point = point_of(asset);
   const double unit_value = prices[asset] * point;
   const double closing_fee = abs(removed) * unit_value * fee_rate;
-  double most = 0;
-  if (ledger_.is_isolated()) {
+  double spare = 0;
+  double unit_margin = 0;
+  if (accounting_.is_isolated()) {
     Balance money = balance();
-    ledger_.reduce(money, held, removed, prices[asset], point, closing_fee);
-    const double posted = ledger_.posted(sign_of(added), prices[asset], point);
-    most = money.cash / (posted + unit_value * fee_rate);
+    accounting_.reduce(money, held, removed, prices[asset], point, closing_fee);
+    spare = money.cash;
+    unit_margin = accounting_.posted(sign_of(added), prices[asset], point);
   } else {
     const Valuation totals = value_at(prices);
-    const double leverage = account_.most_leverage;
     const double others = totals.position_value - abs(removed) * unit_value;
-    const double free = totals.equity - closing_fee - others / leverage;
-    most = free * buying_power(leverage, fee_rate) / unit_value;
+    spare = totals.equity - closing_fee - others / account_.max_leverage;
+    unit_margin = unit_value / account_.max_leverage;
   }
-  if (most >= abs(added)) return change;
-  return (most > 1e-9 * abs(added) ? sign_of(added) * most : 0) - removed;  // It opens no dust.
+  const double most = affordable_quantity(spare, unit_margin + unit_value * fee_rate, abs(added));
+  return most >= abs(added) ? change : sign_of(added) * most + 0.0 - removed;
 }
 
-inline void Books::conclude(const TaggedOrder& order, double wanted, double traded) const {
+inline void Bookkeeper::conclude(const TaggedOrder& order, double wanted, double traded) const {
   if (traded != 0) count_filled_order();
   if (abs(traded) >= abs(wanted) * (1 - 1e-9)) return;
   const auto asset = static_cast<std::size_t>(order.asset);
-  account_.reports.fell_short(lanes_, lane_, asset, traded != 0, limit_on(order, wanted), order.id);
+  account_.reports.fell_short(lanes_, lane_, asset, traded != 0, reason_for_cut(order, wanted),
+                              order.id);
 }
 
 }  // namespace envrack::trading

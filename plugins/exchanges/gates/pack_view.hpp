@@ -5,16 +5,16 @@
 #include <envrack/trading/order_pack.hpp>
 #include <envrack/trading/sizing.hpp>
 
-#include "venue.hpp"
+#include "venue_signals.hpp"
 
 namespace envrack::gates {
 
-using kit::abs, kit::any, kit::bits_of, kit::choose, kit::count_if, kit::greater, kit::lesser;
+using kit::abs, kit::any, kit::bits_of, kit::choose, kit::one_if, kit::greater, kit::lesser;
 using kit::sign_of;
 using trading::OrderPack;
 
 template <class Pack>
-struct View {
+struct PackView {
   using Real = typename Pack::Real;
   using Whole = typename Pack::Whole;
   using Mask = typename Pack::Mask;
@@ -34,7 +34,7 @@ struct View {
     return read(column, asset, venue.assets());
   }
 
-  /// A record of `Venue::memory`. Its `fields()` gives their addresses, in order.
+  /// A record of `VenueSignals::memory`. Its `fields()` gives their addresses, in order.
   template <class Record>
   Record recall(Output<double> memory, std::size_t index = 0, std::size_t count = 1) const {
     Record record;
@@ -148,13 +148,13 @@ struct View {
     }
   }
 
-  const Venue& venue;
+  const VenueSignals& venue;
   const Lanes& lanes;
   std::size_t first;
 };
 
 /// Refuses a lane that stands outside a table by row, and asks the CPU for the others' values.
-inline void prepare_rows(const Venue& venue, const Lanes& lanes,
+inline void prepare_rows(const VenueSignals& venue, const Lanes& lanes,
                          const std::vector<double>& values) {
   for (const std::size_t lane : lanes) {
     kit::prefetch(&values[trading::bar_row(lanes, venue.bar, lane, values.size())]);

@@ -1,5 +1,5 @@
-// The arithmetic of an account, for every venue and instrument. books.hpp keeps a venue's signals
-// with it. Each rule takes a double or a pack of them, and a quantity of 0 changes nothing.
+// The arithmetic of an account, for every venue and instrument. bookkeeper.hpp applies it to a
+// venue's signals. Each rule takes a double or a pack of them, and a quantity of 0 changes nothing.
 //
 // `point` is what one unit gains when its price rises by 1, in the account's currency.
 #pragma once
@@ -10,8 +10,8 @@ namespace envrack::trading {
 
 template <class Real>
 struct PositionOf {
-  Real quantity{};  // Negative is short.
-  Real entry{};
+  Real quantity{};       // Negative is short.
+  Real entry{};          // The average price, or 0 when flat.
   Real profit{};         // What the open round trip has realised, net of costs.
   WholeOf<Real> bars{};  // For which it has been held.
 };
@@ -37,21 +37,21 @@ struct ValuationOf {
 };
 using Valuation = ValuationOf<double>;
 
-/// How positions tie up cash.
-class Ledger {
+/// One of three ways in which positions tie up cash, and the rules that follow from it.
+class Accounting {
  public:
   /// Each position posts its value / leverage, and can lose no more than that.
-  static Ledger isolated(double leverage, double maintenance_rate) {
-    Ledger ledger(1 / leverage, 1 / leverage);
-    ledger.isolated_ = true;
-    ledger.long_liquidation_ = leverage > 1 ? 1 - 1 / leverage + maintenance_rate : 0;
-    ledger.short_liquidation_ = 1 + 1 / leverage - maintenance_rate;
-    return ledger;
+  static Accounting isolated(double leverage, double maintenance_rate) {
+    Accounting accounting(1 / leverage, 1 / leverage);
+    accounting.isolated_ = true;
+    accounting.long_liquidation_ = leverage > 1 ? 1 - 1 / leverage + maintenance_rate : 0;
+    accounting.short_liquidation_ = 1 + 1 / leverage - maintenance_rate;
+    return accounting;
   }
   /// A purchase is paid in full and a short sale is credited, so negative cash is a loan.
-  static Ledger paid_in_full() { return {1, -1}; }
+  static Accounting paid_in_full() { return {1, -1}; }
   /// Only gains and losses change hands, as with futures.
-  static Ledger margined() { return {0, 0}; }
+  static Accounting margined() { return {0, 0}; }
 
   bool is_isolated() const { return isolated_; }
 
@@ -81,8 +81,8 @@ class Ledger {
     totals.unrealized_pnl = totals.unrealized_pnl + gain(held.quantity, held.entry, price, point);
   }
 
-  /// Under isolated margin, and else 0. Charges that have overdrawn `cash` come out of the margin,
-  /// so it is never beyond the price at which they and the loss have used all of that.
+  /// 0 unless the margin is isolated. Charges that have overdrawn `cash` come out of the margin,
+  /// and so bring this price nearer.
   template <class Real>
   Real liquidation_price(const PositionOf<Real>& held, const Real& cash) const {
     const Real level =
@@ -92,8 +92,19 @@ class Ledger {
     const Real side = sign_of(held.quantity);
     const Real spent = held.entry * (1.0 - side * long_share_) - cash / held.quantity;
     // A short whose margin is all gone must still have a level, which every price has reached.
-    return choose(overdrawn && side * spent > side * level, greater(spent, rounding * held.entry),
-                  level);
+    return choose(overdrawn && side * spent > side * level,
+                  greater(spent, rounding_error * held.entry), level);
+  }
+
+  /// The price on which a liquidation at `exit` pays its fee. An isolated position goes bankrupt
+  /// where its loss and that fee use all of its margin, and pays on no price beyond that one.
+  template <class Real>
+  Real liquidation_fee_price(const PositionOf<Real>& held, const Real& exit,
+                             const Real& fee_rate) const {
+    if (!isolated_) return exit;
+    const Real side = sign_of(held.quantity);
+    const Real bankruptcy = held.entry * (1.0 - side * long_share_) / (1.0 - side * fee_rate);
+    return choose(side * exit < side * bankruptcy, bankruptcy, exit);
   }
 
   /// Opens or enlarges a position by `quantity`, which has its sign.
@@ -102,7 +113,7 @@ class Ledger {
                const Real& price, const Real& point, const Real& fee) const {
     const Real cost = posted(quantity, price, point) + fee;
     const Real left = balance.cash - cost;
-    balance.cash = choose(abs(left) < rounding * cost, 0.0, left);
+    balance.cash = choose(abs(left) < rounding_error * cost, 0.0, left);
     balance.fees = balance.fees + fee;
     held.profit = held.profit - fee;
     const Real total = held.quantity + quantity;
@@ -135,8 +146,8 @@ class Ledger {
     held.profit = held.profit + (gained - fee);
     held.entry = choose(closed, 0.0, held.entry);
     if (reopened) return forgiven;
-    balance.closed_trades = balance.closed_trades + count_if(closed);
-    balance.winning_trades = balance.winning_trades + count_if(closed && held.profit > 0.0);
+    balance.closed_trades = balance.closed_trades + one_if(closed);
+    balance.winning_trades = balance.winning_trades + one_if(closed && held.profit > 0.0);
     held.profit = choose(closed, 0.0, held.profit);
     held.bars = choose(closed, WholeOf<Real>(0), held.bars);
     return forgiven;
@@ -166,11 +177,11 @@ class Ledger {
   /// Adds a bar to the time for which a position has been held.
   template <class Real>
   static void age(PositionOf<Real>& held) {
-    held.bars = held.bars + count_if(held.quantity != 0.0);
+    held.bars = held.bars + one_if(held.quantity != 0.0);
   }
 
  private:
-  Ledger(double long_share, double short_share)
+  Accounting(double long_share, double short_share)
       : long_share_(long_share), short_share_(short_share) {}
 
   // The share of a position's value that leaves cash when it opens.

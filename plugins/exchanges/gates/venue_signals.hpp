@@ -13,8 +13,8 @@ namespace envrack::gates {
 
 using kit::concat;
 
-struct Venue {
-  explicit Venue(Setup& setup)
+struct VenueSignals {
+  explicit VenueSignals(Setup& setup)
       : symbols(trading::symbols_of(setup)),
         bars(trading::execution_bars(setup)),
         leverage(leverage_of(setup)),
