@@ -8,6 +8,7 @@ from rdkit import Chem
 from rdkit.Chem import rdMolTransforms
 from support.cli import BUILD, ENVRACK
 from support.molecules import array, conformer, mol_block
+from support.widths import at_width, wider_widths
 
 GRAPH = {"graph": {"type": "molecular_graph"}}
 
@@ -63,7 +64,9 @@ def test_lanes_and_threads_change_no_result(cli):
 
 def test_the_vector_width_changes_no_result(cli):
     manifest = conformer("OCC(C)CC=O", steps=3)
-    assert cli.play(manifest, env={"ENVRACK_VECTORS": "baseline"}) == cli.play(manifest)
+    narrow = cli.play(manifest, env=at_width("baseline"))
+    for width in wider_widths():
+        assert cli.play(manifest, env=at_width(width)) == narrow
 
 
 def test_describe_shows_how_to_give_a_molecule(cli):

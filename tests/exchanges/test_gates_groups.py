@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support.cli import trading
 from support.market import traced
+from support.widths import PACKS, at_width, probed, wider_widths
 
 GROSS, NET = 14, 15
 SYMBOLS = ["A", "B", "C", "D"]
@@ -109,22 +110,21 @@ def test_a_swap_changes_the_groups_and_keeps_the_gates_state(cli):
     assert positions == [[20, 0, 0, 0], [20, 10, 0, 0], [20, 10, 20, 0]]
 
 
-@pytest.mark.parametrize("venue", [{}, {"lot": 3}], ids=["fractions", "lots"])
-@pytest.mark.parametrize("seed", range(4))
-def test_random_orders_break_no_limit_of_overlapping_groups(cli, seed, venue):
+def overlapping_groups(cli, seed, venue):
     random = np.random.default_rng(seed)
     caps = {
         members: {"max_gross": random.uniform(0.2, 0.8), "max_net": random.uniform(0, 0.2)}
         for members in ("AB", "BC", "ACD", "ABCD")
     }
     groups = {members: group(members, **caps[members]) for members in list(caps)[:3]}
-    manifest = gated(cli, venue=venue | {"leverage": 2}, groups=groups, **caps["ABCD"])
-    seen = [
-        traced(cli, manifest, ["position"], "--lanes", 40, env={"ENVRACK_VECTORS": width})
-        for width in ("baseline", "avx512")
-    ]
-    np.testing.assert_array_equal(seen[0]["position"], seen[1]["position"])
-    weights = seen[0]["position"] / 100
+    return gated(cli, venue=venue | {"leverage": 2}, groups=groups, **caps["ABCD"]), caps
+
+
+@pytest.mark.parametrize("venue", [{}, {"lot": 3}], ids=["fractions", "lots"])
+@pytest.mark.parametrize("seed", range(4))
+def test_random_orders_break_no_limit_of_overlapping_groups(cli, seed, venue):
+    manifest, caps = overlapping_groups(cli, seed, venue)
+    weights = traced(cli, manifest, ["position"], "--lanes", 43)["position"] / 100
     assert abs(weights).sum(1).max() > 0.1
     for members, cap in caps.items():
         own = weights[:, [SYMBOLS.index(symbol) for symbol in members]]
@@ -185,3 +185,19 @@ def test_a_reversal_of_what_has_drifted_over_a_limit(cli, limits, short):
     cli.write_bars([100, 100] + [200] * 12, "stocks/A.csv")
     positions, _ = held(cli, manifest, [[1, 0, 0, 0], [1, 0, 0, 0], [-1, 0, 0, 0]])
     assert [row[0] for row in positions] == [30, 30, short]
+
+
+@pytest.mark.parametrize("venue", [{}, {"lot": 3}], ids=["fractions", "lots"])
+@pytest.mark.parametrize("seed", range(4))
+def test_overlapping_groups_are_judged_alike_at_every_width(cli, seed, venue):
+    manifest, _ = overlapping_groups(cli, seed, venue)
+
+    def positions(width):
+        signals = ["position", "probe_gate_pack"]
+        seen = traced(cli, probed(manifest), signals, "--lanes", 43, env=at_width(width))
+        assert set(seen["probe_gate_pack"].flat) - {0} == PACKS[width]
+        return seen["position"]
+
+    narrow = positions("baseline")
+    for width in wider_widths():
+        np.testing.assert_array_equal(positions(width), narrow)

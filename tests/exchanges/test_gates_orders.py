@@ -1,13 +1,12 @@
 """The gates beside exits, ids and flags, splits, resets, and a venue that lists no orders."""
 
-from itertools import pairwise
-
 import envrack
 import numpy as np
 import pytest
 from support.accounts import order, order_action, record
 from support.cli import trading
 from support.gym import market
+from support.widths import PACKS, at_width, probed, take_probe, usual_signals, wider_widths
 
 WEIGHT, GROSS, NET, TURNOVER, LONG_ONLY, LOSS, DAY_TRADER = range(13, 20)
 DAY_TRADES = {"type": "pattern_day_trader", "timezone": "UTC"}
@@ -283,7 +282,15 @@ def test_gates_judge_a_lane_alike_at_every_width(cli, action, venue):
     bars = {"bars": {"type": "synthetic", "symbols": 3, "rows": 60}}
     manifest = gated(gate, action, bars, leverage=2, **venue)
     manifest["exchange"].insert(1, DAY_TRADES | {"max_day_trades": 2})
-    widths = [{"ENVRACK_VECTORS": width} for width in ("baseline", "avx2", "avx512")]
-    traces = [cli.play(manifest, None, "--lanes", 27, env=width) for width in widths]
-    assert all(one == other for one, other in pairwise(traces))
-    assert {row["order_reason"] for row in traces[0]} >= {WEIGHT, NET, LOSS, DAY_TRADER}
+    signals = [*usual_signals(cli, manifest), "probe_gate_pack"]
+
+    def play(width):
+        options = ["--lanes", 27, "--threads", 1]
+        rows = cli.play(probed(manifest), None, *options, signals=signals, env=at_width(width))
+        assert set(take_probe(rows, "probe_gate_pack")) == PACKS[width]
+        return rows
+
+    narrow = play("baseline")
+    for width in wider_widths():
+        assert play(width) == narrow
+    assert {row["order_reason"] for row in narrow} >= {WEIGHT, NET, LOSS, DAY_TRADER}

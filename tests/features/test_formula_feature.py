@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from support.cli import ROOT, trading
 from support.market import assert_close, traced
+from support.widths import at_width, wider_widths
 
 SYMBOLS = ["7203", "BRK.B", "BTC/USD"]
 READ = ["step", "position", "price", "equity", "account", "market", "reward", "f"]
@@ -149,10 +150,13 @@ def test_no_number_depends_on_lanes_threads_or_vectors(cli):
     manifest = market(formula(outputs={"a": "tanh(position / sum(price))", "b": "log(equity)"}))
 
     def first_lane(vectors, *options):
-        rows = cli.play(manifest, None, *options, signals=["f"], env={"ENVRACK_VECTORS": vectors})
+        rows = cli.play(manifest, None, *options, signals=["f"], env=at_width(vectors))
         return [row for row in rows if row["lane"] == 0]
 
-    assert first_lane("baseline") == first_lane("avx512", "--lanes", 300, "--threads", 2)
+    alone = first_lane("baseline")
+    assert first_lane("baseline", "--lanes", 300, "--threads", 2) == alone
+    for width in wider_widths():
+        assert first_lane(width, "--lanes", 300, "--threads", 2) == alone
 
 
 def test_it_vouches_for_no_more_than_what_it_reads(cli):

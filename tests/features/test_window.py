@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.market import JOIN, PRICES, assert_close, observe, random_bars, save, with_features
+from support.widths import WIDTHS, at_width
 
 
 def window(length, **more):
@@ -16,13 +17,13 @@ def tails(known, times, length):
     return [known[:time].tail(length).to_numpy().ravel() for time in times]
 
 
-@pytest.mark.parametrize("vectors", ["baseline", "avx2", "avx512"])
+@pytest.mark.parametrize("vectors", WIDTHS)
 def test_every_size_is_copied_whole(cli, vectors):
     bars = random_bars(90)
     save(cli, "bars.csv", bars)
     lengths = [1, 2, 3, 4, 7, 8, 15, 16, 17, 31, 32, 33, 48, 64, 70]
     features = {f"w{n}": window(n, columns=["close"]) for n in lengths} | {"all": window(32)}
-    times, values = observe(cli, with_features(features), env={"ENVRACK_VECTORS": vectors})
+    times, values = observe(cli, with_features(features), env=at_width(vectors))
     known = bars.shift(freq="1h")
     assert times[0] == known.index[69]
     assert_close(values["all"], tails(known, times, 32))
@@ -30,7 +31,7 @@ def test_every_size_is_copied_whole(cli, vectors):
         assert_close(values[f"w{n}"], tails(known.close, times, n))
 
 
-@pytest.mark.parametrize("vectors", ["baseline", "avx2", "avx512"])
+@pytest.mark.parametrize("vectors", WIDTHS)
 def test_every_shape_is_scaled_whole(cli, vectors):
     bars = random_bars(30)
     for extra in range(12):
@@ -38,7 +39,7 @@ def test_every_shape_is_scaled_whole(cli, vectors):
     save(cli, "bars.csv", bars)
     shapes = {f"w{n}_{k}": (n, list(bars)[:k]) for n in (2, 3, 5, 11) for k in (*range(1, 10), 17)}
     features = {key: window(n, columns=c, normalize="minmax") for key, (n, c) in shapes.items()}
-    times, values = observe(cli, with_features(features), env={"ENVRACK_VECTORS": vectors})
+    times, values = observe(cli, with_features(features), env=at_width(vectors))
     for key, (n, columns) in shapes.items():
         rows = np.reshape(tails(bars[columns].shift(freq="1h"), times, n), (len(times), n, -1))
         scaled = (rows - rows.min(1, keepdims=True)) / np.ptp(rows, 1, keepdims=True)

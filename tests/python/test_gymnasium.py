@@ -11,6 +11,7 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from support.cli import ROOT
 from support.gym import assert_same, market, play
+from support.widths import WIDTHS, at_width, probed
 
 
 def uneven():
@@ -121,7 +122,7 @@ def test_a_flat_row_joins_the_observations(symbols, info):
         assert_same(flat.step(actions), joined(*apart.step(actions)))
 
 
-@pytest.mark.parametrize("vectors", ["baseline", "avx2", "avx512"])
+@pytest.mark.parametrize("vectors", WIDTHS)
 def test_wide_tiles_change_no_number(vectors, monkeypatch):
     """One thread takes thousands of lanes a call, and forty take a few hundred."""
     lanes = 5001
@@ -131,9 +132,10 @@ def test_wide_tiles_change_no_number(vectors, monkeypatch):
     del manifest["features"]["perf"]
     scaled = {"length": 3, "columns": ["high", "low", "close"], "normalize": "zscore"}
     manifest["features"]["scaled"] = {"type": "window", **scaled}
+    manifest = probed(manifest)
     monkeypatch.setenv("ENVRACK_VECTORS", "baseline")
     narrow = envrack.make_vec(manifest, lanes, threads=40)
-    monkeypatch.setenv("ENVRACK_VECTORS", vectors)
+    monkeypatch.setenv("ENVRACK_VECTORS", at_width(vectors)["ENVRACK_VECTORS"])
     wide = envrack.make_vec(manifest, lanes, threads=1)
     flat = envrack.make_vec(manifest, lanes, threads=2, flatten=True, copy=False)
     for env in (narrow, wide, flat):
@@ -143,6 +145,8 @@ def test_wide_tiles_change_no_number(vectors, monkeypatch):
         assert_same(wide.step(actions), expected)
         parts = [part.reshape(lanes, -1) for part in expected[0].values()]
         assert_same(flat.step(actions), (np.hstack(parts), *expected[1:]))
+    ran = [WIDTHS[env.signal("probe_vectors").max()] for env in (narrow, wide, flat)]
+    assert ran == ["baseline", vectors, vectors]
 
 
 def test_the_observation_keeps_the_manifests_order():

@@ -3,6 +3,7 @@ from itertools import pairwise, product
 
 import pytest
 from support.cli import trading
+from support.widths import at_width, wider_widths
 
 
 def formula(expression):
@@ -80,11 +81,9 @@ def test_a_function_agrees_with_the_c_library_at_every_vector_width(cli, name):
     signals = [f"reward.{term['name']}" for term in terms]
 
     def play(vectors):
-        env = {"ENVRACK_VECTORS": vectors}
-        return cli.play(manifest, None, "--lanes", 21, signals=signals, env=env)
+        return cli.play(manifest, None, "--lanes", 21, signals=signals, env=at_width(vectors))
 
     rows = play("baseline")
-    assert play("avx2") == rows == play("avx512")
     for row, k in product(rows, range(len(FUNCTIONS[name]))):
         if row["step"]:
             given = [value for key, value in row.items() if key.startswith(f"reward.a{k}_")]
@@ -92,6 +91,8 @@ def test_a_function_agrees_with_the_c_library_at_every_vector_width(cli, name):
             # The library's own tanh and log10 may be 2 ulps out.
             ulps = 3 if name in ("tanh", "log10") else 1
             assert abs(row[f"reward.f{k}"] - right) <= ulps * math.ulp(right), given
+    for width in wider_widths():
+        assert play(width) == rows
 
 
 def test_it_reads_earlier_terms_and_elements_of_arrays(cli):

@@ -8,6 +8,7 @@ import envrack
 import numpy as np
 import pytest
 from support.cli import BUILD, trading
+from support.widths import at_width, wider_widths
 
 PLUGINS = [str(BUILD / "test-plugins" / "rewards")]
 TYPES = ["pnl", "log_return", "sharpe", "sortino", "drawdown_penalty", "differential_sharpe"]
@@ -134,12 +135,13 @@ def test_rewards_have_the_same_bits_at_every_vector_width_and_lane_count(cli):
 
     def lane(number, lanes, seed, vectors):
         options = ["--lanes", lanes, "--seed", seed, "--episodes", 2]
-        rows = cli.play(manifest, None, *options, env={"ENVRACK_VECTORS": vectors})
+        rows = cli.play(manifest, None, *options, env=at_width(vectors))
         return [row | {"lane": 0} for row in rows if row["lane"] == number]
 
     alone = lane(0, 1, 5, "baseline")
     assert all(any(row[f"reward.{kind}"] for row in alone) for kind in TYPES)
-    for vectors in ["baseline", "avx2", "avx512"]:
+    assert lane(5, 19, 0, "baseline") == alone
+    for vectors in wider_widths():
         assert lane(5, 19, 0, vectors) == alone
 
 

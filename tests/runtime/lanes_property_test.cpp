@@ -1,5 +1,8 @@
 #include <rapidcheck.h>
 
+#include <set>
+
+#include "runtime/machine.hpp"
 #include "runtime/toys.hpp"
 
 namespace envrack::host::test {
@@ -28,15 +31,18 @@ CompositionPtr any_market() {
 }
 
 TEST(Lanes, ATraceIsBitIdenticalForAnyLaneCountThreadCountAndVectorWidth) {
-  const auto property = [] {
+  std::uint32_t round = 0;
+  std::set<std::uint32_t> widths_run;
+  const auto property = [&] {
     const CompositionPtr market = any_market();
     const RackOptions options{
         .lanes = from_to<std::size_t>(2, 700),
         .threads = from_to<std::size_t>(1, 4),
         .seed = from_to<std::uint64_t>(0, 1000),
         .autoreset = *rc::gen::element(Autoreset::next_step, Autoreset::same_step),
-        .vectors = from_to<std::uint32_t>(ENVRACK_VECTORS_BASELINE, ENVRACK_VECTORS_AVX512)};
+        .vectors = round++ % (ENVRACK_VECTORS_AVX512 + 1)};
     Rack many(market, options);
+    widths_run.insert(many.vectors());
     many.reset();
     const std::vector<std::string> traces = random_trace(many, 45);
     RC_ASSERT((traces[0] == traces[1]) == false);
@@ -45,6 +51,7 @@ TEST(Lanes, ATraceIsBitIdenticalForAnyLaneCountThreadCountAndVectorWidth) {
       Rack one(market, {.seed = options.seed + lane,
                         .autoreset = options.autoreset,
                         .vectors = ENVRACK_VECTORS_BASELINE});
+      RC_ASSERT(one.vectors() == std::uint32_t{ENVRACK_VECTORS_BASELINE});
       one.reset();
       RC_ASSERT((random_trace(one, 45)[0] == traces[lane]) == true);
     }
@@ -54,6 +61,8 @@ TEST(Lanes, ATraceIsBitIdenticalForAnyLaneCountThreadCountAndVectorWidth) {
   std::ostringstream report;
   rc::detail::printResultMessage(result, report);
   EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << report.str();
+  EXPECT_EQ(widths_run.size(), widest_vectors() + 1);
+  if (widths_run.size() == 1) GTEST_SKIP() << "only one vector width runs here to be compared";
 }
 
 }  // namespace

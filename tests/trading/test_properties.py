@@ -3,9 +3,11 @@
 import json
 from collections import Counter
 
+import pandas as pd
 import pytest
 from support.accounts import ACCOUNT, audit, random_bars, record, simulated
 from support.cli import ROOT
+from support.widths import PACKS, SCOPES, at_width, probed
 
 TYPES = ["market", "limit", "stop", "stop_limit", "market_on_close", "iceberg"]
 ORDERS = {"type": "order", "types": TYPES, "max_size": 0.7}
@@ -112,7 +114,7 @@ def test_the_instrument_examples_reconcile(cli, name, symbols, cause):
 RANGES = {"fee": [0, 0.002], "spread": [0, 0.004], "impact": {"window": 5}, "cash_rate": 0.1}
 TAGGED = BRACKETED | {"reduce_only": True, "post_only": True, "cancel_one": True}
 LOTS = {"lot": 0.1, "tick": 0.05, "max_volume_share": 0.1}
-WIDTHS = {
+PACKED = {
     "levels": ({"type": "levels", "levels": [0, 0.5, 0.505, 1]}, {"fill": "close"}, 1),
     "repeated": ({"type": "levels", "repeat": 2}, {"leverage": 12, **COSTS}, 1),
     "trimmed": ({"type": "continuous"}, {"short": True, "unaffordable": "trim", **RANGES}, 1),
@@ -130,28 +132,48 @@ WIDTHS = {
 }
 
 
-@pytest.mark.parametrize("name", WIDTHS)
-def test_a_lane_gives_the_same_bits_in_any_pack_and_with_events(cli, name):
+#: The narrower compilations of the engine that wide packs take. One lane always takes "general".
+SCOPE_OF = dict.fromkeys(["levels", "repeated", "trimmed", "waiting"], "one_asset") | {
+    "weights": "portfolio"
+}
+
+
+@pytest.mark.parametrize("width", ["avx2", "avx512"])
+@pytest.mark.parametrize("name", PACKED)
+def test_a_lane_gives_the_same_bits_in_any_pack_and_with_events(cli, name, width):
     """75 lanes fill packs of 16, 8 and 1 with AVX-512. With `baseline` each is played alone."""
-    action, settings, symbols = WIDTHS[name]
+    wide = at_width(width)
+    action, settings, symbols = PACKED[name]
     cli.write_bars(BARS)
     source = {"type": "synthetic", "symbols": symbols, "rows": 300, "halts": 0.1, "volatility": 3}
     data = {"bars": source} if symbols > 1 else None
     manifest = simulated(action, {"episode": {"start": "random", "steps": 25}}, data, **settings)
-    words = [*cli.run_words(manifest), "--lanes", 75, "--threads", 1, "--episodes", 2]
+    words = [*cli.run_words(probed(manifest)), "--lanes", 75, "--threads", 1, "--episodes", 2]
     more = ["position_value", "unrealized_pnl", "working_id", "working_size", "working_stop_loss"]
-    words += ["--signals", ",".join([*ACCOUNT, *more]), "--trace", "trace.csv"]
+    signals = [*ACCOUNT, *more, "probe_engine_pack", "probe_engine_scope"]
+    words += ["--signals", ",".join(signals), "--trace", "trace.csv"]
 
-    def play(vectors, *options):
-        cli(*words, *options, env={"ENVRACK_VECTORS": vectors})
-        return [(cli.folder / file).read_text() for file in ("trace.csv", "events.jsonl")]
+    def play(env, *options):
+        """The trace as text, and for each step the engine's word on how it was played."""
+        cli(*words, *options, env=env)
+        trace = pd.read_csv(cli.folder / "trace.csv", dtype=str, keep_default_na=False)
+        packs, scopes = (trace.pop(f"probe_engine_{part}").map(int) for part in ("pack", "scope"))
+        stepped = trace.step != "0"
+        return trace, Counter(
+            zip(packs[stepped], scopes[stepped].map(SCOPES.__getitem__), strict=True)
+        )
 
-    alone = play("baseline", "--events", "events.jsonl")
-    assert alone[1].count('"fill"') > 150
-    for vectors, options in [("avx2", ["--events", "events.jsonl"]), ("avx512", [])]:
-        for ours, theirs in zip(play(vectors, *options), alone, strict=True):
-            for line, expected in zip(ours.splitlines(), theirs.splitlines(), strict=True):
-                assert line == expected
+    alone, engines = play(at_width("baseline"), "--events", "alone.jsonl")
+    assert set(engines) == {(1, "general")}
+    events = (cli.folder / "alone.jsonl").read_text().splitlines()
+    assert sum('"fill"' in line for line in events) > 150
+    scope = SCOPE_OF.get(name, "general")
+    for options in (["--events", "packed.jsonl"], []):
+        packed, engines = play(wide, *options)
+        assert set(engines) == {(n, scope if n > 1 else "general") for n in PACKS[width]}
+        assert engines[1, "general"] < engines.total() / 2
+        pd.testing.assert_frame_equal(packed, alone)
+    assert (cli.folder / "packed.jsonl").read_text().splitlines() == events
 
 
 def test_a_bracket_does_not_leak_into_a_later_pack(cli):
