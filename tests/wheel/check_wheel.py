@@ -132,6 +132,9 @@ def test_the_wheel_reads_packed_bars(repaired, tmp_path, name):
     text = read("--set", "type=synthetic")
     if name.endswith(".zst"):
         (tmp_path / name).write_bytes(pa.compress(text, "zstd", asbytes=True))
+    elif name.endswith(".tar.gz"):
+        with tarfile.open(tmp_path / name, "w:gz") as archive:
+            archive.add(tmp_path / "out.csv", "a.csv")
     else:
         pd.read_csv(tmp_path / "out.csv", dtype=str).to_csv(tmp_path / name, index=False)
     assert read(name) == text
