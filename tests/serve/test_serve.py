@@ -229,7 +229,7 @@ def test_bad_messages_get_errors_and_disturb_no_episode(market):
             assert say(socket, "step", **data)["code"] == "VALIDATION_ERROR"
         assert say(socket, "reset", seed=-1)["code"] == "VALIDATION_ERROR"
         assert say(socket, "dance")["code"] == "UNKNOWN_TYPE"
-        for text, code in [("{", "INVALID_JSON"), ("[" * 99_999, "SESSION_ERROR")]:
+        for text, code in [("{", "INVALID_JSON"), ("[" * 99_999, "INVALID_JSON")]:
             other.send(text)
             assert json.loads(other.recv(60))["data"]["code"] == code
         assert say(socket, "step", action=1) == expected[1]

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import os
 import socket
 import sys
@@ -9,7 +10,7 @@ import sys
 from .._composition import Composition
 from .._errors import Error, InputError
 from .._recipe import Recipe
-from ._guard import Limits
+from .limits import Limits
 
 # Read by OpenEnv's dependencies when they are imported.
 _NO_TELEMETRY = {
@@ -52,6 +53,11 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError(f"{reason}; choose another --host or --port") from None
 
 
+def _is_not_about_bad_text(record: logging.LogRecord) -> bool:
+    """Uvicorn logs a traceback as it closes a socket for text that is not UTF-8. We log a line."""
+    return not record.getMessage().startswith("Invalid UTF-8 sequence")
+
+
 def _serve(given: argparse.Namespace) -> None:
     limits = Limits(given.max_connections, given.max_message_bytes, given.idle_seconds)
     token = os.environ.get("ENVRACK_SERVE_TOKEN") if given.token is None else given.token
@@ -64,7 +70,7 @@ def _serve(given: argparse.Namespace) -> None:
     try:
         import uvicorn
 
-        from ._app import application
+        from .app import application
     except ModuleNotFoundError as error:
         raise InputError(f"{error}; install it with: pip install 'envrack[serve]'") from None
 
@@ -85,6 +91,7 @@ def _serve(given: argparse.Namespace) -> None:
         limit_concurrency=2 * limits.connections + 64,
         timeout_graceful_shutdown=5,
     )
+    logging.getLogger("uvicorn.error").addFilter(_is_not_about_bad_text)
     uvicorn.Server(config).run([listener])
 
 

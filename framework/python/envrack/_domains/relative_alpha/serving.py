@@ -15,9 +15,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from ..._batch import Batch, Info
 from ..._composition import Composition
 from ..._errors import InputError
-from ..._serve._offer import Offer
+from ..._serve.offer import Offer
 from ..._values import unknown
-from ..trading.veil import MarketVeil, hidden_by
+from ..trading.redaction import MarketRedaction, hidden_by
 from . import claims
 
 _DIRECTIONS = ["bullish", "bearish", "none"]
@@ -61,7 +61,7 @@ def offer_of(composition: Composition) -> Offer | None:
     env = composition.description["manifest"]["env"]
     hidden = sorted({*hidden_by(composition), *env.get("hide", [])})
     composition = composition.edited({"env.hide": hidden} if hidden else {})
-    return AlphaOffer(composition, MarketVeil(composition, hidden, env_hides=True))
+    return AlphaOffer(composition, MarketRedaction(composition, hidden, env_hides=True))
 
 
 class AlphaOffer(Offer):

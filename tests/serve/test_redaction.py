@@ -3,7 +3,7 @@ from contextlib import nullcontext
 import envrack
 import pytest
 from envrack._composition import compose
-from envrack._domains.trading.veil import MarketVeil
+from envrack._domains.trading.redaction import MarketRedaction
 from envrack._serve.__main__ import _NO_TELEMETRY
 from support.cli import ROOT
 
@@ -14,11 +14,11 @@ VIEWED = ROOT / "examples/manifests/relative_alpha.json"
 def test_a_json_view_must_be_trusted_before_anything_counts_as_hidden(monkeypatch):
     for name, value in _NO_TELEMETRY.items():
         monkeypatch.setenv(name, value)
-    from envrack._serve._offer import Offer  # It loads OpenEnv, which is slow.
+    from envrack._serve.offer import Offer  # It loads OpenEnv, which is slow.
 
     def offer(hidden, trusted):
         composition = compose(VIEWED, set={"serve.trust": trusted})
-        return Offer(composition, MarketVeil(composition, hidden, env_hides=False))
+        return Offer(composition, MarketRedaction(composition, hidden, env_hides=False))
 
     with pytest.raises(envrack.Error, match="JSON view"):
         offer(["dates"], [])
@@ -27,13 +27,15 @@ def test_a_json_view_must_be_trusted_before_anything_counts_as_hidden(monkeypatc
 
 
 def test_a_calendar_may_not_tell_the_month_when_dates_are_hidden():
-    def veil(outputs):
+    def redaction(outputs):
         calendar = {"features.when": {"type": "calendar", "outputs": outputs}}
-        return MarketVeil(compose(VIEWED.with_name("trading.json"), set=calendar), ["dates"], False)
+        return MarketRedaction(
+            compose(VIEWED.with_name("trading.json"), set=calendar), ["dates"], False
+        )
 
-    veil(["hour", "day_of_week"])
+    redaction(["hour", "day_of_week"])
     with pytest.raises(envrack.Error, match=r"features\.when"):
-        veil(["hour", "month_sin"])
+        redaction(["hour", "month_sin"])
 
 
 class Change(envrack.Component):
@@ -61,4 +63,4 @@ def test_a_component_says_for_itself_whether_it_shows_levels(feature, shows_leve
     composition = compose(VIEWED.with_name("trading.json"), set={"features.market": feature})
     refusal = pytest.raises(envrack.Error, match="market may show price levels")
     with refusal if shows_levels else nullcontext():
-        MarketVeil(composition, ["prices"], False)
+        MarketRedaction(composition, ["prices"], False)

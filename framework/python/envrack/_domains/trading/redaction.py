@@ -5,7 +5,7 @@ from typing import Any
 
 from ..._composition import Composition
 from ..._errors import InputError
-from ..._serve._veil import Veil
+from ..._serve.redaction import Redaction
 from ..._spaces import Signal
 from ..._values import unknown
 
@@ -34,7 +34,7 @@ def _tells_date(signal: Signal) -> bool:
     return signal["type"] == "time" or "tells_date" in signal["flags"]
 
 
-class MarketVeil(Veil):
+class MarketRedaction(Redaction):
     """With `env_hides`, the env has been told what to hide, and its own signals are left alone."""
 
     def __init__(self, composition: Composition, hidden: list[str], env_hides: bool) -> None:
@@ -74,11 +74,11 @@ class MarketVeil(Veil):
         is_amount = signal["type"] in ("f32", "f64") and not signal["name"].startswith("reward")
         return "prices" not in self._hidden or not is_amount or "level_free" in signal["flags"]
 
-    def masked(self, signal: Signal) -> dict[str, Any]:
+    def redacted(self, signal: Signal) -> dict[str, Any]:
         def renamed(names: list[str]) -> list[str]:
             return [self._aliases.get(name, name) for name in names]
 
-        whole = super().masked(signal)
+        whole = super().redacted(signal)
         return whole | {
             "labels": [renamed(axis) for axis in whole["labels"]],
             "categories": renamed(whole["categories"]),

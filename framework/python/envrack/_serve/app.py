@@ -10,15 +10,17 @@ from pydantic import ValidationError
 from .._composition import Composition
 from .._domains import parts_for
 from .._errors import InputError
-from ._guard import Application, Guard, Limits
-from ._offer import Offer
-from ._session import Session
-from ._veil import Veil
+from .asgi import Application
+from .guard import Guard
+from .limits import Limits
+from .offer import Offer
+from .redaction import Redaction
+from .session import Session
 
 
 def _offer_of(composition: Composition) -> Offer:
     offers = (serving.offer_of(composition) for serving in parts_for("serving"))
-    return next(filter(None, offers), None) or Offer(composition, Veil())
+    return next(filter(None, offers), None) or Offer(composition, Redaction())
 
 
 def _refusal(request: Request, error: Exception) -> JSONResponse:

@@ -11,14 +11,14 @@ from pydantic import ConfigDict, Field, create_model
 from .._batch import Batch, Info
 from .._composition import Composition
 from .._errors import InputError
-from . import _forms
-from ._veil import Veil
+from . import signal_json
+from .redaction import Redaction
 
 
 class Offer:
     """Never changes once made, so every connection shares it."""
 
-    def __init__(self, composition: Composition, veil: Veil) -> None:
+    def __init__(self, composition: Composition, redaction: Redaction) -> None:
         self.composition = composition
         described = composition.description
         self.name: str = described["manifest"]["env"]["type"]
@@ -26,29 +26,31 @@ class Offer:
 
         def shown(*flags: str) -> dict[str, dict[str, Any]]:
             return {
-                name: veil.masked(signal)
+                name: redaction.redacted(signal)
                 for name, signal in composition.signals.items()
-                if set(flags) & set(signal["flags"]) and veil.lets_through(signal)
+                if set(flags) & set(signal["flags"]) and redaction.lets_through(signal)
             }
 
         self.settings = shown("setting")
         self._info, self._results = shown("info"), shown("result")
         self._info |= {
-            name: veil.masked(signal)
+            name: redaction.redacted(signal)
             for name, signal in composition.signals.items()
-            if "mask_of" in signal and veil.lets_through(signal)
+            if "mask_of" in signal and redaction.lets_through(signal)
         }
         self._endings = shown("terminates", "truncates")
-        self._actions = [veil.masked(signal) for signal in described["action_space"].values()]
+        self._actions = [
+            redaction.redacted(signal) for signal in described["action_space"].values()
+        ]
 
         sample = self.new_batch()
         sample.reset(0)
         self._has_view = "json" in sample.rack.view_formats()
         if self._has_view:
-            veil.check_view()
+            redaction.check_view()
         # An env's JSON view stands in for its tensors.
         self._observed = {
-            name: veil.masked(signal)
+            name: redaction.redacted(signal)
             for name, signal in described["observation_space"].items()
             if not self._has_view or signal["writer"] != "env"
         }
@@ -76,17 +78,19 @@ class Offer:
     def action_for(self, batch: Batch, action: Action) -> tuple[dict[str, Any], Info]:
         """The action's parts, and anything to tell the client about them."""
         given = action.model_dump(by_alias=True)
-        return {s["name"]: _forms.action_values(s, given[s["name"]]) for s in self._actions}, {}
+        return {
+            s["name"]: signal_json.action_values(s, given[s["name"]]) for s in self._actions
+        }, {}
 
     def fields(self, batch: Batch) -> dict[str, Any]:
         read = batch.rack.read
-        tensors = {name: _forms.labelled(s, read(name)) for name, s in self._observed.items()}
+        tensors = {name: signal_json.labelled(s, read(name)) for name, s in self._observed.items()}
         return self._view(batch) | tensors
 
     def info(self, batch: Batch, done: bool) -> Info:
         read = batch.rack.read
         signals = self._info | (self._results if done else {})
-        info = {name: _forms.plain(signal, read(name)) for name, signal in signals.items()}
+        info = {name: signal_json.plain(signal, read(name)) for name, signal in signals.items()}
         info |= {name: bool(read(name)) for name in ("terminated", "truncated")}
         if done:
             info["episode_return"] = float(read("episode_return"))
@@ -101,19 +105,19 @@ class Offer:
         # A signal's name need not be one that pydantic allows for a field.
         fields: dict[str, Any] = {
             f"part_{index}": (
-                _forms.action_type(signal),
-                Field(alias=signal["name"], description=_forms.action_meaning(signal)),
+                signal_json.action_type(signal),
+                Field(alias=signal["name"], description=signal_json.action_meaning(signal)),
             )
             for index, signal in enumerate(self._actions)
         }
         return create_model("Action", __base__=Action, **fields)
 
     def _observation_model(self, view: Mapping[str, Any]) -> type[Observation]:
-        members = {name: _forms.schema_like(value) for name, value in view.items()}
+        members = {name: signal_json.schema_like(value) for name, value in view.items()}
         for name in [*view, *self._observed]:
             if name in Observation.model_fields or (name in view and name in self._observed):
                 raise InputError(f"{name!r} is taken in an OpenEnv observation; rename it")
-        members |= {name: _forms.labelled_schema(s) for name, s in self._observed.items()}
+        members |= {name: signal_json.labelled_schema(s) for name, s in self._observed.items()}
 
         def add_members(schema: dict[str, Any]) -> None:
             schema["properties"].update(members)

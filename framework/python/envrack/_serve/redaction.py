@@ -1,11 +1,11 @@
-"""What clients may know of an env. This veil hides nothing, and a domain derives its own."""
+"""What clients may know of an env. This class hides nothing, and a domain derives its own."""
 
 from typing import Any
 
 from .._spaces import Signal
 
 
-class Veil:
+class Redaction:
     def check_view(self) -> None:
         """Refuses a JSON view that could show what is hidden."""
 
@@ -13,6 +13,6 @@ class Veil:
         """Whether a setting or a value of `info` may be known to clients."""
         return True
 
-    def masked(self, signal: Signal) -> dict[str, Any]:
+    def redacted(self, signal: Signal) -> dict[str, Any]:
         """The declaration as clients see it, which always has `labels` and `categories`."""
         return {"labels": [[]] * len(signal["shape"]), "categories": [], **signal}

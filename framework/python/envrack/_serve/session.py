@@ -11,7 +11,7 @@ from openenv.core.env_server.types import EnvironmentMetadata, ResetRequest
 from .._batch import Batch, Info
 from .._errors import Failure, ResetNeeded
 from .._native import __version__
-from ._offer import Offer
+from .offer import Offer
 
 
 @contextmanager
