@@ -1,7 +1,6 @@
 """Lanes of one composition: what every adapter is built on. See also `Controls`."""
 
 import json
-import logging
 import secrets
 import threading
 from collections.abc import Callable, Sequence
@@ -13,6 +12,7 @@ from . import _native, _spaces
 from ._bridge import Definition, keeping
 from ._composition import Composition
 from ._errors import BusyError, InputError
+from ._log import log
 from ._masks import Masks, keys_taken
 from ._recipe import Recipe
 from ._swaps import Revert, SwapReport
@@ -314,7 +314,7 @@ def _revive(
     for place, build in composition.native.builds().items():
         if (builds or {}).get(place, build) != build:
             words = "%s: its library is not the build that was pickled, so numbers may differ"
-            logging.getLogger("envrack").warning(words, place)
+            log.warning(words, place)
     batch = Batch(composition, lanes, **options)
     batch.restore(snapshot)
     batch.record_events(recording)

@@ -1,7 +1,6 @@
 """A manifest made ready. It never changes, so any number of batches and threads share one."""
 
 import json
-import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, Self, TypedDict, Unpack
 
 from . import _helper, _native
 from ._errors import InputError
+from ._log import log
 from ._plugins import package_paths
 from ._recipe import Manifest, Recipe
 from ._values import text
@@ -95,7 +95,7 @@ class Composition:
         self.external = self.native.is_external()
         for notice in self.description["notices"]:
             if earlier is None or notice not in earlier.description["notices"]:
-                logging.getLogger("envrack").warning("%s", notice)
+                log.warning("%s", notice)
 
     def edited(self, values: Mapping[str, Any]) -> "Composition":
         """Another, with these values by key path, which shares the tables that stay the same."""
@@ -108,11 +108,30 @@ class Composition:
             if name in tables and not self.native.is_read(name):
                 read = ", ".join(filter(self.native.is_read, self.recipe.sources())) or "none"
                 words = "data.%s: no component reads this table; those that are read: %s"
-                logging.getLogger("envrack").warning(words, name, read)
+                log.warning(words, name, read)
 
     def table(self, name: str) -> Table:
         """A copy of a table that a source or the env has published."""
         return Table._found(name, self.native.table(name), list(self.description["tables"]))
+
+    @property
+    def episode(self) -> dict[str, Any]:
+        """The env's parameter of that name. It is empty if there is none."""
+        episode = self.description["manifest"]["env"].get("episode")
+        return episode if isinstance(episode, dict) else {}
+
+    @property
+    def is_offline(self) -> bool:
+        """Whether it neither acts on the world outside nor waits for live data."""
+        return not (self.external or self.description["live"])
+
+    def fingerprints(self) -> dict[str, Any]:
+        """The hashes of its `data`, `files` and `libraries`."""
+        return dict(json.loads(self.native.fingerprints()))
+
+    def outline(self) -> dict[str, Any]:
+        """As ext/outline.h defines it."""
+        return dict(json.loads(self.native.outline()))
 
     def grown_to(self, native: _native.Composition) -> Self:
         """A rack on live data moves to new compositions by itself, with the same signals."""

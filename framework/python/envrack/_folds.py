@@ -1,12 +1,11 @@
 """Date ranges for walk-forward testing."""
 
-from numbers import Real
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ._errors import InputError
-from ._times import to_duration, to_time
+from ._times import to_duration, to_iso, to_stated_time
 from ._values import truth
 
 Range = tuple[str, str]
@@ -22,10 +21,6 @@ class Fold(NamedTuple):
     test: Range
 
 
-def iso_time(value: Any, what: str) -> str:
-    return str(pd.Timestamp(_instant(value, what)).isoformat()) + "Z"
-
-
 def walk_forward(
     start: Any, end: Any, *, train: Any, test: Any, anchored: bool = False
 ) -> list[Fold]:
@@ -34,7 +29,8 @@ def walk_forward(
     `train` and `test` are durations such as "90d", timedeltas or pandas offsets. With `anchored`,
     all training begins at `start`. A last test range that does not fit is left out.
     """
-    first, last = pd.Timestamp(_instant(start, "start")), pd.Timestamp(_instant(end, "end"))
+    first = pd.Timestamp(to_stated_time(start, "start"))
+    last = pd.Timestamp(to_stated_time(end, "end"))
     train, test = _duration(train, "train", first), _duration(test, "test", first)
     anchored = truth(anchored, "anchored")
     folds: list[Fold] = []
@@ -46,18 +42,12 @@ def walk_forward(
                 f"months are {SIX_MONTHS}"
             )
         begin = first if anchored else max(first, split - train)
-        a, b, c = (iso_time(time, "a fold") for time in (begin, split, stop))
+        a, b, c = (to_iso(time, "a fold") for time in (begin, split, stop))
         folds.append(Fold((a, b), (b, c)))
         split = stop
     if not folds:
         raise InputError(f"no training and test range fit between {first} and {last}; shorten them")
     return folds
-
-
-def _instant(value: Any, what: str) -> int:
-    if isinstance(value, Real):
-        raise InputError(f'{what}: give a time, such as "2021-01-01", not {value!r}')
-    return to_time(value, what)
 
 
 def _duration(value: Any, what: str, origin: pd.Timestamp) -> Any:

@@ -1,12 +1,13 @@
 """Finds the plugins of installed packages."""
 
-import logging
 import os
 import sys
 from functools import lru_cache
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from pathlib import Path
+
+from ._log import log
 
 GROUP = "envrack.plugins"
 
@@ -30,9 +31,7 @@ def _search(_state_of_path: object) -> tuple[Path, ...]:
         try:
             found += _folders_of(point)
         except Exception as error:  # One broken package must not stop the others.
-            logging.getLogger("envrack").warning(
-                "skipped the plugin package %s = %s: %s", point.name, point.value, error
-            )
+            log.warning("skipped the plugin package %s = %s: %s", point.name, point.value, error)
     return tuple(found)
 
 

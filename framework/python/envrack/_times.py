@@ -1,6 +1,7 @@
 """Times and durations in nanoseconds, from any of Python's forms or a manifest's text."""
 
 from datetime import UTC, date, datetime, timedelta
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,25 @@ def to_time(value: Any, what: str) -> int:
     elif isinstance(value, datetime) and value.tzinfo is not None:
         value = value.astimezone(UTC).replace(tzinfo=None)
     return int(nanoseconds(np.array([np.datetime64(value)]), what)[0])
+
+
+def to_stated_time(value: Any, what: str) -> int:
+    """`to_time`, but a number is refused, since 2021 would be read as nanoseconds."""
+    if isinstance(value, Real):
+        raise InputError(f'{what}: give a time, such as "2021-01-01", not {value!r}')
+    return to_time(value, what)
+
+
+def iso(time: int) -> str:
+    """ISO 8601 in UTC, to the second unless it has microseconds or nanoseconds."""
+    moment = np.datetime64(int(time), "ns")
+    unit = "ns" if time % 1000 else "us" if time % 10**9 else "s"
+    return f"{moment.astype(f'datetime64[{unit}]')}Z"
+
+
+def to_iso(value: Any, what: str) -> str:
+    """A time in any form, in the one spelling of `iso`."""
+    return iso(to_stated_time(value, what))
 
 
 def to_times(values: Any, what: str) -> Array:

@@ -2,7 +2,7 @@
 
 import json
 import operator
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ._errors import Error, InputError
 
 Array = NDArray[Any]
+Keys = tuple[str, ...]
 
 # In the order of their numbers in base.h, from 1. A time is nanoseconds since 1970.
 DTYPES: dict[str, np.dtype[Any]] = {
@@ -120,3 +121,12 @@ def nanoseconds(times: Array, what: str) -> Array:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def texts_in(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, str]]:
+    """Every string in a JSON value, after the keys that lead to it."""
+    if isinstance(value, str):
+        yield keys, value
+    elif isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from texts_in(part, (*keys, str(key)))

@@ -6,7 +6,6 @@ load only when asked for, since they may need extras. The domains are the packag
 folder, and any that an installed package lists under the entry point group `envrack.domains`.
 """
 
-import logging
 import pkgutil
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
@@ -15,6 +14,8 @@ from importlib.metadata import entry_points
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
+
+from .._log import log
 
 #: What `envrack describe --json` prints.
 Description = Mapping[str, Any]
@@ -33,9 +34,7 @@ def domains() -> tuple[ModuleType, ...]:
                 raise ImportError("an entry point must name a package that has `claims`")
             found.append(domain)
         except Exception as error:  # One broken package must not stop the others.
-            logging.getLogger("envrack").warning(
-                "skipped the domain %s = %s: %s", point.name, point.value, error
-            )
+            log.warning("skipped the domain %s = %s: %s", point.name, point.value, error)
     shipped = (module.name for module in pkgutil.iter_modules(__path__))
     return (*found, *(import_module(f"{__name__}.{name}") for name in shipped))
 

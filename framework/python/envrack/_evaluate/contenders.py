@@ -153,7 +153,7 @@ def _plugin(composition: Composition) -> Contender:
         name = entry["type"].split(".")[1] if entry["type"].startswith("python.") else entry["type"]
         return Contender(name, Plugin(), composition)
     # The path may start from a base manifest's folder, and only the plugin knows where it led.
-    [record] = json.loads(composition.native.fingerprints())["files"]["policy"]
+    [record] = composition.fingerprints()["files"]["policy"]
     usual = Path(os.path.abspath(composition.recipe.manifest.parts()[1] / entry["path"]))
     above = Path(os.path.abspath(record)).parents
     folder = usual if usual in above else next((a for a in above if a.name == usual.name), above[0])

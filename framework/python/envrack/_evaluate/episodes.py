@@ -8,6 +8,7 @@ import numpy as np
 from scipy.stats import permutation_test
 
 from .._errors import InputError
+from .._times import iso
 from .._values import Array, counted
 from .brief import LEVEL, Brief, chance_among, run_of, spread_of
 from .contenders import Contender
@@ -15,7 +16,7 @@ from .players import Random
 from .playing import Job, play
 from .resampling import mean_of
 from .result import Episodes, Estimate, Evaluation, Grade, Spread, Verdict
-from .training import Span, iso, words_for
+from .training import Span, words_for
 
 _SEEDS, _LANES = 100, 64
 MOST_STEPS = 100_000
@@ -42,9 +43,7 @@ def judge(brief: Brief) -> Evaluation:
 
 
 def _within(one: Contender, span: Span) -> Contender:
-    episode = one.composition.description["manifest"]["env"].get("episode")
-    has_bounds = isinstance(episode, dict) and episode.keys() & {"from", "to"}
-    if span == (None, None) and not has_bounds:
+    if span == (None, None) and not one.composition.episode.keys() & {"from", "to"}:
         return one
     bounds = (None if time is None else iso(time) for time in span)
     try:

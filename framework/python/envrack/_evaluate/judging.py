@@ -4,19 +4,18 @@ A domain's module `judging` may have its own `judge(brief)`, in place of that of
 """
 
 import inspect
-import logging
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Unpack
 
 from .._composition import Composition, Shaping
 from .._domains import part_of
 from .._errors import InputError
-from .._folds import iso_time
+from .._log import log, only_notices
 from .._recipe import Manifest
-from .._times import to_time
+from .._times import to_stated_time
 from .._values import require_known, truth, whole_number
 from . import episodes
 from .brief import Brief
@@ -71,37 +70,31 @@ def judge(
     logged = tuple(words for one in named for words in brief.notices_of(one))
     for warning in found.all_warnings():
         if not warning.endswith(logged):
-            logging.getLogger("envrack").warning("%s", warning)
+            log.warning("%s", warning)
     return found
 
 
-@contextmanager
-def _no_notice_twice() -> Iterator[None]:
+def _no_notice_twice() -> AbstractContextManager[None]:
     """Each policy, run and baseline composes the manifest again."""
-    logger, said = logging.getLogger("envrack"), set()
+    said: set[str] = set()
 
-    def is_new(record: logging.LogRecord) -> bool:
-        new = record.getMessage() not in said
-        said.add(record.getMessage())
+    def is_new(notice: str) -> bool:
+        new = notice not in said
+        said.add(notice)
         return new
 
-    logger.addFilter(is_new)
-    try:
-        yield
-    finally:
-        logger.removeFilter(is_new)
+    return only_notices(is_new)
 
 
 def _time(value: Any, what: str) -> int | None:
-    return None if value is None else to_time(iso_time(value, what), what)
+    return None if value is None else to_stated_time(value, what)
 
 
 def _usual_span(named: list[Contender], base: Composition) -> Span:
     """The test range of a trained policy, or else the manifest's own."""
     if tested := shared_test_span(one.training for one in named):
         return tested
-    episode = base.description["manifest"]["env"].get("episode")
-    bounds = episode if isinstance(episode, dict) else {}
+    bounds = base.episode
     return _time(bounds.get("from"), "episode.from"), _time(bounds.get("to"), "episode.to")
 
 

@@ -6,10 +6,10 @@ from dataclasses import asdict
 from typing import Any
 
 from .._program import printable
+from .._times import iso
 from .._values import counted
 from .brief import chance
 from .result import Episodes, Estimate, Evaluation, Interval, Judged, Run
-from .training import iso
 
 Json = dict[str, Any]
 

@@ -4,7 +4,6 @@ A domain's module `baselines` may give it `BASELINES`, `CLOCK`, `measured` and `
 """
 
 import inspect
-import logging
 from collections.abc import Iterable, Sequence
 from types import ModuleType
 from typing import Any, Unpack
@@ -14,8 +13,10 @@ import pandas as pd
 from .._composition import Composition, Shaping, compose
 from .._domains import part_of
 from .._errors import InputError
-from .._folds import Fold, Range, iso_time
+from .._folds import Fold, Range
+from .._log import log
 from .._recipe import Manifest
+from .._times import to_iso
 from .._values import MOST_LANES, require_known, truth, whole_number
 from .players import Given, Player, Random
 from .playing import Job, on_ray, play, require_simulation, seeds_of
@@ -83,7 +84,7 @@ def _ranges(ranges: Any) -> list[Range]:
         pair = item.test if isinstance(item, Fold) else item
         if not isinstance(pair, list | tuple) or len(pair) != 2:
             raise InputError(f"ranges: {advice}; {item!r} is neither")
-        spans.append((iso_time(pair[0], "ranges"), iso_time(pair[1], "ranges")))
+        spans.append((to_iso(pair[0], "ranges"), to_iso(pair[1], "ranges")))
     if not spans:
         raise InputError(f"ranges: {advice}")
     return spans
@@ -118,5 +119,5 @@ def _baselines(
         except InputError as error:
             if names is not None:
                 raise InputError(f"the baseline {name}: {error}") from error
-            logging.getLogger("envrack").warning("the baseline %s is left out: %s", name, error)
+            log.warning("the baseline %s is left out: %s", name, error)
     return sides

@@ -1,6 +1,5 @@
 """What a trained policy has seen, and so on what it cannot be judged."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 from .._composition import Composition
 from .._errors import InputError
 from .._saved import folder as folders
-from .._times import to_time
+from .._times import iso, to_time
 from .._values import counted
 
 #: From and to. None is open.
@@ -103,7 +102,7 @@ def _study_in(home: Path) -> Study:
 
 
 def data_of(composition: Composition) -> dict[str, str]:
-    return _hashes(json.loads(composition.native.fingerprints()))
+    return _hashes(composition.fingerprints())
 
 
 def shared_test_span(trainings: Iterable[Training | None]) -> Span | None:
@@ -116,12 +115,6 @@ def shared_test_span(trainings: Iterable[Training | None]) -> Span | None:
     if not _precedes(start, end):
         raise InputError("these policies' test ranges share no time; give the range to play")
     return start, end
-
-
-def iso(time: int) -> str:
-    return (
-        f"{np.datetime_as_string(np.datetime64(int(time), 'ns'), 'ns' if time % 10**9 else 's')}Z"
-    )
 
 
 def words_for(span: Span) -> str:

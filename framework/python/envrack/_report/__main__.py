@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from .._errors import InputError
+from .._log import only_notices
 from .._program import run
 from .output import check_writable, is_stream, write_whole
 
@@ -35,7 +36,7 @@ def main() -> int:
 
 def _report(arguments: argparse.Namespace) -> None:
     from .page import page
-    from .record import record_beside, without_notices
+    from .record import record_beside
     from .run import parts_of, reporter_of
     from .trace import read_trace
 
@@ -52,7 +53,7 @@ def _report(arguments: argparse.Namespace) -> None:
             raise InputError(f"--{name}: {source} has no {name} {number}")
     if record.content and out.exists() and out.samefile(source.with_name(record.name)):
         raise InputError("--out: that is the trace's record; name another file")
-    with without_notices():
+    with only_notices(lambda _: False):  # The run has already given them.
         content = page(source.name, parts_of(reporter_of(trace, record)))
     write_whole(out, content)
     if arguments.json:

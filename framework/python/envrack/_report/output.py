@@ -1,8 +1,7 @@
-"""Writes the page so that no file is ever left half written."""
+"""Writes a page to `--out`, which may be a file, a pipe or a device."""
 
 import errno
 import os
-import secrets
 import signal
 import threading
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .._errors import Failure, InputError
+from .._files import replace_file
 
 _DESCRIPTORS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
@@ -43,9 +43,13 @@ def _write(path: Path, content: bytes) -> None:
             stream.write(content)
         return
     path = Path(os.path.realpath(path))
-    draft = path.with_name(f".envrack-{secrets.token_hex(6)}")
-    with _interruptible():
-        _replace(path, draft, content)
+    try:
+        with _interruptible():
+            replace_file(path, content)
+    except OSError as error:
+        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOENT):
+            raise _unwritable(path, error) from None
+        raise
 
 
 @contextmanager
@@ -59,24 +63,6 @@ def _interruptible() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, earlier)
-
-
-def _replace(path: Path, draft: Path, content: bytes) -> None:
-    try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
-    except OSError as error:
-        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOENT):
-            raise _unwritable(path, error) from None
-        raise
-    finally:
-        if os.path.lexists(draft):
-            draft.unlink()
 
 
 def _unwritable(path: Path, error: OSError) -> InputError:

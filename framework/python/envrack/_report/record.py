@@ -1,10 +1,8 @@
 """The record of the run that wrote a trace, and the env that it describes."""
 
 import json
-import logging
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +12,7 @@ from .._composition import Composition
 from .._errors import InputError
 from .._plugins import package_paths
 from .._recipe import Recipe
+from .._values import texts_in
 
 # The trace has the actions. And a report must not load code, or write, because a file says so.
 _LEFT_OUT = ("policy", "guard", "plugin_paths", "requires", "persist")
@@ -75,7 +74,7 @@ class Record:
                 "its record is from an earlier release; write both anew with "
                 f"`envrack run --replay {self.name} --trace FILE`"
             )
-        for text in _texts(self.content["manifest"].get("data")):
+        for _, text in texts_in(self.content["manifest"].get("data")):
             path = os.path.join(self.content["folder"], text)
             if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
                 raise InputError(f"{text} is a pipe or a device; run on a file")
@@ -88,7 +87,7 @@ class Record:
             raise InputError(f"{error}{advice}") from error
         if composition.description["live"]:
             raise InputError(_LIVE)
-        now, files = json.loads(composition.native.fingerprints()), self.content["files"]
+        now, files = composition.fingerprints(), self.content["files"]
         changed = (hashes != files.get(place, hashes) for place, hashes in now["files"].items())
         if now["data"] != self.content["data"] or any(changed):
             raise InputError("the data has changed since the run; put the original back")
@@ -122,18 +121,6 @@ def record_beside(trace: Path, plugin_paths: list[str], episodes: int) -> Record
     return Record(path.name, {}, plugin_paths, episodes, lack)
 
 
-@contextmanager
-def without_notices() -> Iterator[None]:
-    """The run has already given them."""
-    logger = logging.getLogger("envrack")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
-
-
 def _is_record(content: Any) -> bool:
     match content:
         case {
@@ -155,14 +142,6 @@ def _is_swap(swap: Any) -> bool:
         case {"step": int(), "set": dict()}:
             return True
     return False
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
 
 
 def _unpinned(value: Any) -> Any:

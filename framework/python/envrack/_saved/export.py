@@ -14,8 +14,8 @@ from stable_baselines3.common.preprocessing import is_image_space, preprocess_ob
 from .. import _spaces
 from .._errors import Failure, InputError
 from .._trainers import ActionCode
-from .._values import DTYPES
-from .network import MASK, OBSERVATION, STATE, Array, Interface, Network
+from .._values import DTYPES, Array
+from .network import MASK, OBSERVATION, STATE, Interface, Network
 
 _OPSET = 17
 _SAMPLES, _STEPS = 64, 3

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import InputError
+from .._files import replace_file
 
 FORMAT = STUDY_FORMAT = 1
 RECORD, NETWORK, MANIFEST, STUDY = "policy.json", "policy.onnx", "manifest.json", "study.json"
@@ -116,15 +117,3 @@ def _seal(record: dict[str, Any]) -> str:
 
 def json_bytes(document: Any) -> bytes:
     return json.dumps(document, indent=2).encode() + b"\n"
-
-
-def replace_file(file: Path, data: bytes) -> None:
-    draft = file.with_name(f".{file.name}.{os.getpid()}.draft")
-    try:
-        with draft.open("wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)

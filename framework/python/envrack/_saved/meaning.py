@@ -13,8 +13,9 @@ from typing import Any
 
 from .. import _native
 from .._errors import InputError
+from .._values import Keys, texts_in
 from .network import Interface
-from .outline import Keys, Outline, Part, schema_of, texts_in
+from .outline import Outline, Part, schema_of
 from .renaming import Renaming
 
 # What a change of a parameter does to the meaning. A schema says so in "x-meaning".

@@ -9,8 +9,7 @@ import numpy as np
 
 from .._errors import InputError
 from .._helper import need
-
-Array = np.ndarray[Any, np.dtype[Any]]
+from .._values import Array
 
 # The graph's inputs and outputs. A signal's name follows each of the first three.
 OBSERVATION, MASK, ACTION, STATE, NEXT_STATE = "observation.", "mask.", "action.", "state", "next"

@@ -1,11 +1,12 @@
 """How a composition is put together, as ext/outline.h gives it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from .._values import Keys, texts_in
+
 Part = Mapping[str, Any]
-Keys = tuple[str, ...]
 
 
 def stored(outline: Part) -> dict[str, Any]:
@@ -19,14 +20,6 @@ def stored(outline: Part) -> dict[str, Any]:
 
 def schema_of(component: Part) -> Part:
     return json.loads(component.get("schema") or "{}")  # type: ignore[no-any-return]
-
-
-def texts_in(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, str]]:
-    if isinstance(value, str):
-        yield keys, value
-    elif isinstance(value, dict | list):
-        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from texts_in(part, (*keys, str(key)))
 
 
 class Outline:

@@ -1,7 +1,5 @@
 """A trained policy, for Python."""
 
-import json
-import logging
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -11,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from .._errors import InputError
+from .._log import log
+from .._values import Array
 from . import folder as folders
 from . import meaning
-from .network import MASK, OBSERVATION, STATE, Array, Interface, Network
+from .network import MASK, OBSERVATION, STATE, Interface, Network
 from .saving import batch_of
 
 
@@ -43,7 +43,7 @@ class TrainedPolicy:
     def check(self, env: Any, *, accept: Sequence[str] = ()) -> list[str]:
         """Raises an InputError if the observations or actions of `env` mean something else than
         in training. Returns a notice for each difference that is doubtful, or lies in `accept`."""
-        return self._check(json.loads(batch_of(env).composition.native.outline()), accept)
+        return self._check(batch_of(env).composition.outline(), accept)
 
     def player(self, env: Any, *, accept: Sequence[str] = ()) -> Callable[[Any], Any]:
         """A function from an observation of `env` to its action, to be called once a step.
@@ -132,8 +132,8 @@ class _Player:
         composition = self._batch.composition
         if composition.description is self._checked:
             return
-        notices = self._policy._check(json.loads(composition.native.outline()), self._accept)
+        notices = self._policy._check(composition.outline(), self._accept)
         for notice in notices:
             if notice not in self._notices:
-                logging.getLogger("envrack").warning("%s", notice)
+                log.warning("%s", notice)
         self._checked, self._notices = composition.description, notices

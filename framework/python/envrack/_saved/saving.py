@@ -1,7 +1,6 @@
 """Writes a policy's folder."""
 
 import dataclasses
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -39,12 +38,12 @@ def save_network(
     from .._native import __version__
 
     composition = batch_of(env).composition
-    outline = json.loads(composition.native.outline())
+    outline = composition.outline()
     parts = {
         "release": __version__,
         "training": dict(training),
         "interface": dataclasses.asdict(interface),
-        "fingerprints": json.loads(composition.native.fingerprints()),
+        "fingerprints": composition.fingerprints(),
         "outline": stored(outline),
     }
     folders.write(Path(folder), network, _manifest(composition), parts)

@@ -64,7 +64,7 @@ def _serve(given: argparse.Namespace) -> None:
     if token == "":
         raise InputError("the token is empty; give one, or leave it out to serve without")
     composition = Composition(Recipe(given.manifest, given.plugin_path).assigned(given.set))
-    if composition.external or composition.description["live"]:
+    if not composition.is_offline:
         raise InputError("a live venue or source is never served; serve history instead")
     os.environ.update(_NO_TELEMETRY)
     try:

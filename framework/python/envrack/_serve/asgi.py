@@ -1,9 +1,10 @@
 """ASGI's types, and the log line that HTTP and WebSockets share."""
 
-import logging
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 from urllib.parse import quote
+
+from .._log import log
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -15,4 +16,4 @@ def log_departure(scope: Message, how: str) -> None:
     # A connection that was reset at once has no address left to read.
     address = "{}:{}".format(*scope["client"]) if scope.get("client") else "of unknown address"
     path = quote(scope["path"][:100], errors="replace")
-    logging.getLogger("envrack").warning("client %s went away from %s: %s", address, path, how)
+    log.warning("client %s went away from %s: %s", address, path, how)

@@ -1,6 +1,5 @@
 """One connection's episodes."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +9,7 @@ from openenv.core.env_server.types import EnvironmentMetadata, ResetRequest
 
 from .._batch import Batch, Info
 from .._errors import Failure, ResetNeeded
+from .._log import log
 from .._native import __version__
 from .offer import Offer
 
@@ -20,7 +20,7 @@ def _failures_kept_private() -> Iterator[None]:
     try:
         yield
     except Failure as failure:
-        logging.getLogger("envrack").error("%s", failure)
+        log.error("%s", failure)
         raise Failure("a component failed, as the server's log explains; reset") from None
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from .. import _native
 from .._composition import Shaping
 from .._errors import Error, InputError
+from .._log import log
 from .._program import printable, run
 from .._recipe import Recipe
 from . import cluster
@@ -187,7 +188,7 @@ class _Notices(logging.Handler):
 def main() -> int:
     given = _parser().parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    logging.getLogger("envrack").addHandler(_Notices())
+    log.addHandler(_Notices())
 
     def work() -> None:
         try:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import InputError
-from .._saved.folder import replace_file
+from .._files import replace_file
 from .._values import Array
 
 _FORMAT = 1

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from .._errors import InputError
-from .._folds import iso_time
-from .._times import to_duration
+from .._times import to_duration, to_iso
 from .._values import require_known, text, truth, whole_number
 from .algorithms import ALGORITHMS
 
@@ -102,7 +101,7 @@ def _duration(value: Any, what: str) -> str:
 def _pair(value: Any, what: str) -> list[str | None]:
     if not isinstance(value, list | tuple) or len(value) != 2:
         raise InputError(f'{what}: give (from, to), such as ("2021-01-01", "2022-01-01")')
-    pair = [None if time is None else iso_time(time, what) for time in value]
+    pair = [None if time is None else to_iso(time, what) for time in value]
     if pair[0] and pair[1] and pair[0].rstrip("Z") >= pair[1].rstrip("Z"):
         raise InputError(
             f"{what}: it must end after it starts, and {pair[1]} is not after {pair[0]}"

@@ -1,6 +1,5 @@
 """The folder of a training. docs/reference/training.md lists what it holds."""
 
-import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +9,9 @@ from typing import Any
 
 from .._composition import Composition
 from .._errors import InputError
+from .._files import replace_file
 from .._helper import need
+from .._log import log
 from .._saved import folder as policies
 from . import archive, identity, ranges
 from .choices import Choices, stated
@@ -108,7 +109,7 @@ def require_unchanged(out: Path, runs: list[PlannedRun], composition: Compositio
             libraries |= set(identity.rebuilt(was, now))
     for place in sorted(libraries):
         words = "%s: its library is not the build that training began with, so numbers may differ"
-        logging.getLogger("envrack").warning(words, place)
+        log.warning(words, place)
 
 
 @contextmanager
@@ -160,4 +161,4 @@ def as_json(study: Study) -> dict[str, Any]:
 
 
 def _write(file: Path, document: Any) -> None:
-    policies.replace_file(file, policies.json_bytes(document))
+    replace_file(file, policies.json_bytes(document))

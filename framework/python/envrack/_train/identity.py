@@ -22,7 +22,7 @@ _BESIDE_THE_POINT = (
 
 def identity_of(composition: Composition) -> Identity:
     manifest = composition.description["manifest"]
-    hashes = json.loads(composition.native.fingerprints())
+    hashes = composition.fingerprints()
     entries = {key: part for key, part in manifest.items() if key not in _BESIDE_THE_POINT}
     return {
         "manifest": entries,

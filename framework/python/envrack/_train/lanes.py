@@ -10,11 +10,10 @@ from stable_baselines3.common import vec_env
 from .._batch import Batch, Info
 from .._composition import Composition
 from .._errors import Failure
-from .._times import to_time
+from .._times import iso, to_time
 from .._trainers import ActionCode
 from .._values import Array
 from .forms import ObservationForm
-from .ranges import episode_of, iso
 
 
 class Means:
@@ -117,7 +116,7 @@ class Lanes(vec_env.VecEnv):  # type: ignore[misc]
     def _follow(self, composition: Composition) -> None:
         self._followed = composition
         self._terms = [name for name in composition.signals if name.startswith("reward.")]
-        end = episode_of(composition).get("to")
+        end = composition.episode.get("to")
         timed = composition.signals.get("time", {}).get("type") == "time"
         self._end = to_time(end, "env.episode.to") if end and timed else None
 

@@ -1,6 +1,5 @@
 """One run: a seed on a fold."""
 
-import logging
 import math
 import time
 import warnings
@@ -13,6 +12,7 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
 from .._composition import Composition
 from .._errors import ActionError, Error, Failure, InputError
+from .._log import log
 from .._saved import save_policy
 from .._saved.export import export
 from . import archive, identity, model, ranges
@@ -32,8 +32,6 @@ _CHECKPOINT_SECONDS = 60
 # A curve gets more points only if they would lie further apart.
 _POINTS, _POINT_STEPS = 500, 50_000
 _DIVERGED = "a lower learning_rate may help"
-
-_log = logging.getLogger("envrack")
 
 
 def rehearse(order: "Order", composition: Composition, run: PlannedRun) -> None:
@@ -198,7 +196,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
             try:
                 self._lanes.batch.restore(snapshot)
             except InputError as error:
-                _log.warning("the episodes under way start again: %s", error)
+                log.warning("the episodes under way start again: %s", error)
         mid_episode = self._lanes.batch.rack.started()
         model.restore(self.model, archive.read(file, "model"), mid_episode=mid_episode)
         if not mid_episode:
@@ -225,7 +223,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
         self._progress.swaps += 1
         self._progress.score = None
         self._kept_at = -math.inf  # The checkpoint no longer fits the manifest's file.
-        _log.warning("step %d: swapped: %s", self._progress.steps, "; ".join(changes.values()))
+        log.warning("step %d: swapped: %s", self._progress.steps, "; ".join(changes.values()))
 
     def _require_finite(self) -> None:
         if not model.is_finite(self.model):

@@ -1,17 +1,15 @@
 """The runs of a training: each seed on each fold."""
 
-import logging
 from dataclasses import dataclass
 
 from .._composition import Composition
 from .._errors import InputError
 from .._evaluate.playing import without_policy
+from .._log import log
 from .._recipe import Recipe
 from . import ranges
 from .algorithms import ALGORITHMS, has_masks, require_fit
 from .choices import MOST_RUNS, Choices
-
-_log = logging.getLogger("envrack")
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ def trainable(recipe: Recipe) -> Composition:
 
 
 def require_offline(composition: Composition) -> None:
-    if composition.external or composition.description["live"]:
+    if not composition.is_offline:
         raise InputError(
             "this manifest is live, or acts on the world outside; train on a simulation of "
             "recorded data, and then run the policy on this one"
@@ -52,12 +50,12 @@ def plan(composition: Composition, choices: Choices) -> list[PlannedRun]:
                 ranges.held_out(training, name, split)
 
     if has_masks(composition) and ALGORITHMS[algorithm].actions != "masked":
-        _log.warning("%s ignores the action mask; masked_ppo keeps to it", algorithm)
-    start = ranges.episode_of(composition).get("start")
+        log.warning("%s ignores the action mask; masked_ppo keeps to it", algorithm)
+    start = composition.episode.get("start")
     if isinstance(start, str) and start != "random":
-        _log.warning('env.episode.start: all lanes start on "%s"; "random" shows more', start)
+        log.warning('env.episode.start: all lanes start on "%s"; "random" shows more', start)
     if splits[0] and "validation_episodes" in choices and "validation" not in choices:
-        _log.warning("there is no validation range, so validation plays the training's own rows")
+        log.warning("there is no validation range, so validation plays the training's own rows")
 
     runs = []
     for index, split in enumerate(splits):

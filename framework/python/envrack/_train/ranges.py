@@ -3,19 +3,16 @@
 An env takes ranges if it has the parameters `episode.from` and `episode.to`.
 """
 
-import json
-import logging
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
-import pandas as pd
-
 from .._composition import Composition
 from .._errors import InputError
-from .._folds import SIX_MONTHS, Fold, Range, iso_time, walk_forward
+from .._folds import SIX_MONTHS, Fold, Range, walk_forward
+from .._log import log
 from .._saved.outline import Outline, schema_of
-from .._times import to_duration, to_time
+from .._times import iso, to_duration, to_time
 
 Span = tuple[int, int]
 #: By "train", "validation" and "test", for those that there are.
@@ -26,15 +23,6 @@ _NAMES = ("train", "validation", "test")
 _NO_DATES = (
     "this env has no dates; to validate on other seeds, give a number of validation episodes"
 )
-
-
-def iso(time: int) -> str:
-    return iso_time(pd.Timestamp(time), "a range")
-
-
-def episode_of(composition: Composition) -> dict[str, Any]:
-    episode = composition.description["manifest"]["env"].get("episode")
-    return episode if isinstance(episode, dict) else {}
 
 
 def data_span(composition: Composition) -> Span | None:
@@ -52,7 +40,7 @@ def resolve(composition: Composition, choices: Mapping[str, Any]) -> list[Ranges
         if stated := [name for name in RANGE_OPTIONS if name in choices]:
             raise InputError(f"{stated[0]}: {_NO_DATES}")
         return [{}]
-    episode = episode_of(composition)
+    episode = composition.episode
     start, end = choices.get("training", (None, None))
     start, end = start or episode.get("from"), end or episode.get("to")
     whole = (_time(start, data[0]), _time(end, data[1]))
@@ -71,20 +59,20 @@ def for_training(composition: Composition, ranges: Ranges) -> Composition:
     """Lanes start at random, unless the manifest says where."""
     if not ranges:
         return composition
-    start = episode_of(composition).get("start")
+    start = composition.episode.get("start")
     return _bounded(composition, "train", ranges, ["random"] if start is None else [])
 
 
 def held_out(composition: Composition, name: str, ranges: Ranges) -> Composition:
     """Episodes with no length of their own play the whole range. Others start at random."""
-    episode = episode_of(composition)
+    episode = composition.episode
     short = episode.get("steps") or episode.get("one_step") or composition.recipe.max_episode_steps
     return _bounded(composition, name, ranges, ["random"] if short else ["first", "random"])
 
 
 def _bounded(composition: Composition, name: str, ranges: Ranges, starts: list[str]) -> Composition:
     """With the first of `starts` that the env takes, or else with its own."""
-    episode, data = episode_of(composition), data_span(composition)
+    episode, data = composition.episode, data_span(composition)
     assert data is not None
     edits = {}
     for key, time, edge in zip(("from", "to"), ranges[name], data, strict=True):
@@ -133,7 +121,7 @@ def _walked(lengths: Mapping[str, Any], whole: Span) -> list[Fold]:
         raise InputError(f"folds: {fault}") from None
     if (end := _span(folds[-1].test)[1]) < whole[1]:
         words = "the data from %s are in no fold, since they are too few for a test range"
-        logging.getLogger("envrack").warning(words, _words((end, whole[1])))
+        log.warning(words, _words((end, whole[1])))
     return folds
 
 
@@ -186,7 +174,7 @@ def _within_data(name: str, span: Span, data: Span) -> Span:
 
 
 def _env_of(composition: Composition) -> Mapping[str, Any]:
-    return Outline(json.loads(composition.native.outline())).env
+    return Outline(composition.outline()).env
 
 
 def _span_of(table: Mapping[str, Any]) -> Span:

@@ -1,7 +1,5 @@
 """Swaps edits and rebuilt plugins into lanes that are training."""
 
-import json
-import logging
 import os
 import time
 from collections.abc import Callable, Iterable
@@ -10,6 +8,7 @@ from typing import Any
 from .._batch import Batch
 from .._composition import Composition
 from .._errors import Error
+from .._log import log
 from .._recipe import Recipe
 from .pacing import paced
 
@@ -56,7 +55,7 @@ class Watcher:
             if not self._told or self._composed:
                 self._told = True
                 words = "step %d: not swapped, and training goes on as it was: %s"
-                logging.getLogger("envrack").warning(words, self._steps, error)
+                log.warning(words, self._steps, error)
 
     def _consider(self, composition: Composition) -> None:
         """Its libraries are watched even if it is refused, since a rebuild may mend it."""
@@ -66,7 +65,7 @@ class Watcher:
 
 
 def _libraries(composition: Composition) -> set[str]:
-    libraries = json.loads(composition.native.fingerprints())["libraries"]
+    libraries = composition.fingerprints()["libraries"]
     return {library["path"] for library in libraries.values() if library.get("path")}
 
 

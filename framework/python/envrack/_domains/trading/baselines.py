@@ -130,7 +130,7 @@ def measured(composition: Composition) -> Composition:
 
 
 def within(composition: Composition, span: Range) -> Composition:
-    if composition.description["manifest"]["env"].get("episode", {}).get("one_step"):
+    if composition.episode.get("one_step"):
         raise InputError("ranges: a one_step episode cannot cover a range; set it to false")
     try:
         return composition.edited(

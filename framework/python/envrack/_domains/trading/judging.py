@@ -13,12 +13,13 @@ from ..._evaluate.brief import Brief, run_of, spread_of
 from ..._evaluate.contenders import Contender
 from ..._evaluate.players import Random
 from ..._evaluate.result import Evaluation, Run
-from ..._evaluate.training import Span, iso
+from ..._evaluate.training import Span
+from ..._times import iso
 from ..._values import Array
 from . import accounting, ranges
 from .baselines import benchmark, venue_of
 from .bets import Market
-from .luck import decisions_in, deflated_sharpe_of, timing_p_value
+from .luck import deflated_sharpe_of, timing_of
 from .measures import exposure_of, measure, periods_a_year, returns_of, weights_of
 from .result import Curve, Late, MarketEvaluation, Traded
 from .statement import Statement
@@ -181,11 +182,12 @@ class _Stage:
                 f"A gate or the venue rejected {rejected:,} of its orders and trimmed {trimmed:,}, "
                 "so it did not trade as it asked."
             )
+        p_value, decisions = timing_of(self.market.bets(statement), self.last - self.first)
         return Traded(
             name=one.name,
             baseline=baseline,
             entry=one.entry,
-            p_value=timing_p_value(self.market.bets(statement), self.last - self.first),
+            p_value=p_value,
             warnings=tuple(warnings),
             curve=curve,
             performance=measure(curve, self.periods),
@@ -196,10 +198,11 @@ class _Stage:
             fills=len(statement.fills),
             rejected_orders=rejected,
             trimmed_orders=trimmed,
-            decisions=decisions_in(self.market.bets(statement)),
+            decisions=decisions,
             costs=accounting.costs_of(statement),
             cash_interest=-statement.charges.get("cash_interest", 0.0),
-            deflated_sharpe=self._deflated(curve, statement),
+            # A baseline is one trial. `judged` deflates any other by its trials and its runs.
+            deflated_sharpe=self._deflated(curve, statement) if baseline else None,
             fee=accounting.fee_of(statement),
             break_even_fee=accounting.break_even_fee(statement),
             ruined_at=int(ruined[0]) if len(ruined) else None,

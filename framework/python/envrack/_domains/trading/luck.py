@@ -1,7 +1,7 @@
 """Skill or luck. docs/reference/evaluation.md explains both tests, and gives their calibration."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -25,6 +25,19 @@ class Bets:
     bars: Array
     weights: Array
     returns: Array
+
+
+def timing_of(all_bets: Iterable[Bets], bars: int) -> tuple[float, float]:
+    """The p-value and the count of decisions, in one pass: a portfolio's bets may fill memory."""
+    decisions = []
+
+    def counting() -> Iterator[Bets]:
+        for bets in all_bets:
+            decisions.append(_decisions_in(bets))
+            yield bets
+
+    p_value = timing_p_value(counting(), bars)
+    return p_value, sum(decisions, 0.0)
 
 
 def timing_p_value(all_bets: Iterable[Bets], bars: int) -> float:
@@ -65,14 +78,12 @@ def timing_p_value(all_bets: Iterable[Bets], bars: int) -> float:
     return min(p_value, 0.5) if earned > 0 else max(p_value, 0.5)
 
 
-def decisions_in(all_bets: Iterable[Bets]) -> float:
+def _decisions_in(bets: Bets) -> float:
     """Each change of a weight counts by its share of the largest, so a round trip is two."""
-    travel = [
-        np.abs(np.diff(bets.weights, prepend=0)).sum() / np.abs(bets.weights).max()
-        for bets in all_bets
-        if bets.weights.any()
-    ]
-    return float(sum(travel)) / 2  # Both parts of the bars have each change.
+    if not bets.weights.any():
+        return 0.0
+    travel = np.abs(np.diff(bets.weights, prepend=0)).sum() / np.abs(bets.weights).max()
+    return float(travel) / 2  # Both parts of the bars have each change.
 
 
 def _tilts(weights: Array) -> Array:

@@ -11,7 +11,8 @@ from ..._errors import InputError
 from ..._evaluate.contenders import Contender
 from ..._evaluate.players import Actor, Player
 from ..._evaluate.playing import Job, play, without_policy
-from ..._evaluate.training import Span, iso, words_for
+from ..._evaluate.training import Span, words_for
+from ..._times import iso
 from ..._values import Array
 from .result import Curve
 from .statement import Recorder, Replay, Statement

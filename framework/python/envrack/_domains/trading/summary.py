@@ -6,7 +6,7 @@ from dataclasses import asdict
 import numpy as np
 
 from ..._evaluate.summary import Json, as_json, as_text, shown, shown_chance, shown_interval
-from ..._evaluate.training import iso
+from ..._times import iso
 from .result import MarketEvaluation, Traded
 
 _MOST_POINTS = 1000

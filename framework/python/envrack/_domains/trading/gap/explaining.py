@@ -7,9 +7,9 @@ from typing import Any
 
 from ...._composition import Composition, shaped
 from ...._errors import InputError
-from ...._evaluate.training import iso
 from ...._recipe import Manifest as Given
 from ...._recipe import absolute
+from ...._times import iso
 from . import funding, notes
 from .journal import read_journal
 from .manifest import Manifest

@@ -2,14 +2,13 @@
 
 import glob
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ...._errors import InputError
-from ...._evaluate.training import iso
 from ...._recipe import Recipe
-from ...._times import to_duration
+from ...._times import iso, to_duration
+from ...._values import texts_in
 from .record import Journal
 
 Json = dict[str, Any]
@@ -102,12 +101,12 @@ class Manifest:
         sources, bars = self.recipe.sources(), str(self.env.get("bars", "bars"))
         if sources.get(bars, {}).get("type") == "replay":
             bars = str(sources[bars].get("table"))
-        needed = [bars, *_texts(simulator)]
+        needed = [bars, *_possible_tables(simulator)]
         for name in needed:  # It grows on the way.
             if (entry := sources.pop(name, None)) is not None:
                 changes = self.reaching_back(entry, simulator, start)
                 edits |= {f"data.{name}.{key}": value for key, value in changes.items()}
-                needed += _texts(entry | changes)
+                needed += _possible_tables(entry | changes)
         edits |= {f"data.{name}": None for name in sources}
         env = self.env | {"bars": bars, "episode": {"start": "latest"}, "bankrupt_below": 0}
         return edits | {"env": env, "exchange": simulator}
@@ -126,12 +125,6 @@ class Manifest:
         return dict.fromkeys(entry.keys() & {"continues"}) | {"history": iso(max(start - lead, 0))}
 
 
-def _texts(value: Any) -> Iterator[str]:
-    """Any of them may name a table."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        yield from _texts([item for key, item in value.items() if key != "type"])
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(item)
+def _possible_tables(entry: Json) -> list[str]:
+    """Any text but a type may name a table."""
+    return [text for keys, text in texts_in(entry) if "type" not in keys]

@@ -1,9 +1,9 @@
 """What a result says beside its numbers. Advice is given only where the journal bears it out."""
 
-import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 
+from ...._log import only_notices
 from .parts import Pair
 from .record import MARKET, Journal
 
@@ -11,17 +11,8 @@ from .record import MARKET, Journal
 _NOT_THE_USERS = ("trading costs are all zero", "begin only at")
 
 
-@contextmanager
-def without_idle_notices() -> Iterator[None]:
-    def is_wanted(record: logging.LogRecord) -> bool:
-        return not any(words in record.getMessage() for words in _NOT_THE_USERS)
-
-    logger = logging.getLogger("envrack")
-    logger.addFilter(is_wanted)
-    try:
-        yield
-    finally:
-        logger.removeFilter(is_wanted)
+def without_idle_notices() -> AbstractContextManager[None]:
+    return only_notices(lambda notice: not any(words in notice for words in _NOT_THE_USERS))
 
 
 def on_journal(whole: Journal, kept: Journal) -> list[str]:

@@ -9,8 +9,7 @@ import numpy as np
 
 from ...._batch import Batch
 from ...._composition import Composition
-from ...._evaluate.training import iso
-from ...._times import to_time
+from ...._times import iso, to_time
 from ....components import Component, Lanes, Setup
 from .record import TYPES, Ask, Charge, Fill, Refusal, Terms, Trading
 
