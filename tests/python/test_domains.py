@@ -1,13 +1,12 @@
 """The hook through which the package meets a domain."""
 
-import os
 import pickle
 
 import envrack
 import pytest
-from envrack._domains import domains
+from envrack._domains import domain_module, domains
 from support.cli import ROOT
-from support.gym import market, run_python
+from support.gym import market
 
 
 @pytest.mark.parametrize(
@@ -20,26 +19,11 @@ def test_each_env_finds_its_domain(example, domain):
     assert claiming == [domain] * bool(domain)
 
 
-def test_a_package_adds_a_domain_and_a_broken_one_is_skipped(cli):
-    cli.write("mine/__init__.py", "def claims(it): return 'mine' in it['observation_space']")
-    cli.write("mine/judging.py", "")
-    cli.write("mine-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: mine\nVersion: 1.0\n")
-    cli.write("mine-1.0.dist-info/entry_points.txt", "[envrack.domains]\na = json\nb = mine\n")
-    manifests = [market(features={key: {"type": "account"}}) for key in ("mine", "other")]
-    script = f"""
-        import logging, sys, envrack
-        from envrack._domains import part_of
-        logging.basicConfig(stream=sys.stdout)
-        mine, other = (envrack.make(manifest).describe() for manifest in {manifests})
-        print(part_of(other, "judging").__name__, part_of(mine, "judging").__name__)
-        print(part_of(mine, "tables").__name__, part_of(mine, "nothing"))
-    """
-    path = os.pathsep.join([str(cli.folder), os.environ["PYTHONPATH"]])
-    printed = run_python(script, env=os.environ | {"PYTHONPATH": path})
-    assert "skipped the domain a = json" in printed
-    assert printed.endswith(
-        "envrack._domains.trading.judging mine.judging\nenvrack._domains.trading.tables None\n"
-    )
+def test_a_job_goes_to_the_domain_that_claims_the_env_and_has_a_module_for_it():
+    trading = envrack.make(market()).describe()
+    alpha = envrack.make(ROOT / "examples/manifests/relative_alpha.json").describe()
+    assert domain_module(trading, "judging").__name__ == "envrack._domains.trading.judging"
+    assert domain_module(trading, "nothing") is domain_module(alpha, "judging") is None
 
 
 def test_every_listed_view_can_be_had():

@@ -21,7 +21,7 @@ from typing import Any
 import cloudpickle
 
 from . import _native
-from ._domains import parts_for
+from ._domains import domain_modules
 from ._errors import Error, Failure, InputError
 from .components import Component, Lanes, Setup, Signal
 
@@ -91,7 +91,7 @@ def _as_component(given: Any) -> Any:
     """A reward that is a function, or has `compute`, takes arguments that a domain defines."""
     if isinstance(given, Component):
         return copy.copy(given)
-    return next(parts_for("lane_reward")).LaneReward(given)
+    return next(domain_modules("lane_reward")).LaneReward(given)
 
 
 class Definition:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ._domains import parts_for
+from ._domains import domain_modules
 from ._errors import InputError
 from ._values import TYPE_NUMBERS, Array, as_array, exact, nanoseconds, text
 
@@ -56,7 +56,7 @@ def named_columns(data: Any, where: str) -> Iterable[tuple[Any, Any]]:
         return arrow_columns(data.keys(), data.values())
     if isinstance(data, np.ndarray) and data.dtype.names and data.ndim == 1:
         return ((name, data[name]) for name in data.dtype.names)
-    kinds = list(parts_for("tables"))
+    kinds = list(domain_modules("tables"))
     if isinstance(data, np.ndarray) and data.ndim == 2:
         for kind in kinds:
             if kind.FEWEST_COLUMNS <= data.shape[1] <= len(kind.COLUMNS):

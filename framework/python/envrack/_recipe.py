@@ -14,7 +14,7 @@ import numpy as np
 
 from . import _native
 from ._bridge import Definition, is_component
-from ._domains import parts_for
+from ._domains import domain_modules
 from ._errors import InputError
 from ._frames import Frame
 from ._times import to_duration, to_time
@@ -68,13 +68,15 @@ def _is_table(value: Any) -> bool:
 
 
 def _file_sources() -> list[str]:
-    return [*(kind.SOURCE for kind in parts_for("tables")), "table"]
+    return [*(kind.SOURCE for kind in domain_modules("tables")), "table"]
 
 
 def _source_for(where: str, names: Collection[str]) -> str:
     """The type of source for a table that comes with no entry."""
     key = where.removeprefix("data.")
-    return next((kind.SOURCE for kind in parts_for("tables") if kind.takes(key, names)), "table")
+    return next(
+        (kind.SOURCE for kind in domain_modules("tables") if kind.takes(key, names)), "table"
+    )
 
 
 class Recipe:

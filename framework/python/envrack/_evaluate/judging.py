@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from .._composition import Composition, Shaping
-from .._domains import part_of
+from .._domains import domain_module
 from .._errors import InputError
 from .._log import log, only_notices
 from .._recipe import Manifest
@@ -66,7 +66,7 @@ def judge(
             trials=_trials(trials, named),
             random=truth(random, "random"),
         )
-        found: Evaluation = (part_of(base.description, "judging") or episodes).judge(brief)
+        found: Evaluation = (domain_module(base.description, "judging") or episodes).judge(brief)
     logged = tuple(words for one in named for words in brief.notices_of(one))
     for warning in found.all_warnings():
         if not warning.endswith(logged):

@@ -11,7 +11,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from .._composition import Composition, Shaping, compose
-from .._domains import part_of
+from .._domains import domain_module
 from .._errors import InputError
 from .._folds import Fold, Range
 from .._log import log
@@ -50,7 +50,7 @@ def evaluate(
     numbers, width = seeds_of(seeds, 2**24), whole_number(num_envs, "num_envs", 1, MOST_LANES)
     base = compose(manifest, **options)
     require_simulation(base)
-    domain = part_of(base.description, "baselines")
+    domain = domain_module(base.description, "baselines")
     compositions = [domain.measured(base) if domain else base]
     if ranges is not None:
         compositions = [_within(domain, compositions[0], span) for span in _ranges(ranges)]

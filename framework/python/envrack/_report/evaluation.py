@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .._domains import parts_for
+from .._domains import domain_modules
 from .._evaluate.result import CONFIDENCE, Episodes, Estimate, Evaluation, Judged, Verdict
 from .._evaluate.summary import shown_chance
 from .._native import __version__
@@ -26,7 +26,7 @@ _MOST_RESULTS = 200
 
 def write_page(evaluation: Evaluation, path: Path) -> None:
     """A domain's module `pages` has `parts_of(evaluation)`, which gives None for another's."""
-    offered = (pages.parts_of(evaluation) for pages in parts_for("pages"))
+    offered = (pages.parts_of(evaluation) for pages in domain_modules("pages"))
     parts = next(filter(None, offered), None) or _parts_of(evaluation)
     write_whole(path, page(f"Evaluation of {evaluation.title}", parts))
 

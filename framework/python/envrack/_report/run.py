@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._domains import parts_for
+from .._domains import domain_modules
 from .._values import counted
 from .markup import Html, facts, number, remark, section, table
 from .page import Parts, panes
@@ -18,7 +18,7 @@ _MOST_PANES, _MOST_ROWS = 12, 200
 
 def reporter_of(trace: pd.DataFrame, record: Record) -> Reporter:
     """A domain's module `reporting` has a function like this, which gives None for another's."""
-    offered = (reporting.reporter_of(trace, record) for reporting in parts_for("reporting"))
+    offered = (reporting.reporter_of(trace, record) for reporting in domain_modules("reporting"))
     return next(filter(None, offered), None) or Reporter(trace, record)
 
 

@@ -8,7 +8,7 @@ from openenv.core.env_server import ConcurrencyConfig, create_fastapi_app
 from pydantic import ValidationError
 
 from .._composition import Composition
-from .._domains import parts_for
+from .._domains import domain_modules
 from .._errors import InputError
 from .asgi import Application
 from .guard import Guard
@@ -19,7 +19,7 @@ from .session import Session
 
 
 def _offer_of(composition: Composition) -> Offer:
-    offers = (serving.offer_of(composition) for serving in parts_for("serving"))
+    offers = (serving.offer_of(composition) for serving in domain_modules("serving"))
     return next(filter(None, offers), None) or Offer(composition, Redaction())
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _native
-from .._domains import parts_for
+from .._domains import domain_modules
 from .._errors import InputError
 from .._times import to_time
 from .._values import TYPE_NUMBERS, require_known, text, to_json, type_name_of, whole_number
@@ -200,7 +200,7 @@ class Setup:
         return self._keep(replace(used, _handle=handle, _writable=access == _EDIT))
 
     def _finish(self) -> None:
-        for contract in parts_for("contract"):
+        for contract in domain_modules("contract"):
             contract.bound(self)
 
     def _keep(self, signal: Signal) -> Signal:
