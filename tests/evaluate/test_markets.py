@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from envrack._domains.trading.verdict import verdict_on
-from envrack._evaluate.brief import spread_of
+from envrack._evaluate.plan import spread_of
 from envrack._evaluate.result import Run
 from support.cli import ROOT, trading
 from support.fair import Script, bars_of, fair_returns

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from envrack._train import archive, oversight
+from envrack._train import archive, console
 from envrack._train.algorithms import ALGORITHMS
 from stable_baselines3.common.buffers import RolloutBuffer
 from support.c_reward import c_reward
@@ -57,14 +57,14 @@ def returns(study, manifest, seed=0, lanes=16, **options):
 @pytest.fixture
 def at_steps(monkeypatch):
     """Calls each function once, when a run first reports so many steps."""
-    due, report = {}, oversight.Overseer.report
+    due, report = {}, console.Console.report
 
     def reporting(self, run, steps, score):
         for count in [count for count in due if steps >= count]:
             due.pop(count)()
         return report(self, run, steps, score)
 
-    monkeypatch.setattr(oversight.Overseer, "report", reporting)
+    monkeypatch.setattr(console.Console, "report", reporting)
     return due
 
 
@@ -271,7 +271,7 @@ def test_watching_swaps_edits_in_and_forgets_scores_that_no_longer_compare(
 @pytest.fixture
 def promptly(monkeypatch):
     for module in ("watching", "study"):
-        monkeypatch.setattr(f"envrack._train.{module}.paced", lambda chore, pause: chore)
+        monkeypatch.setattr(f"envrack._train.{module}.throttled", lambda task, pause: task)
     monkeypatch.setattr("envrack._train.watching._PAUSE", 0)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ._composition import Composition
-from ._spaces import Signal, choices_of, is_float, is_joined
+from ._spaces import Declaration, choices_of, is_float, is_joined
 from ._values import Array
 
 KEY = "action_mask"
@@ -27,7 +27,7 @@ class Masks:
         self, composition: Composition, lead: tuple[int, ...], flatten: bool, in_info: bool
     ) -> None:
         self._lead, self._in_info = lead, in_info
-        self._actions: dict[str, Signal] = composition.description["action_space"]
+        self._actions: dict[str, Declaration] = composition.description["action_space"]
         self._one_space = is_joined(list(self._actions.values()), flatten)
         #: The name of each mask, by that of its action.
         self.names = {s["mask_of"]: n for n, s in composition.signals.items() if "mask_of" in s}
@@ -81,7 +81,7 @@ class Masks:
         if lanes is not None:
             info[f"_{KEY}"] = lanes
 
-    def _part(self, action: Signal, given: Mapping[str, Any], lanes: Array | None) -> Any:
+    def _part(self, action: Declaration, given: Mapping[str, Any], lanes: Array | None) -> Any:
         if is_float(action):
             return None
         shape = (*self._lead, *action["shape"], choices_of(action))

@@ -12,24 +12,25 @@ from gymnasium.vector.utils import batch_space
 from ._errors import ActionError
 from ._values import DTYPES, Array, as_array, exact
 
-Signal = Mapping[str, Any]
+#: A signal, as `describe` gives it.
+Declaration = Mapping[str, Any]
 
 
-def is_float(signal: Signal) -> bool:
+def is_float(signal: Declaration) -> bool:
     return signal["type"] in ("f32", "f64")
 
 
-def choices_of(action: Signal) -> int:
+def choices_of(action: Declaration) -> int:
     """How many values each element of an integer action can take."""
     return int(math.floor(action["high"]) - math.ceil(action["low"]) + 1)
 
 
-def is_joined(actions: list[Signal], flatten: bool) -> bool:
+def is_joined(actions: list[Declaration], flatten: bool) -> bool:
     """Named parts make a Dict, unless they are flattened and all discrete or all continuous."""
     return len(actions) == 1 or (flatten and len({is_float(part) for part in actions}) == 1)
 
 
-def _bounds(signal: Signal) -> tuple[Array, Array]:
+def bounds_of(signal: Declaration) -> tuple[Array, Array]:
     """A scalar gets one axis, since several trainers cannot take a Box with none."""
     dtype = DTYPES[signal["type"]]
     low, high = signal.get("low", -math.inf), signal.get("high", math.inf)
@@ -40,9 +41,9 @@ def _bounds(signal: Signal) -> tuple[Array, Array]:
     return np.full(shape, low, dtype), np.full(shape, high, dtype)
 
 
-def _flat_bounds(signals: list[Signal], dtype: Any) -> tuple[Array, Array]:
+def flat_bounds(signals: list[Declaration], dtype: Any) -> tuple[Array, Array]:
     low, high = (
-        np.concatenate([np.empty(0, dtype), *(_bounds(s)[side].ravel() for s in signals)])
+        np.concatenate([np.empty(0, dtype), *(bounds_of(s)[side].ravel() for s in signals)])
         for side in (0, 1)
     )
     return low.astype(dtype), high.astype(dtype)
@@ -56,8 +57,8 @@ def _multi_discrete(low: Array, high: Array) -> spaces.MultiDiscrete:
     return spaces.MultiDiscrete(high.astype(np.int64) - low + 1, start=low.astype(np.int64))
 
 
-def _action(signal: Signal) -> Space[Any]:
-    low, high = _bounds(signal)
+def _action(signal: Declaration) -> Space[Any]:
+    low, high = bounds_of(signal)
     if is_float(signal):
         return _box(low, high)
     if signal["shape"]:
@@ -65,21 +66,21 @@ def _action(signal: Signal) -> Space[Any]:
     return spaces.Discrete(int(high[0]) - int(low[0]) + 1, start=int(low[0]))
 
 
-def observation_space(signals: list[Signal], flatten: bool) -> Space[Any]:
+def observation_space(signals: list[Declaration], flatten: bool) -> Space[Any]:
     if flatten:
-        return _box(*_flat_bounds(signals, np.float32))
-    return spaces.Dict([(signal["name"], _box(*_bounds(signal))) for signal in signals])
+        return _box(*flat_bounds(signals, np.float32))
+    return spaces.Dict([(signal["name"], _box(*bounds_of(signal))) for signal in signals])
 
 
-def action_space(signals: list[Signal], flatten: bool) -> Space[Any]:
+def action_space(signals: list[Declaration], flatten: bool) -> Space[Any]:
     if not is_joined(signals, flatten):
         return spaces.Dict([(signal["name"], _action(signal)) for signal in signals])
     if len(signals) == 1:
         return _action(signals[0])
     if not is_float(signals[0]):
-        return _multi_discrete(*_flat_bounds(signals, np.int64))
+        return _multi_discrete(*flat_bounds(signals, np.int64))
     widest = np.result_type(*(DTYPES[signal["type"]] for signal in signals))
-    return _box(*_flat_bounds(signals, widest))
+    return _box(*flat_bounds(signals, widest))
 
 
 def batched(space: Space[Any], lanes: int) -> Space[Any]:
@@ -99,7 +100,7 @@ def as_sampled(parts: dict[str, Array], space: Space[Any], lead: tuple[int, ...]
 
 
 def exact_actions(
-    actions: Any, signals: list[Signal], lead: tuple[int, ...], parse: Callable[..., float]
+    actions: Any, signals: list[Declaration], lead: tuple[int, ...], parse: Callable[..., float]
 ) -> dict[str, Array]:
     """Each part with its declared type and shape, after the axes `lead`."""
     names = [signal["name"] for signal in signals]
@@ -139,7 +140,7 @@ def _labels_of(values: Any, lead: tuple[int, ...]) -> list[str]:
     return labels if all(isinstance(label, str) for label in labels) else []
 
 
-def _in_order(values: Any, signal: Signal, lead: tuple[int, ...]) -> Any:
+def _in_order(values: Any, signal: Declaration, lead: tuple[int, ...]) -> Any:
     """Weights by symbol, say, go by their names and not by their places."""
     given, wanted = _labels_of(values, lead), signal.get("labels", [[]])[-1]
     if not given or not wanted:
@@ -149,7 +150,7 @@ def _in_order(values: Any, signal: Signal, lead: tuple[int, ...]) -> Any:
     return values[wanted]
 
 
-def _split(actions: Any, signals: list[Signal], lead: tuple[int, ...]) -> dict[str, Array]:
+def _split(actions: Any, signals: list[Declaration], lead: tuple[int, ...]) -> dict[str, Array]:
     values = as_array(actions, "the action", ActionError)
     edges = np.cumsum([math.prod(signal["shape"]) for signal in signals]).tolist()
     if values.shape != (*lead, edges[-1]):

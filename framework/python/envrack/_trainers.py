@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from gymnasium import Space, spaces
 
-from ._spaces import Signal, _flat_bounds, choices_of, is_float
+from ._spaces import Declaration, choices_of, flat_bounds, is_float
 from ._values import DTYPES, Array
 
 
@@ -51,10 +51,10 @@ class ActionCode:
     element is one of some evenly spaced values, from its lower bound to its upper.
     """
 
-    def __init__(self, actions: Mapping[str, Signal], space: Space[Any]) -> None:
+    def __init__(self, actions: Mapping[str, Declaration], space: Space[Any]) -> None:
         self.actions, self.space = actions, space
         self.widths = [math.prod(action["shape"]) for action in actions.values()]
-        self.low, self.high = _flat_bounds(list(actions.values()), np.float64)
+        self.low, self.high = flat_bounds(list(actions.values()), np.float64)
         span = self.high - self.low
         #: An element is `offset + scale * the network's`, within `low` and `high`.
         self.offset, self.scale = self.low, np.ones_like(span)
@@ -74,7 +74,7 @@ class ActionCode:
             self.counts = counts.tolist()
 
     @classmethod
-    def for_training(cls, actions: Mapping[str, Signal], grid: int) -> Self:
+    def for_training(cls, actions: Mapping[str, Declaration], grid: int) -> Self:
         """`grid` is the number of those values."""
         counts = [
             grid if is_float(action) else choices_of(action)

@@ -13,8 +13,8 @@ from ._batch import Info
 from ._controls import Controls
 from ._environments import Options, VectorEnv
 from ._errors import ActionError, InputError
+from ._info_rows import RowPool, info_columns, rows_of
 from ._recipe import Manifest
-from ._rows import RowPool, columns_of, rows_of
 from ._trainers import ZeroBased
 from ._values import Array, require_known
 
@@ -62,7 +62,7 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
         seeds = self._seeds
         self._reset_seeds()
         observation, info = self._envs.reset(seed=seeds)
-        self.reset_infos = rows_of(columns_of(info), np.arange(self.num_envs))
+        self.reset_infos = rows_of(info_columns(info), np.arange(self.num_envs))
         return observation
 
     def policy_actions(self) -> Any:
@@ -80,12 +80,12 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
         last_observations, last_info = info.pop("final_obs", None), info.pop("final_info", {})
         results = last_info.pop("results", {})
         cut_short = {_CUT_SHORT: truncated & ~terminated}
-        infos = self._infos.rows(columns_of(info) | cut_short)
+        infos = self._infos.rows(info_columns(info) | cut_short)
         if last_observations is not None:
             ended = np.flatnonzero(done)
-            finals = rows_of(columns_of(results), ended)
+            finals = rows_of(info_columns(results), ended)
             seconds = round(time.time() - self._began, 6)
-            endings = rows_of(columns_of(last_info) | cut_short, ended)
+            endings = rows_of(info_columns(last_info) | cut_short, ended)
             for lane, last, result in zip(ended.tolist(), endings, finals, strict=True):
                 self.reset_infos[lane] = infos[lane]
                 del infos[lane][_CUT_SHORT]

@@ -12,7 +12,7 @@ from .. import _native
 from .._batch import Batch
 from .._composition import Shaping
 from .._errors import InputError
-from .._evaluate.contenders import contenders_in
+from .._evaluate.candidates import candidates_in
 from .._recipe import Manifest, absolute
 from .._values import MOST_LANES, require_known, text, truth, whole_number
 from .episodes import Episode, play
@@ -55,7 +55,7 @@ def collect(
         raise InputError(f"info: give a list of signals' names, not {info!r}")
     names = [text(name, "info") for name in info]
 
-    base, found = contenders_in(manifest, None if policy is None else [policy], flatten, options)
+    base, found = candidates_in(manifest, None if policy is None else [policy], flatten, options)
     if base.description["live"]:
         raise InputError("this manifest waits for live data; collect on a finished table")
     if not found:

@@ -10,12 +10,13 @@ from scipy.stats import permutation_test
 from .._errors import InputError
 from .._times import iso
 from .._values import Array, counted
-from .brief import LEVEL, Brief, chance_among, run_of, spread_of
-from .contenders import Contender
+from .candidates import Candidate
+from .plan import EvaluationPlan, run_of, spread_of
 from .players import Random
 from .playing import Job, play
 from .resampling import mean_of
 from .result import Episodes, Estimate, Evaluation, Grade, Spread, Verdict
+from .significance import SIGNIFICANCE_LEVEL, chance_among
 from .training import Span, words_for
 
 _SEEDS, _LANES = 100, 64
@@ -29,20 +30,20 @@ class _Played:
     stopped: int
 
 
-def judge(brief: Brief) -> Evaluation:
-    seeds = brief.seeds or list(range(_SEEDS))
-    everyone = brief.contenders + brief.random_baseline()
-    played = [_play(one, brief.span, seeds) for one in everyone]
+def judge(plan: EvaluationPlan) -> Evaluation:
+    seeds = plan.seeds or list(range(_SEEDS))
+    everyone = plan.candidates + plan.random_baseline()
+    played = [_play(one, plan.span, seeds) for one in everyone]
     pairs = list(zip(everyone, played, strict=True))
     by_chance = next((p.results["return"] for c, p in pairs if isinstance(c.player, Random)), None)
     judged = [
-        _judged(brief, one, episodes, by_chance, seeds, baseline=index >= len(brief.contenders))
+        _judged(plan, one, episodes, by_chance, seeds, baseline=index >= len(plan.candidates))
         for index, (one, episodes) in enumerate(pairs)
     ]
-    return Evaluation(**brief.facts(seeds, judged))
+    return Evaluation(**plan.facts(seeds, judged))
 
 
-def _within(one: Contender, span: Span) -> Contender:
+def _within(one: Candidate, span: Span) -> Candidate:
     if span == (None, None) and not one.composition.episode.keys() & {"from", "to"}:
         return one
     bounds = (None if time is None else iso(time) for time in span)
@@ -52,7 +53,7 @@ def _within(one: Contender, span: Span) -> Contender:
         raise InputError(f"this env cannot play the range {words_for(span)}: {error}") from error
 
 
-def _play(one: Contender, span: Span, seeds: list[int]) -> _Played:
+def _play(one: Candidate, span: Span, seeds: list[int]) -> _Played:
     composition, rows = _within(one, span).composition, []
     for at in range(0, len(seeds), _LANES):
         job = Job(one.player, seeds[at : at + _LANES], one.flatten, ("terminated", "truncated"))
@@ -70,8 +71,8 @@ def _play(one: Contender, span: Span, seeds: list[int]) -> _Played:
 
 
 def _judged(
-    brief: Brief,
-    one: Contender,
+    plan: EvaluationPlan,
+    one: Candidate,
     played: _Played,
     by_chance: Array | None,
     seeds: list[int],
@@ -81,30 +82,30 @@ def _judged(
     returns = played.results["return"]
     means = {name: mean_of(values) for name, values in played.results.items()}
     mean, length = means.pop("return"), means.pop("length")
-    untested = baseline or _replays_history(brief)
+    untested = baseline or _replays_history(plan)
     p_value = None if by_chance is None or untested else _p_value(returns - by_chance)
     runs = []
     for run in one.runs():
-        span = brief.span_of_run(run, one)
+        span = plan.span_of_run(run, one)
         figures = {"return": float(_play(run, span, seeds).results["return"].mean())}
         runs.append(run_of(run, figures, span))
-    overlaps = one.training.overlaps(brief.span, dated=False) if one.training else []
-    warnings = overlaps + (one.training.other_data(brief.base) if one.training else [])
+    overlaps = one.training.overlaps(plan.span, dated=False) if one.training else []
+    warnings = overlaps + (one.training.other_data(plan.base) if one.training else [])
     if played.stopped:
         warnings.append(
             f"It stopped after {MOST_STEPS:,} steps in {counted(played.stopped, 'episode')}."
         )
     spread = spread_of(runs)
-    verdict = _verdict(brief, returns, mean, by_chance, p_value, spread, bool(overlaps))
+    verdict = _verdict(plan, returns, mean, by_chance, p_value, spread, bool(overlaps))
     return Episodes(
         name=one.name,
         baseline=baseline,
         entry=one.entry,
         p_value=p_value,
-        adjusted_p_value=None if p_value is None else brief.adjusted(p_value),
+        adjusted_p_value=None if p_value is None else plan.adjusted(p_value),
         spread=spread,
         verdict=None if baseline else verdict,
-        warnings=(*warnings, *one.study.warnings, *brief.notices_of(one)),
+        warnings=(*warnings, *one.study.warnings, *plan.notices_of(one)),
         returns=returns,
         mean_return=mean,
         length=length,
@@ -112,10 +113,10 @@ def _judged(
     )
 
 
-def _replays_history(brief: Brief) -> bool:
+def _replays_history(plan: EvaluationPlan) -> bool:
     """Then all seeds share the luck of one stretch of time, and are no independent evidence."""
-    tables = brief.base.description["tables"]
-    return any("first" in table and brief.base.native.is_read(n) for n, table in tables.items())
+    tables = plan.base.description["tables"]
+    return any("first" in table and plan.base.native.is_read(n) for n, table in tables.items())
 
 
 def _p_value(leads: Array) -> float:
@@ -129,7 +130,7 @@ def _p_value(leads: Array) -> float:
 
 
 def _verdict(
-    brief: Brief,
+    plan: EvaluationPlan,
     returns: Array,
     mean: Estimate,
     by_chance: Array | None,
@@ -144,7 +145,7 @@ def _verdict(
         return Verdict("unproven", "It was compared with nothing.", tuple(reasons))
     usual, odds = float(by_chance.mean()), ""
     if p_value is not None:
-        odds = f" ({chance_among(p_value, brief.adjusted(p_value), brief.trials)})"
+        odds = f" ({chance_among(p_value, plan.adjusted(p_value), plan.trials)})"
     reasons.append(f"Random play gets {usual:.4g} on the same seeds{odds}.")
     if p_value is None:
         reasons.append(
@@ -160,7 +161,7 @@ def _verdict(
         headline = "It was judged on data that it learned on, which proves nothing."
     elif p_value is None:
         headline = "It beats random play on one stretch of history, which may be luck."
-    elif brief.adjusted(p_value) >= LEVEL:
+    elif plan.adjusted(p_value) >= SIGNIFICANCE_LEVEL:
         headline = "Its lead over random play cannot be told from luck."
     elif runs and ahead <= len(runs) / 2:
         headline = "It beats random play, but most runs of its study do not."

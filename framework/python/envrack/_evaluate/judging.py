@@ -1,6 +1,6 @@
 """`envrack.judge`: the Python form of `envrack evaluate`.
 
-A domain's module `judging` may have its own `judge(brief)`, in place of that of episodes.py.
+A domain's module `judging` may have its own `judge(plan)`, in place of that of episodes.py.
 """
 
 import inspect
@@ -18,8 +18,8 @@ from .._recipe import Manifest
 from .._times import to_stated_time
 from .._values import require_known, truth, whole_number
 from . import episodes
-from .brief import Brief
-from .contenders import Contender, contenders_in
+from .candidates import Candidate, candidates_in
+from .plan import EvaluationPlan
 from .playing import seeds_of
 from .result import Evaluation
 from .training import MOST_TRIALS, Span, shared_test_span
@@ -56,18 +56,18 @@ def judge(
     asked = (_time(start, "from"), _time(end, "to"))
 
     with _no_notice_twice():
-        base, named = contenders_in(manifest, policies, flatten, options)
-        brief = Brief(
+        base, named = candidates_in(manifest, policies, flatten, options)
+        plan = EvaluationPlan(
             title=Path(manifest).name if isinstance(manifest, str | os.PathLike) else "manifest",
             base=base,
-            contenders=named,
+            candidates=named,
             span=asked if asked != (None, None) else _usual_span(named, base),
             seeds=numbers,
             trials=_trials(trials, named),
             random=truth(random, "random"),
         )
-        found: Evaluation = (domain_module(base.description, "judging") or episodes).judge(brief)
-    logged = tuple(words for one in named for words in brief.notices_of(one))
+        found: Evaluation = (domain_module(base.description, "judging") or episodes).judge(plan)
+    logged = tuple(words for one in named for words in plan.notices_of(one))
     for warning in found.all_warnings():
         if not warning.endswith(logged):
             log.warning("%s", warning)
@@ -90,7 +90,7 @@ def _time(value: Any, what: str) -> int | None:
     return None if value is None else to_stated_time(value, what)
 
 
-def _usual_span(named: list[Contender], base: Composition) -> Span:
+def _usual_span(named: list[Candidate], base: Composition) -> Span:
     """The test range of a trained policy, or else the manifest's own."""
     if tested := shared_test_span(one.training for one in named):
         return tested
@@ -98,7 +98,7 @@ def _usual_span(named: list[Contender], base: Composition) -> Span:
     return _time(bounds.get("from"), "episode.from"), _time(bounds.get("to"), "episode.to")
 
 
-def _trials(stated: int | None, named: list[Contender]) -> int:
+def _trials(stated: int | None, named: list[Candidate]) -> int:
     studies = {one.study.home or one.name: one.study.trials for one in named}  # Each counts once.
     evident = max(sum(studies.values()), 1)
     if stated is not None and stated < evident:

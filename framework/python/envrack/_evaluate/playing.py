@@ -14,7 +14,7 @@ from .._recipe import Recipe
 from .._values import whole_number
 from .players import Player, Plugin
 
-#: Training takes its streams from below this, so the two never meet.
+#: TrainingRecord takes its streams from below this, so the two never meet.
 FIRST_STREAM = 2**63
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from .._program import printable
+from .._commands import printable
 from .._times import iso
 from .._values import counted
-from .brief import chance
 from .result import Episodes, Estimate, Evaluation, Interval, Judged, Run
+from .significance import chance
 
 Json = dict[str, Any]
 

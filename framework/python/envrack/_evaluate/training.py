@@ -21,7 +21,7 @@ _SEEN = {"train": "training", "validation": "validation"}
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingRecord:
     #: As policy.json has them.
     record: Mapping[str, Any]
     fingerprints: Mapping[str, Any]
@@ -57,7 +57,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Study:
+class StudyRecord:
     folders: tuple[Path, ...] = ()
     #: How many policies were tried to arrive at the chosen one.
     trials: int = 1
@@ -66,12 +66,12 @@ class Study:
     warnings: tuple[str, ...] = ()
 
 
-def training_in(folder: Path) -> Training:
+def training_in(folder: Path) -> TrainingRecord:
     record = folders.read(folder).record
-    return Training(record["training"], record["fingerprints"])
+    return TrainingRecord(record["training"], record["fingerprints"])
 
 
-def study_of(folder: Path, training: Training) -> Study:
+def study_of(folder: Path, training: TrainingRecord) -> StudyRecord:
     """The study in this folder, or the one that has it as a run: choosing a run tries them all."""
     folder = folder.resolve()
     for home in (folder, folder.parent):
@@ -83,11 +83,11 @@ def study_of(folder: Path, training: Training) -> Study:
     has_rivals = isinstance(options, Mapping) and np.size(options.get("seeds", 0)) > 1
     if has_rivals or training.record.get("validation_score") is not None:
         lost = f"It was one of several, but its {folders.STUDY} is missing, which counts them"
-        return Study(warnings=(f"{lost}; give their number as the trials.",))
-    return Study()
+        return StudyRecord(warnings=(f"{lost}; give their number as the trials.",))
+    return StudyRecord()
 
 
-def _study_in(home: Path) -> Study:
+def _study_in(home: Path) -> StudyRecord:
     study = folders.read_document(
         file := home / folders.STUDY, "envrack_study", folders.STUDY_FORMAT
     )
@@ -98,14 +98,14 @@ def _study_in(home: Path) -> Study:
     except (KeyError, TypeError, ValueError, OverflowError):
         raise InputError(f"{file}: its runs or trials are damaged; put back a whole copy") from None
     warning = f"Its study is unfinished, with {counted(left, 'run')} still to train; resume it."
-    return Study(runs, trials, home, (warning,) if left else ())
+    return StudyRecord(runs, trials, home, (warning,) if left else ())
 
 
 def data_of(composition: Composition) -> dict[str, str]:
     return _hashes(composition.fingerprints())
 
 
-def shared_test_span(trainings: Iterable[Training | None]) -> Span | None:
+def shared_test_span(trainings: Iterable[TrainingRecord | None]) -> Span | None:
     """What lies in the test range of all that have one."""
     spans = [span for one in trainings if one and (span := one.span("test"))]
     if not spans:

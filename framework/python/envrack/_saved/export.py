@@ -177,7 +177,7 @@ def _sample(graph: _Graph, random: np.random.Generator, lanes: int) -> dict[str,
     inputs, start = {}, 0
     statistics = graph.normaliser.obs_rms if graph.normaliser else {}
     for name, signal in graph.observations.items():
-        low, high = _spaces._bounds(signal)
+        low, high = _spaces.bounds_of(signal)
         values = random.normal(size=(lanes, low.size))
         if not isinstance(statistics, dict):
             part = slice(start, start := start + low.size)

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from .._spaces import Signal
+from .._spaces import Declaration
 
 _JSON_TYPES = {"f32": "number", "f64": "number", "flag": "boolean", "time": "string"}
 
 
-def plain(signal: Signal, values: Any) -> Any:
+def plain(signal: Declaration, values: Any) -> Any:
     """Nested lists, with categories by name and times in ISO 8601."""
     array = np.asarray(values).reshape(signal["shape"])
     if signal["type"] == "time":
@@ -22,17 +22,17 @@ def plain(signal: Signal, values: Any) -> Any:
     return array.tolist()
 
 
-def _names(signal: Signal) -> dict[str, Any]:
+def _names(signal: Declaration) -> dict[str, Any]:
     *outer, columns = signal["labels"] or [[]]
     named = {"columns": columns} if columns else {}
     return named | ({"axes": [axis or None for axis in outer]} if any(outer) else {})
 
 
-def labelled(signal: Signal, values: Any) -> dict[str, Any]:
+def labelled(signal: Declaration, values: Any) -> dict[str, Any]:
     return _names(signal) | {"values": plain(signal, values)}
 
 
-def labelled_schema(signal: Signal) -> dict[str, Any]:
+def labelled_schema(signal: Declaration) -> dict[str, Any]:
     values: dict[str, Any] = {"type": _JSON_TYPES.get(signal["type"], "integer")}
     if signal["categories"]:
         values = {"enum": signal["categories"]}
@@ -53,7 +53,7 @@ def schema_like(sample: Any) -> dict[str, Any]:
     return {} if sample is None else {"type": [kinds.get(type(sample), "object"), "null"]}
 
 
-def action_type(signal: Signal) -> Any:
+def action_type(signal: Declaration) -> Any:
     """What pydantic accepts for one part of an action."""
     low, high = signal.get("low"), signal.get("high")
     part: Any = Annotated[float, Field(allow_inf_nan=False, ge=low, le=high)]
@@ -67,13 +67,13 @@ def action_type(signal: Signal) -> Any:
     return part
 
 
-def action_meaning(signal: Signal) -> str:
+def action_meaning(signal: Declaration) -> str:
     lists = [("In order", axis) for axis in signal["labels"]] + [("From 0", signal["categories"])]
     notes = [f"{title}: {', '.join(names)}" for title, names in lists if names]
     return ". ".join(filter(None, [signal["description"], *notes]))
 
 
-def action_values(signal: Signal, given: Any) -> Any:
+def action_values(signal: Declaration, given: Any) -> Any:
     if isinstance(given, list):
         return [action_values(signal, item) for item in given]
     return signal["categories"].index(given) if isinstance(given, str) else given

@@ -10,16 +10,16 @@ from contextlib import nullcontext, redirect_stdout
 from typing import Any
 
 from .. import _native
+from .._commands import printable, run
 from .._composition import Shaping
 from .._errors import Error, InputError
 from .._log import log
-from .._program import printable, run
 from .._recipe import Recipe
 from . import cluster
 from .algorithms import ALGORITHMS
 from .folder import Study, as_json
 from .plan import trainable
-from .study import Options, carry_out, prepare
+from .study import Options, prepare, run_training
 
 
 def _count(words: str) -> int:
@@ -153,7 +153,7 @@ def _train(given: argparse.Namespace) -> None:
     if address and given.watch:
         raise InputError(cluster.NO_WATCHING)
     with redirect_stdout(sys.stderr), cluster.joined(address) if address else nullcontext():
-        study, interrupted = carry_out(training, ray=bool(address), progress=not given.quiet)
+        study, interrupted = run_training(training, ray=bool(address), progress=not given.quiet)
     result = {"out": str(study.folder), **as_json(study), "interrupted": interrupted}
     print(json.dumps(result) if given.json else _summary(study), flush=True)
     if interrupted:

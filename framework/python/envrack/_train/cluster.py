@@ -9,18 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._composition import Composition
 from .._errors import Error, Failure, InputError
 from .._helper import need
 from .._recipe import Recipe
+from .console import Console
 from .folder import RECORD
-from .oversight import Overseer
-from .plan import PlannedRun
-
-if TYPE_CHECKING:
-    from .study import Order
+from .plan import PlannedRun, TrainingConfig
 
 LOCAL = "local"
 NO_WATCHING = "watch: it works in this process only; leave Ray out"
@@ -70,8 +67,8 @@ def _start(ray: Any, home: str) -> None:
         os.environ.update(own)
 
 
-def require_joined(order: "Order") -> None:
-    if order.watch:
+def require_joined(config: TrainingConfig) -> None:
+    if config.watch:
         raise InputError(NO_WATCHING)
     if not need("ray", "ray=True", "ray").is_initialized():
         raise InputError("ray: call ray.init first, to choose the cluster")
@@ -98,17 +95,17 @@ class _Board:
 
 
 def spread(
-    order: "Order", composition: Composition, runs: list[PlannedRun], overseer: Overseer
+    config: TrainingConfig, composition: Composition, runs: list[PlannedRun], console: Console
 ) -> None:
     """When one run fails, the others stop as on Ctrl-C."""
     import ray
 
-    order = replace(order, threads=order.threads or 1)
+    config = replace(config, threads=config.threads or 1)
     board = ray.remote(num_cpus=0)(_Board).remote()
-    gpus = int(order.device.startswith("cuda"))
-    task = ray.remote(num_cpus=order.threads, num_gpus=gpus, max_retries=0)(_run)
+    gpus = int(config.device.startswith("cuda"))
+    task = ray.remote(num_cpus=config.threads, num_gpus=gpus, max_retries=0)(_run)
     recipe = ray.put(composition.recipe)
-    tasks = [task.remote(order, recipe, run, board) for run in runs]
+    tasks = [task.remote(config, recipe, run, board) for run in runs]
     errors: list[Exception] = []
     try:
         while tasks:
@@ -118,9 +115,9 @@ def spread(
             except ray.exceptions.RayError as error:
                 errors.append(Failure(f"a run on Ray failed: {error}"))
             for run, news in ray.get(
-                board.collect.remote(overseer.stopping or bool(errors))
+                board.collect.remote(console.stopping or bool(errors))
             ).items():
-                overseer.report(run, *news)
+                console.report(run, *news)
     finally:
         for unfinished in tasks:
             ray.cancel(unfinished, force=True)
@@ -129,7 +126,7 @@ def spread(
         raise errors[0]
 
 
-def _run(order: "Order", recipe: Recipe, run: PlannedRun, board: Any) -> Error | None:
+def _run(config: TrainingConfig, recipe: Recipe, run: PlannedRun, board: Any) -> Error | None:
     """An error is returned, since Ray would wrap one that is raised."""
     import ray
 
@@ -137,19 +134,19 @@ def _run(order: "Order", recipe: Recipe, run: PlannedRun, board: Any) -> Error |
 
     def report(name: str, steps: int, score: float | None) -> bool:
         nonlocal reported
-        if time.monotonic() - reported < _PAUSE and steps < order.steps:
+        if time.monotonic() - reported < _PAUSE and steps < config.steps:
             return False
         reported = time.monotonic()
         return bool(ray.get(board.post.remote(name, steps, score)))
 
-    if not (order.out / RECORD).exists():
-        return InputError(f"out: a node cannot see {order.out}; name a folder that all share")
+    if not (config.out / RECORD).exists():
+        return InputError(f"out: a node cannot see {config.out}; name a folder that all share")
     if ray.get(board.is_stopping.remote()):
         return None
     from . import learner
 
     try:
-        learner.learn(order, Composition(recipe), run, report)
+        learner.learn(config, Composition(recipe), run, report)
     except Error as error:
         return error
     return None

@@ -37,7 +37,7 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Run:
+class TrainedRun:
     folder: Path
     seed: int
     fold: int | None
@@ -55,9 +55,9 @@ class Study:
 
     folder: Path
     #: Those that have a policy.
-    runs: list[Run]
+    runs: list[TrainedRun]
     #: The best validated run of the last fold.
-    chosen: Run
+    chosen: TrainedRun
     #: The policies that there were to choose from, which an evaluation counts as trials.
     trials: int
 
@@ -138,7 +138,7 @@ def write_study(out: Path, planned: list[PlannedRun], steps: int) -> Study | Non
         unfinished += got.steps < steps
         if got.saved_at is not None:
             outcome = got.steps, got.saved_at, got.score
-            runs.append(Run(out / one.folder, one.seed, one.fold, one.ranges, *outcome))
+            runs.append(TrainedRun(out / one.folder, one.seed, one.fold, one.ranges, *outcome))
             trials += max(got.validations, 1) + got.swaps
     if not runs:
         return None
@@ -153,7 +153,7 @@ def write_study(out: Path, planned: list[PlannedRun], steps: int) -> Study | Non
 
 
 def as_json(study: Study) -> dict[str, Any]:
-    def name(run: Run) -> str:
+    def name(run: TrainedRun) -> str:
         return str(run.folder.relative_to(study.folder))
 
     runs = [asdict(run) | {"folder": name(run)} for run in study.runs]

@@ -13,7 +13,7 @@ from .._errors import Failure
 from .._times import iso, to_time
 from .._trainers import ActionCode
 from .._values import Array
-from .forms import ObservationForm
+from .observations import ObservationLayout
 
 
 class Means:
@@ -45,13 +45,15 @@ class Lanes(vec_env.VecEnv):  # type: ignore[misc]
     def __init__(
         self, composition: Composition, lanes: int, threads: int | None, grid: int
     ) -> None:
-        self.form = ObservationForm(composition)
+        self.layout = ObservationLayout(composition)
         self.code = ActionCode.for_training(composition.description["action_space"], grid)
-        self._batch = Batch(composition, lanes, threads=threads, flatten=self.form.flat, info=False)
+        self._batch = Batch(
+            composition, lanes, threads=threads, flatten=self.layout.flat, info=False
+        )
         self.means = Means()
         self._followed: Composition | None = None
         self._actions: Mapping[str, Array] = {}
-        super().__init__(lanes, self.form.space, self.code.space)
+        super().__init__(lanes, self.layout.space, self.code.space)
 
     @property
     def batch(self) -> Batch:
@@ -60,10 +62,10 @@ class Lanes(vec_env.VecEnv):  # type: ignore[misc]
     def reset(self) -> Any:
         seeds = self._seeds
         self._reset_seeds()
-        return self.form.seen(self._batch.reset(seeds)[0])
+        return self.layout.seen(self._batch.reset(seeds)[0])
 
     def observe(self) -> Any:
-        return self.form.seen(self._batch.rack.observe())
+        return self.layout.seen(self._batch.rack.observe())
 
     def step_async(self, actions: Array) -> None:
         self._actions = self.code.parts(actions)
@@ -78,10 +80,10 @@ class Lanes(vec_env.VecEnv):  # type: ignore[misc]
         if "results" in info:
             self.means.add_results("episode/", info)
             for lane in np.flatnonzero(done).tolist():
-                last = observation[lane] if self.form.flat else _row(observation, lane)
+                last = observation[lane] if self.layout.flat else _row(observation, lane)
                 cut_short = not terminated[lane]
                 infos[lane] = {"terminal_observation": last, "TimeLimit.truncated": cut_short}
-            observation = self.form.seen(self._batch.reset(None, done)[0])
+            observation = self.layout.seen(self._batch.reset(None, done)[0])
         return observation, reward.astype(np.float32), done, infos
 
     def play(self, actions: Mapping[str, Array], mask: Array | None = None) -> Any:
@@ -91,7 +93,7 @@ class Lanes(vec_env.VecEnv):  # type: ignore[misc]
             self._follow(composition)
         if self._end is not None and (time := int(self._batch.rack.read("time").max())) > self._end:
             raise Failure(f"env: an episode reached {iso(time)}, past its end at {iso(self._end)}")
-        return self.form.seen(observation), *rest
+        return self.layout.seen(observation), *rest
 
     def action_masks(self) -> Array:
         return self.code.masks(

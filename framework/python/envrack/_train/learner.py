@@ -5,7 +5,7 @@ import time
 import warnings
 from contextlib import closing
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
@@ -17,15 +17,12 @@ from .._saved import save_policy
 from .._saved.export import export
 from . import archive, identity, model, ranges
 from .algorithms import require_fit
+from .console import Report
 from .folder import CHECKPOINT, progress_of
 from .lanes import Lanes
-from .oversight import Report
-from .plan import PlannedRun, require_offline
-from .validation import examination, validate
+from .plan import PlannedRun, TrainingConfig, require_offline
+from .validation import validate, validation_composition
 from .watching import Watcher
-
-if TYPE_CHECKING:
-    from .study import Order
 
 _STREAMS = 2**22  # For each seed, so that no lane of one seed repeats a lane of the next.
 _CHECKPOINT_SECONDS = 60
@@ -34,14 +31,14 @@ _POINTS, _POINT_STEPS = 500, 50_000
 _DIVERGED = "a lower learning_rate may help"
 
 
-def rehearse(order: "Order", composition: Composition, run: PlannedRun) -> None:
+def dry_run(config: TrainingConfig, composition: Composition, run: PlannedRun) -> None:
     quietly = warnings.catch_warnings(action="ignore")  # The run itself will give them.
     with (
         quietly,
-        model.own_globals(order.threads),
-        closing(_lanes(order, composition, run)) as lanes,
+        model.own_globals(config.threads),
+        closing(_lanes(config, composition, run)) as lanes,
     ):
-        untrained = model.make(order, lanes, run.seed)
+        untrained = model.make(config, lanes, run.seed)
         try:
             export(
                 untrained, untrained.get_vec_normalize_env(), lanes.batch.composition.description
@@ -50,15 +47,17 @@ def rehearse(order: "Order", composition: Composition, run: PlannedRun) -> None:
             raise InputError(f"hyperparameters: this network cannot be saved: {error}") from error
 
 
-def learn(order: "Order", composition: Composition, run: PlannedRun, report: Report) -> None:
+def learn(
+    config: TrainingConfig, composition: Composition, run: PlannedRun, report: Report
+) -> None:
     """From its checkpoint, if it has one, until it has all its steps or `report` says stop."""
-    with model.own_globals(order.threads), closing(_lanes(order, composition, run)) as lanes:
-        _Learner(order, run, lanes, report).run()
+    with model.own_globals(config.threads), closing(_lanes(config, composition, run)) as lanes:
+        _Learner(config, run, lanes, report).run()
 
 
-def _lanes(order: "Order", composition: Composition, run: PlannedRun) -> Lanes:
+def _lanes(config: TrainingConfig, composition: Composition, run: PlannedRun) -> Lanes:
     within = ranges.for_training(composition, run.ranges)
-    return Lanes(within, order.choices["num_envs"], order.threads, order.choices["grid"])
+    return Lanes(within, config.choices["num_envs"], config.threads, config.choices["grid"])
 
 
 class _Stop(Exception):
@@ -68,17 +67,19 @@ class _Stop(Exception):
 class _Learner(BaseCallback):  # type: ignore[misc]
     """All its work is between an update and the next rollout, where a model can be taken up."""
 
-    def __init__(self, order: "Order", run: PlannedRun, lanes: Lanes, report: Report) -> None:
+    def __init__(
+        self, config: TrainingConfig, run: PlannedRun, lanes: Lanes, report: Report
+    ) -> None:
         super().__init__()
-        self._order, self._run, self._lanes, self._report = order, run, lanes, report
-        self._folder = order.out / run.folder
-        self._progress = progress_of(order.out, run)
+        self._order, self._run, self._lanes, self._report = config, run, lanes, report
+        self._folder = config.out / run.folder
+        self._progress = progress_of(config.out, run)
         self._composition = lanes.batch.composition
-        self._examination = examination(self._composition, run.ranges)
+        self._validated_on = validation_composition(self._composition, run.ranges)
         self._identity = identity.identity_of(self._composition)
-        self._watcher = Watcher(lanes.batch, self._check_swap) if order.watch else None
+        self._watcher = Watcher(lanes.batch, self._check_swap) if config.watch else None
         self._logged_at, self._kept_at = self._progress.steps, time.monotonic()
-        self.model = model.make(order, lanes, run.seed)
+        self.model = model.make(config, lanes, run.seed)
         lanes.seed(run.seed * _STREAMS)
         if self._progress.steps:
             self._resume()
@@ -138,7 +139,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
     def _validate(self) -> None:
         self._require_finite()
         progress = self._progress
-        results = validate(self.model, self._order, self._examination)
+        results = validate(self.model, self._order, self._validated_on)
         progress.validations += 1
         progress.validated_at = progress.steps
         if progress.score is None or results["return"] > progress.score:
@@ -206,7 +207,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
     def _check_swap(self, composition: Composition) -> None:
         require_offline(composition)
         require_fit(self._order.choices["algorithm"], composition)
-        examination(composition, self._run.ranges)
+        validation_composition(composition, self._run.ranges)
 
     def _follow_swaps(self) -> None:
         composition = self._lanes.batch.composition
@@ -214,7 +215,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
             return
         was, now = self._identity, identity.identity_of(composition)
         self._composition, self._identity = composition, now
-        self._examination = examination(composition, self._run.ranges)
+        self._validated_on = validation_composition(composition, self._run.ranges)
         changes = identity.edits(was, now)
         changes |= {place: f"{place} is rebuilt" for place in identity.rebuilt(was, now)}
         if not changes:

@@ -7,7 +7,7 @@ import typing
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,9 +18,7 @@ from .._errors import InputError
 from .._values import require_known, truth
 from .algorithms import ALGORITHMS, defaults
 from .lanes import Lanes
-
-if TYPE_CHECKING:
-    from .study import Order
+from .plan import TrainingConfig
 
 _COUNTERS = ("num_timesteps", "_n_updates", "_n_calls", "_episode_num", "exploration_rate")
 _IN_PLAY = ("_last_obs", "_last_original_obs", "_last_episode_starts")
@@ -39,28 +37,30 @@ def own_globals(threads: int | None) -> Iterator[None]:
         _set_generators(generators)
 
 
-def make(order: "Order", lanes: Lanes, seed: int) -> Any:
-    name, form = order.choices["algorithm"], lanes.form
+def make(config: TrainingConfig, lanes: Lanes, seed: int) -> Any:
+    name, layout = config.choices["algorithm"], lanes.layout
     kind = pkgutil.resolve_name(ALGORITHMS[name].home)
     parameters = inspect.signature(kind).parameters
-    require_known(order.hyperparameters, parameters, f"hyperparameter of {name}")
-    given = {k: _typed(k, v, parameters[k].annotation) for k, v in order.hyperparameters.items()}
+    require_known(config.hyperparameters, parameters, f"hyperparameter of {name}")
+    given = {k: _typed(k, v, parameters[k].annotation) for k, v in config.hyperparameters.items()}
     settings = defaults(name, lanes.num_envs, lanes.batch.composition, given) | given
-    settings["policy_kwargs"] = _network(order, settings.get("policy_kwargs", {}))
+    settings["policy_kwargs"] = _network(config, settings.get("policy_kwargs", {}))
     if name in ("td3", "ddpg"):  # They explore by nothing else.
         size = np.ones(lanes.action_space.shape)
         settings.setdefault("action_noise", NormalActionNoise(0 * size, 0.1 * size))
-    normalize = order.choices["normalize"]
+    normalize = config.choices["normalize"]
     envs = VecNormalize(
-        VecTransposeImage(lanes) if form.channels_last else lanes,
+        VecTransposeImage(lanes) if layout.channels_last else lanes,
         norm_obs=normalize,
         norm_reward=normalize,
         gamma=settings.get("gamma", parameters["gamma"].default),
-        norm_obs_keys=form.numbers,
+        norm_obs_keys=layout.numbers,
     )
-    policy = ("Mlp" if form.flat else "MultiInput") + "Lstm" * ALGORITHMS[name].recurrent + "Policy"
+    policy = (
+        ("Mlp" if layout.flat else "MultiInput") + "Lstm" * ALGORITHMS[name].recurrent + "Policy"
+    )
     try:
-        return kind(policy, envs, seed=seed, device=_device(order.device), **settings)
+        return kind(policy, envs, seed=seed, device=_device(config.device), **settings)
     except (AssertionError, TypeError, ValueError, KeyError, RuntimeError) as error:
         raise InputError(f"{name} cannot be set up so: {error}") from error
 
@@ -117,12 +117,12 @@ def forget(model: Any, lanes: Lanes, *, observations: bool) -> None:
     """After a swap: drops what was measured under the old manifest, and looks again."""
     normaliser = model.get_vec_normalize_env()
     seen = lanes.observe()
-    if lanes.form.channels_last:
+    if lanes.layout.channels_last:
         seen = normaliser.venv.transpose_observations(seen)
     normaliser.returns[:] = 0
     normaliser.ret_rms = type(normaliser.ret_rms)()
     if observations and normaliser.norm_obs:
-        parts = [seen] if lanes.form.numbers is None else [seen[n] for n in lanes.form.numbers]
+        parts = [seen] if lanes.layout.numbers is None else [seen[n] for n in lanes.layout.numbers]
         for statistics, part in zip(_statistics(normaliser)[1:], parts, strict=True):
             vars(statistics).update(vars(type(statistics)(shape=statistics.mean.shape)))
             statistics.update(part)
@@ -153,17 +153,17 @@ def _typed(name: str, value: Any, annotation: Any) -> Any:
     raise InputError(f"{name}: give {wanted}, not {value!r}")
 
 
-def _network(order: "Order", given: Mapping[str, Any]) -> dict[str, Any]:
+def _network(config: TrainingConfig, given: Mapping[str, Any]) -> dict[str, Any]:
     settings = dict(given)
-    if "network" in order.choices:
+    if "network" in config.choices:
         if "net_arch" in settings:
             raise InputError("network: policy_kwargs.net_arch says the same; give one of them")
-        settings["net_arch"] = order.choices["network"]
-    algorithm = ALGORITHMS[order.choices["algorithm"]]
+        settings["net_arch"] = config.choices["network"]
+    algorithm = ALGORITHMS[config.choices["algorithm"]]
     settings.setdefault("net_arch", [64, 64])
     if algorithm.recurrent:
         settings.setdefault("lstm_hidden_size", 64)
-    if order.choices["algorithm"] == "qrdqn":  # An update takes time with their square.
+    if config.choices["algorithm"] == "qrdqn":  # An update takes time with their square.
         settings.setdefault("n_quantiles", 32)
     if isinstance(name := settings.get("activation_fn"), str):
         require_known([name], torch.nn.modules.activation.__all__, "activation", "activation_fn")

@@ -1,6 +1,9 @@
-"""The runs of a training: each seed on each fold."""
+"""The runs of a training, one for each seed on each fold, and what they share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from .._composition import Composition
 from .._errors import InputError
@@ -10,6 +13,20 @@ from .._recipe import Recipe
 from . import ranges
 from .algorithms import ALGORITHMS, has_masks, require_fit
 from .choices import MOST_RUNS, Choices
+
+
+@dataclass(frozen=True)
+class TrainingConfig:
+    """What all runs of a training share. It pickles."""
+
+    out: Path
+    steps: int
+    choices: Choices
+    #: As given, since they may hold Python objects.
+    hyperparameters: Mapping[str, Any]
+    threads: int | None
+    device: str
+    watch: bool
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Unpack
 
 from .._composition import Composition, Shaping, shaped
@@ -14,11 +13,11 @@ from .._recipe import Manifest, absolute
 from .._values import require_known, text, truth, whole_number
 from . import folder
 from .algorithms import require_sensible
-from .choices import MOST_STEPS, Choices, completed, require_same, stated
+from .choices import MOST_STEPS, completed, require_same, stated
+from .console import Console
 from .folder import Study
-from .oversight import Overseer
-from .pacing import paced
-from .plan import PlannedRun, plan, trainable
+from .plan import PlannedRun, TrainingConfig, plan, trainable
+from .throttle import throttled
 
 _NEEDED = ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "onnx", "tqdm")
 _STUDY_SECONDS = 5
@@ -45,22 +44,8 @@ class Options(Shaping, total=False):
 
 
 @dataclass(frozen=True)
-class Order:
-    """What all runs of a training share. It pickles."""
-
-    out: Path
-    steps: int
-    choices: Choices
-    #: As given, since they may hold Python objects.
-    hyperparameters: Mapping[str, Any]
-    threads: int | None
-    device: str
-    watch: bool
-
-
-@dataclass(frozen=True)
-class Training:
-    order: Order
+class PreparedTraining:
+    config: TrainingConfig
     composition: Composition
     runs: list[PlannedRun]
     resumed: bool
@@ -94,7 +79,7 @@ def train(
     training = prepare(
         composition, out, steps, rest, resume=resume, watch=watch, threads=threads, device=device
     )
-    study, interrupted = carry_out(training, ray=ray, progress=progress)
+    study, interrupted = run_training(training, ray=ray, progress=progress)
     if interrupted:
         raise KeyboardInterrupt
     return study
@@ -110,7 +95,7 @@ def prepare(
     watch: bool,
     threads: int | None,
     device: str,
-) -> Training:
+) -> PreparedTraining:
     """Makes every check that needs no PyTorch, and writes nothing."""
     if out == "":
         raise InputError("out: name a folder")
@@ -134,11 +119,13 @@ def prepare(
         folder.require_unchanged(out, runs, composition)
     else:
         folder.require_free(out, runs)
-    order = Order(out, steps, choices, hyperparameters, threads, text(device, "device"), watch)
-    return Training(order, composition, runs, resume)
+    config = TrainingConfig(
+        out, steps, choices, hyperparameters, threads, text(device, "device"), watch
+    )
+    return PreparedTraining(config, composition, runs, resume)
 
 
-def rehearse(training: Training) -> None:
+def dry_run(training: PreparedTraining) -> None:
     """Makes the checks that need PyTorch, before anything is written."""
     from .._saved.network import runtime
 
@@ -147,36 +134,36 @@ def rehearse(training: Training) -> None:
         need(module, "training", "train")
     from . import learner
 
-    learner.rehearse(training.order, training.composition, training.runs[0])
+    learner.dry_run(training.config, training.composition, training.runs[0])
 
 
-def carry_out(training: Training, *, ray: bool, progress: bool) -> tuple[Study, bool]:
+def run_training(training: PreparedTraining, *, ray: bool, progress: bool) -> tuple[Study, bool]:
     """Also says whether it was interrupted. If that left no policy, it raises KeyboardInterrupt."""
     from . import cluster
 
-    order, runs = training.order, training.runs
+    config, runs = training.config, training.runs
     if ray:
-        cluster.require_joined(order)
-    rehearse(training)
+        cluster.require_joined(config)
+    dry_run(training)
     from . import learner
 
-    with folder.holding(order.out):
+    with folder.holding(config.out):
         if not training.resumed:
-            folder.require_free(order.out, runs)  # Another training may have come and gone.
-        folder.write_record(order.out, order.steps, order.choices)
-        done = {run.folder: folder.progress_of(order.out, run).steps for run in runs}
-        waiting = [run for run in runs if done[run.folder] < order.steps]
+            folder.require_free(config.out, runs)  # Another training may have come and gone.
+        folder.write_record(config.out, config.steps, config.choices)
+        done = {run.folder: folder.progress_of(config.out, run).steps for run in runs}
+        waiting = [run for run in runs if done[run.folder] < config.steps]
         # So that the folder plays, and counts its trials, while it trains and if it is killed.
-        note = paced(lambda: folder.write_study(order.out, runs, order.steps), _STUDY_SECONDS)
-        with Overseer(done, order.steps, note, shown=progress) as overseer:
+        note = throttled(lambda: folder.write_study(config.out, runs, config.steps), _STUDY_SECONDS)
+        with Console(done, config.steps, note, shown=progress) as console:
             try:
                 if ray:
-                    cluster.spread(order, training.composition, waiting, overseer)
+                    cluster.spread(config, training.composition, waiting, console)
                 for run in () if ray else waiting:
-                    if not overseer.stopping:
-                        learner.learn(order, training.composition, run, overseer.report)
+                    if not console.stopping:
+                        learner.learn(config, training.composition, run, console.report)
             finally:
-                study = folder.write_study(order.out, runs, order.steps)
+                study = folder.write_study(config.out, runs, config.steps)
     if study is None:
         raise KeyboardInterrupt
-    return study, overseer.stopping
+    return study, console.stopping

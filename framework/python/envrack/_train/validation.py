@@ -1,32 +1,30 @@
 """Scores a model on episodes that it does not learn from."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .._composition import Composition
 from .algorithms import ALGORITHMS
 from .lanes import Lanes
+from .plan import TrainingConfig
 from .ranges import Ranges, held_out
-
-if TYPE_CHECKING:
-    from .study import Order
 
 # Training's lanes have seeds below this, and those of `evaluate` start at twice this.
 _FIRST_STREAM = 2**62
 _LONGEST = 100_000  # Steps, where no range ends an episode.
 
 
-def examination(training: Composition, ranges: Ranges) -> Composition:
+def validation_composition(training: Composition, ranges: Ranges) -> Composition:
     """What validation plays."""
     return held_out(training, "validation", ranges) if "validation" in ranges else training
 
 
-def validate(model: Any, order: "Order", composition: Composition) -> dict[str, float]:
+def validate(model: Any, config: TrainingConfig, composition: Composition) -> dict[str, float]:
     """The means of `return` and of the other results. Every call plays the same episodes, with
     the likeliest actions and with the statistics of training, which it leaves alone."""
-    choices = order.choices
-    lanes = Lanes(composition, choices["validation_episodes"], order.threads, choices["grid"])
+    choices = config.choices
+    lanes = Lanes(composition, choices["validation_episodes"], config.threads, choices["grid"])
     masked = ALGORITHMS[choices["algorithm"]].actions == "masked"
     normaliser, memory, steps = model.get_vec_normalize_env(), None, 0
     running, returns = np.ones(lanes.num_envs, bool), np.zeros(lanes.num_envs)

@@ -10,7 +10,7 @@ from .._composition import Composition
 from .._errors import Error
 from .._log import log
 from .._recipe import Recipe
-from .pacing import paced
+from .throttle import throttled
 
 _PAUSE = 0.2  # Seconds between looks.
 _RETRY = 1.0  # Seconds between tries of an edit that could not be composed.
@@ -28,7 +28,7 @@ class Watcher:
         self._composed = True
         self._told = False
         self._steps = 0
-        self._retry = paced(self._swap, _RETRY)
+        self._retry = throttled(self._swap, _RETRY)
 
     def take_up_changes(self, steps: int) -> None:
         if time.monotonic() - self._looked < _PAUSE:

@@ -9,16 +9,16 @@ import numpy as np
 from ..._composition import Composition
 from ..._errors import InputError
 from ..._evaluate import episodes
-from ..._evaluate.brief import Brief, run_of, spread_of
-from ..._evaluate.contenders import Contender
+from ..._evaluate.candidates import Candidate
+from ..._evaluate.plan import EvaluationPlan, run_of, spread_of
 from ..._evaluate.players import Random
 from ..._evaluate.result import Evaluation, Run
 from ..._evaluate.training import Span
 from ..._times import iso
 from ..._values import Array
 from . import accounting, ranges
-from .baselines import benchmark, venue_of
 from .bets import Market
+from .buy_and_hold import benchmark, venue_of
 from .luck import deflated_sharpe_of, timing_of
 from .measures import exposure_of, measure, periods_a_year, returns_of, weights_of
 from .result import Curve, Late, MarketEvaluation, Traded
@@ -29,35 +29,35 @@ from .verdict import verdict_on
 _MANY_ORDERS, _MANY_SHARE = 10, 0.1
 
 
-def judge(brief: Brief) -> Evaluation:
-    if brief.base.description["manifest"]["env"]["type"] != "trading":
-        return episodes.judge(brief)  # Nothing says how another env plays a range whole.
-    if brief.base.recipe.max_episode_steps is not None:
+def judge(plan: EvaluationPlan) -> Evaluation:
+    if plan.base.description["manifest"]["env"]["type"] != "trading":
+        return episodes.judge(plan)  # Nothing says how another env plays a range whole.
+    if plan.base.recipe.max_episode_steps is not None:
         raise InputError("max_episode_steps: a range is played whole, so leave this out")
-    if brief.base.description["live"]:
+    if plan.base.description["live"]:
         raise InputError("this manifest's data is live, and a range must end; use a file of bars")
-    stage = _Stage(brief)
-    named = [stage.judged(one, baseline=False) for one in brief.contenders]
-    others = [stage.judged(one, baseline=True) for one in brief.random_baseline()]
+    backtest = _Backtest(plan)
+    named = [backtest.judged(one, baseline=False) for one in plan.candidates]
+    others = [backtest.judged(one, baseline=True) for one in plan.random_baseline()]
 
-    flattery = stage.flattery([*named, stage.held, *others])
+    unrealistic_terms = backtest.unrealistic_terms([*named, backtest.held, *others])
     named = [
-        replace(one, verdict=verdict_on(one, stage.held, brief.trials, bool(flattery)))
+        replace(one, verdict=verdict_on(one, backtest.held, plan.trials, bool(unrealistic_terms)))
         for one in named
     ]
-    warnings = flattery
-    if ranges.is_one_step(brief.base):
-        warnings = [*flattery, "The manifest's one-step episodes are played end to end."]
+    warnings = unrealistic_terms
+    if ranges.is_one_step(plan.base):
+        warnings = [*unrealistic_terms, "The manifest's one-step episodes are played end to end."]
     return MarketEvaluation(
-        **brief.facts(stage.seeds, [*named, stage.held, *others]),
+        **plan.facts(backtest.seeds, [*named, backtest.held, *others]),
         warnings=tuple(warnings),
-        benchmark=stage.held.name,
-        symbols=tuple(brief.base.description["constants"]["trading.symbols"]),
-        start=int(stage.ends[stage.first]),
-        end=int(stage.ends[stage.last]),
-        bars=stage.last - stage.first,
-        periods_per_year=stage.periods,
-        periods_reason=stage.reason,
+        benchmark=backtest.held.name,
+        symbols=tuple(plan.base.description["constants"]["trading.symbols"]),
+        start=int(backtest.ends[backtest.first]),
+        end=int(backtest.ends[backtest.last]),
+        bars=backtest.last - backtest.first,
+        periods_per_year=backtest.periods,
+        periods_reason=backtest.reason,
     )
 
 
@@ -69,28 +69,28 @@ def periods_of(composition: Composition) -> tuple[float, str]:
     return periods_a_year(composition.table("execution_bars").stamps)
 
 
-class _Stage:
+class _Backtest:
     """The bars that every policy plays, and the benchmark on them."""
 
-    def __init__(self, brief: Brief) -> None:
-        self.brief, self.seeds = brief, brief.seeds or [0]
-        self.bars = brief.base.table("execution_bars")
+    def __init__(self, plan: EvaluationPlan) -> None:
+        self.plan, self.seeds = plan, plan.seeds or [0]
+        self.bars = plan.base.table("execution_bars")
         self.ends: Array = self.bars.known_at
-        self.periods, self.reason = periods_of(brief.base)
-        self.fills_at_close = venue_of(brief.base)[1].get("fill") == "close"
+        self.periods, self.reason = periods_of(plan.base)
+        self.fills_at_close = venue_of(plan.base)[1].get("fill") == "close"
 
-        idle = ranges.whole(Contender("", Random(), brief.base), brief.span)
+        idle = ranges.whole(Candidate("", Random(), plan.base), plan.span)
         self.first = ranges.first_bar(idle)
-        self.last = ranges.last_bar(self.ends, brief.span)
+        self.last = ranges.last_bar(self.ends, plan.span)
         self._market_from = idle.composition, iso(self.bars.stamps[self.first])
         composition, player = benchmark(*self._market_from)
-        holder = Contender(brief.free_name("buy_and_hold"), player, composition)
+        holder = Candidate(plan.free_name("buy_and_hold"), player, composition)
         statement = ranges.record(holder, self.seeds[0], full=True)
         self.market = Market(self.bars, self.first, self.last, statement, self.fills_at_close)
         self.held = self._measured(holder, statement, baseline=True)
 
-    def judged(self, given: Contender, *, baseline: bool) -> Traded:
-        one = ranges.whole(given, self.brief.span)
+    def judged(self, given: Candidate, *, baseline: bool) -> Traded:
+        one = ranges.whole(given, self.plan.span)
         statement = ranges.record(one, self.seeds[0], full=True)
         found = self._measured(one, statement, baseline=baseline)
         if baseline:
@@ -102,25 +102,25 @@ class _Stage:
         if one.training:
             played = int(self.ends[self.first]), int(self.ends[self.last])
             overlaps = one.training.overlaps(played, dated=True)
-            warnings = overlaps + one.training.other_data(self.brief.base)
+            warnings = overlaps + one.training.other_data(self.plan.base)
         if self.market.mostly_unseen(statement.fills):
             warnings.append("Most of its fills lie inside bars, and their timing is not tested.")
         runs, curves = self._study_runs(given)
         return replace(
             found,
-            deflated_sharpe=self._deflated(found.curve, statement, self.brief.trials, curves),
+            deflated_sharpe=self._deflated(found.curve, statement, self.plan.trials, curves),
             spread=spread_of(runs or self._seed_runs(one, found.curve)),
-            adjusted_p_value=self.brief.adjusted(found.p_value or 0.0),
+            adjusted_p_value=self.plan.adjusted(found.p_value or 0.0),
             in_sample=bool(overlaps),
             warnings=(
                 *warnings,
                 *found.warnings,
                 *given.study.warnings,
-                *self.brief.notices_of(given),
+                *self.plan.notices_of(given),
             ),
         )
 
-    def flattery(self, everyone: list[Traded]) -> list[str]:
+    def unrealistic_terms(self, everyone: list[Traded]) -> list[str]:
         """Warnings of terms that no market offers."""
         found = []
         paid = [one.costs.fees or one.costs.spread for one in everyone if one.fills]
@@ -133,7 +133,7 @@ class _Stage:
     @cached_property
     def _idle_cash(self) -> Curve:
         composition, player = benchmark(*self._market_from, share=0)
-        return self._curve(Contender("", player, composition), self.seeds[0], self.brief.span)
+        return self._curve(Candidate("", player, composition), self.seeds[0], self.plan.span)
 
     def _beyond_cash(self, curve: Curve) -> Curve:
         """With the return of idle cash taken off that of each step."""
@@ -146,7 +146,7 @@ class _Stage:
     ) -> float | None:
         """The runs that played the same bars show how far its trials vary."""
         rivals = [run for run in runs if _span_of(run) == _span_of(curve)]
-        if venue_of(self.brief.base)[1].get("cash_rate") or "cash_interest" in statement.charges:
+        if venue_of(self.plan.base)[1].get("cash_rate") or "cash_interest" in statement.charges:
             curve, *rivals = map(self._beyond_cash, (curve, *rivals))
         sharpes = [self._figures(run)["sharpe"] for run in rivals]
         variance = float(np.var(sharpes, ddof=1)) if len(rivals) > 1 else 0.0
@@ -154,7 +154,7 @@ class _Stage:
         steps_a_year = self.periods * len(returns) / (self.last - self.first)
         return deflated_sharpe_of(returns, trials, variance / steps_a_year)
 
-    def _measured(self, one: Contender, statement: Statement, *, baseline: bool) -> Traded:
+    def _measured(self, one: Candidate, statement: Statement, *, baseline: bool) -> Traded:
         signals, warnings = statement.signals, []
         curve = ranges.curve_of(statement, self.ends, self.first, self.last)
         steps = len(signals["bar"])
@@ -167,7 +167,7 @@ class _Stage:
         )
         exposure, net_exposure = exposure_of(weights, curve.bars)
 
-        share = self.brief.base.description["constants"].get("trading.ruin_share", 0)
+        share = self.plan.base.description["constants"].get("trading.ruin_share", 0)
         ruined = curve.times[curve.equity < share * curve.equity[0]]
         if len(ruined) and not baseline:
             warnings.append(f"It was ruined at {iso(ruined[0])}, and played on with what was left.")
@@ -212,22 +212,22 @@ class _Stage:
         performance = measure(curve, self.periods, interval=False)
         return {"return": performance.total_return, "sharpe": performance.sharpe}
 
-    def _curve(self, one: Contender, seed: int, span: Span) -> Curve:
+    def _curve(self, one: Candidate, seed: int, span: Span) -> Curve:
         statement = ranges.record(one, seed, full=False)
         first = int(statement.signals["bar"][0])
         return ranges.curve_of(statement, self.ends, first, ranges.last_bar(self.ends, span))
 
-    def _study_runs(self, study: Contender) -> tuple[list[Run], list[Curve]]:
+    def _study_runs(self, study: Candidate) -> tuple[list[Run], list[Curve]]:
         found, curves = [], []
         for run in study.runs():
-            span = self.brief.span_of_run(run, study)
+            span = self.plan.span_of_run(run, study)
             curve = self._curve(ranges.whole(run, span), self.seeds[0], span)
             found.append(run_of(run, self._figures(curve), _span_of(curve)))
             curves.append(curve)
         return found, curves
 
-    def _seed_runs(self, one: Contender, first: Curve) -> list[Run]:
-        curves = [first, *(self._curve(one, seed, self.brief.span) for seed in self.seeds[1:])]
+    def _seed_runs(self, one: Candidate, first: Curve) -> list[Run]:
+        curves = [first, *(self._curve(one, seed, self.plan.span) for seed in self.seeds[1:])]
         return [
             Run(f"seed {seed}", seed, None, self._figures(curve), *_span_of(curve))
             for seed, curve in zip(self.seeds, curves, strict=True)

@@ -8,14 +8,14 @@ import numpy as np
 from ..._batch import Batch
 from ..._composition import Composition
 from ..._errors import InputError
-from ..._evaluate.contenders import Contender
+from ..._evaluate.candidates import Candidate
 from ..._evaluate.players import Actor, Player
 from ..._evaluate.playing import Job, play, without_policy
 from ..._evaluate.training import Span, words_for
 from ..._times import iso
 from ..._values import Array
 from .result import Curve
-from .statement import Recorder, Replay, Statement
+from .statement import RecordedActions, Recorder, Statement
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def is_one_step(composition: Composition) -> bool:
     return "trading.one_step" in composition.description["constants"]
 
 
-def whole(one: Contender, span: Span) -> Contender:
+def whole(one: Candidate, span: Span) -> Candidate:
     """Ruin does not end it either, until nothing is left."""
     start, end = (None if time is None else iso(time) for time in span)
     bounds = {key: time for key, time in (("from", start), ("to", end)) if time}
@@ -48,7 +48,7 @@ def whole(one: Contender, span: Span) -> Contender:
         raise InputError(f"the range {words_for(span)}: {error}") from error
 
 
-def record(one: Contender, seed: int, *, full: bool, most_steps: int | None = None) -> Statement:
+def record(one: Candidate, seed: int, *, full: bool, most_steps: int | None = None) -> Statement:
     """With `full`, its positions, actions and events too."""
     description, signals = one.composition.description, one.composition.signals
     names, symbols = ["bar", "equity"], None
@@ -64,7 +64,7 @@ def record(one: Contender, seed: int, *, full: bool, most_steps: int | None = No
     return recorder.statement()
 
 
-def record_late(one: Contender, statement: Statement, seed: int, stamps: Array) -> Statement | None:
+def record_late(one: Candidate, statement: Statement, seed: int, stamps: Array) -> Statement | None:
     """The same actions, from one bar later. None if the range has no room for that."""
     bars = statement.signals["bar"]
     if bars[-1] - bars[0] < 2:
@@ -73,7 +73,7 @@ def record_late(one: Contender, statement: Statement, seed: int, stamps: Array) 
         name: statement.signals[name] for name in one.composition.description["action_space"]
     }
     edits = without_policy(one.composition.recipe) | {"env.episode.from": iso(stamps[bars[0] + 1])}
-    late = replace(one.edited(edits), player=Replay(actions))
+    late = replace(one.edited(edits), player=RecordedActions(actions))
     return record(late, seed, full=False, most_steps=len(bars) - 1)
 
 
@@ -85,7 +85,7 @@ def curve_of(statement: Statement, ends: Array, first: int, last: int) -> Curve:
     return Curve(ends[rows], np.pad(equity, (len(before), len(after)), "edge"), rows)
 
 
-def first_bar(one: Contender) -> int:
+def first_bar(one: Candidate) -> int:
     """Where the features are warm. No episode waits for a policy, so it is the same for all."""
     [results] = play(one.composition, Job(one.player, [0], noted=("bar",)), most_steps=0)
     return int(results["bar", "start"])

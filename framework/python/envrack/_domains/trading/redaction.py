@@ -6,7 +6,7 @@ from typing import Any
 from ..._composition import Composition
 from ..._errors import InputError
 from ..._serve.redaction import Redaction
-from ..._spaces import Signal
+from ..._spaces import Declaration
 from ..._values import unknown
 
 _SECRETS = ["dates", "symbols", "prices"]
@@ -30,7 +30,7 @@ def hidden_by(composition: Composition) -> list[str]:
     return _names(section, "hide", _SECRETS)
 
 
-def _tells_date(signal: Signal) -> bool:
+def _tells_date(signal: Declaration) -> bool:
     return signal["type"] == "time" or "tells_date" in signal["flags"]
 
 
@@ -66,7 +66,7 @@ class MarketRedaction(Redaction):
                 "if it does not, list 'env' in serve.trust"
             )
 
-    def lets_through(self, signal: Signal) -> bool:
+    def lets_through(self, signal: Declaration) -> bool:
         if self._env_hides and signal["writer"] == "env":
             return True
         if "dates" in self._hidden and _tells_date(signal):
@@ -74,7 +74,7 @@ class MarketRedaction(Redaction):
         is_amount = signal["type"] in ("f32", "f64") and not signal["name"].startswith("reward")
         return "prices" not in self._hidden or not is_amount or "level_free" in signal["flags"]
 
-    def redacted(self, signal: Signal) -> dict[str, Any]:
+    def redacted(self, signal: Declaration) -> dict[str, Any]:
         def renamed(names: list[str]) -> list[str]:
             return [self._aliases.get(name, name) for name in names]
 

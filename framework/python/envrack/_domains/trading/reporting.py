@@ -21,7 +21,7 @@ from .measures import RISKLESS, measure
 from .pages import MarketPage, gain, ratio, year_table
 from .rerun import Rerun
 from .result import Curve, MarketEvaluation
-from .traced import Account, Periods, array_in, periods_of_feature, periods_of_times
+from .traced import Periods, TracedAccount, array_in, periods_of_feature, periods_of_times
 
 _CHARGES = "Funding and other charges"
 _COSTS = {"fees": "Fees", "charges": _CHARGES}
@@ -46,7 +46,7 @@ class MarketReporter(Reporter):
         self._rerun = Rerun(record)
         bars = self._rerun.bars(trace)
         super().__init__(trace if bars is None else trace.assign(bar=bars.astype(float)), record)
-        self._account = Account(self.trace)
+        self._account = TracedAccount(self.trace)
         longest = self.trace.iloc[max(self.episodes, key=lambda rows: rows.stop - rows.start)]
         # The record's periods count its bars, and a step may span several.
         counts_bars = bars is not None if has_times(trace) else has_numbers(trace, "bar")
@@ -137,13 +137,13 @@ class MarketReporter(Reporter):
         return figures | {_COSTS[name]: money / curve.equity[0] for name, money in paid.items()}
 
     def _from_trace_alone(self, episode: pd.DataFrame, x: Array, why: str) -> Parts:
-        account, rows = Account(episode), slice(None)
+        account, rows = TracedAccount(episode), slice(None)
         yield markup.notice("What is missing", list(_missing(episode, why)), "warning")
         if (curve := account.curve(rows)) is None or curve.equity[0] <= 0:
             return
         at = x[episode["equity"].notna()]
         curves = {"the policy": curve}
-        if (held := account.held(curve)) is not None:
+        if (held := account.price_index(curve)) is not None:
             curves["the market, with no costs"] = held
         periods = self._periods[0] if self._periods else 1
         found = {name: measure(one, periods, interval=one is curve) for name, one in curves.items()}

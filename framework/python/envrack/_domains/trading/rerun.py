@@ -12,8 +12,8 @@ import pandas as pd
 from ..._batch import Batch
 from ..._composition import Composition
 from ..._errors import Error, InputError
-from ..._evaluate.brief import Brief
-from ..._evaluate.contenders import Contender
+from ..._evaluate.candidates import Candidate
+from ..._evaluate.plan import EvaluationPlan
 from ..._evaluate.players import Actor
 from ..._evaluate.playing import FIRST_STREAM
 from ..._evaluate.training import study_of, training_in
@@ -24,7 +24,7 @@ from . import claims
 from .judging import judge, periods_of
 from .ranges import is_one_step
 from .result import MarketEvaluation
-from .statement import Replay
+from .statement import RecordedActions
 from .traced import Periods, array_in
 
 _Found = TypeVar("_Found")
@@ -37,7 +37,7 @@ _MOST_RESETS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class _Again(Replay):
+class _RecordedEpisode(RecordedActions):
     """Random draws depend on the episode's number, so it first counts up to that."""
 
     episode: int
@@ -97,23 +97,23 @@ class Rerun:
         if self._steps and self._steps + len(episode) > _MOST_STEPS:
             raise InputError("the episodes are long; choose this one with --lane and --episode")
         self._steps += len(episode)
-        again = _Again(_actions(base, episode), number if number <= _MOST_RESETS else 0)
+        again = _RecordedEpisode(_actions(base, episode), number if number <= _MOST_RESETS else 0)
         # Each episode of the trace counts as a trial, since a reader picks among them.
-        one, trials = Contender(_NAME, again, base), self._record.episodes
+        one, trials = Candidate(_NAME, again, base), self._record.episodes
         if folder := self._record.trained_folder():
             training = training_in(folder)
             one = replace(one, training=training)
             trials *= study_of(folder, training).trials
-        brief = Brief(
+        plan = EvaluationPlan(
             title=self._record.name,
             base=base,
-            contenders=[one],
+            candidates=[one],
             span=_span(base, episode),
             seeds=[(self._record.content["seed"] + lane) % 2**64 - FIRST_STREAM],
             trials=trials,
             random=False,
         )
-        found = judge(brief)
+        found = judge(plan)
         if not isinstance(found, MarketEvaluation):
             raise InputError("its env cannot play a range of dates")
         equity, traced = found.policies[_NAME].curve.equity, episode["equity"].to_numpy()

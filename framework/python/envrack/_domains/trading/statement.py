@@ -107,7 +107,7 @@ class Recorder:
 
 
 @dataclass(frozen=True, eq=False)
-class Replay:
+class RecordedActions:
     """A player of the actions that a Recorder kept, in their order."""
 
     actions: dict[str, Array]

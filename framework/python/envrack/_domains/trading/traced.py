@@ -16,7 +16,7 @@ Periods = tuple[float, str]
 _YEAR = 365 * 86_400e9
 
 
-class Account:
+class TracedAccount:
     """Rows with no equity are passed over."""
 
     def __init__(self, trace: pd.DataFrame) -> None:
@@ -40,8 +40,11 @@ class Account:
         """After the first row, whose equity is where the curve starts."""
         return {name: float(money[rows][1:].sum()) for name, money in self._costs.items()}
 
-    def held(self, beside: Curve) -> Curve | None:
-        """The same capital in equal parts of each symbol, at the traced prices."""
+    def price_index(self, beside: Curve) -> Curve | None:
+        """The same capital in equal parts of each symbol, at the traced prices and with no costs.
+
+        It stands in for the benchmark where the episode cannot be played again.
+        """
         prices = array_in(self._trace, "price")
         if prices is None or not (prices[self._known] > 0).all():
             return None
@@ -73,7 +76,7 @@ def array_in(trace: pd.DataFrame, name: str) -> Array | None:
 
 def periods_of_feature(episode: pd.DataFrame) -> Periods | None:
     """Those that a traced feature `performance` used. Only all of its steps can tell."""
-    curve = Account(episode).curve(slice(None))
+    curve = TracedAccount(episode).curve(slice(None))
     if curve is None or len(curve.equity) != episode["step"].iloc[-1] + 1:
         return None
     for key in (name.removesuffix("_calmar") for name in episode if name.endswith("_calmar")):
@@ -87,7 +90,7 @@ def periods_of_feature(episode: pd.DataFrame) -> Periods | None:
 
 def periods_of_times(episode: pd.DataFrame) -> Periods | None:
     """Those that the feature would infer, if these were all the bars."""
-    curve = Account(episode).curve(slice(None))
+    curve = TracedAccount(episode).curve(slice(None))
     if curve is None or not has_times(episode) or curve.times[0] >= curve.times[-1]:
         return None
     if (np.diff(curve.bars) <= 1).all():

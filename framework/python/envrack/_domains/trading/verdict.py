@@ -1,24 +1,24 @@
 """A policy's result in plain words."""
 
-from ..._evaluate.brief import LEVEL, chance_among
 from ..._evaluate.result import Grade, Verdict
+from ..._evaluate.significance import SIGNIFICANCE_LEVEL, chance_among
 from .result import Traded
 
 _COSTS = {"fees": "fees", "spread": "the spread", "funding": "funding", "interest": "interest"}
 _FEWEST_DECISIONS = 10
 
 
-def verdict_on(one: Traded, benchmark: Traded, trials: int, flattered: bool) -> Verdict:
-    """`flattered`: the manifest lets it trade as nobody can, for nothing or at a past price."""
+def verdict_on(one: Traded, benchmark: Traded, trials: int, unrealistic: bool) -> Verdict:
+    """`unrealistic`: the manifest lets it trade as nobody can, for nothing or at a past price."""
     if not one.fills and not one.exposure:
         headline = "It never traded, so there is nothing to judge."
         return Verdict("unproven", headline + _interest(one) + _runs(one))
-    grade, headline = _decide(one, trials, flattered)
+    grade, headline = _decide(one, trials, unrealistic)
     reasons = [_result(one, benchmark), _luck(one, trials), *_costs(one), *_fragility(one)]
     return Verdict(grade, headline + _interest(one) + _runs(one), tuple(reasons))
 
 
-def _decide(one: Traded, trials: int, flattered: bool) -> tuple[Grade, str]:
+def _decide(one: Traded, trials: int, unrealistic: bool) -> tuple[Grade, str]:
     gain, timed = one.performance.total_return, _is_timed(one)
     made = f"It made {gain:,.1%}"
     if one.ruined_at is not None:
@@ -36,16 +36,16 @@ def _decide(one: Traded, trials: int, flattered: bool) -> tuple[Grade, str]:
     if not timed:
         among = f" among {trials:,} trials" if trials > 1 else ""
         return "unproven", f"{made}, which cannot be told from luck{among}."
-    if (one.deflated_sharpe or 0) < 1 - LEVEL:
+    if (one.deflated_sharpe or 0) < 1 - SIGNIFICANCE_LEVEL:
         return "unproven", f"{made}. Its timing shows skill, but the profit may still be luck."
     if _runs_disagree(one):
         return "unproven", f"{made}, but its other runs do not bear that out."
-    caveat = ", on terms that no market offers" if flattered else ""
+    caveat = ", on terms that no market offers" if unrealistic else ""
     return "good", f"{made}, and its timing shows skill that luck does not explain{caveat}."
 
 
 def _is_timed(one: Traded) -> bool:
-    return one.adjusted_p_value is not None and one.adjusted_p_value < LEVEL
+    return one.adjusted_p_value is not None and one.adjusted_p_value < SIGNIFICANCE_LEVEL
 
 
 def _profitable_runs(one: Traded) -> int:

@@ -303,7 +303,7 @@ class Account(ABC):
         """Each joins the fee of the fill that is nearest in time. It may be listed after that."""
         times = [fill.time for fill in fills.values()]
         if (early := max(times) + _LAG - self.link.now()) > 0:
-            self.link.errands.ask({"wait": min(early, _LAG)})
+            self.link.channel.ask({"wait": min(early, _LAG)})
         spans = self.weeks(min(times) - MINUTE)
         listed = {(it.market_id, it.id): it for span in spans for it in self.penalties(*span)}
         for penalty in listed.values():

@@ -14,7 +14,7 @@ from urllib.parse import quote, urlsplit
 import ccxt
 
 from ...._errors import InputError
-from .errands import Errands
+from .channel import CoreChannel
 from .faults import Declined, Trouble, TurnedAway, Unserved
 from .replies import milliseconds
 
@@ -51,8 +51,8 @@ class Link:
     #: Whether a request for candles names both ends of its span.
     candles_take_until: ClassVar[bool] = False
 
-    def __init__(self, errands: Errands, venue: str, symbols: list[str]) -> None:
-        self.errands, self.venue, self.symbols = errands, venue, symbols
+    def __init__(self, channel: CoreChannel, venue: str, symbols: list[str]) -> None:
+        self.channel, self.venue, self.symbols = channel, venue, symbols
         self.pause = 0  # Milliseconds for which the core is to hold back its next requests.
         self.has_posted = False  # In this task.
         self.timeframe = ""  # Of the bars that were last asked for.
@@ -183,7 +183,7 @@ class Link:
             if age < window:
                 if self.order_time or sum(it[1] for it in spent) + cost <= allowed:
                     break
-                self.errands.ask({"wait": int(window - age) + 1})
+                self.channel.ask({"wait": int(window - age) + 1})
             spent.popleft()
 
     def _fetch(
@@ -201,7 +201,7 @@ class Link:
             "headers": [f"{name}: {value}" for name, value in headers.items()],
         }
         self.has_posted |= method != "GET"
-        outcome = self.errands.ask({"send": request})
+        outcome = self.channel.ask({"send": request})
         try:
             parsed = json.loads(outcome["text"])
         except ValueError:

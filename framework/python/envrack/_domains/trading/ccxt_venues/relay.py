@@ -1,6 +1,6 @@
 """What plugins/exchanges/venues/ccxt/bridge.cpp calls. Each answer is one JSON object.
 
-It has `send` or `wait`, which is an errand for the core, who then calls `resume`. Or it ends the
+It has `send` or `wait`, which is a request to the core, which then calls `resume`. Or it ends the
 task, with `result` or with `fault`, `message` and `advice`. Any may have `pause` and `notices`.
 """
 
@@ -12,26 +12,26 @@ from typing import Any
 
 from ...._errors import InputError
 from ...._helper import need
-from .errands import Errands, Message
+from .channel import CoreChannel, Message
 from .faults import Declined, Fault, Trouble
 
 # The venues that may be traded, and the modules that know them.
 KNOWN = {"binance": "binance", "binanceusdm": "binance"}
 KNOWN |= {name: name for name in ("bitget", "bybit", "okx")}
 
-_errands = Errands()
-_worker: Any = None  # A History or an Account. One process serves one component.
+_channel = CoreChannel()
+_worker: Any = None  # A MarketData or an Account. One process serves one component.
 
 
 def begin(*, component: Message, task: str, arguments: Message) -> list[str]:
     """`component` comes with every task, since any of them may be a new process's first."""
     global _worker
     _worker = _worker or _make_worker(**component)
-    return _answer(_errands.begin(lambda: _perform(task, arguments)))
+    return _answer(_channel.begin(lambda: _perform(task, arguments)))
 
 
 def resume(text: bytes = b"", **outcome: Any) -> list[str]:
-    return _answer(_errands.resume(outcome | {"text": text.decode(errors="replace")}))
+    return _answer(_channel.resume(outcome | {"text": text.decode(errors="replace")}))
 
 
 def _make_worker(venue: str, symbols: list[str], account: Message | None = None) -> Any:
@@ -39,16 +39,16 @@ def _make_worker(venue: str, symbols: list[str], account: Message | None = None)
     ccxt = need("ccxt", "the exchange ccxt" if account else "the source ccxt_bars", "ccxt")
     gc.freeze()
     gc.enable()
-    from .history import History
     from .link import Link, nearest
+    from .market_data import MarketData
 
     if venue not in ccxt.exchanges:
         raise InputError(f"CCXT has no venue {venue!r}{nearest(venue, ccxt.exchanges)}")
     if venue not in KNOWN:
-        return History(Link(_errands, venue, symbols))
+        return MarketData(Link(_channel, venue, symbols))
     module = import_module(f"{__package__}.{KNOWN[venue]}")
-    link = module.VenueLink(_errands, venue, symbols)
-    return module.VenueAccount(link, **account) if account else History(link)
+    link = module.VenueLink(_channel, venue, symbols)
+    return module.VenueAccount(link, **account) if account else MarketData(link)
 
 
 def _perform(task: str, arguments: Message) -> Message:

@@ -5,8 +5,8 @@ import json
 import sys
 from pathlib import Path
 
+from ...._commands import add_common_options, assignments, run
 from ...._errors import InputError
-from ...._program import add_common_options, assignments, run
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -7,13 +7,12 @@ from typing import Any
 
 from ...._composition import Composition, shaped
 from ...._errors import InputError
-from ...._recipe import Manifest as Given
-from ...._recipe import absolute
+from ...._recipe import Manifest, absolute
 from ...._times import iso
 from . import funding, notes
+from .attribution import Pair, Side, pairs_of, totals
 from .journal import read_journal
-from .manifest import Manifest
-from .parts import Pair, Side, pairs_of, totals
+from .manifest import LiveManifest
 from .record import MARKET, TARGET_QUANTITY, TYPES, Ask, Fill, Journal, Terms
 from .replay import Bars, Orders, Replay, replay, symbols_of
 from .result import Gap, Order, Outcome
@@ -25,7 +24,7 @@ _WIDEST_DIFFERENCE = 0.25
 
 
 def gap(
-    manifest: Given,
+    manifest: Manifest,
     journal: str | os.PathLike[str] | None = None,
     *,
     simulated: Mapping[str, Any] | None = None,
@@ -40,7 +39,7 @@ def gap(
     """
     if not isinstance(simulated, Mapping | None) or {"type", "cash"} & dict(simulated or {}).keys():
         raise InputError('simulated: give settings but `type` and `cash`, such as {"fee": 0.001}')
-    live = Manifest(shaped(manifest, data=data, set=set, plugin_paths=plugin_paths))
+    live = LiveManifest(shaped(manifest, data=data, set=set, plugin_paths=plugin_paths))
     path = live.journal_path() if journal is None else absolute(journal, "journal")
     whole = read_journal(path)
     simulator = _changed(live.simulator(whole), simulated or {})

@@ -9,7 +9,7 @@ from typing import Any
 from ...._errors import InputError
 from ...._times import to_time
 from .old_journal import OldLines
-from .record import TYPES, Ask, Charge, Fill, Journal, Quote, Refusal, Run, State, Terms
+from .record import TYPES, Ask, Charge, Fill, Journal, Quote, Refusal, RunSettings, State, Terms
 
 NEWEST_FORMAT = 2
 LONGEST_LINE = 2**24
@@ -125,7 +125,7 @@ class _Events:
         lots = {name: finite(event["symbols"][name]["lot"]) for name in self.journal.symbols}
         self.journal.lots = lots
         self.journal.runs.append(
-            Run(self.line, leverage, bool(event["short"]), fee, headroom, lots)
+            RunSettings(self.line, leverage, bool(event["short"]), fee, headroom, lots)
         )
 
     def on_asked(self, event: Json) -> None:

@@ -20,7 +20,7 @@ _LEFT_OUT = {"features", "reward", "policy", "guard", "persist"}
 _WEEK = 7 * 86_400 * 10**9
 
 
-class Manifest:
+class LiveManifest:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
         document = json.loads(recipe.manifest.text())

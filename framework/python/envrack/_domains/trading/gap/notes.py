@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from ...._log import only_notices
-from .parts import Pair
+from .attribution import Pair
 from .record import MARKET, Journal
 
 # A replay lacks costs and asks for early bars of its own accord.

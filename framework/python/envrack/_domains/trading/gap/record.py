@@ -144,7 +144,7 @@ class State:
 
 
 @dataclass(frozen=True)
-class Run:
+class RunSettings:
     """The settings that held from a line on."""
 
     line: int
@@ -162,12 +162,12 @@ class Journal:
     states: list[State] = field(default_factory=list)
     asks: list[Ask] = field(default_factory=list)
     trading: Trading = field(default_factory=Trading)
-    runs: list[Run] = field(default_factory=list)
+    runs: list[RunSettings] = field(default_factory=list)
     lots: dict[str, float] = field(default_factory=dict)  # The newest that are known.
     is_whole: bool = True  # Its first lines have not been archived.
     old_lines: int = 0  # Those of format 1.
 
-    def run_at(self, line: int) -> Run | None:
+    def run_at(self, line: int) -> RunSettings | None:
         """None where it was of format 1, or began in lines that were archived."""
         begun = bisect_right(self.runs, line, key=lambda run: run.line)
         return self.runs[begun - 1] if begun else None

@@ -5,8 +5,8 @@ import textwrap
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ...._commands import printable
 from ...._evaluate.summary import NOTHING, aligned
-from ...._program import printable
 
 FORMAT = 1
 _ORDERS_SHOWN = 30

@@ -15,17 +15,17 @@ _SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 _ECHO = 0.5  # Seconds. A signal that is sent to a process and to its group arrives twice.
 
 
-class Overseer:
+class Console:
     """Inside it, a first Ctrl-C asks the runs to stop, and a second raises KeyboardInterrupt.
 
-    `chore` is called at each report.
+    `task` is called at each report.
     """
 
     def __init__(
-        self, done: Mapping[str, int], steps: int, chore: Callable[[], None], *, shown: bool
+        self, done: Mapping[str, int], steps: int, task: Callable[[], None], *, shown: bool
     ) -> None:
         self._done = {run: min(count, steps) for run, count in done.items()}
-        self._steps, self._chore, self._shown = steps, chore, shown
+        self._steps, self._task, self._shown = steps, task, shown
         self._asked_at: float | None = None
         self._told = False
         self._undo = ExitStack()
@@ -35,7 +35,7 @@ class Overseer:
         return self._asked_at is not None
 
     def report(self, run: str, steps: int, score: float | None) -> bool:
-        self._chore()
+        self._task()
         words = [run] * (run != ".") + ([] if score is None else [f"best {score:.4g}"])
         self._bar.set_postfix_str(", ".join(words), refresh=False)
         steps = min(steps, self._steps)

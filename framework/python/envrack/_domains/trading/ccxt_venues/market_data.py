@@ -7,7 +7,7 @@ from .link import Link, Market, Rows
 from .replies import milliseconds
 
 
-class History:
+class MarketData:
     def __init__(self, link: Link) -> None:
         self.link, self.exchange = link, link.exchange
 

@@ -1,4 +1,4 @@
-"""The forms in which a network sees a composition's observations."""
+"""How a network sees a composition's observations."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from .._spaces import observation_space
 _SMALLEST_SIDE = 36  # That the convolutions of Stable-Baselines3 take.
 
 
-class ObservationForm:
+class ObservationLayout:
     """One vector, unless there are images for convolutions. Then it is a dict."""
 
     def __init__(self, composition: Composition) -> None:

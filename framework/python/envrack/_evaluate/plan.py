@@ -8,21 +8,18 @@ from typing import Any
 import numpy as np
 
 from .._composition import Composition
-from .contenders import Contender, unused
+from .candidates import Candidate, unused
 from .players import Random
 from .result import Judged, Run, Scatter, Spread, Verdict
 from .training import Span, data_of
 
-#: The chance of luck below which a result counts as real.
-LEVEL = 0.05
-
 
 @dataclass(frozen=True)
-class Brief:
+class EvaluationPlan:
     title: str
     #: The manifest with no policy.
     base: Composition
-    contenders: list[Contender]
+    candidates: list[Candidate]
     span: Span
     #: None leaves their number to the domain.
     seeds: list[int] | None
@@ -31,16 +28,16 @@ class Brief:
 
     def free_name(self, name: str) -> str:
         """For a baseline, which gives way to a policy of that name."""
-        taken = [one.name for one in self.contenders]
+        taken = [one.name for one in self.candidates]
         return unused(f"{name} (baseline)", taken) if name in taken else name
 
-    def random_baseline(self) -> list[Contender]:
+    def random_baseline(self) -> list[Candidate]:
         """Empty if it is not wanted, or plays already."""
-        plays = any(isinstance(one.player, Random) for one in self.contenders)
+        plays = any(isinstance(one.player, Random) for one in self.candidates)
         wanted = self.random and not plays
-        return [Contender(self.free_name("random"), Random(), self.base)] if wanted else []
+        return [Candidate(self.free_name("random"), Random(), self.base)] if wanted else []
 
-    def notices_of(self, one: Contender) -> list[str]:
+    def notices_of(self, one: Candidate) -> list[str]:
         """Those that its policy gave, such as of a doubtful difference from training."""
         usual = self.base.description["notices"]
         return [words for words in one.composition.description["notices"] if words not in usual]
@@ -49,7 +46,7 @@ class Brief:
         """The chance that one of all the trials does so well, by Šidák's rule."""
         return -math.expm1(self.trials * math.log1p(-p_value)) if p_value < 1 else 1.0
 
-    def span_of_run(self, run: Contender, study: Contender) -> Span:
+    def span_of_run(self, run: Candidate, study: Candidate) -> Span:
         """A fold is played on its own test range, since any other is not held out from it."""
         assert run.training and study.training
         own = run.training.span("test")
@@ -68,7 +65,7 @@ class Brief:
         }
 
 
-def run_of(run: Contender, figures: Mapping[str, float], span: Span = (None, None)) -> Run:
+def run_of(run: Candidate, figures: Mapping[str, float], span: Span = (None, None)) -> Run:
     assert run.training
     seed, fold = (run.training.record.get(key) for key in ("seed", "fold"))
     return Run(run.name, seed, fold, figures, *span)
@@ -83,18 +80,6 @@ def spread_of(runs: Sequence[Run]) -> Spread | None:
         for name, values in columns.items()
     }
     return Spread(tuple(runs), figures)
-
-
-def chance(p_value: float) -> str:
-    """It never rounds to the other side of LEVEL."""
-    if p_value < 0.001:
-        return "p < 0.001"
-    return f"p = {math.floor(p_value * 1000) / 1000:.3f}"
-
-
-def chance_among(p_value: float, adjusted: float, trials: int) -> str:
-    among = f", and {chance(adjusted)} for the best of {trials:,} trials" if trials > 1 else ""
-    return chance(p_value) + among
 
 
 def _overall(verdicts: Mapping[str, Verdict]) -> Verdict:

@@ -15,41 +15,41 @@ from .._values import text
 from ..components import Component
 from .players import Constant, Given, Player, Plugin, Random
 from .playing import require_simulation, without_policy
-from .training import Study, Training, study_of, training_in
+from .training import StudyRecord, TrainingRecord, study_of, training_in
 
 _CONSTANT = "constant:"
 MOST_POLICIES = 100
 
 
 @dataclass(frozen=True)
-class Contender:
+class Candidate:
     name: str
     player: Player
     #: With this policy, if it is a plugin, and else with none.
     composition: Composition
     flatten: bool = False
-    training: Training | None = None
-    study: Study = field(default_factory=Study)
+    training: TrainingRecord | None = None
+    study: StudyRecord = field(default_factory=StudyRecord)
 
     @property
     def entry(self) -> Mapping[str, Any] | None:
         entry: Mapping[str, Any] | None = self.composition.description["manifest"].get("policy")
         return entry
 
-    def edited(self, edits: Mapping[str, Any]) -> "Contender":
+    def edited(self, edits: Mapping[str, Any]) -> "Candidate":
         return replace(self, composition=self.composition.edited(edits))
 
-    def runs(self) -> Iterator["Contender"]:
+    def runs(self) -> Iterator["Candidate"]:
         """Each policy of its study, if there are several."""
         for folder in self.study.folders if len(self.study.folders) > 1 else ():
             entry = {"policy": {"type": "trained", "path": str(folder)}}
             composition = self.composition.edited({"policy.path": folder} if self.entry else entry)
-            yield Contender(folder.name, Plugin(), composition, training=training_in(folder))
+            yield Candidate(folder.name, Plugin(), composition, training=training_in(folder))
 
 
-def contenders_in(
+def candidates_in(
     manifest: Manifest, policies: Any, flatten: bool | None, options: Shaping
-) -> tuple[Composition, list[Contender]]:
+) -> tuple[Composition, list[Candidate]]:
     """The manifest with no policy, and each policy ready to play."""
     options, edits = options.copy(), {}
     if isinstance(values := options.get("set"), Mapping):
@@ -59,19 +59,19 @@ def contenders_in(
     base = Composition(recipe.edited(without_policy(recipe).items(), swap=False))
     base.warn_of_unread(options.get("data") or ())
     require_simulation(base)
-    return base, _contenders(policies, recipe, base, edits, flatten)
+    return base, _candidates(policies, recipe, base, edits, flatten)
 
 
-def _contenders(
+def _candidates(
     policies: Any, recipe: Recipe, base: Composition, edits: Mapping[str, Any], flatten: bool | None
-) -> list[Contender]:
+) -> list[Candidate]:
     """`base` is `recipe` with no policy. `edits` are to the parameters of each policy's entry."""
 
-    def with_entry(entry: Mapping[str, Any]) -> Contender:
+    def with_entry(entry: Mapping[str, Any]) -> Candidate:
         edited = recipe.edited([*entry.items(), *edits.items()], swap=False)
         return _plugin(Composition(edited, base))
 
-    found: list[Contender] = []
+    found: list[Candidate] = []
     own = json.loads(recipe.manifest.text()).get("policy")
     own_type = own.get("type") if isinstance(own, dict) else own
     if policies is None and own is not None:
@@ -107,18 +107,18 @@ def _named(policies: Any) -> list[tuple[str | None, Any]]:
     return named
 
 
-def _outside(policy: Any, base: Composition, flatten: bool | None) -> Contender:
+def _outside(policy: Any, base: Composition, flatten: bool | None) -> Candidate:
     """One that is no component."""
     if isinstance(policy, str):
         player = Random() if policy == "random" else Constant(policy.removeprefix(_CONSTANT))
-        return Contender(policy, player, base)
+        return Candidate(policy, player, base)
     given = Given(policy)
     if isinstance(policy, TrainedPolicy):
-        training = Training(policy.training, policy.fingerprints)
+        training = TrainingRecord(policy.training, policy.fingerprints)
         study = study_of(policy.folder, training)
-        return Contender(policy.folder.name, given, base, training=training, study=study)
+        return Candidate(policy.folder.name, given, base, training=training, study=study)
     name = getattr(policy, "__name__", type(policy).__name__).strip("<>")
-    return Contender(name, given, base, given.wants_flat(flatten))
+    return Candidate(name, given, base, given.wants_flat(flatten))
 
 
 def _entry_of(policy: Any) -> Any:
@@ -147,17 +147,17 @@ def _entry_for(words: str) -> Any:
     )
 
 
-def _plugin(composition: Composition) -> Contender:
+def _plugin(composition: Composition) -> Candidate:
     entry = composition.description["manifest"]["policy"]
     if entry["type"] != "trained":
         name = entry["type"].split(".")[1] if entry["type"].startswith("python.") else entry["type"]
-        return Contender(name, Plugin(), composition)
+        return Candidate(name, Plugin(), composition)
     # The path may start from a base manifest's folder, and only the plugin knows where it led.
     [record] = composition.fingerprints()["files"]["policy"]
     usual = Path(os.path.abspath(composition.recipe.manifest.parts()[1] / entry["path"]))
     above = Path(os.path.abspath(record)).parents
     folder = usual if usual in above else next((a for a in above if a.name == usual.name), above[0])
     training = training_in(folder)
-    return Contender(
+    return Candidate(
         folder.name, Plugin(), composition, False, training, study_of(folder, training)
     )

@@ -13,7 +13,7 @@ Columns = dict[str, Array]
 _NATIVE = (np.float64, np.int64, np.bool_)
 
 
-def columns_of(info: Info) -> Columns:
+def info_columns(info: Info) -> Columns:
     """Without Gymnasium's masks."""
     return {name: values for name, values in info.items() if f"_{name}" in info}
 
