@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from envrack._info_rows import RowPool, rows_of
+from envrack._gym.info_rows import RowPool, rows_of
 from envrack._trainers import ActionCode
 from gymnasium import spaces
 from support.gym import assert_same

@@ -8,16 +8,26 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from . import _native, _spaces
+from . import _native
 from ._bridge import Definition, keeping
+from ._common.log import log
+from ._common.times import to_times
+from ._common.values import (
+    MOST_LANES,
+    Array,
+    as_array,
+    exact,
+    require_known,
+    text,
+    truth,
+    whole_number,
+)
 from ._composition import Composition
 from ._errors import BusyError, InputError
-from ._log import log
-from ._masks import Masks, keys_taken
+from ._gym import spaces
+from ._gym.masks import Masks, keys_taken
 from ._recipe import Recipe
 from ._swaps import Revert, SwapReport
-from ._times import to_times
-from ._values import MOST_LANES, Array, as_array, exact, require_known, text, truth, whole_number
 
 Autoreset = Literal["disabled", "next_step", "same_step"]
 Info = dict[str, Any]
@@ -110,12 +120,12 @@ class Batch:
 
     def exact_actions(self, actions: Any) -> dict[str, Array]:
         """By part, in the declared types and shapes."""
-        return _spaces.exact_actions(actions, self._actions, self._lead(), self.parse_action)
+        return spaces.exact_actions(actions, self._actions, self._lead(), self.parse_action)
 
     def policy_actions(self) -> Any:
         """What the manifest's policy would do now, as the action space has it."""
         parts = self.rack.policy_actions()
-        return _spaces.as_sampled(parts, self.action_space, self._lead())
+        return spaces.as_sampled(parts, self.action_space, self._lead())
 
     def action_masks(self) -> dict[str, Array]:
         """For each discrete part of the action, its elements' choices end to end."""
@@ -273,8 +283,8 @@ class Batch:
         ]
         if layout != getattr(self, "_layout", None):  # Otherwise the spaces keep their seeds.
             self._layout = layout
-            self.observation_space = _spaces.observation_space(observed, self.flatten)
-            self.action_space = _spaces.action_space(self._actions, self.flatten)
+            self.observation_space = spaces.observation_space(observed, self.flatten)
+            self.action_space = spaces.action_space(self._actions, self.flatten)
 
     def _lead(self) -> tuple[int, ...]:
         return () if self.single else (self.lanes,)

@@ -16,12 +16,12 @@ import cloudpickle
 
 from . import _native
 from ._bridge import keeping
+from ._common.values import require_known
 from ._composition import Shaping, native_arguments, shaped
 from ._environments import Options
 from ._errors import InputError
 from ._plugins import package_paths
 from ._recipe import Manifest, Recipe
-from ._values import require_known
 
 # The child finds this package, and the modules of the user's classes, where its parent does.
 _CHILD = """

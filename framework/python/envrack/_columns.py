@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from ._common.values import TYPE_NUMBERS, Array, as_array, exact, nanoseconds, text
 from ._domains import domain_modules
 from ._errors import InputError
-from ._values import TYPE_NUMBERS, Array, as_array, exact, nanoseconds, text
 
 _TIME_KINDS = ("date", "datetime", "datetime64", "period")  # As pandas infers them.
 _UNNAMED_INDEX = "__index_level_0__"

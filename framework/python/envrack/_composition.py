@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
 from . import _helper, _native
+from ._common.log import log
+from ._common.values import text
 from ._errors import InputError
-from ._log import log
 from ._plugins import package_paths
 from ._recipe import Manifest, Recipe
-from ._values import text
 from .components import Table
 
 _TIME_LIMIT = _native.time_limit()

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._batch import Batch
+from ._common.values import Array, text
 from ._composition import Composition, data_edits
 from ._recipe import Recipe
 from ._swaps import Revert, SwapReport
-from ._values import Array, text
 
 
 class Controls:

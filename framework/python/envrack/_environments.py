@@ -10,13 +10,13 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode
 
 from ._batch import Autoreset, Batch, Info, Step
+from ._common.values import Array, require_known, unknown
 from ._composition import Shaping, compose
 from ._controls import Controls
 from ._errors import InputError
+from ._gym.spaces import batched
 from ._recipe import Manifest, absolute
 from ._render import Renderer
-from ._spaces import batched
-from ._values import Array, require_known, unknown
 
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": 30}
 _MODES: dict[AutoresetMode, Autoreset] = {

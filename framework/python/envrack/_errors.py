@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ._reset_needed import ResetNeeded as ResetNeeded
+    from ._gym.reset_needed import ResetNeeded as ResetNeeded
 
 
 class Error(Exception):
@@ -40,4 +40,4 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> type[Error]:
         if name != "ResetNeeded":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return import_module("._reset_needed", __package__).ResetNeeded
+        return import_module("._gym.reset_needed", __package__).ResetNeeded

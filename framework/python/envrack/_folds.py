@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ._common.times import to_duration, to_iso, to_stated_time
+from ._common.values import truth
 from ._errors import InputError
-from ._times import to_duration, to_iso, to_stated_time
-from ._values import truth
 
 Range = tuple[str, str]
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ._batch import Info, Step
+from ._common.values import require_known
 from ._composition import Composition
 from ._environments import Env
 from ._errors import InputError
-from ._values import require_known
 
 _LEADING = ("step", "reward", "terminated", "truncated")
 _FILL = ("episode", "step", "time", "bar", "symbol", "quantity", "price", "point_value", "fee")

@@ -7,7 +7,7 @@ from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from pathlib import Path
 
-from ._log import log
+from ._common.log import log
 
 GROUP = "envrack.plugins"
 

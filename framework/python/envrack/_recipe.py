@@ -14,11 +14,11 @@ import numpy as np
 
 from . import _native
 from ._bridge import Definition, is_component
+from ._common.times import to_duration, to_time
+from ._common.values import text, whole_number
 from ._domains import domain_modules
 from ._errors import InputError
 from ._frames import Frame
-from ._times import to_duration, to_time
-from ._values import text, whole_number
 
 Manifest = str | os.PathLike[str] | Mapping[str, Any]
 Steps = tuple[str, ...]

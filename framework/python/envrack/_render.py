@@ -6,8 +6,8 @@ from collections import deque
 import numpy as np
 
 from ._batch import Batch
+from ._common.values import Array
 from ._errors import Failure
-from ._values import Array
 
 _STEPS = 160
 _PANELS = 5

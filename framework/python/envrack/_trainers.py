@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from gymnasium import Space, spaces
 
-from ._spaces import Declaration, choices_of, flat_bounds, is_float
-from ._values import DTYPES, Array
+from ._common.values import DTYPES, Array
+from ._gym.spaces import Declaration, choices_of, flat_bounds, is_float
 
 
 class ZeroBased:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ._batch import Info
+from ._common.values import whole_number
 from ._environments import VectorEnv
 from ._errors import InputError
-from ._values import whole_number
 
 __all__ = ["Env"]
 

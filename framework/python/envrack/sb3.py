@@ -10,13 +10,13 @@ from stable_baselines3.common import vec_env
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from ._batch import Info
+from ._common.values import Array, require_known
 from ._controls import Controls
 from ._environments import Options, VectorEnv
 from ._errors import ActionError, InputError
-from ._info_rows import RowPool, info_columns, rows_of
+from ._gym.info_rows import RowPool, info_columns, rows_of
 from ._recipe import Manifest
 from ._trainers import ZeroBased
-from ._values import Array, require_known
 
 __all__ = ["VecEnv"]
 

@@ -9,15 +9,15 @@ from tensordict import TensorDict, TensorDictBase
 from torchrl.data import Bounded, Categorical, Composite, MultiCategorical, TensorSpec, Unbounded
 from torchrl.envs import EnvBase
 
+from ._common.values import DTYPES, Array, require_known
 from ._composition import Composition
 from ._controls import Controls
 from ._environments import Options, VectorEnv
 from ._errors import ActionError, InputError
-from ._masks import KEY as MASK_KEY
-from ._masks import keys_taken
+from ._gym.masks import KEY as MASK_KEY
+from ._gym.masks import keys_taken
 from ._recipe import Manifest
 from ._trainers import ZeroBased
-from ._values import DTYPES, Array, require_known
 
 __all__ = ["Env"]
 

@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from .._commands import add_common_options, assignments, run
+from .._common.commands import add_common_options, assignments, run
 
 
 def _parser() -> argparse.ArgumentParser:

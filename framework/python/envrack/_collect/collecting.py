@@ -10,11 +10,11 @@ from gymnasium.envs.registration import EnvSpec
 
 from .. import _native
 from .._batch import Batch
+from .._common.values import MOST_LANES, require_known, text, truth, whole_number
 from .._composition import Shaping
 from .._errors import InputError
 from .._evaluate.candidates import candidates_in
 from .._recipe import Manifest, absolute
-from .._values import MOST_LANES, require_known, text, truth, whole_number
 from .episodes import Episode, play
 
 if TYPE_CHECKING:

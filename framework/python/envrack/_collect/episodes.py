@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from .._batch import Batch
+from .._common.values import Array
 from .._errors import ActionError
 from .._evaluate.players import Player
-from .._spaces import as_sampled
-from .._values import Array
+from .._gym.spaces import as_sampled
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from .._commands import add_common_options, assignments, run
+from .._common.commands import add_common_options, assignments, run
 from .._errors import InputError
 from .._report.output import check_writable, is_stream
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from .._common.values import text
 from .._composition import Composition, Shaping, shaped
 from .._errors import InputError
 from .._recipe import Manifest, Recipe, absolute
 from .._saved import TrainedPolicy
-from .._values import text
 from ..components import Component
 from .players import Constant, Given, Player, Plugin, Random
 from .playing import require_simulation, without_policy

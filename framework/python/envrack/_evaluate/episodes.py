@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.stats import permutation_test
 
+from .._common.times import iso
+from .._common.values import Array, counted
 from .._errors import InputError
-from .._times import iso
-from .._values import Array, counted
 from .candidates import Candidate
 from .plan import EvaluationPlan, run_of, spread_of
 from .players import Random

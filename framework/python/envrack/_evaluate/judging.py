@@ -10,13 +10,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Unpack
 
+from .._common.log import log, only_notices
+from .._common.times import to_stated_time
+from .._common.values import require_known, truth, whole_number
 from .._composition import Composition, Shaping
 from .._domains import domain_module
 from .._errors import InputError
-from .._log import log, only_notices
 from .._recipe import Manifest
-from .._times import to_stated_time
-from .._values import require_known, truth, whole_number
 from . import episodes
 from .candidates import Candidate, candidates_in
 from .plan import EvaluationPlan

@@ -12,8 +12,8 @@ from gymnasium import Space, spaces
 
 from .._batch import Batch
 from .._errors import ActionError, InputError
+from .._gym.spaces import action_space, batched, choices_of
 from .._saved import TrainedPolicy
-from .._spaces import action_space, batched, choices_of
 from .._trainers import ZeroBased
 
 #: From a batch of observations to a batch of actions.

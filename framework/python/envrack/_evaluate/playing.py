@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from .._batch import Batch
+from .._common.values import whole_number
 from .._composition import Composition
 from .._errors import ActionError, InputError
 from .._recipe import Recipe
-from .._values import whole_number
 from .players import Player, Plugin
 
 #: TrainingRecord takes its streams from below this, so the two never meet.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._values import Array
+from .._common.values import Array
 from .result import CONFIDENCE, Estimate, Interval
 
 _RESAMPLES = 1000

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from .._values import Array
+from .._common.values import Array
 
 #: The share of resamples that an interval holds.
 CONFIDENCE = 0.95

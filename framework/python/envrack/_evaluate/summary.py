@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from .._commands import printable
-from .._times import iso
-from .._values import counted
+from .._common.commands import printable
+from .._common.times import iso
+from .._common.values import counted
 from .result import Episodes, Estimate, Evaluation, Interval, Judged, Run
 from .significance import chance
 

@@ -10,14 +10,14 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from .._common.log import log
+from .._common.times import to_iso
+from .._common.values import MOST_LANES, require_known, truth, whole_number
 from .._composition import Composition, Shaping, compose
 from .._domains import domain_module
 from .._errors import InputError
 from .._folds import Fold, Range
-from .._log import log
 from .._recipe import Manifest
-from .._times import to_iso
-from .._values import MOST_LANES, require_known, truth, whole_number
 from .players import Given, Player, Random
 from .playing import Job, on_ray, play, require_simulation, seeds_of
 

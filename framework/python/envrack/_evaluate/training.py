@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from .._common.times import iso, to_time
+from .._common.values import counted
 from .._composition import Composition
 from .._errors import InputError
 from .._saved import folder as folders
-from .._times import iso, to_time
-from .._values import counted
 
 #: From and to. None is open.
 Span = tuple[int | None, int | None]

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._common.values import unknown
 from .._errors import InputError
-from .._values import unknown
 from . import need
 
 _DAY = 86_400 * 10**9

@@ -6,8 +6,8 @@ import zipfile
 from itertools import islice
 from typing import Any
 
+from .._common.values import unknown
 from .._errors import InputError
-from .._values import unknown
 from . import need
 from .contents import Cells
 

@@ -5,9 +5,9 @@ import json
 import sys
 from pathlib import Path
 
-from .._commands import run
+from .._common.commands import run
+from .._common.log import only_notices
 from .._errors import InputError
-from .._log import only_notices
 from .output import check_writable, is_stream, write_whole
 
 

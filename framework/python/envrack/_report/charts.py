@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._values import Array
+from .._common.values import Array
 from .markup import Html, share, tag
 
 Json = dict[str, Any]

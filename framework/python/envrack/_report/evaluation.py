@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from .._common.values import counted
 from .._domains import domain_modules
 from .._evaluate.result import CONFIDENCE, Episodes, Estimate, Evaluation, Judged, Verdict
 from .._evaluate.summary import shown_chance
 from .._native import __version__
-from .._values import counted
 from . import markup
 from .charts import Line, colour, interval_chart, line_chart
 from .markup import DASH, Html, between, joined, number, remark, section, table, tag

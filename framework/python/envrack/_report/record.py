@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from .. import _native
+from .._common.values import texts_in
 from .._composition import Composition
 from .._errors import InputError
 from .._plugins import package_paths
 from .._recipe import Recipe
-from .._values import texts_in
 
 # The trace has the actions. And a report must not load code, or write, because a file says so.
 _LEFT_OUT = ("policy", "guard", "plugin_paths", "requires", "persist")

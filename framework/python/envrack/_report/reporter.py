@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from .._common.values import Array
 from .._evaluate.resampling import mean_of
-from .._values import Array
 from .charts import Line, colour, line_chart
 from .evaluation import INTERVAL
 from .markup import Html, between, number, remark, tag

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._common.values import counted
 from .._domains import domain_modules
-from .._values import counted
 from .markup import Html, facts, number, remark, section, table
 from .page import Parts, panes
 from .record import Record

@@ -11,10 +11,10 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.preprocessing import is_image_space, preprocess_obs
 
-from .. import _spaces
+from .._common.values import DTYPES, Array
 from .._errors import Failure, InputError
+from .._gym.spaces import bounds_of, choices_of, is_float
 from .._trainers import ActionCode
-from .._values import DTYPES, Array
 from .network import MASK, OBSERVATION, STATE, Interface, Network
 
 _OPSET = 17
@@ -32,7 +32,7 @@ def _require_fit(model: Any, observations: Mapping[str, Any], actions: Mapping[s
     elements = [one for one in actions.values() for _ in range(math.prod(one["shape"]))]
     counts = np.ravel(getattr(chosen, "nvec", getattr(chosen, "n", [0] * math.prod(chosen.shape))))
     acts = len(counts) == len(elements) and all(
-        _spaces.is_float(one) or count == _spaces.choices_of(one)
+        is_float(one) or count == choices_of(one)
         for one, count in zip(elements, counts, strict=True)
     )
     if not (sees and acts):
@@ -57,7 +57,7 @@ class _Graph(torch.nn.Module):  # type: ignore[misc]
         self.interface = Interface(
             observations=list(self.observations),
             actions=list(actions),
-            masked=[name for name, one in actions.items() if masked and not _spaces.is_float(one)],
+            masked=[name for name, one in actions.items() if masked and not is_float(one)],
             state=2 * self.lstm.num_layers * self.lstm.hidden_size if self.lstm else 0,
         )
 
@@ -177,7 +177,7 @@ def _sample(graph: _Graph, random: np.random.Generator, lanes: int) -> dict[str,
     inputs, start = {}, 0
     statistics = graph.normaliser.obs_rms if graph.normaliser else {}
     for name, signal in graph.observations.items():
-        low, high = _spaces.bounds_of(signal)
+        low, high = bounds_of(signal)
         values = random.normal(size=(lanes, low.size))
         if not isinstance(statistics, dict):
             part = slice(start, start := start + low.size)
@@ -191,7 +191,7 @@ def _sample(graph: _Graph, random: np.random.Generator, lanes: int) -> dict[str,
         )
     for name in graph.interface.masked:
         action = graph.code.actions[name]
-        chances = random.random((lanes, math.prod(action["shape"]), _spaces.choices_of(action)))
+        chances = random.random((lanes, math.prod(action["shape"]), choices_of(action)))
         inputs[MASK + name] = (chances >= chances.max(2, keepdims=True) / 2).reshape(lanes, -1)
     inputs[STATE] = np.zeros((lanes, graph.interface.state), np.float32)
     return inputs

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .._common.files import replace_file
 from .._errors import InputError
-from .._files import replace_file
 
 FORMAT = STUDY_FORMAT = 1
 RECORD, NETWORK, MANIFEST, STUDY = "policy.json", "policy.onnx", "manifest.json", "study.json"

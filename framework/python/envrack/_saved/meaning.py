@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import _native
+from .._common.values import Keys, texts_in
 from .._errors import InputError
-from .._values import Keys, texts_in
 from .network import Interface
 from .outline import Outline, Part, schema_of
 from .renaming import Renaming

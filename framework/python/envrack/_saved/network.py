@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from .._common.values import Array
 from .._errors import InputError
 from .._helper import need
-from .._values import Array
 
 # The graph's inputs and outputs. A signal's name follows each of the first three.
 OBSERVATION, MASK, ACTION, STATE, NEXT_STATE = "observation.", "mask.", "action.", "state", "next"

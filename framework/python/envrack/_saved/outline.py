@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from .._values import Keys, texts_in
+from .._common.values import Keys, texts_in
 
 Part = Mapping[str, Any]
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from .._common.log import log
+from .._common.values import Array
 from .._errors import InputError
-from .._log import log
-from .._values import Array
 from . import folder as folders
 from . import meaning
 from .network import MASK, OBSERVATION, STATE, Interface, Network

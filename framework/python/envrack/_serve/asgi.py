@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 from urllib.parse import quote
 
-from .._log import log
+from .._common.log import log
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._spaces import Declaration
+from .._gym.spaces import Declaration
 
 
 class Redaction:

@@ -8,8 +8,8 @@ from openenv.core.env_server import Action, Environment, Observation, State
 from openenv.core.env_server.types import EnvironmentMetadata, ResetRequest
 
 from .._batch import Batch, Info
+from .._common.log import log
 from .._errors import Failure, ResetNeeded
-from .._log import log
 from .._native import __version__
 from .offer import Offer
 

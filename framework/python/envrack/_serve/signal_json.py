@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from .._spaces import Declaration
+from .._gym.spaces import Declaration
 
 _JSON_TYPES = {"f32": "number", "f64": "number", "flag": "boolean", "time": "string"}
 

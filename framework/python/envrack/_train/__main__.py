@@ -10,10 +10,10 @@ from contextlib import nullcontext, redirect_stdout
 from typing import Any
 
 from .. import _native
-from .._commands import printable, run
+from .._common.commands import printable, run
+from .._common.log import log
 from .._composition import Shaping
 from .._errors import Error, InputError
-from .._log import log
 from .._recipe import Recipe
 from . import cluster
 from .algorithms import ALGORITHMS

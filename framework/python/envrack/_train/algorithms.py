@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from .._composition import Composition
 from .._errors import InputError
-from .._spaces import choices_of, is_float
+from .._gym.spaces import choices_of, is_float
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from .._common.files import replace_file
+from .._common.values import Array
 from .._errors import InputError
-from .._files import replace_file
-from .._values import Array
 
 _FORMAT = 1
 

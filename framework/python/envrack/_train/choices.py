@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from .._common.times import to_duration, to_iso
+from .._common.values import require_known, text, truth, whole_number
 from .._errors import InputError
-from .._times import to_duration, to_iso
-from .._values import require_known, text, truth, whole_number
 from .algorithms import ALGORITHMS
 
 Choices = dict[str, Any]

@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from .._common.files import replace_file
+from .._common.log import log
 from .._composition import Composition
 from .._errors import InputError
-from .._files import replace_file
 from .._helper import need
-from .._log import log
 from .._saved import folder as policies
 from . import archive, identity, ranges
 from .choices import Choices, stated

@@ -8,11 +8,11 @@ import numpy as np
 from stable_baselines3.common import vec_env
 
 from .._batch import Batch, Info
+from .._common.times import iso, to_time
+from .._common.values import Array
 from .._composition import Composition
 from .._errors import Failure
-from .._times import iso, to_time
 from .._trainers import ActionCode
-from .._values import Array
 from .observations import ObservationLayout
 
 

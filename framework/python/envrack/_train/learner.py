@@ -10,9 +10,9 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
+from .._common.log import log
 from .._composition import Composition
 from .._errors import ActionError, Error, Failure, InputError
-from .._log import log
 from .._saved import save_policy
 from .._saved.export import export
 from . import archive, identity, model, ranges

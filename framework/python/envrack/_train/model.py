@@ -14,8 +14,8 @@ import torch
 from stable_baselines3.common.noise import NormalActionNoise
 from stable_baselines3.common.vec_env import VecNormalize, VecTransposeImage
 
+from .._common.values import require_known, truth
 from .._errors import InputError
-from .._values import require_known, truth
 from .algorithms import ALGORITHMS, defaults
 from .lanes import Lanes
 from .plan import TrainingConfig

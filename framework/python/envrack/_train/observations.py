@@ -7,7 +7,7 @@ from gymnasium import spaces
 from stable_baselines3.common.preprocessing import is_image_space, is_image_space_channels_first
 
 from .._composition import Composition
-from .._spaces import observation_space
+from .._gym.spaces import observation_space
 
 _SMALLEST_SIDE = 36  # That the convolutions of Stable-Baselines3 take.
 

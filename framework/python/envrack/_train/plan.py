@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .._common.log import log
 from .._composition import Composition
 from .._errors import InputError
 from .._evaluate.playing import without_policy
-from .._log import log
 from .._recipe import Recipe
 from . import ranges
 from .algorithms import ALGORITHMS, has_masks, require_fit

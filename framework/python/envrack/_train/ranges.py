@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
+from .._common.log import log
+from .._common.times import iso, to_duration, to_time
 from .._composition import Composition
 from .._errors import InputError
 from .._folds import SIX_MONTHS, Fold, Range, walk_forward
-from .._log import log
 from .._saved.outline import Outline, schema_of
-from .._times import iso, to_duration, to_time
 
 Span = tuple[int, int]
 #: By "train", "validation" and "test", for those that there are.

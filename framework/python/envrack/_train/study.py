@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+from .._common.values import require_known, text, truth, whole_number
 from .._composition import Composition, Shaping, shaped
 from .._errors import InputError
 from .._folds import Fold
 from .._helper import need
 from .._recipe import Manifest, absolute
-from .._values import require_known, text, truth, whole_number
 from . import folder
 from .algorithms import require_sensible
 from .choices import MOST_STEPS, completed, require_same, stated

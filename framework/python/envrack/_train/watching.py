@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from .._batch import Batch
+from .._common.log import log
 from .._composition import Composition
 from .._errors import Error
-from .._log import log
 from .._recipe import Recipe
 from .throttle import throttled
 

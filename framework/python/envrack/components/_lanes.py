@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._common.values import DTYPES, Array, exact, to_json, whole_number
 from .._errors import Failure
-from .._values import DTYPES, Array, exact, to_json, whole_number
 from ._signal import Signal
 
 _CHANGING_STAGES = ("reset", "act", "advance", "step", "idle")

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._common.times import to_time
+from .._common.values import TYPE_NUMBERS, require_known, text, to_json, type_name_of, whole_number
 from .._domains import domain_modules
 from .._errors import InputError
-from .._times import to_time
-from .._values import TYPE_NUMBERS, require_known, text, to_json, type_name_of, whole_number
 from ._signal import FLAGS, Signal, described
 from ._table import Table
 

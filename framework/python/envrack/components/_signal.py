@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._values import TYPE_NAMES
+from .._common.values import TYPE_NAMES
 
 # In the order of their bits in signal.h.
 FLAGS = [

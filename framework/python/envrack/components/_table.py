@@ -6,9 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._errors import Failure, InputError
-from .._times import to_duration, to_times
-from .._values import (
+from .._common.times import to_duration, to_times
+from .._common.values import (
     TYPE_NUMBERS,
     Array,
     as_array,
@@ -18,6 +17,7 @@ from .._values import (
     unknown,
     whole_number,
 )
+from .._errors import Failure, InputError
 
 _DATES_ONLY, _OPEN = 1, 2
 

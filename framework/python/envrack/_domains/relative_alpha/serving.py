@@ -13,10 +13,10 @@ from openenv.core.env_server import Action
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..._batch import Batch, Info
+from ..._common.values import unknown
 from ..._composition import Composition
 from ..._errors import InputError
 from ..._serve.offer import Offer
-from ..._values import unknown
 from ..trading.redaction import MarketRedaction, hidden_by
 from . import claims
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..._values import Array
+from ..._common.values import Array
 from .measures import over_equity, returns_of
 from .result import Costs
 from .statement import Statement

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..._values import Array
+from ..._common.values import Array
 from ...components import Table
 from .luck import Bets
 from .measures import over_equity

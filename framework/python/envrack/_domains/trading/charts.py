@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..._common.values import Array
 from ..._report.charts import GAIN, INK, LOSS, Line, bar_chart, colour, heat_map, line_chart
 from ..._report.markup import Html, folded, joined, number, remark, share, table
-from ..._values import Array
 
 PERCENT = {"tickformat": ",.4~%", "hoverformat": ",.2%"}
 

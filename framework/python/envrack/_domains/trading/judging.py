@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..._common.times import iso
+from ..._common.values import Array
 from ..._composition import Composition
 from ..._errors import InputError
 from ..._evaluate import episodes
@@ -14,8 +16,6 @@ from ..._evaluate.plan import EvaluationPlan, run_of, spread_of
 from ..._evaluate.players import Random
 from ..._evaluate.result import Evaluation, Run
 from ..._evaluate.training import Span
-from ..._times import iso
-from ..._values import Array
 from . import accounting, ranges
 from .bets import Market
 from .buy_and_hold import benchmark, venue_of

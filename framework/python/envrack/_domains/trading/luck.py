@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 from scipy import fft
 
-from ..._values import Array
+from ..._common.values import Array
 
 _NORMAL = NormalDist()
 #: Weights that vary by less than this share of their size are one position, kept up.

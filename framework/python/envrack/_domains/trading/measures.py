@@ -7,10 +7,10 @@ import re
 import numpy as np
 
 from ... import _native
+from ..._common.values import Array
 from ..._composition import native_arguments
 from ..._evaluate.resampling import series_interval
 from ..._recipe import Recipe
-from ..._values import Array
 from ...components import Component, Setup, Table
 from .result import Curve, Performance, Year
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..._common.values import counted
 from ..._evaluate.result import Evaluation
 from ..._report import evaluation as general
 from ..._report.charts import INK, Line, colour, interval_chart
@@ -20,7 +21,6 @@ from ..._report.markup import (
     tag,
 )
 from ..._report.page import Parts
-from ..._values import counted
 from . import charts
 from .result import Costs, MarketEvaluation, Performance, Traded
 

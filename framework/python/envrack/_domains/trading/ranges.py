@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from ..._batch import Batch
+from ..._common.times import iso
+from ..._common.values import Array
 from ..._composition import Composition
 from ..._errors import InputError
 from ..._evaluate.candidates import Candidate
 from ..._evaluate.players import Actor, Player
 from ..._evaluate.playing import Job, play, without_policy
 from ..._evaluate.training import Span, words_for
-from ..._times import iso
-from ..._values import Array
 from .result import Curve
 from .statement import RecordedActions, Recorder, Statement
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..._common.values import unknown
 from ..._composition import Composition
 from ..._errors import InputError
+from ..._gym.spaces import Declaration
 from ..._serve.redaction import Redaction
-from ..._spaces import Declaration
-from ..._values import unknown
 
 _SECRETS = ["dates", "symbols", "prices"]
 

@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from ..._common.values import Array
 from ..._report import markup
 from ..._report.charts import GAIN, INK, LOSS, Line, colour, line_chart
 from ..._report.evaluation import INTERVAL, verdicts
@@ -15,7 +16,6 @@ from ..._report.page import Parts
 from ..._report.record import Record
 from ..._report.reporter import Reporter, signal_chart, signal_groups
 from ..._report.trace import has_numbers, has_times
-from ..._values import Array
 from . import charts
 from .measures import RISKLESS, measure
 from .pages import MarketPage, gain, ratio, year_table

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..._batch import Batch
+from ..._common.values import DTYPES, Array
 from ..._composition import Composition
 from ..._errors import Error, InputError
 from ..._evaluate.candidates import Candidate
@@ -19,7 +20,6 @@ from ..._evaluate.playing import FIRST_STREAM
 from ..._evaluate.training import study_of, training_in
 from ..._report.record import Record
 from ..._report.trace import has_times
-from ..._values import DTYPES, Array
 from . import claims
 from .judging import judge, periods_of
 from .ranges import is_one_step

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..._common.values import Array
 from ..._evaluate.result import Evaluation, Interval, Judged
-from ..._values import Array
 
 
 @dataclass(frozen=True, eq=False)

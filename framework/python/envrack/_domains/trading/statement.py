@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..._batch import Batch
+from ..._common.values import DTYPES, Array
 from ..._evaluate.players import Actor
-from ..._values import DTYPES, Array
 
 #: A fill, as the trading contract has it. `mid` is NaN where the venue gives none.
 FILL = np.dtype(

@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 import numpy as np
 
+from ..._common.times import iso
 from ..._evaluate.summary import Json, as_json, as_text, shown, shown_chance, shown_interval
-from ..._times import iso
 from .result import MarketEvaluation, Traded
 
 _MOST_POINTS = 1000

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..._common.values import Array
 from ..._report.trace import has_numbers, has_times
-from ..._values import Array
 from .measures import measure, periods_a_year, weights_of
 from .result import Curve
 

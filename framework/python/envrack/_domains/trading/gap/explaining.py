@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ...._common.times import iso
 from ...._composition import Composition, shaped
 from ...._errors import InputError
 from ...._recipe import Manifest, absolute
-from ...._times import iso
 from . import funding, notes
 from .attribution import Pair, Side, pairs_of, totals
 from .journal import read_journal

@@ -6,8 +6,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from ...._common.times import to_time
 from ...._errors import InputError
-from ...._times import to_time
 from .old_journal import OldLines
 from .record import TYPES, Ask, Charge, Fill, Journal, Quote, Refusal, RunSettings, State, Terms
 

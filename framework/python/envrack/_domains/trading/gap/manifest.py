@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ...._common.times import iso, to_duration
+from ...._common.values import texts_in
 from ...._errors import InputError
 from ...._recipe import Recipe
-from ...._times import iso, to_duration
-from ...._values import texts_in
 from .record import Journal
 
 Json = dict[str, Any]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from ...._log import only_notices
+from ...._common.log import only_notices
 from .attribution import Pair
 from .record import MARKET, Journal
 

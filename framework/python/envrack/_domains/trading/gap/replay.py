@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ...._batch import Batch
+from ...._common.times import iso, to_time
 from ...._composition import Composition
-from ...._times import iso, to_time
 from ....components import Component, Lanes, Setup
 from .record import TYPES, Ask, Charge, Fill, Refusal, Terms, Trading
 

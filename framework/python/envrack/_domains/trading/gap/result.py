@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ...._commands import printable
+from ...._common.commands import printable
 from ...._evaluate.summary import NOTHING, aligned
 
 FORMAT = 1

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ._composition import Composition
-from ._spaces import Declaration, choices_of, is_float, is_joined
-from ._values import Array
+from .._common.values import Array
+from .._composition import Composition
+from .spaces import Declaration, choices_of, is_float, is_joined
 
 KEY = "action_mask"
 _NATIVE_PREFIX = "mask of "  # The presenter's keys in `info`, which no signal can have.

@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium import Space, spaces
 from gymnasium.vector.utils import batch_space
 
-from ._errors import ActionError
-from ._values import DTYPES, Array, as_array, exact
+from .._common.values import DTYPES, Array, as_array, exact
+from .._errors import ActionError
 
 #: A signal, as `describe` gives it.
 Declaration = Mapping[str, Any]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import Error, InputError
+from .._errors import Error, InputError
 
 Array = NDArray[Any]
 Keys = tuple[str, ...]

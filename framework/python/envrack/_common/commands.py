@@ -7,9 +7,9 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from . import _native
-from ._errors import Error, InputError
-from ._values import text
+from .. import _native
+from .._errors import Error, InputError
+from .values import text
 
 
 def printable(line: str) -> str:

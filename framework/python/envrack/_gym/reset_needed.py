@@ -2,7 +2,7 @@
 
 import gymnasium
 
-from ._errors import InputError
+from .._errors import InputError
 
 
 class ResetNeeded(InputError, gymnasium.error.ResetNeeded):

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
-from ._batch import Info
-from ._values import Array
+from .. import _native
+from .._batch import Info
+from .._common.values import Array
 
 Columns = dict[str, Array]
 

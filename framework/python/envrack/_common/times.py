@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
-from ._errors import InputError
-from ._values import Array, as_array, exact, nanoseconds, text, whole_number
+from .. import _native
+from .._errors import InputError
+from .values import Array, as_array, exact, nanoseconds, text, whole_number
 
 _NO_LENGTH = ("Y", "M", "generic")  # NumPy's units of no fixed length.
 

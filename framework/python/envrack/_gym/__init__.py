@@ -1,0 +1,1 @@
+"""Signals and errors in the forms that Gymnasium and the trainers expect."""
