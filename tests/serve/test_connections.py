@@ -80,7 +80,7 @@ def test_every_other_route_refuses_them_with_422(server):
     for path in posts - {"/mcp"}:
         for body in [*(text.encode() for text in NOT_OBJECTS + NOT_JSON), b"\xff\x00"]:
             status, reply = server.http(path, body)
-            if path == "/reset" and body in (b"", b"null"):  # Its body is optional.
+            if (path, body) == ("/reset", b""):  # Its body is optional.
                 assert status == 200
             else:
                 assert status == 422 and reply["detail"][0]["msg"], (path, body[:40])

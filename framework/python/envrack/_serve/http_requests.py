@@ -1,4 +1,4 @@
-"""One HTTP request. The application sees it only once it is whole, within the limits, and JSON."""
+"""One HTTP request. The application sees a body only if it is a whole JSON object, and not long."""
 
 import asyncio
 import json
@@ -25,7 +25,7 @@ async def serve_request(
     app: Application, scope: Message, receive: Receive, send: Send, limits: Limits
 ) -> None:
     try:
-        body = _checked(await _whole_body(Request(scope, receive), limits), scope["path"])
+        body = _checked(await _whole_body(Request(scope, receive), limits))
     except ClientDisconnect:
         return log_departure(scope, "its request was cut short")
     except Refusal as refusal:
@@ -53,7 +53,7 @@ async def _whole_body(request: Request, limits: Limits) -> bytes:
     return bytes(body)
 
 
-def _checked(body: bytes, path: str) -> bytes:
+def _checked(body: bytes) -> bytes:
     """The body in UTF-8. A validation error quotes its input, which must be fit for that."""
     if not body:
         return body
@@ -62,8 +62,7 @@ def _checked(body: bytes, path: str) -> bytes:
         json.dumps(value := parsed(text), allow_nan=False)
     except ValueError as error:
         raise BadMessage(f"this is not valid JSON: {error}") from None
-    if path == MCP_PATH:  # Other routes have models, and `/reset` takes null for no options.
-        require_object(value)
+    require_object(value)
     return text.encode()
 
 
