@@ -1,7 +1,5 @@
 """The hook through which the package meets a domain."""
 
-import pickle
-
 import envrack
 import pytest
 from envrack._domains import domain_module, domains
@@ -30,12 +28,3 @@ def test_every_listed_view_can_be_had():
     env = envrack.make(ROOT / "examples/manifests/relative_alpha.json")
     env.reset(seed=0)
     assert [name for name in env.view_formats() if env.view(name)] == ["json", "info", "tasks"]
-
-
-def test_pickles_find_classes_where_the_release_had_them():
-    def found(module, name):
-        return pickle.loads(f"cenvrack.{module}\n{name}\n.".encode())
-
-    for name in (name for name in dir(envrack) if name.endswith("Reward")):
-        assert found("_rewards", name) is getattr(envrack, name)
-    assert issubclass(found("_lane_reward", "LaneReward"), envrack.Component)

@@ -135,3 +135,21 @@ def test_a_model_is_judged_on_what_it_does_in_its_own_env(learner, network, acti
     assert found.fills and found.curve.equity[-1] == info["results"]["equity"]
     with pytest.raises(envrack.InputError, match="it was trained on the observations"):
         envrack.judge(manifest, model, set={"features.market.length": 9})
+
+
+def test_a_pickle_with_only_the_attributes_of_release_0_1_steps_on():
+    envs = VecEnv(market(), 3)
+    envs.reset()
+    envs.step(np.array([0, 1, 2]))
+    old = pickle.loads(pickle.dumps(envs))
+    of_its_base = vars(DummyVecEnv([lambda: envrack.make(market())]))
+    for name in vars(old).keys() - {
+        *of_its_base,
+        "_envs",
+        "_batch",
+        "_choices",
+        "_actions",
+        "_began",
+    }:
+        delattr(old, name)
+    assert_same(old.step(np.array([2, 1, 0])), envs.step(np.array([2, 1, 0])))

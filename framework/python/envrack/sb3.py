@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Unpack
 
 import gymnasium
@@ -50,7 +51,6 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
         self._choices = ZeroBased(self._batch.action_space)
         self._actions: Any = None
         self._began = time.time()
-        self._infos = RowPool(self._batch.lanes)
         self.render_mode = self._envs.render_mode
         super().__init__(self._batch.lanes, self._batch.observation_space, self._choices.space)
 
@@ -135,6 +135,11 @@ class VecEnv(Controls, vec_env.VecEnv):  # type: ignore[misc]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False] * len(self._lanes(indices))
+
+    @cached_property
+    def _infos(self) -> RowPool:
+        """Made on first use, since a pickle from release 0.1 has none."""
+        return RowPool(self.num_envs)
 
     def _lanes(self, indices: VecEnvIndices) -> list[int]:
         if indices is None:
