@@ -12,6 +12,7 @@ from . import need
 _DAY = 86_400 * 10**9
 # So that the days before and after the longest closure are known too.
 _MARGIN = 90
+_EARLIEST, _LATEST = (int(np.datetime64(year, "D").astype(int)) for year in ("1800", "2200"))
 
 
 def hours(*, name: str, first: int, last: int) -> list[Any]:
@@ -23,20 +24,17 @@ def hours(*, name: str, first: int, last: int) -> list[Any]:
     Dates are days since 1970, and hours are nanoseconds from a date's midnight on the wall clock.
     """
     calendars = need("exchange_calendars", f"the calendar {name!r}", "calendars")
-    import pandas as pd
-
     known = calendars.get_calendar_names()
     name = next((other for other in known if other.lower() == name.lower()), name)
     if name not in known:
         raise InputError(unknown("calendar", name, calendars.get_calendar_names(False)))
-    # Its bounds belong to its class, which only this table gives without making a calendar.
-    dispatcher = calendars.calendar_utils.global_calendar_dispatcher
-    kind = dispatcher._calendar_factories[calendars.resolve_alias(name)]
-    low = (kind.bound_min() or pd.Timestamp("1800")).value // _DAY
-    high = (kind.bound_max() or pd.Timestamp("2200")).value // _DAY
-    first = max(low, min(first, high) - _MARGIN)
-    last = min(high, max(last, low) + _MARGIN)
-    calendar = kind(start=pd.Timestamp(first * _DAY), end=pd.Timestamp(last * _DAY))
+    try:
+        calendar, first, last = _around(calendars, name, first, last, _EARLIEST, _LATEST)
+    except ValueError:  # Beyond its bounds, which only a calendar that has been made can tell.
+        usual = calendars.get_calendar(name)
+        low, high = usual.bound_min(), usual.bound_max()
+        bounds = low.value // _DAY if low else _EARLIEST, high.value // _DAY if high else _LATEST
+        calendar, first, last = _around(calendars, name, first, last, *bounds)
 
     days = _open_days(calendar)
     usual = Counter(days.values()).most_common(1)[0][0]
@@ -50,6 +48,16 @@ def hours(*, name: str, first: int, last: int) -> list[Any]:
     return [str(calendar.tz), np.array([*head, *np.ravel(rows)], dtype=np.int64)]
 
 
+def _around(
+    calendars: Any, name: str, first: int, last: int, low: int, high: int
+) -> tuple[Any, int, int]:
+    """A calendar for these dates and a margin, kept from `low` to `high`, and its own two ends."""
+    first = max(low, min(first, high) - _MARGIN)
+    last = min(high, max(last, low) + _MARGIN)
+    start, end = (str(np.datetime64(date, "D")) for date in (first, last))
+    return calendars.get_calendar(name, start, end), first, last
+
+
 def _weekday(date: int) -> int:
     return (date + 3) % 7
 
@@ -59,7 +67,7 @@ def _open_days(calendar: Any) -> dict[int, tuple[int, ...]]:
     dates = schedule.index.to_numpy("datetime64[ns]")
     columns = []
     for name in ("open", "close", "break_start", "break_end"):
-        times = calendar.schedule[name].dt
+        times = schedule[name].dt
         times = times if times.tz else times.tz_localize("UTC").dt
         wall = times.tz_convert(calendar.tz).dt.tz_localize(None).to_numpy("datetime64[ns]")
         columns.append(np.where(np.isnat(wall), 0, (wall - dates).astype(np.int64)))
