@@ -75,6 +75,8 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=4096, help="of training")
     parser.add_argument("--bars", type=int, default=24, help="to trade for")
     options = parser.parse_args()
+    if not (TESTS / "support" / "stand_in").is_dir():
+        parser.error("the stand-in venue is part of envrack's tests; run this from a clone")
     with tempfile.TemporaryDirectory() as folder, stand_in() as url:
         history, policy = Path(folder, "btc.csv"), Path(folder, "policy.zip")
         source = {"type": "binance_bars", "symbol": "BTCUSDT", "period": "1h"}

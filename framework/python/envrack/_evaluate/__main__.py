@@ -38,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
 def main() -> int:
     given = _parser().parse_args()
     smaller = "choose a shorter range, or give --no-random"
-    return run("evaluate", lambda: _evaluate(given), extra="train", smaller=smaller)
+    return run("evaluate", lambda: _evaluate(given), extra="report", smaller=smaller)
 
 
 def _evaluate(given: argparse.Namespace) -> None:
