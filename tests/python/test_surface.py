@@ -34,12 +34,15 @@ PACKAGE = f"""
     envrack.VectorEnv < gymnasium.vector.VectorEnv
     envrack.VectorEnv(manifest, {LANES}, {OPTIONS})
     {controls("envrack.VectorEnv")}
+    envrack.Env.action_masks(self)
+    envrack.VectorEnv.action_masks(self)
     envrack.rllib.Env < envrack.VectorEnv
     envrack.rllib.Env(config)
 
     envrack.evaluate(policy, manifest, *, {PLAYING}, {SHAPING})
     envrack.judge(manifest, policies=None, *, {JUDGING}, {SHAPING})
     envrack.check(manifest, *, timeout=30, {OPTIONS})
+    envrack.CheckResult
     envrack.collect(manifest, policy=None, *, out, {COLLECTING}, {SHAPING})
     envrack.train(manifest, out, steps=None, *, {MANNER}, {CHOICES}, {SHAPING})
     envrack.Study(folder, runs, chosen, trials)
@@ -49,6 +52,7 @@ PACKAGE = f"""
     envrack.SwapReport(kept, migrated, started, removed, reloaded, reasons, spaces_changed)
     envrack.Revert(id, error, gave_way)
     envrack.load_policy(folder)
+    envrack.TrainedPolicy.__call__(self, observation)
     envrack.TrainedPolicy.check(self, env, *, accept=())
     envrack.TrainedPolicy.player(self, env, *, accept=())
     envrack.History < gymnasium.Wrapper
@@ -87,6 +91,10 @@ PACKAGE = f"""
     envrack.components.Setup.declare(self, name='', dtype=float, shape=(), *, {DETAILS})
     envrack.components.Setup.state(self, name, dtype=float, shape=())
     envrack.components.Setup.observation(self, name='', dtype=np.float32, shape=(), **details)
+    envrack.components.Setup.declare(self, *, edited_with='', mask_of='')
+    envrack.components.Setup.action_mask(self, action)
+    envrack.components.Setup.observations(self)
+    envrack.components.Setup.actions(self)
     envrack.components.Setup.reward(self)
     envrack.components.Setup.input(self, name, dtype=None, shape=None)
     envrack.components.Setup.previous(self, name, dtype=None, shape=None)
@@ -127,6 +135,18 @@ def test_no_module_is_public_by_accident():
     names = [str(module).removesuffix("/__init__") for module in modules]
     public = {name for name in names if "/_" not in f"/{name}"}
     assert public == {"components", "rllib", "sb3", "torchrl"}
+
+
+def test_every_public_name_is_promised():
+    assert not missing(" ".join(envrack.__all__), re.findall(r"envrack\.(\w+)", PACKAGE))
+    for owner in (envrack.components.Setup, envrack.components.Lanes, envrack.TrainedPolicy):
+        names = " ".join(name for name in vars(owner) if not name.startswith("_"))
+        assert not missing(names, re.findall(rf"\.{owner.__name__}\.(\w+)", PACKAGE))
+
+
+def test_the_version_is_that_of_the_build(cli):
+    [version] = re.findall(r"project\(envrack VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
+    assert envrack.__version__ == version and version in cli("--version").stdout.split()
 
 
 def test_the_flags_of_signals_are_those_of_the_abi():

@@ -92,7 +92,7 @@ def test_no_episode_leaves_its_range(episode):
 def test_a_time_limit_does_not_keep_validation_to_the_first_days(limit, start):
     composition = trainable(Recipe(daily(), max_episode_steps=limit))
     held_out = ranges.held_out(composition, "validation", {"validation": days(70, 90)})
-    assert ranges.episode_of(held_out)["start"] == start
+    assert held_out.episode["start"] == start
 
 
 def test_a_side_table_does_not_stretch_the_range():
@@ -193,8 +193,8 @@ def test_nothing_is_written_over(tmp_path, name):
 
 def begin(training, scores):
     """Leaves the folder as runs with these validation scores would."""
-    out = training.order.out
-    folder.write_record(out, training.order.steps, training.order.choices)
+    out = training.config.out
+    folder.write_record(out, training.config.steps, training.config.choices)
     for run, score in zip(training.runs, scores, strict=False):
         (out / run.folder).mkdir(exist_ok=True)
         seen = identity.identity_of(ranges.for_training(training.composition, run.ranges))

@@ -133,3 +133,25 @@ def test_the_policy_s_actions_are_ready_for_a_step():
     env = Env(dice() | {"policy": {"type": "formula", "expression": "4"}}, 2)
     env.step(env.reset().update(env.policy_actions()))
     assert env.signal("face").tolist() == [4, 4]
+
+
+class FailsInItsSecondStep(envrack.Component):
+    def create(self, setup):
+        self.extra = setup.declare("extra", shape=2, flags="info")
+
+    def step(self, lanes):
+        assert (lanes.step < 2).all()
+        lanes[self.extra] = 7
+
+
+def test_a_signal_that_a_revert_takes_away_stays_in_info_as_zeros():
+    env = Env(market(guard={"on_failure": "revert", "trial": False}), 3, info=True)
+    env.reset()
+    state = env.swap("features.extra", FailsInItsSecondStep())
+    rollout = env.rollout(3, tensordict=state, auto_reset=False)
+    assert [revert.id for revert in env.reverts] == ["features.extra"]
+    assert rollout["next", "info", "extra"].tolist() == [[[7, 7], [0, 0], [0, 0]]] * 3
+    assert (rollout["next", "info", "equity"] > 0).all()
+    assert not env.reset()["info", "extra"].any()
+    check_env_specs(env)
+    assert "extra" not in env.restore(env.snapshot())["info"], "the spec follows at the next move"
