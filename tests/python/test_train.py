@@ -208,8 +208,8 @@ def test_resuming_needs_the_same_manifest_data_and_options(tmp_path):
     first = planned(daily(), tmp_path, seeds=2, validation="10d", hyperparameters={"gamma": 0.5})
     begin(first, [1.0])
     again = planned(daily() | {"description": "new"}, tmp_path, None, True, validation="240h")
-    assert (again.order, again.runs) == (first.order, first.runs)
-    assert planned(daily(), tmp_path, 10**6, True).order.choices == first.order.choices
+    assert (again.config, again.runs) == (first.config, first.runs)
+    assert planned(daily(), tmp_path, 10**6, True).config.choices == first.config.choices
     other = {"bars": DAILY["bars"] | {"seed": 1}}
     swapped = dict(reversed(daily()["features"].items()))
     for entries, options, words in (
