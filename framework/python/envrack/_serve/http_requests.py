@@ -11,6 +11,9 @@ from .asgi import Application, Message, Receive, Send, log_departure
 from .limits import Limits
 from .messages import MCP_PATH, BadMessage, parsed, require_object
 
+#: Turns of the event loop, from a connection's end until `receive` has told of it.
+_TURNS_TO_NOTICE = 4
+
 
 class Refusal(Exception):
     def __init__(self, status: int, detail: Any) -> None:
@@ -76,8 +79,11 @@ async def _pass_on(
         return unread.pop() if unread else await asyncio.shield(departure)
 
     async def send_noting_departure(message: Message) -> None:
-        if message["type"] == "http.response.start" and departure.done():
-            log_departure(scope, "it did not wait for the response")
+        if message["type"] == "http.response.start":
+            for _ in range(_TURNS_TO_NOTICE):
+                await asyncio.sleep(0)
+            if departure.done():
+                log_departure(scope, "it did not wait for the response")
         await send(message)
 
     try:
