@@ -137,7 +137,7 @@ def test_the_policy_s_actions_are_ready_for_a_step():
 
 class FailsInItsSecondStep(envrack.Component):
     def create(self, setup):
-        self.extra = setup.declare("extra", shape=2, flags="info")
+        self.extra = setup.declare("pair", shape=2, flags="info")
 
     def step(self, lanes):
         assert (lanes.step < 2).all()
@@ -150,8 +150,8 @@ def test_a_signal_that_a_revert_takes_away_stays_in_info_as_zeros():
     state = env.swap("features.extra", FailsInItsSecondStep())
     rollout = env.rollout(3, tensordict=state, auto_reset=False)
     assert [revert.id for revert in env.reverts] == ["features.extra"]
-    assert rollout["next", "info", "extra"].tolist() == [[[7, 7], [0, 0], [0, 0]]] * 3
+    assert rollout["next", "info", "extra_pair"].tolist() == [[[7, 7], [0, 0], [0, 0]]] * 3
     assert (rollout["next", "info", "equity"] > 0).all()
-    assert not env.reset()["info", "extra"].any()
+    assert not env.reset()["info", "extra_pair"].any()
     check_env_specs(env)
-    assert "extra" not in env.restore(env.snapshot())["info"], "the spec follows at the next move"
+    assert "extra_pair" not in env.restore(env.snapshot())["info"], "the spec follows a restore"
