@@ -34,14 +34,14 @@ def _chosen_sheet(data: bytes, name: str, wanted: str | int | None) -> Cells:
         raise InputError(f"{name} needs a password; save a copy without one") from None
     if wanted is not None:
         chosen = _named(book.sheet_names, wanted, name)
-        return Cells("a workbook", _rows(book, chosen), chosen)
+        return Cells("a workbook", _rows(calamine, book, chosen), chosen)
     shown = [
         sheet.name
         for sheet in book.sheets_metadata
         if sheet.typ == calamine.SheetTypeEnum.WorkSheet
         and sheet.visible == calamine.SheetVisibleEnum.Visible
     ]
-    sheets = {sheet: _rows(book, sheet) for sheet in shown}
+    sheets = {sheet: _rows(calamine, book, sheet) for sheet in shown}
     # A cover or a page of notes often comes first, and may have a date or two.
     sizes = {sheet: _timed_rows(rows) for sheet, rows in sheets.items()}
     if any(sizes.values()):
@@ -70,11 +70,23 @@ def _named(sheets: list[str], wanted: str | int, name: str) -> str:
     return str(wanted)
 
 
-def _rows(book: Any, sheet: str) -> list[list[Any]]:
+def _with_merges(calamine: Any, book: Any, sheet: str) -> tuple[Any, list[Any]]:
+    """The sheet, and its ranges of merged cells. An OpenDocument file tells of none."""
+    if not hasattr(calamine, "MergedCellsNotSupported"):  # Older releases always load them.
+        found = book.get_sheet_by_name(sheet)
+        return found, found.merged_cell_ranges or []
+    try:
+        found = book.get_sheet_by_name(sheet, load_merged_cells=True)
+        return found, found.merged_cell_ranges
+    except calamine.MergedCellsNotSupported:
+        return book.get_sheet_by_name(sheet, load_merged_cells=False), []
+
+
+def _rows(calamine: Any, book: Any, sheet: str) -> list[list[Any]]:
     """From A1, so that rows and columns have the numbers that the user sees."""
-    found = book.get_sheet_by_name(sheet)
+    found, merges = _with_merges(calamine, book, sheet)
     rows: list[list[Any]] = found.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in found.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in merges:
         if top >= len(rows) or left >= len(rows[top]):
             continue
         is_title = right > left and sum(cell != "" for cell in rows[top]) == 1
