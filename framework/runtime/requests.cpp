@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include <envrack/ext/policy.h>
+#include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "manifest/json_text.hpp"
 #include "runtime/composer.hpp"
 #include "runtime/provenance.hpp"
 
@@ -96,6 +98,9 @@ std::optional<std::string> visible_table_name(const Seat& seat, std::uint32_t in
 std::shared_ptr<const ValueTree> visible_constant(const Seat& seat, const std::string& name) {
   if (seat.instance.is_policy() && name == ENVRACK_POLICY_OBSERVATIONS) {
     return names_of_observations(seat.composition);
+  }
+  if (const std::string& key = seat.instance.entry.key; name == ENVRACK_OWN_KEY && !key.empty()) {
+    return std::make_shared<ValueTree>(to_text(key));
   }
   for (const auto* constants : {&seat.instance.constants, &seat.composition.constants}) {
     if (const auto found = constants->find(name); found != constants->end()) return found->second;

@@ -1,8 +1,8 @@
 /* A component: an immutable model, plus state that lives in the host's signals.
  *
  * Composing calls `create` on sources, the env, the venue, the gates from last to first, the
- * action, features and rewards, and then `ready` in the same order. From then on every thread
- * shares the model, so no stage may change it.
+ * action, features, rewards and the policy, and then `ready` in the same order. From then on every
+ * thread shares the model, so no stage may change it.
  *
  * One step, for a range of lanes:
  *   validate   every component, for every lane, before any lane moves
@@ -27,8 +27,7 @@ enum {
   ENVRACK_KIND_EXCHANGE = 4,
   ENVRACK_KIND_FEATURE = 5,
   ENVRACK_KIND_REWARD = 6,
-  /* [1.1] Plays the agent. It is created after the rewards, and reset after them. Its `act` runs
-   * before a step and only when the caller asks, and writes the action through ENVRACK_EDIT. */
+  /* [1.1] Plays the agent, outside the step. ext/policy.h has its contract. */
   ENVRACK_KIND_POLICY = 7
 };
 

@@ -15,6 +15,9 @@
 #define ENVRACK_DEFAULT_REWARD "default.reward"
 /* Followed by NAME, a constant that is true if the user gave `--allow NAME`. */
 #define ENVRACK_ALLOW_PREFIX "allow."
+/* [1.1] A constant that differs for each component: its key in the manifest, such as "bars" for the
+ * entry "data.bars". The env, the action and the exchanges have none. */
+#define ENVRACK_OWN_KEY "own.key"
 
 typedef struct envrack_host envrack_host;
 struct envrack_host {
@@ -75,8 +78,8 @@ struct envrack_host {
   /* Nonzero once the caller wants to stop. Poll it in anything that blocks. */
   int32_t (*cancelled)(const envrack_host* host);
 
-  /* Since 1.1, so check `struct_size`. An optional service by its id, such as ext/helper.h's, or
-   * NULL if this host lacks it. The table of functions lasts as long as the process. */
+  /* [1.1] An optional service by its id, such as ext/helper.h's, or NULL if this host lacks it. The
+   * table of functions lasts as long as the process. */
   const void* (*extension)(const envrack_host* host, const char* id);
 };
 

@@ -59,8 +59,8 @@ class Setup {
     return declare<T>(signal);
   }
 
-  /// The mask of an integer action that has been declared, named ACTION_mask, which `observe`
-  /// fills. signal.h has the contract. An action that comes later needs `declare`, with `mask_of`.
+  /// Declares ACTION_mask, which `observe` fills. `mask_of` in signal.h has the contract. The
+  /// action must have been declared already; for a later one, call `declare` with `mask_of`.
   Output<Flag> action_mask(const std::string& action);
 
   /// A reward's value, which its `step` writes.
@@ -117,7 +117,8 @@ class Setup {
                                  ". Tables are the keys of the manifest's \"data\"");
   }
 
-  /// An empty name stands for the component's key, which is what a source wants.
+  /// An empty name stands for the component's key, which is what a source wants. The result's
+  /// name() is the one under which others find the table.
   Table publish(const NewTable& table, const std::string& name = "");
 
   Value constant(const std::string& name) const {
@@ -236,7 +237,7 @@ inline Table Setup::publish(const NewTable& table, const std::string& name) {
                             table.known_at,        table.period, list.data()};
   const auto* copy = host_->publish_table(host_, name.empty() ? nullptr : name.c_str(), &plain);
   if (copy == nullptr) throw Refusal("the host refused a table");
-  return {*copy, name};
+  return {*copy, name.empty() ? constant(ENVRACK_OWN_KEY).text() : name};
 }
 
 inline void Setup::publish_constant(const std::string& name,

@@ -60,9 +60,10 @@ typedef struct envrack_signal {
   const char* const* categories;
   /* For each axis, NULL or one name a position. */
   const char* const* labels[ENVRACK_MAX_RANK];
-  /* [1.1] A public signal that this component has already declared. The host refuses a component
-   * that edits that one and not this one. So a column can be added to a list whose entries others
-   * drop or move: it names the list's count. */
+  /* [1.1] Names a public signal that this component has already declared. The host refuses a
+   * component that edits that signal and not this one. Use it for a new column of a list, and name
+   * the list's count. An older component that drops or moves entries then cannot leave the new
+   * column misaligned. */
   const char* edited_with;
   /* [1.1] Makes this public FLAG signal the mask of the integer action of that name, which any
    * component may have declared. It holds, for each element of the action, one flag for each value

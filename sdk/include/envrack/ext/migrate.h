@@ -17,7 +17,7 @@ struct envrack_old_state {
   uint32_t revision; /* Below the component's own. */
   void* context;
   /* A signal that the component then declared, laid out as in `envrack_lanes.columns`. NULL unless
-   * there was one of this name and type, with `count` elements a lane. Since ABI 1.1, a name that
+   * there was one of this name and type, with `count` elements a lane. [1.1] A name that
    * ends in * stands for the only signal whose name starts so. */
   const void* (*column)(const envrack_old_state* old, const char* name, envrack_type type,
                         uint32_t count);
