@@ -1,20 +1,12 @@
-add_library(envrack_trial_checks STATIC altered_table.cpp audit.cpp frames.cpp look_ahead.cpp
-  player.cpp repeats.cpp survey.cpp trial_checks.cpp)
-target_link_libraries(envrack_trial_checks PUBLIC envrack_runtime)
-
-add_executable(envrack_trial trial_main.cpp)
-target_link_libraries(envrack_trial PRIVATE envrack_trial_checks)
-set_target_properties(envrack_trial PROPERTIES
-  OUTPUT_NAME envrack-trial
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${ENVRACK_HELPER_DIR})
-if(MINGW)
-  target_link_options(envrack_trial PRIVATE -municode)
-endif()
-install(TARGETS envrack_trial DESTINATION ${ENVRACK_HELPER_DIR})
+# The checks that run components. They run in a child process: this program, or Python.
+file(GLOB sources CONFIGURE_DEPENDS checker/*.cpp)
+add_library(envrack_component_checks STATIC ${sources})
+target_link_libraries(envrack_component_checks PUBLIC envrack_runtime)
+envrack_add_internal_program(checker checker_main.cpp envrack_component_checks)
 
 add_library(envrack_check STATIC check.cpp report.cpp supervisor.cpp)
 target_link_libraries(envrack_check PUBLIC envrack_loader envrack_manifest)
-add_dependencies(envrack_check envrack_trial)
+add_dependencies(envrack_check envrack_checker)
 
 # The manifests in which a library's components are tried when it brings none of its own, and the
 # list of auditors.

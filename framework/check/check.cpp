@@ -11,6 +11,7 @@
 #include "core/files.hpp"
 #include "core/kind.hpp"
 #include "loader/image.hpp"
+#include "loader/installation.hpp"
 #include "loader/search.hpp"
 
 namespace envrack::host {
@@ -46,17 +47,17 @@ Verdict check_exports(const fs::path& library) {
                  "envrack_add_plugin()")};
 }
 
-void add_trial(Lines& lines, const std::string& subject, const std::vector<Verdict>& verdicts) {
+void add_verdicts(Lines& lines, const std::string& subject, const std::vector<Verdict>& verdicts) {
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     if (verdicts[i].status == Status::refused) continue;
-    lines.push_back({subject, std::string(trial_checks[i]), verdicts[i]});
+    lines.push_back({subject, std::string(check_names[i]), verdicts[i]});
   }
 }
 
 Lines check_file(const fs::path& file, const CheckOptions& options) {
   Manifest manifest = Manifest::load(file);
   manifest.overrides = options.overrides;
-  return check_manifest(manifest, to_utf8(file), trial_command(file, options), options);
+  return check_manifest(manifest, to_utf8(file), checker_command(file, options), options);
 }
 
 /// The author's own manifest, which is beside the library or above its build folder.
@@ -89,7 +90,7 @@ CheckOptions confined(CheckOptions options, const Manifest& manifest, const fs::
 
 /// Tries KIND.json, KIND-2.json and so on, with the component in place of the type "$checked".
 void try_stand_ins(Lines& lines, const ComponentInfo& component, const CheckOptions& options) {
-  const fs::path folder = Installation::locate().prefix / "share" / "envrack" / "check";
+  const fs::path folder = Installation::locate().share_folder() / "check";
   const std::string kind = kind_name(component.kind);
   std::vector<std::string> refusals;
   fs::path file = folder / (kind + ".json");
@@ -100,9 +101,9 @@ void try_stand_ins(Lines& lines, const ComponentInfo& component, const CheckOpti
       placed.overrides.insert(placed.overrides.begin(),
                               {entry.place + ".type", concat('"', component.name, '"')});
     }
-    const std::vector<Verdict> verdicts = run_trial(trial_command(file, placed), placed);
+    const std::vector<Verdict> verdicts = run_checker(checker_command(file, placed), placed);
     if (verdicts[0].status != Status::refused) {
-      add_trial(lines, concat(label_of(component), ", in ", to_utf8(file)), verdicts);
+      add_verdicts(lines, concat(label_of(component), ", in ", to_utf8(file)), verdicts);
       return;
     }
     refusals.push_back(verdicts[0].detail);
@@ -147,12 +148,12 @@ Lines check_library(const fs::path& given, CheckOptions options) {
     if (!manifest) {
       try_stand_ins(lines, component, options);
     } else if (tried.insert(manifest->file).second) {
-      const std::vector<Verdict> verdicts =
-          run_trial(trial_command(manifest->file, confined(options, *manifest, library)), options);
+      const std::vector<Verdict> verdicts = run_checker(
+          checker_command(manifest->file, confined(options, *manifest, library)), options);
       if (verdicts[0].status == Status::refused) {
         throw InputError(concat(to_utf8(manifest->file), ": ", verdicts[0].detail));
       }
-      add_trial(lines, to_utf8(manifest->file), verdicts);
+      add_verdicts(lines, to_utf8(manifest->file), verdicts);
     }
   }
   return lines;
@@ -163,7 +164,7 @@ Lines check_library(const fs::path& given, CheckOptions options) {
 Lines check_manifest(const Manifest& manifest, const std::string& subject,
                      const std::vector<std::string>& command, const CheckOptions& options) {
   const std::vector<Entry> entries = manifest.entries();
-  const std::vector<Verdict> verdicts = run_trial(command, options);
+  const std::vector<Verdict> verdicts = run_checker(command, options);
   if (verdicts[0].status == Status::refused) throw InputError(verdicts[0].detail);
 
   std::set<fs::path> libraries;
@@ -184,7 +185,7 @@ Lines check_manifest(const Manifest& manifest, const std::string& subject,
   }
   Lines lines{{subject, "abi", {Status::ok, count + " with sound descriptors"}},
               {subject, "exports", exports}};
-  add_trial(lines, subject, verdicts);
+  add_verdicts(lines, subject, verdicts);
   return lines;
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "loader/installation.hpp"
 #include "loader/process.hpp"
 #include "loader/registry.hpp"
 
@@ -33,7 +34,7 @@ void read_verdicts(std::string_view output, std::vector<Verdict>& verdicts) {
   for (std::size_t end = 0; (end = output.find('\n')) != output.npos;
        output.remove_prefix(end + 1)) {
     const auto status = static_cast<std::size_t>(output[0] - '0');
-    if (status >= status_names.size() || verdicts.size() == trial_checks.size()) continue;
+    if (status >= status_names.size() || verdicts.size() == check_names.size()) continue;
     verdicts.push_back({static_cast<Status>(status), std::string(output.substr(1, end - 1))});
   }
 }
@@ -50,12 +51,10 @@ std::string explain_end(const ProcessResult& result, const CheckOptions& options
 
 }  // namespace
 
-std::vector<std::string> trial_command(const std::filesystem::path& manifest,
-                                       const CheckOptions& options) {
-  const std::filesystem::path probe = Installation::locate().probe();
+std::vector<std::string> checker_command(const std::filesystem::path& manifest,
+                                         const CheckOptions& options) {
   std::vector<std::string> words{
-      to_utf8(probe.parent_path() / "envrack-trial") + to_utf8(probe.extension()),
-      to_utf8(manifest)};
+      to_utf8(Installation::locate().internal_program("envrack-checker")), to_utf8(manifest)};
   for (const auto& path : options.plugin_paths) words.insert(words.end(), {"", to_utf8(path)});
   for (const Edit& edit : options.overrides) {
     words.insert(words.end(), {"=" + edit.path, edit.json});
@@ -63,8 +62,8 @@ std::vector<std::string> trial_command(const std::filesystem::path& manifest,
   return words;
 }
 
-std::vector<Verdict> run_trial(const std::vector<std::string>& command,
-                               const CheckOptions& options) {
+std::vector<Verdict> run_checker(const std::vector<std::string>& command,
+                                 const CheckOptions& options) {
   std::vector<Verdict> verdicts;
   const auto stopper = [&] {
     const auto basics = verdicts.begin() + std::min(verdicts.size(), basic_checks);
@@ -73,18 +72,18 @@ std::vector<Verdict> run_trial(const std::vector<std::string>& command,
     });
     return found == basics ? basic_checks : static_cast<std::size_t>(found - verdicts.begin());
   };
-  while (verdicts.size() < trial_checks.size()) {
+  while (verdicts.size() < check_names.size()) {
     if (const std::size_t cause = stopper(); cause < basic_checks) {
       const bool failed = verdicts[cause].status == Status::failed;
-      verdicts.push_back({Status::skipped, concat("'", trial_checks[cause], "' ",
+      verdicts.push_back({Status::skipped, concat("'", check_names[cause], "' ",
                                                   failed ? "failed" : "was skipped")});
       continue;
     }
     const ProcessResult result = start_at(verdicts.size(), command, options);
     read_verdicts(result.output, verdicts);
     if (stopper() < basic_checks) continue;
-    if (verdicts.size() == trial_checks.size() && !result.succeeded()) verdicts.pop_back();
-    if (verdicts.size() < trial_checks.size()) {
+    if (verdicts.size() == check_names.size() && !result.succeeded()) verdicts.pop_back();
+    if (verdicts.size() < check_names.size()) {
       verdicts.push_back({Status::failed, explain_end(result, options)});
     }
   }

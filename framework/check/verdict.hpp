@@ -1,4 +1,4 @@
-// What a check finds, and how that travels from the trial program to its supervisor.
+// What a check finds, and how that travels from the checker to its supervisor.
 #pragma once
 
 #include <array>
@@ -20,9 +20,9 @@ struct Verdict {
   std::string detail;
 };
 
-/// The checks that run components, in the order in which the trial program makes them. It writes a
+/// The checks that run components, in the order in which the checker makes them. It writes a
 /// line for each: the status as a digit, and then the detail. An empty line is a sign of life.
-inline constexpr std::array<std::string_view, 16> trial_checks{
+inline constexpr std::array<std::string_view, 16> check_names{
     "compose", "outputs", "episodes", "rewards", "float-mode", "observe", "seed",  "vectors",
     "resets",  "lanes",   "snapshot", "swap",    "look-ahead", "leaks",   "audit", "unload"};
 

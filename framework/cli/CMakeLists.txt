@@ -2,7 +2,7 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 find_package(spdlog REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(envrack ${sources})
 target_compile_definitions(envrack PRIVATE ENVRACK_RELEASE="${PROJECT_VERSION}"
   ENVRACK_FIRST_EXAMPLE="manifests/trading.json")

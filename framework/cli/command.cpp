@@ -130,8 +130,7 @@ ComposeOptions Arguments::compose_options() const {
   ComposeOptions options{.cancelled = interrupted};
   for (const std::string& path : texts("plugin-path"))
     options.plugin_paths.push_back(from_utf8(path));
-  for (const std::string& name : texts("allow"))
-    options.constants[ENVRACK_ALLOW_PREFIX + name] = "true";
+  for (const std::string& name : texts("allow")) options.allow(name);
   return options;
 }
 

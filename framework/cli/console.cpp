@@ -10,8 +10,8 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "runtime/compose/plugin_vetting.hpp"
 #include "runtime/composition.hpp"
-#include "runtime/plugin_vetting.hpp"
 
 #ifdef _WIN32
 #include <io.h>

@@ -5,11 +5,12 @@
 
 #include "cli/command.hpp"
 #include "cli/console.hpp"
-#include "cli/layout.hpp"
+#include "cli/text_layout.hpp"
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/interrupt.hpp"
 #include "core/memory.hpp"
+#include "loader/installation.hpp"
 #include "loader/process.hpp"
 #include "runtime/machine.hpp"
 #include "runtime/rack.hpp"

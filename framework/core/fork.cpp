@@ -30,7 +30,7 @@ int fork_unannounced() {
 #ifdef __SANITIZE_THREAD__
   return fork();
 #else
-  // It came with glibc 2.34, which a wheel cannot count on.
+  // It came with glibc 2.34. On an older system, the fork handlers do run.
   static const auto bare_fork = reinterpret_cast<pid_t (*)()>(dlsym(RTLD_DEFAULT, "_Fork"));
   if (bare_fork == nullptr) return fork();
   const std::lock_guard lock(shared_state);

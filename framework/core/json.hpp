@@ -1,4 +1,4 @@
-// The JSON type, declared only. Its full header is slow to compile, so only sources include it.
+// The host's JSON type. A source that works on its values includes <nlohmann/json.hpp> too.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

@@ -25,7 +25,7 @@ using kit::concat;
 constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 
 /// What one limit leaves.
-struct Room {
+struct Headroom {
   std::size_t bytes = SIZE_MAX;
   const char* limit = "";
 
@@ -63,10 +63,10 @@ rlimit limit_on(Resource resource) {
   return limit;
 }
 
-Room real_room(const Usage& usage) {
+Headroom real_room(const Usage& usage) {
   // The rest is for page tables, the kernel and the neighbours.
   const auto usable = [](std::size_t limit) { return limit - limit / 16; };
-  Room room;
+  Headroom room;
   if (const long pages = sysconf(_SC_PHYS_PAGES); pages > 0) {
     room.narrow(usable(static_cast<std::size_t>(pages) * page_size()), usage.resident,
                 "the machine's memory");
@@ -77,12 +77,12 @@ Room real_room(const Usage& usage) {
 
 #endif
 
-Room room_left() {
+Headroom room_left() {
 #ifdef _WIN32
   return {};  // Windows grants only what it has.
 #else
   const Usage usage = present_usage();
-  Room room = real_room(usage);
+  Headroom room = real_room(usage);
   room.narrow(limit_on(RLIMIT_AS).rlim_cur, usage.mapped, "`ulimit -v`");
   if (!capped) room.narrow(limit_on(RLIMIT_DATA).rlim_cur, usage.data, "`ulimit -d`");
   return room;
@@ -94,7 +94,7 @@ Room room_left() {
 void require_memory(std::size_t bytes, const std::string& what, const std::string& advice) {
   // Asking the system takes longer than making something small.
   if (bytes < 8 * mebibyte) return;
-  const Room room = room_left();
+  const Headroom room = room_left();
   if (bytes <= room.bytes) return;
   throw InputError(concat(what, " would take ", bytes / mebibyte, " MiB, and ", room.limit,
                           " leaves ", room.bytes / mebibyte, " MiB; ", advice));

@@ -9,7 +9,7 @@ if(NOT ENVRACK_HOST_LIBRARY)
   return()
 endif()
 
-add_library(envrack_host SHARED boundary.cpp session.cpp)
+add_library(envrack_host SHARED boundary.cpp embedded_rack.cpp)
 target_link_libraries(envrack_host PRIVATE envrack_runtime)
 set_target_properties(envrack_host PROPERTIES
   OUTPUT_NAME envrack-host

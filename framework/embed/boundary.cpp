@@ -9,20 +9,21 @@
 #include <atomic>
 
 #include "core/error.hpp"
-#include "embed/session.hpp"
+#include "embed/embedded_rack.hpp"
+#include "loader/installation.hpp"
 #include "loader/search.hpp"
 
 struct envrack_rack {
-  explicit envrack_rack(const envrack_options& options) : session(options) {}
+  explicit envrack_rack(const envrack_options& options) : embedded(options) {}
 
-  envrack::host::embed::Session session;
+  envrack::host::embed::EmbeddedRack embedded;
   std::atomic<bool> busy = false;
 };
 
 namespace {
 
 using envrack::host::InputError;
-using envrack::host::embed::Session;
+using envrack::host::embed::EmbeddedRack;
 using envrack::kit::concat;
 
 thread_local std::string last_error;
@@ -62,8 +63,8 @@ envrack_status with(envrack_rack* rack, const Work& work) noexcept {
                   "this rack is in the middle of a call, from another thread or from a callback; "
                   "give each thread its own, or take turns with a lock");
   }
-  const envrack_status status = guarded([&] { work(rack->session); });
-  const envrack_status followed = guarded([&] { rack->session.follow_rack(); });
+  const envrack_status status = guarded([&] { work(rack->embedded); });
+  const envrack_status followed = guarded([&] { rack->embedded.follow_rack(); });
   rack->busy = false;
   return followed != ENVRACK_OK ? followed : status;
 }
@@ -128,65 +129,67 @@ envrack_status envrack_open(const envrack_options* options, envrack_rack** rack)
 void envrack_close(envrack_rack* rack) { delete rack; }
 
 const envrack_signal* envrack_signal_at(const envrack_rack* rack, uint32_t index) {
-  return rack != nullptr ? rack->session.signal_at(index) : nullptr;
+  return rack != nullptr ? rack->embedded.signal_at(index) : nullptr;
 }
 
 const envrack_signal* envrack_find_signal(const envrack_rack* rack, const char* name) {
-  return rack != nullptr && name != nullptr ? rack->session.find_signal(name) : nullptr;
+  return rack != nullptr && name != nullptr ? rack->embedded.find_signal(name) : nullptr;
 }
 
 envrack_status envrack_describe(envrack_rack* rack, const envrack_sink* json) {
-  return with(rack, [&](Session& session) {
-    pour(required(json, "json"), [&] { return session.describe(); });
+  return with(rack, [&](EmbeddedRack& embedded) {
+    pour(required(json, "json"), [&] { return embedded.describe(); });
   });
 }
 
 envrack_status envrack_read(envrack_rack* rack, const char* name, envrack_type type, void* values,
                             uint64_t count) {
-  return with(rack,
-              [&](Session& session) { session.read(required(name, "name"), type, values, count); });
+  return with(rack, [&](EmbeddedRack& embedded) {
+    embedded.read(required(name, "name"), type, values, count);
+  });
 }
 
 envrack_status envrack_write(envrack_rack* rack, const char* name, envrack_type type,
                              const void* values, uint64_t count) {
-  return with(
-      rack, [&](Session& session) { session.write(required(name, "name"), type, values, count); });
+  return with(rack, [&](EmbeddedRack& embedded) {
+    embedded.write(required(name, "name"), type, values, count);
+  });
 }
 
 envrack_status envrack_reset(envrack_rack* rack, const uint8_t* lanes, const uint64_t* seeds) {
-  return with(rack, [&](Session& session) { session.reset(lanes, seeds); });
+  return with(rack, [&](EmbeddedRack& embedded) { embedded.reset(lanes, seeds); });
 }
 
 envrack_status envrack_ask_policy(envrack_rack* rack) {
-  return with(rack, [&](Session& session) { session.ask_policy(); });
+  return with(rack, [&](EmbeddedRack& embedded) { embedded.ask_policy(); });
 }
 
 envrack_status envrack_step(envrack_rack* rack, const uint8_t* lanes) {
-  return with(rack, [&](Session& session) { session.step(lanes); });
+  return with(rack, [&](EmbeddedRack& embedded) { embedded.step(lanes); });
 }
 
 envrack_status envrack_swap(envrack_rack* rack, const char* path, const char* json, uint32_t flags,
                             const envrack_sink* report) {
-  return with(rack, [&](Session& session) {
+  return with(rack, [&](EmbeddedRack& embedded) {
     const envrack::host::Edit edit{required(path, "path"), required(json, "json")};
-    pour(report, [&] { return session.swap(edit, swap_options(flags)); });
+    pour(report, [&] { return embedded.swap(edit, swap_options(flags)); });
   });
 }
 
 envrack_status envrack_reload(envrack_rack* rack, uint32_t flags, const envrack_sink* report) {
-  return with(rack, [&](Session& session) {
-    pour(report, [&] { return session.reload(swap_options(flags)); });
+  return with(rack, [&](EmbeddedRack& embedded) {
+    pour(report, [&] { return embedded.reload(swap_options(flags)); });
   });
 }
 
 envrack_status envrack_snapshot(envrack_rack* rack, const envrack_sink* bytes) {
-  return with(rack, [&](Session& session) {
-    pour(required(bytes, "bytes"), [&] { return session.snapshot(); });
+  return with(rack, [&](EmbeddedRack& embedded) {
+    pour(required(bytes, "bytes"), [&] { return embedded.snapshot(); });
   });
 }
 
 envrack_status envrack_restore(envrack_rack* rack, const void* bytes, uint64_t size) {
-  return with(rack, [&](Session& session) {
-    session.restore({static_cast<const char*>(required(bytes, "bytes")), size});
+  return with(rack, [&](EmbeddedRack& embedded) {
+    embedded.restore({static_cast<const char*>(required(bytes, "bytes")), size});
   });
 }

@@ -1,20 +1,12 @@
 # What the host and the probe both need in order to open a library and read its descriptors.
-add_library(envrack_native STATIC descriptor.cpp native_library.cpp report.cpp)
+add_library(envrack_native STATIC descriptor.cpp native_library.cpp probe_report.cpp)
 target_link_libraries(envrack_native PUBLIC envrack_core PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 target_compile_definitions(envrack_native PRIVATE BOOST_DLL_USE_STD_FS)
 
-add_executable(envrack_probe probe_main.cpp)
-target_link_libraries(envrack_probe PRIVATE envrack_native)
-set_target_properties(envrack_probe PROPERTIES
-  OUTPUT_NAME envrack-probe
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${ENVRACK_HELPER_DIR})
-if(MINGW)
-  target_link_options(envrack_probe PRIVATE -municode)
-endif()
-install(TARGETS envrack_probe DESTINATION ${ENVRACK_HELPER_DIR})
+envrack_add_internal_program(probe probe_main.cpp envrack_native)
 
-set(sources absent.cpp helper.cpp image.cpp library.cpp private_copy.cpp probe.cpp registry.cpp
-  search.cpp)
+set(sources absent.cpp helper.cpp image.cpp installation.cpp library.cpp private_copy.cpp probe.cpp
+  registry.cpp search.cpp)
 if(WIN32)
   list(APPEND sources process_windows.cpp)
 else()

@@ -28,7 +28,7 @@ bool is_name(const std::string& name) {
 }
 
 /// The text itself if it is fit for a message.
-std::string printable(const std::string& text) { return is_utf8(text) ? text : "not UTF-8"; }
+std::string if_utf8(const std::string& text) { return is_utf8(text) ? text : "not UTF-8"; }
 
 void check_schema(const std::string& schema, const std::string& who) {
   try {
@@ -36,7 +36,7 @@ void check_schema(const std::string& schema, const std::string& who) {
   } catch (const Json::exception& error) {
     const std::string reason = error.what();
     throw InputError(concat("the schema of ", who, " is not JSON (",
-                            printable(reason.substr(reason.find("] ") + 2)), ")"));
+                            if_utf8(reason.substr(reason.find("] ") + 2)), ")"));
   }
   throw InputError(concat("the schema of ", who, " must be a JSON object"));
 }
@@ -76,7 +76,7 @@ LoadedComponent read_component(const envrack_component& descriptor) {
 
   if (info.name.empty()) throw InputError("a component has no name; set its `name`");
   if (!is_name(info.name)) {
-    throw InputError(concat("the component name '", printable(info.name),
+    throw InputError(concat("the component name '", if_utf8(info.name),
                             "' may hold only letters, digits, '_', '-' and '.'"));
   }
   if (!find_kind(kind_name(info.kind))) {

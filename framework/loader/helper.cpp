@@ -50,7 +50,7 @@ std::vector<std::string> helper_command() {
 /// One call. If it throws, it has broken off a message, and the process is of no more use.
 class HelperCall {
  public:
-  HelperCall(std::optional<Conversation>& child, const envrack_helper_call& call)
+  HelperCall(std::optional<PipedProcess>& child, const envrack_helper_call& call)
       : child_(child),
         call_(call),
         cancelled_([&call] { return call.cancelled != nullptr && call.cancelled(&call) != 0; }) {}
@@ -105,16 +105,16 @@ class HelperCall {
     if (!still_there) throw Failure("the Python helper " + child_->ending());
   }
 
-  std::optional<Conversation>& child_;
+  std::optional<PipedProcess>& child_;
   const envrack_helper_call& call_;
-  Conversation::Cancelled cancelled_;
+  PipedProcess::Cancelled cancelled_;
 };
 
 }  // namespace
 }  // namespace envrack::host
 
 struct envrack_helper {
-  std::optional<envrack::host::Conversation> child;
+  std::optional<envrack::host::PipedProcess> child;
 };
 
 namespace envrack::host {

@@ -6,7 +6,7 @@
 #include "core/files.hpp"
 #include "core/hash.hpp"
 #include "core/kind.hpp"
-#include "core/pool.hpp"
+#include "core/weak_pool.hpp"
 #include "loader/descriptor.hpp"
 #include "loader/image.hpp"
 #include "loader/native_library.hpp"
@@ -37,14 +37,14 @@ std::string read_library(const fs::path& path) {
 /// The last sound report on each file, with the hash of the bytes that it is about.
 class SoundReports {
  public:
-  static std::optional<Report> find(const fs::path& file, std::uint64_t hash) {
+  static std::optional<ProbeReport> find(const fs::path& file, std::uint64_t hash) {
     const std::lock_guard lock(process_mutex());
     const auto found = all().find(file);
     if (found == all().end() || found->second.first != hash) return std::nullopt;
     return found->second.second;
   }
 
-  static void add(const fs::path& file, std::uint64_t hash, const Report& report) {
+  static void add(const fs::path& file, std::uint64_t hash, const ProbeReport& report) {
     constexpr std::size_t most_files = 1000;
     const std::lock_guard lock(process_mutex());
     if (all().size() >= most_files) all().clear();
@@ -52,7 +52,7 @@ class SoundReports {
   }
 
  private:
-  using Reports = std::map<fs::path, std::pair<std::uint64_t, Report>>;
+  using Reports = std::map<fs::path, std::pair<std::uint64_t, ProbeReport>>;
 
   static Reports& all() {
     static auto* const reports = new Reports();
@@ -112,7 +112,7 @@ std::vector<std::shared_ptr<Library>> Library::examine(
     files.push_back(file);
   }
 
-  std::vector<Report> reports = probe(files);
+  std::vector<ProbeReport> reports = probe(files);
   for (std::size_t i = 0; i < unknown.size(); ++i) {
     Library& library = *libraries[unknown[i]];
     library.report_ = std::move(reports[i]);
@@ -136,7 +136,7 @@ std::shared_ptr<const Library::Code> Library::open() const {
   const std::uint64_t hash = hash_bytes(bytes);
   // A forked child loads its own, since any threads that the library started are gone.
   const std::string key = concat(to_hex(hash), " ", fork_generation(), " ", to_utf8(original));
-  if (const auto loaded = Pool<Code>::find(key); !loaded.empty() && copies_ == Copies::shared) {
+  if (const auto loaded = WeakPool<Code>::find(key); !loaded.empty() && copies_ == Copies::shared) {
     return loaded.front();
   }
   auto code = std::make_shared<Code>(original, bytes);
@@ -146,7 +146,7 @@ std::shared_ptr<const Library::Code> Library::open() const {
     if (!fault.empty()) throw InputError(fault);
   }
   code->components = read_plugin(code->native.emplace(code->copy.file(), original).plugin());
-  return copies_ == Copies::shared ? Pool<Code>::share(key, code) : code;
+  return copies_ == Copies::shared ? WeakPool<Code>::share(key, code) : code;
 }
 
 std::shared_ptr<const LoadedComponent> Library::load(const ComponentInfo& wanted) {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "loader/report.hpp"
+#include "loader/probe_report.hpp"
 #include "loader/search.hpp"
 
 namespace envrack::host {
@@ -38,7 +38,7 @@ class Library {
 
   std::filesystem::path path_;
   Copies copies_;
-  Report report_;
+  ProbeReport report_;
   std::optional<std::uint64_t> probed_hash_;  // Of the bytes that the report is about.
   std::mutex mutex_;
   std::shared_ptr<const Code> code_;

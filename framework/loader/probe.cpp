@@ -7,6 +7,7 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "loader/installation.hpp"
 #include "loader/process.hpp"
 
 namespace envrack::host {
@@ -48,7 +49,7 @@ std::string last_words(std::string_view errors) {
 /// As many files as fit on any system's command line.
 std::vector<std::string> command(const std::vector<std::filesystem::path>& files,
                                  std::size_t first) {
-  std::vector<std::string> words{to_utf8(Installation::locate().probe())};
+  std::vector<std::string> words{to_utf8(Installation::locate().internal_program("envrack-probe"))};
   for (std::size_t i = first, length = 0; i < files.size() && length < 16000; ++i) {
     length += words.emplace_back(to_utf8(files[i])).size() + 3;
   }
@@ -57,12 +58,12 @@ std::vector<std::string> command(const std::vector<std::filesystem::path>& files
 
 }  // namespace
 
-std::vector<Report> probe(const std::vector<std::filesystem::path>& files) {
+std::vector<ProbeReport> probe(const std::vector<std::filesystem::path>& files) {
   const double seconds = timeout_seconds();
   const ProcessOptions options{
       .timeout = std::chrono::milliseconds(static_cast<std::int64_t>(seconds * 1000)),
       .output_extends_timeout = true};
-  std::vector<Report> reports;
+  std::vector<ProbeReport> reports;
   while (reports.size() < files.size()) {
     const std::size_t first = reports.size();
     const std::vector<std::string> words = command(files, first);
@@ -73,7 +74,7 @@ std::vector<Report> probe(const std::vector<std::filesystem::path>& files) {
     }
     std::string_view output = result.output;
     while (reports.size() < last) {
-      std::optional<Report> report = take_report(output);
+      std::optional<ProbeReport> report = take_report(output);
       if (!report) break;
       reports.push_back(std::move(*report));
     }

@@ -4,11 +4,11 @@
 #include <filesystem>
 #include <vector>
 
-#include "loader/report.hpp"
+#include "loader/probe_report.hpp"
 
 namespace envrack::host {
 
 /// One report a file, in order. Each may take ENVRACK_PROBE_TIMEOUT seconds.
-std::vector<Report> probe(const std::vector<std::filesystem::path>& files);
+std::vector<ProbeReport> probe(const std::vector<std::filesystem::path>& files);
 
 }  // namespace envrack::host

@@ -8,14 +8,14 @@
 #include "loader/child_side.hpp"
 #include "loader/descriptor.hpp"
 #include "loader/native_library.hpp"
-#include "loader/report.hpp"
+#include "loader/probe_report.hpp"
 
 namespace envrack::host {
 namespace {
 
 /// Unloads before it returns, since a library may crash then too.
-Report examine(const std::filesystem::path& file) {
-  Report report;
+ProbeReport examine(const std::filesystem::path& file) {
+  ProbeReport report;
   try {
     const NativeLibrary library(file, file);
     for (const LoadedComponent& component : read_plugin(library.plugin())) {

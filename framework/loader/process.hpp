@@ -46,15 +46,15 @@ std::string become_process(const std::vector<std::string>& words);
 
 /// A program that is written to and read from as it runs. It shares standard error, and does not
 /// get the terminal's Ctrl-C. It is killed with this object.
-class Conversation {
+class PipedProcess {
  public:
   /// Polled while waiting. If it returns true, Interrupted is thrown.
   using Cancelled = std::function<bool()>;
 
-  explicit Conversation(const std::vector<std::string>& words);
-  Conversation(const Conversation&) = delete;
-  Conversation& operator=(const Conversation&) = delete;
-  ~Conversation();
+  explicit PipedProcess(const std::vector<std::string>& words);
+  PipedProcess(const PipedProcess&) = delete;
+  PipedProcess& operator=(const PipedProcess&) = delete;
+  ~PipedProcess();
 
   /// Each moves all the bytes, or returns false if the program is gone.
   bool write(const void* bytes, std::size_t size, const Cancelled& cancelled);

@@ -181,7 +181,7 @@ std::string become_process(const std::vector<std::string>& words) {
 }
 
 /// A socket, since writing to a pipe whose reader has died would raise SIGPIPE.
-struct Conversation::Handles {
+struct PipedProcess::Handles {
   /// Repeats `step`, which is send or recv, until `size` bytes have moved.
   template <class Step>
   bool move(std::size_t size, short event, const Cancelled& cancelled, const Step& step) const {
@@ -204,7 +204,7 @@ struct Conversation::Handles {
   pid_t parent = getpid();
 };
 
-Conversation::Conversation(const std::vector<std::string>& words)
+PipedProcess::PipedProcess(const std::vector<std::string>& words)
     : handles_(std::make_unique<Handles>()) {
   const std::vector<char*> pointers = c_words(words);
   std::array<int, 2> ends{};
@@ -233,27 +233,27 @@ Conversation::Conversation(const std::vector<std::string>& words)
   result_.ending = "could not be started (" + system_message(error) + ")";
 }
 
-Conversation::~Conversation() {
+PipedProcess::~PipedProcess() {
   close(handles_->socket);
   if (handles_->child == 0 || !is_ours()) return;
   kill(handles_->child, SIGKILL);
   while (waitpid(handles_->child, nullptr, 0) < 0 && errno == EINTR) continue;
 }
 
-bool Conversation::write(const void* bytes, std::size_t size, const Cancelled& cancelled) {
+bool PipedProcess::write(const void* bytes, std::size_t size, const Cancelled& cancelled) {
   return handles_->move(size, POLLOUT, cancelled, [&](std::size_t done) {
     return send(handles_->socket, static_cast<const char*>(bytes) + done, size - done,
                 MSG_DONTWAIT | MSG_NOSIGNAL);
   });
 }
 
-bool Conversation::read(void* bytes, std::size_t size, const Cancelled& cancelled) {
+bool PipedProcess::read(void* bytes, std::size_t size, const Cancelled& cancelled) {
   return handles_->move(size, POLLIN, cancelled, [&](std::size_t done) {
     return recv(handles_->socket, static_cast<char*>(bytes) + done, size - done, MSG_DONTWAIT);
   });
 }
 
-std::string Conversation::ending() {
+std::string PipedProcess::ending() {
   // Its streams close a little before it ends.
   for (int tries = 0; handles_->child != 0 && tries < 400; ++tries) {
     if (reap(handles_->child, result_)) handles_->child = 0;
@@ -262,6 +262,6 @@ std::string Conversation::ending() {
   return handles_->child == 0 ? result_.ending : "stopped answering";
 }
 
-bool Conversation::is_ours() const { return getpid() == handles_->parent; }
+bool PipedProcess::is_ours() const { return getpid() == handles_->parent; }
 
 }  // namespace envrack::host

@@ -144,13 +144,13 @@ std::string become_process(const std::vector<std::string>& words) {
   std::exit(result.code);
 }
 
-struct Conversation::Handles {
+struct PipedProcess::Handles {
   Pipe input;
   Pipe output;
   HANDLE child = nullptr;
 };
 
-Conversation::Conversation(const std::vector<std::string>& words)
+PipedProcess::PipedProcess(const std::vector<std::string>& words)
     : handles_(std::make_unique<Handles>()) {
   STARTUPINFOW startup{};
   startup.cb = sizeof startup;
@@ -172,14 +172,14 @@ Conversation::Conversation(const std::vector<std::string>& words)
   handles_->output.close_writer();
 }
 
-Conversation::~Conversation() {
+PipedProcess::~PipedProcess() {
   if (handles_->child == nullptr) return;
   TerminateProcess(handles_->child, 1);
   WaitForSingleObject(handles_->child, INFINITE);
   CloseHandle(handles_->child);
 }
 
-bool Conversation::write(const void* bytes, std::size_t size, const Cancelled& cancelled) {
+bool PipedProcess::write(const void* bytes, std::size_t size, const Cancelled& cancelled) {
   for (std::size_t done = 0; done < size;) {
     if (cancelled()) throw Interrupted("interrupted");
     auto piece = static_cast<DWORD>(std::min<std::size_t>(size - done, 1 << 20));
@@ -190,7 +190,7 @@ bool Conversation::write(const void* bytes, std::size_t size, const Cancelled& c
   return true;
 }
 
-bool Conversation::read(void* bytes, std::size_t size, const Cancelled& cancelled) {
+bool PipedProcess::read(void* bytes, std::size_t size, const Cancelled& cancelled) {
   for (std::size_t done = 0; done < size;) {
     const HANDLE pipe = handles_->output.reader();
     DWORD piece = 0;
@@ -207,13 +207,13 @@ bool Conversation::read(void* bytes, std::size_t size, const Cancelled& cancelle
   return true;
 }
 
-std::string Conversation::ending() {
+std::string PipedProcess::ending() {
   if (handles_->child == nullptr) return result_.ending;
   if (WaitForSingleObject(handles_->child, 2000) == WAIT_TIMEOUT) return "stopped answering";
   record_end(handles_->child, result_);
   return result_.ending;
 }
 
-bool Conversation::is_ours() const { return true; }
+bool PipedProcess::is_ours() const { return true; }
 
 }  // namespace envrack::host

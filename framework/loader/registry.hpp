@@ -49,17 +49,6 @@ struct LoadedComponent {
 std::shared_ptr<const LoadedComponent> adopt_component(const envrack_component& descriptor,
                                                        std::shared_ptr<const void> owner = {});
 
-/// Where the host's own files are, under `prefix`: bin/, include/, lib/ and share/.
-struct Installation {
-  std::filesystem::path prefix;
-
-  /// From the location of this code, so an installed tree may be moved.
-  static Installation locate();
-  std::filesystem::path plugin_folder() const;
-  std::filesystem::path probe() const;
-  std::filesystem::path cmake_folder() const;
-};
-
 /// Folders or single libraries, in order of precedence. ENVRACK_PLUGIN_PATH comes after `manifest`,
 /// and the installation's own folder last.
 struct SearchPaths {

@@ -12,7 +12,7 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
-#include "loader/native_library.hpp"
+#include "loader/installation.hpp"
 
 namespace envrack::host {
 namespace {
@@ -21,12 +21,10 @@ namespace fs = std::filesystem;
 using kit::concat;
 
 #ifdef _WIN32
-constexpr std::string_view program_suffix = ".exe";
 constexpr char path_separator = ';';
 bool is_library_suffix(const std::string& suffix) { return suffix == ".dll"; }
 const wchar_t* setting_of(const fs::path& variable) { return _wgetenv(variable.c_str()); }
 #else
-constexpr std::string_view program_suffix;
 constexpr char path_separator = ':';
 bool is_library_suffix(const std::string& suffix) { return suffix == ".so" || suffix == ".dylib"; }
 const char* setting_of(const fs::path& variable) { return std::getenv(variable.c_str()); }
@@ -42,29 +40,6 @@ fs::path tidy_absolute(const fs::path& path) {
 }
 
 }  // namespace
-
-Installation Installation::locate() {
-  static const fs::path prefix = [] {
-    const fs::path file = fs::weakly_canonical(own_file());
-    std::error_code ignored;
-    for (fs::path folder = file; folder.has_relative_path();) {
-      folder = folder.parent_path();
-      if (fs::is_directory(folder / "lib" / "envrack", ignored)) return folder;
-    }
-    throw Failure(concat(to_utf8(file),
-                         ": no folder above it holds lib/envrack; move the whole installation "
-                         "together, or link to this file instead of copying it"));
-  }();
-  return {prefix};
-}
-
-fs::path Installation::plugin_folder() const { return prefix / "lib" / "envrack" / "plugins"; }
-
-fs::path Installation::probe() const {
-  return prefix / "lib" / "envrack" / concat("envrack-probe", program_suffix);
-}
-
-fs::path Installation::cmake_folder() const { return prefix / "lib" / "cmake" / "envrack"; }
 
 std::vector<fs::path> paths_in_variable(const char* name) {
   const auto* const setting = setting_of(name);

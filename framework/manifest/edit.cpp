@@ -71,8 +71,8 @@ std::string unquoted(const std::string& key) {
 
 }  // namespace
 
-void forget_paths_below(std::vector<Steps>& paths, const Steps& steps) {
-  std::erase_if(paths, [&](const Steps& path) {
+void forget_paths_below(std::vector<KeyPath>& paths, const KeyPath& steps) {
+  std::erase_if(paths, [&](const KeyPath& path) {
     return std::mismatch(steps.begin(), steps.end(), path.begin(), path.end()).first == steps.end();
   });
 }
@@ -87,9 +87,9 @@ Edit Edit::parse(const std::string& assignment) {
   return {assignment.substr(0, equals), Json::accept(value) ? value : to_text(Json(value))};
 }
 
-Steps Edit::steps() const {
+KeyPath Edit::steps() const {
   require_text(path);
-  Steps all(1);
+  KeyPath all(1);
   for (std::size_t at = 0; at < path.size(); ++at) {
     const char letter = path[at];
     const std::size_t close = letter == '[' ? path.find(']', at) : std::string::npos;
@@ -113,8 +113,8 @@ Steps Edit::steps() const {
   return all;
 }
 
-Steps Edit::steps_in(const Json& document) const {
-  Steps all = steps();
+KeyPath Edit::steps_in(const Json& document) const {
+  KeyPath all = steps();
   const Json* at = &document;
   for (std::string& step : all) {
     if (at->is_array()) {
@@ -132,7 +132,7 @@ Steps Edit::steps_in(const Json& document) const {
 }
 
 bool Edit::apply(Json& document) const {
-  const Steps all = steps();
+  const KeyPath all = steps();
   JsonLimits limits = manifest_limits;
   limits.depth -= all.size();  // The edited document must open again.
   const Json value = parse_json(json, path, limits);

@@ -153,12 +153,12 @@ Json schema_of_section(const Section& section) {
   Json schema = Json::parse(section.schema);
   add_host_rules(schema);
   const Json entry = reference_to(kind_name(section.kind));
-  if (section.holds == Holds::one_entry) schema["allOf"] = Json::array({entry});
-  if (section.holds == Holds::entry_or_list) {
+  if (section.holds == SectionHolds::one_entry) schema["allOf"] = Json::array({entry});
+  if (section.holds == SectionHolds::entry_or_list) {
     const Json list = {{"type", "array"}, {"minItems", 1}, {"items", entry}};
     schema["anyOf"] = Json::array({entry, list});
   }
-  if (section.holds == Holds::named_entries) {
+  if (section.holds == SectionHolds::named_entries) {
     schema = {{"type", "object"}, {"additionalProperties", entry}};
   }
   return schema;
@@ -173,7 +173,7 @@ std::string editor_schema(const std::vector<ComponentSchema>& components) {
   for (const Section& section : sections()) {
     outline[section.name]["description"] = section.description;
     whole["properties"][section.name] = schema_of_section(section);
-    if (section.holds != Holds::settings) define_kind(section.kind, components, definitions);
+    if (section.holds != SectionHolds::settings) define_kind(section.kind, components, definitions);
   }
   Json partial = whole;
   make_partial(partial);

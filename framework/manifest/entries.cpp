@@ -130,7 +130,7 @@ void read_rewards(const Json& document, std::vector<Entry>& entries) {
   }
 }
 
-void check_outline(const Json& document) {
+void check_sections(const Json& document) {
   check_section_names(document);
   for (const auto& [key, value] : document.items()) {
     if (key == "extends") refuse(key, "bases are read before any edit; name them in the manifest");
@@ -214,7 +214,7 @@ bool is_plain_name(const std::string& name) {
 }
 
 std::vector<Entry> read_entries(const Json& document) {
-  check_outline(document);
+  check_sections(document);
   check_count(document);
   std::vector<Entry> entries;
   read_keyed(document, "data", ENVRACK_KIND_SOURCE, entries);

@@ -21,9 +21,10 @@ using kit::concat;
 constexpr std::size_t deepest_bases = 16;
 constexpr std::size_t most_bases = 64;
 
-bool leads_to_entry(const Steps& steps) {
-  const Holds holds = steps.empty() ? Holds::settings : what_section_holds(steps[0]);
-  return holds != Holds::settings && steps.size() == (holds == Holds::named_entries ? 2 : 1);
+bool leads_to_entry(const KeyPath& steps) {
+  const SectionHolds holds = steps.empty() ? SectionHolds::settings : what_section_holds(steps[0]);
+  return holds != SectionHolds::settings &&
+         steps.size() == (holds == SectionHolds::named_entries ? 2 : 1);
 }
 
 std::vector<std::string> bases_named_in(const Json& document, const std::string& name) {
@@ -40,9 +41,9 @@ std::vector<std::string> bases_named_in(const Json& document, const std::string&
 
 /// Lays each file over those before it. A base that is reached twice is merged only the first
 /// time, so that it does not undo what was laid over it since.
-class Merger {
+class BaseMerger {
  public:
-  explicit Merger(Manifest& manifest) : manifest_(manifest), lineage_(manifest.lineage) {}
+  explicit BaseMerger(Manifest& manifest) : manifest_(manifest), lineage_(manifest.lineage) {}
 
   void run(const Json& own) {
     const fs::path& file = manifest_.file;
@@ -120,7 +121,7 @@ class Merger {
         document_ = file;
         origins_ = origins_of(file, origin);
       } else {
-        Steps steps;
+        KeyPath steps;
         merge(document_, origins_, file, origin, steps);
       }
       parse_json(to_text(document_), "with its bases", manifest_limits);
@@ -142,7 +143,7 @@ class Merger {
     sources = std::move(placed);
   }
 
-  void merge(Json& target, Json& origins, const Json& patch, int origin, Steps& steps) {
+  void merge(Json& target, Json& origins, const Json& patch, int origin, KeyPath& steps) {
     const Json& type = member(patch, "type");
     const bool is_entry = leads_to_entry(steps);
     if (is_entry && target.is_array() && patch.is_object() && type.is_null()) {
@@ -157,7 +158,7 @@ class Merger {
       origins = origins_of(target, origin);
     }
     if (!patch.is_object()) return;
-    if (steps == Steps{"data"}) place_new_sources(target, patch);
+    if (steps == KeyPath{"data"}) place_new_sources(target, patch);
     for (const auto& [key, value] : patch.items()) {
       steps.push_back(key);
       if (!origins.is_object()) origins = Json::object();
@@ -170,7 +171,7 @@ class Merger {
     }
   }
 
-  void remove(Json& parent, Json& origins, int origin, const Steps& steps) {
+  void remove(Json& parent, Json& origins, int origin, const KeyPath& steps) {
     forget_paths_below(lineage_.unset, steps);
     origins.erase(steps.back());
     if (parent.erase(steps.back()) > 0 || steps.size() == 1) return;
@@ -199,7 +200,7 @@ Json read_manifest_file(const fs::path& file) {
 
 Manifest with_bases_merged(Manifest manifest, Json own) {
   if (own.contains("extends")) {
-    Merger(manifest).run(own);
+    BaseMerger(manifest).run(own);
     return manifest;
   }
   if (own.is_object()) own.erase("$schema");

@@ -14,9 +14,9 @@ namespace {
 using kit::concat;
 
 /// Builds a document in linear time, and refuses what the library would accept in silence.
-class Builder : public Json::json_sax_t {
+class DocumentBuilder : public Json::json_sax_t {
  public:
-  Builder(Json& document, std::string where, const JsonLimits& limits)
+  DocumentBuilder(Json& document, std::string where, const JsonLimits& limits)
       : document_(&document), where_(std::move(where)), limits_(limits) {}
 
   bool null() override { return add(nullptr); }
@@ -128,7 +128,7 @@ Json parse_json(std::string_view text, const std::string& where, const JsonLimit
     throw InputError(where + ": it is empty, and should hold JSON");
   }
   Json document;
-  Builder builder(document, where, limits);
+  DocumentBuilder builder(document, where, limits);
   Json::sax_parse(text, static_cast<Json::json_sax_t*>(&builder));
   return document;
 }

@@ -47,7 +47,7 @@ Json origins_of(const Json& value, int origin) {
   return origins;
 }
 
-void follow_edit(Json& origins, const Json& edited, const Steps& steps, bool removed) {
+void follow_edit(Json& origins, const Json& edited, const KeyPath& steps, bool removed) {
   Json* at = &origins;
   const Json* value = &edited;
   for (const std::string& step : steps) {

@@ -27,14 +27,14 @@ Json document_of(const Manifest& manifest) {
 }
 
 bool is_keyed(const std::string& section) {
-  return what_section_holds(section) == Holds::named_entries;
+  return what_section_holds(section) == SectionHolds::named_entries;
 }
 
 /// Gives each entry's type, and where that stands, after a name for its place: its key or section.
 template <class Visit>
 void for_each_type(const Json& document, const Visit& visit) {
   for (const auto& [name, section] : document.items()) {
-    if (what_section_holds(name) == Holds::settings || !section.is_structured()) continue;
+    if (what_section_holds(name) == SectionHolds::settings || !section.is_structured()) continue;
     const Json::json_pointer at = Json::json_pointer() / name;
     if (section.is_object() && !is_keyed(name)) {
       visit(name, member(section, "type"), at / "type");
@@ -56,7 +56,7 @@ Json origins_after_edits(const Manifest& manifest) {
   });
   for (const auto* edits : {&manifest.overrides, &manifest.swaps}) {
     for (const Edit& edit : *edits) {
-      const Steps steps = edit.steps_in(document);
+      const KeyPath steps = edit.steps_in(document);
       if (edit.apply(document))
         follow_edit(origins, document, steps, Json::parse(edit.json).is_null());
     }
@@ -105,8 +105,7 @@ void collect_texts(const Manifest& manifest, const Json& value, const Json& orig
   }
 }
 
-void note_folders(const Manifest& manifest, std::vector<Entry>& entries) {
-  const Json origins = origins_after_edits(manifest);
+void note_folders(const Manifest& manifest, const Json& origins, std::vector<Entry>& entries) {
   for (Entry& entry : entries) {
     const Json* at = &origins;
     for (const std::string& step : Edit{entry.place, ""}.steps()) at = &part_of(*at, step);
@@ -118,21 +117,59 @@ void note_folders(const Manifest& manifest, std::vector<Entry>& entries) {
   }
 }
 
-std::vector<Entry> checked_entries(const Manifest& manifest, const Json& document) try {
-  return read_entries(document);
-} catch (const InputError& error) {
-  manifest.rethrow_with_origin(error);
+void note_unset(const Manifest& manifest, std::vector<Entry>& entries) {
+  for (const KeyPath& steps : manifest.unset) {
+    for (Entry& entry : entries) {
+      if (!kit::join(steps, ".").starts_with(entry.place + ".")) continue;
+      const auto depth = std::count(entry.place.begin(), entry.place.end(), '.') + 1;
+      entry.unset.emplace_back(steps.begin() + depth, steps.end());
+    }
+  }
+}
+
+std::vector<fs::path> plugin_paths_in(const Manifest& manifest, const Json& document,
+                                      const Json& origins) {
+  std::vector<fs::path> paths;
+  for (const Json& path : member(document, "plugin_paths")) {
+    const Json& origin = part_of(member(origins, "plugin_paths"), concat(paths.size()));
+    paths.push_back(folder_of_origin(manifest, origin) / from_utf8(path.get<std::string>()));
+  }
+  return paths;
+}
+
+fs::path persist_path_in(const Manifest& manifest, const Json& document, const Json& origins) {
+  if (!document.contains("persist")) return {};
+  const Json& section = document["persist"];
+  const Json& path = member(section, "path");
+  const std::string name = path.is_string() ? path.get<std::string>() : "";
+  expect_value(section.size() == 1 && !name.empty() && name.find('\0') == std::string::npos,
+               "persist", R"(an object like {"path": "run.state"})", section);
+  return folder_of_origin(manifest, part_of(member(origins, "persist"), "path")) / from_utf8(name);
+}
+
+ManifestContents contents_of(const Manifest& manifest, const Json& document) {
+  ManifestContents contents{.entries = read_entries(document)};
+  const Json origins = manifest.lineage.bases.empty() ? Json() : origins_after_edits(manifest);
+  if (!manifest.lineage.bases.empty()) note_folders(manifest, origins, contents.entries);
+  note_unset(manifest, contents.entries);
+  contents.plugin_paths = plugin_paths_in(manifest, document, origins);
+  contents.requirements = read_requirements(member(document, "requires"));
+  contents.intended_leaks = document.value("intended_leaks", std::vector<std::string>());
+  contents.guard = GuardSettings::of(document);
+  contents.persist = persist_path_in(manifest, document, origins);
+  return contents;
 }
 
 /// The whole entry that an edit leads into, or null.
 Json entry_around(const Json& document, const Edit& edit) {
-  const Steps steps = edit.steps();
+  const KeyPath steps = edit.steps();
   const Json& section = member(document, steps[0]);
   return is_keyed(steps[0]) && steps.size() > 1 ? member(section, steps[1]) : section;
 }
 
 /// For a removal that found nothing.
-void refuse_unless_entry_exists(const Json& document, const Steps& steps, const std::string& path) {
+void refuse_unless_entry_exists(const Json& document, const KeyPath& steps,
+                                const std::string& path) {
   const auto refuse = [&](const std::string& why) {
     throw InputError(concat(path, ": nothing to remove: ", why));
   };
@@ -149,8 +186,8 @@ void refuse_unless_entry_exists(const Json& document, const Steps& steps, const 
 }
 
 /// Applies a new edit, and brings `unset` up to date.
-void try_edit(const Edit& edit, Json& document, std::vector<Steps>& unset) {
-  Steps steps = edit.steps_in(document);
+void try_edit(const Edit& edit, Json& document, std::vector<KeyPath>& unset) {
+  KeyPath steps = edit.steps_in(document);
   if (!edit.apply(document)) {
     refuse_unless_entry_exists(document, steps, edit.path);
     if (std::find(unset.begin(), unset.end(), steps) == unset.end()) unset.push_back(steps);
@@ -197,38 +234,13 @@ Manifest Manifest::from_text(const std::string& json, const fs::path& folder) {
 
 std::string Manifest::text() const { return to_text(document_of(*this)); }
 
-std::vector<Entry> Manifest::entries() const {
-  std::vector<Entry> all = checked_entries(*this, document_of(*this));
-  if (!lineage.bases.empty()) note_folders(*this, all);
-  for (const Steps& steps : unset) {
-    for (Entry& entry : all) {
-      if (!kit::join(steps, ".").starts_with(entry.place + ".")) continue;
-      const auto depth = std::count(entry.place.begin(), entry.place.end(), '.') + 1;
-      entry.unset.emplace_back(steps.begin() + depth, steps.end());
-    }
-  }
-  return all;
-}
-
-std::vector<fs::path> Manifest::plugin_paths() const {
+ManifestContents Manifest::contents() const {
   const Json document = document_of(*this);
-  checked_entries(*this, document);
-  const Json origins = lineage.bases.empty() ? Json() : origins_after_edits(*this);
-  std::vector<fs::path> paths;
-  for (const Json& path : member(document, "plugin_paths")) {
-    const Json& origin = part_of(member(origins, "plugin_paths"), concat(paths.size()));
-    paths.push_back(folder_of_origin(*this, origin) / from_utf8(path.get<std::string>()));
+  try {
+    return contents_of(*this, document);
+  } catch (const InputError& error) {
+    rethrow_with_origin(error);
   }
-  return paths;
-}
-
-std::vector<Requirement> Manifest::requirements() const {
-  return read_requirements(member(document_of(*this), "requires"));
-}
-
-std::string Manifest::intended_leaks() const {
-  const Json names = member(document_of(*this), "intended_leaks");
-  return names.is_null() ? "" : to_text(names);
 }
 
 Manifest Manifest::flattened() const {
@@ -247,20 +259,6 @@ void Manifest::rethrow_with_origin(const InputError& error) const {
   }
   if (files.empty()) throw;
   throw InputError(concat(kit::join(files, " and "), ": ", error.what()));
-}
-
-GuardSettings Manifest::guard() const { return GuardSettings::of(document_of(*this)); }
-
-fs::path Manifest::persist_path() const {
-  const Json document = document_of(*this);
-  if (!document.contains("persist")) return {};
-  const Json& section = document["persist"];
-  const Json& path = member(section, "path");
-  const std::string name = path.is_string() ? path.get<std::string>() : "";
-  expect_value(section.size() == 1 && !name.empty() && name.find('\0') == std::string::npos,
-               "persist", R"(an object like {"path": "run.state"})", section);
-  const Json origins = lineage.bases.empty() ? Json() : origins_after_edits(*this);
-  return folder_of_origin(*this, part_of(member(origins, "persist"), "path")) / from_utf8(name);
 }
 
 Manifest Manifest::with_swap(const Edit& swap) const {

@@ -14,7 +14,17 @@
 
 namespace envrack::host {
 
-/// A plain value: copy it to edit it. Its contents are checked by entries().
+/// All that the host reads in a manifest, once its edits are applied.
+struct ManifestContents {
+  std::vector<Entry> entries{};
+  std::vector<std::filesystem::path> plugin_paths{};
+  std::vector<Requirement> requirements{};
+  std::vector<std::string> intended_leaks{};
+  GuardSettings guard{};
+  std::filesystem::path persist{};  // The file of that section, or empty.
+};
+
+/// A plain value: copy it to edit it. Nothing in it is checked before contents() is called.
 struct Manifest {
   std::filesystem::path file{};    // Absolute, or empty for a manifest from memory.
   std::filesystem::path folder{};  // Absolute: what relative paths start from.
@@ -22,7 +32,7 @@ struct Manifest {
   std::vector<Edit> overrides{};   // Always apply.
   std::vector<Edit> swaps{};       // Apply until the entry that they change is edited in the file.
   /// Where an edit removed a parameter that was not given. Only a schema can tell that from a typo.
-  std::vector<Steps> unset{};
+  std::vector<KeyPath> unset{};
   Lineage lineage{};
 
   static Manifest load(const std::filesystem::path& file);
@@ -31,14 +41,12 @@ struct Manifest {
 
   /// With the edits applied.
   std::string text() const;
-  std::vector<Entry> entries() const;
-  std::vector<std::filesystem::path> plugin_paths() const;
-  std::vector<Requirement> requirements() const;
-  /// JSON, or empty if it has none.
-  std::string intended_leaks() const;
-  GuardSettings guard() const;
-  /// Empty if it has no section `persist`.
-  std::filesystem::path persist_path() const;
+  /// Parses it, and checks all that needs no plugin.
+  ManifestContents contents() const;
+  /// For a caller that needs only one part of the contents.
+  std::vector<Entry> entries() const { return contents().entries; }
+  std::vector<std::filesystem::path> plugin_paths() const { return contents().plugin_paths; }
+
   /// The same manifest, with its edits made part of `written` and of the lineage's origins.
   Manifest flattened() const;
   /// For the error being handled, if it starts with a place in the manifest. If the manifest

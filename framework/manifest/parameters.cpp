@@ -39,9 +39,9 @@ Json with_whole_numbers(Json value) {
 
 /// Walks a value beside its schema. The validator decides what is valid; this adds what it lacks:
 /// defaults, closed objects, and the exact place of a fault.
-class Walker {
+class SchemaWalker {
  public:
-  explicit Walker(const Json& root) : root_(root) {}
+  explicit SchemaWalker(const Json& root) : root_(root) {}
 
   void complete(Json& value, const Json& written, const std::string& place,
                 std::vector<std::string> other_keys = {}) const {
@@ -86,7 +86,7 @@ class Walker {
     if (alone.is_object() && root_.contains("definitions")) {
       alone["definitions"] = root_["definitions"];
     }
-    const std::string violation = schema_violation(to_text(alone), to_text(value));
+    const std::string violation = schema_violation(alone, value);
     if (violation.empty()) return;
     const Json& schema = schema_for(value, written);
     if (value.is_structured()) {
@@ -213,7 +213,7 @@ Parameters check_parameters(const Entry& entry, const std::string& schema) {
     Json root = schema.empty() ? Json::object() : Json::parse(schema);
     if (!root.contains("properties")) root["properties"] = Json::object();
     Json value = parse_json(entry.parameters, entry.place);
-    const Walker walker(root);
+    const SchemaWalker walker(root);
     for (const auto& steps : entry.unset) walker.refuse_unknown_path(steps, entry);
     walker.complete(value, root, entry.place, host_keys(entry.kind));
     walker.refuse_if_invalid(value, root, entry.place);

@@ -11,6 +11,7 @@
 namespace envrack::host {
 namespace {
 
+/// The type that valijson reads. Unlike Json, it sorts an object's members.
 using Document = nlohmann::json;
 
 bool has_repeats(const Document& value) {
@@ -29,10 +30,10 @@ void drop_uniqueness(Document& schema) {
 
 }  // namespace
 
-std::string schema_violation(const std::string& schema, const std::string& value) {
+std::string schema_violation(const Json& schema, const Json& value) {
   using Adapter = valijson::adapters::NlohmannJsonAdapter;
-  auto schema_document = Document::parse(schema);
-  const auto value_document = Document::parse(value);
+  Document schema_document = schema;
+  const Document value_document = value;
   // The library compares every pair of items, which takes minutes in a long list.
   if (!has_repeats(value_document)) drop_uniqueness(schema_document);
   valijson::Schema rules;

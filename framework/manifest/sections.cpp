@@ -11,18 +11,18 @@ const std::vector<Section>& sections() {
       {"plugin_paths", "Folders or libraries to search for plugins.",
        R"({"type": "array", "items": {"type": "string"}})"},
       {"data", "Sources, each under the name of the table that it gives.", "{}",
-       Holds::named_entries, ENVRACK_KIND_SOURCE},
-      {"env", "The environment.", "{}", Holds::one_entry, ENVRACK_KIND_ENV},
+       SectionHolds::named_entries, ENVRACK_KIND_SOURCE},
+      {"env", "The environment.", "{}", SectionHolds::one_entry, ENVRACK_KIND_ENV},
       {"action", "Turns the agent's choice into what the env or the exchange takes.", "{}",
-       Holds::one_entry, ENVRACK_KIND_ACTION},
+       SectionHolds::one_entry, ENVRACK_KIND_ACTION},
       {"exchange", "One component, or a list of gates that ends with the venue.", "{}",
-       Holds::entry_or_list, ENVRACK_KIND_EXCHANGE},
-      {"features", "Features, each under the name of its observation.", "{}", Holds::named_entries,
-       ENVRACK_KIND_FEATURE},
-      {"reward", "One term, or a list that is summed by weight.", "{}", Holds::entry_or_list,
+       SectionHolds::entry_or_list, ENVRACK_KIND_EXCHANGE},
+      {"features", "Features, each under the name of its observation.", "{}",
+       SectionHolds::named_entries, ENVRACK_KIND_FEATURE},
+      {"reward", "One term, or a list that is summed by weight.", "{}", SectionHolds::entry_or_list,
        ENVRACK_KIND_REWARD},
       {"policy", "What `run` and `evaluate` play when --policy is not given.", "{}",
-       Holds::one_entry, ENVRACK_KIND_POLICY},
+       SectionHolds::one_entry, ENVRACK_KIND_POLICY},
       {"serve", "What `envrack serve` keeps from its clients.",
        R"({"type": "object", "properties": {
          "hide": {"type": "array", "items": {"type": "string"}, "description": "What to hide."},
@@ -62,11 +62,11 @@ std::vector<std::string> section_names() {
   return names;
 }
 
-Holds what_section_holds(const std::string& name) {
+SectionHolds what_section_holds(const std::string& name) {
   for (const Section& section : sections()) {
     if (name == section.name) return section.holds;
   }
-  return Holds::settings;
+  return SectionHolds::settings;
 }
 
 std::string host_keys_schema(envrack_kind kind) {

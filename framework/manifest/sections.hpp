@@ -8,20 +8,20 @@
 
 namespace envrack::host {
 
-enum class Holds { settings, one_entry, entry_or_list, named_entries };
+enum class SectionHolds { settings, one_entry, entry_or_list, named_entries };
 
 struct Section {
   const char* name;
   const char* description;
   const char* schema = "{}";  // Of settings, for editors.
-  Holds holds = Holds::settings;
+  SectionHolds holds = SectionHolds::settings;
   envrack_kind kind = 0;  // Of entries.
 };
 
 const std::vector<Section>& sections();
 std::vector<std::string> section_names();
 /// Settings, for a name that is no section's.
-Holds what_section_holds(const std::string& name);
+SectionHolds what_section_holds(const std::string& name);
 
 /// A JSON object: the schema of each key that the host reads in an entry of this kind.
 std::string host_keys_schema(envrack_kind kind);

@@ -29,7 +29,7 @@ include(${nanobind_folder}/nanobind-config.cmake)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(envrack_python NB_DOMAIN envrack NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP ${sources})
 target_include_directories(envrack_python SYSTEM PRIVATE ${numpy_folder})
-target_link_libraries(envrack_python PRIVATE envrack_check envrack_trial_checks envrack_runtime)
+target_link_libraries(envrack_python PRIVATE envrack_check envrack_component_checks envrack_runtime)
 target_compile_definitions(envrack_python PRIVATE ENVRACK_RELEASE="${PROJECT_VERSION}")
 if(NOT MSVC)
   target_compile_options(nanobind-static PRIVATE -w -O1)  # Not ours to mend, and slow to build.

@@ -12,8 +12,8 @@
 
 #include <envrack/kit/text.hpp>
 
+#include "runtime/columns/signal_info.hpp"
 #include "runtime/machine.hpp"
-#include "runtime/signal_info.hpp"
 
 namespace envrack::host::python {
 namespace {

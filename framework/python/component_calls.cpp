@@ -8,7 +8,7 @@
 #include "manifest/value_tree.hpp"
 #include "python/arrays.hpp"
 #include "python/tables.hpp"
-#include "runtime/signal_info.hpp"
+#include "runtime/columns/signal_info.hpp"
 
 namespace envrack::host::python {
 namespace {
@@ -92,7 +92,7 @@ envrack_handle use(const HostCall& call, const std::string& name, envrack_type t
                      column);
 }
 
-/// (name, type, shape, flags, low, high), or None.
+/// (name, type, shape, flags, low, high, categories, labels, mask_of), or None.
 nb::object describe(const envrack_signal* signal) {
   if (signal == nullptr) return nb::none();
   nb::list shape;

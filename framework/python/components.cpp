@@ -41,7 +41,7 @@ struct Bridge {
   }
 };
 
-struct Model {
+struct PythonModel {
   Reference object;
   std::vector<Column> columns;
 };
@@ -76,7 +76,7 @@ envrack_status guarded(const Work& work, const Fail& fail) {
 }
 
 template <class Work>
-envrack_status with_host(Model& model, const envrack_host* host, const Work& work) {
+envrack_status with_host(PythonModel& model, const envrack_host* host, const Work& work) {
   return guarded(
       [&] {
         work(Loan(HostCall{host, &model.columns}).object());
@@ -90,7 +90,7 @@ envrack_status with_host(Model& model, const envrack_host* host, const Work& wor
 template <class Take, class... Arguments>
 envrack_status with_lanes(const void* erased, const envrack_lanes* lanes, const char* method,
                           const Take& take, const Arguments&... arguments) {
-  const auto& model = *static_cast<const Model*>(erased);
+  const auto& model = *static_cast<const PythonModel*>(erased);
   const auto to_object = []<class T>(const T& argument) -> nb::object {
     if constexpr (std::is_same_v<T, std::string_view>) {
       return nb::bytes(argument.data(), argument.size());
@@ -118,7 +118,7 @@ auto writer_to(const envrack_sink* sink) {
 }
 
 envrack_status create(const envrack_component* self, const envrack_host* host, void** made) {
-  auto model = std::make_unique<Model>();
+  auto model = std::make_unique<PythonModel>();
   const envrack_status status = with_host(*model, host, [&](const nb::object& setup) {
     model->object.object = call(bridge_of(self).definition.object, "create", setup);
   });
@@ -127,14 +127,14 @@ envrack_status create(const envrack_component* self, const envrack_host* host, v
 }
 
 envrack_status ready(void* erased, const envrack_host* host) {
-  auto& model = *static_cast<Model*>(erased);
+  auto& model = *static_cast<PythonModel*>(erased);
   return with_host(model, host,
                    [&](const nb::object& setup) { call(model.object.object, "ready", setup); });
 }
 
 envrack_status grow(void* erased, const envrack_host* host, std::int64_t /*time*/,
                     std::int64_t timeout) {
-  auto& model = *static_cast<Model*>(erased);
+  auto& model = *static_cast<PythonModel*>(erased);
   return with_host(model, host, [&](const nb::object& setup) {
     call(model.object.object, "grow", setup, nb::cast(timeout));
   });
@@ -160,7 +160,7 @@ void release(nb::handle proxy) {
 
 void destroy(void* erased) {
   const Gil gil;
-  const std::unique_ptr<Model> model(static_cast<Model*>(erased));
+  const std::unique_ptr<PythonModel> model(static_cast<PythonModel*>(erased));
   release(model->object.object);
 }
 

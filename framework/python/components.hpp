@@ -16,7 +16,7 @@ struct Code {
 /// The feature `time_limit`, which truncates episodes at its parameter `steps`.
 Code time_limit();
 
-/// Adds Code, Host and Lanes to the module.
+/// Adds Code, HostCall and LanesCall to the module.
 void bind_components(nb::module_& module);
 
 }  // namespace envrack::host::python

@@ -6,8 +6,8 @@
 #include <nanobind/stl/string.h>
 #include <nlohmann/json.hpp>
 
+#include "check/checker/checker.hpp"
 #include "check/report.hpp"
-#include "check/trial_checks.hpp"
 #include "loader/helper.hpp"
 #include "loader/private_copy.hpp"
 #include "manifest/json_text.hpp"
@@ -16,9 +16,9 @@
 #include "python/rows.hpp"
 #include "python/stepper.hpp"
 #include "python/tables.hpp"
-#include "runtime/description.hpp"
-#include "runtime/outline.hpp"
-#include "runtime/provenance.hpp"
+#include "runtime/describe/description.hpp"
+#include "runtime/describe/outline.hpp"
+#include "runtime/describe/provenance.hpp"
 
 namespace envrack::host::python {
 namespace {
@@ -71,7 +71,7 @@ void bind_manifest(nb::module_& module) {
       .def("text", &Manifest::text)
       .def("steps",
            [](const Manifest& self, Text path) {
-             const Steps steps = Edit{path, ""}.steps_in(Json::parse(self.text()));
+             const KeyPath steps = Edit{path, ""}.steps_in(Json::parse(self.text()));
              return from_names(kit::NameList(steps).get());
            })
       .def("reread", &Manifest::reread)
@@ -108,7 +108,7 @@ ComposeOptions to_options(const nb::list& plugin_paths, const nb::list& package_
   for (const auto [name, frame] : frames) {
     options.frames[nb::cast<std::string>(name)] = nb::cast<const Frame&>(frame).table;
   }
-  for (Text name : to_names(allowed)) options.constants[ENVRACK_ALLOW_PREFIX + name] = "true";
+  for (Text name : to_names(allowed)) options.allow(name);
   return options;
 }
 
@@ -128,8 +128,8 @@ Composed compose_from(const Manifest& manifest, const nb::list& plugin_paths,
   return made;
 }
 
-/// Creates nothing. No flag tells of a source that asks a server, but it shares a library with the
-/// component that acts there.
+/// Creates no component. A source that asks a server has no flag that says so. It is known by its
+/// library, which also holds the external component that acts on that server.
 bool may_reach_outside(const Manifest& manifest, const nb::list& plugin_paths,
                        const nb::list& package_paths) {
   const SearchPaths paths{.caller = to_paths(plugin_paths), .packages = to_paths(package_paths)};
@@ -207,18 +207,18 @@ nb::tuple check_from(const Manifest& manifest, Text subject, const nb::list& com
   std::vector<CheckLine> lines;
   without_gil([&] {
     lines = check_manifest(manifest, subject, words, options);
-    PrivateCopy::sweep_abandoned();  // Those of a trial that crashed.
+    PrivateCopy::sweep_abandoned();  // Those of a checker that crashed.
   });
   return nb::make_tuple(to_str(checks_as_json(lines)), to_str(checks_as_text(lines)));
 }
 
 void bind_checks(nb::module_& module) {
   module.def("check", check_from);
-  module.def("begin_trial", begin_trial);
+  module.def("begin_trial", begin_checks);
   module.def("make_checks", [](const Manifest& manifest, const nb::list& plugin_paths,
                                const nb::list& package_paths, const nb::list& components,
                                const nb::dict& frames, const nb::list& allowed, std::size_t first) {
-    TrialSubject subject{manifest,
+    CheckSubject subject{manifest,
                          to_options(plugin_paths, package_paths, components, frames, allowed)};
     without_gil([&] { make_checks(first, [&] { return subject; }); });
   });
@@ -230,7 +230,7 @@ void make_stepper(Stepper* self, const Composed& composed, std::size_t lanes, st
   const Autoreset mode = autoreset == "next_step"   ? Autoreset::next_step
                          : autoreset == "same_step" ? Autoreset::same_step
                                                     : Autoreset::disabled;
-  Form form{single, flatten, copy};
+  ResultForm form{single, flatten, copy};
   if (!info.is_none()) form.info = to_names(info);
   new (self) Stepper(composed.composition, {lanes, threads, seed, mode}, form);
 }

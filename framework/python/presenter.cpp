@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/values.hpp"
+#include "runtime/columns/values.hpp"
 
 namespace envrack::host::python {
 namespace {
@@ -27,25 +27,25 @@ nb::object tuple_of(const Items&... items) {
 
 }  // namespace
 
-Form Form::within(const Composition& composition) const {
-  Form form = *this;
+ResultForm ResultForm::within(const Composition& composition) const {
+  ResultForm form = *this;
   if (form.info) {
     std::erase_if(*form.info, [&](const auto& name) { return !composition.find_signal(name); });
   }
   return form;
 }
 
-Presenter::Presenter(const Composition& composition, const RackOptions& options, const Form& form)
+Presenter::Presenter(const Composition& composition, const RackOptions& options,
+                     const ResultForm& form)
     : lanes_(options.lanes), form_(form), same_step_(options.autoreset == Autoreset::same_step) {
   const auto add = [&](std::vector<Field>& fields, SignalId id, const char* name = nullptr) {
     fields.push_back(field(composition, id, name != nullptr ? name : composition.signals[id].name));
   };
-  std::size_t width = 0;
   for (const SignalId id : composition.observations) {
     add(observations_, id);
     if (composition.signals[id].shape.empty()) observations_.back().shape.push_back(1);
-    width += composition.signals[id].count;
   }
+  const std::size_t width = composition.observation_width();
   flat_ = {no_id, ENVRACK_F32, width * sizeof(float), {lanes_, width}, {}, {}};
   for (const SignalId id : {own::reward, own::terminated, own::truncated}) add(outcomes_, id);
   if (form.info) {
@@ -223,7 +223,7 @@ void Presenter::find_ended(Mask mask) {
     std::uint8_t any = 0;
     for (std::size_t lane = begin; lane < end; ++lane) any |= terminated[lane] | truncated[lane];
     for (std::size_t lane = begin; any != 0 && lane < end; ++lane) {
-      const bool stepped = mask.empty() || mask[lane] != 0;
+      const bool stepped = takes_part(mask, lane);
       if (stepped && (terminated[lane] | truncated[lane]) != 0) chosen_.push_back(lane);
     }
   }

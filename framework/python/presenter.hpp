@@ -13,20 +13,20 @@
 
 namespace envrack::host::python {
 
-struct Form {
+struct ResultForm {
   bool single = false;  // One lane, with no axis for it and with Python's own scalars.
   bool flatten = false;
   bool copy = true;
   std::optional<std::vector<std::string>> info{};  // In place of the signals flagged as info.
 
   /// Without the names in `info` that the composition lacks.
-  Form within(const Composition& composition) const;
+  ResultForm within(const Composition& composition) const;
 };
 
 /// Serves one composition, so a swap needs a new one.
 class Presenter {
  public:
-  Presenter(const Composition& composition, const RackOptions& options, const Form& form);
+  Presenter(const Composition& composition, const RackOptions& options, const ResultForm& form);
 
   /// (observation, info)
   nb::object reset(Rack& rack, Mask mask, std::span<const std::optional<std::uint64_t>> seeds);
@@ -79,7 +79,7 @@ class Presenter {
   void add_endings(nb::handle info);
 
   std::size_t lanes_;
-  Form form_;
+  ResultForm form_;
   bool same_step_;
   std::vector<Field> observations_;
   std::vector<Field> outcomes_;  // The reward, terminated and truncated.

@@ -17,7 +17,7 @@ Stepper::Use::Use(Stepper& stepper) : stepper_(stepper) {
   stepper.busy_ = true;
 }
 
-Stepper::Stepper(const CompositionPtr& composition, RackOptions options, Form form)
+Stepper::Stepper(const CompositionPtr& composition, RackOptions options, ResultForm form)
     : form_(std::move(form)) {
   if (form_.single && (options.lanes != 1 || options.autoreset != Autoreset::disabled)) {
     throw InputError("a single environment has one lane and no autoreset");

@@ -10,7 +10,7 @@ namespace envrack::host::python {
 
 class Stepper {
  public:
-  Stepper(const CompositionPtr& composition, RackOptions options, Form form);
+  Stepper(const CompositionPtr& composition, RackOptions options, ResultForm form);
 
   /// Lends out the rack, or refuses if it is closed, or in use by this thread or another.
   class Use {
@@ -49,7 +49,7 @@ class Stepper {
   bool stage(SignalId id, nb::handle values);
   bool stage_all(nb::handle actions);
 
-  Form form_;
+  ResultForm form_;
   bool busy_ = false;  // The GIL guards it.
   std::size_t swaps_ = 0;
   SwapReport last_swap_;

@@ -5,7 +5,7 @@
 #include <nanobind/stl/string.h>
 
 #include "python/arrays.hpp"
-#include "runtime/signal_info.hpp"
+#include "runtime/columns/signal_info.hpp"
 
 namespace envrack::host::python {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "python/interpreter.hpp"
-#include "runtime/shared_table.hpp"
+#include "runtime/columns/shared_table.hpp"
 
 namespace envrack::host::python {
 

@@ -5,20 +5,19 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
-#include "runtime/composer.hpp"
-#include "runtime/plugin_vetting.hpp"
+#include "runtime/compose/composer.hpp"
+#include "runtime/compose/plugin_vetting.hpp"
 
 namespace envrack::host {
 namespace {
 
-SearchPaths search_paths(const Manifest& manifest, const ComposeOptions& options) {
-  return {options.plugin_paths, manifest.plugin_paths(), options.package_paths};
+SearchPaths search_paths(const ManifestContents& contents, const ComposeOptions& options) {
+  return {options.plugin_paths, contents.plugin_paths, options.package_paths};
 }
 
 /// Otherwise a broken rebuild would let a component that it hid take its place in silence.
-void refuse_broken_libraries(const Composition& earlier, const Manifest& manifest,
+void refuse_broken_libraries(const Composition& earlier, const std::vector<Entry>& entries,
                              const Registry& registry) {
-  const std::vector<Entry> entries = manifest.entries();
   for (const auto& was : earlier.instances) {
     const auto now = std::ranges::find(entries, was->entry.id, &Entry::id);
     const bool is_default = now == entries.end() && was->entry.kind == ENVRACK_KIND_REWARD &&
@@ -39,9 +38,8 @@ void refuse_broken_libraries(const Composition& earlier, const Manifest& manifes
   }
 }
 
-bool names_unknown_type(const Manifest& manifest, const ComposeOptions& options,
+bool names_unknown_type(const std::vector<Entry>& entries, const ComposeOptions& options,
                         const Registry& registry) {
-  const std::vector<Entry> entries = manifest.entries();
   return std::any_of(entries.begin(), entries.end(), [&](const Entry& entry) {
     const auto fits = [&](const ComponentInfo& info) {
       return info.kind == entry.kind && info.name == entry.type;
@@ -84,6 +82,12 @@ std::vector<SignalId> Composition::observed_signals() const {
   std::stable_partition(ids.begin(), ids.end(),
                         [&](SignalId id) { return instances[signals[id].owner]->is_watcher(); });
   return ids;
+}
+
+std::size_t Composition::observation_width() const {
+  std::size_t width = 0;
+  for (const SignalId id : observations) width += signals[id].count;
+  return width;
 }
 
 std::optional<SignalId> Composition::clock() const {
@@ -132,22 +136,24 @@ CompositionPtr compose(const Manifest& manifest, const ComposeOptions& options,
                        std::shared_ptr<const Registry> registry) try {
   const Manifest checked = manifest.with_checked_overrides();
   const Copies copies = options.afresh ? Copies::own : Copies::shared;
-  if (!registry) registry = Registry::discover(search_paths(manifest, options), copies);
-  return Composer(checked, options, std::move(registry), nullptr).compose();
+  const ManifestContents contents = checked.contents();
+  if (!registry) registry = Registry::discover(search_paths(contents, options), copies);
+  return Composer(checked, contents, options, std::move(registry), nullptr).compose();
 } catch (const InputError& error) {
   manifest.rethrow_with_origin(error);
 }
 
 CompositionPtr recompose(const Composition& earlier, const Manifest& manifest,
                          const ComposeOptions& options, Libraries libraries) try {
-  const SearchPaths paths = search_paths(manifest, options);
+  const ManifestContents contents = manifest.contents();
+  const SearchPaths paths = search_paths(contents, options);
   const bool may_look = libraries == Libraries::look_again ||
-                        names_unknown_type(manifest, options, *earlier.registry);
+                        names_unknown_type(contents.entries, options, *earlier.registry);
   const bool look =
       paths != earlier.registry->paths() || (may_look && earlier.registry->outdated());
   auto registry = look ? earlier.registry->rediscover(paths) : earlier.registry;
-  if (look) refuse_broken_libraries(earlier, manifest, *registry);
-  Composer composer(manifest, options, std::move(registry), &earlier);
+  if (look) refuse_broken_libraries(earlier, contents.entries, *registry);
+  Composer composer(manifest, contents, options, std::move(registry), &earlier);
   return libraries == Libraries::look_again ? composer.compose_reloaded() : composer.compose();
 } catch (const InputError& error) {
   manifest.rethrow_with_origin(error);
@@ -157,7 +163,7 @@ CompositionPtr compose_source(const Entry& source, const std::filesystem::path& 
                               const ComposeOptions& options) {
   auto registry =
       Registry::discover({.caller = options.plugin_paths, .packages = options.package_paths});
-  return Composer(Manifest::from_text("{}", folder), options, std::move(registry), nullptr)
+  return Composer(Manifest::from_text("{}", folder), {}, options, std::move(registry), nullptr)
       .compose_source(source);
 }
 

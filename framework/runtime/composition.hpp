@@ -13,8 +13,8 @@
 #include "loader/registry.hpp"
 #include "manifest/guard_settings.hpp"
 #include "manifest/manifest.hpp"
-#include "runtime/instance.hpp"
-#include "runtime/plan.hpp"
+#include "runtime/compose/instance.hpp"
+#include "runtime/compose/plan.hpp"
 
 namespace envrack::host {
 
@@ -42,12 +42,14 @@ struct ComposeOptions {
   std::map<std::string, HeldBack> held_back{};
   /// Polled on the composing thread by components that block.
   std::function<bool()> cancelled{};
+
+  /// Gives the permission of `--allow NAME`.
+  void allow(const std::string& name) { constants[ENVRACK_ALLOW_PREFIX + name] = "true"; }
 };
 
 struct Composition {
   Manifest manifest;
-  GuardSettings guard;
-  std::filesystem::path persist;  // The file of that section, or empty.
+  ManifestContents contents;
   ComposeOptions options;
   std::shared_ptr<const Registry> registry;
 
@@ -72,6 +74,9 @@ struct Composition {
   std::vector<SignalId> signals_with(std::uint32_t signal_flags) const;
   /// The observed ones among those declared so far, in the order of `observations`.
   std::vector<SignalId> observed_signals() const;
+  /// The floats in a flat row of the observation.
+  std::size_t observation_width() const;
+  const Instance& env() const { return *instances[plan.movers.front()]; }
   /// Null if the manifest has none.
   const Instance* policy() const {
     return plan.policy.instance != no_id ? instances[plan.policy.instance].get() : nullptr;

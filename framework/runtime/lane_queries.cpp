@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "runtime/columns/values.hpp"
 #include "runtime/rack.hpp"
-#include "runtime/values.hpp"
 
 namespace envrack::host {
 

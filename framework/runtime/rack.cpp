@@ -4,20 +4,18 @@
 #include <utility>
 
 #include "core/error.hpp"
-#include "runtime/flat.hpp"
-#include "runtime/live.hpp"
+#include "runtime/columns/values.hpp"
+#include "runtime/live/live_step.hpp"
+#include "runtime/live/persistence.hpp"
 #include "runtime/machine.hpp"
-#include "runtime/persistence.hpp"
-#include "runtime/pipeline.hpp"
-#include "runtime/runs.hpp"
-#include "runtime/values.hpp"
+#include "runtime/step/flat_observation.hpp"
+#include "runtime/step/pipeline.hpp"
+#include "runtime/step/runs.hpp"
 
 namespace envrack::host {
 namespace {
 
 using kit::concat;
-
-bool takes_part(Mask mask, std::size_t lane) { return mask.empty() || mask[lane] != 0; }
 
 }  // namespace
 
@@ -50,7 +48,8 @@ Rack::Rack(CompositionPtr composition, RackOptions options)
     Pipeline(*store, workers_[0]).open_objects(id);
   }
   adopt(std::move(store));
-  if (!this->composition().persist.empty()) persistence_ = std::make_unique<Persistence>(*this);
+  if (!this->composition().contents.persist.empty())
+    persistence_ = std::make_unique<Persistence>(*this);
 }
 
 Rack::~Rack() = default;

@@ -15,9 +15,9 @@
 
 #include "runtime/guard/fallbacks.hpp"
 #include "runtime/guard/turns.hpp"
-#include "runtime/lane_store.hpp"
-#include "runtime/thread_pool.hpp"
-#include "runtime/worker.hpp"
+#include "runtime/step/lane_store.hpp"
+#include "runtime/step/thread_pool.hpp"
+#include "runtime/step/worker.hpp"
 
 namespace envrack::host {
 

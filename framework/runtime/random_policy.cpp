@@ -7,8 +7,8 @@
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
-#include "runtime/masks.hpp"
-#include "runtime/values.hpp"
+#include "runtime/columns/values.hpp"
+#include "runtime/compose/masks.hpp"
 
 namespace envrack::host {
 namespace {

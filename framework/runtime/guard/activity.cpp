@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "core/files.hpp"
-#include "runtime/instance.hpp"
+#include "runtime/compose/instance.hpp"
 
 #ifdef _WIN32
 #include <io.h>

@@ -65,10 +65,10 @@ class CallServer {
                      const char* json) {
       if (lanes->recording == 0) return;
       const bool sound = name != nullptr && json != nullptr;
-      of(lanes).post(Letter::Kind::event, sound ? lane : ENVRACK_NO_LANE, name, json);
+      of(lanes).post(MessageHead::Kind::event, sound ? lane : ENVRACK_NO_LANE, name, json);
     };
     lanes_.notice = [](const envrack_lanes* lanes, const char* text) {
-      if (text != nullptr) of(lanes).post(Letter::Kind::notice, 0, "", text);
+      if (text != nullptr) of(lanes).post(MessageHead::Kind::notice, 0, "", text);
     };
     lanes_.fail = [](const envrack_lanes* lanes, envrack_status status, std::uint32_t lane,
                      const char* message) { return of(lanes).fail(status, lane, message); };
@@ -118,25 +118,26 @@ class CallServer {
     if (status == ENVRACK_OK) status = ENVRACK_FAILED;
     if (channel_.status != ENVRACK_OK) return status;
     channel_.status = status;
-    post(Letter::Kind::failure, lanes_.end - lanes_.begin == 1 ? lanes_.begin : lane, "", message);
+    post(MessageHead::Kind::failure, lanes_.end - lanes_.begin == 1 ? lanes_.begin : lane, "",
+         message);
     return status;
   }
 
-  void post(Letter::Kind kind, std::uint32_t lane, const char* name, const char* text) {
+  void post(MessageHead::Kind kind, std::uint32_t lane, const char* name, const char* text) {
     const std::string_view first = name != nullptr ? name : "";
     const std::string_view second = text != nullptr ? text : "";
-    const std::size_t bytes = sizeof(Letter) + first.size() + second.size() + 2;
+    const std::size_t bytes = sizeof(MessageHead) + first.size() + second.size() + 2;
     if (bytes > SharedCalls::mail_limit - channel_.mail_bytes) {
       channel_.mail_bytes = 0;
       fail(ENVRACK_FAILED, ENVRACK_NO_LANE, "it sent over 64 MiB of events in one isolated call");
       return;
     }
-    const Letter letter{kind, lane, static_cast<std::uint32_t>(first.size() + 1),
-                        static_cast<std::uint32_t>(second.size() + 1)};
+    const MessageHead head{kind, lane, static_cast<std::uint32_t>(first.size() + 1),
+                           static_cast<std::uint32_t>(second.size() + 1)};
     char* to = mail_ + channel_.mail_bytes;
-    std::memcpy(to, &letter, sizeof letter);
-    std::memcpy(to + sizeof letter, first.data(), letter.name_bytes);
-    std::memcpy(to + sizeof letter + letter.name_bytes, second.data(), letter.text_bytes);
+    std::memcpy(to, &head, sizeof head);
+    std::memcpy(to + sizeof head, first.data(), head.name_bytes);
+    std::memcpy(to + sizeof head + head.name_bytes, second.data(), head.text_bytes);
     channel_.mail_bytes += bytes;
   }
 

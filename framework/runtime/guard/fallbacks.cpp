@@ -6,7 +6,7 @@
 
 #include "core/error.hpp"
 #include "manifest/json_text.hpp"
-#include "runtime/provenance.hpp"
+#include "runtime/describe/provenance.hpp"
 
 namespace envrack::host {
 namespace {
@@ -62,7 +62,7 @@ void update_held_back(std::map<std::string, HeldBack>& held, const Composition* 
 }
 
 void Fallbacks::note_swap(const Composition& before, const Composition& after) {
-  if (!after.guard.revert) {
+  if (!after.contents.guard.revert) {
     *this = {};
     return;
   }

@@ -33,7 +33,7 @@ class Fallbacks {
 
   /// The names of the signals that any earlier version read, with views as the signals behind them.
   const std::set<std::string>& inputs() const { return inputs_; }
-  /// The mildest first. `is_spoilt` says that its state looks like the cause.
+  /// The mildest first. `is_spoilt` says that the entry's state looks like the cause.
   std::vector<Remedy> remedies_for(const std::string& id, bool is_spoilt) const;
   /// The composition in which these entries have given way. It adds the manifest's edits to
   /// `edits`.
@@ -56,7 +56,7 @@ class Fallbacks {
   Json rewards_without(const Composition& present, const std::vector<std::string>& ids) const;
 
   std::map<std::string, std::vector<Replaced>> histories_;  // By id, the oldest first.
-  std::set<std::string> heirs_;  // Their state came from a version that failed.
+  std::set<std::string> heirs_;  // Ids whose state was left by a version that failed.
   std::set<std::string> inputs_;
   std::uint64_t swaps_ = 0;
 };

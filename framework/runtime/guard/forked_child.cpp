@@ -70,7 +70,7 @@ int open_again(int descriptor, bool may_write) {
   return own;
 }
 
-void part_from_descriptors(ForkedChild::Output output) {
+void part_from_descriptors(ForkedChild::Streams output) {
   std::vector<int> inherited;
   std::error_code no_proc;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", no_proc)) {
@@ -84,7 +84,7 @@ void part_from_descriptors(ForkedChild::Output output) {
     if (descriptor <= STDERR_FILENO || fstat(descriptor, &file) != 0) continue;
     if (S_ISSOCK(file.st_mode) || S_ISFIFO(file.st_mode)) dup2(nothing, descriptor);
     if (!S_ISREG(file.st_mode)) continue;
-    const int own = open_again(descriptor, output == ForkedChild::Output::shared);
+    const int own = open_again(descriptor, output == ForkedChild::Streams::shared);
     dup2(own >= 0 ? own : nothing, descriptor);
     if (own >= 0) close(own);
   }
@@ -122,7 +122,7 @@ void die_with_parent() {
   action.sa_handler(0);
 }
 
-void become_child(pid_t parent, ForkedChild::Output output, int kept_output) {
+void become_child(pid_t parent, ForkedChild::Streams output, int kept_output) {
   for (const int crash : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) std::signal(crash, SIG_DFL);
   for (const int stop : {SIGINT, SIGTERM, SIGHUP}) std::signal(stop, SIG_IGN);
   sigset_t none;
@@ -184,7 +184,7 @@ void wake_sleeper(const std::atomic<std::uint32_t>& counter) {
   futex(counter, FUTEX_WAKE, 1, nullptr);
 }
 
-ForkedChild::ForkedChild(Output output, const std::function<void()>& work)
+ForkedChild::ForkedChild(Streams output, const std::function<void()>& work)
     : generation_(fork_generation()) {
   const SharedPages pages(sizeof(std::atomic<std::uint32_t>));
   auto& progress = *new (pages.data()) std::atomic<std::uint32_t>(stalled);
@@ -210,9 +210,9 @@ ForkedChild::ForkedChild(Output output, const std::function<void()>& work)
   refuse_child(ETIMEDOUT);
 }
 
-void ForkedChild::start(Output output, const std::function<void()>& work) {
+void ForkedChild::start(Streams output, const std::function<void()>& work) {
   std::array ends{-1, -1};
-  if (output == Output::kept && pipe2(ends.data(), O_CLOEXEC) != 0) refuse_child(errno);
+  if (output == Streams::kept && pipe2(ends.data(), O_CLOEXEC) != 0) refuse_child(errno);
   // Or the child would write what is buffered a second time. Not every stream: another thread may
   // hold one for ever, as while it reads standard input.
   std::fflush(stdout);
@@ -274,7 +274,7 @@ void SharedPages::stop_sharing() const {}
 void SharedPages::forbid_writes(std::size_t, std::size_t) const {}
 void sleep_while(const std::atomic<std::uint32_t>&, std::uint32_t, std::chrono::nanoseconds) {}
 void wake_sleeper(const std::atomic<std::uint32_t>&) {}
-ForkedChild::ForkedChild(Output, const std::function<void()>&) : generation_(0) { SharedPages(0); }
+ForkedChild::ForkedChild(Streams, const std::function<void()>&) : generation_(0) { SharedPages(0); }
 ForkedChild::~ForkedChild() = default;
 const std::string& ForkedChild::ending() { return ending_; }
 void ForkedChild::kill() {}

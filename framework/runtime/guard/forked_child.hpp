@@ -47,13 +47,13 @@ void wake_sleeper(const std::atomic<std::uint32_t>& counter);
 /// parent.
 class ForkedChild {
  public:
-  enum class Output {
+  enum class Streams {
     shared,  // It writes to this process's streams and open files.
     kept     // What it prints is kept, and it cannot write to those files.
   };
 
   /// Runs `work` in the child, which ends when that returns.
-  ForkedChild(Output output, const std::function<void()>& work);
+  ForkedChild(Streams output, const std::function<void()>& work);
   ForkedChild(const ForkedChild&) = delete;
   ForkedChild& operator=(const ForkedChild&) = delete;
   ~ForkedChild();
@@ -67,7 +67,7 @@ class ForkedChild {
   const std::string& last_words();
 
  private:
-  void start(Output output, const std::function<void()>& work);
+  void start(Streams output, const std::function<void()>& work);
 
   int id_ = 0;
   int output_ = -1;

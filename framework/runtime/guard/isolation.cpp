@@ -47,7 +47,7 @@ const char* obstacle_to_isolation(const Instance& instance) {
 /// Such an id is no typo, and a later swap may bring it back.
 bool was_swapped_out(const Composition& composition, const Composition* earlier,
                      const std::string& id) {
-  if (earlier != nullptr) return std::ranges::count(earlier->guard.isolate, id) > 0;
+  if (earlier != nullptr) return std::ranges::count(earlier->contents.guard.isolate, id) > 0;
   Manifest unswapped = composition.manifest;
   unswapped.swaps.clear();
   return std::ranges::count(unswapped.entries(), id, &Entry::id) > 0;
@@ -58,7 +58,7 @@ bool was_swapped_out(const Composition& composition, const Composition* earlier,
 bool is_isolated(const Composition& composition, const Instance& instance) {
   const std::string& id = instance.entry.id;
   const bool from_library = !instance.code->info.path.empty();
-  return std::ranges::any_of(composition.guard.isolate, [&](const std::string& asked) {
+  return std::ranges::any_of(composition.contents.guard.isolate, [&](const std::string& asked) {
     return id == asked || (from_library && id.starts_with(asked + "."));
   });
 }
@@ -73,7 +73,7 @@ void check_isolation(const Composition& composition, const Composition* earlier)
     throw InputError(concat("guard.isolate: ", instance->label(), " cannot be isolated, since ",
                             obstacle, "; name the others one by one"));
   }
-  for (const std::string& asked : composition.guard.isolate) {
+  for (const std::string& asked : composition.contents.guard.isolate) {
     if (std::ranges::count(ids, asked) > 0 || was_swapped_out(composition, earlier, asked))
       continue;
     throw InputError("guard.isolate: " + kit::unknown_name("id", asked, ids));
@@ -84,9 +84,9 @@ class Isolation::Process {
  public:
   Process(const Composition& composition, InstanceId id, std::size_t lanes, std::size_t workers)
       : shared(composition, id, lanes, workers),
-        child_(ForkedChild::Output::shared,
+        child_(ForkedChild::Streams::shared,
                [&] { serve_calls(shared, *composition.instances[id]); }),
-        timeout_(composition.guard.timeout),
+        timeout_(composition.contents.guard.timeout),
         callers_(workers) {
     shared.pages().stop_sharing();
   }
@@ -226,17 +226,17 @@ void Isolation::deliver_mail(std::size_t worker, envrack_status status,
     mail.remove_prefix(text.size());
     return text;
   };
-  while (mail.size() >= sizeof(Letter)) {
-    Letter letter{};
-    std::memcpy(&letter, take(sizeof letter).data(), sizeof letter);
-    const std::string name = take(letter.name_bytes);
-    const std::string text = take(letter.text_bytes);
-    if (letter.kind == Letter::Kind::event) {
-      lanes.emit(&lanes, letter.lane, name.c_str(), text.c_str());
-    } else if (letter.kind == Letter::Kind::notice) {
+  while (mail.size() >= sizeof(MessageHead)) {
+    MessageHead head{};
+    std::memcpy(&head, take(sizeof head).data(), sizeof head);
+    const std::string name = take(head.name_bytes);
+    const std::string text = take(head.text_bytes);
+    if (head.kind == MessageHead::Kind::event) {
+      lanes.emit(&lanes, head.lane, name.c_str(), text.c_str());
+    } else if (head.kind == MessageHead::Kind::notice) {
       lanes.notice(&lanes, text.c_str());
     } else {
-      lanes.fail(&lanes, status, letter.lane, text.c_str());
+      lanes.fail(&lanes, status, head.lane, text.c_str());
     }
   }
 }

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "runtime/guard/activity.hpp"
-#include "runtime/lane_store.hpp"
+#include "runtime/step/lane_store.hpp"
 
 namespace envrack::host {
 

@@ -4,11 +4,11 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "runtime/columns/values.hpp"
 #include "runtime/guard/turns.hpp"
 #include "runtime/rack.hpp"
-#include "runtime/takeover.hpp"
-#include "runtime/transfer.hpp"
-#include "runtime/values.hpp"
+#include "runtime/state/new_store.hpp"
+#include "runtime/state/transfer.hpp"
 
 namespace envrack::host {
 namespace {

@@ -16,11 +16,12 @@ SharedCalls::SharedCalls(const Composition& composition, InstanceId id, std::siz
       pages_(lay_out(composition, id, lanes)) {}
 
 std::size_t SharedCalls::lay_out(const Composition& composition, InstanceId id, std::size_t lanes) {
-  desk_bytes_ = rounded_up(sizeof(Channel) + (lanes / 2 + 1) * sizeof(Range), page_) + mail_limit;
+  worker_area_bytes_ =
+      rounded_up(sizeof(Channel) + (lanes / 2 + 1) * sizeof(Range), page_) + mail_limit;
   places_.resize(2 * signals_);
   std::vector<std::size_t> shared{own::seed, own::episode, own::step};
   for (const Port& port : composition.instances[id]->ports) shared.push_back(place_of(port));
-  std::size_t next = desk(workers_);
+  std::size_t next = worker_area(workers_);
   for (const std::size_t place : shared) {
     const SignalInfo& signal = composition.signals[place % signals_];
     if (places_[place].end != 0) continue;

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "runtime/guard/forked_child.hpp"
-#include "runtime/lane_store.hpp"
+#include "runtime/step/lane_store.hpp"
 
 namespace envrack::host {
 
 /// What the component asked of the host during a call. Two texts follow, each with its zero.
-struct Letter {
+struct MessageHead {
   enum class Kind : std::uint32_t { event, notice, failure };
 
   Kind kind;
@@ -47,9 +47,9 @@ class SharedCalls {
 
   const SharedPages& pages() const { return pages_; }
   std::size_t workers() const { return workers_; }
-  Channel& channel(std::size_t worker) const { return *at<Channel>(desk(worker)); }
-  Range* runs(std::size_t worker) const { return at<Range>(desk(worker) + sizeof(Channel)); }
-  char* mail(std::size_t worker) const { return at<char>(desk(worker + 1) - mail_limit); }
+  Channel& channel(std::size_t worker) const { return *at<Channel>(worker_area(worker)); }
+  Range* runs(std::size_t worker) const { return at<Range>(worker_area(worker) + sizeof(Channel)); }
+  char* mail(std::size_t worker) const { return at<char>(worker_area(worker + 1) - mail_limit); }
   /// The address that the child could not reach, if that is how it crashed.
   const void*& fault() const { return *at<const void*>(0); }
 
@@ -80,7 +80,7 @@ class SharedCalls {
 
   /// Returns the size of it all.
   std::size_t lay_out(const Composition& composition, InstanceId id, std::size_t lanes);
-  std::size_t desk(std::size_t worker) const { return page_ + worker * desk_bytes_; }
+  std::size_t worker_area(std::size_t worker) const { return page_ + worker * worker_area_bytes_; }
   template <class T>
   T* at(std::size_t offset) const {
     return static_cast<T*>(static_cast<void*>(pages_.data() + offset));
@@ -93,8 +93,8 @@ class SharedCalls {
   std::size_t page_ = SharedPages::page_size();
   std::size_t signals_;
   std::size_t workers_;
-  std::size_t desk_bytes_ = 0;  // A channel, its runs and its mail.
-  std::vector<Place> places_;   // By signal, and then again for those that are edited.
+  std::size_t worker_area_bytes_ = 0;  // A channel, its runs and its mail.
+  std::vector<Place> places_;          // By signal, and then again for those that are edited.
   SharedPages pages_;
 };
 

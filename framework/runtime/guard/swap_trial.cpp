@@ -7,8 +7,8 @@
 #include "runtime/guard/forked_child.hpp"
 #include "runtime/guard/write_watch.hpp"
 #include "runtime/random_policy.hpp"
-#include "runtime/takeover.hpp"
-#include "runtime/transfer.hpp"
+#include "runtime/state/new_store.hpp"
+#include "runtime/state/transfer.hpp"
 
 namespace envrack::host {
 namespace {
@@ -33,8 +33,9 @@ void play_briefly(Rack& rack, Mask mask, bool by_policy) {
   }
 }
 
-/// Even a shipped policy can be told to choose what the action refuses, which would end the run
-/// that plays it. One that keeps to its caller's thread may need longer to start than a trial has.
+/// Even a shipped policy gets a trial once it is edited. It may now choose what the action refuses,
+/// which would end the run. One that keeps to its caller's thread is left out, since it may need
+/// longer to start than a trial has.
 bool is_edited_policy(const Composition& earlier, const Instance& instance) {
   if (!instance.is_policy() || (instance.calls().flags & ENVRACK_COMPONENT_CALLER_THREAD) != 0) {
     return false;
@@ -46,11 +47,7 @@ bool is_edited_policy(const Composition& earlier, const Instance& instance) {
 }
 
 void observe_flattened(Rack& rack) {
-  std::size_t width = 0;
-  for (const SignalId id : rack.composition().observations) {
-    width += rack.composition().signals[id].count;
-  }
-  std::vector<float> rows(width * rack.lanes() + 1);
+  std::vector<float> rows(rack.composition().observation_width() * rack.lanes() + 1);
   rack.observe({}, rows.data());
 }
 
@@ -80,7 +77,7 @@ SwapTrial::Cast SwapTrial::cast_of(const Composition& composition) const {
 }
 
 void SwapTrial::run() {
-  if (!next_->guard.trial) return;
+  if (!next_->contents.guard.trial) return;
   const Cast cast = cast_of(*next_);
   std::vector<std::string> labels;
   for (const auto& instance : next_->instances) {
@@ -97,32 +94,32 @@ void SwapTrial::run() {
                                                   : "time cannot move on in a copy of this run"));
   }
   if (tried_.empty()) return;
-  while (const auto mishap = attempt(next_)) {
-    const bool is_tried = std::ranges::count(tried_, mishap->culprit) > 0;
-    if (!is_excusable(*mishap, is_tried)) {
-      throw_status(mishap->refused ? ENVRACK_REFUSED : ENVRACK_FAILED,
-                   concat(mishap->message, "\nThat was a trial of ", kit::join(labels),
+  while (const auto failure = attempt(next_)) {
+    const bool is_tried = std::ranges::count(tried_, failure->culprit) > 0;
+    if (!is_excusable(*failure, is_tried)) {
+      throw_status(failure->refused ? ENVRACK_REFUSED : ENVRACK_FAILED,
+                   concat(failure->message, "\nThat was a trial of ", kit::join(labels),
                           " on a copy of the lanes, and changed nothing"));
     }
     if (is_tried) {
       return rack_.notify(concat(kit::join(labels), ": it is taken up although its trial failed, ",
-                                 "since not all that it reads can run there: ", mishap->message));
+                                 "since not all that it reads can run there: ", failure->message));
     }
-    excused_.push_back(mishap->culprit);
+    excused_.push_back(failure->culprit);
   }
 }
 
-bool SwapTrial::is_excusable(const Mishap& mishap, bool is_tried) const {
-  const auto before = rack_.composition().find_instance(mishap.culprit);
-  if (mishap.culprit.empty() || std::ranges::count(excused_, mishap.culprit) > 0) return false;
+bool SwapTrial::is_excusable(const TrialFailure& failure, bool is_tried) const {
+  const auto before = rack_.composition().find_instance(failure.culprit);
+  if (failure.culprit.empty() || std::ranges::count(excused_, failure.culprit) > 0) return false;
   if (is_tried && !cast_of(*next_).partial) return false;
   // Random actions, or signals that stand still, may be more than a sound component can bear.
-  if (!before) return !mishap.fatal && cast_of(*next_).partial;
+  if (!before) return !failure.fatal && cast_of(*next_).partial;
   const auto usual = attempt(rack_.shared_composition());
-  return usual && usual->culprit == mishap.culprit && usual->fatal == mishap.fatal;
+  return usual && usual->culprit == failure.culprit && usual->fatal == failure.fatal;
 }
 
-std::optional<Mishap> SwapTrial::attempt(const CompositionPtr& composition) const {
+std::optional<TrialFailure> SwapTrial::attempt(const CompositionPtr& composition) const {
   return try_in_child(
       *composition, [&] { play(composition); }, rack_.options_.listeners.cancelled);
 }

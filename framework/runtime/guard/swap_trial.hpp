@@ -28,8 +28,8 @@ class SwapTrial {
 
   Cast cast_of(const Composition& composition) const;
   /// Whether the trial itself may be the cause.
-  bool is_excusable(const Mishap& mishap, bool is_tried) const;
-  std::optional<Mishap> attempt(const CompositionPtr& composition) const;
+  bool is_excusable(const TrialFailure& failure, bool is_tried) const;
+  std::optional<TrialFailure> attempt(const CompositionPtr& composition) const;
   /// These two run in the child.
   void play(const CompositionPtr& composition) const;
   /// In place of a reset, which would leave zeros in the signals of those that are muted.

@@ -5,10 +5,10 @@
 #include <new>
 
 #include "core/error.hpp"
+#include "runtime/compose/plugin_vetting.hpp"
 #include "runtime/guard/activity.hpp"
 #include "runtime/guard/forked_child.hpp"
 #include "runtime/guard/isolation.hpp"
-#include "runtime/plugin_vetting.hpp"
 
 namespace envrack::host {
 namespace {
@@ -77,13 +77,13 @@ bool may_run_in_copy(const Instance& instance) {
   return !interpreted && !instance.is_external();
 }
 
-std::optional<Mishap> try_in_child(const Composition& composition,
-                                   const std::function<void()>& work,
-                                   const std::function<bool()>& cancelled) {
+std::optional<TrialFailure> try_in_child(const Composition& composition,
+                                         const std::function<void()>& work,
+                                         const std::function<bool()>& cancelled) {
   const SharedPages pages(sizeof(TrialLog));
   TrialLog& log = *new (pages.data()) TrialLog;
-  ForkedChild child(ForkedChild::Output::kept, [&] { log_trial(log, work); });
-  const std::string ending = await_trial(child, log, composition.guard.timeout, cancelled);
+  ForkedChild child(ForkedChild::Streams::kept, [&] { log_trial(log, work); });
+  const std::string ending = await_trial(child, log, composition.contents.guard.timeout, cancelled);
   if (log.outcome == TrialLog::passed) return std::nullopt;
   const bool hung = child.ending().empty();
   child.kill();
@@ -92,38 +92,39 @@ std::optional<Mishap> try_in_child(const Composition& composition,
       composition.instances, [&](const auto& one) { return one.get() == log.activity.instance; });
   const Instance* last = found != composition.instances.end() ? found->get() : nullptr;
   const char* stage = stage_name(log.activity.stage);
-  Mishap mishap{"", last != nullptr ? last->entry.id : "", log.outcome == TrialLog::refused,
-                !ending.empty()};
+  TrialFailure failure{"", last != nullptr ? last->entry.id : "", log.outcome == TrialLog::refused,
+                       !ending.empty()};
   if (ending.empty()) {
     log.error.back() = '\0';
-    mishap.message = log.error.data();
-    if (last != nullptr && mishap.message.starts_with(last->label())) {
-      mishap.message.insert(last->label().size(), concat(", in ", stage));
+    failure.message = log.error.data();
+    if (last != nullptr && failure.message.starts_with(last->label())) {
+      failure.message.insert(last->label().size(), concat(", in ", stage));
     }
-    return mishap;
+    return failure;
   }
-  mishap.message = last == nullptr ? "the trial " + ending
-                   : log.activity.running
-                       ? concat(last->label(), ": it ", ending, " in ", stage)
-                       : concat(last->label(), ": the trial ", ending, " just after its ", stage);
+  failure.message = last == nullptr ? "the trial " + ending
+                    : log.activity.running
+                        ? concat(last->label(), ": it ", ending, " in ", stage)
+                        : concat(last->label(), ": the trial ", ending, " just after its ", stage);
   std::string words = child.last_words();
   words.erase(words.find_last_not_of(" \n") + 1);
-  if (!words.empty()) mishap.message += "\nIt last printed: " + words;
+  if (!words.empty()) failure.message += "\nIt last printed: " + words;
   if (hung) {
-    mishap.message +=
+    failure.message +=
         "\nIf it is only slow, raise guard.timeout. If it cannot work after a fork, as with OpenMP "
         "or a GPU, set guard.trial to false";
   }
-  return mishap;
+  return failure;
 }
 
-void rehearse(const Seat& seat, Model& model, const Composition* earlier,
-              void (*call)(const Seat&, Model&)) {
+void try_call_first(const Seat& seat, Model& model, const Composition* earlier,
+                    void (*call)(const Seat&, Model&)) {
   Composition& composition = seat.composition;
   const Instance& instance = seat.instance;
   const bool doubted =
       is_isolated(composition, instance) || (earlier != nullptr && is_untried(*earlier, instance));
-  if (!can_fork || !composition.guard.trial || !doubted || !may_run_in_copy(instance)) return;
+  if (!can_fork || !composition.contents.guard.trial || !doubted || !may_run_in_copy(instance))
+    return;
   const auto work = [&] {
     composition.options.cancelled = {};
     try {
@@ -134,8 +135,8 @@ void rehearse(const Seat& seat, Model& model, const Composition* earlier,
     const InCall marker(instance, Stage::destroy);
     if (model.made && instance.calls().destroy != nullptr) instance.calls().destroy(model.pointer);
   };
-  if (const auto mishap = try_in_child(composition, work, composition.options.cancelled)) {
-    throw Failure(mishap->message + "\nThat was a trial in a child process, and changed nothing");
+  if (const auto failure = try_in_child(composition, work, composition.options.cancelled)) {
+    throw Failure(failure->message + "\nThat was a trial in a child process, and changed nothing");
   }
 }
 

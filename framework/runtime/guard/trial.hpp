@@ -16,7 +16,7 @@ bool is_untried(const Composition& earlier, const Instance& instance);
 /// Whether a copy of the process may call it. Python's state and the world outside are not copied.
 bool may_run_in_copy(const Instance& instance);
 
-struct Mishap {
+struct TrialFailure {
   std::string message;   // It names the component and the stage.
   std::string culprit;   // The id of the entry, if it is known.
   bool refused = false;  // The component blamed the user's input.
@@ -25,13 +25,13 @@ struct Mishap {
 
 /// Runs `work` in a child process, where it may call the components of `composition`. Gives what
 /// it threw, or how it crashed or hung.
-std::optional<Mishap> try_in_child(const Composition& composition,
-                                   const std::function<void()>& work,
-                                   const std::function<bool()>& cancelled);
+std::optional<TrialFailure> try_in_child(const Composition& composition,
+                                         const std::function<void()>& work,
+                                         const std::function<bool()>& cancelled);
 
 /// Runs `create` or `ready` for a composition that is being built, and then `destroy`, in a child
 /// process, if the instance is untried or isolated. Throws if that crashes or hangs.
-void rehearse(const Seat& seat, Model& model, const Composition* earlier,
-              void (*call)(const Seat&, Model&));
+void try_call_first(const Seat& seat, Model& model, const Composition* earlier,
+                    void (*call)(const Seat&, Model&));
 
 }  // namespace envrack::host

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "runtime/live.hpp"
-#include "runtime/persistence.hpp"
+#include "runtime/live/live_step.hpp"
+#include "runtime/live/persistence.hpp"
 #include "runtime/rack.hpp"
-#include "runtime/runs.hpp"
+#include "runtime/step/runs.hpp"
 
 namespace envrack::host {
 
@@ -68,7 +68,7 @@ void Turns::reset(Mask mask, float* flat) {
   find_answerable();
   ended_.clear();
   for_each_run(
-      {0, rack_.lanes()}, [&](std::size_t lane) { return mask.empty() || mask[lane] != 0; },
+      {0, rack_.lanes()}, [&](std::size_t lane) { return takes_part(mask, lane); },
       [&](Range run) { ended_.push_back(run); });
   play(Kind::reset, ended_);
   show([this, flat](Worker& worker, Range tile) { rack_.show_tile(worker, tile, flat); });

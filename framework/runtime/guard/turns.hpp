@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runtime/guard/fallbacks.hpp"
-#include "runtime/pipeline.hpp"
+#include "runtime/step/pipeline.hpp"
 
 namespace envrack::host {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/worker.hpp"
+#include "runtime/step/worker.hpp"
 
 namespace envrack::host {
 
