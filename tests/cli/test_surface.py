@@ -1,4 +1,4 @@
-"""What the reference's cli.md and manifest.md promise. These lists may grow, and never lose a word."""
+"""What cli.md and manifest.md promise. These lists may grow, and never lose a word."""
 
 import json
 import re
