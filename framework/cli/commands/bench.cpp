@@ -8,6 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/run/action_source.hpp"
+#include "cli/run/policy_option.hpp"
 #include "cli/text_layout.hpp"
 #include "core/error.hpp"
 #include "core/interrupt.hpp"

@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/run/checkpoint.hpp"
+#include "cli/run/policy_option.hpp"
 #include "cli/run/rehearsal.hpp"
 #include "cli/run/runner.hpp"
 #include "cli/run/summary.hpp"

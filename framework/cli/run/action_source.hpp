@@ -5,8 +5,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
-#include "cli/command.hpp"
 #include "runtime/rack.hpp"
 
 namespace envrack::host::cli {
@@ -28,17 +29,8 @@ class ActionSource {
 
 /// The name by which a run plays its manifest's policy.
 inline constexpr const char* of_manifest = "manifest";
-
-inline constexpr const char* policy_help =
-    "random, constant:A[,B...], a policy's type, its entry in JSON, or a training folder "
-    "(default: the manifest's, or else random)";
-
-/// Empty if there is no `--policy`.
-std::string policy_option(const Arguments& arguments);
-
-/// Gives the manifest the policy that `--policy` names, or takes its own away for random and
-/// constant actions. Returns the name for `named_policy`.
-std::string choose_policy(const std::string& given, Manifest& manifest);
+/// What the name of a constant policy starts with.
+inline constexpr std::string_view constant_prefix = "constant:";
 
 /// "random", "constant:A[,B...]" or `of_manifest`. The rack must always observe in place.
 std::unique_ptr<ActionSource> named_policy(const std::string& name, Rack& rack);
