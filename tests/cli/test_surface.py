@@ -19,6 +19,7 @@ OPTIONS = {
     "data": "--out=",
     "check": "--timeout=",
     "new": "--lang=",
+    "examples": "",
     "schema": "",
     "pin": "--hash --all --install=",
     "report": "--out= --lane= --episode=",
@@ -58,6 +59,7 @@ RESULTS = {
         "checks.0": "subject:str check:str status:str detail:str",
     },
     "new reward r": {"": "kind:str name:str folder:str files:list"},
+    "examples": {"": "folder:str files:list"},
     "pin m.json --all": {"": "changed:bool requires:dict"},
     "report t.csv --out t.html": {"": "out:str"},
 }
