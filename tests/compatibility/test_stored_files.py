@@ -49,9 +49,6 @@ def test_every_component_that_can_be_saved_is_in_a_snapshot(cli):
     missing = shipped - {name for snapshot in SNAPSHOTS for name in types_in(snapshot)}
     # Greeks have no state, and their bars depend on the system's mathematics library.
     missing -= {"exchange:alpaca", "exchange:binance", "exchange:ccxt", "feature:greeks"}
-    missing -= {"feature:working_orders"}  # It has no state either.
-    missing -= {"feature:formula", "reward:excess_return"}  # No release has had them yet.
-    missing -= {name for name in missing if name.startswith("policy:")}  # Nor any policy.
     missing -= {"feature:books_audit", "feature:leak_audit"}  # They live within `envrack check`.
     assert [name for name in missing if not name.startswith("source:")] == []
 
@@ -69,6 +66,9 @@ def test_a_snapshot_goes_on_as_it_did(old_cli, snapshot):
             found, expected = np.array(found, float), np.array(expected, float)
             np.testing.assert_allclose(found, expected, tolerance, tolerance, err_msg=what)
 
+    def numbers_of(action):
+        return np.column_stack([*action.values()]) if isinstance(action, dict) else action
+
     future = json.loads(snapshot.with_suffix(".json").read_text())
     with releases.open_lanes(old_cli(snapshot.parents[2]).folder / f"{snapshot.stem}.json") as envs:
         observed = envs.describe()["observation_space"]
@@ -78,6 +78,8 @@ def test_a_snapshot_goes_on_as_it_did(old_cli, snapshot):
             for name, expected in future[f"{part}signals"].items():
                 assert_same(today[name], expected, name)
             for number, (action, expected) in enumerate(future[f"{part}steps"]):
+                if releases.has_policy(envs):
+                    assert_same(numbers_of(envs.policy_actions()), numbers_of(action), "action")
                 assert_same(releases.outcome_of(envs, action), expected, f"{part}steps {number}")
 
 
@@ -99,10 +101,7 @@ def test_a_run_replays_to_the_same_trace(old_cli, release, versions):
         record, count = re.subn(r'"version": "[^"]*"', '"version": "0.0.1"', record)
         assert count > 0
     cli("run", "--replay", cli.write("old.run.json", record), "--trace", "again.csv")
-    rows = read_csv(release / "frozen" / "trace.csv")
-    for again, row in zip(read_csv(cli.folder / "again.csv"), rows, strict=True):
-        assert again["time"] == row.pop("time")
-        assert {name: again[name] for name in row} == pytest.approx(row, 1e-9, 1e-9)
+    releases.assert_same_trace(cli.folder / "again.csv", release / "frozen" / "trace.csv")
 
 
 @each_release

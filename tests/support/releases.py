@@ -8,12 +8,15 @@ import subprocess
 
 import envrack
 import numpy as np
-from support.cli import BUILD, ROOT
+import pytest
+from support.cli import BUILD, ROOT, read_csv
+from support.perpetuals import SYMBOLS
 
 FOLDER = ROOT / "tests" / "compatibility"
 INCLUDE = ROOT / "sdk" / "include"
 RELEASES = sorted(path.parent for path in FOLDER.glob("v*/frozen"))
 LANES = 3
+PAPER_SESSION = ["run", "live/paper.json", "--steps", 6, "--signals", "time,equity,position"]
 
 
 def compile_c(source, include, library, *options):
@@ -23,13 +26,20 @@ def compile_c(source, include, library, *options):
 
 
 def lay_out(release, folder, include=None):
-    """Fills a folder with a release's manifests, their data and their plugins."""
+    """Fills a folder with a release's manifests, their data, their plugins and its stored runs."""
     shutil.copytree(release / "manifests", folder, dirs_exist_ok=True)
     shutil.copytree(BUILD / "test-plugins" / "compatibility" / release.name, folder / "plugins")
+    if (release / "frozen" / "runs").exists():
+        shutil.copytree(release / "frozen" / "runs", folder, dirs_exist_ok=True)
     runpy.run_path(release / "data.py")["write"](folder)
     headers = include or release / "frozen" / "include"
     compile_c(release / "plugins" / "kinds.c", headers, folder / "plugins" / "kinds.so")
     return folder
+
+
+def three_perpetuals(venue):
+    symbols = {"symbols": SYMBOLS}
+    return venue.manifest(symbols | {"leverage": 2}, symbols, action={"type": "weights"})
 
 
 def open_lanes(manifest):
@@ -51,6 +61,17 @@ def signals_of(envs):
 def outcome_of(envs, action):
     """One step's rewards and end flags."""
     return np.array(envs.step(action)[1:4], float).tolist()
+
+
+def has_policy(envs):
+    return "policy" in envs.describe()["manifest"]
+
+
+def assert_same_trace(today, stored):
+    """Today's may have more columns."""
+    for again, row in zip(read_csv(today), read_csv(stored), strict=True):
+        assert again["time"] == row.pop("time")
+        assert {name: again[name] for name in row} == pytest.approx(row, 1e-9, 1e-9)
 
 
 def shipped_components(cli):

@@ -1,0 +1,85 @@
+// A venue: it ends the manifest's "exchange" list, fills orders and keeps the account. This one
+// holds an auction at each bar's open, and a limit order waits for an open that reaches it.
+#include <envrack/envrack.hpp>
+#include <envrack/trading/bars.hpp>
+#include <envrack/trading/blotter.hpp>
+#include <envrack/trading/books.hpp>
+#include <envrack/trading/terms.hpp>
+
+using namespace envrack;
+using namespace envrack::trading;
+
+class Venue {
+ public:
+  static constexpr auto schema = kit::joined(
+      R"({"properties": {)", cash_parameter, ",", band_parameters, ",", open_orders_parameter,
+      R"(, "fee": {)", cost_keywords,
+      R"(, "default": 0, "description": "A share of each fill's value, or a range."}}})");
+  static constexpr About about{.kind = Kind::exchange,
+                               .name = "v2_auction",
+                               .summary = "Fills orders at each bar's open.",
+                               .schema = schema.data()};
+
+  explicit Venue(Setup& setup)
+      : account_(setup, {"market", "limit", "cancel", "id", "reduce_only"}, /*leverage=*/1),
+        working_(WorkingOrders::declare(setup, max_open_orders_of(setup))),
+        bars_(execution_bars(setup)),
+        opens_(bars_.values("open")),
+        closes_(bars_.values("close")),
+        cash_(setup.parameter("cash")),
+        fee_(setup.parameter("fee")),
+        band_(band_of(setup)),
+        fee_draw_(setup.state<double>("fee_draw")) {
+    if (account_.symbols.size() > 1) throw Refusal("it trades one asset; name it in env.symbols");
+  }
+
+  // The action, which declares the orders, is created after the venue.
+  void ready(Setup& setup) { orders_ = Orders::read(setup); }
+
+  void reset(const Lanes& lanes) const {
+    for (const std::size_t i : lanes) {
+      Random random = lanes.random(i);
+      Books(account_, ledger_, lanes, i).open(cash_.at(random.uniform()));
+      lanes[fee_draw_][i] = random.uniform();
+    }
+  }
+
+  // By now the env has moved on to the bar that the orders meet.
+  void step(const Lanes& lanes) const {
+    for (const std::size_t i : lanes) {
+      const std::size_t row = bar_row(lanes, account_.bar, i, bars_.rows());
+      const double rate = fee_.at(lanes[fee_draw_][i]);
+      const Books books(account_, ledger_, lanes, i);
+      const Blotter blotter(account_, working_, lanes, i);
+      blotter.receive(orders_);
+      blotter.work(0, [&](const TaggedOrder& order) {
+        const double price = opens_[row];
+        if (order.has_limit() && !reaches(price, order.limit, -sign_of(order.size))) return false;
+        const double wanted = books.size(order, &price, rate, band_);
+        const double traded = books.allowed(order, wanted, &price, rate);
+        books.fill({.quantity = traded,
+                    .price = price,
+                    .fee = std::abs(traded) * price * rate,
+                    .cause = order.has_limit() ? "limit" : "market",
+                    .time = bars_.stamps()[row],
+                    .order = order.id});
+        books.conclude(order, wanted, traded);
+        return true;
+      });
+      books.close_bar(&closes_[row]);
+    }
+  }
+
+ private:
+  Account account_;
+  Ledger ledger_ = Ledger::isolated(/*leverage=*/1, /*maintenance_rate=*/0);
+  WorkingOrders working_;
+  Table bars_;
+  std::span<const double> opens_, closes_;
+  Range cash_, fee_;
+  Band band_;
+  Output<double> fee_draw_;
+  Orders orders_;
+};
+
+ENVRACK_PLUGIN(Venue)
