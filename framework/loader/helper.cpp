@@ -68,10 +68,10 @@ class HelperCall {
     const auto status = static_cast<envrack_status>(receive_word());
     for (std::uint64_t left = receive_word(); left > 0; --left) {
       const std::uint64_t size = receive_word();
-      void* const room =
-          status == ENVRACK_OK ? call_.room(&call_, size) : reason.assign(size, '\0').data();
-      if (room == nullptr) throw std::bad_alloc();
-      require(child_->read(room, size, cancelled_));
+      void* const memory =
+          status == ENVRACK_OK ? call_.allocate(&call_, size) : reason.assign(size, '\0').data();
+      if (memory == nullptr) throw std::bad_alloc();
+      require(child_->read(memory, size, cancelled_));
     }
     return status;
   }

@@ -62,7 +62,7 @@ envrack_status guarded(const Work& work, const Fail& fail) {
     std::string message = "it raised an exception";
     try {
       const nb::object verdict =
-          call(nb::module_::import_("envrack._bridge"), "verdict", error.value());
+          call(nb::module_::import_("envrack._bridge"), "status_of", error.value());
       status = nb::cast<envrack_status>(verdict[0]);
       message = nb::cast<std::string>(verdict[1]);
     } catch (const std::exception&) {

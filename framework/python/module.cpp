@@ -214,7 +214,7 @@ nb::tuple check_from(const Manifest& manifest, Text subject, const nb::list& com
 
 void bind_checks(nb::module_& module) {
   module.def("check", check_from);
-  module.def("begin_trial", begin_checks);
+  module.def("begin_checks", begin_checks);
   module.def("make_checks", [](const Manifest& manifest, const nb::list& plugin_paths,
                                const nb::list& package_paths, const nb::list& components,
                                const nb::dict& frames, const nb::list& allowed, std::size_t first) {

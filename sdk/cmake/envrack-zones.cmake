@@ -1,4 +1,4 @@
-# envrack::zones gives trading/zones.hpp the IANA names, where Abseil, which carries cctz, is
+# envrack::zones gives trading/find_zone.hpp the IANA names, where Abseil, which carries cctz, is
 # installed. Without it the target is empty, and a named zone is refused.
 if(NOT TARGET envrack::zones)
   add_library(envrack::zones INTERFACE IMPORTED GLOBAL)

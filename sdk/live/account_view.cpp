@@ -32,7 +32,7 @@ AccountView::AccountView(Setup& setup, const Mandate& mandate, const Table& bars
       working_(trading::WorkingOrders::declare(setup, most_open_orders)),
       bars_(bars) {
   const auto level = [&](const Signal& signal) {
-    return setup.declare<double>(trading::for_each_symbol(signal, account_.symbols));
+    return setup.declare<double>(trading::with_symbol_axis(signal, account_.symbols));
   };
   working_stop_loss_ = level({"working_stop_loss", "The bracket's stop, or 0"});
   working_take_profit_ = level({"working_take_profit", "The bracket's target, or 0"});

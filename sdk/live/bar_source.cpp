@@ -119,10 +119,7 @@ BarSource::Feed::Feed(Setup& setup, const Connect& connect)
   if (adjusted) trading::mark_adjusted(setup, published);
   // For the env. Under `symbol` the asset stays unnamed, as manifests may count on that.
   if (labels_.empty() && setup.parameter("symbols").exists()) {
-    for (const std::string& name : kit::table_names(setup)) {  // It is not told its own.
-      if (setup.table(name).find_column("close") != &published.column("close")) continue;
-      setup.publish_constant("detail.symbol_of." + name, symbols_[0]);
-    }
+    setup.publish_constant("detail.symbol_of." + published.name(), symbols_[0]);
   }
   trading::describe_bars_export(setup);
 }

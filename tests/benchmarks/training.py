@@ -12,7 +12,7 @@ from pathlib import Path
 import envrack
 import numpy as np
 import torch
-from envrack._train.lanes import Lanes
+from envrack._train.lanes import TrainingLanes
 from envrack.sb3 import VecEnv
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
@@ -40,8 +40,8 @@ def timed(owner, name):
 def share_of_the_command(manifest, out):
     with (
         timed(PPO, "learn") as learning,
-        timed(Lanes, "step_async") as decoding,
-        timed(Lanes, "step_wait") as stepping,
+        timed(TrainingLanes, "step_async") as decoding,
+        timed(TrainingLanes, "step_wait") as stepping,
         timed(VecNormalize, "step_wait") as normalised,
     ):
         envrack.train(manifest, out, STEPS, threads=1, progress=False)

@@ -7,7 +7,7 @@
 #include <envrack/ext/helper.h>
 #include <envrack/ext/outline.h>
 #include <envrack/ext/precompute.h>
-#include <envrack/ext/spaced.h>
+#include <envrack/ext/strided.h>
 #include <envrack/trading/contract.h>
 
 #define PIN(fact) extern char pinned[(fact) ? 1 : -1]
@@ -182,7 +182,7 @@ FIELD(16, close, void (*)(const void*, void*));
 SIZE(24);
 #undef S
 
-#define S envrack_ext_spaced
+#define S envrack_ext_strided
 FIELD(0, struct_size, uint32_t);
 FIELD(8, observe, int32_t (*)(const void*, const envrack_lanes*, uint64_t));
 SIZE(16);
@@ -251,7 +251,7 @@ FIELD(16, keywords, const char*);
 FIELD(24, parts, const void* const*);
 FIELD(32, part_sizes, const uint64_t*);
 FIELD(40, context, void*);
-FIELD(48, room, void* (*)(const envrack_helper_call*, uint64_t));
+FIELD(48, allocate, void* (*)(const envrack_helper_call*, uint64_t));
 FIELD(56, cancelled, int32_t (*)(const envrack_helper_call*));
 SIZE(64);
 #undef S

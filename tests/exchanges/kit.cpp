@@ -47,7 +47,7 @@ class Verbatim {
 /// the bar `split_at`, and each bar costs `rent` and as much again for each position.
 class Auction {
  public:
-  static constexpr auto schema = kit::joined(
+  static constexpr auto schema = kit::join_schema(
       R"({"properties": {"split_at": {"default": -1}, "rent": {"default": 0},)", cash_parameter,
       ",", fee_parameters, ",", margin_parameters, ",", open_orders_parameter, "}}");
   static constexpr About about{.kind = Kind::exchange, .name = "auction", .schema = schema.data()};

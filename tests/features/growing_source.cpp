@@ -1,6 +1,6 @@
 // A source that shows an earlier table as it stood at some time, with more rows to come.
 #include <envrack/envrack.hpp>
-#include <envrack/kit/tables.hpp>
+#include <envrack/kit/table_tools.hpp>
 
 namespace {
 

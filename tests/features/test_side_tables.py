@@ -155,3 +155,13 @@ def test_the_calendar_follows_a_zones_clock(cli):
     assert_close(values["a"], np.transpose(expected))
     waves = [wave(2 * np.pi * turn) for turn in [share, weekday / 7] for wave in [np.sin, np.cos]]
     assert_close(values["b"], np.transpose(waves))
+
+
+def test_the_order_book_exchange_tells_of_an_assumed_symbol_too(cli):
+    cli.write_bars([100] * 4)
+    side(cli, "book", "symbol,bid_price,bid_size,ask_price,ask_size", "00:30,ETH,99,1,101,1")
+    exchange = {"exchange": {"type": "order_book", "table": "book"}}
+    for env, is_told in [({}, True), ({"symbols": ["ETH"]}, False)]:
+        manifest = with_features({"a": {"type": "account"}}, ["book"], **env) | exchange
+        said = cli(*cli.run_words(manifest)).stdout
+        assert ("the rows of 'ETH' in table 'book' are used" in said) == is_told

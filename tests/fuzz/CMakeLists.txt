@@ -22,7 +22,8 @@ function(add_fuzzer name library)
 endfunction()
 
 set(host ${PROJECT_SOURCE_DIR}/framework)
-add_fuzzer(actions envrack_runtime ${host}/cli/actions_file.cpp ${host}/cli/policy.cpp toy.cpp)
+add_fuzzer(actions envrack_runtime ${host}/cli/run/actions_file.cpp
+  ${host}/cli/run/action_source.cpp toy.cpp)
 add_fuzzer(durations envrack_core ${host}/manifest/times.cpp)
 find_package(muparser CONFIG REQUIRED)
 add_fuzzer(expressions muparser::muparser)

@@ -1,5 +1,5 @@
 // The file that `envrack run --actions` plays.
-#include "cli/policy.hpp"
+#include "cli/run/action_source.hpp"
 #include "core/error.hpp"
 #include "fuzz.hpp"
 #include "toy.hpp"
@@ -8,7 +8,7 @@ namespace envrack::fuzz {
 
 void actions(std::string_view input) {
   static const auto rack = toy_rack(1);
-  std::unique_ptr<host::cli::Policy> policy;
+  std::unique_ptr<host::cli::ActionSource> policy;
   try {
     policy = host::cli::actions_file(write_scratch("actions.csv", input), *rack);
   } catch (const host::InputError&) {

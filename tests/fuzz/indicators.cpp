@@ -7,8 +7,8 @@
 namespace envrack::fuzz {
 namespace {
 
-trading::History wavy_bars(std::size_t rows) {
-  trading::History bars;
+trading::PriceHistory wavy_bars(std::size_t rows) {
+  trading::PriceHistory bars;
   for (std::size_t row = 0; row < rows; ++row) {
     bars.close.push_back(100.0 + static_cast<double>(row * row % 7));
     bars.high.push_back(bars.close.back() + static_cast<double>(row % 2));
@@ -30,7 +30,7 @@ void indicators(std::string_view input) {
   const auto all = (*indicator)(wavy_bars(60));
   const auto early = (*indicator)(wavy_bars(25));
   require(all.size() == 60 && early.size() == 25, "an indicator has a value a row");
-  for (std::size_t row = kit::first_value(all); row < all.size(); ++row) {
+  for (std::size_t row = kit::first_valid_row(all); row < all.size(); ++row) {
     require(std::isfinite(all[row]), "values are finite from the first on");
     require(row >= early.size() || early[row] == all[row], "a row depends on no later one");
   }

@@ -12,7 +12,7 @@
 #include "core/error.hpp"
 #include "fuzz.hpp"
 #include "manifest/manifest.hpp"
-#include "runtime/composer.hpp"
+#include "runtime/compose/host_services.hpp"
 
 extern "C" const envrack_plugin* envrack_entry();
 

@@ -2,7 +2,7 @@
 
 #include <envrack/envrack.hpp>
 
-#include "runtime/composer.hpp"
+#include "runtime/composition.hpp"
 
 namespace envrack::fuzz {
 namespace {
@@ -61,7 +61,7 @@ std::unique_ptr<host::Rack> toy_rack(std::size_t lanes) {
   const host::ComposeOptions options{.components = {host::adopt_component(component_of<Toy>),
                                                     host::adopt_component(component_of<Wage>)}};
   auto rack = std::make_unique<host::Rack>(
-      host::Composer(manifest, options, nullptr, nullptr).compose(),
+      host::compose(manifest, options),
       host::RackOptions{.lanes = lanes, .threads = 1, .autoreset = host::Autoreset::next_step});
   rack->reset();
   return rack;

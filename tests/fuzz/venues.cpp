@@ -38,7 +38,7 @@ void read_every_way(const live::Json& value) {
 void check_journal(std::string_view bytes) {
   const std::string path = write_scratch("journal", bytes);
   const live::Identity identity{"binance", {"BTCUSDT"}, false, live::Decimal::of(1000)};
-  live::Book book;
+  live::StrategyBook book;
   try {
     live::Journal journal(path, identity);
     if (!journal.recovered()) return;
@@ -47,7 +47,7 @@ void check_journal(std::string_view bytes) {
   } catch (const Refusal&) {
     return;
   }
-  const live::Book again = live::Journal(path, identity).recovered().value();
+  const live::StrategyBook again = live::Journal(path, identity).recovered().value();
   require(again.cash == book.cash && again.holdings[0].position == book.holdings[0].position &&
               again.gates == book.gates && again.orders.size() == book.orders.size(),
           "a book reads back as it was written");

@@ -46,7 +46,7 @@ CALLER = r"""
 #include <string.h>
 
 static char told[2000];
-static void* room(const envrack_helper_call* call, uint64_t size) { return told + strlen(told); }
+static void* memory(const envrack_helper_call* call, uint64_t size) { return told + strlen(told); }
 static void add(const envrack_sink* sink, const void* text, uint64_t size) {
   memcpy(told + strlen(told), text, size);
 }
@@ -61,7 +61,7 @@ static void ask(const envrack_host* host, const char* const* functions) {
     const void* part = "part";
     uint64_t size = 4;
     envrack_helper_call call = {sizeof call, 1, *functions, "{\"word\": \"call\"}", &part, &size,
-                                0, room, gives_up};
+                                0, memory, gives_up};
     envrack_sink reason = {sizeof reason, 0, add};
     memset(told, 0, sizeof told);
     sprintf(told, "%c|?|", number);

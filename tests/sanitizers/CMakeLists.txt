@@ -2,7 +2,7 @@
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   set(runtime libasan.so)
   # muParser brings in libgomp, which leaks 8 bytes if it is unloaded with the plugin.
-  foreach(program envrack envrack_probe envrack_trial)
+  foreach(program envrack envrack_probe envrack_checker)
     target_link_libraries(${program} PRIVATE -Wl,--push-state,--no-as-needed,-lgomp,--pop-state)
   endforeach()
 elseif(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")

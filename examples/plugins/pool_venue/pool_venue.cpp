@@ -9,7 +9,7 @@ using namespace envrack::trading;
 
 class Pool {
  public:
-  static constexpr auto schema = kit::joined(R"({"properties": {)", cash_parameter, R"(,
+  static constexpr auto schema = kit::join_schema(R"({"properties": {)", cash_parameter, R"(,
     "depth": {"type": "number", "minimum": 1, "maximum": 1e30, "default": 1e6, "description": "The money in the pool."},
     "fee": {"type": "number", "minimum": 0, "maximum": 0.1, "default": 0.003, "description": "A share of each swap."}}})");
   static constexpr About about{.kind = Kind::exchange, .name = "pool", .schema = schema.data()};

@@ -43,7 +43,7 @@ def keeping(keeper: set[object]) -> Iterator[None]:
         _keeper.reset(token)
 
 
-def verdict(error: BaseException) -> tuple[int, str]:
+def status_of(error: BaseException) -> tuple[int, str]:
     """The status and the message for an exception that a component raised."""
     words = str(error).encode(errors="replace").decode()
     if isinstance(error, Error):

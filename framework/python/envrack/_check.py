@@ -96,7 +96,7 @@ def _pickled(recipe: Recipe) -> bytes:
 
 
 def make_checks(file: str, first: int) -> None:
-    _native.begin_trial()
+    _native.begin_checks()
     recipe = pickle.loads(Path(file).read_bytes())  # It keeps the Python components alive.
     arguments = native_arguments(recipe)
     # A component's exception is raised again at the end, by when it has been reported.

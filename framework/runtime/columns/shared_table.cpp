@@ -94,7 +94,9 @@ envrack_column checked_column(const envrack_column& given, std::size_t rows,
   return column;
 }
 
-std::string_view text_in(const kit::Growing<char>& bytes) { return {bytes.data(), bytes.size()}; }
+std::string_view text_in(const kit::GrowingArray<char>& bytes) {
+  return {bytes.data(), bytes.size()};
+}
 
 }  // namespace
 
@@ -107,7 +109,7 @@ struct SharedTable::Original {
     if (std::exchange(bytes, {}).size() >= large_array) release_freed_memory();
   }
 
-  kit::Growing<char> bytes;
+  kit::GrowingArray<char> bytes;
   std::uint64_t hash;
 };
 

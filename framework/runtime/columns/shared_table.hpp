@@ -11,7 +11,7 @@
 
 #include <envrack/table.h>
 
-#include <envrack/kit/growing.hpp>
+#include <envrack/kit/growing_array.hpp>
 #include <envrack/kit/text.hpp>
 
 namespace envrack::host {
@@ -49,7 +49,7 @@ class SharedTable {
   struct Original;
   struct Array {
     std::shared_ptr<const Original> original;  // The copy that these bytes begin with, or in.
-    kit::Growing<char> bytes;
+    kit::GrowingArray<char> bytes;
 
     std::uint64_t hash() const;
     Array followed_by(const Array& added) const;

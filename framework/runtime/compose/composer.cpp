@@ -56,7 +56,7 @@ void check_extensions(const Instance& instance) {
   check_extension(instance, ENVRACK_EXT_MIGRATE, &envrack_ext_migrate::migrate);
   check_extension(instance, ENVRACK_EXT_SCRATCH, &envrack_ext_scratch::open,
                   &envrack_ext_scratch::close);
-  check_extension(instance, ENVRACK_EXT_SPACED, &envrack_ext_spaced::observe);
+  check_extension(instance, ENVRACK_EXT_STRIDED, &envrack_ext_strided::observe);
   check_extension(instance, ENVRACK_EXT_VIEW, &envrack_ext_view::write);
 }
 

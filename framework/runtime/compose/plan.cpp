@@ -92,12 +92,12 @@ void order_observers(const Composition& composition, Plan& plan) {
                    [&](InstanceId a, InstanceId b) { return bytes_of(a) < bytes_of(b); });
 }
 
-void plan_spacing(const Composition& composition, InstanceId id, Plan::Duties& duties) {
+void plan_striding(const Composition& composition, InstanceId id, Plan::Duties& duties) {
   if (is_isolated(composition, *composition.instances[id])) return;
   const SignalInfo& signal = composition.signals[duties.derived.front()];
   if (duties.derived.size() == 1 && signal.type == ENVRACK_F32 &&
       signal.has(ENVRACK_SIGNAL_OBSERVED) && signal.has(ENVRACK_SIGNAL_FINITE)) {
-    duties.spaced = composition.instances[id]->extension<envrack_ext_spaced>(ENVRACK_EXT_SPACED);
+    duties.strided = composition.instances[id]->extension<envrack_ext_strided>(ENVRACK_EXT_STRIDED);
   }
 }
 
@@ -139,7 +139,7 @@ Plan Plan::of(const Composition& composition) {
     plan.cleared_if_persisting.push_back(id);
   }
   order_observers(composition, plan);
-  for (const InstanceId id : plan.observers) plan_spacing(composition, id, plan.duties[id]);
+  for (const InstanceId id : plan.observers) plan_striding(composition, id, plan.duties[id]);
   plan.policy = plan_policy(composition, plan);
   return plan;
 }

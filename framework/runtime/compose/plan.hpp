@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <envrack/component.h>
-#include <envrack/ext/spaced.h>
+#include <envrack/ext/strided.h>
 
 #include "runtime/columns/signal_info.hpp"
 #include "runtime/guard/activity.hpp"
@@ -50,7 +50,7 @@ struct Plan {
     std::vector<SignalId> initial_views;
     std::vector<SignalId> previous_views;
     bool is_read = false;  // Someone reads its derived signals, so they are kept up to date.
-    const envrack_ext_spaced* spaced = nullptr;  // If it has one, and its signals suit.
+    const envrack_ext_strided* strided = nullptr;  // If it has one, and its signals suit.
   };
   /// It is in none of the lists of calls, since it runs only when it is asked.
   struct PolicyDuties {

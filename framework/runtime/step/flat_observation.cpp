@@ -1,4 +1,4 @@
-// A component with ext/spaced.h writes into the rows itself. Any other writes its dense column,
+// A component with ext/strided.h writes into the rows itself. Any other writes its dense column,
 // which is copied while it is still in the cache.
 #include "runtime/step/flat_observation.hpp"
 
@@ -31,7 +31,7 @@ void copy_part(const SignalInfo& part, const void* column, Range lanes, float* t
 /// Whether this instance's observation goes into the rows, and nowhere else.
 bool writes_rows(const LaneStore& store, InstanceId id) {
   const Plan::Duties& duties = store.composition().plan.duties[id];
-  return duties.spaced != nullptr &&
+  return duties.strided != nullptr &&
          store.current.columns[duties.derived[0]] == store.column(duties.derived[0]);
 }
 
@@ -42,11 +42,11 @@ void write_part(const LaneStore& store, Worker& worker, SignalId id, Range lanes
     return copy_part(part, store.current.columns[id], lanes, to, width, worker.vectors());
   }
   std::ranges::replace(worker.row_addresses[part.owner], store.current.columns[id], to);
-  const envrack_ext_spaced* spaced = store.composition().plan.duties[part.owner].spaced;
+  const envrack_ext_strided* strided = store.composition().plan.duties[part.owner].strided;
   worker.call(
       store, part.owner, worker.row_addresses, lanes,
       [&](const void* model, const envrack_lanes* range) {
-        return spaced->observe(model, range, width);
+        return strided->observe(model, range, width);
       },
       Stage::observe);
 }

@@ -16,10 +16,11 @@ class BracketAction {
       .schema = R"({"type": "object", "properties": {
         "stops": {"type": "array", "minItems": 1, "maxItems": 300, "uniqueItems": true, "default": [-0.025, -0.05, -0.1],
           "items": {"type": "number", "exclusiveMinimum": -1, "exclusiveMaximum": 0},
-          "description": "The losses at which to leave, as negative shares of the fill price."},
+          "description":
+            "The stop-losses on offer, as negative fractions of the entry price: -0.02 is 2%."},
         "targets": {"type": "array", "minItems": 1, "maxItems": 300, "uniqueItems": true, "default": [0.05, 0.1, 0.2],
           "items": {"type": "number", "exclusiveMinimum": 0},
-          "description": "The gains at which to leave, as shares of the fill price."},
+          "description": "The take-profits on offer, as fractions of the entry price: 0.05 is 5%."},
         "hold": {"type": "boolean", "default": true, "description": "Offer a choice that does nothing."},
         "close": {"type": "boolean", "default": false,
           "description": "Offer a choice that closes the position."},
@@ -28,7 +29,7 @@ class BracketAction {
         "lock": {"type": "boolean", "default": false,
           "description": "Every choice counts as hold while a position is open."},
         "sizing": {"enum": ["fraction", "notional", "quantity"], "default": "fraction",
-          "description": "What size counts: a share of buying power, money, or units of the asset."},
+          "description": "The unit of size: a fraction of buying power, money, or asset units."},
         "size": {"type": "number", "exclusiveMinimum": 0, "default": 1,
           "description": "The position that an entry takes, in the unit that sizing names."},
         )" MASK_PROPERTY REPEAT_PROPERTY "}}"};

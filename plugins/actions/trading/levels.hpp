@@ -10,11 +10,11 @@ class Levels {
   static constexpr About about{
       .kind = Kind::action,
       .name = "levels",
-      .summary = "Chooses one of a few positions, each a share of buying power.",
+      .summary = "Chooses one of a few positions, each a fraction of buying power.",
       .schema = R"({"type": "object", "properties": {
         "levels": {"type": "array", "minItems": 2, "uniqueItems": true, "x-meaning": "shown",
           "items": {"type": "number", "minimum": -1, "maximum": 1},
-          "description": "The positions on offer; negative is short. Default: [-1, 0, 1], or [0, 1] where the exchange allows no shorts."},
+          "description": "The positions on offer, as fractions of buying power. Default: [-1, 0, 1], or [0, 1] if shorts are off."},
         "rebalance": {"type": "boolean", "default": false, "x-harmless": true,
           "description": "Trade back to a level that is chosen again, after prices have moved it."},
         )" MASK_PROPERTY REPEAT_PROPERTY "}}"};
@@ -94,12 +94,12 @@ class Continuous {
   static constexpr About about{
       .kind = Kind::action,
       .name = "continuous",
-      .summary = "Chooses any position between two shares of buying power.",
+      .summary = "Chooses any position between two fractions of buying power.",
       .schema = R"({"type": "object", "properties": {
         "low": {"type": "number", "minimum": -1, "maximum": 1, "x-meaning": "shown",
           "description": "The lowest position. Default: -1, or 0 where the exchange allows no shorts."},
         "high": {"type": "number", "minimum": -1, "maximum": 1, "default": 1,
-          "description": "The highest position."},
+          "description": "The highest position, as a fraction of buying power."},
         "dead_zone": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0,
           "description": "A choice nearer to 0 than this means flat."},
         )" REPEAT_PROPERTY "}}"};
@@ -149,7 +149,7 @@ class HoldBuySell {
         "size": {"type": "number", "exclusiveMinimum": 0, "default": 0.1,
           "description": "How much one purchase adds, in the unit that sizing names."},
         "sizing": {"enum": ["fraction", "notional", "quantity"], "default": "fraction",
-          "description": "What size counts: a share of buying power, money, or units of the asset."},
+          "description": "The unit of size: a fraction of buying power, money, or asset units."},
         "sell": {"enum": ["all", "size"], "default": "all",
           "description": "A sale closes the position, or sells one size, going short if the exchange allows it."},
         )" MASK_PROPERTY REPEAT_PROPERTY "}}"};

@@ -12,12 +12,13 @@ class Weights {
   static constexpr About about{
       .kind = Kind::action,
       .name = "weights",
-      .summary = "Gives each symbol a share of buying power; what is left stays in cash.",
+      .summary = "Gives each symbol a fraction of buying power; the rest stays in cash.",
       .schema = R"({"type": "object", "properties": {
         "short": {"type": "boolean", "x-meaning": "shown",
-          "description": "Weights run from -1 and not from 0. Default: where the exchange allows shorts."},
+          "description": "Allow weights down to -1. Default: where the exchange allows shorts."},
         "gross": {"type": "number", "exclusiveMinimum": 0, "maximum": 1, "default": 1,
-          "description": "Weights whose sizes add up to more than this are scaled down to it."},
+          "description":
+            "If the absolute weights add up to more than this, they are scaled down to it."},
         "fully_invested": {"type": "boolean", "default": false,
           "description": "Weights that add up to less are scaled up too, unless all are 0."},
         )" REPEAT_PROPERTY "}}"};

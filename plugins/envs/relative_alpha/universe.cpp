@@ -3,7 +3,7 @@
 #include <envrack/trading/contract.h>
 
 #include <algorithm>
-#include <envrack/kit/averages.hpp>
+#include <envrack/kit/rolling.hpp>
 #include <envrack/trading/indicators.hpp>
 #include <envrack/trading/resample.hpp>
 #include <utility>
@@ -50,7 +50,7 @@ constexpr std::pair<double StockDay::*, const char*> named_fields[] = {
 
 /// 1 where a value is above that of `lag` rows before, and otherwise -1.
 Series trend(const Series& values, std::size_t lag) {
-  return kit::from_row(lag, values.size(), [&](std::size_t row) {
+  return kit::series_from(lag, values.size(), [&](std::size_t row) {
     return values[row] > values[row - lag] ? 1.0 : -1.0;
   });
 }
@@ -132,7 +132,7 @@ void Universe::study_stock(std::size_t stock, std::int64_t vwap_length) {
     }
     return values;
   };
-  const trading::History bars{own("high"), own("low"), own("close"), own("volume"), 50};
+  const trading::PriceHistory bars{own("high"), own("low"), own("close"), own("volume"), 50};
   std::uint32_t count = 0;
   for (std::size_t row = 0; row < bars_.rows(); ++row) {
     counts_[stock].push_back(count += traded(stock, row) ? 1 : 0);
@@ -150,7 +150,7 @@ void Universe::study_stock(std::size_t stock, std::int64_t vwap_length) {
   for (const auto& [field, name] : named_fields) keep(field, Indicator(name)(bars));
   const Series rsi = Indicator("rsi_14")(bars);
   keep(&StockDay::rsi, rsi);
-  keep(&StockDay::rsi_trend, kit::from_row(1, count, [&](std::size_t row) {
+  keep(&StockDay::rsi_trend, kit::series_from(1, count, [&](std::size_t row) {
     // On an unchanged close only rounding moves the RSI.
     if (bars.close[row] == bars.close[row - 1] || rsi[row] == rsi[row - 1]) return 0.0;
     return rsi[row] > rsi[row - 1] ? 1.0 : -1.0;

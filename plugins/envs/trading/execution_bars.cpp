@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <envrack/kit/table_part.hpp>
+#include <envrack/kit/table_slice.hpp>
 #include <envrack/trading/adjusted.hpp>
+#include <envrack/trading/find_session.hpp>
 #include <envrack/trading/resample.hpp>
-#include <envrack/trading/sessions.hpp>
 
 namespace envrack::trading {
 namespace {
@@ -115,7 +115,7 @@ struct PublishedPart {
 Table select(Setup& setup, const Table& bars, const std::vector<std::size_t>& places) {
   const PublishedPart& made =
       precompute<PublishedPart>(setup, "selection", [&](PublishedPart& so_far) {
-        const kit::TablePart added(bars, std::exchange(so_far.rows_used, bars.rows()));
+        const kit::TableSlice added(bars, std::exchange(so_far.rows_used, bars.rows()));
         so_far.table = publish_symbols(setup, added.table(), places);
         return true;
       });
@@ -134,11 +134,11 @@ Table resample(Setup& setup, const Table& bars, std::int64_t period, BinClock cl
     // The last bin is made again, since the next one may not start before it ends.
     const std::size_t from = so_far.last_bin;
     const std::size_t old_bins = so_far.rows_used > 0 ? 1 : 0;
-    const kit::TablePart recent(bars, from);
+    const kit::TableSlice recent(bars, from);
     const Resampled joined(recent.table(), period, "execute_on", clock);
     const std::vector<std::size_t>& starts = joined.bins().first_row;
     if (old_bins > 0 && (starts.size() < 2 || from + starts[1] != so_far.rows_used)) return false;
-    const kit::TablePart added(joined.table(), old_bins);
+    const kit::TableSlice added(joined.table(), old_bins);
     so_far.table = setup.publish(kit::to_publish(added.table()), ENVRACK_TRADING_EXECUTION_BARS);
     so_far.rows_used = from + starts.back();
     if (starts.size() > 1) so_far.last_bin = from + starts[starts.size() - 2];

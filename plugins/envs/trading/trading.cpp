@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <envrack/envrack.hpp>
-#include <envrack/kit/growing.hpp>
+#include <envrack/kit/growing_array.hpp>
 #include <envrack/kit/time.hpp>
 #include <envrack/kit/vectors.hpp>
-#include <envrack/trading/by_symbol.hpp>
 #include <envrack/trading/episode_span.hpp>
+#include <envrack/trading/per_symbol.hpp>
 #include <optional>
 
 #include "episode_bounds.hpp"
@@ -26,7 +26,8 @@ constexpr const char* schema = R"({
       "x-meaning": "shown",
       "description": "The symbols to trade, in the order of the asset axis. Default: all in the table."},
     "execute_on": {"type": "string", "x-meaning": "shown",
-      "description": "The time between decisions, such as 4h. Default: the table's period."},
+      "description":
+        "Decide on bars resampled to this length, such as 4h. Default: the table's period."},
     "timezone": {"type": "string", "default": "UTC",
       "description": "The zone in which days begin, for execute_on, the features, day orders and the limits gate: an IANA name, or an offset such as -05:00."},
     "bins": {"enum": ["midnight", "session"], "default": "midnight",
@@ -45,14 +46,15 @@ constexpr const char* schema = R"({
       }},
     "bankrupt_below": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.1,
       "x-harmless": true, "x-meaning": "none",
-      "description": "The episode ends when equity falls below this share of what it started with."}
+      "description":
+        "The episode ends when equity falls below this fraction of the starting equity."}
   }
 })";
 
 /// An account with this share of its first equity left is empty but for rounding.
 constexpr double dust = 1e-9;
 
-using Closes = kit::Growing<Close>;
+using Closes = kit::GrowingArray<Close>;
 
 /// Of an account that `persist` keeps from one episode to the next.
 struct LastingAccount {
@@ -88,11 +90,11 @@ class Trading {
     bar_ =
         setup.declare<std::int64_t>({"bar", "The newest closed bar's row in the execution bars"});
     price_ = setup.declare<double>(
-        for_each_symbol({"price", "The close of the newest closed bar", flags::info}, symbols));
+        with_symbol_axis({"price", "The close of the newest closed bar", flags::info}, symbols));
     const envrack_column* traded = bars_.find_column("traded");
     if (traded != nullptr && traded->type == ENVRACK_FLAG && traded->width == assets_) {
       traded_rows_ = static_cast<const Flag*>(traded->values);
-      traded_ = setup.declare<Flag>(for_each_symbol(
+      traded_ = setup.declare<Flag>(with_symbol_axis(
           {"traded", "Whether the symbol has a bar: 0 if halted or unlisted", flags::info},
           symbols));
     }

@@ -15,8 +15,10 @@ inline constexpr char basket_parameters[] = R"json(
       "properties": {
         "symbols": {"type": "array", "items": {"type": "string"}, "minItems": 1, "uniqueItems": true,
           "description": "The group's symbols."},
-        "max_gross": {"type": "number", "minimum": 0, "description": "As for the account, over these symbols."},
-        "max_net": {"type": "number", "minimum": 0, "description": "As for the account, over these symbols."}}}},
+        "max_gross": {"type": "number", "minimum": 0,
+          "description": "The most that the group's longs plus shorts may be worth, over equity."},
+        "max_net": {"type": "number", "minimum": 0, "description":
+          "The most that the group's longs less shorts may be worth, either way, over equity."}}}},
   "group_by": {"type": "object", "x-harmless": true, "required": ["table", "column"],
     "description": "Limits on the groups that a table sorts the symbols into, such as sectors.",
     "properties": {

@@ -1,12 +1,12 @@
 // Gate `limits`: its settings, and how it follows the account. limits_judge.hpp judges orders.
-#include <envrack/trading/by_symbol.hpp>
-#include <envrack/trading/zones.hpp>
+#include <envrack/trading/find_zone.hpp>
+#include <envrack/trading/per_symbol.hpp>
 
 #include "limits_judge.hpp"
 
 namespace envrack::gates {
 
-inline constexpr auto limits_schema = kit::joined(R"({"type": "object", "properties": {
+inline constexpr auto limits_schema = kit::join_schema(R"({"type": "object", "properties": {
   "max_weight": {"type": ["number", "object"], "minimum": 0, "x-harmless": true,
     "additionalProperties": {"type": "number", "minimum": 0},
     "description": "The most that one position may be worth, over equity; or an object with one a symbol."},
@@ -14,13 +14,14 @@ inline constexpr auto limits_schema = kit::joined(R"({"type": "object", "propert
     "description": "The most that longs plus shorts may be worth, over equity."},
   "max_net": {"type": "number", "minimum": 0, "x-harmless": true,
     "description": "The most that longs less shorts may be worth, either way, over equity."},)",
-                                                  basket_parameters, R"(
+                                                       basket_parameters, R"(
   "max_turnover": {"type": "number", "exclusiveMinimum": 0, "x-harmless": true,
     "description": "The most that may be bought plus sold in a day, over equity."},
   "long_only": {"type": "boolean", "default": false, "x-harmless": true,
     "description": "A sale may not go short."},
   "max_daily_loss": {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1, "x-harmless": true,
-    "description": "Once this share of the day's first equity is lost, nothing may be opened until the next day."},
+    "description":
+      "Once this fraction of the day's first equity is lost, nothing may be opened until the next day."},
   "close_on_loss": {"type": "boolean", "default": false, "x-harmless": true,
     "description": "The daily loss stop also closes every position."},
   "timezone": {"type": "string",
@@ -48,7 +49,7 @@ class Limits {
     }
     // A bar that ends after midnight, and so an overnight gap, belongs to the new day.
     // So does a daily bar, whose loss would otherwise never stop anything.
-    const kit::Zone zone = trading::zone_of(setup);
+    const kit::Zone zone = trading::read_timezone(setup);
     for (const std::int64_t end : venue_.bars.known_at()) {
       const std::int64_t local = zone.to_local(end);
       const std::int64_t date = kit::floor_divide(local, kit::day);
@@ -133,7 +134,7 @@ class Limits {
                      .long_only = setup.parameter("long_only").boolean(),
                      .closes = setup.parameter("close_on_loss").boolean()};
     const Value weights = setup.parameter("max_weight");
-    for (const Value& one : trading::by_symbol(weights, venue_.symbols)) {
+    for (const Value& one : trading::read_per_symbol(weights, venue_.symbols)) {
       rules.weights.push_back(kit::number_or(one, no_limit));
     }
     if (rules.closes && rules.daily_loss == no_limit) {

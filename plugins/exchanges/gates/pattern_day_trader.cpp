@@ -1,5 +1,5 @@
 // Gate `pattern_day_trader`: FINRA's rule as brokers applied it until 2026.
-#include <envrack/trading/zones.hpp>
+#include <envrack/trading/find_zone.hpp>
 #include <numeric>
 
 #include "day_trades.hpp"
@@ -47,7 +47,7 @@ class PatternDayTrader {
                                       .flags = flags::private_ | flags::zeroed,
                                       .shape = {venue_.assets(), 2}})) {
     if (to_ <= from_) throw Refusal("to", "it must be later than \"from\"");
-    const kit::Zone zone = trading::zone_of(setup);
+    const kit::Zone zone = trading::read_timezone(setup);
     const auto ends = venue_.bars.known_at();
     for (const std::int64_t end : ends) {
       const auto date = static_cast<double>(kit::floor_divide(zone.to_local(end - 1), kit::day));

@@ -25,7 +25,7 @@ constexpr char own_parameters[] = R"(
   "price_scale": {"type": "number", "exclusiveMinimum": 0, "default": 1,
     "description": "Multiplies the prices of both tables: 0.0001 for LOBSTER's."})";
 
-constexpr auto schema = kit::joined(
+constexpr auto schema = kit::join_schema(
     R"({"type": "object", "required": ["table"], "properties": {)", own_parameters, ",",
     trading::cash_parameter, ",", trading::margin_parameters, ",", trading::fee_parameters, ",",
     trading::rebalance_parameters, ",", trading::open_orders_parameter, "}}");

@@ -1,7 +1,7 @@
 #include "tape.hpp"
 
 #include <algorithm>
-#include <envrack/kit/table_part.hpp>
+#include <envrack/kit/table_slice.hpp>
 #include <envrack/kit/time.hpp>
 #include <envrack/trading/book_columns.hpp>
 #include <envrack/trading/side_table.hpp>
@@ -30,7 +30,7 @@ Table timed_table(const Setup& setup, const std::string& parameter) {
 
 const envrack_column* numbers(const Table& table, const std::string& name,
                               const std::string& parameter) {
-  const kit::TablePart first_row(table, 0, 1);  // Enough to judge a column by.
+  const kit::TableSlice first_row(table, 0, 1);  // Enough to judge a column by.
   const trading::SideTable side(first_row.table(), parameter, 0);
   const envrack_column& column = side.numbers(name, parameter);
   if (column.width == 1) return &table.column(column.name);
@@ -38,11 +38,12 @@ const envrack_column* numbers(const Table& table, const std::string& name,
                                   "' must hold one number a row"));
 }
 
-std::vector<std::size_t> rows_of(const Table& table, const std::string& symbol,
+std::vector<std::size_t> rows_of(Setup& setup, const Table& table, const std::string& symbol,
                                  const std::string& parameter) {
   const trading::SideTable side(table, parameter, 0);
   // A wide table's columns hold one number a row, so it has one symbol, whatever its name.
   if (!side.is_long() && !side.symbols().empty()) return side.rows_of(side.symbols()[0]).rows;
+  side.notice_assumed_symbol(setup, symbol);
   if (side.find(symbol)) return side.rows_of(symbol).rows;
   throw Refusal(parameter,
                 concat("table '", side.table().name(), "' has no rows for the env's asset: ",
@@ -67,7 +68,7 @@ void Tape::read_book(Setup& setup, const std::string& symbol) {
   const auto choose = [&] {
     ChosenRows chosen;
     std::size_t crossed = 0;
-    for (const std::size_t row : rows_of(table, symbol, "table")) {
+    for (const std::size_t row : rows_of(setup, table, symbol, "table")) {
       if (!in_order(row)) {
         throw Refusal("table", concat("in table '", table.name(), "' the levels at ",
                                       kit::format_time(table.stamps()[row]),
@@ -114,7 +115,7 @@ void Tape::read_trades(Setup& setup, const std::string& symbol) {
   trade_ = {numbers(table, price->name, "trades"), numbers(table, amount->name, "trades")};
   const auto choose = [&] {
     ChosenRows chosen;
-    for (const std::size_t row : rows_of(table, symbol, "trades")) {
+    for (const std::size_t row : rows_of(setup, table, symbol, "trades")) {
       if (number_at(amount->values, amount->type, row) < 0) {
         throw Refusal("trades", concat("in table '", table.name(), "' the amount at ",
                                        kit::format_time(table.stamps()[row]),

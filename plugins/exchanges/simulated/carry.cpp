@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <envrack/kit/table_part.hpp>
-#include <envrack/trading/by_symbol.hpp>
+#include <envrack/kit/table_slice.hpp>
 #include <envrack/trading/episode_span.hpp>
+#include <envrack/trading/per_symbol.hpp>
 #include <envrack/trading/side_table.hpp>
 
 #include "funding_names.hpp"
@@ -30,13 +30,13 @@ std::int64_t nights_by(std::int64_t time, const kit::Zone& zone, std::int64_t ro
 
 struct Funding {
   std::size_t rows = 0;  // Of its table.
-  std::vector<kit::Growing<Carry::FundingRate>> payments;
+  std::vector<kit::GrowingArray<Carry::FundingRate>> payments;
   FundingNames names;
   std::string doubt;  // Of the first rate that is too large to believe.
 };
 
 void add_payments(const Value& funding, const trading::SideTable& table, const Value& column,
-                  const std::string& symbol, kit::Growing<Carry::FundingRate>& payments) {
+                  const std::string& symbol, kit::GrowingArray<Carry::FundingRate>& payments) {
   const trading::SymbolRows rows = table.rows_of(symbol);
   if (rows.size() == 0 && payments.empty()) {
     funding["table"].refuse(kit::concat("it has no rate for '", symbol, "', only for ",
@@ -84,10 +84,10 @@ Carry::Carry(Setup& setup, const Market& market, const std::vector<std::string>&
       short_rate(setup.parameter("short_rate").number()),
       cash_rate(setup.parameter("cash_rate").number()) {
   const Value terms = setup.parameter("instrument");
-  for (const Value& rate : trading::by_symbol(terms["swap_long"], symbols)) {
+  for (const Value& rate : trading::read_per_symbol(terms["swap_long"], symbols)) {
     swap_long.push_back(kit::number_or(rate, 0));
   }
-  for (const Value& rate : trading::by_symbol(terms["swap_short"], symbols)) {
+  for (const Value& rate : trading::read_per_symbol(terms["swap_short"], symbols)) {
     swap_short.push_back(kit::number_or(rate, 0));
   }
   swaps = terms["swap_long"].exists() || terms["swap_short"].exists();
@@ -120,7 +120,7 @@ void Carry::read_funding(Setup& setup, const std::vector<std::string>& symbols) 
   const Value funding = setup.parameter("funding");
   const Table whole = setup.table(funding["table"].text(), "funding.table");
   const auto& known = precompute<Funding>(setup, "funding", [&](Funding& so_far) {
-    const kit::TablePart added(whole, std::exchange(so_far.rows, whole.rows()));
+    const kit::TableSlice added(whole, std::exchange(so_far.rows, whole.rows()));
     const trading::SideTable table(added.table(), "funding.table",
                                    trading::read_delay(whole, funding["delay"]));
     if (whole.rows() == 0) funding["table"].refuse("the table has no timed rows");
@@ -129,11 +129,11 @@ void Carry::read_funding(Setup& setup, const std::vector<std::string>& symbols) 
           "each symbol has a rate of its own; give an object with a column for each, or a table "
           "with a column `symbol`");
     }
-    const std::vector<Value> columns = trading::by_symbol(funding["column"], symbols);
+    const std::vector<Value> columns = trading::read_per_symbol(funding["column"], symbols);
     so_far.names.add(table.symbols(), symbols);
     so_far.payments.resize(symbols.size());
     for (std::size_t asset = 0; asset < symbols.size(); ++asset) {
-      kit::Growing<FundingRate>& own = so_far.payments[asset];
+      kit::GrowingArray<FundingRate>& own = so_far.payments[asset];
       const std::size_t old = own.size();
       add_payments(funding, table, columns[asset], so_far.names.of(asset), own);
       if (so_far.doubt.empty())
@@ -151,7 +151,7 @@ void Carry::warn_of_missing_funding(Setup& setup, const Market& market) const {
   if (!funds() || market.bars.rows() == 0 || more_may_come_) return;
   std::int64_t first = std::numeric_limits<std::int64_t>::max();
   std::int64_t last = std::numeric_limits<std::int64_t>::min();
-  for (const kit::Growing<FundingRate>& own : payments_) {
+  for (const kit::GrowingArray<FundingRate>& own : payments_) {
     first = std::min(first, own[0].time);
     last = std::max(last, own.back().time);
   }
@@ -166,7 +166,7 @@ void Carry::warn_of_missing_funding(Setup& setup, const Market& market) const {
 
 std::span<const Carry::FundingRate> Carry::payments(std::size_t asset, std::int64_t from,
                                                     std::int64_t to) const {
-  const kit::Growing<FundingRate>& all = payments_[asset];
+  const kit::GrowingArray<FundingRate>& all = payments_[asset];
   const auto after = [&](std::int64_t time) {
     return std::partition_point(all.begin(), all.end(), [time](const FundingRate& payment) {
       return payment.time <= time;

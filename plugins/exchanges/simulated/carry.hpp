@@ -37,13 +37,13 @@ class Carry {
   double cash_rate;
   bool swaps = false;
   std::vector<double> swap_long, swap_short;  // By asset.
-  kit::Growing<Spans> spans;                  // By row. Empty if nothing is paid by the clock.
+  kit::GrowingArray<Spans> spans;             // By row. Empty if nothing is paid by the clock.
 
  private:
   void read_funding(Setup& setup, const std::vector<std::string>& symbols);
   void measure_spans(Setup& setup, const Market& market, const Value& rollover);
 
-  std::vector<kit::Growing<FundingRate>> payments_;  // By asset, and then by time.
+  std::vector<kit::GrowingArray<FundingRate>> payments_;  // By asset, and then by time.
   bool more_may_come_ = false;
 };
 

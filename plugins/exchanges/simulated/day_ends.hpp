@@ -7,7 +7,7 @@
 
 namespace envrack::simulated {
 
-using DayEnds = kit::Growing<std::int64_t>;
+using DayEnds = kit::GrowingArray<std::int64_t>;
 
 DayEnds bells_of(Setup& setup, const Market& market, const trading::Session& session);
 /// `day_starts` moves each midnight.

@@ -1,10 +1,10 @@
 #include "market.hpp"
 
 #include <envrack/trading/bars.hpp>
-#include <envrack/trading/by_symbol.hpp>
 #include <envrack/trading/corporate_actions.hpp>
 #include <envrack/trading/expiry.hpp>
-#include <envrack/trading/zones.hpp>
+#include <envrack/trading/find_zone.hpp>
+#include <envrack/trading/per_symbol.hpp>
 
 #include "precomputed.hpp"
 
@@ -13,12 +13,12 @@ namespace {
 
 using kit::concat;
 using kit::number_or;
-using trading::by_symbol;
+using trading::read_per_symbol;
 using Symbols = std::vector<std::string>;
 
 void read_each(const Value& parameter, const Symbols& symbols, double Asset::*field,
                Market& market) {
-  const std::vector<Value> values = by_symbol(parameter, symbols);
+  const std::vector<Value> values = read_per_symbol(parameter, symbols);
   for (std::size_t asset = 0; asset < values.size(); ++asset) {
     market.assets[asset].*field = number_or(values[asset], market.assets[asset].*field);
   }
@@ -32,7 +32,7 @@ const T* by_asset(const Market& market, const char* column) {
 }
 
 /// Empty if the execution bars are the rows of the env's own table.
-kit::Growing<Joined> find_joined(Setup& setup, const Table& bars) {
+kit::GrowingArray<Joined> find_joined(Setup& setup, const Table& bars) {
   const Value name = setup.constant(ENVRACK_TRADING_BARS);
   const auto source = name.exists() ? setup.find_table(name.text()) : std::nullopt;
   if (!source || source->period() == bars.period()) return {};
@@ -62,7 +62,7 @@ void read_futures(const Setup& setup, const Symbols& symbols, Market& market) {
   read_each(terms["initial_margin"], symbols, &Asset::initial_margin, market);
   read_each(terms["initial_margin"], symbols, &Asset::maintenance_margin, market);
   read_each(terms["maintenance_margin"], symbols, &Asset::maintenance_margin, market);
-  const std::vector<Value> expiries = by_symbol(terms["expiry"], symbols);
+  const std::vector<Value> expiries = read_per_symbol(terms["expiry"], symbols);
   for (std::size_t index = 0; index < symbols.size(); ++index) {
     Asset& asset = market.assets[index];
     if (expiries[index].exists()) {
@@ -113,15 +113,15 @@ std::string letters_of(std::string_view name) {
 }
 
 struct Rates {
-  kit::Growing<double> by_row;
+  kit::GrowingArray<double> by_row;
   std::size_t known = 0;  // The rows of their table that were known at the last bar's end.
   std::int64_t warm = std::numeric_limits<std::int64_t>::max();
 };
 
 /// The closes of a pair, or their inverses, as known at the end of each execution bar. Empty if no
 /// table has it.
-kit::Growing<double> closes_of(Setup& setup, const Market& market, const std::string& pair,
-                               bool inverse) {
+kit::GrowingArray<double> closes_of(Setup& setup, const Market& market, const std::string& pair,
+                                    bool inverse) {
   std::vector<std::pair<Table, std::string>> candidates;
   for (const Value& item : setup.parameter("instrument.rates").items()) {
     if (letters_of(item.key()) != pair) continue;
@@ -219,7 +219,7 @@ void read_volumes(Setup& setup, const Settings& settings, Market& market) {
 /// Rows x symbols each. Both move if an action comes late for a row that they have.
 struct ActionCells {
   trading::CorporateActions list;
-  kit::Growing<double> splits, dividends;
+  kit::GrowingArray<double> splits, dividends;
 
   void extend(Setup& setup, const Symbols& symbols, const Market& market) {
     const std::size_t old_rows = splits.size() / market.width;
@@ -320,15 +320,15 @@ Market::Market(Setup& setup, const Settings& settings, const Symbols& symbols)
       close(by_asset(*this, "close")),
       volume(by_asset(*this, "volume")),
       assets(width),
-      zone(trading::zone_of(setup)),
+      zone(trading::read_timezone(setup)),
       joined(find_joined(setup, bars)) {
   const Instrument kind = settings.instrument;
   if (setup.find_signal("traded") != nullptr) traded = by_asset<Flag>(*this, "traded");
   const double usual_lot = kind == Instrument::forex                                  ? 0.01
                            : kind == Instrument::future || kind == Instrument::option ? 1
                                                                                       : 0;
-  const std::vector<Value> ticks = by_symbol(setup.parameter("tick"), symbols);
-  const std::vector<Value> lots = by_symbol(setup.parameter("lot"), symbols);
+  const std::vector<Value> ticks = read_per_symbol(setup.parameter("tick"), symbols);
+  const std::vector<Value> lots = read_per_symbol(setup.parameter("lot"), symbols);
   for (std::size_t index = 0; index < width; ++index) {
     Asset& asset = assets[index];
     asset.symbol = symbols[index];

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <envrack/kit/growing.hpp>
+#include <envrack/kit/growing_array.hpp>
 #include <envrack/kit/zone.hpp>
 #include <envrack/trading/rounding.hpp>
 #include <limits>
@@ -40,7 +40,7 @@ struct Asset {
   std::int64_t expiry = std::numeric_limits<std::int64_t>::max();
   bool has_volume = false;  // In any bar.
   Conversion conversion = Conversion::none;
-  kit::Growing<double> rates;  // By row: the newest rate known at its end.
+  kit::GrowingArray<double> rates;  // By row: the newest rate known at its end.
 };
 
 /// The times of the rows that were joined into one bar.
@@ -92,12 +92,12 @@ struct Market {
   const Flag* traded = nullptr;
   std::vector<Asset> assets;
   kit::Zone zone;
-  kit::Growing<Joined> joined;  // By row; empty unless the env has resampled its bars.
+  kit::GrowingArray<Joined> joined;  // By row; empty unless the env has resampled its bars.
 
   /// Where the contract changes: the old one's price at the open.
   const double* roll_from = nullptr;
 
-  kit::Growing<double> splits, dividends;  // Both or neither.
+  kit::GrowingArray<double> splits, dividends;  // Both or neither.
 
   bool converts_or_quotes = false;  // It has rates of exchange, or options.
   const double *bid = nullptr, *ask = nullptr;

@@ -22,8 +22,8 @@ struct SimulatedModel {
 
   // From `ready`.
   trading::Orders orders;
-  bool orders_have_terms = false;       // Any column beyond a size, a unit and an asset.
-  kit::Growing<std::int64_t> day_ends;  // By row, if any order can end with its day.
+  bool orders_have_terms = false;            // Any column beyond a size, a unit and an asset.
+  kit::GrowingArray<std::int64_t> day_ends;  // By row, if any order can end with its day.
   /// Against `day_ends`. A daily bar that ends at the bell still reaches midnight.
   std::int64_t least_bar_length = 0;
   /// Only under the tests' probe, which must know which compilation of the engine played a lane.

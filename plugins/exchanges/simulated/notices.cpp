@@ -5,7 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <envrack/trading/adjusted.hpp>
-#include <envrack/trading/by_symbol.hpp>
+#include <envrack/trading/per_symbol.hpp>
 #include <envrack/trading/side_table.hpp>
 
 namespace envrack::simulated {

@@ -49,11 +49,11 @@ std::vector<std::int64_t> hindsight(const Market& market, const Carry& carry, st
 
 struct PackedSoFar {
   std::size_t rows = 0;
-  kit::Growing<std::uint8_t> conditions;
-  kit::Growing<double> values;
+  kit::GrowingArray<std::uint8_t> conditions;
+  kit::GrowingArray<double> values;
   std::vector<ImpactMeter> meters;
   std::vector<std::int64_t> hindsight;
-  kit::Growing<double> splits, dividends;  // That it was made from.
+  kit::GrowingArray<double> splits, dividends;  // That it was made from.
 };
 
 }  // namespace

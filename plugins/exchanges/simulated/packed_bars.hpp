@@ -27,10 +27,10 @@ class PackedBars {
   const double* values() const { return values_.data(); }
 
   std::size_t fields;
-  kit::Growing<std::uint8_t> conditions;  // By cell.
+  kit::GrowingArray<std::uint8_t> conditions;  // By cell.
 
  private:
-  kit::Growing<double> values_;
+  kit::GrowingArray<double> values_;
 };
 
 }  // namespace envrack::simulated

@@ -1,7 +1,7 @@
 // What is worked out for every bar is shared by exchanges that differ only in their terms.
 #pragma once
 
-#include <envrack/kit/growing.hpp>
+#include <envrack/kit/growing_array.hpp>
 #include <envrack/kit/precompute.hpp>
 
 namespace envrack::simulated {
@@ -39,9 +39,9 @@ const T& precompute(Setup& setup, const std::string& name, const Extend& extend)
 
 /// `value_at(row)` for each row, where that never changes as rows are added.
 template <class T, class ValueAt>
-kit::Growing<T> for_each_row(Setup& setup, const char* name, std::size_t rows,
-                             const ValueAt& value_at) {
-  return precompute<kit::Growing<T>>(setup, name, [&](kit::Growing<T>& all) {
+kit::GrowingArray<T> for_each_row(Setup& setup, const char* name, std::size_t rows,
+                                  const ValueAt& value_at) {
+  return precompute<kit::GrowingArray<T>>(setup, name, [&](kit::GrowingArray<T>& all) {
     const std::size_t first = all.size();
     all.append(rows - first, [&](T* added) {
       for (std::size_t row = first; row < rows; ++row) added[row - first] = value_at(row);

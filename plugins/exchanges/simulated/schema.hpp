@@ -10,7 +10,7 @@ namespace envrack::simulated {
   R"("additionalProperties": {"type": "number", "exclusiveMinimum": 0})"
 
 // clang-format off
-inline constexpr auto schema = kit::joined(R"({"type": "object",
+inline constexpr auto schema = kit::join_schema(R"({"type": "object",
     "x-instead": {"journal": "only a real venue has a journal; to keep a paper account over a restart, give the manifest the section \"persist\": {\"path\": \"paper.state\"}"},
     "properties": {)",
     trading::cash_parameter, ",", trading::margin_parameters, R"(,
@@ -26,11 +26,12 @@ inline constexpr auto schema = kit::joined(R"({"type": "object",
       "items": {"type": "number", "minimum": 0}, "minItems": 2, "maxItems": 2,
       "description": "A further fee for each share, lot or contract traded, or a range."},
     "spread": {)", trading::cost_keywords, R"(, "default": 0,
-      "description": "The distance from bid to ask as a share of the price, or a range. Each fill pays half."},
+      "description":
+        "The bid-ask spread as a fraction of the price, or a range. Each fill pays half."},
     "slippage": {)", trading::cost_keywords, R"(, "default": 0,
-      "description": "A market order, or a stop order that is set off, fills this share of the price worse. Or a range."},
+      "description": "Market orders and triggered stop orders fill this fraction of the price worse. Or a range."},
     "stop_loss_slippage": {)", trading::cost_keywords, R"(, "default": 0,
-      "description": "A bracket's stop fills this share of the price worse. Or a range."},
+      "description": "A bracket's stop-loss fills this fraction of the price worse. Or a range."},
     "impact": {"type": "object", "additionalProperties": false, "x-harmless": true,
       "description": "A fill is worse by coefficient x volatility x the square root of its quantity over the volume. Default: none.",
       "properties": {
@@ -40,7 +41,7 @@ inline constexpr auto schema = kit::joined(R"({"type": "object",
           "description": "How many past bars the volatility and the volume of a bar are measured on."}
       }},
     "max_volume_share": {"type": "number", "exclusiveMinimum": 0, "maximum": 1, "x-harmless": true,
-      "description": "Orders take at most this share of a bar's volume, and the rest keeps working. Default: no limit."},
+      "description": "Orders take at most this fraction of a bar's volume. The rest keeps working. Default: no cap."},
     "tick": {)" BY_SYMBOL
     R"(, "description": "The step of prices, or an object with one a symbol. Default: none."},
     "lot": {)" BY_SYMBOL
@@ -56,7 +57,7 @@ inline constexpr auto schema = kit::joined(R"({"type": "object",
     "borrow_rate": {"type": "number", "minimum": 0, "default": 0, "x-harmless": true,
       "description": "Yearly interest on borrowed money."},
     "short_rate": {"type": "number", "minimum": 0, "default": 0, "x-harmless": true,
-      "description": "The yearly cost of a short position, as a share of its value."},
+      "description": "The yearly cost of a short position, as a fraction of its value."},
     "cash_rate": {"type": "number", "minimum": 0, "maximum": 10, "default": 0, "x-harmless": true,
       "description": "Yearly interest that idle cash earns."},
     )", trading::corporate_actions_parameter, R"(,
@@ -72,7 +73,7 @@ inline constexpr auto schema = kit::joined(R"({"type": "object",
     "delist_after": {"type": "integer", "minimum": 1, "maximum": 1000000000, "default": 20, "x-harmless": true,
       "description": "A symbol that has had no bar for this many bars counts as delisted, and is settled."},
     "delist_recovery": {"type": "number", "minimum": 0, "maximum": 1, "default": 1, "x-harmless": true,
-      "description": "The share of its last close at which a delisted symbol is settled."},
+      "description": "The fraction of its last close at which a delisted symbol is settled."},
 
     "instrument": {"type": "object", "additionalProperties": false, "required": ["type"],
       "description": "What is traded. Default: a plain asset.",
@@ -100,7 +101,8 @@ inline constexpr auto schema = kit::joined(R"({"type": "object",
         "roll": {"type": "boolean",
           "description": "Future: on front_month bars, move a position to the next contract, or else close it. Default: true."},
         "short_margin": {"type": "number", "exclusiveMinimum": 0, "maximum": 1,
-          "description": "Option: a short needs this share of the underlying, less what it is out of the money. Default: 0.2."}
+          "description":
+            "Option: a short needs this fraction of the underlying, less any amount out of the money. Default: 0.2."}
       }}
   }
 })");

@@ -6,7 +6,7 @@
 #include <envrack/kit/pack.hpp>
 #include <envrack/trading/bars.hpp>
 #include <envrack/trading/bins.hpp>
-#include <envrack/trading/sessions.hpp>
+#include <envrack/trading/find_session.hpp>
 #include <numeric>
 
 #include "any_engine.hpp"

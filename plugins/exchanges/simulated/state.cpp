@@ -38,7 +38,7 @@ VenueState::VenueState(Setup& setup, const Settings& settings, const Market& mar
       stopping(setup.state<std::int64_t>("stopping", market.width)),
       idle_bars(setup.state<std::int64_t>("idle_bars", market.width)) {
   const auto declare = [&](const Signal& signal) {
-    return setup.declare<double>(trading::for_each_symbol(signal, trading::symbols_of(setup)));
+    return setup.declare<double>(trading::with_symbol_axis(signal, trading::symbols_of(setup)));
   };
   stop_loss = declare({"working_stop_loss", "The stop of the position's bracket, or 0"});
   take_profit = declare({"working_take_profit", "The target of the position's bracket, or 0"});

@@ -1,6 +1,6 @@
 // Feature `leak_audit`: records what the agent sees at each bar, and searches that for leaks.
 #include <algorithm>
-#include <envrack/kit/tables.hpp>
+#include <envrack/kit/table_tools.hpp>
 #include <envrack/trading/bars.hpp>
 #include <map>
 #include <set>

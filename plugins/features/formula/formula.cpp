@@ -59,7 +59,8 @@ class FormulaFeature {
 
   kit::Formula::Scratch open_scratch() const {
     kit::Formula::Scratch scratch;
-    for (const kit::Formula& formula : formulas_) scratch = formula.grown(std::move(scratch));
+    for (const kit::Formula& formula : formulas_)
+      scratch = formula.make_scratch(std::move(scratch));
     return scratch;
   }
 
@@ -129,8 +130,8 @@ class FormulaFeature {
                                       " axes; give one `expression`"));
     }
     for (const kit::Formula& formula : formulas_) {
-      for (const kit::Selection& read : formula.signals()) {
-        signal.flags = kit::passed_on(signal.flags, read.flags());
+      for (const kit::SignalSelection& read : formula.signals()) {
+        signal.flags = kit::inherit_flags(signal.flags, read.flags());
         remembers_ = remembers_ || read.is_late();
       }
     }

@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 #include <envrack/kit/precompute.hpp>
-#include <envrack/trading/zones.hpp>
+#include <envrack/trading/find_zone.hpp>
 #include <numbers>
 #include <utility>
 
@@ -52,7 +52,7 @@ constexpr std::array<std::pair<const char*, double (*)(std::int64_t)>, 12> outpu
 
 CalendarFeature::CalendarFeature(Setup& setup) {
   const Table bars = trading::execution_bars(setup);
-  const kit::Zone zone = trading::zone_of(setup);
+  const kit::Zone zone = trading::read_timezone(setup);
   std::vector<std::string> known;
   known.reserve(outputs.size());
   for (const auto& output : outputs) known.emplace_back(output.first);
@@ -62,8 +62,8 @@ CalendarFeature::CalendarFeature(Setup& setup) {
     if (known[i].find("month") != std::string::npos) shows |= flags::tells_date;
   }
   declare(setup, "The clock and the calendar", {}, setup.parameter("outputs").texts(), shows);
-  using Rows = kit::Growing<float>;
-  by_bar_.set(kit::precompute<Rows>(setup, "rows", {}, [&](Rows& rows) {
+  using Rows = kit::GrowingArray<float>;
+  observation_.set(kit::precompute<Rows>(setup, "rows", {}, [&](Rows& rows) {
     const auto times = bars.known_at().subspan(rows.size() / chosen.size());
     rows.append(times.size() * chosen.size(), [&](float* next) {
       for (const std::int64_t time : times) {

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <envrack/kit/growing.hpp>
+#include <envrack/kit/growing_array.hpp>
 #include <vector>
 
 #include "table_reader.hpp"
@@ -22,8 +22,8 @@ class Flow {
   Totals over(std::int64_t time, std::int64_t span) const;
 
  private:
-  kit::Growing<std::int64_t> known_at_;
-  kit::Growing<double> amounts_;
+  kit::GrowingArray<std::int64_t> known_at_;
+  kit::GrowingArray<double> amounts_;
 };
 
 /// Adds each trade's amount: positive where the taker bought, and negative where the taker sold.

@@ -155,8 +155,8 @@ struct ChosenReadings {
 
 /// What has been read of one symbol.
 struct SymbolSeen {
-  kit::Growing<std::size_t> rows;
-  kit::Growing<std::int64_t> known_at;
+  kit::GrowingArray<std::size_t> rows;
+  kit::GrowingArray<std::int64_t> known_at;
   Level best;  // The newest that was sound.
   Flow orders, takers;
 };
@@ -165,7 +165,7 @@ struct SymbolSeen {
 struct BookRows {
   TableReader::Progress done, trades_done;
   std::vector<SymbolSeen> symbols;
-  kit::Growing<float> rows;
+  kit::GrowingArray<float> rows;
   std::int64_t warm = std::numeric_limits<std::int64_t>::max();
   std::size_t flawed = 0;
 };
@@ -261,7 +261,7 @@ OrderBookFeature::OrderBookFeature(Setup& setup) {
   const auto& shown = kit::precompute<BookRows>(
       setup, "outputs", {}, [&](BookRows& so_far) { return maker.extend(so_far); });
   notice_leaks(setup, reader, shown.rows);
-  by_bar_.set(shown.rows);
+  observation_.set(shown.rows);
   setup.warm_at(shown.warm);
   if (shown.flawed > 0 && !outputs.has(valid) && !(outputs.has(crossed) && outputs.has(empty))) {
     setup.notice(concat("table '", reader.table().name(), "' has crossed or empty snapshots (",

@@ -8,7 +8,7 @@
 
 namespace envrack::market {
 
-inline constexpr auto order_book_schema = joined(R"json({
+inline constexpr auto order_book_schema = join_schema(R"json({
   "type": "object", "required": ["table"], "properties": {
   "table": {"type": "string",
     "description": "Snapshots, with columns such as asks[0].price and asks[0].amount, or ask_price_1 and ask_size_1."},
@@ -24,7 +24,7 @@ inline constexpr auto order_book_schema = joined(R"json({
   "price_scale": {"type": "number", "exclusiveMinimum": 0, "default": 1,
     "description": "Multiplies the table's prices: 0.0001 for LOBSTER's."},
   )json",
-                                                 reader_parameters);
+                                                      reader_parameters);
 
 class OrderBookFeature : public PerBarFeature {
  public:

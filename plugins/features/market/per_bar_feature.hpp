@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <envrack/trading/by_bar.hpp>
+#include <envrack/trading/bar_observation.hpp>
 #include <string>
 #include <vector>
 
@@ -10,9 +10,9 @@ namespace envrack::market {
 
 class PerBarFeature {
  public:
-  void observe(const Lanes& lanes) const { observe_spaced(lanes, 0); }
-  void observe_spaced(const Lanes& lanes, std::size_t stride) const {
-    by_bar_.observe(lanes, stride);
+  void observe(const Lanes& lanes) const { observe_strided(lanes, 0); }
+  void observe_strided(const Lanes& lanes, std::size_t stride) const {
+    observation_.observe(lanes, stride);
   }
 
  protected:
@@ -26,10 +26,10 @@ class PerBarFeature {
       signal.shape.push_back(labels->size());
       signal.labels.push_back(*labels);
     }
-    by_bar_ = trading::ByBar(setup, signal);
+    observation_ = trading::BarObservation(setup, signal);
   }
 
-  trading::ByBar by_bar_;
+  trading::BarObservation observation_;
 };
 
 }  // namespace envrack::market

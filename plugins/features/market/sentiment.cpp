@@ -57,8 +57,8 @@ class ScoreHistory {
 
   std::optional<std::int64_t> half_life_;
   std::optional<std::int64_t> max_age_;
-  kit::Growing<std::int64_t> known_at_;
-  kit::Growing<double> scores_;
+  kit::GrowingArray<std::int64_t> known_at_;
+  kit::GrowingArray<double> scores_;
   std::size_t known_ = 0;
   std::size_t expired_ = 0;
   double weight_ = 0;  // Of all rows, when the newest became known.
@@ -69,7 +69,7 @@ class ScoreHistory {
 struct SentimentRows {
   TableReader::Progress done;
   std::vector<ScoreHistory> histories;  // By symbol.
-  kit::Growing<float> rows;
+  kit::GrowingArray<float> rows;
 };
 
 }  // namespace
@@ -126,7 +126,7 @@ SentimentFeature::SentimentFeature(Setup& setup) {
         return true;
       });
   notice_leaks(setup, reader, taken.rows);
-  by_bar_.set(taken.rows);
+  observation_.set(taken.rows);
 }
 
 }  // namespace envrack::market

@@ -8,7 +8,7 @@
 
 namespace envrack::market {
 
-inline constexpr auto sentiment_schema = joined(R"json({
+inline constexpr auto sentiment_schema = join_schema(R"json({
   "type": "object", "required": ["table", "column"], "properties": {
   "table": {"type": "string", "description": "The table to read."},
   "column": {"type": "string", "description": "The table's column of scores, rates or other numbers."},
@@ -17,7 +17,7 @@ inline constexpr auto sentiment_schema = joined(R"json({
   "outputs": {"type": "array", "items": {"type": "string"}, "minItems": 1, "uniqueItems": true,
     "description": "From value, fresh, age_days, mean, count, sum and recent. Default: value and fresh, or with a half_life mean and count."},
   )json",
-                                                reader_parameters);
+                                                     reader_parameters);
 
 class SentimentFeature : public PerBarFeature {
  public:

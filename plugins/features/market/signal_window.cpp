@@ -82,7 +82,7 @@ void show(Normalization method, const ShownRows& rows, float* out, std::size_t s
 }
 
 /// The name of each column that a signal gives, without its first `skipped` axes.
-std::vector<std::string> column_labels(const kit::Selection& signal, std::size_t skipped,
+std::vector<std::string> column_labels(const kit::SignalSelection& signal, std::size_t skipped,
                                        bool alone) {
   const kit::Layout& layout = signal.layout();
   std::vector<std::string> names{alone && layout.shape.size() > skipped ? "" : signal.text()};
@@ -158,7 +158,7 @@ std::vector<Normalization> SignalWindow::read_methods(const Value& given) const 
                                      given.is_text() ? read(given) : Normalization::none);
   std::vector<std::string> names;
   names.reserve(signals_.size());
-  for (const kit::Selection& signal : signals_) names.push_back(signal.text());
+  for (const kit::SignalSelection& signal : signals_) names.push_back(signal.text());
   for (const Value& item : given.items()) {
     const auto found = std::ranges::find(names, item.key());
     if (found == names.end()) item.refuse(kit::unknown_name("signal", item.key(), names));
@@ -174,12 +174,12 @@ Signal SignalWindow::lay_out(const Setup& setup) {
                            return !one.layout().labels.empty() && one.layout().labels[0] == symbols;
                          });
   const std::size_t symbol_count = by_symbol ? symbols.size() : 1;
-  for (const kit::Selection& signal : signals_) columns_ += signal.size() / symbol_count;
+  for (const kit::SignalSelection& signal : signals_) columns_ += signal.size() / symbol_count;
 
   std::vector<std::string> labels;
   std::uint32_t inherited = flags::level_free;
   for (std::size_t index = 0; index < signals_.size(); ++index) {
-    const kit::Selection& signal = signals_[index];
+    const kit::SignalSelection& signal = signals_[index];
     const std::size_t own = signal.size() / symbol_count;
     for (std::size_t element = 0; element < signal.size(); ++element) {
       const std::size_t place = element / own * length_ * columns_ + labels.size() + element % own;
@@ -188,7 +188,7 @@ Signal SignalWindow::lay_out(const Setup& setup) {
     const auto names = column_labels(signal, by_symbol ? 1 : 0, signals_.size() == 1);
     labels.insert(labels.end(), names.begin(), names.end());
     const bool scaled = methods[index] != Normalization::none;
-    inherited = kit::passed_on(inherited, signal.flags() | (scaled ? flags::level_free : 0));
+    inherited = kit::inherit_flags(inherited, signal.flags() | (scaled ? flags::level_free : 0));
   }
   Signal shown{.description = "The last steps of signals, oldest first",
                .flags = inherited,
@@ -202,7 +202,7 @@ Signal SignalWindow::lay_out(const Setup& setup) {
 }
 
 void SignalWindow::ready(Setup& setup) {
-  for (kit::Selection& signal : signals_) {
+  for (kit::SignalSelection& signal : signals_) {
     const std::size_t expected = signal.size();
     signal.connect(setup);
     if (signal.size() == expected) continue;

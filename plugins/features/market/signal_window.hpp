@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <envrack/kit/selection.hpp>
+#include <envrack/kit/signal_selection.hpp>
 #include <envrack/trading/normalization.hpp>
 #include <optional>
 #include <span>
@@ -52,7 +52,7 @@ class SignalWindow {
 
   std::size_t length_;
   bool pads_with_zeros_;
-  std::vector<kit::Selection> signals_;
+  std::vector<kit::SignalSelection> signals_;
   std::vector<FollowedNumber> followed_;
   std::size_t columns_ = 0;
   Output<double> past_;

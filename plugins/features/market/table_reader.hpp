@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <envrack/kit/parameters.hpp>
 #include <envrack/kit/series.hpp>
-#include <envrack/kit/table_part.hpp>
+#include <envrack/kit/table_slice.hpp>
 #include <envrack/trading/side_table.hpp>
 #include <optional>
 #include <span>
@@ -85,7 +85,7 @@ class TableReader {
    private:
     const TableReader& reader_;
     std::size_t first_;
-    kit::TablePart part_;
+    kit::TableSlice part_;
     trading::SideTable side_;
     std::vector<std::size_t> shared_rows_;  // Of a wide table: those in which any symbol traded.
   };
@@ -98,7 +98,7 @@ class TableReader {
   std::string parameter_;
   std::string symbol_column_;  // If the user names it.
   Table table_;
-  kit::TablePart first_row_;
+  kit::TableSlice first_row_;
   trading::SideTable side_;  // Of that row, whose columns start where the table's do.
   bool envs_own_ = false;
   std::optional<std::int64_t> max_age_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <envrack/kit/precompute.hpp>
 #include <envrack/trading/bins.hpp>
-#include <envrack/trading/sessions.hpp>
+#include <envrack/trading/find_session.hpp>
 #include <limits>
 #include <utility>
 
@@ -58,7 +58,7 @@ WindowFeature::WindowFeature(Setup& setup, const std::string& names_parameter, s
   }
   const WindowPlan plan(setup, reader, names_parameter, length > 1);
   const std::int64_t timeframe = read_timeframe(setup, reader);
-  trading::BinClock clock{trading::zone_of(setup)};
+  trading::BinClock clock{trading::read_timezone(setup)};
   if (!setup.parameter("timezone").exists()) clock.session = trading::session_of_bins(setup);
   windows_ = trading::Windows(
       setup, {.description = concat(length > 0 ? "The last rows, oldest first," : "Indicators",

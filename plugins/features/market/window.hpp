@@ -22,7 +22,7 @@ inline constexpr char window_parameters[] = R"json(
     "description": "The rows over which rolling_zscore measures."},)json";
 
 inline constexpr auto window_schema =
-    joined(R"json({
+    join_schema(R"json({
   "type": "object", "required": ["length"], "properties": {
   "length": {"type": "integer", "minimum": 1, "maximum": 1000000, "description": "How many rows to show."},
   "columns": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 10000,
@@ -32,11 +32,11 @@ inline constexpr auto window_schema =
     "additionalProperties": {"type": "string"},
     "description": "none, log_return, relative, zscore, minmax or rolling_zscore; or an object that gives one of these for some columns."},
   )json",
-           signal_window_parameters, window_parameters, trading::corporate_actions_parameter, ",",
-           reader_parameters);
+                signal_window_parameters, window_parameters, trading::corporate_actions_parameter,
+                ",", reader_parameters);
 
 inline constexpr auto indicators_schema =
-    joined(R"json({
+    join_schema(R"json({
   "type": "object", "required": ["names"], "properties": {
   "names": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 10000,
     "uniqueItems": true,
@@ -45,7 +45,7 @@ inline constexpr auto indicators_schema =
     "additionalProperties": {"type": "string"},
     "description": "none, log_return, relative or rolling_zscore; or an object that gives one of these for some names."},
   )json",
-           window_parameters, trading::corporate_actions_parameter, ",", reader_parameters);
+                window_parameters, trading::corporate_actions_parameter, ",", reader_parameters);
 
 class WindowFeature {
  public:
@@ -68,10 +68,10 @@ class WindowFeature {
     if (signals_) signals_->step(lanes);
   }
   void observe(const Lanes& lanes) const {
-    signals_ ? signals_->observe(lanes) : observe_spaced(lanes, 0);
+    signals_ ? signals_->observe(lanes) : observe_strided(lanes, 0);
   }
   /// The host calls it only for a table's window, whose values are sure to be finite.
-  void observe_spaced(const Lanes& lanes, std::size_t stride) const {
+  void observe_strided(const Lanes& lanes, std::size_t stride) const {
     windows_.observe(lanes, stride);
   }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <envrack/trading/by_bar.hpp>
+#include <envrack/trading/bar_observation.hpp>
 #include <envrack/trading/warm_up.hpp>
 #include <limits>
 #include <utility>
@@ -14,17 +14,17 @@ namespace envrack::market {
 namespace {
 
 using kit::concat;
-using trading::History;
 using trading::Indicator;
 using trading::Measure;
+using trading::PriceHistory;
 using trading::WindowColumn;
 using Method = trading::Normalization;
 
-constexpr std::array<std::pair<const char*, Series History::*>, 4> history_columns{
-    {{"high", &History::high},
-     {"low", &History::low},
-     {"close", &History::close},
-     {"volume", &History::volume}}};
+constexpr std::array<std::pair<const char*, Series PriceHistory::*>, 4> history_columns{
+    {{"high", &PriceHistory::high},
+     {"low", &PriceHistory::low},
+     {"close", &PriceHistory::close},
+     {"volume", &PriceHistory::volume}}};
 
 std::vector<std::string> default_columns(const TableReader& reader) {
   std::vector<std::string> names{"open", "high", "low", "close", "volume"};
@@ -55,9 +55,9 @@ Series compute(const Indicator& indicator, const std::vector<std::size_t>& input
                WindowPlan::Past::ColumnPast& past) {
   std::vector<Flag> used = joined.present;
   for (const std::size_t input : inputs) {
-    std::fill_n(used.begin(), kit::first_value(joined.columns[input]), 0);
+    std::fill_n(used.begin(), kit::first_valid_row(joined.columns[input]), 0);
   }
-  History history;
+  PriceHistory history;
   auto input = inputs.begin();
   for (const auto& [column, member] : history_columns) {
     if (!indicator.reads(column)) continue;
@@ -127,7 +127,7 @@ trading::WindowRows WindowPlan::rows_of(TimeframeRows joined, std::size_t length
           : static_cast<std::size_t>(std::find(joined.present.begin(), joined.present.end(), 1) -
                                      joined.present.begin());
   past.listed = past.listed || listed < joined.present.size();
-  for (Series& values : joined.columns) values = kit::without_first(listed, std::move(values));
+  for (Series& values : joined.columns) values = kit::with_leading_gaps(listed, std::move(values));
   trading::WindowRows rows;
   for (std::size_t i = 0; i < sources_.size(); ++i) {
     const auto& [indicator, inputs, scale] = sources_[i];
@@ -150,7 +150,7 @@ void WindowPlan::note_warm_up(const trading::WindowRows& rows, std::size_t lengt
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     std::size_t& cold = past.columns[i].cold_rows;
     if ((warms_up_ || sources_[i].indicator) && cold == before) {
-      cold += kit::first_value(rows.columns[i]);
+      cold += kit::first_valid_row(rows.columns[i]);
     }
     first = std::max(first, cold + columns_[i].history());
   }
@@ -185,8 +185,8 @@ void WindowPlan::add(const std::string& name, const std::string& parameter) {
   if (indicator.measure() != Measure::other) source.scale = Scale::price;
   for (const auto& [column, member] : history_columns) {
     if (!indicator.reads(column)) continue;
-    source.inputs.push_back(member == &History::close ? input(close_column_, "close_column")
-                                                      : input(column, parameter));
+    source.inputs.push_back(member == &PriceHistory::close ? input(close_column_, "close_column")
+                                                           : input(column, parameter));
   }
   sources_.push_back(source);
   columns_.push_back({name, Method::none, indicator.measure()});

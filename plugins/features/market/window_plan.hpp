@@ -43,7 +43,8 @@ class WindowPlan {
  private:
   struct ColumnSource {
     std::optional<trading::Indicator> indicator;
-    std::vector<std::size_t> inputs;  // For an indicator, those that it reads of a History's four.
+    std::vector<std::size_t>
+        inputs;  // For an indicator, those that it reads of a PriceHistory's four.
     Scale scale;
   };
 

@@ -50,7 +50,7 @@ class FormulaPolicy {
 
   kit::Formula::Scratch open_scratch() const {
     kit::Formula::Scratch scratch;
-    for (const PartFormula& rule : rules_) scratch = rule.formula.grown(std::move(scratch));
+    for (const PartFormula& rule : rules_) scratch = rule.formula.make_scratch(std::move(scratch));
     return scratch;
   }
 

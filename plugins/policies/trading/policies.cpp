@@ -1,6 +1,7 @@
 // The trading policies: baselines to set a trained policy beside, and experts to learn from.
 #include <algorithm>
 #include <cmath>
+#include <envrack/kit/rolling.hpp>
 #include <envrack/trading/bars.hpp>
 #include <envrack/trading/corporate_actions.hpp>
 #include <vector>
@@ -59,7 +60,7 @@ class Holder {
 };
 
 struct BuyAndHold : Holder {
-  static constexpr auto schema = kit::joined(exposure_parameter, "}}");
+  static constexpr auto schema = kit::join_schema(exposure_parameter, "}}");
   static constexpr About about{.kind = Kind::policy,
                                .name = "buy_and_hold",
                                .summary = "Buys equal values of the symbols once, and holds them.",
@@ -69,7 +70,7 @@ struct BuyAndHold : Holder {
 };
 
 struct EqualWeight : Holder {
-  static constexpr auto schema = kit::joined(exposure_parameter, R"json(,
+  static constexpr auto schema = kit::join_schema(exposure_parameter, R"json(,
     "every": {"type": "integer", "minimum": 1, "maximum": 1000000, "default": 1,
       "description": "The steps from one rebalancing to the next."}}})json");
   static constexpr About about{.kind = Kind::policy,
@@ -127,10 +128,10 @@ class Follower {
 };
 
 struct Momentum : Follower {
-  static constexpr auto schema = kit::joined(exposure_parameter, rule_parameters, R"json(
+  static constexpr auto schema = kit::join_schema(exposure_parameter, rule_parameters, R"json(
     "threshold": {"type": "number", "minimum": 0, "default": 0,
-      "description": "It stays flat unless the price has moved by more than this share."},)json",
-                                             trading::corporate_actions_parameter, "}}");
+      "description": "It stays flat unless the price has moved by more than this fraction."},)json",
+                                                  trading::corporate_actions_parameter, "}}");
   static constexpr About about{.kind = Kind::policy,
                                .name = "momentum",
                                .summary = "Is long what has risen, and short what has fallen.",
@@ -152,10 +153,10 @@ struct Momentum : Follower {
 };
 
 struct MeanReversion : Follower {
-  static constexpr auto schema = kit::joined(exposure_parameter, rule_parameters, R"json(
+  static constexpr auto schema = kit::join_schema(exposure_parameter, rule_parameters, R"json(
     "threshold": {"type": "number", "minimum": 0, "default": 1,
       "description": "It stays flat within this many standard deviations of the mean."},)json",
-                                             trading::corporate_actions_parameter, "}}");
+                                                  trading::corporate_actions_parameter, "}}");
   static constexpr About about{
       .kind = Kind::policy,
       .name = "mean_reversion",

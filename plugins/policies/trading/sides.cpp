@@ -1,12 +1,12 @@
 #include "sides.hpp"
 
 #include <algorithm>
-#include <envrack/kit/growing.hpp>
+#include <envrack/kit/growing_array.hpp>
 #include <envrack/kit/precompute.hpp>
 #include <envrack/trading/bars.hpp>
 #include <envrack/trading/corporate_actions.hpp>
+#include <envrack/trading/find_zone.hpp>
 #include <envrack/trading/orders.hpp>
-#include <envrack/trading/zones.hpp>
 
 namespace envrack::policies {
 namespace {
@@ -23,7 +23,7 @@ struct SidesSoFar {
   std::size_t rows = 0;
   Actions actions;
   std::vector<RecentCloses> tracks;
-  kit::Growing<Stance> stances;
+  kit::GrowingArray<Stance> stances;
   std::size_t first_warm = SIZE_MAX;
 };
 

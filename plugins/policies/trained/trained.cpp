@@ -1,5 +1,5 @@
 // Policy `trained`: plays the folder that `envrack train` wrote. ONNX Runtime runs in a helper
-// process, and envrack/_saved/serving.py is the other side of each call.
+// process, and envrack/_saved/plugin_calls.py is the other side of each call.
 #include <envrack/ext/outline.h>
 
 #include <cstring>
@@ -29,7 +29,7 @@ class Python {
   }
 
   Parts call(kit::Helper::Call call) {
-    call.function.insert(0, "envrack._saved.serving:");
+    call.function.insert(0, "envrack._saved.plugin_calls:");
     const std::lock_guard lock(mutex_);
     return helper_.call(call);
   }

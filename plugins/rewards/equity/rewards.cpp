@@ -31,7 +31,8 @@ struct LogReturn {
                                .summary = "The logarithm of equity over previous equity.",
                                .schema = R"({"properties": {
     "floor": {"type": "number", "minimum": 1e-300, "exclusiveMaximum": 1, "default": 1e-8,
-      "description": "The least ratio that is used, so that ruin pays ln(floor)."}}})"};
+      "description":
+        "The lowest ratio of equity to previous equity that counts. Ruin pays ln(floor)."}}})"};
 
   double floor;
 
@@ -51,7 +52,8 @@ class DrawdownPenalty {
       .summary = "The change in equity, less a charge on every step spent below the peak.",
       .schema = R"({"properties": {
     "penalty_coeff": {"type": "number", "minimum": 0, "default": 1, "x-harmless": true,
-      "description": "Each step is charged this x drawdown x equity."}}})"};
+      "description":
+        "Each step is charged this, times the drawdown as a fraction, times equity."}}})"};
 
   explicit DrawdownPenalty(Setup& setup)
       : coefficient_(setup.parameter("penalty_coeff").number()),

@@ -21,7 +21,7 @@ inline constexpr const char* window_ratio_schema = R"({"properties": {
   "clip": {"type": "number", "exclusiveMinimum": 0, "default": 10, "x-harmless": true,
     "description": "The ratio is held between -clip and clip."},
   "deviation_floor": {"type": "number", "minimum": 1e-100, "default": 1e-8, "x-harmless": true,
-    "description": "The least deviation that the mean return is divided by."},
+    "description": "The mean return is never divided by a deviation smaller than this."},
   "warm_up": {"type": "integer", "minimum": 0, "default": 1,
     "description": "For this many first steps the ratio counts as 0."}}})";
 

@@ -4,12 +4,12 @@
 #include <cmath>
 #include <cstdint>
 #include <envrack/kit/precompute.hpp>
-#include <envrack/kit/table_part.hpp>
+#include <envrack/kit/table_slice.hpp>
 #include <envrack/trading/bars.hpp>
 #include <envrack/trading/corporate_actions.hpp>
 #include <envrack/trading/episode_span.hpp>
+#include <envrack/trading/find_zone.hpp>
 #include <envrack/trading/side_table.hpp>
-#include <envrack/trading/zones.hpp>
 #include <limits>
 #include <optional>
 #include <span>
@@ -59,8 +59,8 @@ Table find_table(const Setup& setup) {
 
 /// One member's values, oldest first.
 struct MemberLevels {
-  kit::Growing<std::int64_t> known_at;
-  kit::Growing<double> levels;
+  kit::GrowingArray<std::int64_t> known_at;
+  kit::GrowingArray<double> levels;
   double shares = 1;
   double cash = 0;  // Dividends wait for a price at which to be reinvested.
   std::int64_t longest_gap = 0;
@@ -138,7 +138,7 @@ class BenchmarkReader {
                           bars_.known_at()[old_bars - 1];
     if (late || actions_->before(all.rows) != all.actions) return false;
     all.actions = actions_->before(table_.rows());
-    const kit::TablePart part(table_, all.rows);
+    const kit::TableSlice part(table_, all.rows);
     const trading::SideTable added(part.table(), "table", side_.delay());
     const auto ends = bars_.known_at().subspan(old_bars);
     all.tracks.resize(symbols_.size());
@@ -326,7 +326,7 @@ class BenchmarkReader {
   Setup& setup_;
   Table bars_;
   Table table_;
-  kit::TablePart first_row_;
+  kit::TableSlice first_row_;
   trading::SideTable side_;  // Of that row, whose columns start where the table's do.
   const envrack_column& column_;
   std::vector<std::string> symbols_;

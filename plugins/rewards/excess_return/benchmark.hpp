@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <envrack/kit/growing.hpp>
+#include <envrack/kit/growing_array.hpp>
 #include <envrack/setup.hpp>
 
 namespace envrack::rewards {
@@ -12,7 +12,7 @@ struct Benchmark {
   std::size_t members = 0;
   std::size_t bars = 0;
   /// Bars x members: the newest value that is known at the bar's end, or 0 if there is none yet.
-  kit::Growing<double> levels;
+  kit::GrowingArray<double> levels;
 };
 
 /// Also states the warm-up, which lasts until there is a value.

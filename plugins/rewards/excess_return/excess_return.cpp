@@ -14,7 +14,7 @@
 namespace envrack::rewards {
 namespace {
 
-constexpr auto schema = kit::joined(R"json({"properties": {
+constexpr auto schema = kit::join_schema(R"json({"properties": {
   "table": {"type": "string",
     "description": "The table that holds the benchmark. With neither this nor `symbol`, it is the env's symbols, bought in equal amounts at the reset and held."},
   "symbol": {"type": "string", "description": "The benchmark's symbol, traded or not."},
@@ -25,7 +25,7 @@ constexpr auto schema = kit::joined(R"json({"properties": {
     "description": "An episode sums to the difference of the two log returns, or of the two simple ones."},
   "floor": {"type": "number", "minimum": 1e-300, "exclusiveMaximum": 1, "default": 1e-8, "x-harmless": true,
     "description": "With `log`, the least ratio of equity to previous equity that is used, so that ruin pays ln(floor)."},)json",
-                                    trading::corporate_actions_parameter, "}}");
+                                         trading::corporate_actions_parameter, "}}");
 
 class ExcessReturn {
  public:

@@ -28,7 +28,7 @@ class FormulaReward {
     formula_.require_one_number();
   }
 
-  kit::Formula::Scratch open_scratch() const { return formula_.grown({}); }
+  kit::Formula::Scratch open_scratch() const { return formula_.make_scratch(); }
 
   void step(const Lanes& lanes) const {
     formula_.evaluate(lanes, [&](std::size_t first, std::size_t, std::span<const double> values) {

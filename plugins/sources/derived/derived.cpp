@@ -4,7 +4,7 @@
 #include <cmath>
 #include <envrack/envrack.hpp>
 #include <envrack/kit/precompute.hpp>
-#include <envrack/kit/table_part.hpp>
+#include <envrack/kit/table_slice.hpp>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/warm_up.hpp>
 #include <utility>
@@ -77,7 +77,7 @@ struct DerivedTable {
   /// False if the new rows join a moment whose symbols have been compared.
   bool extend(Setup& setup, const Table& source) {
     const std::size_t first = std::exchange(rows_read, source.rows());
-    const kit::TablePart added(source, first);
+    const kit::TableSlice added(source, first);
     const trading::SideTable side(added.table(), "table", 0);
     const auto stamps = source.stamps().subspan(first > 0 ? first - 1 : 0);
     if (side.is_long() && first > 0 && stamps.size() > 1 && stamps[0] == stamps[1]) return false;
@@ -140,7 +140,8 @@ struct Derived {
     "type": "object",
     "required": ["table", "columns"],
     "properties": {
-      "table": {"type": "string", "description": "An earlier entry of \"data\"."},
+      "table": {"type": "string",
+        "description": "The table to compute from: an earlier entry of \"data\"."},
       "columns": {"type": "object",
         "additionalProperties": {"type": "string", "minLength": 1, "maxLength": 4000},
         "description": "Each new column's name and expression, such as rank(close / lag(close, 20))."},
@@ -151,10 +152,10 @@ struct Derived {
   explicit Derived(Setup& setup) {
     const Table source = setup.table(setup.parameter("table").text(), "table");
     const auto extend = [&](DerivedTable& so_far) { return so_far.extend(setup, source); };
-    const Table published = trading::publish_warming_up(setup, [&] {
-      // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
-      return kit::precompute<DerivedTable>(setup, "columns", {}, extend).table.value();
-    });
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+    const Table published =
+        kit::precompute<DerivedTable>(setup, "columns", {}, extend).table.value();
+    trading::mark_warming_up(setup, published);
     if (published.find_column("close") != nullptr && trading::prices_are_adjusted(setup, source)) {
       trading::mark_adjusted(setup, published);
     }

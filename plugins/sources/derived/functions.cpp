@@ -126,7 +126,7 @@ Series lag(const FunctionArguments& given) {
 
 Series ema(const FunctionArguments& given) {
   return indicator_of(trading::Indicator(kit::concat("ema_", given.n)), given.panel, {&given.x},
-                      {&trading::History::close}, given.pasts);
+                      {&trading::PriceHistory::close}, given.pasts);
 }
 
 Series fill(const FunctionArguments& given) {
@@ -263,7 +263,7 @@ std::span<const SeriesFunction> functions() { return all; }
 
 Series indicator_of(const trading::Indicator& indicator, const Panel& panel,
                     const std::vector<const Series*>& inputs,
-                    const std::vector<Series trading::History::*>& roles,
+                    const std::vector<Series trading::PriceHistory::*>& roles,
                     std::vector<SymbolPast>& pasts) {
   Series result(panel.size(), no_value);
   auto past = pasts.begin();
@@ -274,7 +274,7 @@ Series indicator_of(const trading::Indicator& indicator, const Panel& panel,
       const auto has_gap = [at](const Series* input) { return std::isnan((*input)[at]); };
       if (std::ranges::none_of(inputs, has_gap)) whole.push_back(at);
     }
-    trading::History own;
+    trading::PriceHistory own;
     for (std::size_t k = 0; k < inputs.size(); ++k) {
       own.*roles[k] =
           kit::series_of(whole.size(), [&](std::size_t i) { return (*inputs[k])[whole[i]]; });

@@ -42,7 +42,7 @@ std::span<const SeriesFunction> functions();
 /// Runs over each symbol's rows in which every input has a value. The rest become gaps.
 Series indicator_of(const trading::Indicator& indicator, const Panel& panel,
                     const std::vector<const Series*>& inputs,
-                    const std::vector<Series trading::History::*>& roles,
+                    const std::vector<Series trading::PriceHistory::*>& roles,
                     std::vector<SymbolPast>& pasts);
 
 }  // namespace envrack::derived

@@ -9,7 +9,7 @@ namespace envrack::derived {
 namespace {
 
 using kit::concat;
-using trading::History;
+using trading::PriceHistory;
 
 constexpr int deepest_nesting = 32;
 constexpr double longest_window = 1e6;
@@ -73,10 +73,10 @@ std::size_t read_rows(const kit::Expression& given, std::string_view function, s
 IndicatorUse use_indicator(const std::string& name, const trading::SideTable& side,
                            const std::string& parameter) {
   IndicatorUse use{trading::Indicator(name, parameter), {}, {}};
-  for (const auto& [column, role] : {std::pair{"high", &History::high},
-                                     {"low", &History::low},
-                                     {"close", &History::close},
-                                     {"volume", &History::volume}}) {
+  for (const auto& [column, role] : {std::pair{"high", &PriceHistory::high},
+                                     {"low", &PriceHistory::low},
+                                     {"close", &PriceHistory::close},
+                                     {"volume", &PriceHistory::volume}}) {
     if (!use.indicator.reads(column)) continue;
     if (kit::find_any_column(side.table(), {column}) == nullptr) {
       throw Refusal(parameter, concat("the indicator '", name, "' reads a column '", column,

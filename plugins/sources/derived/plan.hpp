@@ -24,7 +24,7 @@ struct FunctionCall {
 struct IndicatorUse {
   trading::Indicator indicator;
   std::vector<const envrack_column*> columns;
-  std::vector<Series trading::History::*> roles;  // Of each column.
+  std::vector<Series trading::PriceHistory::*> roles;  // Of each column.
 };
 
 /// One of DerivedPlan::columns().

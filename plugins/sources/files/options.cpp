@@ -1,6 +1,6 @@
 #include "options.hpp"
 
-#include <envrack/trading/zones.hpp>
+#include <envrack/trading/find_zone.hpp>
 
 #include "layout/column_names.hpp"
 #include "times/date_format.hpp"

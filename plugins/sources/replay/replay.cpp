@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <chrono>
 #include <envrack/envrack.hpp>
-#include <envrack/kit/tables.hpp>
+#include <envrack/kit/table_tools.hpp>
 #include <envrack/trading/adjusted.hpp>
-#include <envrack/trading/sessions.hpp>
+#include <envrack/trading/find_session.hpp>
 #include <thread>
 
 namespace envrack {
@@ -22,9 +22,11 @@ class ReplaySource {
     "type": "object",
     "required": ["table"],
     "properties": {
-      "table": {"type": "string", "description": "An earlier entry of \"data\", such as a file."},
+      "table": {"type": "string",
+        "description": "The table to hand out: an earlier entry of \"data\", such as a file."},
       "history": {"type": ["integer", "string"], "minimum": 0, "default": 200,
-        "description": "What is there from the start: a number of rows, or those known by a time."},
+        "description":
+          "The rows that count as past at the start: a number, or all that are known by a time."},
       "pace": {"type": "string", "default": "0s",
         "description": "The least time from one row to the next, such as 500ms."}
     }})"};
@@ -50,7 +52,7 @@ class ReplaySource {
     const Table first = publish(setup, rows);
     if (trading::prices_are_adjusted(setup, whole_)) trading::mark_adjusted(setup, first);
     if (const auto session = trading::find_session(setup, whole_.name())) {
-      trading::publish_session(setup, *session, first);
+      trading::publish_session(setup, *session, first.name());
     }
   }
 

@@ -15,7 +15,7 @@
 #include "ext/policy.h"
 #include "ext/precompute.h"
 #include "ext/scratch.h"
-#include "ext/spaced.h"
+#include "ext/strided.h"
 #include "ext/view.h"
 #include "random.h"
 

@@ -11,7 +11,7 @@
 //   Object open_lane(const envrack::Lanes&) const;                      ext/lane_object.h
 //       where Object may have `std::string save() const` and `void load(std::string_view)`
 //   Scratch open_scratch() const;                                       ext/scratch.h
-//   void observe_spaced(const envrack::Lanes&, std::size_t stride) const;   ext/spaced.h
+//   void observe_strided(const envrack::Lanes&, std::size_t stride) const;   ext/strided.h
 //   static constexpr std::array views{"json"};                          ext/view.h
 //   std::string view(const envrack::Lanes&, std::string_view format) const;
 //   double parse_action(const envrack::Lanes&, envrack_handle, std::string_view) const;

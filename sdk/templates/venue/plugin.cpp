@@ -11,7 +11,7 @@ using namespace envrack::trading;
 
 class OpeningAuction {
  public:
-  static constexpr auto schema = kit::joined(
+  static constexpr auto schema = kit::join_schema(
       R"({"properties": {)", cash_parameter, ",", rebalance_parameters, ",", open_orders_parameter,
       R"(, "fee": {)", cost_keywords,
       R"(, "default": 0, "description": "A share of each fill's value, or a range."}}})");

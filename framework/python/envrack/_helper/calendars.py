@@ -16,7 +16,7 @@ _EARLIEST, _LATEST = (int(np.datetime64(year, "D").astype(int)) for year in ("18
 
 
 def hours(*, name: str, first: int, last: int) -> list[Any]:
-    """The zone, and then 64-bit numbers, which plugins/sources/files/bars/calendar.cpp reads.
+    """The zone, and then 64-bit numbers, for plugins/sources/files/bars/session_calendar.cpp.
 
     They are the first and last date that the calendar knows, a bit for each day of the weekend from
     Monday, and rows of five: a date, its open, its close, and the start and end of its break. The

@@ -38,7 +38,7 @@ class Means:
         return means
 
 
-class Lanes(vec_env.VecEnv):  # type: ignore[misc]
+class TrainingLanes(vec_env.VecEnv):  # type: ignore[misc]
     """Unlike envrack.sb3.VecEnv it takes any action, and it resets lanes itself, so that it can
     first read the reward terms of an episode's last step."""
 

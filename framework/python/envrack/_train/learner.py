@@ -19,7 +19,7 @@ from . import archive, identity, model, ranges
 from .algorithms import require_fit
 from .console import Report
 from .folder import CHECKPOINT, progress_of
-from .lanes import Lanes
+from .lanes import TrainingLanes
 from .plan import PlannedRun, TrainingConfig, require_offline
 from .validation import validate, validation_composition
 from .watching import Watcher
@@ -55,9 +55,9 @@ def learn(
         _Learner(config, run, lanes, report).run()
 
 
-def _lanes(config: TrainingConfig, composition: Composition, run: PlannedRun) -> Lanes:
+def _lanes(config: TrainingConfig, composition: Composition, run: PlannedRun) -> TrainingLanes:
     within = ranges.for_training(composition, run.ranges)
-    return Lanes(within, config.choices["num_envs"], config.threads, config.choices["grid"])
+    return TrainingLanes(within, config.choices["num_envs"], config.threads, config.choices["grid"])
 
 
 class _Stop(Exception):
@@ -68,7 +68,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
     """All its work is between an update and the next rollout, where a model can be taken up."""
 
     def __init__(
-        self, config: TrainingConfig, run: PlannedRun, lanes: Lanes, report: Report
+        self, config: TrainingConfig, run: PlannedRun, lanes: TrainingLanes, report: Report
     ) -> None:
         super().__init__()
         self._order, self._run, self._lanes, self._report = config, run, lanes, report

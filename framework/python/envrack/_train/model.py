@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env import VecNormalize, VecTransposeImage
 from .._common.values import require_known, truth
 from .._errors import InputError
 from .algorithms import ALGORITHMS, defaults
-from .lanes import Lanes
+from .lanes import TrainingLanes
 from .plan import TrainingConfig
 
 _COUNTERS = ("num_timesteps", "_n_updates", "_n_calls", "_episode_num", "exploration_rate")
@@ -37,7 +37,7 @@ def own_globals(threads: int | None) -> Iterator[None]:
         _set_generators(generators)
 
 
-def make(config: TrainingConfig, lanes: Lanes, seed: int) -> Any:
+def make(config: TrainingConfig, lanes: TrainingLanes, seed: int) -> Any:
     name, layout = config.choices["algorithm"], lanes.layout
     kind = pkgutil.resolve_name(ALGORITHMS[name].home)
     parameters = inspect.signature(kind).parameters
@@ -113,7 +113,7 @@ def restore(model: Any, state: Mapping[str, Any], *, mid_episode: bool) -> None:
             model._last_lstm_states = type(model._last_lstm_states)(*memory)
 
 
-def forget(model: Any, lanes: Lanes, *, observations: bool) -> None:
+def forget(model: Any, lanes: TrainingLanes, *, observations: bool) -> None:
     """After a swap: drops what was measured under the old manifest, and looks again."""
     normaliser = model.get_vec_normalize_env()
     seen = lanes.observe()

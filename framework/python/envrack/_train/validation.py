@@ -6,7 +6,7 @@ import numpy as np
 
 from .._composition import Composition
 from .algorithms import ALGORITHMS
-from .lanes import Lanes
+from .lanes import TrainingLanes
 from .plan import TrainingConfig
 from .ranges import Ranges, held_out
 
@@ -24,7 +24,9 @@ def validate(model: Any, config: TrainingConfig, composition: Composition) -> di
     """The means of `return` and of the other results. Every call plays the same episodes, with
     the likeliest actions and with the statistics of training, which it leaves alone."""
     choices = config.choices
-    lanes = Lanes(composition, choices["validation_episodes"], config.threads, choices["grid"])
+    lanes = TrainingLanes(
+        composition, choices["validation_episodes"], config.threads, choices["grid"]
+    )
     masked = ALGORITHMS[choices["algorithm"]].actions == "masked"
     normaliser, memory, steps = model.get_vec_normalize_env(), None, 0
     running, returns = np.ones(lanes.num_envs, bool), np.zeros(lanes.num_envs)

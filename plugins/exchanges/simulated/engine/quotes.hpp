@@ -127,7 +127,7 @@ void Engine<Pack, scope>::read_conditions(Symbol& symbol, const Mask& unusual) {
 template <class Pack, EngineScope scope>
 void Engine<Pack, scope>::read_instrument(Symbol& symbol) {
   SymbolBar<Pack>& quote = symbol.quote;
-  if (const kit::Growing<double>& rates = symbol.terms->rates; !rates.empty()) {
+  if (const kit::GrowingArray<double>& rates = symbol.terms->rates; !rates.empty()) {
     const Real before = Pack::gather([&](std::size_t lane) { return &rates[rows_[lane] - 1]; });
     quote.rate = {before, before, by_row(rates.data())};
   }

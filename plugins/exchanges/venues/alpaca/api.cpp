@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <envrack/trading/zones.hpp>
+#include <envrack/trading/find_zone.hpp>
 
 namespace envrack::live::alpaca {
 

@@ -27,7 +27,7 @@ struct Perpetuals : Exchange {
 class CcxtBars {
  public:
   static constexpr auto schema =
-      kit::joined(R"json({"type": "object", "required": ["venue", "symbols"], "properties": {
+      kit::join_schema(R"json({"type": "object", "required": ["venue", "symbols"], "properties": {
     "venue": {"type": "string", "minLength": 1, "description": "CCXT's id for it, such as bybit or kraken."},
     "makes": {"enum": ["bars", "funding"], "default": "bars",
       "description": "Bars, or the funding rates that perpetuals have paid over the same span."},
@@ -35,7 +35,7 @@ class CcxtBars {
       "description": "The address that every request goes to. Default: those of the venue's real market."},
     "settle": {"type": "string", "default": "2s",
       "description": "How long after its end a bar is taken as final."},)json",
-                  source_parameters, timing_parameters, "}}");
+                       source_parameters, timing_parameters, "}}");
   static constexpr About about{
       .kind = Kind::source,
       .name = "ccxt_bars",

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/bars_export.hpp>
-#include <envrack/trading/sessions.hpp>
+#include <envrack/trading/find_session.hpp>
 
 #include "bars/align_symbols.hpp"
 #include "bars/bar_reader.hpp"
@@ -211,7 +211,7 @@ void publish_bars(Setup& setup) {
   }
   const Table published = setup.publish(table);
   if (reading.adjust == true) trading::mark_adjusted(setup, published);
-  if (calendar) trading::publish_session(setup, calendar->session, published);
+  if (calendar) trading::publish_session(setup, calendar->session, published.name());
   report.publish(setup);
   trading::describe_bars_export(setup);
 }

@@ -7,7 +7,7 @@
 #include <envrack/kit/helper.hpp>
 #include <envrack/kit/json_writer.hpp>
 #include <envrack/setup.hpp>
-#include <envrack/trading/zones.hpp>
+#include <envrack/trading/find_zone.hpp>
 #include <set>
 
 #include "bytes/inputs.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <envrack/kit/json_writer.hpp>
-#include <envrack/kit/tables.hpp>
+#include <envrack/kit/table_tools.hpp>
 #include <envrack/setup.hpp>
 
 #include "wording.hpp"

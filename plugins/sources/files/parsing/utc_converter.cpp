@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <envrack/error.hpp>
-#include <envrack/trading/zones.hpp>
+#include <envrack/trading/find_zone.hpp>
 
 #include "wording.hpp"
 

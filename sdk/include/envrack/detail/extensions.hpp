@@ -62,11 +62,11 @@ constexpr envrack_ext_scratch scratch_table() {
 }
 
 template <class T>
-constexpr envrack_ext_spaced spaced_table() {
-  return {sizeof(envrack_ext_spaced),
+constexpr envrack_ext_strided strided_table() {
+  return {sizeof(envrack_ext_strided),
           [](const void* model, const envrack_lanes* lanes, uint64_t stride) {
             return guarded(lanes,
-                           [&] { model_of<T>(model).observe_spaced(Lanes(*lanes), stride); });
+                           [&] { model_of<T>(model).observe_strided(Lanes(*lanes), stride); });
           }};
 }
 
@@ -135,9 +135,9 @@ const void* find_extension(const envrack_component* /*self*/, const char* id) {
     static constexpr auto table = scratch_table<T>();
     if (wanted == ENVRACK_EXT_SCRATCH) return &table;
   }
-  if constexpr (requires { &T::observe_spaced; }) {
-    static constexpr auto table = spaced_table<T>();
-    if (wanted == ENVRACK_EXT_SPACED) return &table;
+  if constexpr (requires { &T::observe_strided; }) {
+    static constexpr auto table = strided_table<T>();
+    if (wanted == ENVRACK_EXT_STRIDED) return &table;
   }
   if constexpr (requires { &T::view; }) {
     static constexpr auto table = view_table<T>();

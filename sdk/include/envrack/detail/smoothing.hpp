@@ -19,13 +19,13 @@ inline double moved_towards(double level, double value, double weight) {
 /// Starts from the mean of the first `period` values, and then moves `weight` of the way to each
 /// new one. A later row with no value changes nothing.
 inline kit::Series smoothed(const kit::Series& values, std::size_t period, double weight) {
-  const std::size_t first = kit::first_value(values);
+  const std::size_t first = kit::first_valid_row(values);
   const std::size_t seeded = first + period - 1;
   double level = 0;
   for (std::size_t row = first; row <= seeded && row < values.size(); ++row) {
     level += (values[row] - level) / static_cast<double>(row - first + 1);
   }
-  return kit::from_row(seeded, values.size(), [&](std::size_t row) {
+  return kit::series_from(seeded, values.size(), [&](std::size_t row) {
     if (row > seeded) level = moved_towards(level, values[row], weight);
     return level;
   });

@@ -21,7 +21,7 @@ struct envrack_helper_call {
   const uint64_t* part_sizes;
   void* context;
   /* Gives the memory for the answer's next part, which the host then fills. NULL fails the call. */
-  void* (*room)(const envrack_helper_call* call, uint64_t size);
+  void* (*allocate)(const envrack_helper_call* call, uint64_t size);
   /* Optional. It is polled while the call lasts, and nonzero ends the call. */
   int32_t (*cancelled)(const envrack_helper_call* call);
 };

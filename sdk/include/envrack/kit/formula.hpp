@@ -4,7 +4,7 @@
 //
 //   Formula formula(setup, setup.parameter("expression").text(), "expression");  // In `create`.
 //   formula.connect(setup);                                                      // In `ready`.
-//   Formula::Scratch open_scratch() const { return formula.grown({}); }
+//   Formula::Scratch open_scratch() const { return formula.make_scratch(); }
 //   formula.evaluate(lanes, [&](std::size_t first, std::size_t element, auto values) { ... });
 #pragma once
 
@@ -21,7 +21,7 @@
 
 #include "../detail/expression/reductions.hpp"
 #include "expression.hpp"
-#include "selection.hpp"
+#include "signal_selection.hpp"
 
 namespace envrack::kit {
 
@@ -74,7 +74,7 @@ class Formula {
 
   /// Call it in `ready`. Until then a signal that is declared later passes for one number.
   void connect(Setup& setup) {
-    for (Selection& signal : signals_) signal.connect(setup);
+    for (SignalSelection& signal : signals_) signal.connect(setup);
     lay_out();
   }
 
@@ -82,10 +82,11 @@ class Formula {
   /// The shape and labels of the result.
   const Layout& layout() const { return parts_.back().layout; }
   /// The signals that it reads.
-  const std::vector<Selection>& signals() const { return signals_; }
+  const std::vector<SignalSelection>& signals() const { return signals_; }
 
   /// Working memory for this formula. To share it among several, pass what the last one returned.
-  Scratch grown(Scratch shared) const {
+  Scratch make_scratch() const { return make_scratch({}); }
+  Scratch make_scratch(Scratch shared) const {
     shared.stack.resize(std::max(shared.stack.size(), depth_));
     shared.totals.resize(std::max(shared.totals.size(), parts_.size() - 1));
     return shared;
@@ -95,7 +96,7 @@ class Formula {
   void require_one_number() const {
     for (const auto [is_total, index] : parts_.back().operands) {
       if (is_total || signals_[index].size() == 1) continue;
-      const Selection& array = signals_[index];
+      const SignalSelection& array = signals_[index];
       const std::string& text = array.text();
       throw Refusal(parameter_,
                     concat("'", text, "' is not one number; write sum(", text, "), or choose ",
@@ -133,7 +134,7 @@ class Formula {
     const char* joint = " with ";
     for (const Operand& operand : parts_.back().operands) {
       if (operand.is_total) continue;
-      const Selection& signal = signals_[operand.index];
+      const SignalSelection& signal = signals_[operand.index];
       const bool one = signal.size() == 1;
       message += concat(std::exchange(joint, ", "), one ? "" : concat("element ", element, " of "),
                         signal.text(), " = ", signal.read(lanes, lane, one ? 0 : element));
@@ -192,7 +193,7 @@ class Formula {
       part.layout = {};
       for (const Operand& operand : part.operands) {
         if (operand.is_total) continue;
-        const Selection& signal = signals_[operand.index];
+        const SignalSelection& signal = signals_[operand.index];
         part.layout = common_layout(part.layout, signal.layout(), signal.text(), parameter_);
       }
     }
@@ -215,7 +216,7 @@ class Formula {
   std::string text_;
   std::string parameter_;
   std::shared_ptr<const Expression> whole_;  // The parts point into it.
-  std::vector<Selection> signals_;
+  std::vector<SignalSelection> signals_;
   std::vector<Part> parts_;  // Each after those that it reads, so the whole is last.
   std::size_t depth_ = 0;
 };

@@ -55,7 +55,7 @@ class Helper {
                                     parts.data(),
                                     sizes.data(),
                                     &answer,
-                                    room,
+                                    allocate,
                                     cancelled};
     const envrack_sink reason{sizeof reason, &answer, add_to_reason};
     const envrack_status status = service_->call(helper_.get(), &plain, &reason);
@@ -79,7 +79,7 @@ class Helper {
     return *static_cast<const envrack_ext_helper*>(service);
   }
 
-  static void* room(const envrack_helper_call* call, std::uint64_t size) noexcept {
+  static void* allocate(const envrack_helper_call* call, std::uint64_t size) noexcept {
     try {
       return static_cast<Answer*>(call->context)->parts.emplace_back(size, '\0').data();
     } catch (const std::exception&) {

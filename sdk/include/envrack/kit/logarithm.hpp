@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-namespace envrack::kit {
+namespace envrack::detail {
 
 /// Together they are ln(2). The first is short, so that its product with an exponent is exact.
 inline constexpr double ln2_high = 0x1.62e42feep-1;
@@ -28,9 +28,13 @@ inline NearOne scale_near_one(double x) {
   return {biased - (0x1p52 + 1023), std::bit_cast<double>((bits & mantissa) + root_half) - 1};
 }
 
+}  // namespace envrack::detail
+
+namespace envrack::kit {
+
 /// ln(x) within an ulp, for a positive, normal and finite x.
 inline double natural_log(double x) {
-  const auto [k, f] = scale_near_one(x);
+  const auto [k, f] = detail::scale_near_one(x);
   // ln(1 + f) = 2 atanh(s) = 2s + s x tail, and 2s = f - f^2/2 + s f^2/2. Only small terms round.
   const double s = f / (2 + f);
   const double z = s * s;
@@ -39,7 +43,7 @@ inline double natural_log(double x) {
   const double even = 2. / 5 + w * (2. / 9 + w * (2. / 13 + w * (2. / 17 + w * (2. / 21))));
   const double tail = z * odd + w * even;
   const double half_square = 0.5 * f * f;
-  return s * (half_square + tail) + k * ln2_low - half_square + f + k * ln2_high;
+  return s * (half_square + tail) + k * detail::ln2_low - half_square + f + k * detail::ln2_high;
 }
 
 }  // namespace envrack::kit

@@ -14,7 +14,7 @@ namespace envrack::kit {
 
 /// Joins the pieces of a schema into one string. Each is a literal, or was joined itself.
 template <class... Pieces>
-constexpr auto joined(const Pieces&... pieces) {
+constexpr auto join_schema(const Pieces&... pieces) {
   std::array<char, (sizeof(Pieces) + ...)> text{};
   std::size_t at = 0;
   for (const char* piece : {std::data(pieces)...}) {

@@ -1,7 +1,7 @@
 // Work on whole tables that swaps, other environments and live rows should not repeat.
 // ext/precompute.h says what a result may depend on, and point at.
 //
-//   using Ranges = kit::Growing<double>;
+//   using Ranges = kit::GrowingArray<double>;
 //   const Ranges& ranges = kit::precompute<Ranges>(setup, "ranges", {"scale"}, [&](Ranges& all) {
 //     const std::size_t done = all.size();
 //     all.append(bars.rows() - done, [&](double* added) { /* rows `done` and later */ });
@@ -24,9 +24,9 @@ namespace envrack::kit {
 /// `ignored` parameters.
 ///
 /// `extend(result)` brings a result up to date with the tables, and returns true. It is given T(),
-/// or a copy of the result for fewer live rows. So keep a T's long arrays in kit::Growing, which is
-/// cheap to copy. If it cannot go on from that copy, it returns false before it tells the host
-/// anything. It is then called again, with T().
+/// or a copy of the result for fewer live rows. So keep a T's long arrays in kit::GrowingArray,
+/// which is cheap to copy. If it cannot go on from that copy, it returns false before it tells the
+/// host anything. It is then called again, with T().
 template <class T, class Extend>
 const T& precompute(Setup& setup, const char* name, const std::vector<std::string>& ignored,
                     const Extend& extend) {

@@ -1,4 +1,4 @@
-// Converts between UTC and a zone's wall clock. trading/zones.hpp finds a zone by its name.
+// Converts between UTC and a zone's wall clock. trading/find_zone.hpp finds a zone by its name.
 #pragma once
 
 #include <algorithm>

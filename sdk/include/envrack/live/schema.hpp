@@ -24,23 +24,25 @@ inline constexpr char exchange_parameters[] = R"json(
   "max_order_value": {"type": "number", "exclusiveMinimum": 0,
     "description": "The most money that one order may be worth; a larger one is trimmed. A bracket's exits always cover the position."},
   "adopt": {"type": "boolean", "default": false,
-    "description": "A new journal takes the account's holding as its position, as part of the capital."},
+    "description":
+      "With a new journal, take over the position that the account holds, as part of capital."},
   "journal": {"type": "string", "minLength": 1,
     "description": "The file that orders are written to. Default: VENUE-SYMBOL-test.journal, or -real."},
   "fee": {"type": "number", "minimum": 0, "maximum": 0.01,
-    "description": "The share of a fill's value to leave room for, and to book where the venue reports no fee. Default: the venue's basic rate."},
+    "description": "The fee rate to leave room for, and to book if the venue reports no fee. Default: the venue's basic rate."},
   "headroom": {"type": "number", "minimum": 0, "maximum": 0.2, "default": 0.002,
-    "description": "A market order that adds to a position leaves room for the price to rise by this share."},
+    "description":
+      "A market order that adds to a position allows for a price rise of this fraction."},
   "rebalance_band": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.02,
-    "description": "A position within this share of its target is left alone."},
+    "description": "A position within this fraction of its target is left alone."},
   "min_rebalance": {"type": "number", "minimum": 0, "default": 1,
     "description": "A position within this much money of its target is left alone."},
   "max_delay": {"type": "string",
     "description": "No order goes out later than this after its bar's close. Default: one bar, and at least 10s."},)json";
 
 /// To join to an adapter's own properties, by its `MarketType`.
-inline constexpr auto margin_account_parameters = kit::joined(trading::margin_parameters, ",");
-inline constexpr auto perpetual_parameters = kit::joined(margin_account_parameters, R"json(
+inline constexpr auto margin_account_parameters = kit::join_schema(trading::margin_parameters, ",");
+inline constexpr auto perpetual_parameters = kit::join_schema(margin_account_parameters, R"json(
   "margin": {"enum": ["isolated", "account", "cross"],
     "description": "The margin mode that the venue must have; account and cross are the same. Default: either, shown as simulated would show it."},)json");
 
@@ -54,9 +56,11 @@ inline constexpr char source_parameters[] = R"json(
   "history": {"type": ["integer", "string"], "minimum": 1, "maximum": 100000000,
     "description": "The closed bars to start with: a number, or a time to start from. Default: 1000."},
   "continues": {"type": "string",
-    "description": "An earlier entry of \"data\", such as the training file, to start with instead."},
+    "description":
+      "An earlier entry of \"data\", such as the training file, to use as the history."},
   "to": {"type": "string",
-    "description": "Gives the bars that closed by this past time, and no live ones."},)json";
+    "description":
+      "A past time. Gives only the bars that had closed by then, and no live ones."},)json";
 
 inline constexpr char timing_parameters[] = R"json(
   "timeout": {"type": "string", "default": "10s", "description": "How long one request may take."},
@@ -66,15 +70,15 @@ inline constexpr char timing_parameters[] = R"json(
 /// `own` is the adapter's properties, each followed by a comma. They may include `symbol`.
 template <class... Texts>
 constexpr auto exchange_schema(const Texts&... own) {
-  return kit::joined(R"({"type": "object", "required": ["capital"], "properties": {)", own...,
-                     exchange_parameters, timing_parameters, "}}");
+  return kit::join_schema(R"({"type": "object", "required": ["capital"], "properties": {)", own...,
+                          exchange_parameters, timing_parameters, "}}");
 }
 
 /// Likewise, with `settle`. It may have `symbol`, which stands for `symbols`.
 template <std::size_t size>
 constexpr auto source_schema(const char (&own)[size]) {
-  return kit::joined(R"({"type": "object", "required": ["period"], "properties": {)", own,
-                     source_parameters, timing_parameters, "}}");
+  return kit::join_schema(R"({"type": "object", "required": ["period"], "properties": {)", own,
+                          source_parameters, timing_parameters, "}}");
 }
 
 /// Reads `timing_parameters`.

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "../kit/tables.hpp"
+#include "../kit/table_tools.hpp"
 #include "contract.h"
 
 namespace envrack::trading {
@@ -21,11 +21,7 @@ inline bool prices_are_adjusted(const Setup& setup) {
 
 /// Marks the bars that Setup::publish has just returned. Bars made from marked ones need it too.
 inline void mark_adjusted(Setup& setup, const Table& published) {
-  // A source is not told the name that its table gets.
-  for (const std::string& name : kit::table_names(setup)) {
-    if (setup.table(name).find_column("close") != &published.column("close")) continue;
-    setup.publish_constant(ENVRACK_TRADING_ADJUSTED_PREFIX + name, 1);
-  }
+  setup.publish_constant(ENVRACK_TRADING_ADJUSTED_PREFIX + published.name(), 1);
 }
 
 }  // namespace envrack::trading

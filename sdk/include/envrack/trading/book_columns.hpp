@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "../kit/tables.hpp"
+#include "../kit/table_tools.hpp"
 
 namespace envrack::detail {
 

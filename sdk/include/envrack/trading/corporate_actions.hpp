@@ -21,7 +21,7 @@
 #include <string>
 #include <vector>
 
-#include "../kit/table_part.hpp"
+#include "../kit/table_slice.hpp"
 #include "adjusted.hpp"
 #include "detail/ex_date_placer.hpp"
 
@@ -29,10 +29,10 @@
 
 namespace envrack::trading {
 
-/// One of a schema's "properties", for kit::joined.
+/// One of a schema's "properties", for kit::join_schema.
 inline constexpr char corporate_actions_parameter[] = R"json(
   "corporate_actions": {"type": "object",
-    "description": "The splits and dividends that go with unadjusted prices.",
+    "description": "For unadjusted prices: names the columns that hold their splits and dividends.",
     "properties": {
       "dividend": {"type": "string",
         "description": "The column of cash for each share, on the ex-date's row. After a split on that date, it is for each new share."},
@@ -130,8 +130,8 @@ inline bool CorporateActions::may_have_changed(const Given& given) const {
   // An action may fall inside a bar of more than a day, which no later row then reaches.
   if (fine_rows_ == 0 || given.fine.period() > kit::day) return true;
   if (waits_for_bar_ && given.bars.rows() > bar_rows_) return true;
-  const kit::TablePart written(given.from, from_rows_);
-  const kit::TablePart traded(given.fine, fine_rows_);
+  const kit::TableSlice written(given.from, from_rows_);
+  const kit::TableSlice traded(given.fine, fine_rows_);
   detail::ExDateReader reader(given.parameter, written.table(), path, given.zone);
   const detail::ExDatePlacer placer(given.parameter, traded.table(), path, given.zone);
   return std::ranges::any_of(given.symbols, [&](const std::string& symbol) {

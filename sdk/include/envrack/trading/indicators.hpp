@@ -1,7 +1,7 @@
 // Technical indicators by name, with TA-Lib's formulas. docs/reference/components/features.md lists
 // them.
 //
-//   const kit::Series rsi = Indicator("rsi_14")(History{.close = closes});
+//   const kit::Series rsi = Indicator("rsi_14")(PriceHistory{.close = closes});
 #pragma once
 
 #include <array>
@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "detail/indicator_names.hpp"
-#include "history.hpp"
+#include "price_history.hpp"
 
 namespace envrack::trading {
 
@@ -38,7 +38,7 @@ class Indicator {
     return all;
   }
 
-  /// Whether it needs History's "high", "low", "close" or "volume".
+  /// Whether it needs PriceHistory's "high", "low", "close" or "volume".
   bool reads(std::string_view column) const {
     const bool known =
         column == "high" || column == "low" || column == "close" || column == "volume";
@@ -49,7 +49,7 @@ class Indicator {
   bool totals_volume() const { return definition_->name == "obv" || definition_->name == "ad"; }
 
   /// One value a row, which depends on no later row. Rows are gaps until there is enough history.
-  kit::Series operator()(const History& history) const {
+  kit::Series operator()(const PriceHistory& history) const {
     detail::Recursions none;
     return compute(history, none);
   }
@@ -57,7 +57,7 @@ class Indicator {
   /// What `next` remembers of a history. It starts empty, and does not grow with the rows.
   class Memory {
     friend Indicator;
-    History recent_;
+    PriceHistory recent_;
     std::size_t rows_ = 0;
     detail::Recursions recursions_;
   };
@@ -65,8 +65,9 @@ class Indicator {
   /// For live data: the values of the `added` rows, which follow those that `memory` has seen. They
   /// are bit for bit what the whole history gives.
   // NOLINTNEXTLINE(performance-unnecessary-value-param): it is changed through `columns`.
-  kit::Series next(History added, Memory& memory) const {
-    constexpr std::array columns{&History::high, &History::low, &History::close, &History::volume};
+  kit::Series next(PriceHistory added, Memory& memory) const {
+    constexpr std::array columns{&PriceHistory::high, &PriceHistory::low, &PriceHistory::close,
+                                 &PriceHistory::volume};
     // No formula looks further back, or takes longer to start.
     const std::size_t reach = 2 * (periods_[0] + periods_[1] + periods_[2] + 1);
     const std::size_t count = added.rows();
@@ -84,7 +85,7 @@ class Indicator {
   }
 
  private:
-  kit::Series compute(const History& history, detail::Recursions& recursions) const {
+  kit::Series compute(const PriceHistory& history, detail::Recursions& recursions) const {
     const auto lacks = [&](std::string_view column, const kit::Series& values) {
       return reads(column) && values.size() != history.rows();
     };

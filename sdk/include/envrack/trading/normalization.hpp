@@ -10,7 +10,7 @@
 
 #include "../signal.hpp"
 #include "../value.hpp"
-#include "history.hpp"
+#include "price_history.hpp"
 
 namespace envrack::trading {
 

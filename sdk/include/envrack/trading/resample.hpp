@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "../kit/tables.hpp"
+#include "../kit/table_tools.hpp"
 #include "bins.hpp"
 
 namespace envrack::trading {

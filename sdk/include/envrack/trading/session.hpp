@@ -1,4 +1,4 @@
-// A market's hours. sessions.hpp finds those of a table or of the env.
+// A market's hours. find_session.hpp finds those of a table or of the env.
 #pragma once
 
 #include <cstdint>

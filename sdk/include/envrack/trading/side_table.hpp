@@ -20,7 +20,7 @@
 #include <utility>
 #include <vector>
 
-#include "../kit/tables.hpp"
+#include "../kit/table_tools.hpp"
 #include "../kit/time.hpp"
 #include "../setup.hpp"
 

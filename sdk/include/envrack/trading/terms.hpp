@@ -1,6 +1,6 @@
 // The terms of an account: the parameters that venues share, with their readers.
 //
-//   static constexpr auto schema = kit::joined(R"({"type": "object", "properties": {)",
+//   static constexpr auto schema = kit::join_schema(R"({"type": "object", "properties": {)",
 //       trading::cash_parameter, ",", trading::fee_parameters, "}}");
 //   const UniformRange cash(setup.parameter("cash"));
 //   const Fees fees(setup);
@@ -46,18 +46,21 @@ inline constexpr char cash_parameter[] = R"(
   "cash": {"type": ["number", "array"], "exclusiveMinimum": 0, "maximum": 1e30, "default": 10000,
     "items": {"type": "number", "exclusiveMinimum": 0, "maximum": 1e30}, "minItems": 2, "maxItems": 2,
     "x-harmless": true,
-    "description": "What each episode starts with, or a range [low, high] to draw it from."})";
+    "description":
+      "The money that each episode starts with, or a range [low, high] to draw it from."})";
 
 /// The keywords of a cost that is a share of the price, or a range of them:
-/// joined(R"("spread": {)", cost_keywords, R"(, "default": 0, "description": "..."})").
+/// join_schema(R"("spread": {)", cost_keywords, R"(, "default": 0, "description": "..."})").
 inline constexpr char cost_keywords[] = R"(
     "type": ["number", "array"], "minimum": 0, "exclusiveMaximum": 1, "x-harmless": true,
     "items": {"type": "number", "minimum": 0, "exclusiveMaximum": 1}, "minItems": 2, "maxItems": 2)";
 
-inline constexpr auto fee_parameters = kit::joined(R"("fee": {)", cost_keywords, R"(, "default": 0,
-    "description": "The share of each fill's value that is paid as a fee, or a range to draw it from for each episode."},
+inline constexpr auto fee_parameters =
+    kit::join_schema(R"("fee": {)", cost_keywords, R"(, "default": 0,
+    "description":
+      "The fee as a fraction of each fill's value: 0.001 is 0.1%. Or a range to draw it from."},
   "taker_fee": {)",
-                                                   cost_keywords, R"(,
+                     cost_keywords, R"(,
     "description": "The fee on fills that take liquidity, or a range. Default: fee."},
   "maker_fee": {"type": ["number", "array"], "exclusiveMinimum": -1, "exclusiveMaximum": 1, "x-harmless": true,
     "items": {"type": "number", "exclusiveMinimum": -1, "exclusiveMaximum": 1}, "minItems": 2, "maxItems": 2,
@@ -88,11 +91,13 @@ struct Fees {
 
 inline constexpr char margin_parameters[] = R"(
   "leverage": {"type": "number", "minimum": 1, "maximum": 1000, "default": 1,
-    "description": "Buying power over equity. At most 125 under isolated margin."},
+    "description":
+      "How many times its equity the account may hold. At most 125 under isolated margin."},
   "short": {"type": "boolean",
     "description": "Allow short positions. Default: with leverage above 1, and for forex and futures."},
   "maintenance_rate": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.004,
-    "description": "A position is liquidated when its margin falls to this share of its value."})";
+    "description":
+      "A position is liquidated when its margin falls to this fraction of its value."})";
 
 /// Reads `margin_parameters`. By default a spot account.
 struct MarginTerms {
@@ -132,7 +137,7 @@ struct MarginTerms {
 
 inline constexpr char rebalance_parameters[] = R"(
   "rebalance_band": {"type": "number", "minimum": 0, "exclusiveMaximum": 1, "default": 0.02, "x-harmless": true,
-    "description": "A position within this share of its target is left alone."},
+    "description": "A position within this fraction of its target is left alone."},
   "min_rebalance": {"type": "number", "minimum": 0, "default": 1, "x-harmless": true,
     "description": "A position within this much money of its target is left alone."})";
 

@@ -88,7 +88,7 @@ class Windows {
     }
   }
 
-  /// A `stride` other than 0 is that of ext/spaced.h.
+  /// A `stride` other than 0 is that of ext/strided.h.
   void observe(const Lanes& lanes, std::size_t stride = 0) const {
     if (store_.symbols() != symbols()) throw std::logic_error("Windows lacks the rows of a symbol");
     store_.observe(lanes, stride);

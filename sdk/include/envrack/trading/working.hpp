@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "by_symbol.hpp"
 #include "orders.hpp"
+#include "per_symbol.hpp"
 
 namespace envrack::trading {
 
@@ -21,7 +21,7 @@ class WorkingOrders {
   static WorkingOrders declare(Setup& setup, std::size_t capacity) {
     const std::vector<std::string> symbols = symbols_of(setup);
     WorkingOrders working(symbols.size(), capacity);
-    Signal signal = for_each_symbol({"working_count", "How many orders are working"}, symbols);
+    Signal signal = with_symbol_axis({"working_count", "How many orders are working"}, symbols);
     working.counts = setup.declare<std::int64_t>(signal);
     signal.shape.push_back(capacity);
     working.bind([&]<class T>(Output<T>& column, const char* name, const char* description) {

@@ -10,10 +10,10 @@ using namespace envrack::live;
 constexpr std::int64_t millisecond = 1'000'000;
 
 /// Acme explains a refusal as {"error": "..."}. After anything else the outcome is unknown.
-Json answer_in(const Reply& reply, const Client& client) {
+Json answer_in(const HttpReply& reply, const Client& client) {
   Json answer = Json::parse(reply.body);
   if (reply.ok()) return answer;
-  const std::string why = client.quote(answer["error"].text());
+  const std::string why = client.redact(answer["error"].text());
   if (reply.status == 401) throw Barred(why + "; check ACME_API_KEY");
   if (reply.status == 409) throw Trouble(why);  // It has seen that id, so the order may be working.
   throw Declined(why);
@@ -21,21 +21,21 @@ Json answer_in(const Reply& reply, const Client& client) {
 
 class AcmeVenue : public Venue {
  public:
-  AcmeVenue(Client& client, Settings settings)
-      : client_(client), settings_(std::move(settings)), key_(client.key("ACME_API_KEY")) {}
+  AcmeVenue(Client& client, VenueSettings settings)
+      : client_(client), settings_(std::move(settings)), key_(client.read_key("ACME_API_KEY")) {}
 
   std::int64_t clock() override { return get("/time")["time"].integer() * millisecond; }
 
-  Rules rules(std::size_t symbol) override {
+  SymbolRules rules(std::size_t symbol) override {
     const Json market = market_of(symbol);
     return {.lot = market["lot"].amount(),
-            .most_quantity = market["most"].amount(),
-            .least_opening = market["least_value"].amount(),
+            .max_quantity = market["most"].amount(),
+            .min_opening_value = market["least_value"].amount(),
             .tick = market["tick"].amount(),
             .lost_after = 30 * kit::second};
   }
 
-  Terms terms(std::size_t symbol) override {
+  PerpetualTerms terms(std::size_t symbol) override {
     const Json market = market_of(symbol);
     const bool isolated = market["margin"].text() == "isolated";
     return {market["leverage"].number(), isolated ? MarginMode::isolated : MarginMode::account,
@@ -64,22 +64,22 @@ class AcmeVenue : public Venue {
     if (ticket.limit.positive()) json.field("limit", ticket.limit.text());
     if (ticket.stop.positive()) json.field("stop", ticket.stop.text());
     json.field("reduce_only", ticket.reduces).field("post_only", ticket.post_only).close('}');
-    const Reply reply = send({.method = "POST", .path = "/order", .body = json.text()});
+    const HttpReply reply = send({.method = "POST", .path = "/order", .body = json.text()});
     if (answer_in(reply, client_)["id"].text() != ticket.id) throw Trouble("that is another order");
   }
 
-  std::optional<Report> look_up(const Ticket& ticket) override {
+  std::optional<OrderState> look_up(const Ticket& ticket) override {
     const Json order = get("/order", {{"id", ticket.id}})["order"];
     if (order.is_null()) return std::nullopt;
-    return Report{.progress = {.filled = order["filled"].amount(),
-                               .value = order["value"].amount(),
-                               .cash_fee = order["fee"].decimal()},
-                  .final = order["status"].text() != "open",
-                  .status = order["status"].text()};
+    return OrderState{.totals = {.filled = order["filled"].amount(),
+                                 .value = order["value"].amount(),
+                                 .cash_fee = order["fee"].decimal()},
+                      .final = order["status"].text() != "open",
+                      .status = order["status"].text()};
   }
 
-  void cancel(const Ticket& /*ticket*/, const std::string& leg) override {
-    send({.method = "DELETE", .path = "/order", .query = query_text({{"id", leg}})});
+  void cancel(const Ticket& ticket) override {
+    send({.method = "DELETE", .path = "/order", .query = query_text({{"id", ticket.id}})});
   }
 
   std::vector<Payment> payments(std::int64_t since) override {
@@ -102,7 +102,7 @@ class AcmeVenue : public Venue {
   }
 
  private:
-  Reply send(Request request) {
+  HttpReply send(HttpRequest request) {
     request.headers = {"Authorization: " + key_, "Content-Type: application/json"};
     return client_.send(settings_.site, request);
   }
@@ -127,7 +127,7 @@ class AcmeVenue : public Venue {
   }
 
   Client& client_;
-  Settings settings_;
+  VenueSettings settings_;
   std::string key_;
 };
 
@@ -148,8 +148,8 @@ struct Acme : Exchange {
                   .test_hosts = {"sandbox.acme.example"},
                   .supports = {"market", "limit", "stop", "cancel", "post_only", "bracket"},
                   .fee = 0.0005,
-                  .market = Market::perpetual,
-                  .connect = connect_to<AcmeVenue, Venue, Settings>}) {}
+                  .market = MarketType::perpetual,
+                  .connect = connect_to<AcmeVenue>}) {}
 };
 
 class AcmeData : public MarketData {
@@ -161,11 +161,11 @@ class AcmeData : public MarketData {
 
   std::int64_t clock() override { return get("/time", {})["time"].integer() * millisecond; }
 
-  Page page(const std::string& symbol, std::int64_t from, std::int64_t /*to*/,
-            const std::string& /*token*/) override {
+  BarPage page(const std::string& symbol, std::int64_t from, std::int64_t /*to*/,
+               const std::string& /*token*/) override {
     const std::string since = std::to_string(from / millisecond);
     const Json list = get("/bars", {{"symbol", symbol}, {"seconds", seconds_}, {"since", since}});
-    Page page;
+    BarPage page;
     for (const Json& bar : list["bars"].items()) {
       page.bars.push_back({bar.at(0).integer() * kit::second, bar.at(1).number(),
                            bar.at(2).number(), bar.at(3).number(), bar.at(4).number(),

@@ -3,16 +3,16 @@
 #include <envrack/envrack.hpp>
 #include <envrack/trading/bars.hpp>
 #include <envrack/trading/blotter.hpp>
-#include <envrack/trading/books.hpp>
+#include <envrack/trading/bookkeeper.hpp>
 #include <envrack/trading/terms.hpp>
 
 using namespace envrack;
 using namespace envrack::trading;
 
-class Venue {
+class OpeningAuction {
  public:
-  static constexpr auto schema = kit::joined(
-      R"({"properties": {)", cash_parameter, ",", band_parameters, ",", open_orders_parameter,
+  static constexpr auto schema = kit::join_schema(
+      R"({"properties": {)", cash_parameter, ",", rebalance_parameters, ",", open_orders_parameter,
       R"(, "fee": {)", cost_keywords,
       R"(, "default": 0, "description": "A share of each fill's value, or a range."}}})");
   static constexpr About about{.kind = Kind::exchange,
@@ -20,7 +20,7 @@ class Venue {
                                .summary = "Fills orders at each bar's open.",
                                .schema = schema.data()};
 
-  explicit Venue(Setup& setup)
+  explicit OpeningAuction(Setup& setup)
       : account_(setup, {"market", "limit", "cancel", "id", "reduce_only"}, /*leverage=*/1),
         working_(WorkingOrders::declare(setup, max_open_orders_of(setup))),
         bars_(execution_bars(setup)),
@@ -28,7 +28,7 @@ class Venue {
         closes_(bars_.values("close")),
         cash_(setup.parameter("cash")),
         fee_(setup.parameter("fee")),
-        band_(band_of(setup)),
+        band_(rebalance_band_of(setup)),
         fee_draw_(setup.state<double>("fee_draw")) {
     if (account_.symbols.size() > 1) throw Refusal("it trades one asset; name it in env.symbols");
   }
@@ -39,7 +39,7 @@ class Venue {
   void reset(const Lanes& lanes) const {
     for (const std::size_t i : lanes) {
       Random random = lanes.random(i);
-      Books(account_, ledger_, lanes, i).open(cash_.at(random.uniform()));
+      Bookkeeper(account_, accounting_, lanes, i).open(cash_.at(random.uniform()));
       lanes[fee_draw_][i] = random.uniform();
     }
   }
@@ -49,14 +49,14 @@ class Venue {
     for (const std::size_t i : lanes) {
       const std::size_t row = bar_row(lanes, account_.bar, i, bars_.rows());
       const double rate = fee_.at(lanes[fee_draw_][i]);
-      const Books books(account_, ledger_, lanes, i);
+      const Bookkeeper books(account_, accounting_, lanes, i);
       const Blotter blotter(account_, working_, lanes, i);
       blotter.receive(orders_);
       blotter.work(0, [&](const TaggedOrder& order) {
         const double price = opens_[row];
         if (order.has_limit() && !reaches(price, order.limit, -sign_of(order.size))) return false;
-        const double wanted = books.size(order, &price, rate, band_);
-        const double traded = books.allowed(order, wanted, &price, rate);
+        const double wanted = books.wanted_quantity(order, &price, rate, band_);
+        const double traded = books.allowed_quantity(order, wanted, &price, rate);
         books.fill({.quantity = traded,
                     .price = price,
                     .fee = std::abs(traded) * price * rate,
@@ -72,14 +72,14 @@ class Venue {
 
  private:
   Account account_;
-  Ledger ledger_ = Ledger::isolated(/*leverage=*/1, /*maintenance_rate=*/0);
+  Accounting accounting_ = Accounting::isolated(/*leverage=*/1, /*maintenance_rate=*/0);
   WorkingOrders working_;
   Table bars_;
   std::span<const double> opens_, closes_;
-  Range cash_, fee_;
-  Band band_;
+  UniformRange cash_, fee_;
+  RebalanceBand band_;
   Output<double> fee_draw_;
   Orders orders_;
 };
 
-ENVRACK_PLUGIN(Venue)
+ENVRACK_PLUGIN(OpeningAuction)

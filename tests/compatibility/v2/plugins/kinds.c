@@ -93,14 +93,14 @@ static envrack_status make_feature(model* m, const envrack_host* host) {
   return m->squares != NULL ? ENVRACK_OK : ENVRACK_FAILED;
 }
 
-static envrack_status observe_spaced(const void* shared, const envrack_lanes* lanes,
+static envrack_status observe_strided(const void* shared, const envrack_lanes* lanes,
                                      uint64_t stride) {
   MODEL;
   EACH_LANE AT(float, out)[i * stride] = m->squares[AT(int64_t, dial)[i]];
   return ENVRACK_OK;
 }
 
-STAGE(observe_feature) { return observe_spaced(shared, lanes, 1); }
+STAGE(observe_feature) { return observe_strided(shared, lanes, 1); }
 
 static envrack_status inspect(const void* shared, const envrack_lanes* lanes,
                               const envrack_value* events) {
@@ -127,7 +127,7 @@ static envrack_status make_policy(model* m, const envrack_host* host) {
   return ENVRACK_OK;
 }
 
-static void* room(const envrack_helper_call* call, uint64_t size) {
+static void* allocate(const envrack_helper_call* call, uint64_t size) {
   char* text = call->context;
   return strlen(text) + size < 16 ? text + strlen(text) : NULL;
 }
@@ -149,7 +149,7 @@ static envrack_status ready_policy(void* own, const envrack_host* host) {
                                     .parts = (const void*[]){"up/down"},
                                     .part_sizes = (uint64_t[]){7},
                                     .context = answer,
-                                    .room = room};
+                                    .allocate = allocate};
   const envrack_sink reason = {.struct_size = sizeof reason, .write = ignore};
   envrack_helper* helper = python->open();
   const envrack_status status = python->call(helper, &call, &reason);
@@ -191,10 +191,10 @@ static envrack_status create(const envrack_component* self, const envrack_host* 
 static const void* extension(const envrack_component* self, const char* id) {
   static const char* const formats[] = {"echo:", NULL};
   static const envrack_ext_view views = {sizeof views, formats, echo};
-  static const envrack_ext_spaced spaced = {sizeof spaced, observe_spaced};
+  static const envrack_ext_strided strided = {sizeof strided, observe_strided};
   static const envrack_ext_audit audit = {sizeof audit, inspect, conclude};
   if (self->kind == ENVRACK_KIND_ENV && strcmp(id, ENVRACK_EXT_VIEW) == 0) return &views;
-  if (self->kind == ENVRACK_KIND_FEATURE && strcmp(id, ENVRACK_EXT_SPACED) == 0) return &spaced;
+  if (self->kind == ENVRACK_KIND_FEATURE && strcmp(id, ENVRACK_EXT_STRIDED) == 0) return &strided;
   if (self->kind == ENVRACK_KIND_FEATURE && strcmp(id, ENVRACK_EXT_AUDIT) == 0) return &audit;
   return NULL;
 }

@@ -17,7 +17,8 @@ class TrendWindow {
       const envrack_column& column = bars.numbers(name, "");
       return kit::series_of(own.size(), [&](std::size_t i) { return own.value(column, i); });
     };
-    const trading::History past{.high = read("high"), .low = read("low"), .close = read("close")};
+    const trading::PriceHistory past{
+        .high = read("high"), .low = read("low"), .close = read("close")};
     const kit::Series average = trading::Indicator("ema_20")(past);
     const kit::Series range = trading::Indicator("atr_14")(past);
     const kit::Series trend = kit::series_of(own.size(), [&](std::size_t i) {
@@ -27,7 +28,7 @@ class TrendWindow {
     windows_ = trading::Windows(
         setup, {.length = 16, .columns = {{"trend", trading::Normalization::zscore}}});
     windows_.add({.known_at = own.known_at, .columns = {trend}});
-    const std::size_t first_full = kit::first_value(trend) + 15;
+    const std::size_t first_full = kit::first_valid_row(trend) + 15;
     setup.warm_at(first_full < own.size() ? own.known_at[first_full] : INT64_MAX);
   }
 

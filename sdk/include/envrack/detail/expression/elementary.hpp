@@ -13,8 +13,6 @@
 
 namespace envrack::detail::expression::elementary {
 
-using kit::ln2_high;
-using kit::ln2_low;
 using Limits = std::numeric_limits<double>;
 
 /// The caller must ask the C library.
@@ -55,7 +53,7 @@ double taylor(double x) {
 
 /// For an ordinary x. The relative error is below 2^-57.
 inline DoubleDouble precise_log(double x) {
-  const auto [k, f] = kit::scale_near_one(x);
+  const auto [k, f] = scale_near_one(x);
   // ln(1 + f) = 2 atanh(s) = 2s + 2s^3/3 + 2s^5/5...
   const DoubleDouble s = DoubleDouble{f, 0} / exact_sum(2, f);
   const double z = s.high * s.high;
@@ -124,7 +122,7 @@ inline double tanh(double x) {
 inline double pow(double x, double y) {
   const double size = std::abs(x);
   // The logarithm's error grows with the cube of `excess`, and y multiplies it.
-  const double excess = kit::scale_near_one(size).excess;
+  const double excess = scale_near_one(size).excess;
   const double error = std::abs(y * excess * excess * excess);
   const double power = rounded_exp(precise_log(size) * y);
   const double value =

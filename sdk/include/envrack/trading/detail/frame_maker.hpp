@@ -7,7 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "../by_bar.hpp"
+#include "../../kit/rolling.hpp"
+#include "../bar_observation.hpp"
 #include "../normalization.hpp"
 #include "indicator_formulas.hpp"
 

@@ -9,20 +9,20 @@
 #include <utility>
 
 #include "../../detail/smoothing.hpp"
-#include "../../kit/averages.hpp"
-#include "../history.hpp"
+#include "../../kit/rolling.hpp"
+#include "../price_history.hpp"
 #include "recursions.hpp"
 
 namespace envrack::detail::ta {
 
-using kit::first_value, kit::from_row, kit::no_value, kit::Series, kit::series_of,
-    kit::without_first;
+using kit::first_valid_row, kit::series_from, kit::no_value, kit::Series, kit::series_of,
+    kit::with_leading_gaps;
 using kit::rolling_max, kit::rolling_min, kit::rolling_moments, kit::rolling_sum;
 using kit::sma;
 
 /// What a formula reads.
 struct Inputs {
-  const trading::History& history;
+  const trading::PriceHistory& history;
   Recursions& recursions;
   const Series& high = history.high;
   const Series& low = history.low;
@@ -64,20 +64,20 @@ inline double beyond_rounding(double a, double b) {
 }
 
 inline Series sum(Series values, std::size_t period) {
-  return without_first(period - 1, rolling_sum(std::move(values), period));
+  return with_leading_gaps(period - 1, rolling_sum(std::move(values), period));
 }
 
 /// The mean plus `deviations` population standard deviations.
 inline Series band(const Series& values, std::size_t period, double deviations) {
   const auto moments = rolling_moments(values, period);
-  return from_row(first_value(values) + period - 1, values.size(), [&](std::size_t row) {
+  return series_from(first_valid_row(values) + period - 1, values.size(), [&](std::size_t row) {
     return moments[row].mean + deviations * moments[row].deviation();
   });
 }
 
 /// 1 where `gap` turns positive, -1 where it turns negative, and otherwise 0.
 inline Series cross(const Series& gap) {
-  return from_row(first_value(gap) + 1, gap.size(), [&](std::size_t row) {
+  return series_from(first_valid_row(gap) + 1, gap.size(), [&](std::size_t row) {
     if (gap[row] > 0 && gap[row - 1] <= 0) return 1.0;
     return gap[row] < 0 && gap[row - 1] >= 0 ? -1.0 : 0.0;
   });
@@ -100,27 +100,27 @@ inline Series rsi(const Inputs& bars, std::size_t period) {
     const auto move = [&](std::size_t row) {
       return std::max(0.0, sign * (bars.close[row] - bars.close[row - 1]));
     };
-    return wilder(bars, from_row(1, bars.rows(), move), period);
+    return wilder(bars, series_from(1, bars.rows(), move), period);
   };
   return strength(moves(1), moves(-1), bars.at_rest);
 }
 
 /// Both averages start on the same row, as TA-Lib's do. `fast` is below `slow`.
 inline Series macd(const Inputs& bars, std::size_t fast, std::size_t slow) {
-  return minus(ema(bars, without_first(slow - fast, bars.close), fast),
+  return minus(ema(bars, with_leading_gaps(slow - fast, bars.close), fast),
                ema(bars, bars.close, slow));
 }
 
 inline Series stochastic(const Inputs& bars, std::size_t period) {
   const Series high = rolling_max(bars.high, period);
   const Series low = rolling_min(bars.low, period);
-  return from_row(period - 1, bars.rows(), [&](std::size_t row) {
+  return series_from(period - 1, bars.rows(), [&](std::size_t row) {
     return 100 * ratio(bars.close[row] - low[row], high[row] - low[row], bars.at_rest / 100);
   });
 }
 
 inline Series true_range(const Inputs& bars) {
-  return from_row(1, bars.rows(), [&](std::size_t row) {
+  return series_from(1, bars.rows(), [&](std::size_t row) {
     const double before = bars.close[row - 1];
     return std::max(bars.high[row], before) - std::min(bars.low[row], before);
   });
@@ -143,8 +143,8 @@ inline Series directional(const Inputs& bars, std::size_t period, bool plus) {
     return move > 0 && move > other ? move : 0;
   });
   const Series ranges = fading_total([&](std::size_t row) { return range[row]; });
-  return from_row(period, bars.rows(),
-                  [&](std::size_t row) { return ratio(100 * moves[row], ranges[row], 0); });
+  return series_from(period, bars.rows(),
+                     [&](std::size_t row) { return ratio(100 * moves[row], ranges[row], 0); });
 }
 
 inline Series adx(const Inputs& bars, std::size_t period) {
@@ -154,7 +154,7 @@ inline Series adx(const Inputs& bars, std::size_t period) {
     return ratio(100 * std::abs(plus[row] - minus_di[row]), plus[row] + minus_di[row],
                  row < 2 * period ? 0 : no_value);
   };
-  return wilder(bars, from_row(period, bars.rows(), dx), period);
+  return wilder(bars, series_from(period, bars.rows(), dx), period);
 }
 
 inline Series obv(const Inputs& bars) {
@@ -172,7 +172,7 @@ inline Series mfi(const Inputs& bars, std::size_t period) {
       return sign * beyond_rounding(price, bars.typical(row - 1)) > 0 ? price * bars.volume[row]
                                                                       : 0;
     };
-    return sum(from_row(1, bars.rows(), flow), period);
+    return sum(series_from(1, bars.rows(), flow), period);
   };
   return strength(flows(1), flows(-1), bars.at_rest);
 }
@@ -216,7 +216,7 @@ inline Series over_mean(const Series& values, std::size_t period) {
 
 /// From the previous bar: 0 is the pivot, 1 and 2 the resistances, -1 and -2 the supports.
 inline Series pivot(const Inputs& bars, int level) {
-  return from_row(1, bars.rows(), [&](std::size_t row) {
+  return series_from(1, bars.rows(), [&](std::size_t row) {
     const double middle = bars.typical(row - 1);
     const double high = bars.high[row - 1];
     const double low = bars.low[row - 1];
@@ -230,7 +230,7 @@ inline double log_change(double now, double before) {
 }
 
 inline Series log_return(const Inputs& bars, std::size_t period) {
-  return from_row(period, bars.rows(), [&](std::size_t row) {
+  return series_from(period, bars.rows(), [&](std::size_t row) {
     return log_change(bars.close[row], bars.close[row - period]);
   });
 }
@@ -238,7 +238,7 @@ inline Series log_return(const Inputs& bars, std::size_t period) {
 /// The sample standard deviation of one-bar log returns.
 inline Series volatility(const Inputs& bars, std::size_t period) {
   const auto moments = rolling_moments(log_return(bars, 1), period);
-  return from_row(period, bars.rows(), [&](std::size_t row) {
+  return series_from(period, bars.rows(), [&](std::size_t row) {
     return std::sqrt(ratio(moments[row].squares, moments[row].count - 1, 0));
   });
 }

@@ -54,7 +54,7 @@ inline Series crosses_towards(double sign, Series crosses) {
 /// %B, or with `width` the distance between the bands over their middle.
 inline Series bollinger_shape(const Inputs& bars, const Periods& n, bool width) {
   const auto moments = rolling_moments(bars.close, n[0]);
-  return from_row(n[0] - 1, bars.rows(), [&](std::size_t row) {
+  return series_from(n[0] - 1, bars.rows(), [&](std::size_t row) {
     const double span = 2 * n.values[1] * moments[row].deviation();
     return width ? ratio(span, moments[row].mean, 0)
                  : 0.5 + ratio(bars.close[row] - moments[row].mean, span, 0);
@@ -62,7 +62,7 @@ inline Series bollinger_shape(const Inputs& bars, const Periods& n, bool width) 
 }
 
 inline Series simple_return(const Inputs& bars, const Periods& n) {
-  return from_row(n[0], bars.rows(), [&](std::size_t row) {
+  return series_from(n[0], bars.rows(), [&](std::size_t row) {
     return ratio(bars.close[row], bars.close[row - n[0]], 1) - 1;
   });
 }
@@ -77,7 +77,7 @@ inline const std::vector<Definition>& definitions() {
     {"ema", {{20}}, "c", price, [](B b, N n) { return ema(b, b.close, n[0]); }},
     {"rsi", {{14}}, "c", other, [](B b, N n) { return rsi(b, n[0]); }},
     {"macd", {{12, 26, 9}}, "c", distance,
-     [](B b, N n) { return without_first(n[1] + n[2] - 2, macd(b, n[0], n[1])); }},
+     [](B b, N n) { return with_leading_gaps(n[1] + n[2] - 2, macd(b, n[0], n[1])); }},
     {"macd_signal", {{12, 26, 9}}, "c", distance,
      [](B b, N n) { return ema(b, macd(b, n[0], n[1]), n[2]); }},
     {"macd_hist", {{12, 26, 9}}, "c", distance, macd_hist},

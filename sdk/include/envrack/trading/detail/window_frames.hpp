@@ -11,7 +11,7 @@
 #include <span>
 #include <vector>
 
-#include "../../kit/growing.hpp"
+#include "../../kit/growing_array.hpp"
 #include "../side_table.hpp"
 
 namespace envrack::detail {
@@ -19,12 +19,13 @@ namespace envrack::detail {
 /// One symbol's rows, after `length` empty ones. So the window that ends with the n-th real row
 /// starts at row n, and a lane with too little history reads nothing but emptiness.
 struct WindowFrames {
-  kit::Growing<float> plain{};
+  kit::GrowingArray<float> plain{};
   /// Instead of `plain`, where the result depends on the window. Row n of `scalings` is window n's.
   /// NaN in either shows as 0.
-  kit::Growing<double> values{};
-  kit::Growing<double> scalings{};
-  kit::Growing<Flag> gaps{};  // Whether a window may scale to NaN. It ends with the last that may.
+  kit::GrowingArray<double> values{};
+  kit::GrowingArray<double> scalings{};
+  kit::GrowingArray<Flag>
+      gaps{};  // Whether a window may scale to NaN. It ends with the last that may.
 
   /// Looks at the rows that have come since the last call.
   void find_gaps(std::size_t length, std::size_t columns) {
@@ -55,7 +56,7 @@ class WindowMap {
 
   std::size_t bars() const { return bars_; }
   /// Empty while each bar shows the window after the last bar's, from `shift()` on.
-  const kit::Growing<std::uint32_t>& windows() const { return windows_; }
+  const kit::GrowingArray<std::uint32_t>& windows() const { return windows_; }
   std::size_t shift() const { return shift_; }
 
   /// Whether a row that is known then would have been shown at one of the bars.
@@ -102,10 +103,10 @@ class WindowMap {
 
   std::size_t bars_ = 0;
   std::size_t shift_ = 0;
-  kit::Growing<std::uint32_t> windows_;
-  std::uint32_t known_ = 0;             // The rows that were known at the last bar...
-  std::int64_t newest_ = 0;             // ...and when the last of them was.
-  kit::Growing<std::int64_t> waiting_;  // When the others will be, from `first_waiting_` on.
+  kit::GrowingArray<std::uint32_t> windows_;
+  std::uint32_t known_ = 0;                  // The rows that were known at the last bar...
+  std::int64_t newest_ = 0;                  // ...and when the last of them was.
+  kit::GrowingArray<std::int64_t> waiting_;  // When the others will be, from `first_waiting_` on.
   std::size_t first_waiting_ = 0;
 };
 

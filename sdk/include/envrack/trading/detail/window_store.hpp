@@ -16,7 +16,7 @@
 
 namespace envrack::detail {
 
-static_assert(widest_scaling * sizeof(double) <= 64, "kit::Growing leaves no more to read");
+static_assert(widest_scaling * sizeof(double) <= 64, "kit::GrowingArray leaves no more to read");
 
 class WindowStore {
  public:
@@ -57,7 +57,7 @@ class WindowStore {
 
   struct SymbolWindows {
     WindowFrames frames;
-    kit::Growing<std::uint32_t> map;
+    kit::GrowingArray<std::uint32_t> map;
     std::size_t shift = 0;  // Added to the bar where the map is empty.
   };
 
@@ -73,7 +73,7 @@ class WindowStore {
   void zero_gaps(const LaneBlock block, float* out, std::size_t stride) const {
     for (std::size_t symbol = 0; symbol < block.symbols; ++symbol) {
       const SymbolWindows& part = block.parts[symbol];
-      const kit::Growing<std::uint32_t>& map = part.map;
+      const kit::GrowingArray<std::uint32_t>& map = part.map;
       const std::size_t end = part.frames.gaps.size();
       for (std::size_t i = 0; i < block.lanes; ++i) {
         const auto bar = static_cast<std::size_t>(block.bars[i]);
@@ -87,8 +87,8 @@ class WindowStore {
 
   /// Where each window of a block begins in one array of its frames, lane by lane.
   template <class T>
-  void locate(const LaneBlock block, kit::Growing<T> WindowFrames::*array, std::size_t row_size,
-              std::array<const T*, at_once>& starts) const {
+  void locate(const LaneBlock block, kit::GrowingArray<T> WindowFrames::*array,
+              std::size_t row_size, std::array<const T*, at_once>& starts) const {
     for (std::size_t symbol = 0; symbol < block.symbols; ++symbol) {
       const SymbolWindows& part = block.parts[symbol];
       const auto fill = [&](const T* first, const auto& row_of) {

@@ -34,15 +34,15 @@ struct Layout {
 /// The flags of a signal that is computed from others. Start from flags::level_free, and pass each
 /// input's flags as `next`. It is free of levels if all of them are, and tells the date if any
 /// does.
-inline std::uint32_t passed_on(std::uint32_t so_far, std::uint32_t next) {
+inline std::uint32_t inherit_flags(std::uint32_t so_far, std::uint32_t next) {
   return (so_far & next & flags::level_free) | ((so_far | next) & flags::tells_date);
 }
 
 /// The numbers that a text such as "market[-1, close]" chooses from a signal.
-class Selection {
+class SignalSelection {
  public:
   /// Refusals blame `parameter`. A signal that has not been declared yet passes for one number.
-  Selection(const Setup& setup, std::string text, std::string parameter)
+  SignalSelection(const Setup& setup, std::string text, std::string parameter)
       : text_(std::move(text)), parameter_(std::move(parameter)) {
     look_up(setup);
   }

@@ -23,28 +23,28 @@ inline float to_observed(double value, const std::string& name, std::int64_t tim
 }
 
 /// Call `set` in the feature's constructor, and `observe` in its own.
-class ByBar {
+class BarObservation {
  public:
-  ByBar() = default;
+  BarObservation() = default;
   /// Declares the feature's observation.
-  ByBar(Setup& setup, const Signal& signal)
+  BarObservation(Setup& setup, const Signal& signal)
       : bars_(execution_bars(setup).rows()), store_(setup, signal, 1, size_of(signal)) {}
 
   /// Takes the observation of the first execution bar, then that of the second, and so on. Each
   /// must be finite (see to_observed), and may use only what is known at its bar's end.
-  void set(const kit::Growing<float>& values) {
+  void set(const kit::GrowingArray<float>& values) {
     if (values.size() != bars_ * store_.columns()) {
-      throw std::invalid_argument("ByBar needs one observation for each execution bar");
+      throw std::invalid_argument("BarObservation needs one observation for each execution bar");
     }
     store_.set(0, {values}, detail::WindowMap(bars_));
   }
   void set(const std::vector<float>& values) {
-    kit::Growing<float> copy;
+    kit::GrowingArray<float> copy;
     copy.append(values);
     set(copy);
   }
 
-  /// A `stride` other than 0 is that of ext/spaced.h.
+  /// A `stride` other than 0 is that of ext/strided.h.
   void observe(const Lanes& lanes, std::size_t stride = 0) const { store_.observe(lanes, stride); }
 
  private:

@@ -12,8 +12,8 @@ namespace envrack::trading {
 
 /// Each symbol's value of a parameter. That is one value for all, or an object with one for each,
 /// which may name further symbols. If the parameter is absent, so is every value.
-inline std::vector<Value> by_symbol(const Value& parameter,
-                                    const std::vector<std::string>& symbols) {
+inline std::vector<Value> read_per_symbol(const Value& parameter,
+                                          const std::vector<std::string>& symbols) {
   if (!parameter.is_object()) return {symbols.size(), parameter};
   std::vector<Value> values;
   for (const std::string& symbol : symbols) {
@@ -31,7 +31,7 @@ inline std::vector<Value> by_symbol(const Value& parameter,
 }
 
 /// Gives a scalar signal an axis of symbols. With one symbol it stays a scalar.
-inline Signal for_each_symbol(Signal signal, const std::vector<std::string>& symbols) {
+inline Signal with_symbol_axis(Signal signal, const std::vector<std::string>& symbols) {
   if (symbols.size() == 1) return signal;
   signal.shape = {symbols.size()};
   signal.labels = {symbols};

@@ -6,15 +6,15 @@
 #include <cstdint>
 #include <vector>
 
-#include "tables.hpp"
+#include "table_tools.hpp"
 
 namespace envrack::kit {
 
 /// A view, which copies no value. The whole table must outlive it.
-class TablePart {
+class TableSlice {
  public:
   /// The rows from `first` up to `end`, as far as there are any.
-  TablePart(const Table& whole, std::size_t first, std::size_t end = SIZE_MAX) : table_(whole) {
+  TableSlice(const Table& whole, std::size_t first, std::size_t end = SIZE_MAX) : table_(whole) {
     end = std::min(end, whole.rows());
     first = std::min(first, end);
     for (const std::string& name : whole.column_names()) {
@@ -35,8 +35,8 @@ class TablePart {
     table_ = Table(plain_, whole.name());
   }
 
-  TablePart(const TablePart&) = delete;
-  TablePart& operator=(const TablePart&) = delete;
+  TableSlice(const TableSlice&) = delete;
+  TableSlice& operator=(const TableSlice&) = delete;
 
   /// It and its columns are valid as long as this object lives.
   const Table& table() const { return table_; }

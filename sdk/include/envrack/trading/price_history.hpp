@@ -9,7 +9,7 @@
 namespace envrack::trading {
 
 /// The bars of one symbol, with no gaps. A column that an indicator does not read may be empty.
-struct History {
+struct PriceHistory {
   kit::Series high{}, low{}, close{}, volume{};
   /// What RSI, MFI and the stochastic read when nothing has moved. TA-Lib says 0.
   double at_rest = 0;

@@ -14,8 +14,8 @@
 #include <string>
 #include <vector>
 
+#include "find_zone.hpp"
 #include "session.hpp"
-#include "zones.hpp"
 
 #define ENVRACK_TRADING_SESSION "trading.session"
 #define ENVRACK_TRADING_BINS "trading.bins"
@@ -39,7 +39,8 @@ inline std::istream& read_hours(std::istream& numbers, trading::Hours& hours) {
 
 namespace envrack::trading {
 
-/// States the hours of the table of that name, or with none those of the env.
+/// States the hours of the table of that name, or with none those of the env. A source gives the
+/// name of the table that Setup::publish returned.
 inline void publish_session(Setup& setup, const Session& session, const std::string& table = "") {
   std::string numbers = kit::concat(int{session.weekend}, detail::hours_text(session.usual));
   for (const auto& [date, hours] : session.special_days) {
@@ -48,15 +49,6 @@ inline void publish_session(Setup& setup, const Session& session, const std::str
   const std::vector<std::string> parts{session.zone.name(), session.states_open ? "open" : "",
                                        numbers};
   setup.publish_constant(detail::session_constant(table), parts);
-}
-
-/// For a source, which is not told the name of the bars that Setup::publish has just returned.
-inline void publish_session(Setup& setup, const Session& session, const Table& bars) {
-  const envrack_column* const close = &bars.column("close");
-  std::uint32_t next = 0;
-  while (const char* name = setup.host().table_name_at(&setup.host(), next++)) {
-    if (setup.table(name).find_column("close") == close) publish_session(setup, session, name);
-  }
 }
 
 /// The hours of the table of that name, or with none those of the env, if they were stated.

@@ -33,7 +33,7 @@ inline kit::Zone env_zone(const Setup& setup) {
 }
 
 /// The zone in a component's parameter `timezone`, or else the env's.
-inline kit::Zone zone_of(const Setup& setup) {
+inline kit::Zone read_timezone(const Setup& setup) {
   const Value name = setup.parameter("timezone");
   return name.exists() ? find_zone(name.text()) : env_zone(setup);
 }

@@ -1,7 +1,7 @@
 // An array that only gains values at its end. Copies share their memory, so the results for some
 // rows and those for more rows cost no more than the latter.
 //
-//   Growing<double> longer = shorter;  // Other threads may go on reading `shorter`.
+//   GrowingArray<double> longer = shorter;  // Other threads may go on reading `shorter`.
 //   longer.append(new_values);         // In time that depends on the new values alone.
 #pragma once
 
@@ -22,7 +22,7 @@ namespace envrack::kit {
 /// An append may move the values, and so invalidates this copy's pointers. It moves them when the
 /// reserve runs out, or if another copy has already appended different ones.
 template <class T>
-class Growing {
+class GrowingArray {
  public:
   static_assert(std::is_trivially_copyable_v<T>);
 
@@ -36,8 +36,8 @@ class Growing {
   const T* end() const { return values_ + size_; }
 
   /// A copy with the first `count` values, or with all if there are fewer.
-  Growing first(std::size_t count) const {
-    Growing part = *this;
+  GrowingArray first(std::size_t count) const {
+    GrowingArray part = *this;
     part.size_ = std::min(count, size_);
     return part;
   }
