@@ -137,10 +137,17 @@ def test_bins_end_at_each_days_own_bell(cli, execute_on, ends):
     assert clock(decisions(cli, data(cli, intraday()), execute_on))[:4] == ends
 
 
-def test_a_replay_keeps_the_hours_of_its_bars(cli):
+@pytest.mark.parametrize(
+    "source",
+    [{"type": "replay", "history": 7}, {"type": "front_month", "expiries": {"H": "2025-03-21"}}],
+    ids=lambda source: source["type"],
+)
+def test_a_source_that_passes_bars_on_keeps_their_hours(cli, source):
     past = data(cli, intraday())["bars"]
-    replayed = {"past": past, "bars": {"type": "replay", "table": "past", "history": 7}}
-    assert clock(decisions(cli, replayed, "1d")) == ["02 16:00", "03 13:00", "05 16:00", "08 16:00"]
+    header, *rows = (cli.folder / "bars.csv").read_text().splitlines()
+    cli.write("bars.csv", "\n".join([f"{header},symbol", *(f"{row},H" for row in rows)]))
+    tables = {"past": past, "bars": source | {"table": "past"}}
+    assert clock(decisions(cli, tables, "1d")) == ["02 16:00", "03 13:00", "05 16:00", "08 16:00"]
 
 
 @pytest.mark.parametrize("execute_on", ["30m", "4h", "12h", "1d", "7d"])

@@ -307,6 +307,14 @@ def test_episodes_wait_for_a_full_window_of_the_columns_shown(cli, text, setting
     assert all(value != 0 for name, value in first.items() if name.startswith("f["))
 
 
+def test_they_wait_for_a_replay_of_those_columns_too(cli):
+    manifest = waiting("sma(close, 50)")
+    replay = {"type": "replay", "table": "whole", "history": 200}
+    manifest["data"] = {"bars": manifest["data"]["bars"], "whole": manifest["data"]["alpha"]}
+    manifest["data"]["alpha"] = replay
+    assert cli.play(manifest, None, "--steps", 1, signals=["bar"])[0]["bar"] >= 49
+
+
 def test_a_late_listing_holds_up_no_other_symbol(cli, frame):
     manifest = manifest_of({"x": "sma(close, 5)"}, features=window(), env={"type": "trading"})
     assert cli.play(manifest, signals=["bar"])[0]["bar"] == 4

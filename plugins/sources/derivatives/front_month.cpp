@@ -2,6 +2,7 @@
 #include <array>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/expiry.hpp>
+#include <envrack/trading/find_session.hpp>
 
 #include "sources.hpp"
 
@@ -82,6 +83,9 @@ void publish_front_month(Setup& setup) {
   const Table published = setup.publish(table);
   if (adjusted || trading::prices_are_adjusted(setup, bars))
     trading::mark_adjusted(setup, published);
+  if (const auto session = trading::find_session(setup, bars.name())) {
+    trading::publish_session(setup, *session, published.name());
+  }
 }
 
 }  // namespace envrack::derivatives

@@ -7,6 +7,7 @@
 #include <envrack/kit/table_tools.hpp>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/find_session.hpp>
+#include <envrack/trading/warm_up.hpp>
 #include <thread>
 
 namespace envrack {
@@ -51,6 +52,7 @@ class ReplaySource {
     setup.publish_constant(ENVRACK_TRADING_LIVE, 1);
     const Table first = publish(setup, rows);
     if (trading::prices_are_adjusted(setup, whole_)) trading::mark_adjusted(setup, first);
+    if (trading::warms_up(setup, whole_)) trading::mark_warming_up(setup, first);
     if (const auto session = trading::find_session(setup, whole_.name())) {
       trading::publish_session(setup, *session, first.name());
     }
