@@ -38,11 +38,11 @@ need_python() {
   export PATH=$VENV/bin:$PATH
 }
 
-# build PRESET [TARGET...]: builds, after installing what the tests need unless it is a release.
+# build PRESET [TARGET...]: builds, after installing what the tests need unless it has none.
 build() {
   local preset=$1
   shift
-  [[ $preset == release ]] || need_packages build optional test
+  [[ $preset == release || $preset == demo ]] || need_packages build optional test
   cmake --preset "$preset" --log-level=WARNING >/dev/null
   cmake --build --preset "$preset" --parallel "$(nproc)" ${1:+--target "$@"}
 }

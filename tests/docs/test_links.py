@@ -37,7 +37,7 @@ def test_the_guide_to_the_kit_names_every_header():
     include = ROOT / "sdk" / "include" / "envrack"
     headers = {
         path.name
-        for kit in ("kit", "trading", "conformer")
+        for kit in ("kit", "trading", "live", "conformer")
         for path in (include / kit).glob("*.h*")
     }
     assert (

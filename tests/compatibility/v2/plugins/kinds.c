@@ -94,7 +94,7 @@ static envrack_status make_feature(model* m, const envrack_host* host) {
 }
 
 static envrack_status observe_strided(const void* shared, const envrack_lanes* lanes,
-                                     uint64_t stride) {
+                                      uint64_t stride) {
   MODEL;
   EACH_LANE AT(float, out)[i * stride] = m->squares[AT(int64_t, dial)[i]];
   return ENVRACK_OK;
