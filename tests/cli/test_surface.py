@@ -24,6 +24,17 @@ OPTIONS = {
     "pin": "--hash --all --install=",
     "report": "--out= --lane= --episode=",
 }
+# These have pages of their own.
+PYTHON_OPTIONS = {
+    "train": """--out= --steps= --seed= --seeds= --resume --watch --algorithm= --hyper= --network=
+        --lanes= --grid= --no-normalize --from= --to= --validation= --test= --walk-forward=
+        --anchored --embargo= --validation-episodes= --validate-every= --threads= --device= --ray
+        --ray-address= --quiet""",
+    "evaluate": "--policy= --from= --to= --seeds= --trials= --no-random --out=",
+    "collect": """--out= --policy= --episodes= --seed= --lanes= --max-episode-steps= --flatten
+        --signals=""",
+    "gap": "--journal= --simulated=",
+}
 
 SIGNAL = "name:str type:str shape:list flags:list writer:str description:str"
 COMPONENT = "kind:str name:str version:str path:str summary:str"
@@ -89,6 +100,12 @@ def test_the_help_and_the_page_have_the_promised_options(cli, command):
     offered = options_in(call(cli, command, "--help").stdout, "  (?:-h, )?")
     assert offered == set(f"{OPTIONS[command]} {COMMON}".split())
     assert offered == options_in(section(command) + section("Every command"), r"\| `")
+
+
+@pytest.mark.parametrize("command", PYTHON_OPTIONS)
+def test_a_command_in_python_has_the_promised_options(cli, command):
+    offered = options_in(call(cli, command, "--help").stdout, "  (?:-h, )?")
+    assert offered == set(f"{PYTHON_OPTIONS[command]} {COMMON}".split())
 
 
 @pytest.mark.parametrize("words", ["list --js", "run m.json --epis 1", "report t --out x --lan 1"])
