@@ -14,7 +14,7 @@ from .._errors import ActionError, InputError
 from .._recipe import Recipe
 from .players import Player, Plugin
 
-#: TrainingRecord takes its streams from below this, so the two never meet.
+#: Training takes its streams from below this, so the two never meet.
 FIRST_STREAM = 2**63
 
 

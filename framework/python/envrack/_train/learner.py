@@ -71,7 +71,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
         self, config: TrainingConfig, run: PlannedRun, lanes: TrainingLanes, report: Report
     ) -> None:
         super().__init__()
-        self._order, self._run, self._lanes, self._report = config, run, lanes, report
+        self._config, self._run, self._lanes, self._report = config, run, lanes, report
         self._folder = config.out / run.folder
         self._progress = progress_of(config.out, run)
         self._composition = lanes.batch.composition
@@ -93,7 +93,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
             if self.model.num_timesteps > self._progress.steps:
                 self._follow_swaps()
                 self._progress.steps = self.model.num_timesteps
-                if finished and "validate_every" in self._order.choices:
+                if finished and "validate_every" in self._config.choices:
                     self._validate()
             if self._progress.steps:
                 self._keep()
@@ -101,7 +101,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
         self._report(self._run.folder, self._progress.steps, self._progress.score)
 
     def _learn(self) -> bool:
-        steps = self._order.steps - self._progress.steps
+        steps = self._config.steps - self._progress.steps
         try:
             self.model.learn(steps, self, log_interval=None, reset_num_timesteps=False)
         except _Stop:
@@ -119,13 +119,13 @@ class _Learner(BaseCallback):  # type: ignore[misc]
         return True
 
     def _on_rollout_start(self) -> None:
-        progress, every = self._progress, self._order.choices.get("validate_every")
+        progress, every = self._progress, self._config.choices.get("validate_every")
         progress.steps = self.model.num_timesteps
         self._follow_swaps()  # The rack may have undone one.
         due = every and progress.steps // every > progress.validated_at // every
         if due:
             self._validate()
-        spacing = min(self._order.steps // _POINTS, _POINT_STEPS)
+        spacing = min(self._config.steps // _POINTS, _POINT_STEPS)
         if due or progress.steps - self._logged_at > spacing:
             self._draw()
         if progress.steps and self._report(self._run.folder, progress.steps, progress.score):
@@ -139,7 +139,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
     def _validate(self) -> None:
         self._require_finite()
         progress = self._progress
-        results = validate(self.model, self._order, self._validated_on)
+        results = validate(self.model, self._config, self._validated_on)
         progress.validations += 1
         progress.validated_at = progress.steps
         if progress.score is None or results["return"] > progress.score:
@@ -160,14 +160,14 @@ class _Learner(BaseCallback):  # type: ignore[misc]
     def _save(self) -> None:
         progress, run = self._progress, self._run
         training = {
-            "algorithm": self._order.choices["algorithm"],
+            "algorithm": self._config.choices["algorithm"],
             "seed": run.seed,
             "fold": run.fold,
             "steps": progress.steps,
             "ranges": run.ranges,
             "validation_score": progress.score,
             "swaps": progress.swaps,
-            "options": self._order.choices,
+            "options": self._config.choices,
         }
         save_policy(
             self.model, self.model.get_vec_normalize_env(), self._lanes, self._folder, training
@@ -206,7 +206,7 @@ class _Learner(BaseCallback):  # type: ignore[misc]
 
     def _check_swap(self, composition: Composition) -> None:
         require_offline(composition)
-        require_fit(self._order.choices["algorithm"], composition)
+        require_fit(self._config.choices["algorithm"], composition)
         validation_composition(composition, self._run.ranges)
 
     def _follow_swaps(self) -> None:
