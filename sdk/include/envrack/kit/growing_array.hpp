@@ -13,6 +13,7 @@
 #include <new>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace envrack::kit {
@@ -91,6 +92,7 @@ class GrowingArray {
     if (block_ && count == 0) return put(values_ + size_);
     const std::size_t size = size_ + count;
     std::size_t expected = size_;
+    std::shared_ptr<Block> outgrown;  // `put` may read from it, as in push_back(back()).
     if (!block_ || size > block_->capacity ||
         !block_->claimed.compare_exchange_strong(expected, size)) {
       auto larger = std::make_shared<Block>(size + size / 16 + line);
@@ -98,7 +100,7 @@ class GrowingArray {
       larger->written = size_;
       std::copy_n(values_, size_, static_cast<T*>(larger->memory));
       values_ = static_cast<T*>(larger->memory);
-      block_ = std::move(larger);
+      outgrown = std::exchange(block_, std::move(larger));
     }
     put(values_ + size_);
     block_->written = size_ = size;
