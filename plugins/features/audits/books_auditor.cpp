@@ -57,7 +57,7 @@ void require_equal(const Lanes& lanes, const std::string& what, double stated, d
   throw Refusal(lanes.first(),
                 concat("the venue's ", what, " is ", stated, ", but its events add up to ", rebuilt,
                        error < 1e-6 * scale ? "; if they are rounded, write all 17 digits"
-                                            : "; keep both with trading::Books"));
+                                            : "; keep both with trading::Bookkeeper"));
 }
 
 }  // namespace
@@ -209,7 +209,7 @@ void BooksAuditor::compare(const Lanes& lanes, const StepCosts& costs) const {
     if (bans_shorts_ && held.quantity < -tolerance * held.largest) {
       throw Refusal(lane, concat("the venue's ", name, " is ", held.quantity,
                                  ", but it does not list the ability \"short\"; list it, or cut "
-                                 "each sale with Books::allowed"));
+                                 "each sale with Bookkeeper::allowed_quantity"));
     }
     const double price = read(lanes, price_, lane, asset);
     const double value = held.quantity * price;
@@ -272,7 +272,7 @@ void BooksAuditor::bound_by_signals(const Lanes& lanes) const {
   if (excess <= tolerance * scale) return;
   throw Refusal(lane,
                 concat("the venue's equity is ", stated, ", but its positions and costs give ",
-                       traded ? "at most " : "", expected, "; keep it with trading::Books"));
+                       traded ? "at most " : "", expected, "; keep it with trading::Bookkeeper"));
 }
 
 /// Empty if there are none.
@@ -309,13 +309,14 @@ Summary BooksAuditor::conclude(const Lanes& lanes) const {
     if (counts.silent.count == 0 || all.fills + all.others == 0) continue;
     throw Refusal(concat(first_time(lane, counts.silent),
                          ": the venue traded or charged with no event, though "
-                         "it sends them at other times; keep both with trading::Books"));
+                         "it sends them at other times; keep both with trading::Bookkeeper"));
   }
   if (all.silent.count > 0) {
-    return {concat("THE BOOKS WERE NOT AUDITED: the venue trades, and sends no 'fill' events. Only "
-                   "its signals were compared, in ",
-                   all.bounded, " of ", all.steps, " steps; keep its account with trading::Books"),
-            ENVRACK_AUDIT_WARNING};
+    return {
+        concat("THE BOOKS WERE NOT AUDITED: the venue trades, and sends no 'fill' events. Only "
+               "its signals were compared, in ",
+               all.bounded, " of ", all.steps, " steps; keep its account with trading::Bookkeeper"),
+        ENVRACK_AUDIT_WARNING};
   }
   if (all.fills == 0) {
     return {concat("THE BOOKS WERE NOT AUDITED: nothing traded in ", all.steps,

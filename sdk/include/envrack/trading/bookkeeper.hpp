@@ -60,7 +60,7 @@ class Bookkeeper {
   /// closes a position is always allowed.
   double allowed_quantity(const TaggedOrder& order, double change, const double* prices,
                           double fee_rate) const;
-  /// The ENVRACK_REASON_* for which `allowed` would cut a trade short.
+  /// The ENVRACK_REASON_* for which `allowed_quantity` would cut a trade short.
   int reason_for_cut(const TaggedOrder& order, double change) const {
     if (order.reduce_only()) return ENVRACK_REASON_REDUCE_ONLY;
     return change < 0 && !account_.shorts ? ENVRACK_REASON_NO_SHORT : ENVRACK_REASON_UNAFFORDABLE;
