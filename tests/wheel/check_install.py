@@ -176,15 +176,14 @@ def test_the_wheel_finds_the_authorities_of_another_system(root, wheel, tmp_path
 
 def test_a_git_url_needs_only_the_packages_that_the_docs_name(root):
     """It installs the last commit."""
+    # Not a shallow one: pip's partial clone of that makes git 2.39 start fetches without end.
     repository = root.work / "envrack.git"
-    subprocess.run(
-        ["git", "clone", "-q", "--bare", "--depth=1", ROOT.as_uri(), repository], check=True
-    )
+    subprocess.run(["git", "clone", "-q", "--bare", ROOT, repository], check=True)
     # With these the compiler's commands are the dev preset's, so ccache has most of the work.
     cache = output("ccache", "--get-config", "cache_dir").strip()
     root.share(cache, "rw")
     root.env |= {"CCACHE_DIR": cache, "CC": "cc", "CXX": "c++", "SKBUILD_BUILD_DIR": "build/wheel"}
-    root.env["SKBUILD_CMAKE_DEFINE"] = "ENVRACK_WERROR=ON"
+    root.env |= {"SKBUILD_CMAKE_DEFINE": "ENVRACK_WERROR=ON", "GIT_NO_LAZY_FETCH": "1"}
 
     root.install("URL", f"file://localhost{repository}")
     notes = list(root.work.glob(".venv/lib/*/site-packages/envrack/lib/envrack/plugins/*.absent"))
