@@ -56,7 +56,7 @@ Presenter::Presenter(const Composition& composition, const RackOptions& options,
   for (const SignalId id : composition.actions) {
     const SignalInfo& action = composition.signals[id];
     if (action.mask == no_id || (form.info && form.info->empty())) continue;
-    add(info_, action.mask, ("mask of " + action.name).c_str());  // For _masks.py.
+    add(info_, action.mask, ("mask of " + action.name).c_str());  // For _gym/masks.py.
   }
   add(results_, own::episode_return, "return");
   add(results_, own::step, "length");

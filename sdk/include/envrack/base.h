@@ -8,8 +8,8 @@
  * - Text is UTF-8 and ends with a NUL. A list of names or structs ends with a NULL entry.
  * - A pointer is lent for the call that receives it, unless its comment says otherwise.
  * - No exception, longjmp or allocation crosses the boundary.
- * - [1.1] marks what ABI 1.1 added. A plugin that states that version or a later one may rely on
- * it.
+ * - [1.1] marks what ABI 1.1 added. A plugin that states that version or a later one may rely
+ *   on it.
  * - Times are nanoseconds since 1970-01-01T00:00:00Z, and durations are nanoseconds.
  */
 #ifndef ENVRACK_BASE_H
