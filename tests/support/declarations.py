@@ -1,10 +1,11 @@
 """What the C++ SDK declares in public, a line for each, as Universal Ctags reads it."""
 
 import json
+import re
 import subprocess
 
 CTAGS = ["ctags-universal", "--output-format=json", "--sort=no", "--language-force=C++"]
-CTAGS += ["--kinds-C++=+p-d", "--fields=+Sa", "--extras=-{anonymous}", "-f", "-"]
+CTAGS += ["--kinds-C++=+p", "--fields=+Sa", "--extras=-{anonymous}", "-f", "-"]
 SCOPES = {"namespace", "class", "struct", "enum"}
 
 
@@ -20,7 +21,7 @@ def declarations(include):
         scope = tag.get("scope", "")
         is_member = tag.get("scopeKind") in ("class", "struct")
         hidden = is_member and tag.get("access") not in ("public", "protected")
-        if scope not in public or hidden or tag["name"] == "detail":
+        if scope not in public or hidden or re.match("detail$|ENVRACK_DETAIL_", tag["name"]):
             continue
         name = f"{scope}::{tag['name']}".removeprefix("::")
         if tag["kind"] in SCOPES:

@@ -47,7 +47,9 @@ def base():
         ROOTS.mkdir(parents=True)
         options = ["--variant=minbase", "--include=python3,python3-venv"]
         mirror = debian_sources()[0].split()[1]
-        subprocess.run(["debootstrap", *options, "bookworm", ROOTS / "new", mirror], check=True)
+        # If it is killed, its mounts go with it, and are not left for a later deletion to meet.
+        debootstrap = ["unshare", "--mount", "--propagation=private", "debootstrap"]
+        subprocess.run([*debootstrap, *options, "bookworm", ROOTS / "new", mirror], check=True)
         (ROOTS / "new").rename(ROOTS / "base")
     return ROOTS / "base"
 
