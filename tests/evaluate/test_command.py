@@ -186,6 +186,7 @@ def test_an_env_that_is_no_market_has_no_word_of_trading(monkeypatch):
         ({"policies": "formla"}, "did you mean"),
         ({"policies": "no/folder"}, "unknown policy"),
         ({"policies": ""}, "unknown policy"),
+        ({"policies": "price>1"}, '"type": "formula", "expression": "price>1"'),
         ({"policies": "{type"}, "not JSON"),
         ({"policies": "constant:7"}, "policy"),
         ({"policies": "constant:1,1"}, "has 1 values"),
@@ -210,5 +211,7 @@ def test_bad_input(arguments, message):
 def test_the_command_refuses_before_it_writes(cli):
     path = cli.write("m.json", market())
     assert "manifest itself" in cli("evaluate", path, "--out", path, expect=2).stderr
+    assert "name it x.html" in cli("evaluate", path, "--out", "x.csv", expect=2).stderr
+    assert not (cli.folder / "x.csv").exists()
     assert "did you mean" in cli("evaluate", path, "--set", "exchange.fe=1", expect=2).stderr
     assert json.loads(path.read_text()) == market()

@@ -13,6 +13,7 @@ from envrack._evaluate.result import Run
 from support.cli import ROOT, trading
 from support.fair import Script, bars_of, fair_returns
 from support.gym import market
+from support.pages import Page
 
 SPAN = {"start": "2020-01-05", "end": "2020-01-15"}
 LEVELS = {"type": "levels", "levels": [-1, 0, 1]}
@@ -264,6 +265,7 @@ def test_orders_that_a_gate_stops_are_counted_everywhere(tmp_path):
     greedy, held = found.to_json()["policies"].values()
     assert (greedy["fills"], greedy["trimmed_orders"], greedy["rejected_orders"]) == (1, 1, 39)
     assert "rejected 39 of its orders" in greedy["warnings"][0] and not held["warnings"]
+    assert greedy["warnings"][0].startswith("A gate or the venue")
     assert ["rejected", "orders", "39", "0"] in map(str.split, str(found).splitlines())
     found.write_page(tmp_path / "page.html")
     assert ">39<" in (tmp_path / "page.html").read_text()
@@ -348,3 +350,36 @@ def test_rolls_do_not_lever_the_benchmark():
     found = envrack.judge(ROOT / "examples/manifests/futures.json", random=False)
     held = found.policies[found.benchmark]
     assert held.exposure == pytest.approx(1, abs=0.01) and held.p_value == 1
+
+
+def test_a_sharpe_interval_that_includes_zero_is_not_good():
+    found, held = envrack.judge(planted(rows=500), random=False).policies.values()
+    unsure = replace(found, performance=replace(found.performance, sharpe_interval=(-0.18, 2.27)))
+    verdict = verdict_on(unsure, held, 1, False)
+    assert (found.verdict.grade, verdict.grade) == ("good", "unproven")
+    assert "interval includes 0" in verdict.reasons[1]
+
+
+def test_the_reasons_of_refused_orders_are_given():
+    manifest = trading(data={"bars": bars_of(np.zeros(41))}, action={"type": "order"})
+    buy = {"type": "formula", "expression": {"side": 1, "type": 0, "size": 1, "offset": 0}}
+    manifest["exchange"] = simulated(lot=10**6)
+    [warning] = only(manifest, buy).warnings
+    assert warning.startswith("The venue rejected 40 of its orders and trimmed 0 (too_small: 40)")
+
+
+def test_a_break_even_fee_beyond_its_estimate_is_not_shown():
+    found = envrack.judge(trading(data={"bars": bars_of(np.full(30, 0.1))}), "constant:1")
+    assert "a fee of over 5%" in str(found)
+    assert ["break-even", "fee", "over", "5%", "over", "5%"] in (
+        line.split()[:6] for line in str(found).splitlines()
+    )
+
+
+def test_the_manifests_notices_are_kept_with_the_result(tmp_path, caplog):
+    found = envrack.judge(market(exchange=simulated(short=True)), "constant:1")
+    [notice] = [words for words in caplog.messages if "costs are all zero" in words]
+    assert found.to_json()["warnings"].count(notice) == 1
+    found.write_page(tmp_path / "page.html")
+    text = Page(tmp_path / "page.html").text
+    assert notice in text and "1 seed, numbered 0" in text and "bars of asset" not in text

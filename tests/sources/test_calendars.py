@@ -186,6 +186,8 @@ def test_a_half_day_ends_in_the_afternoon(cli, line):
     ("session", "words"),
     [
         ("XNSY", "unknown calendar 'XNSY'"),
+        ("XNSE", "unknown calendar 'XNSE' (India's NSE keeps the hours of 'XBOM'); allowed"),
+        ("XTOR", "XTSE (America/Toronto)"),
         ({"calendar": "XNYS", "close": "15:00"}, "session.close: the calendar states this"),
         ({"holidays": []}, "session.close: missing"),
         (LISTED | {"holidays": ["04/07/2024"]}, "'04/07/2024' has no sure date"),

@@ -18,6 +18,7 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from support.c_reward import c_reward
 from support.cli import ENVRACK, ROOT
 from support.components import Steps, dice
+from support.dated import dated
 from support.gym import assert_same, market, uneven
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -366,3 +367,16 @@ def test_the_command_keeps_the_best_on_ctrl_c_and_resumes(cli):
     after = json.loads(done.stdout)
     assert after["runs"][0] == result["runs"][0] and after["runs"][1]["steps"] == 256
     assert (after["interrupted"], done.stderr) == (False, "")
+
+
+@pytest.mark.parametrize("bound", ["from", "to"])
+def test_an_env_that_ignores_its_ranges_is_refused(tmp_path, bound):
+    with pytest.raises(envrack.Failure, match="outside its range"):
+        train(dated(ignores=bound), tmp_path, validation="3d", test="3d")
+    assert not (tmp_path / "policy.onnx").exists()
+
+
+@pytest.mark.parametrize(("clock", "test"), [(True, "3d"), (False, "3d"), (False, None)])
+def test_ranges_are_taken_on_trust_with_no_clock(tmp_path, caplog, clock, test):
+    train(dated(clock=clock), tmp_path, test=test)
+    assert ("taken on trust" in caplog.text) == bool(test and not clock)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .._common.commands import add_common_options, assignments, run
 from .._errors import InputError
-from .._report.output import check_writable, is_stream
+from .._report.output import check_writable, is_stream, misnaming
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -48,6 +48,8 @@ def _evaluate(given: argparse.Namespace) -> None:
         check_writable(given.out)
         if given.out.exists() and given.manifest.exists() and given.out.samefile(given.manifest):
             raise InputError("--out: that is the manifest itself; name another file")
+        if fault := misnaming(given.out):
+            raise InputError(f"{fault}, or give --json for the figures")
     found = judge(
         given.manifest,
         given.policy,

@@ -139,11 +139,14 @@ def _entry_for(words: str) -> Any:
             raise InputError(f"policy: this entry is not JSON ({error})") from None
     if words and any(os.path.exists(Path(words, name)) for name in ("policy.json", "study.json")):
         return Path(words)
-    if words and words != "constant" and not set(words) & set("/\\: \"'"):
+    is_formula = bool(set(words) & set("<>=?[(*+"))  # No type's name has these.
+    if words and words != "constant" and not is_formula and not set(words) & set("/\\: \"'"):
         return {"type": words}
+    entry = json.dumps({"type": "formula", "expression": words if is_formula else "..."})
     raise InputError(
         f"policy: unknown policy {words!r}; give random, constant:ACTION, a type from "
-        "`envrack list`, an entry in JSON, or a folder that `envrack train` wrote"
+        "`envrack list`, an entry in JSON, or a folder that `envrack train` wrote. A formula goes "
+        f"in an entry: --policy '{entry}'"
     )
 
 

@@ -1,7 +1,7 @@
 """Judges policies in any env, by the returns of their episodes beside those of random play."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.stats import permutation_test
 from .._common.times import iso
 from .._common.values import Array, counted
 from .._errors import InputError
+from .bounds import ON_TRUST, data_span, has_clock
 from .candidates import Candidate
 from .plan import EvaluationPlan, run_of, spread_of
 from .players import Random
@@ -17,7 +18,7 @@ from .playing import Job, play
 from .resampling import mean_of
 from .result import Episodes, Estimate, Evaluation, Grade, Spread, Verdict
 from .significance import SIGNIFICANCE_LEVEL, chance_among
-from .training import Span, words_for
+from .training import Span, overlap, words_for
 
 _SEEDS, _LANES = 100, 64
 MOST_STEPS = 100_000
@@ -32,6 +33,7 @@ class _Played:
 
 def judge(plan: EvaluationPlan) -> Evaluation:
     seeds = plan.seeds or list(range(_SEEDS))
+    doubts = _doubts_of_range(plan)
     everyone = plan.candidates + plan.random_baseline()
     played = [_play(one, plan.span, seeds) for one in everyone]
     pairs = list(zip(everyone, played, strict=True))
@@ -40,7 +42,35 @@ def judge(plan: EvaluationPlan) -> Evaluation:
         _judged(plan, one, episodes, by_chance, seeds, baseline=index >= len(plan.candidates))
         for index, (one, episodes) in enumerate(pairs)
     ]
-    return Evaluation(**plan.facts(seeds, judged))
+    found = Evaluation(**plan.facts(seeds, judged), warnings=(*plan.notices, *doubts))
+    reasons = (*found.verdict.reasons, *_comparisons([one for one in judged if not one.baseline]))
+    return replace(found, verdict=replace(found.verdict, reasons=reasons))
+
+
+def _doubts_of_range(plan: EvaluationPlan) -> list[str]:
+    if plan.span == (None, None) or has_clock(plan.base):
+        return []
+    if (data := data_span(plan.base)) and not overlap(plan.span, data):
+        raise InputError(
+            f"the range {words_for(plan.span)} holds none of the data, "
+            f"which run from {words_for(data)}"
+        )
+    return [ON_TRUST]
+
+
+def _comparisons(named: list[Episodes]) -> list[str]:
+    """How far the best of several is ahead of each other one, paired by seed."""
+    ranked = sorted(named, key=lambda one: -one.mean_return.mean)
+    return [
+        f"On the same seeds, {ranked[0].name} leads {other.name} by "
+        f"{_with_interval(mean_of(ranked[0].returns - other.returns))} an episode."
+        for other in ranked[1:]
+    ]
+
+
+def _with_interval(estimate: Estimate) -> str:
+    within = " ({:.4g} to {:.4g})".format(*estimate.interval) if estimate.interval else ""
+    return f"{estimate.mean:.4g}{within}"
 
 
 def _within(one: Candidate, span: Span) -> Candidate:
@@ -56,7 +86,8 @@ def _within(one: Candidate, span: Span) -> Candidate:
 def _play(one: Candidate, span: Span, seeds: list[int]) -> _Played:
     composition, rows = _within(one, span).composition, []
     for at in range(0, len(seeds), _LANES):
-        job = Job(one.player, seeds[at : at + _LANES], one.flatten, ("terminated", "truncated"))
+        endings = ("terminated", "truncated")
+        job = Job(one.player, seeds[at : at + _LANES], one.flatten, endings, span)
         rows += play(composition, job, most_steps=MOST_STEPS)
     ended = sum(row["terminated", "end"] or row["truncated", "end"] for row in rows)
     columns: dict[str, list[Any]] = {}
@@ -138,9 +169,8 @@ def _verdict(
     spread: Spread | None,
     in_sample: bool,
 ) -> Verdict:
-    within = " ({:.4g} to {:.4g})".format(*mean.interval) if mean.interval else ""
     episodes = counted(len(returns), "episode")
-    reasons = [f"Its mean return over {episodes} is {mean.mean:.4g}{within}."]
+    reasons = [f"Its mean return over {episodes} is {_with_interval(mean)}."]
     if by_chance is None:
         return Verdict("unproven", "It was compared with nothing.", tuple(reasons))
     usual, odds = float(by_chance.mean()), ""
@@ -152,6 +182,11 @@ def _verdict(
             "Its episodes replay the same timed data, so more seeds add no evidence. There is no "
             "p-value, and the intervals hold for this stretch of time alone."
         )
+    if len(plan.candidates) == 1:
+        reasons.append(
+            "Random play may be easy to beat. To compare it with a baseline of your own, name that "
+            "as a second policy."
+        )
     runs = spread.runs if spread else ()
     ahead = sum(run.figures["return"] > usual for run in runs)
     grade: Grade = "unproven"
@@ -160,7 +195,10 @@ def _verdict(
     elif in_sample:
         headline = "It was judged on data that it learned on, which proves nothing."
     elif p_value is None:
-        headline = "It beats random play on one stretch of history, which may be luck."
+        headline = (
+            f"It gets {mean.mean:.4g} where random play gets {usual:.4g}, but on one stretch of "
+            "history, so luck cannot be ruled out."
+        )
     elif plan.adjusted(p_value) >= SIGNIFICANCE_LEVEL:
         headline = "Its lead over random play cannot be told from luck."
     elif runs and ahead <= len(runs) / 2:

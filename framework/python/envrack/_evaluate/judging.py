@@ -5,8 +5,10 @@ A domain's module `judging` may have its own `judge(plan)`, in place of that of 
 
 import inspect
 import os
+import threading
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -55,7 +57,8 @@ def judge(
     trials = None if trials is None else whole_number(trials, "trials", 1, MOST_TRIALS)
     asked = (_time(start, "from"), _time(end, "to"))
 
-    with _no_notice_twice():
+    said: list[str] = []
+    with _no_notice_twice(said):
         base, named = candidates_in(manifest, policies, flatten, options)
         plan = EvaluationPlan(
             title=Path(manifest).name if isinstance(manifest, str | os.PathLike) else "manifest",
@@ -67,20 +70,23 @@ def judge(
             random=truth(random, "random"),
         )
         found: Evaluation = (domain_module(base.description, "judging") or episodes).judge(plan)
-    logged = tuple(words for one in named for words in plan.notices_of(one))
+    own = tuple(words for one in named for words in plan.notices_of(one))
     for warning in found.all_warnings():
-        if not warning.endswith(logged):
+        if not warning.endswith((*own, *plan.notices)):  # Composing has logged those.
             log.warning("%s", warning)
-    return found
+    while_playing = [words for words in said if words not in (*own, *found.warnings)]
+    return replace(found, warnings=(*found.warnings, *while_playing))
 
 
-def _no_notice_twice() -> AbstractContextManager[None]:
-    """Each policy, run and baseline composes the manifest again."""
-    said: set[str] = set()
+def _no_notice_twice(said: list[str]) -> AbstractContextManager[None]:
+    """Each policy, run and baseline composes the manifest again. `said` gets each notice."""
+    judging = threading.get_ident()
 
     def is_new(notice: str) -> bool:
-        new = notice not in said
-        said.add(notice)
+        if threading.get_ident() != judging:
+            return True
+        if new := notice not in said:
+            said.append(notice)
         return new
 
     return only_notices(is_new)

@@ -37,9 +37,14 @@ class EvaluationPlan:
         wanted = self.random and not plays
         return [Candidate(self.free_name("random"), Random(), self.base)] if wanted else []
 
+    @property
+    def notices(self) -> list[str]:
+        """Those of the manifest, such as of a split that nothing books."""
+        return list(self.base.description["notices"])
+
     def notices_of(self, one: Candidate) -> list[str]:
         """Those that its policy gave, such as of a doubtful difference from training."""
-        usual = self.base.description["notices"]
+        usual = self.notices
         return [words for words in one.composition.description["notices"] if words not in usual]
 
     def adjusted(self, p_value: float) -> float:

@@ -12,7 +12,9 @@ from .._common.values import whole_number
 from .._composition import Composition
 from .._errors import ActionError, InputError
 from .._recipe import Recipe
+from .bounds import require_within
 from .players import Player, Plugin
+from .training import Span
 
 #: Training takes its streams from below this, so the two never meet.
 FIRST_STREAM = 2**63
@@ -25,6 +27,8 @@ class Job:
     flatten: bool = False
     #: Signals to note at both ends, as the results (NAME, "start") and (NAME, "end").
     noted: tuple[str, ...] = ()
+    #: The range that the env was given, and must keep to.
+    span: Span = (None, None)
 
 
 def seeds_of(seeds: Any, most: int) -> list[int]:
@@ -76,6 +80,7 @@ def play(
             note((name, "start"), name, range(batch.lanes))
         running, left, steps = np.ones(batch.lanes, bool), batch.lanes, 0
         while True:
+            require_within(batch, job.span)
             last = not left or steps == most_steps
             if watch:
                 watch(batch, last)

@@ -11,7 +11,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from .._common.log import log
-from .._common.times import to_iso
+from .._common.times import to_iso, to_time
 from .._common.values import MOST_LANES, require_known, truth, whole_number
 from .._composition import Composition, Shaping, compose
 from .._domains import domain_module
@@ -20,6 +20,7 @@ from .._folds import Fold, Range
 from .._recipe import Manifest
 from .players import Given, Player, Random
 from .playing import Job, on_ray, play, require_simulation, seeds_of
+from .training import Span
 
 _SHAPING = list(Shaping.__annotations__)
 
@@ -52,8 +53,11 @@ def evaluate(
     require_simulation(base)
     domain = domain_module(base.description, "baselines")
     compositions = [domain.measured(base) if domain else base]
+    spans: list[Span] = [(None, None)]
     if ranges is not None:
-        compositions = [_within(domain, compositions[0], span) for span in _ranges(ranges)]
+        asked = _ranges(ranges)
+        compositions = [_within(domain, compositions[0], span) for span in asked]
+        spans = [(to_time(start, "ranges"), to_time(end, "ranges")) for start, end in asked]
     players = _players(policy, len(compositions))
 
     sides: dict[str, list[tuple[Composition, Player]]] = {
@@ -66,7 +70,8 @@ def evaluate(
         for index, (composition, player) in enumerate(side):
             flat = isinstance(player, Given) and player.wants_flat(flatten)
             for at in range(0, len(numbers), width):
-                work.append((composition, Job(player, numbers[at : at + width], flat, clock)))
+                job = Job(player, numbers[at : at + width], flat, clock, spans[index])
+                work.append((composition, job))
             keys += [{"policy": name, "range": index, "seed": seed} for seed in numbers]
     parts = on_ray(work) if truth(ray, "ray") else [play(*task) for task in work]
     rows = []

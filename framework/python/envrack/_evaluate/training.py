@@ -44,8 +44,7 @@ class TrainingRecord:
         return [
             f"The range overlaps its {word} range, {words_for(seen)}, so the result is in-sample."
             for name, word in _SEEN.items()
-            if (seen := self.span(name)) and _precedes(played[0], seen[1])
-            if _precedes(seen[0], played[1])
+            if (seen := self.span(name)) and overlap(played, seen)
         ]
 
     def other_data(self, composition: Composition) -> list[str]:
@@ -120,6 +119,10 @@ def shared_test_span(trainings: Iterable[TrainingRecord | None]) -> Span | None:
 def words_for(span: Span) -> str:
     start, end = (None if time is None else iso(time) for time in span)
     return f"{start or 'the start'} to {end or 'the end'}"
+
+
+def overlap(one: Span, other: Span) -> bool:
+    return _precedes(one[0], other[1]) and _precedes(other[0], one[1])
 
 
 def _precedes(start: int | None, end: int | None) -> bool:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from .._common.values import unknown
 from .._errors import InputError
 from . import need
 
@@ -27,7 +26,7 @@ def hours(*, name: str, first: int, last: int) -> list[Any]:
     known = calendars.get_calendar_names()
     name = next((other for other in known if other.lower() == name.lower()), name)
     if name not in known:
-        raise InputError(unknown("calendar", name, calendars.get_calendar_names(False)))
+        raise InputError(_unknown(calendars, name))
     try:
         calendar, first, last = _around(calendars, name, first, last, _EARLIEST, _LATEST)
     except ValueError:  # Beyond its bounds, which only a calendar that has been made can tell.
@@ -46,6 +45,18 @@ def hours(*, name: str, first: int, last: int) -> list[Any]:
             rows.append((date, *days.get(date, (0, 0, 0, 0))))
     head = [first, last, sum(1 << day for day in weekend)]
     return [str(calendar.tz), np.array([*head, *np.ravel(rows)], dtype=np.int64)]
+
+
+def _unknown(calendars: Any, name: str) -> str:
+    """A code that is spelt alike is another exchange's, so each is listed with its time zone."""
+    zones, kinds = {}, [calendars.ExchangeCalendar]
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+        zones[kind.name] = kind.tz
+    codes = calendars.get_calendar_names(False)
+    allowed = ", ".join(f"{code} ({zones[code]})" if code in zones else code for code in codes)
+    hint = " (India's NSE keeps the hours of 'XBOM')" * (name.upper() in ("NSE", "XNSE"))
+    return f"unknown calendar {name!r}{hint}; allowed: {allowed}"
 
 
 def _around(

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from .._common.commands import run
-from .._common.log import only_notices
+from .._common.log import log, only_notices
 from .._errors import InputError
-from .output import check_writable, is_stream, write_whole
+from .output import check_writable, is_stream, misnaming, write_whole
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -53,6 +53,8 @@ def _report(arguments: argparse.Namespace) -> None:
             raise InputError(f"--{name}: {source} has no {name} {number}")
     if record.content and out.exists() and out.samefile(source.with_name(record.name)):
         raise InputError("--out: that is the trace's record; name another file")
+    if fault := misnaming(out):
+        log.warning("%s", fault)  # Release 0.1 took any name.
     with only_notices(lambda _: False):  # The run has already given them.
         content = page(source.name, parts_of(reporter_of(trace, record)))
     write_whole(out, content)

@@ -68,6 +68,7 @@ def spreads(evaluation: Evaluation, forms: Forms) -> Html:
 def provenance(evaluation: Evaluation, facts: Iterable[tuple[str, str]] = ()) -> Html:
     seeds = evaluation.seeds
     in_a_row = len(seeds) > 2 and list(seeds) == list(range(seeds[0], seeds[0] + len(seeds)))
+    numbers = f"{seeds[0]} to {seeds[-1]}" if in_a_row else ", ".join(map(str, seeds))
     entries = (policy for policy in asked_for(evaluation) if policy.entry is not None)
     return section(
         "What was played",
@@ -75,7 +76,7 @@ def provenance(evaluation: Evaluation, facts: Iterable[tuple[str, str]] = ()) ->
             [
                 *facts,
                 *((f"Hash of the data “{key}”", code) for key, code in evaluation.data.items()),
-                ("Seeds", f"{seeds[0]} to {seeds[-1]}" if in_a_row else ", ".join(map(str, seeds))),
+                ("Seeds", f"{counted(len(seeds), 'seed')}, numbered {numbers}"),
                 ("Trials counted", f"{evaluation.trials:,}"),
                 *((f"Policy “{p.name}”", json.dumps(p.entry, ensure_ascii=False)) for p in entries),
                 ("Made by", f"envrack {__version__}"),
@@ -149,6 +150,8 @@ def _returns(played: list[Episodes], colours: Mapping[str, str]) -> Html:
         remark(
             "An episode's return is the sum of its rewards.",
             "The p-value is the chance of beating random actions by so much through luck alone.",
+            "To compare with a baseline of your own, name it as another policy: all play the same "
+            "seeds, and the verdict gives the lead of the best.",
         ),
         interval_chart(f"Mean return, with its {INTERVAL}", means),
         line_chart("Each episode's return, from the lowest to the highest", ranked),

@@ -30,6 +30,13 @@ def check_writable(path: Path) -> None:
         raise _unwritable(path, error) from None
 
 
+def misnaming(path: Path) -> str | None:
+    """What is wrong, if its name promises another format than a page's."""
+    if path.suffix.lower() in ("", ".html", ".htm") or is_stream(path):
+        return None
+    return f"--out: the page is HTML, and not {path.suffix}; name it {path.stem}.html"
+
+
 def write_whole(path: Path, content: bytes) -> None:
     try:
         _write(path, content)

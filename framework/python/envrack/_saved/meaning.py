@@ -22,6 +22,8 @@ from .renaming import Renaming
 DECIDES, DOUBTFUL, SHOWN, NONE = "decides", "doubtful", "shown", "none"
 _BY_ORDER = "names"  # In `accept`.
 _EPISODE_KEYS = (("episode",), ("seed",), ("steps",))
+#: Training and evaluation set these themselves.
+_RANGE_KEYS = (("episode", "from"), ("episode", "to"), ("episode", "start"))
 _SUMS_OF_REWARDS = ("reward", "episode_return")
 _LONGEST, _MOST_LISTED = 160, 12
 
@@ -181,8 +183,12 @@ class _Comparison:
             weight = harmless if schema.get("x-harmless") and weight == usual else weight
             if now["kind"] == "env" and keys in _EPISODE_KEYS:
                 weight = DOUBTFUL
+            if now["kind"] == "env" and keys in _RANGE_KEYS and weight == DOUBTFUL:
+                weight = NONE
             weight = schema.get("x-meaning", weight)
             before = schema.get("default") if before is None else before
+            if now["kind"] == "env" and keys == ("episode",):  # Setting a range may have added it.
+                before, after = ({} if one is None else one for one in (before, after))
             place = ".".join((now["place"], *keys))
             if are_names(before, after) or self._are_one_duration(before, after):
                 return

@@ -8,10 +8,10 @@ import numpy as np
 from stable_baselines3.common import vec_env
 
 from .._batch import Batch, Info
-from .._common.times import iso, to_time
+from .._common.times import to_time
 from .._common.values import Array
 from .._composition import Composition
-from .._errors import Failure
+from .._evaluate.bounds import has_clock, require_within
 from .._trainers import ActionCode
 from .observations import ObservationLayout
 
@@ -62,7 +62,7 @@ class TrainingLanes(vec_env.VecEnv):  # type: ignore[misc]
     def reset(self) -> Any:
         seeds = self._seeds
         self._reset_seeds()
-        return self.layout.seen(self._batch.reset(seeds)[0])
+        return self._checked(self._batch.reset(seeds)[0])
 
     def observe(self) -> Any:
         return self.layout.seen(self._batch.rack.observe())
@@ -83,17 +83,13 @@ class TrainingLanes(vec_env.VecEnv):  # type: ignore[misc]
                 last = observation[lane] if self.layout.flat else _row(observation, lane)
                 cut_short = not terminated[lane]
                 infos[lane] = {"terminal_observation": last, "TimeLimit.truncated": cut_short}
-            observation = self.layout.seen(self._batch.reset(None, done)[0])
+            observation = self._checked(self._batch.reset(None, done)[0])
         return observation, reward.astype(np.float32), done, infos
 
     def play(self, actions: Mapping[str, Array], mask: Array | None = None) -> Any:
-        """One step with no reset. A plugin is not trusted to keep within its range."""
+        """One step with no reset."""
         observation, *rest = self._batch.step(actions, mask)
-        if (composition := self._batch.composition) is not self._followed:
-            self._follow(composition)
-        if self._end is not None and (time := int(self._batch.rack.read("time").max())) > self._end:
-            raise Failure(f"env: an episode reached {iso(time)}, past its end at {iso(self._end)}")
-        return self.layout.seen(observation), *rest
+        return self._checked(observation), *rest
 
     def action_masks(self) -> Array:
         return self.code.masks(
@@ -115,12 +111,22 @@ class TrainingLanes(vec_env.VecEnv):  # type: ignore[misc]
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         return [False] * self.num_envs
 
+    def _checked(self, observation: Any) -> Any:
+        """Nothing from outside the range reaches the learner."""
+        if (composition := self._batch.composition) is not self._followed:
+            self._follow(composition)
+        require_within(self._batch, self._span)
+        return self.layout.seen(observation)
+
     def _follow(self, composition: Composition) -> None:
         self._followed = composition
         self._terms = [name for name in composition.signals if name.startswith("reward.")]
-        end = composition.episode.get("to")
-        timed = composition.signals.get("time", {}).get("type") == "time"
-        self._end = to_time(end, "env.episode.to") if end and timed else None
+        episode = composition.episode if has_clock(composition) else {}
+        start, end = (
+            to_time(episode[key], f"env.episode.{key}") if episode.get(key) else None
+            for key in ("from", "to")
+        )
+        self._span = start, end
 
 
 def _row(observation: Mapping[str, Array], lane: int) -> dict[str, Array]:

@@ -8,6 +8,7 @@ from typing import Any
 from .._common.log import log
 from .._composition import Composition
 from .._errors import InputError
+from .._evaluate.bounds import ON_TRUST, has_clock
 from .._evaluate.playing import without_policy
 from .._recipe import Recipe
 from . import ranges
@@ -66,6 +67,8 @@ def plan(composition: Composition, choices: Choices) -> list[PlannedRun]:
             if name in split:
                 ranges.held_out(training, name, split)
 
+    if not has_clock(composition) and ranges.hold_data_out(composition, splits):
+        log.warning(ON_TRUST)
     if has_masks(composition) and ALGORITHMS[algorithm].actions != "masked":
         log.warning("%s ignores the action mask; masked_ppo keeps to it", algorithm)
     start = composition.episode.get("start")

@@ -1,6 +1,6 @@
 """The dates that a run trains, validates and is tested on.
 
-An env takes ranges if it has the parameters `episode.from` and `episode.to`.
+An env takes ranges if it has the parameters `episode.from` and `episode.to`, and keeps to them.
 """
 
 from collections.abc import Mapping
@@ -11,6 +11,7 @@ from .._common.log import log
 from .._common.times import iso, to_duration, to_time
 from .._composition import Composition
 from .._errors import InputError
+from .._evaluate.bounds import data_span
 from .._folds import SIX_MONTHS, Fold, Range, walk_forward
 from .._saved.outline import Outline, schema_of
 
@@ -23,14 +24,6 @@ _NAMES = ("train", "validation", "test")
 _NO_DATES = (
     "this env has no dates; to validate on other seeds, give a number of validation episodes"
 )
-
-
-def data_span(composition: Composition) -> Span | None:
-    """That of the timed tables that the env reads, or else of all."""
-    tables = {n: t for n, t in composition.description["tables"].items() if "first" in t}
-    read = [name for name in _env_of(composition)["tables_read"] if name in tables]
-    spans = [_span_of(tables[name]) for name in read or tables]
-    return (min(span[0] for span in spans), max(span[1] for span in spans)) if spans else None
 
 
 def resolve(composition: Composition, choices: Mapping[str, Any]) -> list[Ranges]:
@@ -53,6 +46,12 @@ def resolve(composition: Composition, choices: Mapping[str, Any]) -> list[Ranges
         return [_split(whole, end is not None, choices, data)]
     folds = _folds(choices, whole)
     return [_split(train, True, {**choices, "test": test}, data) for train, test in folds]
+
+
+def hold_data_out(composition: Composition, splits: list[Ranges]) -> bool:
+    """Whether any run is to train on less than all the data."""
+    data = data_span(composition)
+    return any(_span(split["train"]) != data for split in splits if split)
 
 
 def for_training(composition: Composition, ranges: Ranges) -> Composition:
@@ -175,11 +174,6 @@ def _within_data(name: str, span: Span, data: Span) -> Span:
 
 def _env_of(composition: Composition) -> Mapping[str, Any]:
     return Outline(composition.outline()).env
-
-
-def _span_of(table: Mapping[str, Any]) -> Span:
-    period = to_duration(table.get("period") or "0s", "a table's period")
-    return to_time(table["first"], "a table"), to_time(table["last"], "a table") + period
 
 
 def _span(pair: Any) -> Span:

@@ -50,7 +50,7 @@ def judge(plan: EvaluationPlan) -> Evaluation:
         warnings = [*unrealistic_terms, "The manifest's one-step episodes are played end to end."]
     return MarketEvaluation(
         **plan.facts(backtest.seeds, [*named, backtest.held, *others]),
-        warnings=tuple(warnings),
+        warnings=(*plan.notices, *warnings),
         benchmark=backtest.held.name,
         symbols=tuple(plan.base.description["constants"]["trading.symbols"]),
         start=int(backtest.ends[backtest.first]),
@@ -178,9 +178,12 @@ class _Backtest:
             warnings.append("The venue reports no fills, so costs and timing cannot be measured.")
         rejected, trimmed = (accounting.orders_of(statement, o) for o in ("rejected", "trimmed"))
         if rejected + trimmed >= max(_MANY_ORDERS, _MANY_SHARE * (len(statement.fills) + rejected)):
+            gated = venue_of(one.composition)[0] not in ("exchange", "exchange.0")
+            reasons = ", ".join(f"{why}: {n:,}" for why, n in statement.refusals.most_common())
             warnings.append(
-                f"A gate or the venue rejected {rejected:,} of its orders and trimmed {trimmed:,}, "
-                "so it did not trade as it asked."
+                f"{'A gate or the' if gated else 'The'} venue rejected {rejected:,} of its orders "
+                f"and trimmed {trimmed:,}{reasons and f' ({reasons})'}, so it did not trade as it "
+                "asked."
             )
         p_value, decisions = timing_of(self.market.bets(statement), self.last - self.first)
         return Traded(

@@ -22,7 +22,7 @@ from ..._report.markup import (
 )
 from ..._report.page import Parts
 from . import charts
-from .result import Costs, MarketEvaluation, Performance, Traded
+from .result import Costs, MarketEvaluation, Performance, Traded, beyond_estimate
 
 
 def gain(value: float | None) -> str:
@@ -41,6 +41,8 @@ _FORMS: general.Forms = {
     "turnover": ("Turnover", number),
     "p_value": ("p-value", chance),
 }
+#: The symbol of bars that have no name.
+_UNNAMED = "asset"
 _COSTS = {
     "fees": "Fees",
     "spread": "Spread",
@@ -86,7 +88,8 @@ class MarketPage:
         it = self._evaluation
         what = ", ".join(it.symbols) if len(it.symbols) <= 3 else f"{len(it.symbols):,} symbols"
         when = f"from {moment(it.start)} to {moment(it.end)} UTC"
-        return f"{counted(it.bars, 'bar')} of {what}, {when}."
+        of = "" if it.symbols == (_UNNAMED,) else f" of {what}"
+        return f"{counted(it.bars, 'bar')}{of}, {when}."
 
     def facts(self) -> list[tuple[str, str]]:
         it = self._evaluation
@@ -208,7 +211,7 @@ class MarketPage:
             [
                 self._named(policy),
                 _fee(policy.fee),
-                _fee(policy.break_even_fee),
+                beyond_estimate(policy.break_even_fee) or _fee(policy.break_even_fee),
                 gain(policy.performance.total_return),
                 gain(policy.late.total_return if policy.late else None),
                 ratio(policy.performance.sharpe),

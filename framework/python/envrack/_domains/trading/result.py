@@ -7,6 +7,14 @@ from typing import Any
 from ..._common.values import Array
 from ..._evaluate.result import Evaluation, Interval, Judged
 
+#: A break-even fee is estimated to first order, so a higher one says only that fees hardly matter.
+_HIGHEST_FEE = 0.05
+
+
+def beyond_estimate(break_even_fee: float | None) -> str | None:
+    """The words to show in place of one that is too high to estimate."""
+    return f"over {_HIGHEST_FEE:.0%}" if (break_even_fee or 0) > _HIGHEST_FEE else None
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:

@@ -1,7 +1,7 @@
 """Records one lane's account while it plays: its signals each step, and the venue's events."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,7 @@ FILL = np.dtype(
 #: A split's ratio, or the money paid for a dividend.
 CORPORATE = np.dtype([("bar", np.int64), ("asset", np.int32), ("value", float)])
 
+_EVENTS = ("fill", "charge", "split", "order")
 _CELLS_A_DRAIN = 1 << 14
 
 
@@ -32,6 +33,8 @@ class Statement:
     dividends: Array
     #: Money paid, by cause.
     charges: dict[str, float]
+    #: How many orders were rejected or trimmed, by reason.
+    refusals: Counter[str]
 
 
 class Recorder:
@@ -46,6 +49,7 @@ class Recorder:
         self._splits: list[tuple[int, int, float]] = []
         self._dividends: list[tuple[int, int, float]] = []
         self._charges: dict[str, float] = defaultdict(float)
+        self._refusals: Counter[str] = Counter()
 
     def __call__(self, batch: Batch, last: bool) -> None:
         if not self._rows:
@@ -64,9 +68,7 @@ class Recorder:
 
     def _drain(self, batch: Batch) -> None:
         """Takes in the events so far, which as text would soon fill the memory."""
-        kept = [
-            event for event in batch.rack.take_events() if event[3] in ("fill", "charge", "split")
-        ]
+        kept = [event for event in batch.rack.take_events() if event[3] in _EVENTS]
         fills = []
         for (_, _, step, name, _), fields in zip(
             kept, json.loads(f"[{','.join(event[4] for event in kept)}]"), strict=True
@@ -76,6 +78,10 @@ class Recorder:
                 fills.append(fields)
             elif name == "split":
                 self._splits.append(self._corporate(fields, "ratio"))
+            elif name == "order":
+                match fields:
+                    case {"outcome": "rejected" | "trimmed", "reason": str(reason)}:
+                        self._refusals[reason] += 1
             else:
                 self._charges[fields["cause"]] += fields["amount"]
                 if fields["cause"] == "dividend" and fields["symbol"] in self._assets:
@@ -89,6 +95,7 @@ class Recorder:
             np.array(self._splits, CORPORATE),
             np.array(self._dividends, CORPORATE),
             dict(self._charges),
+            self._refusals,
         )
 
     def _corporate(self, fields: dict[str, Any], key: str) -> tuple[int, int, float]:

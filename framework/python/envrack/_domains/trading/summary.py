@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._common.times import iso
 from ..._evaluate.summary import Json, as_json, as_text, shown, shown_chance, shown_interval
-from .result import MarketEvaluation, Traded
+from .result import MarketEvaluation, Traded, beyond_estimate
 
 _MOST_POINTS = 1000
 _SHARE, _MONEY = ",.1%", ",.2f"
@@ -88,7 +88,13 @@ def market_text(evaluation: MarketEvaluation) -> str:
         row("trimmed orders", ",", lambda one: one.trimmed_orders),
         ["p-value of timing", *(shown_chance(one.p_value) for one in policies)],
         row("deflated Sharpe", ".3f", lambda one: one.deflated_sharpe),
-        row("break-even fee", ".4%", lambda one: one.break_even_fee),
+        [
+            "break-even fee",
+            *(
+                beyond_estimate(p.break_even_fee) or shown(p.break_even_fee, ".4%")
+                for p in policies
+            ),
+        ],
         row("return a bar late", _SHARE, lambda one: one.late.total_return if one.late else None),
         row("gain before costs", _MONEY, lambda one: one.costs.gross),
     ]

@@ -2,7 +2,7 @@
 
 from ..._evaluate.result import Grade, Verdict
 from ..._evaluate.significance import SIGNIFICANCE_LEVEL, chance_among
-from .result import Traded
+from .result import Traded, beyond_estimate
 
 _COSTS = {"fees": "fees", "spread": "the spread", "funding": "funding", "interest": "interest"}
 _FEWEST_DECISIONS = 10
@@ -36,7 +36,7 @@ def _decide(one: Traded, trials: int, unrealistic: bool) -> tuple[Grade, str]:
     if not timed:
         among = f" among {trials:,} trials" if trials > 1 else ""
         return "unproven", f"{made}, which cannot be told from luck{among}."
-    if (one.deflated_sharpe or 0) < 1 - SIGNIFICANCE_LEVEL:
+    if not _passes_deflation(one) or _may_earn_nothing(one):
         return "unproven", f"{made}. Its timing shows skill, but the profit may still be luck."
     if _runs_disagree(one):
         return "unproven", f"{made}, but its other runs do not bear that out."
@@ -46,6 +46,16 @@ def _decide(one: Traded, trials: int, unrealistic: bool) -> tuple[Grade, str]:
 
 def _is_timed(one: Traded) -> bool:
     return one.adjusted_p_value is not None and one.adjusted_p_value < SIGNIFICANCE_LEVEL
+
+
+def _passes_deflation(one: Traded) -> bool:
+    return (one.deflated_sharpe or 0) >= 1 - SIGNIFICANCE_LEVEL
+
+
+def _may_earn_nothing(one: Traded) -> bool:
+    """The interval allows for returns that depend on each other, as the deflated ratio does not."""
+    interval = one.performance.sharpe_interval
+    return interval is not None and interval[0] <= 0
 
 
 def _profitable_runs(one: Traded) -> int:
@@ -98,7 +108,10 @@ def _luck(one: Traded, trials: int) -> str:
         words = f"It changed its position too seldom for its timing to be judged ({odds})."
     if one.deflated_sharpe is None:
         return words
-    return f"{words} Its deflated Sharpe ratio is {one.deflated_sharpe:.3f}, where 0.95 passes."
+    words += f" Its deflated Sharpe ratio is {one.deflated_sharpe:.3f}, where 0.95 passes."
+    if _passes_deflation(one) and _may_earn_nothing(one):
+        words += " But its Sharpe ratio's 95% interval includes 0, so it may truly earn nothing."
+    return words
 
 
 def _costs(one: Traded) -> list[str]:
@@ -115,9 +128,8 @@ def _costs(one: Traded) -> list[str]:
 def _fragility(one: Traded) -> list[str]:
     found = []
     if one.break_even_fee and one.fee is not None:
-        found.append(
-            f"It breaks even at a fee of {one.break_even_fee:.4%}, and paid {one.fee:.4%}."
-        )
+        fee = beyond_estimate(one.break_even_fee) or f"{one.break_even_fee:.4%}"
+        found.append(f"It breaks even at a fee of {fee}, and paid {one.fee:.4%}.")
     if one.late and one.performance.total_return > 0:
         found.append(f"With its orders a bar late it returns {one.late.total_return:,.1%}.")
     if len(years := one.performance.years) > 1:
