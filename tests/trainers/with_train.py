@@ -285,6 +285,20 @@ def test_watching_takes_up_a_plugin_that_is_built_after_the_edit(cli, at_steps, 
     assert json.loads((cli.folder / "out/manifest.json").read_text())["reward"]["type"] == "own"
 
 
+@pytest.mark.parametrize(("patience", "warnings"), [(10**6, 0), (0, 1)])
+def test_watching_waits_for_the_linker(
+    cli, at_steps, caplog, promptly, monkeypatch, patience, warnings
+):
+    def begin_linking():
+        (cli.folder / "own.so").unlink()
+        (cli.folder / "own.so").touch()
+
+    monkeypatch.setattr("envrack._train.watching._LINKING", patience)
+    at_steps[256], at_steps[768] = begin_linking, lambda: c_reward(cli, version="2")
+    train(cli.write("m.json", market(**c_reward(cli))), cli.folder / "out", 1024, watch=True)
+    assert caplog.text.count("not swapped") == warnings and "step 768: swapped" in caplog.text
+
+
 def test_naming_the_policy_while_it_trains_is_no_swap(cli, at_steps, caplog, promptly):
     named = market(policy={"type": "trained", "path": "out"})
     at_steps[512] = lambda: cli.write("m.json", named)

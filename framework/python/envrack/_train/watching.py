@@ -14,6 +14,7 @@ from .throttle import throttled
 
 _PAUSE = 0.2  # Seconds between looks.
 _RETRY = 1.0  # Seconds between tries of an edit that could not be composed.
+_LINKING = 10.0  # Seconds for which a library may be missing or empty, as a linker leaves it.
 
 
 class Watcher:
@@ -24,7 +25,7 @@ class Watcher:
         # The file may have been edited since it was read, so the first look compares with that.
         self._text = batch.composition.recipe.manifest.text()
         self._builds = _stamps(_libraries(batch.composition))
-        self._looked = 0.0
+        self._looked = self._changed = 0.0
         self._composed = True
         self._told = False
         self._steps = 0
@@ -40,10 +41,15 @@ class Watcher:
             text = str(error)
         if (now := (text, _stamps(self._builds))) != (self._text, self._builds):
             self._text, self._builds = now
-            self._told = False
-            self._swap()
-        elif not self._composed:  # It may name a plugin or a file that is yet to be made.
+            self._told, self._composed, self._changed = False, False, self._looked
+            if not self._is_linking():
+                self._swap()
+        elif not self._composed and not self._is_linking():  # What it names may be there by now.
             self._retry()
+
+    def _is_linking(self) -> bool:
+        unwritten = any(stamp is None or not stamp[1] for stamp in self._builds.values())
+        return unwritten and self._looked - self._changed < _LINKING
 
     def _swap(self) -> None:
         self._composed = False
