@@ -193,6 +193,35 @@ def test_info_refuses_only_what_is_asked_for_and_missing(cli):
     assert "filled_orders" in cli.refusal(purse({"type": "echo", "field": 0}), [7])
 
 
+def portfolio(reward, symbols):
+    data = {"bars": {"type": "synthetic", "rows": 200, "symbols": symbols}}
+    return market(reward, steps=10) | {"data": data, "action": {"type": "weights"}}
+
+
+def test_a_wrapped_reward_reads_the_symbols_of_its_own_lane(cli):
+    rows = cli.play(
+        portfolio({"type": "last_trade"}, ["A", "B", "C"]),
+        None,
+        "--lanes",
+        4,
+        "--signals",
+        "position",
+    )
+    held = {(row["lane"], row["step"]): row["position[2]"] for row in rows}
+    assert len({row["reward"] for row in rows}) > 20
+    for row in rows:
+        assert row["reward"] == row["position[2]"] - held[row["lane"], max(row["step"] - 1, 0)]
+
+
+def test_info_gives_an_input_as_one_value_only_if_it_has_one(cli):
+    reward = {"type": "last_trade", "as_one": True}
+    rows = cli.play(market(reward, steps=10), None, "--lanes", 4)
+    assert any(row["reward"] for row in rows)
+    assert all(row["reward"] == row["position"] for row in rows)
+    said = cli.refusal(portfolio(reward, ["A", "B", "C"]))
+    assert "'position' as one value, but each lane has 3" in said and "info.values" in said
+
+
 def swapped(cli, reward, edit, curve):
     rows = cli.play(purse(reward), [float(x) for x in curve], "--swap", edit)
     return [row["reward"] for row in rows[1:]]

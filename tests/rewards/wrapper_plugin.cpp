@@ -1,6 +1,7 @@
 // Rewards written with the one-lane wrapper, and an env that has nothing but `capital`.
 // It is built twice, as REVISION 0 and 1.
 #include <cmath>
+#include <envrack/trading/orders.hpp>
 #include <envrack/trading/reward.hpp>
 #include <numeric>
 #include <span>
@@ -53,6 +54,24 @@ struct Echo {
       case 5: return static_cast<double>(info.step());
       default: return info[chosen];
     }
+  }
+};
+
+/// The last symbol's change in position, or with `as_one` the position read as a scalar.
+struct LastTrade {
+  static constexpr About about{.name = "last_trade", .schema = R"({"properties": {
+    "as_one": {"type": "boolean", "default": false}}})"};
+
+  bool as_one;
+  envrack::Input<double> position, before;
+
+  explicit LastTrade(Setup& setup) : as_one(setup.parameter("as_one").boolean()) {
+    const std::size_t symbols = envrack::trading::symbols_of(setup).size();
+    position = setup.input<double>("position", symbols);
+    before = setup.previous<double>("position", symbols);
+  }
+  double compute(double /*previous*/, double /*equity*/, const Info& info) const {
+    return as_one ? info[position] : info.values(position).back() - info.values(before).back();
   }
 };
 
@@ -136,4 +155,4 @@ class Purse {
 
 }  // namespace
 
-ENVRACK_PLUGIN(Reward<Counter>, Reward<Echo>, Reward<Latest>, Purse)
+ENVRACK_PLUGIN(Reward<Counter>, Reward<Echo>, Reward<LastTrade>, Reward<Latest>, Purse)

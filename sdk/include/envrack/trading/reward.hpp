@@ -30,6 +30,7 @@
 #include <new>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "../plugin.hpp"
 #include "reward_lane.hpp"
@@ -60,7 +61,9 @@ class Reward {
     // member with no initialiser to chance. It cannot drop volatile writes.
     for (volatile unsigned char& byte : fresh_) byte = 0;
     if constexpr (std::is_constructible_v<Rule, Setup&>) {
-      clear_padding(*new (fresh_.data()) Rule(setup));
+      const detail::CountingHost host(setup.host(), wide_);
+      Setup counting(host.services());
+      clear_padding(*new (fresh_.data()) Rule(counting));
     } else {
       clear_padding(*new (fresh_.data()) Rule());
     }
@@ -86,12 +89,12 @@ class Reward {
     const double* equity = lanes[equity_];
     const double* previous = lanes[previous_];
     if constexpr (stateful) {
-      lanes.for_each([=, rules = lanes[rules_], inputs = inputs_](std::size_t i) {
+      lanes.for_each([=, rules = lanes[rules_], inputs = inputs()](std::size_t i) {
         reward[i] = rules[i].compute(previous[i], equity[i], Info(inputs, lanes, i));
         clear_padding(rules[i]);
       });
     } else {
-      lanes.for_each([=, rule = fresh(), inputs = inputs_](std::size_t i) {
+      lanes.for_each([=, rule = fresh(), inputs = inputs()](std::size_t i) {
         reward[i] = rule.compute(previous[i], equity[i], Info(inputs, lanes, i));
       });
     }
@@ -101,10 +104,10 @@ class Reward {
     reset(lanes);
     for (const std::size_t i : lanes) {
       if constexpr (stateful) {
-        lanes[rules_][i].migrate(OldLane(old, i), Info(inputs_, lanes, i));
+        lanes[rules_][i].migrate(OldLane(old, i), Info(inputs(), lanes, i));
         clear_padding(lanes[rules_][i]);
       } else {
-        fresh().migrate(OldLane(old, i), Info(inputs_, lanes, i));
+        fresh().migrate(OldLane(old, i), Info(inputs(), lanes, i));
       }
     }
   }
@@ -123,6 +126,12 @@ class Reward {
 #endif
   }
 
+  Info::Inputs inputs() const {
+    Info::Inputs all = inputs_;
+    all.wide = wide_;
+    return all;
+  }
+
   const Rule& fresh() const { return *std::launder(reinterpret_cast<const Rule*>(fresh_.data())); }
 
   std::uint64_t fingerprint() const {
@@ -136,6 +145,7 @@ class Reward {
   Input<double> equity_;
   Input<double> previous_;
   Info::Inputs inputs_;
+  std::vector<detail::WideInput> wide_;
   Output<Rule> rules_;
 };
 

@@ -9,6 +9,7 @@
 #include "../lanes.hpp"
 #include "../old_state.hpp"
 #include "../setup.hpp"
+#include "detail/input_counts.hpp"
 
 namespace envrack::trading {
 
@@ -40,16 +41,27 @@ class Info {
   double unrealized_pnl() const { return (*this)[need(inputs_->unrealized_pnl, "unrealized_pnl")]; }
   double position_value() const { return (*this)[need(inputs_->position_value, "position_value")]; }
   /// Nanoseconds since 1970.
-  std::int64_t time() const { return (*this)[need(inputs_->time, "time")]; }
-  double initial_equity() const { return (*this)[inputs_->initial_equity]; }
+  std::int64_t time() const { return lanes_[need(inputs_->time, "time")][lane_]; }
+  double initial_equity() const { return lanes_[inputs_->initial_equity][lane_]; }
   /// 1 in an episode's first step.
   std::int64_t step() const { return lanes_.step()[lane_]; }
 
   /// Any other scalar, by a handle that the constructor kept: `setup.number("position")`.
   double operator[](NumberInput input) const { return lanes_.number(input, lane_); }
+  /// Refuses an input that has several values a lane.
   template <class T>
   Stored<T> operator[](Input<T> input) const {
-    return lanes_[input][lane_];
+    const std::span<const Stored<T>> own = values(input);
+    if (own.size() != 1) refuse_several(find_wide(input.handle)->name, own.size());
+    return own[0];
+  }
+  /// All of the lane's values, such as one for each symbol: `setup.input<double>("position", n)`.
+  template <class T>
+  std::span<const Stored<T>> values(Input<T> input) const {
+    const detail::WideInput* wide = find_wide(input.handle);
+    const std::size_t count =
+        wide != nullptr ? wide->count / (type_of<T> == ENVRACK_BYTES ? sizeof(Stored<T>) : 1) : 1;
+    return {lanes_[input] + lane_ * count, count};
   }
   template <class T>
   std::span<Stored<T>> operator[](const LaneArray<T>& array) const {
@@ -81,6 +93,7 @@ class Info {
     NumberInput unrealized_pnl;
     NumberInput position_value;
     Input<Time> time;
+    std::span<const detail::WideInput> wide;  // Among the rule's own.
   };
 
   Info(const Inputs& inputs, const Lanes& lanes, std::size_t lane)
@@ -96,6 +109,19 @@ class Info {
     throw Refusal(envrack::kit::concat("it reads the scalar signal '", name,
                                        "', which no component publishes; point \"inputs\" at "
                                        "one that stands for it, or choose another reward"));
+  }
+
+  const detail::WideInput* find_wide(envrack_handle handle) const {
+    for (const detail::WideInput& input : inputs_->wide) {
+      if (input.handle == handle) return &input;
+    }
+    return nullptr;
+  }
+
+  [[noreturn, gnu::noinline]] static void refuse_several(const std::string& name,
+                                                         std::size_t count) {
+    throw Refusal(envrack::kit::concat("it reads '", name, "' as one value, but each lane has ",
+                                       count, "; in its code, use info.values(...) for info[...]"));
   }
 
   const Inputs* inputs_;
