@@ -37,11 +37,18 @@ def test_make_loads_from_a_package_and_skips_a_broken_one(library, caplog):
 
 def test_pip_installs_a_new_plugin_where_it_is_found(cli, monkeypatch):
     cli("new", "reward", "My-pay_", "--lang", "c")
+    source = cli.folder / "My-pay_/My-pay_.c"
+    source.write_text(source.read_text().replace('"1.0.0"', '"2.1.0"'))
     monkeypatch.setenv("PATH", str(BUILD / "bin"), prepend=os.pathsep)
     options = ["--no-build-isolation", "--no-index", "--target", cli.folder / "site"]
     words = [sys.executable, "-m", "pip", "install", *options, "."]
     subprocess.run(words, cwd=cli.folder / "My-pay_", check=True)
     shutil.rmtree(cli.folder / "My-pay_")
+    assert len(list(cli.folder.glob("site/*-2.1.0.dist-info"))) == 1
+    listed = json.loads(
+        cli("list", "--json", "--plugin-path", next(cli.folder.glob("site/*/*.so")).parent).stdout
+    )
+    assert [item["version"] for item in listed if item["name"] == "My-pay_"] == ["2.1.0"]
     monkeypatch.syspath_prepend(cli.folder / "site")
     envs = envrack.make(market(), reward="My-pay_"), envrack.make(market(), reward="pnl")
     for env in envs:

@@ -2,6 +2,7 @@
 
 struct Exposure {
   static constexpr envrack::About about{.name = "exposure",
+                                        .version = "1.0.0",
                                         .summary = "Minus the share of equity that is at risk."};
 
   double compute(double /*prev_equity*/, double equity, const envrack::trading::Info& info) const {

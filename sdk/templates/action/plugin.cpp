@@ -8,6 +8,7 @@ class Action {
  public:
   static constexpr envrack::About about{.kind = envrack::Kind::action,
                                         .name = "@name@",
+                                        .version = "1.0.0",
                                         .summary = "Flat or long.",
                                         .schema = R"({"properties": {
         "share": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.5,

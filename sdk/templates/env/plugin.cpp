@@ -8,6 +8,7 @@ class Env {
  public:
   static constexpr envrack::About about{.kind = envrack::Kind::env,
                                         .name = "@name@",
+                                        .version = "1.0.0",
                                         .summary = "A corridor with a goal at one end.",
                                         .schema = R"({"properties": {
         "length": {"type": "integer", "minimum": 1, "default": 8, "description": "Of the corridor."},

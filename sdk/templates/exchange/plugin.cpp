@@ -12,6 +12,7 @@ class Gate {
  public:
   static constexpr envrack::About about{.kind = envrack::Kind::exchange,
                                         .name = "@name@",
+                                        .version = "1.0.0",
                                         .summary = "Caps target fractions.",
                                         .schema = R"({"properties": {
         "cap": {"type": "number", "minimum": 0, "default": 0.5,

@@ -7,6 +7,7 @@ class Feature {
  public:
   static constexpr envrack::About about{.kind = envrack::Kind::feature,
                                         .name = "@name@",
+                                        .version = "1.0.0",
                                         .summary = "The return over the last few bars.",
                                         .schema = R"({"properties": {
         "bars": {"type": "integer", "minimum": 1, "default": 10, "description": "How far back."}

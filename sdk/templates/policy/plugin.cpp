@@ -6,6 +6,7 @@ class Policy {
  public:
   static constexpr envrack::About about{.kind = envrack::Kind::policy,
                                         .name = "@name@",
+                                        .version = "1.0.0",
                                         .summary = "Long above a running average.",
                                         .schema = R"({"properties": {
         "speed": {"type": "number", "exclusiveMinimum": 0, "maximum": 1, "default": 0.1,

@@ -3,8 +3,10 @@
 
 // Each lane has its own copy of this struct, so members can hold an episode's state.
 struct Rule {
-  static constexpr envrack::About about{
-      .name = "@name@", .summary = "The change in equity.", .schema = R"({"properties": {
+  static constexpr envrack::About about{.name = "@name@",
+                                        .version = "1.0.0",
+                                        .summary = "The change in equity.",
+                                        .schema = R"({"properties": {
         "scale": {"type": "number", "default": 1, "description": "Multiplies the reward."}
       }})"};
 

@@ -5,6 +5,7 @@
 struct Source {
   static constexpr envrack::About about{.kind = envrack::Kind::source,
                                         .name = "@name@",
+                                        .version = "1.0.0",
                                         .summary = "Bars whose price follows a wave.",
                                         .schema = R"({"properties": {
         "rows": {"type": "integer", "minimum": 1, "maximum": 1000000, "default": 500,
