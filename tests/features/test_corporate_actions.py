@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from support.cli import trading
 from support.market import JOIN, PRICES, assert_close, observe, random_bars, save, with_features
 
 BAR = [*PRICES, "volume"]
@@ -293,3 +294,23 @@ def test_the_checks_pass(cli):
     save(cli, "bars.csv", unadjusted(300))
     report = cli("check", cli.write("manifest.json", with_features({"w": window()}))).stdout
     assert re.search(r"ok +look-ahead", report)
+
+
+@pytest.mark.parametrize("env", [{}, {"symbols": ["B"]}])
+def test_a_jump_gets_a_notice_unless_the_exchange_books_its_split(cli, env):
+    def said(split, actions):
+        lines = ["date,symbol,open,high,low,close,volume,split,dividend"]
+        for day in range(1, 7):
+            price, ratio = 100 if day < 4 else 50, split if day == 4 else 1
+            lines.append(f"2024-01-0{day},A,9,9,9,9,1,1,0")
+            lines.append(f"2024-01-0{day},B,{price},{price},{price},{price},1,{ratio},0")
+        cli.write("bars.csv", "\n".join(lines))
+        exchange = {"type": "simulated"} | ({"corporate_actions": actions} if actions else {})
+        env_entry, action = {"type": "trading"} | env, {"type": "weights"}
+        return notices(cli, trading(env=env_entry, action=action, exchange=exchange))
+
+    assert "size of a split" not in said(2, ACTIONS)
+    for wrong in 1, 20:
+        assert "'B' at 2024-01-04T00:00:00Z opened with a jump" in said(wrong, ACTIONS)
+    for actions in None, {"dividend": "dividend"}:
+        assert "bars.csv, line 9" in said(2, actions)

@@ -106,3 +106,30 @@ def test_a_folder_gives_a_symbol_column(cli):
 def test_text_stays_inert_in_a_spreadsheet(cli):
     rows = table(cli, "date,=cmd()\n2024-01-10,@SUM(A1)\n")[0]
     assert rows == [{"timestamp": "2024-01-10T00:00:00Z", "'=cmd()": "'@SUM(A1)"}]
+
+
+def test_the_first_missing_value_of_each_column_is_given_by_its_line(cli):
+    text = "date,a,b,c\n2024-01-12,1,2,3\n2024-01-11,,2,3\n2024-01-10,,n/a,3\n"
+    said = notices(table(cli, text)[1]).replace(f"{cli.folder}/", "")
+    assert "column 'a' has 2 missing values (first at in.csv, line 3)" in said
+    assert "column 'b' has 1 missing value (in.csv, line 4)" in said and "'c'" not in said
+
+
+@pytest.mark.parametrize(
+    ("stamps", "gaps"),
+    [
+        (["01-01T01:00", "01-01T02:00", "01-01T02:00", "01-01T03:00"], "none"),
+        (["01-31", "02-29", "03-31"], "none"),
+        (
+            ["01-01T01:00", "01-01T02:00", "01-01T04:00"],
+            "the longest from 2024-01-01T02:00:00Z to 2024-01-01T04:00:00Z",
+        ),
+    ],
+)
+def test_evenly_spaced_rows_have_no_gap(cli, stamps, gaps):
+    text = "time,x\n" + "".join(f"2024-{stamp},1\n" for stamp in stamps)
+    assert table(cli, text)[1]["facts"]["gaps"] == gaps
+
+
+def test_a_table_that_is_read_as_bars_is_sent_here(cli):
+    assert "--set type=table" in refusal(cli, "date,price\n2024-01-10,1\n2024-01-11,2\n")

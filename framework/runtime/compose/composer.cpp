@@ -60,12 +60,38 @@ void check_extensions(const Instance& instance) {
   check_extension(instance, ENVRACK_EXT_VIEW, &envrack_ext_view::write);
 }
 
+/// Only a table's source knows the file and the line at fault, and its notices are not shown when
+/// composing fails. So these are those that speak of a column that the refusal names.
+std::string notices_of_columns(const Seat& seat, std::string_view refusal) {
+  std::string text;
+  for (const auto& [name, table] : seat.instance.tables_read) {
+    for (const envrack_column& column : table->columns()) {
+      const std::string named = concat("column '", column.name, "'");
+      if (refusal.find(concat(named, " of table '", name, "'")) == refusal.npos) continue;
+      for (const auto& source : seat.composition.instances) {
+        if (!source->tables.contains(name)) continue;
+        for (const std::string& notice : source->notices) {
+          if (notice.find(named) != notice.npos)
+            text += concat(". From ", source->entry.place, ": ", notice);
+        }
+      }
+    }
+  }
+  return text;
+}
+
 void check_and_create(const Seat& seat, Model& model) {
   {
     const InCall marker(seat.instance, Stage::extension);
     check_extensions(seat.instance);
   }
-  call_create(seat, model);
+  try {
+    call_create(seat, model);
+  } catch (const InputError& error) {
+    const std::string notices = notices_of_columns(seat, error.what());
+    if (notices.empty()) throw;
+    throw InputError(error.what() + notices);
+  }
 }
 
 void check_declarations(const Composition& composition, const Instance& instance) {

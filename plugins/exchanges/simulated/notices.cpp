@@ -4,9 +4,12 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <envrack/kit/time.hpp>
 #include <envrack/trading/adjusted.hpp>
+#include <envrack/trading/corporate_actions.hpp>
 #include <envrack/trading/per_symbol.hpp>
 #include <envrack/trading/side_table.hpp>
+#include <utility>
 
 namespace envrack::simulated {
 namespace {
@@ -43,6 +46,48 @@ void warn_of_borrowed_actions(Setup& setup) {
   setup.notice(kit::concat("the splits and dividends of '", side.symbols()[0],
                            "' are booked on bars that have no name; if that is right, name them "
                            "so in env.symbols"));
+}
+
+/// A source leaves this to an exchange that books splits. It looks at the rows as they were before
+/// the env joined any, since a jump may lie inside a joined bar.
+void warn_of_unlisted_splits(Setup& setup, const Market& market) {
+  const Value origin = setup.constant(ENVRACK_TRADING_BARS);
+  if (!setup.parameter("corporate_actions")["split"].exists() || !origin.is_text()) return;
+  const Table rows = setup.table(origin.text());
+  if (rows.open()) return;  // Live bars would be read again for each new row.
+  const envrack_column* opens = rows.find_column("open");
+  const envrack_column* closes = rows.find_column("close");
+  const envrack_column* traded = rows.find_column("traded");
+  if (opens == nullptr || closes == nullptr) return;
+  const std::vector<std::string> labels = kit::names_of(opens->labels);
+  const auto ends = market.bars.known_at();
+  std::size_t count = 0;
+  std::string first;
+  for (std::size_t asset = 0; asset < market.width; ++asset) {
+    const std::string& symbol = market.assets[asset].symbol;
+    const std::size_t place =
+        opens->width == 1 ? 0 : std::ranges::find(labels, symbol) - labels.begin();
+    double last_close = 0;
+    for (std::size_t row = 0; row < rows.rows() && place < opens->width; ++row) {
+      const auto at = [&](const envrack_column* column) {
+        return number_at(column->values, column->type, row * column->width + place);
+      };
+      if (traded != nullptr && traded->width == opens->width && at(traded) == 0) continue;
+      const double before = std::exchange(last_close, at(closes));
+      if (before == 0 || !trading::looks_like_a_split(before, at(opens))) continue;
+      const std::size_t bar = std::ranges::lower_bound(ends, rows.known_at()[row]) - ends.begin();
+      if (bar == ends.size()) break;
+      const std::size_t cell = market.cell(bar, asset);
+      const double open = (at(opens) + market.dividends[cell]) * market.splits[cell];
+      if (trading::looks_like_a_split(before, open) && count++ == 0)
+        first = kit::concat("'", symbol, "' at ", kit::format_time(rows.stamps()[row]));
+    }
+  }
+  if (count == 0) return;
+  setup.notice(kit::concat(first, " opened with a jump the size of a split",
+                           count > 1 ? kit::concat(" (one of ", count, ")") : "",
+                           ", which `corporate_actions` does not explain; it counts as a gain or a "
+                           "loss"));
 }
 
 /// As a person writes it: 0.0007 and 7, and not 7e-04 and 7.000000000000001.
@@ -87,6 +132,7 @@ void give_notices(Setup& setup, const Settings& settings, const Market& market) 
   warn_of_no_costs(setup, settings, market);
   warn_of_adjusted_units(setup, settings);
   warn_of_borrowed_actions(setup);
+  warn_of_unlisted_splits(setup, market);
   warn_of_percents(setup, settings);
 }
 

@@ -1,5 +1,7 @@
 // The sources `bars` and `table`.
+#include <algorithm>
 #include <envrack/envrack.hpp>
+#include <envrack/trading/corporate_actions.hpp>
 
 #include "bytes/follow.hpp"
 #include "schemas.hpp"
@@ -16,7 +18,20 @@ struct BarsSource {
       .summary = "Price bars of one or many symbols, from files as vendors write them",
       .schema = bars_schema.data()};
 
-  explicit BarsSource(Setup& setup) { publish_bars(setup); }
+  explicit BarsSource(Setup& setup) : jumps_(publish_bars(setup)) {}
+
+  /// An exchange that books the splits of these bars knows which jumps are left, and tells of
+  /// those.
+  void ready(Setup& setup) const {
+    const Value traded = setup.constant(ENVRACK_TRADING_BARS);
+    const bool booked =
+        traded.is_text() && traded.text() == setup.constant(ENVRACK_OWN_KEY).text() &&
+        std::ranges::count(setup.constant(ENVRACK_TRADING_CORPORATE_ACTIONS).texts(), "split") > 0;
+    if (!booked) jumps_.give_notices(setup);
+  }
+
+ private:
+  ReadReport jumps_;
 };
 
 struct TableSource {

@@ -45,14 +45,18 @@ void ReadReport::count(std::string_view text, bool dropped, const Origin& origin
   row_counts_.push_back({std::string(text), dropped, origin.at(line), 1});
 }
 
-void ReadReport::publish(Setup& setup) {
-  std::size_t dropped = 0;
+void ReadReport::give_notices(Setup& setup) const {
   for (const RowCount& rows : row_counts_) {
-    dropped += rows.dropped ? rows.count : 0;
     setup.notice(concat(rows.dropped ? "dropped " : "", count_of(rows.count, "row"), " ", rows.text,
                         rows.count > 1 ? " (first at " : " (", rows.first, ")"));
   }
   for (const std::string& text : notices_) setup.notice(text);
+}
+
+void ReadReport::publish(Setup& setup) {
+  give_notices(setup);
+  std::size_t dropped = 0;
+  for (const RowCount& rows : row_counts_) dropped += rows.dropped ? rows.count : 0;
   fact("dropped", count_of(dropped, "row"));
   std::vector<std::string> lines;
   lines.reserve(facts_.size());

@@ -27,7 +27,8 @@ class ReadReport {
   /// Counts a row that is kept. `what` completes "3 rows ...".
   void remark(std::string_view what, const Origin& origin, std::size_t line);
 
-  /// Gives the notices to the host, and publishes the facts for `envrack data`.
+  void give_notices(Setup& setup) const;
+  /// Gives the notices, and publishes the facts for `envrack data`.
   void publish(Setup& setup);
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <envrack/error.hpp>
 #include <envrack/kit/time.hpp>
+#include <envrack/trading/corporate_actions.hpp>
 #include <iterator>
 #include <numeric>
 
@@ -153,7 +154,6 @@ std::vector<SymbolRange> sort_bars(ParsedRows& bars, const std::string& duplicat
 
 void note_jumps(const ParsedRows& bars, const std::vector<SymbolRange>& series, bool adjusted,
                 ReadReport& report) {
-  constexpr double least = 1.4;  // Three for two, less a day's move.
   const char* const remark =
       adjusted ? "opened with a jump the size of a split, even after `adjust`; if it is one, the "
                  "adjusted close has missed it"
@@ -161,9 +161,8 @@ void note_jumps(const ParsedRows& bars, const std::vector<SymbolRange>& series, 
                  "unless the exchange's `corporate_actions` lists it";
   for (const SymbolRange& one : series) {
     for (std::size_t row = one.first + 1; row < one.first + one.size; ++row) {
-      const double ratio =
-          bars.columns[open_at].numbers[row] / bars.columns[close_at].numbers[row - 1];
-      if (ratio < least && ratio > 1 / least) continue;
+      const double last_close = bars.columns[close_at].numbers[row - 1];
+      if (!trading::looks_like_a_split(last_close, bars.columns[open_at].numbers[row])) continue;
       report.remark(remark, bars.source_of(row).origin, bars.line_of(row));
     }
   }

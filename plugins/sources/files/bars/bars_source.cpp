@@ -150,7 +150,7 @@ std::vector<std::int64_t> ends_of_bins(const trading::Bins& bins, const ParsedRo
 
 }  // namespace
 
-void publish_bars(Setup& setup) {
+ReadReport publish_bars(Setup& setup) {
   const ReadOptions options(setup);
   const std::optional<Period> period = read_period(setup.parameter("period"));
   BarTiming timing{.period = {}, .zone = options.zone};
@@ -178,7 +178,8 @@ void publish_bars(Setup& setup) {
     bins = join_trades(bars, period->length, options.zone);
   }
   std::vector<SymbolRange> series = sort_bars(bars, setup.parameter("duplicates").text(), report);
-  note_jumps(bars, series, reading.adjust == true, report);
+  ReadReport jumps;
+  note_jumps(bars, series, reading.adjust == true, jumps);
 
   timing.period = period ? *period : infer_period(bars, series);
   if (!options.from_trades) {
@@ -214,6 +215,7 @@ void publish_bars(Setup& setup) {
   if (calendar) trading::publish_session(setup, calendar->session, published.name());
   report.publish(setup);
   trading::describe_bars_export(setup);
+  return jumps;
 }
 
 }  // namespace envrack::files

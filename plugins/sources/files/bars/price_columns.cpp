@@ -251,7 +251,9 @@ class LayoutFinder {
                            "their numbers in `columns`"));
     }
     throw Refusal(concat(missing, " among ", quoted_list(rows_.header.names),
-                         "; say which it is in `columns`, like {\"", roles[0], "\": \"NAME\"}"));
+                         "; say which it is in `columns`, like {\"", roles[0],
+                         "\": \"NAME\"}. If these are not bars, use the source `table`: for "
+                         "`envrack data`, add --set type=table"));
   }
 
   void add_group(const std::string& symbol, std::vector<std::size_t> columns) {

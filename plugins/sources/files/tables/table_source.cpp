@@ -1,5 +1,6 @@
 // The source `table`: any time-stamped rows.
 #include <algorithm>
+#include <cmath>
 #include <envrack/kit/time.hpp>
 
 #include "layout/column_names.hpp"
@@ -76,11 +77,37 @@ void describe_gaps(const std::vector<std::int64_t>& stamps, ReadReport& report) 
     return kit::saturating_add(stamps[row], -stamps[row - 1]);
   };
   std::size_t longest = 1;
-  for (std::size_t row = 2; row < stamps.size(); ++row) {
+  std::int64_t shortest = INT64_MAX;
+  for (std::size_t row = 1; row < stamps.size(); ++row) {
     if (step(row) > step(longest)) longest = row;
+    if (step(row) > 0) shortest = std::min(shortest, step(row));
   }
+  // Months differ in length, and so do days when the clocks change.
+  if (step(longest) - shortest <= shortest / 4) return report.fact("gaps", "none");
   report.fact("gaps", concat("the longest from ", format_time(stamps[longest - 1]), " to ",
                              format_time(stamps[longest])));
+}
+
+/// Some readers refuse a column with a missing value, and none of them knows its line. One notice
+/// has them all, as a wide table may have many.
+void note_missing_values(const ParsedRows& parsed, ReadReport& report) {
+  constexpr std::size_t most = 8;
+  const auto is_missing_value = [](double value) { return std::isnan(value); };
+  std::vector<std::string> columns;
+  for (const ParsedColumn& column : parsed.columns) {
+    if (column.holds != Holds::numbers || !column.has_gaps() || column.is_blank()) continue;
+    if (columns.size() == most) {
+      columns.emplace_back("and more columns");
+      break;
+    }
+    const std::vector<double>& values = column.numbers;
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(values, is_missing_value));
+    const std::size_t first = std::ranges::find_if(values, is_missing_value) - values.begin();
+    columns.push_back(concat("column ", in_quotes(column.name), " has ",
+                             count_of(count, "missing value"), count > 1 ? " (first at " : " (",
+                             parsed.place_of(first), ")"));
+  }
+  if (!columns.empty()) report.notice(kit::join(columns, "; "));
 }
 
 NewColumn to_publish(ParsedColumn& column) {
@@ -136,6 +163,7 @@ bool publish_table(Setup& setup, bool follow) {
     parsed.columns.erase(parsed.columns.begin() + parsed.symbol);
     parsed.symbol = no_column;
   }
+  note_missing_values(parsed, report);
   if (!timed) {
     if (!follow) publish_list(setup, parsed, report);
     return !follow;

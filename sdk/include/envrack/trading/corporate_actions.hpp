@@ -53,6 +53,12 @@ struct CorporateAction {
   bool operator==(const CorporateAction&) const = default;
 };
 
+/// Whether a price jumped, up or down, by as much as a split of three for two less a day's move.
+inline bool looks_like_a_split(double last_close, double open) {
+  constexpr double least = 1.4;
+  return open / last_close >= least || open / last_close <= 1 / least;
+}
+
 /// What the component's parameter `corporate_actions` lists. Keep it in a result of
 /// kit::precompute: `update` then reads only the new live rows, unless they bring an action or
 /// reach one.
