@@ -72,6 +72,33 @@ SCAFFOLDS = {
 }
 
 
+def charges_the_largest_holding(play):
+    rows = play("--lanes", 3, "--signals", "equity,position,price")
+    equity = {(row["lane"], row["step"]): row["equity"] for row in rows}
+    assert len({row["lane"] for row in rows}) == 3
+    for row in rows:
+        largest = max(abs(row[f"position[{k}]"] * row[f"price[{k}]"]) for k in range(3))
+        change = row["equity"] - equity[row["lane"], max(row["step"] - 1, 0)]
+        assert row["reward"] == pytest.approx((change - 0.001 * largest) / 10_000)
+
+
+def keeps_to_its_range(play):
+    start, end = "2024-01-10T00:00:00Z", "2024-01-12T02:00:00Z"
+    bounds = "--set", f"env.episode.from={start}", "--set", f"env.episode.to={end}"
+    rows = play("--episodes", 40, "--signals", "time,charge,recent", *bounds)
+    times = [row["time"] for row in rows]
+    assert (min(times), max(times)) == (start, end)
+    for before, row in pairwise(rows):
+        if row["step"] > 0:
+            sold = before["charge"] - row["charge"]
+            assert row["reward"] == pytest.approx(sold * before["recent[23]"])
+            assert row["recent[22]"] == before["recent[23]"]
+
+
+# What a tutorial leaves in its folder, where that is no longer the scaffold.
+ENDINGS = {"reward": charges_the_largest_holding, "env": keeps_to_its_range}
+
+
 @pytest.mark.parametrize(
     "page", ["README.md", "docs/index.md", "docs/guide/get-started.md", "docs/guide/bring-data.md"]
 )
@@ -147,6 +174,8 @@ def test_a_tutorial(tmp_path, name):
     if name in SCAFFOLDS:
         SCAFFOLDS[name](play)
     reader.follow(rest)
+    if name in ENDINGS:
+        ENDINGS[name](play)
 
 
 @pytest.mark.unsanitized("it preloads a sanitizer of its own, and gdb cannot trace LeakSanitizer")

@@ -70,6 +70,12 @@ def test_an_unaffordable_order_is_rejected_or_trimmed(cli):
     assert (played.column("position"), played.column("trimmed_orders")) == ([100], [1])
 
 
+def test_an_order_that_is_trimmed_to_nothing_counts_as_rejected(cli):
+    cli.write_bars([100, 100, 100])
+    played = record(cli, simulated(MARKET, unaffordable="trim"), [order("buy", 101)] * 2)
+    assert played.reports() == [(1, "trimmed", "unaffordable"), (2, "rejected", "unaffordable")]
+
+
 def test_a_spot_account_sells_only_what_it_holds(cli):
     cli.write_bars([100] * 4)
     played = record(cli, simulated(MARKET), [order("buy", 5), order("sell", 8), order("sell", 1)])
