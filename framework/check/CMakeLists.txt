@@ -5,7 +5,7 @@ target_link_libraries(envrack_component_checks PUBLIC envrack_runtime)
 envrack_add_internal_program(checker checker_main.cpp envrack_component_checks)
 
 add_library(envrack_check STATIC check.cpp report.cpp supervisor.cpp)
-target_link_libraries(envrack_check PUBLIC envrack_loader envrack_manifest)
+target_link_libraries(envrack_check PUBLIC envrack_runtime)
 add_dependencies(envrack_check envrack_checker)
 
 # The manifests in which a library's components are tried when it brings none of its own, and the

@@ -13,6 +13,7 @@
 #include "loader/image.hpp"
 #include "loader/installation.hpp"
 #include "loader/search.hpp"
+#include "runtime/compose/plugin_vetting.hpp"
 
 namespace envrack::host {
 namespace {
@@ -45,6 +46,41 @@ Verdict check_exports(const fs::path& library) {
                  count > names.size() ? concat(" and ", count - names.size(), " more") : "",
                  ", which another library's symbols can replace; make them static, or build with "
                  "envrack_add_plugin()")};
+}
+
+/// Whether the caller or the manifest names this library, or its folder.
+bool is_named(const fs::path& library, const SearchPaths& paths) {
+  const auto names_it = [&](const fs::path& path) {
+    std::error_code error;
+    return fs::equivalent(path, library, error) ||
+           fs::equivalent(path, library.parent_path(), error);
+  };
+  return std::ranges::any_of(paths.caller, names_it) ||
+         std::ranges::any_of(paths.manifest, names_it);
+}
+
+/// A skipped library does not say what it holds. But if a file of its name is used in its place,
+/// the checks have tried another build than the one that the user named.
+Verdict check_discovery(const Registry& registry, const std::vector<ComponentInfo>& used,
+                        const std::set<fs::path>& libraries) {
+  for (const PluginProblem& problem : registry.problems()) {
+    if (!is_named(problem.path, registry.paths())) continue;
+    for (const fs::path& library : libraries) {
+      if (library == problem.path || library.filename() != problem.path.filename()) continue;
+      return {Status::failed, concat("skipped ", to_utf8(problem.path), ": ", problem.reason,
+                                     ". The other checks tried ", to_utf8(library), " instead")};
+    }
+  }
+  std::string found = concat(libraries.size(), libraries.size() == 1 ? " library" : " libraries",
+                             " with sound descriptors");
+  for (const ComponentInfo& component : used) {
+    if (is_shipped(component.path)) continue;
+    found += concat("; ", label_of(component), " is from ", to_utf8(component.path));
+  }
+  std::vector<std::string> remarks = skipping_notices(registry);
+  const Status status = remarks.empty() ? Status::ok : Status::warning;
+  remarks.push_back(found);
+  return {status, kit::join(remarks, ". ")};
 }
 
 void add_verdicts(Lines& lines, const std::string& subject, const std::vector<Verdict>& verdicts) {
@@ -167,23 +203,23 @@ Lines check_manifest(const Manifest& manifest, const std::string& subject,
   const std::vector<Verdict> verdicts = run_checker(command, options);
   if (verdicts[0].status == Status::refused) throw InputError(verdicts[0].detail);
 
+  std::vector<ComponentInfo> used;
   std::set<fs::path> libraries;
   const auto registry =
       Registry::discover({options.plugin_paths, manifest.plugin_paths(), options.package_paths});
   for (const ComponentInfo& component : registry->components()) {
-    for (const Entry& entry : entries) {
-      if (is_entry_for(entry, component)) libraries.insert(component.path);
-    }
+    const auto names_it = [&](const Entry& entry) { return is_entry_for(entry, component); };
+    if (std::ranges::none_of(entries, names_it)) continue;
+    used.push_back(component);
+    libraries.insert(component.path);
   }
-  const std::string count =
-      concat(libraries.size(), libraries.size() == 1 ? " library" : " libraries");
   Verdict exports{Status::ok, "envrack_entry alone"};
   for (const fs::path& library : libraries) {
     const Verdict verdict = check_exports(library);
     if (verdict.status <= exports.status) continue;
     exports = {verdict.status, concat(to_utf8(library), ": ", verdict.detail)};
   }
-  Lines lines{{subject, "abi", {Status::ok, count + " with sound descriptors"}},
+  Lines lines{{subject, "abi", check_discovery(*registry, used, libraries)},
               {subject, "exports", exports}};
   add_verdicts(lines, subject, verdicts);
   return lines;

@@ -61,9 +61,7 @@ void log_warning(const std::string& text) { log(spdlog::level::warn, text); }
 void log_error(const std::string& text) { log(spdlog::level::err, text); }
 
 void warn_of_skipped(const Registry& registry) {
-  for (const PluginProblem& problem : registry.problems()) {
-    log_warning("skipped " + to_utf8(problem.path) + ": " + problem.reason);
-  }
+  std::ranges::for_each(skipping_notices(registry), log_warning);
 }
 
 void warn_of_plugins(const Composition& composition) {

@@ -10,6 +10,7 @@
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "manifest/json_text.hpp"
+#include "runtime/compose/plugin_vetting.hpp"
 #include "runtime/describe/description.hpp"
 
 namespace envrack::host::embed {
@@ -116,8 +117,8 @@ void EmbeddedRack::take_up_composition() {
   list_signals();
   take_up_lanes();
   std::vector<std::string> notices = composition.notices();
-  for (const PluginProblem& problem : composition.registry->problems()) {
-    notices.push_back(concat("skipped ", to_utf8(problem.path), ": ", problem.reason));
+  for (const std::string& notice : skipping_notices(*composition.registry)) {
+    notices.push_back(notice);
   }
   for (const std::string& notice : notices) {
     if (!told_.contains(notice)) rack_.options().listeners.notice(notice);

@@ -106,6 +106,13 @@ std::vector<fs::path> search_roots(const SearchPaths& paths, std::vector<PluginP
                                 "build it first"));
       }
       roots.push_back(tidy_absolute(path));
+      const Listing found = list_plugins({path});
+      if (found.libraries.empty() && found.absence_notes.empty() && found.problems.empty()) {
+        problems.push_back(
+            {roots.back(), concat(place,
+                                  " names this folder, but it holds no library; build the "
+                                  "plugin, and name the very folder that its library is in")});
+      }
     }
   };
   const auto offer = [&](const std::vector<fs::path>& list, std::string_view place) {

@@ -33,7 +33,8 @@ std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folde
                                               std::error_code& error);
 
 /// The absolute folders and files to search, in order of precedence. Throws an InputError if the
-/// caller or the manifest names one that is missing; other missing ones become problems.
+/// caller or the manifest names one that is missing. A folder of theirs with no library, and any
+/// other missing path, becomes a problem.
 std::vector<std::filesystem::path> search_roots(const SearchPaths& paths,
                                                 std::vector<PluginProblem>& problems);
 

@@ -16,6 +16,7 @@
 #include "python/rows.hpp"
 #include "python/stepper.hpp"
 #include "python/tables.hpp"
+#include "runtime/compose/plugin_vetting.hpp"
 #include "runtime/describe/description.hpp"
 #include "runtime/describe/outline.hpp"
 #include "runtime/describe/provenance.hpp"
@@ -157,7 +158,13 @@ void bind_composition(nb::module_& module) {
       .def("parts", [](const Frame& self) { return from_table(self.table->view()); });
   nb::class_<Composed>(module, "Composition")
       .def("describe",
-           [](const Composed& self) { return to_text(describe_composition(*self.composition)); })
+           [](const Composed& self) {
+             Json description = describe_composition(*self.composition);
+             for (const std::string& notice : skipping_notices(*self.composition->registry)) {
+               description["notices"].push_back(notice);
+             }
+             return to_text(description);
+           })
       .def("is_external",
            [](const Composed& self) { return self.composition->has(ENVRACK_COMPONENT_EXTERNAL); })
       .def("builds",

@@ -52,7 +52,8 @@ static envrack_status create(const envrack_component* self, const envrack_host* 
     model->highest = fmax(model->highest, model->close[row]);
   }
   declare(host, "action", ENVRACK_I64, ENVRACK_SIGNAL_ACTION, 1, 2);
-  declare(host, has(model, "no_clock") ? "when" : "time", ENVRACK_TIME, 0, 1, 0);
+  declare(host, has(model, "no_clock") ? "when" : "time",
+          has(model, "whole_number_clock") ? ENVRACK_I64 : ENVRACK_TIME, 0, 1, 0);
   declare(host, "equity", ENVRACK_F64, 0, 1, 0);
   declare(host, "done", ENVRACK_FLAG, ENVRACK_SIGNAL_TRUNCATES, 1, 0);
   declare(host, "row", ENVRACK_I64, ENVRACK_SIGNAL_PRIVATE, 1, 0);

@@ -104,8 +104,40 @@ def test_a_constant_reward_is_only_a_warning(cli):
     assert "always 0" in having("warning", lines(cli, walk("no_reward")))["rewards"]
 
 
-def test_a_check_that_cannot_apply_says_so(cli):
-    assert "`time`" in having("skipped", lines(cli, walk("no_clock")))["look-ahead"]
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [("no_clock", "no signal `time`"), ("whole_number_clock", "not one value of the type Time")],
+)
+def test_an_env_that_reads_times_is_told_to_declare_its_own(cli, fault, words):
+    said = having("warning", lines(cli, walk(fault)))["look-ahead"]
+    assert words in said and "env (walk) reads the table 'bars'" in said
+    assert "declare<envrack::Time>" in said
+
+
+def test_the_library_of_a_component_that_is_not_shipped_is_named(cli):
+    said = having("ok", lines(cli, walk()))["abi"]
+    assert said == f"3 libraries with sound descriptors; env walk is from {PLUGINS / 'faults.so'}"
+
+
+@pytest.mark.parametrize(
+    ("file", "status", "words"),
+    [
+        ("sound.so", "failed", "sound.so: it is truncated"),
+        ("other.so", "warning", "other.so: it is truncated"),
+        ("notes.txt", "warning", "holds no library"),
+    ],
+)
+@pytest.mark.parametrize("named_by", ["manifest", "option"])
+def test_a_broken_build_is_not_hidden_by_an_installed_one(cli, named_by, file, status, words):
+    cli.write(f"build/{file}", "")
+    manifest, options = walk() | {"reward": {"type": "age"}}, []
+    if named_by == "manifest":
+        manifest["plugin_paths"].append("build")
+    else:
+        options = ["--plugin-path", "build"]
+    manifest["plugin_paths"].append(str(PLUGINS / "sound.so"))
+    said = having(status, lines(cli, manifest, *options, expect=int(status == "failed")))["abi"]
+    assert words in said and str(PLUGINS / "sound.so") in said
 
 
 def test_what_acts_on_the_world_outside_is_not_even_created(cli):

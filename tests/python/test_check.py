@@ -131,3 +131,13 @@ def test_an_oracle_passes_once_it_is_marked_as_a_whole():
     assert envrack.check(feature(ahead=1) | {"intended_leaks": ["mine"]}, data=DATA)
     result = envrack.check(feature(ahead=1) | {"intended_leaks": ["mine.1"]}, data=DATA)
     assert list(having("failed", result)) == ["look-ahead"]
+
+
+def test_a_broken_build_is_not_hidden_by_an_installed_one(cli, caplog):
+    manifest = trading(reward=c_reward(cli)["reward"])
+    broken = cli.write("build/own.so", "")
+    options = {"data": DATA, "plugin_paths": [broken.parent, cli.folder]}
+    result = envrack.check(manifest, **options)
+    assert not result and f"skipped {broken}" in having("failed", result)["abi"]
+    envrack.make(manifest, **options).close()
+    assert caplog.text.count(f"skipped {broken}") == 1

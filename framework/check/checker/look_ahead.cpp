@@ -91,16 +91,37 @@ std::string replay(const Composition& original, const CompositionPtr& altered, c
   }
 }
 
+bool has_times(const std::pair<const std::string, TablePtr>& table) {
+  return table.second->view().stamps != nullptr;
+}
+
+/// Without a clock nothing can be tried, which matters once a component could read ahead.
+Verdict without_clock(const Composition& composition) {
+  const char* lack = composition.find_signal("time")
+                         ? "the signal `time` is not one value of the type Time"
+                         : "no signal `time` says when a lane decides";
+  for (const auto& instance : composition.instances) {
+    const auto table = std::ranges::find_if(instance->tables_read, has_times);
+    if (instance->is_source() || table == instance->tables_read.end()) continue;
+    return {
+        Status::warning,
+        concat("NOT CHECKED: ", instance->label(), " reads the table '", table->first,
+               "', which has times, but ", lack,
+               ". In the env, use setup.declare<envrack::Time>({.name = \"time\"}), or "
+               "ENVRACK_TIME in C, and set it to the moment of decision in `reset` and `step`")};
+  }
+  return {Status::skipped, lack};
+}
+
 }  // namespace
 
 Verdict check_look_ahead(CheckContext& context) {
   const Composition& original = *context.composition;
-  const auto is_timed = [](const auto& table) { return table.second->view().stamps != nullptr; };
-  if (std::none_of(original.tables.begin(), original.tables.end(), is_timed)) {
+  if (std::ranges::none_of(original.tables, has_times)) {
     return {Status::skipped, "no table has times"};
   }
   const std::optional<SignalId> clock = original.clock();
-  if (!clock) return {Status::skipped, "no signal `time` says when a lane decides"};
+  if (!clock) return without_clock(original);
 
   std::vector<Recording> runs;
   for (std::uint64_t seed = 0; seed < 3; ++seed) {

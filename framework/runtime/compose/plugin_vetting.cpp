@@ -56,6 +56,14 @@ bool is_shipped(const std::filesystem::path& library) {
                                      absent);
 }
 
+std::vector<std::string> skipping_notices(const Registry& registry) {
+  std::vector<std::string> notices;
+  for (const PluginProblem& problem : registry.problems()) {
+    notices.push_back(concat("skipped ", to_utf8(problem.path), ": ", problem.reason));
+  }
+  return notices;
+}
+
 std::string hiding_notice(const ComponentInfo& component) {
   if (std::ranges::none_of(component.hides, is_shipped)) return "";
   return concat("the ", kind_name(component.kind), " '", component.name, "' comes from ",

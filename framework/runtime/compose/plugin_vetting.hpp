@@ -19,6 +19,9 @@ void require_plugins(const std::vector<Requirement>& requirements, const Registr
 /// Whether the library lies in the installation's own folder.
 bool is_shipped(const std::filesystem::path& library);
 
+/// One for each file or folder that discovery skipped.
+std::vector<std::string> skipping_notices(const Registry& registry);
+
 /// Empty unless the component is used in place of a shipped one.
 std::string hiding_notice(const ComponentInfo& component);
 /// Those of the components in use.
