@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 from support.c_reward import c_reward
@@ -64,6 +65,20 @@ def test_watch_takes_up_a_rebuilt_library(cli):
     assert [row["reward"] for row in rows] == [expected(row["step"]) for row in rows]
     swaps = json.loads((cli.folder / "t.csv.run.json").read_text())["swaps"]
     assert len({swap["libraries"]["reward"]["hash"] for swap in swaps}) == 3
+
+
+def test_watch_waits_for_a_linker(cli):
+    builds = [counter_library(cli, rise, 0, "own") for rise in (1, 10)]
+    library = cli.write("plugins/own.so", builds[0])
+    run = Watched(cli, MARKET | {"plugin_paths": ["plugins"], "reward": {"type": "own"}})
+    library.unlink()
+    time.sleep(0.3)  # The watcher looks every 0.1 s.
+    library.touch()
+    time.sleep(0.3)
+    library.write_bytes(builds[1])
+    run.expect("reloaded reward")
+    run.stop()
+    assert [line for line in run.said if "not swapped" in line] == []
 
 
 def test_the_record_names_all_that_decided_the_run(cli):

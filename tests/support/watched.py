@@ -12,6 +12,7 @@ class Watched:
 
     def __init__(self, cli, manifest):
         self.cli = cli
+        self.said = []
         words = [*cli.run_words(manifest), "--watch", "--pace", "5ms", "--steps", "20000"]
         self.process = subprocess.Popen(
             [ENVRACK, *words, "--swap", "3:description=running", "--trace", "t.csv"],
@@ -25,6 +26,7 @@ class Watched:
     def expect(self, words):
         """Waits for a line with these words, and gives its step."""
         for line in self.process.stderr:
+            self.said.append(line)
             if words in line:
                 return int(line.split("step ")[1].split(":")[0])
         raise AssertionError(f"the run ended without saying {words!r}")
