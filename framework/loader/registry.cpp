@@ -91,7 +91,8 @@ struct Registry::State {
     }
     if (kind == ENVRACK_KIND_POLICY) {
       remarks +=
-          "\n  --policy also takes random, constant:ACTION, or a folder that `envrack train` wrote";
+          "\n  --policy also takes random, constant:ACTION, an entry in JSON, or a folder that "
+          "`envrack train` wrote";
     }
     for (const PluginProblem& problem : problems) {
       remarks += concat("\n  skipped ", to_utf8(problem.path), ": ", problem.reason);

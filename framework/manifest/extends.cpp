@@ -1,6 +1,7 @@
 #include "manifest/extends.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <utility>
 
 #include <envrack/kit/decode.hpp>
@@ -191,9 +192,32 @@ class BaseMerger {
   Json origins_;
 };
 
+/// Whether neither its name nor its start is that of JSON. A pipe can be read only once, so it
+/// is not looked at.
+bool is_other_kind_of_file(const fs::path& file) {
+  std::error_code error;
+  if (kit::lower_case(to_utf8(file.extension())) == ".json" || !fs::is_regular_file(file, error)) {
+    return false;
+  }
+  // White space, with the marks and the padding of UTF-8 and UTF-16.
+  using namespace std::string_view_literals;
+  constexpr std::string_view blank = " \t\r\n\0\xEF\xBB\xBF\xFE\xFF"sv;
+  std::ifstream stream(file, std::ios::binary);
+  for (char first = 0; stream.get(first);) {
+    if (blank.find(first) == blank.npos) return first != '{';
+  }
+  return false;
+}
+
 }  // namespace
 
 Json read_manifest_file(const fs::path& file) {
+  if (is_other_kind_of_file(file)) {
+    throw InputError(concat(to_utf8(file),
+                            ": this is not a manifest; give the JSON file that names your data and "
+                            "components. `envrack examples` copies some to start from, and "
+                            "`envrack data FILE` shows how a data file is read"));
+  }
   const std::string text = kit::decode_text(read_file(file, manifest_limits.bytes));
   return parse_json(text, to_utf8(file), manifest_limits);
 }

@@ -1,5 +1,8 @@
 """Plausible slips, which must neither pass in silence nor cost the user a file."""
 
+import json
+import shlex
+
 import pytest
 from support.c_reward import c_reward
 from support.cli import trading
@@ -100,3 +103,30 @@ def test_a_bad_swap_is_refused_before_the_first_step(cli, swap, advice):
     done = cli(*cli.run_words(MARKET), *words, expect=2)
     assert "--swap at step 30" in done.stderr and advice in done.stderr
     assert "\n0," not in done.stdout
+
+
+def test_an_unknown_component_names_the_folder_that_held_no_library(cli):
+    cli.write("mine/build/mine.cpp", "")
+    said = cli.refusal(MARKET | {"reward": {"type": "mine"}}, None, "--plugin-path", "mine")
+    assert "unknown reward 'mine'" in said
+    assert f"{cli.folder / 'mine'}: plugin path names this folder, but it holds no library" in said
+
+
+@pytest.mark.parametrize("formula", ["equity>0?1:0", "equity>0"])
+def test_a_bare_formula_is_shown_as_a_policy_that_plays(cli, formula):
+    advice = cli.refusal(MARKET, None, "--policy", formula).split("in an entry: ")[1]
+    rows = cli.play(MARKET, None, *shlex.split(advice), "--steps", 3)
+    assert [row["action"] for row in rows[1:]] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("command", ["run", "check", "bench", "pin"])
+def test_a_data_file_is_not_taken_for_a_manifest(cli, command):
+    cli.write_bars([1, 2, 3])
+    cli.write("bars.parquet", b"PAR1\x00\xff\x80")
+    for name in ("bars.csv", "bars.parquet"):
+        assert f"{name}: this is not a manifest" in cli(command, name, expect=2).stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_manifest_may_have_any_name(cli, encoding):
+    cli("run", cli.write("manifest.txt", f"\n {json.dumps(MARKET)}".encode(encoding)))

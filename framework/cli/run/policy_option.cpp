@@ -12,6 +12,13 @@ namespace {
 
 using kit::concat;
 
+/// What to type for the formula `given`. Text that a shell's quotes cannot hold is left out.
+std::string formula_advice(const std::string& given) {
+  const std::string shown = given.find('\'') == std::string::npos ? given : "...";
+  return concat(". A formula goes in an entry: --policy '", R"({"type": "formula", "expression": )",
+                to_text(Json(shown)), "}'");
+}
+
 /// JSON for what is neither random nor constant.
 std::string entry_for(const std::string& given) {
   if (given.starts_with('{')) return to_text(parse_json(given, "--policy", manifest_limits));
@@ -22,12 +29,14 @@ std::string entry_for(const std::string& given) {
       std::filesystem::exists(folder / "study.json", absent)) {
     return to_text(Json{{"type", "trained"}, {"path", to_utf8(std::filesystem::absolute(folder))}});
   }
-  if (given != "constant" && given.find_first_of("/\\: \"'") == std::string::npos) {
+  const bool is_formula = given.find_first_of("<>=?[(*+") != std::string::npos;
+  if (!is_formula && given != "constant" && given.find_first_of("/\\: \"'") == std::string::npos) {
     return to_text(Json{{"type", given}});
   }
   throw InputError(concat("--policy: unknown policy '", given,
                           "'; give random, constant:ACTION, a type from `envrack list`, an entry "
-                          "in JSON, or a folder that `envrack train` wrote"));
+                          "in JSON, or a folder that `envrack train` wrote",
+                          is_formula ? formula_advice(given) : ""));
 }
 
 /// Whether `entry` has nothing but the type of the manifest's own policy.
