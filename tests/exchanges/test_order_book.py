@@ -375,6 +375,7 @@ def test_cash_and_fees_are_drawn_for_each_episode(cli):
         ({"table": "trades"}, "no best level"),
         ({"trades": [(1100, 99, -1)]}, "negative"),
         ({"leverage": 126}, "at most 125"),
+        ({"leverage": 10, "fee": 0.005}, "would not pay the fee"),
         ({"leverage": 10, "maker_fee": [-0.1, 0]}, "rebate"),
         ({"price_scale": 100}, "price_scale"),
         ({"books": {700: (BIDS[::-1], ASKS)}}, "sort them"),

@@ -113,7 +113,10 @@ class OrderBookExchange {
     setup.warm_at(model_.tape.snapshots.times[0]);
   }
 
-  void ready(Setup& setup) { model_.orders = trading::Orders::read(setup); }
+  void ready(Setup& setup) {
+    model_.orders = trading::Orders::read(setup);
+    model_.margin.require_cover(setup, model_.fees);
+  }
 
   void reset(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {

@@ -120,11 +120,7 @@ class Simulated {
   void ready(Setup& setup) {
     const Settings& settings = model_.settings;
     const trading::Orders& orders = model_.orders = trading::Orders::read(setup);
-    const std::vector<std::string> needs = setup.constant(ENVRACK_TRADING_NEEDS).texts();
-    if (settings.isolated) {
-      settings.margin.require_cover(1, settings.fees);
-      if (std::ranges::count(needs, "short") > 0) settings.margin.require_cover(-1, settings.fees);
-    }
+    if (settings.isolated) settings.margin.require_cover(setup, settings.fees);
     model_.orders_have_terms = orders.types || orders.lifetimes || orders.limits || orders.stops ||
                                orders.displays || orders.stop_losses || orders.take_profits ||
                                orders.ids || orders.flags;

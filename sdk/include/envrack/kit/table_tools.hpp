@@ -38,7 +38,7 @@ inline const envrack_column* find_any_column(const Table& table,
 /// The size in bytes of one value of a column.
 inline std::size_t bytes_of(envrack_type type) {
   if (type == ENVRACK_I32 || type == ENVRACK_F32) return 4;
-  return type == ENVRACK_FLAG || type == ENVRACK_BYTES ? 1 : 8;
+  return type == ENVRACK_FLAG || type == ENVRACK_U8 || type == ENVRACK_BYTES ? 1 : 8;
 }
 
 /// Describes a whole table for Setup::publish, borrowing its arrays.

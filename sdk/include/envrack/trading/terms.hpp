@@ -6,12 +6,14 @@
 //   const Fees fees(setup);
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
 #include "../kit/parameters.hpp"
 #include "../setup.hpp"
 #include "accounting.hpp"
+#include "contract.h"
 #include "sizing.hpp"
 
 namespace envrack::trading {
@@ -120,9 +122,11 @@ struct MarginTerms {
     return Accounting::isolated(leverage, maintenance_rate);
   }
 
-  /// Refuses a taker's fee that an isolated long (1) or short (-1) could not pay as it is
-  /// liquidated. The venue would bear the rest, so the account would gain by it.
-  void require_cover(double side, const Fees& fees) const {
+  /// Refuses a taker's fee that an isolated position could not pay as it is liquidated. The venue
+  /// would bear the rest, so the account would gain by it. Call it in `ready`.
+  void require_cover(const Setup& setup, const Fees& fees) const {
+    const auto needs = setup.constant(ENVRACK_TRADING_NEEDS).texts();
+    const double side = std::ranges::count(needs, "short") > 0 ? -1 : 1;  // A short pays more.
     const double price = isolated().liquidation_price(Position{side, 1}, 0.0);
     if (fees.taker.high * price <= maintenance_rate) return;
     throw Refusal("maintenance_rate",
