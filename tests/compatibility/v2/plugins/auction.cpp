@@ -17,6 +17,7 @@ class OpeningAuction {
       R"(, "default": 0, "description": "A share of each fill's value, or a range."}}})");
   static constexpr About about{.kind = Kind::exchange,
                                .name = "v2_auction",
+                               .version = "1.0.0",
                                .summary = "Fills orders at each bar's open.",
                                .schema = schema.data()};
 
