@@ -137,17 +137,23 @@ def test_bins_end_at_each_days_own_bell(cli, execute_on, ends):
     assert clock(decisions(cli, data(cli, intraday()), execute_on))[:4] == ends
 
 
-@pytest.mark.parametrize(
-    "source",
-    [{"type": "replay", "history": 7}, {"type": "front_month", "expiries": {"H": "2025-03-21"}}],
-    ids=lambda source: source["type"],
-)
-def test_a_source_that_passes_bars_on_keeps_their_hours(cli, source):
-    past = data(cli, intraday())["bars"]
+def test_a_replay_keeps_the_hours_of_its_bars(cli):
+    replay = {"type": "replay", "table": "past", "history": 7}
+    tables = {"past": data(cli, intraday())["bars"], "bars": replay}
+    assert clock(decisions(cli, tables, "1d")) == ["02 16:00", "03 13:00", "05 16:00", "08 16:00"]
+
+
+def test_the_front_month_keeps_the_bells_of_its_contracts(cli):
+    stamps = intraday(DAYS, "30min", "08:00", "17:30", half_day="17:30")
+    front = {"type": "front_month", "table": "past", "expiries": {"H": "2025-03-21"}}
+    tables = {"past": data(cli, stamps)["bars"], "bars": front}
     header, *rows = (cli.folder / "bars.csv").read_text().splitlines()
     cli.write("bars.csv", "\n".join([f"{header},symbol", *(f"{row},H" for row in rows)]))
-    tables = {"past": past, "bars": source | {"table": "past"}}
-    assert clock(decisions(cli, tables, "1d")) == ["02 16:00", "03 13:00", "05 16:00", "08 16:00"]
+    future = {"type": "future", "initial_margin": 10, "maintenance_margin": 5}
+    action = order_action("market_on_close")
+    manifest = simulated(action, instrument=future, cash=1e6) | {"data": tables}
+    fills = record(cli, manifest, [order("buy", 1)] * (len(rows) - 1)).of("fill", "time")
+    assert {*clock(time for (time,) in fills)} == {"02 16:00", "03 13:00", "05 16:00", "08 16:00"}
 
 
 @pytest.mark.parametrize("execute_on", ["30m", "4h", "12h", "1d", "7d"])

@@ -308,7 +308,7 @@ def test_episodes_wait_for_a_full_window_of_the_columns_shown(cli, text, setting
 
 
 def test_they_wait_for_a_replay_of_those_columns_too(cli):
-    manifest = waiting("sma(close, 50)")
+    manifest = waiting("sma(close, 50)", max_age="2d")
     replay = {"type": "replay", "table": "whole", "history": 200}
     manifest["data"] = {"bars": manifest["data"]["bars"], "whole": manifest["data"]["alpha"]}
     manifest["data"]["alpha"] = replay
