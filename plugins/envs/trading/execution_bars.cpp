@@ -176,6 +176,7 @@ Table publish_execution_bars(Setup& setup) {
   const std::vector<std::string> symbols = wanted.exists() ? wanted.texts() : known;
   // One asset with no name of its own takes the one that it is given.
   const bool unnamed = bars.column("close").labels == nullptr && symbols.size() == 1;
+  setup.publish_constant("detail.given_bars", bars.name());  // Before symbols are chosen.
   if (symbols != known && !unnamed) bars = select(setup, bars, places_of(wanted, known));
   setup.publish_constant(ENVRACK_TRADING_BARS, bars.name());
   setup.publish_constant(ENVRACK_TRADING_SYMBOLS, symbols);

@@ -23,7 +23,7 @@ struct BarsSource {
   /// An exchange that books the splits of these bars knows which jumps are left, and tells of
   /// those.
   void ready(Setup& setup) const {
-    const Value traded = setup.constant(ENVRACK_TRADING_BARS);
+    const Value traded = setup.constant("detail.given_bars");
     const bool booked =
         traded.is_text() && traded.text() == setup.constant(ENVRACK_OWN_KEY).text() &&
         std::ranges::count(setup.constant(ENVRACK_TRADING_CORPORATE_ACTIONS).texts(), "split") > 0;
