@@ -286,6 +286,18 @@ def test_a_liquidation_past_bankruptcy_pays_its_fee_on_that_price(
     assert played.rows[-1]["equity"] == pytest.approx(10000 - 5 * entry * (0.1 + 0.001))
 
 
+@pytest.mark.parametrize("exchange", ["order_book", "simulated"])
+@pytest.mark.parametrize(("fee", "short"), [(0.0026, True), (0.0026, False), (0.002, True)])
+def test_a_fee_that_a_liquidation_could_not_pay_gets_a_notice(cli, exchange, fee, short):
+    """An unlevered short is liquidated at 1.996 times its entry, with 0.004 of it left."""
+    manifest = market(cli, fee=fee, short=short)
+    if exchange == "simulated":
+        manifest["exchange"] = {"type": exchange, "fee": fee, "short": short}
+        manifest["action"]["types"] = ["market"]
+    said = cli("run", cli.write("manifest.json", manifest)).stdout
+    assert ("would not pay the fee" in said) == (short and fee * 1.996 > 0.004)
+
+
 def test_a_trade_exactly_at_the_liquidation_price_reaches_it(cli):
     # In binary, 101 x (1 - 1/20 + 0.011) is just less than 97.061.
     played = tagged(
@@ -375,7 +387,6 @@ def test_cash_and_fees_are_drawn_for_each_episode(cli):
         ({"table": "trades"}, "no best level"),
         ({"trades": [(1100, 99, -1)]}, "negative"),
         ({"leverage": 126}, "at most 125"),
-        ({"leverage": 10, "fee": 0.005}, "would not pay the fee"),
         ({"leverage": 10, "maker_fee": [-0.1, 0]}, "rebate"),
         ({"price_scale": 100}, "price_scale"),
         ({"books": {700: (BIDS[::-1], ASKS)}}, "sort them"),

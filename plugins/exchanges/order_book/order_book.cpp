@@ -109,14 +109,12 @@ class OrderBookExchange {
       setup.notice(
           "fees are zero, which flatters a policy that trades often; set the exchange's fee");
     }
+    model_.margin.warn_of_no_cover(setup, model_.fees);
     check_against_bars(setup, model_);
     setup.warm_at(model_.tape.snapshots.times[0]);
   }
 
-  void ready(Setup& setup) {
-    model_.orders = trading::Orders::read(setup);
-    model_.margin.require_cover(setup, model_.fees);
-  }
+  void ready(Setup& setup) { model_.orders = trading::Orders::read(setup); }
 
   void reset(const Lanes& lanes) const {
     for (const std::size_t lane : lanes) {

@@ -32,6 +32,17 @@ void find_day_ends(Setup& setup, SimulatedModel& model) {
   }
 }
 
+/// An action that may go short without saying so gets only a notice.
+void require_cover(Setup& setup, const Settings& settings) {
+  const std::vector<std::string> needs = setup.constant(ENVRACK_TRADING_NEEDS).texts();
+  if (!settings.margin.covers(std::ranges::count(needs, "short") > 0 ? -1 : 1, settings.fees)) {
+    throw Refusal("maintenance_rate",
+                  "the margin that is left at the liquidation price would not pay the fee; raise "
+                  "this rate or lower the fee");
+  }
+  settings.margin.warn_of_no_cover(setup, settings.fees);
+}
+
 std::vector<std::string> abilities(const Settings& settings) {
   std::vector<std::string> all{"market",          "limit",   "stop", "stop_limit",
                                "market_on_close", "cancel",  "day",  "immediate_or_cancel",
@@ -120,7 +131,7 @@ class Simulated {
   void ready(Setup& setup) {
     const Settings& settings = model_.settings;
     const trading::Orders& orders = model_.orders = trading::Orders::read(setup);
-    if (settings.isolated) settings.margin.require_cover(setup, settings.fees);
+    if (settings.isolated) require_cover(setup, settings);
     model_.orders_have_terms = orders.types || orders.lifetimes || orders.limits || orders.stops ||
                                orders.displays || orders.stop_losses || orders.take_profits ||
                                orders.ids || orders.flags;

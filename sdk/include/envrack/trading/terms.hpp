@@ -6,14 +6,12 @@
 //   const Fees fees(setup);
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <vector>
 
 #include "../kit/parameters.hpp"
 #include "../setup.hpp"
 #include "accounting.hpp"
-#include "contract.h"
 #include "sizing.hpp"
 
 namespace envrack::trading {
@@ -122,16 +120,19 @@ struct MarginTerms {
     return Accounting::isolated(leverage, maintenance_rate);
   }
 
-  /// Refuses a taker's fee that an isolated position could not pay as it is liquidated. The venue
-  /// would bear the rest, so the account would gain by it. Call it in `ready`.
-  void require_cover(const Setup& setup, const Fees& fees) const {
-    const auto needs = setup.constant(ENVRACK_TRADING_NEEDS).texts();
-    const double side = std::ranges::count(needs, "short") > 0 ? -1 : 1;  // A short pays more.
+  /// Whether an isolated long (1) or short (-1) can pay a taker's fee as it is liquidated. If not,
+  /// the venue bears the rest, so the account gains by it.
+  bool covers(double side, const Fees& fees) const {
     const double price = isolated().liquidation_price(Position{side, 1}, 0.0);
-    if (fees.taker.high * price <= maintenance_rate) return;
-    throw Refusal("maintenance_rate",
-                  "the margin that is left at the liquidation price would not pay the fee; raise "
-                  "this rate or lower the fee");
+    return fees.taker.high * price <= maintenance_rate;
+  }
+
+  /// Gives a notice unless it covers every side that the account may take.
+  void warn_of_no_cover(Setup& setup, const Fees& fees) const {
+    if (covers(shorts ? -1 : 1, fees)) return;  // A short pays more.
+    setup.notice(
+        "the margin that is left at the liquidation price would not pay the fee, so a "
+        "liquidation costs too little; raise maintenance_rate or lower the fee");
   }
 
   double leverage = 1;
