@@ -22,8 +22,13 @@ Market = dict[str, Any]
 Rows = list[list[Any]]
 
 _URL_MARKS = "!$%&'()*+,/:;=?@[]~"
-#: The rest is left for a clock that is a little off, and for other components at this address.
+#: The rest is left for other components at this address.
 _SHARE_OF_LIMIT = 0.8
+
+
+def _steady_milliseconds() -> int:
+    """Requests are counted by this clock, since a jump in the venue's would wipe the count."""
+    return time.monotonic_ns() // 10**6
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
@@ -173,13 +178,12 @@ class Link:
         try:
             return type(exchange).fetch2(exchange, path, api, method, params, *rest)
         finally:  # It counts from its arrival, which may be as late as this.
-            spent.append((self.now(), cost))
+            spent.append((_steady_milliseconds(), cost))
 
     def _make_room(self, spent: deque[tuple[int, float]], cost: float) -> None:
         allowed = self.rate_window * _SHARE_OF_LIMIT
         while spent:
-            # A clock that was set back must not make the wait longer.
-            age, window = abs(self.now() - spent[0][0]), max(self.rate_window, spent[0][1])
+            age, window = _steady_milliseconds() - spent[0][0], max(self.rate_window, spent[0][1])
             if age < window:
                 if self.order_time or sum(it[1] for it in spent) + cost <= allowed:
                     break
