@@ -1,10 +1,11 @@
 #include "runtime/state/signature.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
-#include "core/json.hpp"
+#include "manifest/json_text.hpp"
 
 namespace envrack::host {
 namespace {

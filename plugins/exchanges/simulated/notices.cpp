@@ -7,6 +7,7 @@
 #include <envrack/kit/time.hpp>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/corporate_actions.hpp>
+#include <envrack/trading/orders.hpp>
 #include <envrack/trading/per_symbol.hpp>
 #include <envrack/trading/side_table.hpp>
 #include <utility>

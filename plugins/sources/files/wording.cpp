@@ -10,7 +10,7 @@ std::string in_quotes(std::string_view text) {
   while (size < text.size() && (text[size] & 0xC0) == 0x80) ++size;
   std::string shown(text.substr(0, size));
   std::replace_if(
-      shown.begin(), shown.end(), [](char letter) { return letter >= 0 && letter < ' '; }, ' ');
+      shown.begin(), shown.end(), [](unsigned char letter) { return letter < ' '; }, ' ');
   return kit::concat("'", shown, size < text.size() ? "...'" : "'");
 }
 

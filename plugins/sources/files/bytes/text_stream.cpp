@@ -28,7 +28,7 @@ void refuse_other_text(const std::string& name, std::string_view head) {
     throw Refusal("path", name + " is a Git LFS pointer; fetch the data with `git lfs pull`");
   }
   std::string start = kit::lower_case(head.substr(0, 64));
-  std::erase_if(start, [](char letter) { return letter >= 0 && letter <= ' '; });
+  std::erase_if(start, [](unsigned char letter) { return letter <= ' '; });
   for (const char* opening : {"<!doctype", "<html", "<?xml"}) {
     if (!start.starts_with(opening)) continue;
     throw Refusal("path", name + " holds HTML or XML and not rows of text; save the data as CSV");
