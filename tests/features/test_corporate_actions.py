@@ -298,7 +298,7 @@ def test_the_checks_pass(cli):
 
 @pytest.mark.parametrize("env", [{}, {"symbols": ["B"]}])
 def test_a_jump_gets_a_notice_unless_the_exchange_books_its_split(cli, env):
-    def said(split, actions):
+    def said(split, actions, env=env):
         lines = ["date,symbol,open,high,low,close,volume,split,dividend"]
         for day in range(1, 7):
             price, ratio = 100 if day < 4 else 50, split if day == 4 else 1
@@ -314,3 +314,4 @@ def test_a_jump_gets_a_notice_unless_the_exchange_books_its_split(cli, env):
         assert "'B' at 2024-01-04T00:00:00Z opened with a jump" in said(wrong, ACTIONS)
     for actions in None, {"dividend": "dividend"}:
         assert "bars.csv, line 9" in said(2, actions)
+    assert "bars.csv, line 9" in said(1, ACTIONS, {"symbols": ["A"]}), "a feature may show B"

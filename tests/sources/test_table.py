@@ -111,8 +111,8 @@ def test_text_stays_inert_in_a_spreadsheet(cli):
 def test_the_first_missing_value_of_each_column_is_given_by_its_line(cli):
     text = "date,a,b,c\n2024-01-12,1,2,3\n2024-01-11,,2,3\n2024-01-10,,n/a,3\n"
     said = notices(table(cli, text)[1]).replace(f"{cli.folder}/", "")
-    assert "column 'a' has 2 missing values (first at in.csv, line 3)" in said
-    assert "column 'b' has 1 missing value (in.csv, line 4)" in said and "'c'" not in said
+    assert "column 'a' has its first missing value at in.csv, line 3" in said
+    assert "column 'b' has its first missing value at in.csv, line 4" in said and "'c'" not in said
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def test_quarters_stamp_rows_that_have_no_other_time(cli, form):
     assert [row["timestamp"][:7] for row in rows] == ["2019-01", "2019-04", "2019-07", "2019-10"]
     assert "set `period`" in notices(summary)
     (only,) = table(cli, text, period="3mo")[1]["notices"]
-    assert only.startswith("column 'a' has 1 missing value")
+    assert only.startswith("column 'a' has its first missing value")
     rows = table(cli, f"time,seen\n{form.format(1)},2019-05-15\n")[0]
     assert rows == [{"timestamp": "2019-05-15T00:00:00Z", "time": form.format(1)}]
 

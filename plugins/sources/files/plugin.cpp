@@ -1,7 +1,5 @@
 // The sources `bars` and `table`.
-#include <algorithm>
 #include <envrack/envrack.hpp>
-#include <envrack/trading/corporate_actions.hpp>
 
 #include "bytes/follow.hpp"
 #include "schemas.hpp"
@@ -20,18 +18,10 @@ struct BarsSource {
 
   explicit BarsSource(Setup& setup) : jumps_(publish_bars(setup)) {}
 
-  /// An exchange that books the splits of these bars knows which jumps are left, and tells of
-  /// those.
-  void ready(Setup& setup) const {
-    const Value traded = setup.constant("detail.given_bars");
-    const bool booked =
-        traded.is_text() && traded.text() == setup.constant(ENVRACK_OWN_KEY).text() &&
-        std::ranges::count(setup.constant(ENVRACK_TRADING_CORPORATE_ACTIONS).texts(), "split") > 0;
-    if (!booked) jumps_.give_notices(setup);
-  }
+  void ready(Setup& setup) const { jumps_.give_notice(setup); }
 
  private:
-  ReadReport jumps_;
+  Jumps jumps_;
 };
 
 struct TableSource {

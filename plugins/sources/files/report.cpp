@@ -18,6 +18,10 @@ void add_once(std::vector<std::string>& list, const std::string& text, std::size
 
 }  // namespace
 
+std::string describe_rows(std::size_t count, std::string_view what, const std::string& first) {
+  return concat(count_of(count, "row"), " ", what, count > 1 ? " (first at " : " (", first, ")");
+}
+
 void ReadReport::fact(const std::string& name, const std::string& value) {
   auto known = std::find_if(facts_.begin(), facts_.end(),
                             [&](const Fact& fact) { return fact.name == name; });
@@ -45,18 +49,14 @@ void ReadReport::count(std::string_view text, bool dropped, const Origin& origin
   row_counts_.push_back({std::string(text), dropped, origin.at(line), 1});
 }
 
-void ReadReport::give_notices(Setup& setup) const {
+void ReadReport::publish(Setup& setup) {
+  std::size_t dropped = 0;
   for (const RowCount& rows : row_counts_) {
-    setup.notice(concat(rows.dropped ? "dropped " : "", count_of(rows.count, "row"), " ", rows.text,
-                        rows.count > 1 ? " (first at " : " (", rows.first, ")"));
+    dropped += rows.dropped ? rows.count : 0;
+    setup.notice((rows.dropped ? "dropped " : "") +
+                 describe_rows(rows.count, rows.text, rows.first));
   }
   for (const std::string& text : notices_) setup.notice(text);
-}
-
-void ReadReport::publish(Setup& setup) {
-  give_notices(setup);
-  std::size_t dropped = 0;
-  for (const RowCount& rows : row_counts_) dropped += rows.dropped ? rows.count : 0;
   fact("dropped", count_of(dropped, "row"));
   std::vector<std::string> lines;
   lines.reserve(facts_.size());

@@ -18,6 +18,9 @@ struct Origin {
   std::string at(std::size_t line) const { return kit::concat(name, ", ", unit, " ", line); }
 };
 
+/// Such as "3 rows WHAT (first at FIRST)".
+std::string describe_rows(std::size_t count, std::string_view what, const std::string& first);
+
 class ReadReport {
  public:
   void fact(const std::string& name, const std::string& value);
@@ -27,8 +30,7 @@ class ReadReport {
   /// Counts a row that is kept. `what` completes "3 rows ...".
   void remark(std::string_view what, const Origin& origin, std::size_t line);
 
-  void give_notices(Setup& setup) const;
-  /// Gives the notices, and publishes the facts for `envrack data`.
+  /// Gives the notices to the host, and publishes the facts for `envrack data`.
   void publish(Setup& setup);
 
  private:

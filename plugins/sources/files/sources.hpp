@@ -3,12 +3,12 @@
 
 #include <envrack/setup.hpp>
 
-#include "report.hpp"
+#include "bars/jumps.hpp"
 
 namespace envrack::files {
 
-/// Returns what there is to say of jumps that may be splits, which an exchange may yet explain.
-ReadReport publish_bars(Setup& setup);
+/// Returns the jumps that may be splits, which an exchange may yet explain.
+Jumps publish_bars(Setup& setup);
 /// Publishes nothing, and returns false, if it is to `follow` a list with no times.
 bool publish_table(Setup& setup, bool follow);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <envrack/error.hpp>
 #include <envrack/kit/time.hpp>
-#include <envrack/trading/corporate_actions.hpp>
 #include <iterator>
 #include <numeric>
 
@@ -150,22 +149,6 @@ std::vector<SymbolRange> sort_bars(ParsedRows& bars, const std::string& duplicat
   order.resize(kept);
   bars.keep(order);
   return series;
-}
-
-void note_jumps(const ParsedRows& bars, const std::vector<SymbolRange>& series, bool adjusted,
-                ReadReport& report) {
-  const char* const remark =
-      adjusted ? "opened with a jump the size of a split, even after `adjust`; if it is one, the "
-                 "adjusted close has missed it"
-               : "opened with a jump the size of a split; a split counts as a gain or a loss "
-                 "unless the exchange's `corporate_actions` lists it";
-  for (const SymbolRange& one : series) {
-    for (std::size_t row = one.first + 1; row < one.first + one.size; ++row) {
-      const double last_close = bars.columns[close_at].numbers[row - 1];
-      if (!trading::looks_like_a_split(last_close, bars.columns[open_at].numbers[row])) continue;
-      report.remark(remark, bars.source_of(row).origin, bars.line_of(row));
-    }
-  }
 }
 
 AlignedBars align(ParsedRows bars, std::vector<std::int64_t> ends,

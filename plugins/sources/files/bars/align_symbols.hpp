@@ -13,10 +13,6 @@ namespace envrack::files {
 std::vector<SymbolRange> sort_bars(ParsedRows& bars, const std::string& duplicates,
                                    ReadReport& report);
 
-/// Counts the bars that open a split's distance from the last close.
-void note_jumps(const ParsedRows& bars, const std::vector<SymbolRange>& series, bool adjusted,
-                ReadReport& report);
-
 /// Columns hold rows x symbols values.
 struct AlignedBars {
   std::vector<std::int64_t> starts;

@@ -150,7 +150,7 @@ std::vector<std::int64_t> ends_of_bins(const trading::Bins& bins, const ParsedRo
 
 }  // namespace
 
-ReadReport publish_bars(Setup& setup) {
+Jumps publish_bars(Setup& setup) {
   const ReadOptions options(setup);
   const std::optional<Period> period = read_period(setup.parameter("period"));
   BarTiming timing{.period = {}, .zone = options.zone};
@@ -178,8 +178,7 @@ ReadReport publish_bars(Setup& setup) {
     bins = join_trades(bars, period->length, options.zone);
   }
   std::vector<SymbolRange> series = sort_bars(bars, setup.parameter("duplicates").text(), report);
-  ReadReport jumps;
-  note_jumps(bars, series, reading.adjust == true, jumps);
+  Jumps jumps(bars, series, symbols, reading.adjust == true);
 
   timing.period = period ? *period : infer_period(bars, series);
   if (!options.from_trades) {

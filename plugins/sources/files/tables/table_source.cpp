@@ -89,7 +89,8 @@ void describe_gaps(const std::vector<std::int64_t>& stamps, ReadReport& report) 
 }
 
 /// Some readers refuse a column with a missing value, and none of them knows its line. One notice
-/// has them all, as a wide table may have many.
+/// has them all, as a wide table may have many. It has no count, so that it stays the same, and is
+/// given once, as a followed file grows.
 void note_missing_values(const ParsedRows& parsed, ReadReport& report) {
   constexpr std::size_t most = 8;
   const auto is_missing_value = [](double value) { return std::isnan(value); };
@@ -101,11 +102,9 @@ void note_missing_values(const ParsedRows& parsed, ReadReport& report) {
       break;
     }
     const std::vector<double>& values = column.numbers;
-    const auto count = static_cast<std::size_t>(std::ranges::count_if(values, is_missing_value));
     const std::size_t first = std::ranges::find_if(values, is_missing_value) - values.begin();
-    columns.push_back(concat("column ", in_quotes(column.name), " has ",
-                             count_of(count, "missing value"), count > 1 ? " (first at " : " (",
-                             parsed.place_of(first), ")"));
+    columns.push_back(concat("column ", in_quotes(column.name), " has its first missing value at ",
+                             parsed.place_of(first)));
   }
   if (!columns.empty()) report.notice(kit::join(columns, "; "));
 }
