@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from decimal import Decimal
 from itertools import product
 
@@ -147,6 +148,9 @@ def test_a_test_account_needs_no_book_and_no_ticker(cli, perpetuals, name, lacks
 @pytest.mark.parametrize(("name", "period"), [("binanceusdm", 60), ("okx", 1)])
 @in_full_only
 def test_short_bars_on_the_wall_clock(cli, perpetuals, name, period):
+    # If the first bar ends while the run starts, it is rightly too old to act on.
+    if (left := -time.time() % period) < period / 2:
+        time.sleep(left)
     venue = perpetuals(name, "--wall-clock", "--period", period)
     venue(bars_a_wait=int(period > 1), volatility=0.001)
     venue(rate_limits=2)  # The source and the exchange each count their own requests for the time.
