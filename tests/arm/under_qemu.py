@@ -38,6 +38,10 @@ def arm(cli, arm_program):
     return run
 
 
+def near(value):
+    return value if isinstance(value, str) else pytest.approx(value, 1e-9, 1e-9, nan_ok=True)
+
+
 def assert_same_trace(cli, arm, manifest, *options):
     words = ["run", manifest, "--lanes", 9, "--threads", 2, "--seed", 5, "--steps", 150, *options]
     cli(*words, "--trace", "here.csv")
@@ -45,7 +49,7 @@ def assert_same_trace(cli, arm, manifest, *options):
     here, there = read_csv(cli.folder / "here.csv"), read_csv(cli.folder / "there.csv")
     assert any(row["reward"] for row in here)
     for found, expected in zip(there, here, strict=True):
-        assert found == pytest.approx(expected, rel=1e-9, abs=1e-9, nan_ok=True)
+        assert found == {name: near(value) for name, value in expected.items()}
 
 
 def test_it_has_every_component(cli, arm):
