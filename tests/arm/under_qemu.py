@@ -6,10 +6,13 @@ import shlex
 import subprocess
 
 import pytest
+from rdkit import Chem
+from rdkit.Chem import AllChem
 from support.cli import ROOT, read_csv, trading
 from support.market import random_bars, save
 
-EXAMPLES = sorted((ROOT / "examples/manifests").glob("*.json"))
+CONFORMERS = sorted((ROOT / "examples/manifests").glob("conformer_*.json"))
+EXAMPLES = sorted({*(ROOT / "examples/manifests").glob("*.json")} - {*CONFORMERS})
 QEMU = ["qemu-aarch64", "-L", str(ROOT / "build/arm-root")]
 AARCH64 = 183
 
@@ -42,8 +45,8 @@ def near(value):
     return value if isinstance(value, str) else pytest.approx(value, 1e-9, 1e-9, nan_ok=True)
 
 
-def assert_same_trace(cli, arm, manifest, *options):
-    words = ["run", manifest, "--lanes", 9, "--threads", 2, "--seed", 5, "--steps", 150, *options]
+def assert_same_trace(cli, arm, manifest, *options, steps=150):
+    words = ["run", manifest, "--lanes", 9, "--threads", 2, "--seed", 5, "--steps", steps, *options]
     cli(*words, "--trace", "here.csv")
     arm(*words, "--trace", "there.csv")
     here, there = read_csv(cli.folder / "here.csv"), read_csv(cli.folder / "there.csv")
@@ -62,6 +65,20 @@ def test_it_has_every_component(cli, arm):
 @pytest.mark.parametrize("manifest", EXAMPLES, ids=lambda path: path.stem)
 def test_an_example(cli, arm, manifest):
     assert_same_trace(cli, arm, manifest)
+
+
+@pytest.mark.parametrize("example", CONFORMERS, ids=lambda path: path.stem)
+def test_conformers_of_molecules_from_a_file(cli, arm, example):
+    """RDKit embeds a SMILES differently on ARM, so these bring their own coordinates."""
+    with Chem.SDWriter(cli.folder / "molecules.sdf") as file:
+        for smiles in "CCCCO", "CC(C)CCC":
+            molecule = Chem.AddHs(Chem.MolFromSmiles(smiles))
+            AllChem.EmbedMolecule(molecule, randomSeed=1)
+            file.write(molecule)
+    manifest = json.loads(example.read_text())
+    manifest["env"].pop("molecule", None)
+    manifest["env"] |= {"molecules": [{"path": "molecules.sdf"}], "level": 2}
+    assert_same_trace(cli, arm, cli.write("manifest.json", manifest), steps=5)
 
 
 def test_observations_and_swaps(cli, arm):
