@@ -35,7 +35,8 @@ endfunction()
 # Makes the unit of every target in and below a folder.
 function(envrack_make_units folder)
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
-  list(REMOVE_ITEM targets nanobind-static)  # Not ours, so its names may collide.
+  # These are not ours, so their names may collide.
+  list(FILTER targets EXCLUDE REGEX "^(nanobind-static|windows_.*)$")
   foreach(target IN LISTS targets)
     envrack_make_unit(${target})
   endforeach()
