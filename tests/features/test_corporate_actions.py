@@ -310,8 +310,23 @@ def test_a_jump_gets_a_notice_unless_the_exchange_books_its_split(cli, env):
         return notices(cli, trading(env=env_entry, action=action, exchange=exchange))
 
     assert "size of a split" not in said(2, ACTIONS)
-    for wrong in 1, 20:
-        assert "'B' at 2024-01-04T00:00:00Z opened with a jump" in said(wrong, ACTIONS)
+    assert "'B' at 2024-01-04T00:00:00Z opened with a jump" in said(1, ACTIONS)
+    for wrong, words in (20, "another factor"), (0.5, "looks inverted"):
+        told = said(wrong, ACTIONS)
+        assert words in told and "size of a split" not in told
     for actions in None, {"dividend": "dividend"}:
         assert "bars.csv, line 9" in said(2, actions)
-    assert "bars.csv, line 9" in said(1, ACTIONS, {"symbols": ["A"]}), "a feature may show B"
+    untraded = said(1, ACTIONS, {"symbols": ["A"]})
+    assert "bars.csv, line 9" in untraded and "a symbol that is not traded" in untraded
+
+
+def test_a_listed_split_explains_no_later_jump_in_its_joined_bar(cli):
+    lines = ["date,open,high,low,close,volume,split,dividend"]
+    for day in range(1, 29):
+        price = 100 if day < 8 else 50 if day < 10 else 25
+        lines.append(f"2024-01-{day:02},{price},{price},{price},{price},1,{1 + (day == 8)},0")
+    cli.write("bars.csv", "\n".join(lines))
+    env = {"type": "trading", "execute_on": "7d"}
+    exchange = {"type": "simulated", "corporate_actions": ACTIONS}
+    told = notices(cli, trading(env=env, exchange=exchange))
+    assert "at 2024-01-10T00:00:00Z opened with a jump the size of a split, which" in told

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <envrack/kit/time.hpp>
 #include <envrack/trading/adjusted.hpp>
 #include <envrack/trading/corporate_actions.hpp>
@@ -69,17 +70,22 @@ void warn_of_unlisted_splits(Setup& setup, const Market& market) {
     const std::size_t place =
         opens->width == 1 ? 0 : std::ranges::find(labels, symbol) - labels.begin();
     double last_close = 0;
+    std::int64_t last_end = 0;
     for (std::size_t row = 0; row < rows.rows() && place < opens->width; ++row) {
       const auto at = [&](const envrack_column* column) {
         return number_at(column->values, column->type, row * column->width + place);
       };
       if (traded != nullptr && traded->width == opens->width && at(traded) == 0) continue;
       const double before = std::exchange(last_close, at(closes));
+      const std::int64_t end_before = std::exchange(last_end, rows.known_at()[row]);
       if (before == 0 || !trading::looks_like_a_split(before, at(opens))) continue;
-      const std::size_t bar = std::ranges::lower_bound(ends, rows.known_at()[row]) - ends.begin();
+      const std::size_t bar = std::ranges::lower_bound(ends, last_end) - ends.begin();
       if (bar == ends.size()) break;
       const std::size_t cell = market.cell(bar, asset);
-      const double open = (at(opens) + market.dividends[cell]) * market.splits[cell];
+      // A bar's actions come before its first row, and a split's ratio has a check of its own.
+      const bool starts_bar = bar > 0 && end_before <= ends[bar - 1];
+      if (starts_bar && market.splits[cell] != 1) continue;
+      const double open = at(opens) + (starts_bar ? market.dividends[cell] : 0);
       if (trading::looks_like_a_split(before, open) && count++ == 0)
         first = kit::concat("'", symbol, "' at ", kit::format_time(rows.stamps()[row]));
     }

@@ -1,6 +1,7 @@
 #include "bars/jumps.hpp"
 
 #include <algorithm>
+#include <envrack/kit/text.hpp>
 #include <envrack/trading/corporate_actions.hpp>
 #include <utility>
 
@@ -9,6 +10,15 @@
 
 namespace envrack::files {
 namespace {
+
+const char* advice(bool adjusted, bool booked) {
+  if (adjusted) return ", even after `adjust`; if it is one, the adjusted close has missed it";
+  if (booked) {
+    return ", in a symbol that is not traded; a feature that shows it needs `corporate_actions` "
+           "of its own";
+  }
+  return "; a split counts as a gain or a loss unless the exchange's `corporate_actions` lists it";
+}
 
 bool splits_are_booked(const Setup& setup) {
   const Value traded = setup.constant("detail.given_bars");
@@ -44,11 +54,8 @@ void Jumps::give_notice(Setup& setup) const {
     count += jumps.count;
   }
   if (count == 0) return;
-  const char* const remark =
-      adjusted_ ? "opened with a jump the size of a split, even after `adjust`; if it is one, the "
-                  "adjusted close has missed it"
-                : "opened with a jump the size of a split; a split counts as a gain or a loss "
-                  "unless the exchange's `corporate_actions` lists it";
+  const std::string remark =
+      kit::concat("opened with a jump the size of a split", advice(adjusted_, booked));
   setup.notice(describe_rows(count, remark, first));
 }
 
