@@ -27,6 +27,12 @@ def judge(*policies, **options):
     return envrack.judge(market(), policies, random=False, **options)
 
 
+def test_a_notice_of_episodes_is_not_kept_since_a_range_is_played_whole(caplog):
+    found = envrack.judge(market(steps=500), "constant:1", random=False)
+    assert "every random start" in caplog.text
+    assert not any("every random start" in warning for warning in found.warnings)
+
+
 def test_policies_of_one_name_are_all_kept_and_the_json_is_valid(cli):
     cli.write("m.json", market(policy=formula("0")))
     for parent in "ab":

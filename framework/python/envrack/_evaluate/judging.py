@@ -70,11 +70,11 @@ def judge(
             random=truth(random, "random"),
         )
         found: Evaluation = (domain_module(base.description, "judging") or episodes).judge(plan)
-    own = tuple(words for one in named for words in plan.notices_of(one))
+    composed = (*plan.notices, *(words for one in named for words in plan.notices_of(one)))
     for warning in found.all_warnings():
-        if not warning.endswith((*own, *plan.notices)):  # Composing has logged those.
+        if not warning.endswith(composed):  # Composing has logged those.
             log.warning("%s", warning)
-    while_playing = [words for words in said if words not in (*own, *found.warnings)]
+    while_playing = [words for words in said if words not in (*composed, *found.warnings)]
     return replace(found, warnings=(*found.warnings, *while_playing))
 
 

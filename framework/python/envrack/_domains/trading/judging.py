@@ -50,7 +50,7 @@ def judge(plan: EvaluationPlan) -> Evaluation:
         warnings = [*unrealistic_terms, "The manifest's one-step episodes are played end to end."]
     return MarketEvaluation(
         **plan.facts(backtest.seeds, [*named, backtest.held, *others]),
-        warnings=(*plan.notices, *warnings),
+        warnings=(*backtest.notices, *warnings),
         benchmark=backtest.held.name,
         symbols=tuple(plan.base.description["constants"]["trading.symbols"]),
         start=int(backtest.ends[backtest.first]),
@@ -80,6 +80,7 @@ class _Backtest:
         self.fills_at_close = venue_of(plan.base)[1].get("fill") == "close"
 
         idle = ranges.whole(Candidate("", Random(), plan.base), plan.span)
+        self.notices: list[str] = idle.composition.description["notices"]
         self.first = ranges.first_bar(idle)
         self.last = ranges.last_bar(self.ends, plan.span)
         self._market_from = idle.composition, iso(self.bars.stamps[self.first])
