@@ -299,6 +299,23 @@ def test_watching_waits_for_the_linker(
     assert caplog.text.count("not swapped") == warnings and "step 768: swapped" in caplog.text
 
 
+def test_watching_forgets_a_library_that_is_swapped_out(
+    cli, at_steps, caplog, promptly, monkeypatch
+):
+    def edit(reward):
+        cli.write("m.json", market(reward={"type": "formula", "expression": reward}))
+
+    def delete_and_edit():
+        (cli.folder / "own.so").unlink()
+        edit("3")
+
+    monkeypatch.setattr("envrack._train.watching._LINKING", 10**6)
+    at_steps[256], at_steps[512] = lambda: edit("1"), lambda: edit("2")
+    at_steps[768] = delete_and_edit
+    train(cli.write("m.json", market(**c_reward(cli))), cli.folder / "out", 1024, watch=True)
+    assert "step 768: swapped" in caplog.text
+
+
 def test_naming_the_policy_while_it_trains_is_no_swap(cli, at_steps, caplog, promptly):
     named = market(policy={"type": "trained", "path": "out"})
     at_steps[512] = lambda: cli.write("m.json", named)

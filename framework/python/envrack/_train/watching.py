@@ -66,7 +66,8 @@ class Watcher:
     def _consider(self, composition: Composition) -> None:
         """Its libraries are watched even if it is refused, since a rebuild may mend it."""
         self._composed = True
-        self._builds = _stamps(_libraries(composition)) | self._builds
+        paths = _libraries(composition) | _libraries(self._batch.composition)
+        self._builds = {path: self._builds.get(path, _stamp(path)) for path in paths}
         self._check(composition)
 
 
