@@ -177,7 +177,7 @@ def watch(event, details):
 sys.addaudithook(watch)
 """
     folder = cli.write("watch/sitecustomize.py", watcher).parent
-    paths = f"{folder}{os.pathsep}{os.environ['PYTHONPATH']}"
+    paths = f"{os.environ['PYTHONPATH']}{os.pathsep}{folder}"  # A sanitizer's file must come first.
     script = """
         import envrack, json, os, sys
         os.dup2(1, 2)
