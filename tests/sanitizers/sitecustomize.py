@@ -9,13 +9,16 @@ from importlib.machinery import PathFinder
 
 # The runtime finds the C++ library's `throw` only if that is loaded at the start too.
 PRELOAD = "@runtime@ libstdc++.so.6"
-NO_LEAK_CHECK = ":detect_leaks=0"  # The interpreter does not free all that it has at exit.
+ONLY_IN_PYTHON = {
+    "ASAN_OPTIONS": ":detect_leaks=0",  # The interpreter does not free all that it has at exit.
+    "TSAN_OPTIONS": ":detect_deadlocks=0",  # At a fork, Arrow holds more locks than it can track.
+}
 
-options = os.environ.get("ASAN_OPTIONS", "")
 if os.environ.pop("LD_PRELOAD", "") != PRELOAD:
-    settings = {"LD_PRELOAD": PRELOAD, "ASAN_OPTIONS": options + NO_LEAK_CHECK}
-    os.execve(sys.executable, sys.orig_argv, os.environ | settings)
-os.environ["ASAN_OPTIONS"] = options.removesuffix(NO_LEAK_CHECK)
+    settings = {name: os.environ.get(name, "") + more for name, more in ONLY_IN_PYTHON.items()}
+    os.execve(sys.executable, sys.orig_argv, os.environ | settings | {"LD_PRELOAD": PRELOAD})
+for name, more in ONLY_IN_PYTHON.items():
+    os.environ[name] = os.environ.get(name, "").removesuffix(more)
 
 # A test may have a file of this name too, which this one hides.
 others = [folder for folder in sys.path if os.path.join(folder, "sitecustomize.py") != __file__]
