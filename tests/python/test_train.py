@@ -283,7 +283,7 @@ def test_the_commands_flags_are_the_functions_options():
 def test_the_command_refuses_with_exit_code_2_and_says_what_to_install(cli):
     words = ["train", ROOT / "examples/manifests/planted.json", "--out", "out", "--steps", "9"]
     assert "exchange.fee" in cli(*words, "--set", "exchange.fee=x", expect=2).stderr
-    cli.write("lacking/torch.py", "raise ModuleNotFoundError('No module named torch')")
-    lacking = cli(*words, "--json", env={"PYTHONPATH": str(cli.folder / "lacking")}, expect=2)
+    no_torch = cli.with_module("torch", "raise ModuleNotFoundError('No module named torch')")
+    lacking = cli(*words, "--json", env=no_torch, expect=2)
     assert "pip install envrack[train]" in lacking.stderr and lacking.stdout == ""
     assert not (cli.folder / "out").exists()

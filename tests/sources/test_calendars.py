@@ -217,7 +217,7 @@ def test_a_bad_session_is_refused(cli, session, words):
 
 
 def test_a_missing_package_is_named(cli):
-    cli.write("site/exchange_calendars.py", "raise ImportError('absent')")
+    lacking = cli.with_module("exchange_calendars", "raise ImportError('absent')")
     words = ["data", cli.write("in.csv", bars_text(DAYS)), "--set", "session=XNYS"]
-    done = cli(*words, env={"PYTHONPATH": str(cli.folder / "site")}, expect=2)
+    done = cli(*words, env=lacking, expect=2)
     assert "pip install envrack[calendars]" in done.stderr

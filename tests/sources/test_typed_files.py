@@ -313,10 +313,11 @@ def test_an_empty_file_and_a_bad_row_are_refused(cli):
 
 def without(cli, *modules):
     """An environment in which these cannot be found."""
-    cli.write("site/sitecustomize.py", f"import sys; sys.modules.update(dict.fromkeys({modules}))")
-    return {"PYTHONPATH": str(cli.folder / "site")}
+    hiding = f"import sys; sys.modules.update(dict.fromkeys({modules}))"
+    return cli.with_module("sitecustomize", hiding)
 
 
+@pytest.mark.unsanitized("importing Polars crashes under it", only="tsan")
 def test_a_missing_library_is_named_and_polars_serves_for_parquet(cli):
     for name in ("in.parquet", "in.xlsx"):
         WRITERS[name](bars(), cli.folder / name)

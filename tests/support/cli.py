@@ -65,6 +65,12 @@ class Cli:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
+    def with_module(self, name, source):
+        """The variables under which a Python that starts finds this module before any installed."""
+        folder = self.write(f"with_{name}/{name}.py", source).parent
+        # The build's folder stays first: a sanitizer starts from its sitecustomize.
+        return {"PYTHONPATH": f"{os.environ['PYTHONPATH']}{os.pathsep}{folder}"}
+
     def write_bars(self, bars, name="bars.csv", start="2024-01-01", period=timedelta(hours=1)):
         """Each bar is a price, (open, high, low, close), or those and a volume."""
         first = datetime.fromisoformat(start).replace(tzinfo=UTC)

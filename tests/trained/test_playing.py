@@ -176,8 +176,7 @@ def watch(event, details):
         os._exit(9)
 sys.addaudithook(watch)
 """
-    folder = cli.write("watch/sitecustomize.py", watcher).parent
-    paths = f"{os.environ['PYTHONPATH']}{os.pathsep}{folder}"  # A sanitizer's file must come first.
+    watched = cli.with_module("sitecustomize", watcher)
     script = """
         import envrack, json, os, sys
         os.dup2(1, 2)
@@ -186,7 +185,7 @@ sys.addaudithook(watch)
         assert envrack.load_policy(sys.argv[2]).player(env)(observation) == env.policy_actions()
     """
     manifest = json.dumps(playing(market(), recurrent))
-    variables = os.environ | {"PYTHONPATH": paths, "ORT_DISABLE_TELEMETRY": "0"}
+    variables = os.environ | watched | {"ORT_DISABLE_TELEMETRY": "0"}
     assert run_python(script, manifest, recurrent, env=variables) == "telemetry off: 1\n" * 2
 
 

@@ -63,7 +63,7 @@ def alter_ccxt(cli, monkeypatch):
     """Runs some lines in each Python that starts from now on."""
 
     def alter(lines):
-        cli.write("altered/sitecustomize.py", f"import ccxt, os, time\n{lines}\n")
-        monkeypatch.setenv("PYTHONPATH", str(cli.folder / "altered"), prepend=":")
+        variables = cli.with_module("sitecustomize", f"import ccxt, os, time\n{lines}\n")
+        monkeypatch.setenv("PYTHONPATH", variables["PYTHONPATH"])
 
     return alter

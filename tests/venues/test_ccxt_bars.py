@@ -172,6 +172,6 @@ def test_bad_settings_are_refused(cli, perpetuals, changes, why):
 
 
 def test_a_missing_extra_says_what_to_install(cli, perpetuals, monkeypatch):
-    cli.write("absent/ccxt.py", "raise ImportError('not here')")
-    monkeypatch.setenv("PYTHONPATH", str(cli.folder / "absent"), prepend=":")
+    lacking = cli.with_module("ccxt", "raise ImportError('not here')")
+    monkeypatch.setenv("PYTHONPATH", lacking["PYTHONPATH"])
     assert "pip install envrack[ccxt]" in save(cli, perpetuals("okx").source(), expect=2)[1]
