@@ -43,6 +43,19 @@ build() {
   local preset=$1
   shift
   [[ $preset == release || $preset == demo ]] || need_packages build optional test
-  cmake --preset "$preset" --log-level=WARNING >/dev/null
-  cmake --build --preset "$preset" --parallel "$(nproc)" ${1:+--target "$@"}
+  mkdir -p build
+  {
+    flock 9 # Two commands may ask for one build at once.
+    cmake --preset "$preset" --log-level=WARNING >/dev/null
+    cmake --build --preset "$preset" --parallel "$(nproc)" ${1:+--target "$@"}
+  } 9>"build/$preset.lock"
+}
+
+# build_for_tests PRESET [GROUP...]: builds, and meanwhile installs the Python packages of the
+# tests and of each GROUP.
+build_for_tests() {
+  local preset=$1
+  shift
+  need_python python # The build itself needs these.
+  need_python test serve "$@" >&2 | build "$preset" # A pipe runs both, and fails if either does.
 }
