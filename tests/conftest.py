@@ -19,9 +19,7 @@ for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler if interrupts else lambda *_: None)
 
 if os.environ.get("ENVRACK_SANITIZER") == "tsan":
-    # Importing Polars crashes under it, and TA-Lib imports Polars if it can.
-    sys.modules["polars"] = None
-    collect_ignore = ["python/test_frames.py"]
+    collect_ignore = ["python/test_frames.py"]  # It needs Polars: see sanitizers/sitecustomize.py.
 
 
 @pytest.fixture

@@ -20,6 +20,11 @@ if os.environ.pop("LD_PRELOAD", "") != PRELOAD:
 for name, more in ONLY_IN_PYTHON.items():
     os.environ[name] = os.environ.get(name, "").removesuffix(more)
 
+if "libtsan" in PRELOAD:
+    # Polars crashes, as it starts threads behind the runtime's back. TA-Lib and statsmodels would
+    # import it.
+    sys.modules["polars"] = None
+
 # A test may have a file of this name too, which this one hides.
 others = [folder for folder in sys.path if os.path.join(folder, "sitecustomize.py") != __file__]
 if hidden := PathFinder.find_spec("sitecustomize", others):
